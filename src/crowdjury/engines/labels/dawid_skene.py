@@ -1,0 +1,51 @@
+"""One confusion matrix per worker, fitted by expectation-maximisation."""
+
+import numpy as np
+
+from crowdjury.engines.labels.result import Fit
+from crowdjury.engines.labels.votes import NO_GOLD, Votes
+
+MAX_ITERATIONS = 500
+TOLERANCE = 1e-5
+"""Stop when the log-posterior gains less than this per vote."""
+PSEUDO_VOTES = 0.5
+"""Added to each row of a confusion matrix, so that no answer is impossible and a lone vote is not certain."""
+
+
+def dawid_skene(votes: Votes) -> Fit:
+    """A task has one true class, and each worker answers from their own confusion matrix, independently of the rest.
+
+    From Dawid and Skene, "Maximum Likelihood Estimation of Observer Error-Rates Using the EM Algorithm" (1979).
+    We start from the vote shares, hold gold tasks at their class, and smooth the matrices and the class shares.
+    """
+    n_classes = votes.n_classes
+    known = np.flatnonzero(votes.gold != NO_GOLD)
+    ruled_out = np.where(np.arange(n_classes)[:, None] == votes.gold[known], 0, -np.inf)
+    # Classes come first in every array, because NumPy is slow to reduce along a short last axis.
+    posterior = votes.with_gold(votes.tally / np.maximum(votes.per_task, 1)[:, None]).T
+    by_answer = votes.answers.T
+    previous, converged = -np.inf, False
+    for _ in range(MAX_ITERATIONS):
+        counts = np.stack([by_answer @ row for row in posterior]).reshape(n_classes, votes.n_workers, n_classes)
+        confusion = (counts + PSEUDO_VOTES / n_classes) / (counts.sum(axis=2, keepdims=True) + PSEUDO_VOTES)
+        shares = (posterior.sum(axis=1) + 1) / (votes.n_tasks + n_classes)
+
+        log_confusion = np.log(confusion)
+        joint = np.stack([votes.answers @ row.ravel() for row in log_confusion]) + np.log(shares)[:, None]
+        joint[:, known] += ruled_out
+        peak = joint.max(axis=0)
+        posterior = np.exp(joint - peak)
+        total = posterior.sum(axis=0)
+        posterior /= total
+
+        log_prior = PSEUDO_VOTES / n_classes * log_confusion.sum() + np.log(shares).sum()
+        objective = peak.sum() + np.log(total).sum() + log_prior
+        if objective - previous < TOLERANCE * len(votes.task):
+            converged = True
+            break
+        previous = objective
+
+    if_right = np.einsum("kwk->wk", confusion)
+    if_wrong = (np.einsum("c,cwk->wk", shares, confusion) - shares * if_right) / (1 - shares)
+    weights = np.log(if_right / if_wrong)[votes.worker, votes.label]
+    return Fit(posterior.T, weights, converged, accuracy=if_right @ shares)

@@ -1,0 +1,64 @@
+"""The entry point: choose an engine by name and run it on a table of votes."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.engines.labels import reliability, spectral
+from crowdjury.engines.labels.dawid_skene import dawid_skene
+from crowdjury.engines.labels.hard_easy import hard_easy
+from crowdjury.engines.labels.majority import majority
+from crowdjury.engines.labels.result import Fit, LabelResult, tabulate
+from crowdjury.engines.labels.votes import Gold, Votes, encode
+
+_Engine = Callable[[Votes], Fit]
+
+_ANY_CLASSES: dict[str, _Engine] = {"hard-easy": hard_easy, "dawid-skene": dawid_skene, "majority": majority}
+_TWO_CLASSES: dict[str, _Engine] = {
+    "er": partial(spectral.one_type, method=reliability.ratio_of_eigenvectors),
+    "te": partial(spectral.one_type, method=reliability.triangular),
+    "pgd": partial(spectral.one_type, method=reliability.projected_gradient),
+    "er-split": partial(spectral.two_types, method=reliability.ratio_of_eigenvectors),
+    "te-split": partial(spectral.two_types, method=reliability.triangular),
+    "pgd-split": partial(spectral.two_types, method=reliability.projected_gradient),
+}
+
+ENGINES = (*_ANY_CLASSES, *_TWO_CLASSES)
+
+
+def infer_labels(votes: pd.DataFrame, engine: str = "hard-easy", gold: Gold | None = None) -> LabelResult:
+    """Infer each task's label, and how far each worker can be trusted.
+
+    The result does not depend on the order of the rows. Classes that tie go to the first of them.
+
+    Args:
+        votes: Columns `task`, `worker` and `label`, of any hashable values. If `label` is a Categorical, its
+            categories are the classes, chosen or not; otherwise the classes are the labels seen in `votes` and `gold`.
+            A worker who answered a task several times has one vote: their most frequent answer, or none if two tie.
+        engine: `hard-easy`, `dawid-skene` or `majority`; for two classes also `er`, `te`, `pgd`, `er-split`,
+            `te-split` or `pgd-split`.
+        gold: Known labels, by task. Such a task gets that label with confidence 1, even if it has no votes.
+
+    Raises:
+        ValueError: A column or a value is missing, the engine is unknown or cannot take this many classes, or a gold
+            label is not a class.
+    """
+    if engine not in ENGINES:
+        raise ValueError(f"unknown label engine {engine!r}: choose from {', '.join(ENGINES)}")
+    encoded = encode(votes, gold)
+    if engine in _TWO_CLASSES and encoded.n_classes > 2:
+        raise ValueError(
+            f"engine {engine!r} takes two classes, and these votes have {encoded.n_classes}: "
+            f"choose from {', '.join(_ANY_CLASSES)}"
+        )
+    if encoded.n_classes < 2 or not len(encoded.task):
+        return tabulate(encoded, _nothing_to_learn(encoded, weight=float(engine == "majority")))
+    return tabulate(encoded, (_ANY_CLASSES | _TWO_CLASSES)[engine](encoded))
+
+
+def _nothing_to_learn(votes: Votes, weight: float) -> Fit:
+    """With no votes, or no second class that a vote could have chosen, every class is as likely as any other."""
+    uniform = np.full((votes.n_tasks, votes.n_classes), 1 / max(votes.n_classes, 1))
+    return Fit(uniform, np.full(len(votes.task), weight))

@@ -1,0 +1,81 @@
+"""What an engine returns, and the tables that callers get."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.engines.labels.votes import Votes
+
+
+@dataclass(frozen=True)
+class LabelResult:
+    """The verdicts, and what was learnt on the way. A value that the engine does not model is NaN or <NA>.
+
+    Attributes:
+        tasks: By task: `label`; `confidence`, the probability that the label is right; `difficulty`, how likely an
+            average annotator is to get the task wrong; `hard`; and the number of `votes`.
+        probabilities: By task, a column per class.
+        workers: By worker, most accurate first: the number of `votes`; `accuracy`, with its 90% interval from
+            `accuracy_low` to `accuracy_high`; `accuracy_easy` and `accuracy_hard`.
+        weights: A row per vote: `task`, `worker` and `weight`, the log-odds that the vote adds to the class it chose
+            against the others. It is 1 for `majority`.
+        converged: False if the fit stopped at its limit of iterations.
+    """
+
+    tasks: pd.DataFrame
+    probabilities: pd.DataFrame
+    workers: pd.DataFrame
+    weights: pd.DataFrame
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Fit:
+    """An engine's findings, as arrays in the order of `Votes`. None stands for what it does not model."""
+
+    probabilities: np.ndarray
+    weights: np.ndarray
+    converged: bool = True
+    difficulty: np.ndarray | None = None
+    hard: np.ndarray | None = None
+    accuracy: np.ndarray | None = None
+    accuracy_low: np.ndarray | None = None
+    accuracy_high: np.ndarray | None = None
+    accuracy_easy: np.ndarray | None = None
+    accuracy_hard: np.ndarray | None = None
+
+
+def tabulate(votes: Votes, fit: Fit) -> LabelResult:
+    probabilities = votes.with_gold(fit.probabilities)
+    # Rounding lets a tie go to the first class on every machine, and not to whichever the last bit favours.
+    best = probabilities.round(12).argmax(axis=1) if votes.n_tasks else np.zeros(0, dtype=int)
+    labels = votes.classes.take(best)
+    tasks = pd.DataFrame(
+        {
+            "label": pd.Series(labels, dtype=labels.dtype),
+            "confidence": probabilities[np.arange(votes.n_tasks), best],
+            "difficulty": _or_nan(fit.difficulty, votes.n_tasks),
+            "hard": pd.array(_or_nan(fit.hard, votes.n_tasks), dtype="boolean"),
+            "votes": votes.per_task,
+        }
+    ).set_axis(votes.tasks)
+    rates = ("accuracy", "accuracy_low", "accuracy_high", "accuracy_easy", "accuracy_hard")
+    workers = pd.DataFrame(
+        {"votes": votes.per_worker} | {name: _or_nan(getattr(fit, name), votes.n_workers) for name in rates},
+        index=votes.workers,
+    )
+    weights = pd.DataFrame(
+        {"task": votes.tasks.take(votes.task), "worker": votes.workers.take(votes.worker), "weight": fit.weights}
+    )
+    return LabelResult(
+        tasks=tasks,
+        probabilities=pd.DataFrame(probabilities, index=votes.tasks, columns=votes.classes.rename(None)),
+        workers=workers.sort_values("accuracy", ascending=False, kind="stable"),
+        weights=weights,
+        converged=bool(fit.converged),
+    )
+
+
+def _or_nan(values: np.ndarray | None, size: int) -> np.ndarray:
+    return np.full(size, np.nan) if values is None else values
