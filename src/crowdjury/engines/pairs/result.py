@@ -1,0 +1,161 @@
+"""The public result, and the tables that it is made of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
+
+from crowdjury.engines.pairs.comparisons import Comparisons
+from crowdjury.engines.pairs.dag import ends
+from crowdjury.engines.pairs.fit import Fit
+from crowdjury.engines.pairs.ids import as_index
+from crowdjury.engines.pairs.ranks import rank_intervals, ranks
+
+
+@dataclass(frozen=True)
+class RankingResult:
+    """Verdicts, a ranking and what was learnt of the annotators. What an engine does not model is missing.
+
+    Attributes:
+        tasks: Index `task`; `winner` (missing for a tie), `side` ("left", "right" or "tie"), `confidence`,
+            `difficulty`, `hard` and the task's own `votes`. Empty when the votes have no task column.
+        items: Index `item`, best first within each `group`; `rank`, its 90% interval `rank_low` to `rank_high`,
+            `score` (higher is better; agrees with `rank`) and `score_sd`. No order is claimed across groups.
+        pairs: One edge per compared pair: `group`, `winner`, `loser`, the `confidence` in that direction,
+            `difficulty`, `hard`, `votes`, and `overturned` where the pair's own majority points the other way.
+        workers: Index `worker`, best first; `votes`, `accuracy`, its 90% interval `accuracy_low` to `accuracy_high`,
+            `accuracy_easy`, `accuracy_hard` and `side_bias` (log-odds; positive favours the left).
+        weights: `task`, `worker` and the `weight` of that vote in log-odds. Empty without a task column.
+        converged: False when the fit stopped at its iteration limit.
+    """
+
+    tasks: pd.DataFrame
+    items: pd.DataFrame
+    pairs: pd.DataFrame
+    workers: pd.DataFrame
+    weights: pd.DataFrame
+    converged: bool
+
+
+def tabulate(data: Comparisons, fit: Fit) -> RankingResult:
+    items, groups = as_index(data.item_ids, "item"), as_index(data.group_ids)
+    tasks, workers = as_index(data.tasks.ids, "task"), as_index(data.worker_ids, "worker")
+    rank = ranks(fit.score, data.group)
+    return RankingResult(
+        tasks=_tasks(data, fit, tasks),
+        items=_items(data, fit, rank, items, groups),
+        pairs=_pairs(data, fit, rank, items, groups),
+        workers=_workers(data, fit, workers),
+        weights=_weights(data, fit, tasks, workers),
+        converged=bool(fit.converged),
+    )
+
+
+def _tasks(data: Comparisons, fit: Fit, index: pd.Index) -> pd.DataFrame:
+    tasks = data.tasks
+    probability = fit.verdicts.probability[tasks.contest]
+    lean = np.where((probability[:, 0] - probability[:, 2]).round(9) >= 0, 1, -1)
+    if not data.per_task:
+        shared = tasks.contest < len(data.pair)
+        lean[shared] = fit.edges.direction[tasks.contest[shared]]
+    rows = np.arange(len(index))
+    answer = np.where(probability[:, 1] > probability[rows, 1 - lean], 0, lean)
+    confidence = probability[rows, 1 - answer]
+    known = ~np.isnan(tasks.gold)
+    answer[known], confidence[known] = tasks.gold[known], 1
+    winner = data.item_ids[np.where(answer > 0, tasks.first, tasks.second)]
+    winner[answer == 0] = None
+    columns = {
+        "winner": pd.Series(winner, index=index, dtype=object),
+        "side": np.array(["right", "tie", "left"])[answer * tasks.shown + 1],
+        "confidence": confidence,
+        "difficulty": _numbers(fit.verdicts.difficulty, tasks.contest),
+        "hard": _flags(fit.verdicts.hard, tasks.contest),
+        "votes": np.bincount(data.votes.task[data.votes.task >= 0], minlength=len(index)),
+    }
+    return pd.DataFrame(columns, index=index)
+
+
+def _items(data: Comparisons, fit: Fit, rank: np.ndarray, items: pd.Index, groups: pd.Index) -> pd.DataFrame:
+    order = np.lexsort((rank, data.group))
+    low = high = np.full(len(order), np.nan)
+    if fit.score_sd is not None:
+        low, high = rank_intervals(fit.score, fit.score_sd, data.group)
+    columns = {
+        "group": groups.array.take(data.group[order]),
+        "rank": rank[order],
+        "rank_low": low[order],
+        "rank_high": high[order],
+        "score": fit.score[order],
+        "score_sd": _numbers(fit.score_sd, order),
+    }
+    return pd.DataFrame(columns, index=items.take(order))
+
+
+def _pairs(data: Comparisons, fit: Fit, rank: np.ndarray, items: pd.Index, groups: pd.Index) -> pd.DataFrame:
+    edges, tally = fit.edges, data.pair_tally()
+    winner, loser = ends(data.graph, edges.direction)
+    order = np.argsort((data.group[winner] * len(rank) + rank[winner]) * len(rank) + rank[loser])
+    overturned = (tally[:, 0] - tally[:, 2]) * edges.direction < 0
+    columns = {
+        "group": groups.array.take(data.group[winner[order]]),
+        "winner": items.array.take(winner[order]),
+        "loser": items.array.take(loser[order]),
+        "confidence": edges.confidence[order],
+        "difficulty": _numbers(edges.difficulty, order),
+        "hard": _flags(edges.hard, order),
+        "votes": tally.sum(axis=1)[order],
+        "overturned": _flags(overturned if edges.can_overturn else None, order),
+    }
+    return pd.DataFrame(columns)
+
+
+def _workers(data: Comparisons, fit: Fit, index: pd.Index) -> pd.DataFrame:
+    """Accuracy is the expected share of an annotator's votes that are right, from a flat prior."""
+    votes, size = data.votes, len(index)
+    gold = data.gold[votes.contest]
+    right = np.where(np.isnan(gold), fit.verdicts.probability[votes.contest, 1 - votes.answer], gold == votes.answer)
+    count = np.bincount(votes.worker, minlength=size)
+    accuracy = (np.bincount(votes.worker, right, size) + 1) / (count + 2)
+    # A vote whose verdict is in doubt says less about its annotator (the missing-information principle).
+    doubt = np.bincount(votes.worker, right * (1 - right), size) / (accuracy * (1 - accuracy))
+    evidence = np.maximum(count - doubt, 0) + 2
+    low, high = (betaincinv(accuracy * evidence, (1 - accuracy) * evidence, tail) for tail in (0.05, 0.95))
+    columns = {
+        "votes": count,
+        "accuracy": accuracy,
+        "accuracy_low": np.minimum(low, accuracy),
+        "accuracy_high": np.maximum(high, accuracy),
+    }
+    for name, flag in (("accuracy_easy", False), ("accuracy_hard", True)):
+        columns[name] = np.full(size, np.nan)
+        if fit.verdicts.hard is not None:
+            among = fit.verdicts.hard[votes.contest] == flag
+            seen = np.bincount(votes.worker, among, size)
+            columns[name] = np.where(
+                seen > 0, (np.bincount(votes.worker, right * among, size) + 1) / (seen + 2), np.nan
+            )
+    columns["side_bias"] = _numbers(fit.side_bias, np.arange(size))
+    return pd.DataFrame(columns, index=index).iloc[np.argsort(-accuracy.round(9), kind="stable")]
+
+
+def _weights(data: Comparisons, fit: Fit, tasks: pd.Index, workers: pd.Index) -> pd.DataFrame:
+    votes = data.votes
+    rows = np.flatnonzero(votes.task >= 0)
+    rows = rows[np.argsort(votes.task[rows] * len(workers) + votes.worker[rows])]
+    columns = {
+        "task": tasks.array.take(votes.task[rows]),
+        "worker": workers.array.take(votes.worker[rows]),
+        "weight": _numbers(fit.weight, rows),
+    }
+    return pd.DataFrame(columns)
+
+
+def _numbers(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
+    return np.full(len(rows), np.nan) if values is None else values[rows].astype(float)
+
+
+def _flags(values: np.ndarray | None, rows: np.ndarray) -> pd.arrays.BooleanArray:
+    flags = np.zeros(len(rows), dtype=bool) if values is None else values[rows]
+    return pd.arrays.BooleanArray(flags, np.full(len(rows), values is None))
