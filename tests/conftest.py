@@ -1,8 +1,13 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from demo.processes import plain_environment
+from demo.redis_server import RedisServer
+from demo.studio import label_studio
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
@@ -15,7 +20,49 @@ ROOT = Path(__file__).parent.parent
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public vote sets, which is not part of the repository (docs/benchmarks.md)."""
-    folder = Path(os.environ.get("DATA") or ROOT.parent / "shared" / "data")
+    folder = ROOT / (os.environ.get("DATA") or "../shared/data")
     if not (folder / "labels").is_dir():
         pytest.skip("the public vote sets are absent: set DATA to their folder")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _own_settings(monkeypatch, tmp_path):
+    """No test reads the developer's settings, and none reaches their services."""
+    for name in os.environ.keys() - plain_environment().keys():
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("CROWDJURY_STATE_DIR", str(tmp_path / "state"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def redis_server(tmp_path_factory):
+    server = RedisServer(tmp_path_factory.mktemp("redis"))
+    with server:
+        yield server
+
+
+@pytest.fixture
+def redis_url(redis_server):
+    """A real Redis, emptied."""
+    redis_server.client.flushall()
+    return redis_server.url
+
+
+@pytest.fixture(scope="session")
+def studio(tmp_path_factory):
+    """A real Label Studio, shared by the whole run."""
+    with label_studio(tmp_path_factory.mktemp("label-studio")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert program, "Chromium is not on PATH; `make test` installs it"
+    with sync_playwright() as playwright:
+        # No name resolves, so a page can reach nothing but the servers under test.
+        flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        yield playwright.chromium.launch(executable_path=program, args=flags)

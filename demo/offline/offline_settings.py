@@ -1,0 +1,19 @@
+"""Django settings for a Label Studio that calls nobody. Two of its calls have no environment switch."""
+
+# ruff: noqa: F403, F405, I001
+from collections.abc import Callable
+from typing import Any
+
+from core.settings.base import *  # first, because the next module reads Django's settings as it loads
+from label_studio.core.settings.label_studio import *
+
+# It pings a Redis on localhost as it starts, and would hand its background work to any that answered.
+RQ_QUEUES = {queue: {"UNIX_SOCKET_PATH": f"{BASE_DATA_DIR}/absent.sock", "DB": 0} for queue in RQ_QUEUES}
+MIDDLEWARE = ["offline_settings.without_tips", *MIDDLEWARE]
+
+
+def without_tips(inner: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """The pages ask for tips, which the server would fetch from GitHub."""
+    from django.http import HttpResponseNotFound
+
+    return lambda request: HttpResponseNotFound() if request.path.startswith("/heidi-tips") else inner(request)

@@ -1,0 +1,133 @@
+"""A real Label Studio on loopback, with its calls home switched off, and people who use it."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import requests
+
+from demo.processes import ROOT, free_port, running, wait_until_healthy
+
+PROGRAM = ROOT / ".tools" / "label-studio" / "bin" / "label-studio"
+# A database with its tables made and nothing in them. Making them takes a minute, so `make` does it once.
+BLANK = ROOT / ".tools" / "label-studio-blank"
+LEAD, PASSWORD = "lead@example.com", "crowdjury-demo"
+
+
+class User:
+    """Somebody logged in, as in a browser."""
+
+    def __init__(self, url: str, email: str, *, sign_up: bool = False) -> None:
+        self.url, self.email, self.session = url, email, requests.Session()
+        page = f"{url}/user/{'signup' if sign_up else 'login'}/"
+        self.session.get(page, timeout=120)
+        form = {"email": email, "password": PASSWORD, "how_find_us": "Other", "persist_session": "on"}
+        form["csrfmiddlewaretoken"] = self.session.cookies["csrftoken"]
+        self.session.post(page, data=form, timeout=120, allow_redirects=False)
+        self.id = self.call("GET", "/api/current-user/whoami")["id"]
+
+    def send(self, method: str, path: str, body: Any = None, **params: Any) -> requests.Response:
+        return self.session.request(method, self.url + path, json=body, params=params, timeout=900)
+
+    def call(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
+        response = self.send(method, path, body, **params)
+        if not response.ok:
+            raise RuntimeError(f"{method} {path} answered {response.status_code}: {response.text[:500]}")
+        return response.json() if response.content else None
+
+    def next_task(self, project: int) -> dict[str, Any] | None:
+        """What the label stream serves, which takes one of the task's slots."""
+        response = self.send("GET", f"/api/projects/{project}/next/")
+        return response.json() if response.ok else None
+
+    def submit(self, task: int, result: list[dict[str, Any]], **fields: Any) -> dict[str, Any]:
+        return self.call("POST", f"/api/tasks/{task}/annotations/", {"result": result, **fields})
+
+
+class Studio:
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.lead = User(url, LEAD)
+        self.token: str = self.lead.call("POST", "/api/token/")["token"]  # a personal access token
+        self._users: dict[str, User] = {}
+
+    def user(self, name: str) -> User:
+        if name not in self._users:
+            self._users[name] = User(self.url, f"{name}@example.com", sign_up=True)
+        return self._users[name]
+
+    def create_project(self, title: str, config: str, tasks: Sequence[Mapping[str, Any]], **settings: Any) -> int:
+        """`tasks` are in Label Studio's import format."""
+        project = self.lead.call("POST", "/api/projects/", {"title": title, "label_config": config, **settings})["id"]
+        if tasks:
+            self.lead.call("POST", f"/api/projects/{project}/import", tasks)
+        return project
+
+    def tasks(self, project: int) -> list[dict[str, Any]]:
+        reply = self.lead.call("GET", "/api/tasks/", project=project, fields="all", page_size=100_000)
+        return sorted(reply["tasks"], key=lambda task: task["id"])
+
+
+def choice(control: str, target: str, value: str) -> list[dict[str, Any]]:
+    """A result as the editor submits it."""
+    return [
+        {"from_name": control, "to_name": target, "type": "choices", "value": {"choices": [value]}, "origin": "manual"}
+    ]
+
+
+def side(control: str, selected: str) -> list[dict[str, Any]]:
+    return [
+        {
+            "from_name": control,
+            "to_name": control,
+            "type": "pairwise",
+            "value": {"selected": selected},
+            "origin": "manual",
+        }
+    ]
+
+
+@contextmanager
+def label_studio(folder: Path, port: int = 0, environment: Mapping[str, str] | None = None) -> Iterator[Studio]:
+    """Start an empty one in `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if (BLANK / "ready").exists():
+        shutil.copy(BLANK / "label_studio.sqlite3", folder)
+    with _server(folder, port, environment or {}) as url:
+        yield Studio(url)
+
+
+@contextmanager
+def _server(folder: Path, port: int, environment: Mapping[str, str]) -> Iterator[str]:
+    port = free_port(port)
+    url, log = f"http://127.0.0.1:{port}", folder / "label-studio.log"
+    switches = {
+        "BASE_DATA_DIR": str(folder.absolute()),
+        "HOST": url,
+        "USERNAME": LEAD,
+        "PASSWORD": PASSWORD,
+        "LATEST_VERSION_CHECK": "false",
+        "COLLECT_ANALYTICS": "false",
+        "SENTRY_DSN": "",
+        "FRONTEND_SENTRY_DSN": "",
+        "FEATURE_FLAGS_OFFLINE": "true",
+        "CONVERTER_DOWNLOAD_RESOURCES": "false",
+        # A backend and a webhook on this machine need both.
+        "ML_BLOCK_LOCAL_IP": "false",
+        "SSRF_PROTECTION_ENABLED": "false",
+    }
+    variables = {f"LABEL_STUDIO_{name}": value for name, value in switches.items()}
+    variables |= {"PYTHONPATH": str(ROOT / "demo" / "offline"), "DJANGO_SETTINGS_MODULE": "offline_settings"}
+    command = [str(PROGRAM), "start", "--no-browser", "--internal-host", "127.0.0.1", "--port", str(port)]
+    with running(command, log, variables | dict(environment)) as process:
+        wait_until_healthy(url, process, log)
+        yield url
+
+
+if __name__ == "__main__":
+    shutil.rmtree(BLANK, ignore_errors=True)
+    with _server(BLANK, 0, {}):
+        pass
+    (BLANK / "ready").touch()

@@ -1,0 +1,3 @@
+from crowdjury.cli import main
+
+main()

@@ -1,0 +1,14 @@
+"""crowdjury serve"""
+
+from crowdjury.cli.services import Host, Port, check_port, service_settings
+
+
+def serve(host: Host = None, port: Port = None) -> None:
+    """Run the server alone: the ML backend and the dashboard."""
+    from crowdjury.server.access import check_exposure
+    from crowdjury.server.gunicorn import Server
+
+    settings = service_settings(host, port)
+    check_exposure(settings)
+    check_port(settings)
+    Server(settings).run()

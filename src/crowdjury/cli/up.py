@@ -1,0 +1,122 @@
+"""crowdjury up"""
+
+import logging
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+
+from crowdjury.cli.services import Host, Port, check_port, service_settings
+from crowdjury.errors import UserError
+from crowdjury.settings import Settings
+
+log = logging.getLogger(__name__)
+
+STOP_PATIENCE = 30
+
+
+def up(host: Host = None, port: Port = None) -> None:
+    """Run the server, a worker and the timer, and a private Redis unless REDIS_URL is set."""
+    from crowdjury.server.access import check_exposure
+
+    settings = service_settings(host, port)
+    check_exposure(settings)
+    check_port(settings)
+    _check_label_studio(settings)
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+
+    with ExitStack() as stack:  # stops them in reverse, so Redis outlives its users
+        parts = [] if settings.redis_url else [stack.enter_context(_Part("Redis", _redis_command(settings)))]
+        _wait_for_redis(settings, patience=10 if parts else 0)
+        for name in ("serve", "worker"):
+            parts.append(stack.enter_context(_Part(name, [sys.executable, "-m", "crowdjury", name])))
+        print(f"crowdjury is starting. Dashboard: {settings.dashboard_url}/", flush=True)
+        print("Hand it a project with `crowdjury connect PROJECT_ID`. Ctrl-C stops it.", flush=True)
+        while not stop.wait(2):
+            for part in parts:
+                part.revive()
+
+
+class _Part:
+    def __init__(self, name: str, command: list[str]) -> None:
+        self.name, self.command = name, command
+
+    def __enter__(self) -> "_Part":
+        # Its own group keeps the terminal's Ctrl-C away from it, so that it is stopped once, and in order.
+        self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, process_group=0)
+        return self
+
+    def revive(self) -> None:
+        if (code := self.process.poll()) is not None:
+            log.error("%s ended with status %d; starting it again", self.name, code)
+            self.__enter__()
+
+    def __exit__(self, *_: object) -> None:
+        # A second signal makes a worker abandon its job, which the next start finishes.
+        for end in (self.process.terminate, self.process.terminate, self.process.kill):
+            end()
+            try:
+                self.process.wait(STOP_PATIENCE)
+                return
+            except subprocess.TimeoutExpired:
+                continue
+
+
+def _check_label_studio(settings: Settings) -> None:
+    """A refused token will not mend itself; a Label Studio that is still starting will."""
+    from crowdjury.labelstudio.client import LabelStudio
+    from crowdjury.labelstudio.http import LabelStudioError
+
+    try:
+        LabelStudio(settings).own_id()
+    except LabelStudioError as error:
+        if error.status == 401:
+            raise
+        log.warning("%s We keep trying.", error)
+
+
+def _redis_command(settings: Settings) -> list[str]:
+    program = shutil.which("redis-server") or shutil.which("valkey-server")
+    if not program:
+        raise UserError("Found no redis-server or valkey-server on PATH. Install one, or set REDIS_URL.")
+    if len(bytes(settings.redis_socket)) > 100:
+        raise UserError(f"{settings.redis_socket} is too long for a Unix socket. Set a shorter CROWDJURY_STATE_DIR.")
+    if _answers(settings):
+        raise UserError("Another `crowdjury up` is running. Stop it, or give this one its own CROWDJURY_STATE_DIR.")
+    settings.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    options = {
+        "port": "0",
+        "unixsocket": settings.redis_socket,
+        "unixsocketperm": "600",
+        "dir": settings.state_dir,
+        "logfile": "redis.log",
+        "save": "",  # all of it is rebuilt from Label Studio, and task data stays off this disk
+    }
+    return [program, *(word for name, value in options.items() for word in (f"--{name}", str(value)))]
+
+
+def _wait_for_redis(settings: Settings, patience: float) -> None:
+    deadline = time.monotonic() + patience
+    while not _answers(settings):
+        if time.monotonic() > deadline:
+            fix = (
+                "Start it, or correct REDIS_URL." if settings.redis_url else f"See {settings.state_dir / 'redis.log'}."
+            )
+            raise UserError(f"Cannot reach Redis. {fix}")
+        time.sleep(0.05)
+
+
+def _answers(settings: Settings) -> bool:
+    from redis import RedisError
+
+    from crowdjury.live.store import connect_redis
+
+    try:
+        return bool(connect_redis(settings, timeout=2).ping())
+    except RedisError:
+        return False

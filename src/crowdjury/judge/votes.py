@@ -1,0 +1,101 @@
+"""Sort a project's answers into votes, gold, and what is set aside."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from crowdjury.errors import UserError
+from crowdjury.judge.ballots import ACCEPTED, EXCLUDED, MISFIT, NO_SIDE, REPEATED, SKIPPED, Ballots
+from crowdjury.labelstudio.questions import Question
+from crowdjury.labelstudio.tasks import Id
+from crowdjury.settings import Policy, QuestionPolicy
+
+
+def sort_answers(ballots: Ballots, policy: Policy) -> pd.DataFrame:
+    """The answers in order of time, with every reason filled in, and two more columns.
+
+    `value` is what the engine sees: the class after `label_map`, or the side. `gold` marks the one expert's answer
+    that stands for its task and question. A row whose reason is "" is gold or a vote.
+    """
+    answers = ballots.answers.sort_values("annotation", kind="stable", ignore_index=True)
+    answers = answers.astype({"answer": object, "reason": object})
+    answers["value"] = answers["answer"]
+    for question in ballots.form.questions:
+        _read_choices(answers, question, policy.question(question.name))
+
+    excluded = answers["worker"].isin(find_people(ballots, policy.exclude_annotators))
+    answers.loc[excluded & (answers["reason"] != SKIPPED), "reason"] = EXCLUDED
+    expert = answers["worker"].isin(find_people(ballots, policy.experts))
+    if policy.use_ground_truth:
+        expert |= _marked_ground_truth(answers)
+    answers.loc[expert & (answers["reason"] == ACCEPTED), "reason"] = ""
+
+    # An expert's answer outranks the same person's plain vote, even a later one.
+    usable = answers[answers["reason"] == ""].assign(expert=expert).sort_values("expert", kind="stable")
+    repeated = usable.duplicated(["task", "question", "worker"], keep="last")
+    answers.loc[usable.index[repeated], "reason"] = REPEATED
+    # Where experts disagree the last word stands, and the others count as votes.
+    gold = usable[usable["expert"] & ~repeated].drop_duplicates(["task", "question"], keep="last")
+    answers["gold"] = answers.index.isin(gold.index)
+    return answers
+
+
+def find_people(ballots: Ballots, listed: Iterable[str]) -> set[Id]:
+    """The workers that a policy lists, by id, email or name, in any letter case."""
+    wanted = {entry.strip().casefold() for entry in listed}
+    if not wanted:
+        return set()
+    return {
+        worker
+        for worker in {*ballots.answers["worker"].unique(), *ballots.emails}
+        if wanted & {str(known).casefold() for known in (worker, ballots.emails.get(worker), ballots.names.get(worker))}
+    }
+
+
+def is_comparison(question: Question, policy: QuestionPolicy) -> bool:
+    return question.kind == "pairwise" or bool(policy.sides)
+
+
+def classes(question: Question, policy: QuestionPolicy) -> list[str]:
+    """The config's choices, less those that `label_map` joins to another."""
+    return list(dict.fromkeys(policy.label_map.get(choice, choice) for choice in question.choices))
+
+
+def _read_choices(answers: pd.DataFrame, question: Question, policy: QuestionPolicy) -> None:
+    if question.kind == "pairwise":
+        return
+    _check_choices(question, policy)
+    rows = answers.index[(answers["question"] == question.name) & answers["reason"].isin(["", ACCEPTED])]
+    answer = answers.loc[rows, "answer"]
+    if policy.label_map:
+        answer = answer.map(lambda choice: policy.label_map.get(choice, choice))
+    value = answer.map(policy.sides) if policy.sides else answer
+    answers.loc[rows, "answer"], answers.loc[rows, "value"] = answer, value
+    if policy.sides:
+        answers.loc[rows[value.isna()], "reason"] = MISFIT
+        answers.loc[rows[value == "none"], "reason"] = NO_SIDE
+    if question.choices:
+        answers.loc[rows[~answer.isin(classes(question, policy))], "reason"] = MISFIT
+
+
+def _check_choices(question: Question, policy: QuestionPolicy) -> None:
+    if not question.choices:
+        return
+    key, allowed = f"questions.{question.name}", ", ".join(map(repr, question.choices))
+    for name, named in (("label_map", policy.label_map.values()), ("sides", policy.sides)):
+        if unknown := [choice for choice in named if choice not in question.choices]:
+            raise UserError(f"{key}.{name} names {unknown[0]!r}, which is no choice. The choices are {allowed}.")
+    if policy.sides and (missing := [choice for choice in classes(question, policy) if choice not in policy.sides]):
+        raise UserError(f"{key}.sides leaves out {missing[0]!r}. Map it to left, right, tie or none.")
+    if policy.sides and not {"left", "right"} <= set(policy.sides.values()):
+        raise UserError(f"{key}.sides must map one choice to left and one to right.")
+
+
+def _marked_ground_truth(answers: pd.DataFrame) -> pd.Series:
+    """Rows of the annotations that a person marked. An import marks all that it brings, which says nothing."""
+    marked = answers[answers["flagged"]].drop_duplicates("annotation")
+    by_import = marked.duplicated("task", keep=False)
+    # The same import also marks the tasks where it brought just one vote. They give themselves away by their author.
+    first = marked["annotation"].isin(answers.drop_duplicates("task")["annotation"]) if len(marked) else by_import
+    by_import |= first & marked["worker"].isin(marked.loc[by_import, "worker"])
+    return answers["annotation"].isin(marked.loc[~by_import, "annotation"])

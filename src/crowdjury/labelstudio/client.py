@@ -1,0 +1,148 @@
+"""The Label Studio endpoints that more than one part of crowdjury uses."""
+
+import json
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from crowdjury.labelstudio.http import Connection, LabelStudioError
+from crowdjury.labelstudio.tasks import MODEL_VERSION, Task, read_task
+
+PAGE_SIZE = 1000
+# `include` trims the fields of annotations and predictions too, so theirs are named as well.
+_TASK_FIELDS = (
+    "id,data,overlap,is_labeled,total_annotations,annotations,predictions,drafts,"
+    "result,completed_by,was_cancelled,ground_truth,parent_prediction,lead_time,updated_at,score,model_version"
+)
+
+
+class Counts(NamedTuple):
+    """Rows that Label Studio counts afresh on every request."""
+
+    tasks: int
+    finished: int
+    submitted: int
+    skipped: int
+    predictions: int
+
+
+class Page(NamedTuple):
+    tasks: list[Task]
+    remaining: int
+    asked_at: float  # when the request began, by Label Studio's clock
+
+
+class Person(Struct, frozen=True):
+    id: int
+    name: str
+    email: str
+    last_active: str
+
+
+class LabelStudio(Connection):
+    def project(self, project: int) -> dict[str, Any]:
+        try:
+            return self.call("GET", f"/api/projects/{project}/")
+        except LabelStudioError as error:
+            if error.status != 404:
+                raise
+            message = (
+                f"Label Studio has no project {project}. The number is in the project's address: /projects/7/data."
+            )
+            raise LabelStudioError(message, 404) from None
+
+    def project_ids(self) -> list[int]:
+        ids: list[int] = []
+        page, more = 0, True
+        while more:
+            page += 1
+            reply = self.call("GET", "/api/projects/", page=page, page_size=100, include="id")
+            ids += [project["id"] for project in reply["results"]]
+            more = bool(reply["next"])
+        return ids
+
+    def counts(self, project: int) -> Counts:
+        found = self.call("GET", "/api/projects/counts/", ids=project)["results"]
+        return counts_of(found[0] if found else self.project(project))
+
+    def backend(self, project: int) -> dict[str, Any] | None:
+        """Our ML backend in a project.
+
+        To answer, Label Studio calls each backend and then saves its whole row, which undoes an edit made in
+        between. So ask sparingly, and never just as someone saves one.
+        """
+        backends = self.call("GET", "/api/ml/", project=project)
+        return next((backend for backend in backends if backend["model_version"] == MODEL_VERSION), None)
+
+    def webhooks(self, project: int, backend_url: str) -> list[dict[str, Any]]:
+        hooks = self.call("GET", "/api/webhooks/", project=project)
+        return [hook for hook in hooks if hook["project"] == project and hook["url"] == webhook_url(backend_url)]
+
+    def people(self) -> list[Person]:
+        return [
+            Person(
+                user["id"],
+                f"{user.get('first_name') or ''} {user.get('last_name') or ''}".strip() or user["email"],
+                user["email"],
+                user.get("last_activity") or "",
+            )
+            for user in self.call("GET", "/api/users/")
+        ]
+
+    def own_id(self) -> int:
+        return self.call("GET", "/api/current-user/whoami")["id"]
+
+    def pages(
+        self, project: int, *, after: int = 0, since: float | None = None, ids_only: bool = False
+    ) -> Iterator[Page]:
+        """Tasks in order of id. Paging by id misses nothing when tasks are deleted meanwhile."""
+        while True:
+            filters = [task_filter("id", "greater", "Number", after)]
+            if since is not None:
+                stamp = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # any other form is a 500
+                filters.append(task_filter("updated_at", "greater", "Datetime", stamp))
+            began = time.monotonic()
+            response = self.send(
+                "GET",
+                "/api/tasks/",
+                project=project,
+                page_size=PAGE_SIZE * (10 if ids_only else 1),
+                resolve_uri="false",
+                query=json.dumps({"filters": {"conjunction": "and", "items": filters}, "ordering": ["tasks:id"]}),
+                **({"include": "id"} if ids_only else {"fields": "all", "include": _TASK_FIELDS}),
+            )
+            asked_at = parsedate_to_datetime(response.headers["Date"]).timestamp() - (time.monotonic() - began)
+            reply = self.decode(response)
+            remaining = reply["total"] - len(reply["tasks"]) if reply["tasks"] else 0
+            yield Page([read_task(raw) for raw in reply["tasks"]], remaining, asked_at)
+            if remaining <= 0:
+                return
+            after = reply["tasks"][-1]["id"]
+
+    def has_task(self, task: int | str) -> bool:
+        try:
+            self.call("GET", f"/api/tasks/{task}/")
+        except LabelStudioError as error:
+            if error.status != 404:
+                raise
+            return False
+        return True
+
+
+def counts_of(project: dict[str, Any]) -> Counts:
+    keys = (
+        "task_number finished_task_number total_annotations_number skipped_annotations_number total_predictions_number"
+    )
+    return Counts(*(project[key] or 0 for key in keys.split()))
+
+
+def task_filter(column: str, operator: str, kind: str, value: Any) -> dict[str, Any]:
+    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
+
+
+def webhook_url(backend_url: str) -> str:
+    return backend_url.rstrip("/") + "/webhook"

@@ -1,0 +1,111 @@
+"""Register our backend and its webhook in a project, and take them out again."""
+
+import time
+from typing import Any
+from urllib.parse import urlsplit
+
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.client import LabelStudio, webhook_url
+from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.params import Params
+from crowdjury.labelstudio.tasks import MODEL_VERSION
+from crowdjury.settings import WEBHOOK_HEADER, Settings
+
+BLOCKED = (
+    "Label Studio refuses to call local and private addresses. "
+    "Start it with both ML_BLOCK_LOCAL_IP=false and SSRF_PROTECTION_ENABLED=false."
+)
+# Anyone who reads a backend makes Label Studio save it again, which can undo our write. So we check, and repeat.
+_ATTEMPTS, _CHECK_AFTER = 3, 0.5
+
+
+def save_backend(
+    client: LabelStudio, settings: Settings, project: int, backend: dict[str, Any] | None, url: str, params: Params
+) -> dict[str, Any]:
+    """Create or update it. Label Studio first checks that it can reach `url`."""
+    # With this title, the project may name our model version before any prediction exists.
+    body = {
+        "project": project,
+        "url": url,
+        "title": MODEL_VERSION,
+        "extra_params": params.dumps(),
+        "auth_method": "NONE",
+    }
+    if settings.basic_auth_user:
+        password = settings.basic_auth_pass.get_secret_value()
+        body |= {"auth_method": "BASIC_AUTH", "basic_auth_user": settings.basic_auth_user, "basic_auth_pass": password}
+    for _ in range(_ATTEMPTS):
+        try:
+            saved = client.call(*(("PATCH", f"/api/ml/{backend['id']}") if backend else ("POST", "/api/ml/")), body)
+        except LabelStudioError as error:
+            raise _explain(error, url) from None
+        time.sleep(_CHECK_AFTER)
+        if backend := client.backend(project):
+            if backend["extra_params"] == body["extra_params"]:
+                return backend
+        elif saved["model_version"] != MODEL_VERSION:
+            client.call("DELETE", f"/api/ml/{saved['id']}")
+            remove_webhooks(client, project, url)
+            raise UserError(f"The backend at {url} is not crowdjury. Pass the right --backend-url.")
+    raise UserError(
+        "Label Studio keeps undoing the change to the backend. Close its Model settings page and try again."
+    )
+
+
+def remove_backend(client: LabelStudio, project: int, backend: dict[str, Any]) -> None:
+    remove_webhooks(client, project, backend["url"])
+    for _ in range(_ATTEMPTS):
+        client.call("DELETE", f"/api/ml/{backend['id']}")
+        time.sleep(_CHECK_AFTER)
+        if not (found := client.backend(project)):
+            return
+        backend = found
+    raise UserError("The backend keeps coming back. Delete it under Settings > Model in Label Studio.")
+
+
+def save_webhook(client: LabelStudio, settings: Settings, project: int, url: str) -> None:
+    """Label Studio makes one along with the backend, but without our secret."""
+    wanted = webhook_settings(settings)
+    hooks = client.webhooks(project, url)
+    try:
+        if not hooks:
+            client.call("POST", "/api/webhooks/", {"project": project, "url": webhook_url(url), **wanted})
+        elif any(hooks[0][key] != value for key, value in wanted.items()):
+            client.call("PATCH", f"/api/webhooks/{hooks[0]['id']}/", wanted)
+    except LabelStudioError as error:
+        raise _explain(error, url) from None
+
+
+def webhook_settings(settings: Settings) -> dict[str, Any]:
+    headers = {WEBHOOK_HEADER: settings.hook_secret} if settings.hook_secret else {}
+    return {"headers": headers, "is_active": True, "send_payload": True, "send_for_all_actions": True}
+
+
+def remove_webhooks(client: LabelStudio, project: int, url: str) -> None:
+    for hook in client.webhooks(project, url):
+        client.call("DELETE", f"/api/webhooks/{hook['id']}/")
+
+
+def unreachable(url: str) -> str:
+    local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+    container = " If Label Studio runs in a container, localhost is that container itself." if local else ""
+    return (
+        f"Label Studio cannot reach crowdjury at {url}. Is `crowdjury up` running?{container} "
+        "Give `crowdjury connect` the address as Label Studio sees it, with --backend-url."
+    )
+
+
+def _explain(error: LabelStudioError, url: str) -> UserError:
+    if error.status == 403:
+        return UserError(BLOCKED)
+    if error.status != 400:
+        return error
+    if "401" in error.body or "authentication" in error.body:
+        return UserError("Our server refused Label Studio. Give this command its BASIC_AUTH_USER and BASIC_AUTH_PASS.")
+    if "health check failed" in error.body or "resolve" in error.body:
+        return UserError(unreachable(url))
+    if "403" in error.body:
+        return UserError("Our server refused the project. Add it to the server's CROWDJURY_ALLOWED_PROJECTS.")
+    return UserError(
+        f"Label Studio does not accept {url} as an ML backend. Pass crowdjury's own address as --backend-url."
+    )

@@ -1,0 +1,131 @@
+"""The functions that RQ runs. Their arguments are project numbers: never a token, never task data."""
+
+import logging
+import time
+import traceback
+from functools import cache
+
+from redis import Redis, RedisError
+
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.live import metrics
+from crowdjury.live.mirror import DRIFT_PATIENCE
+from crowdjury.live.queue import DUE, Hints, discovered
+from crowdjury.live.store import DISCOVERY_ERROR, LostLockError, State, Store, connect_redis, known_projects
+from crowdjury.live.sync import NotOursError, Sync
+from crowdjury.settings import Settings, load_settings
+
+log = logging.getLogger(__name__)
+
+# Read once, before the worker forks: a config file broken in mid-project must not stop the jobs.
+worker_settings = cache(load_settings)
+
+
+def sync_project(project: int) -> None:
+    settings = worker_settings()
+    run_job(settings, connect_redis(settings), project)
+
+
+def run_job(settings: Settings, redis: Redis, project: int) -> None:
+    hints = Hints(redis, project)
+    with hints.turn(settings.lock_seconds) as token:
+        if token is None:
+            return
+        if wait := hints.recheck_in():
+            hints.come_back_in(wait)
+            return
+        store = Store(redis, project, token)
+        try:
+            _run(settings, store, hints)
+        except LostLockError:
+            log.warning("project %d: the job lost its lock and stopped; the next one finishes the work", project)
+            hints.add()
+
+
+def discover() -> None:
+    """Put our projects on the timer: those with a backend of ours. This is how Redis is rebuilt from nothing."""
+    settings = worker_settings()
+    redis = connect_redis(settings)
+    try:
+        client = LabelStudio(settings)
+        for project in {*known_projects(redis), *filter(settings.allows, client.project_ids())}:
+            if redis.zscore(DUE, project) is None:
+                Hints(redis, project).add()
+    except UserError as error:
+        log.error("cannot look for projects: %s", error)
+        redis.set(DISCOVERY_ERROR, str(error))
+    else:
+        redis.delete(DISCOVERY_ERROR)
+        discovered(redis, settings)
+
+
+def probe() -> str:
+    """For `crowdjury doctor`: why this worker cannot use Label Studio, or ""."""
+    try:
+        LabelStudio(worker_settings()).own_id()
+    except UserError as error:
+        return str(error)
+    return ""
+
+
+def _run(settings: Settings, store: Store, hints: Hints) -> None:
+    began, state = time.time(), store.state() or State()
+    hints.come_back_in(min(settings.interval, settings.lock_seconds))  # in case this job is killed
+    sync = None
+    try:
+        if not settings.allows(store.project):
+            raise NotOursError
+        sync = Sync(settings, LabelStudio(settings), store, state, hints)
+        in_step = sync.run()
+    except NotOursError:
+        if store.project in known_projects(store.redis):
+            log.info("project %d: deleted, disconnected or not allowed, so it is forgotten", store.project)
+        store.forget()
+        hints.retire()
+        return
+    except (LostLockError, RedisError):
+        raise
+    except Exception as error:  # one broken project must not stop the worker
+        state.error, state.failures, state.progress = _describe(error, store.project), state.failures + 1, ""
+        state.behind_since = state.behind_since or began
+        longest = settings.interval * (1 if isinstance(error, LabelStudioError) else 4)
+        hints.come_back_in(min(2 ** min(state.failures - 1, 20), longest))
+    else:
+        state.error, state.failures = "", 0
+        if in_step:
+            state.synced_at, state.behind_since = began, None
+            unconfirmed = state.drift and state.full_read_at < state.drift_since
+            hints.come_back_in(hints.recheck_in() or (DRIFT_PATIENCE if unconfirmed else settings.interval))
+        else:
+            state.behind_since = state.behind_since or began
+            hints.add()
+    store.save(state)
+    _account(store, sync, time.time() - began, failed=bool(state.error))
+
+
+def _describe(error: Exception, project: int) -> str:
+    if isinstance(error, UserError):
+        log.error("project %d: %s", project, error)
+        return str(error)
+    # The exception's own text may quote task data, so only its type and place are told.
+    log.error("project %d: %s at\n%s", project, type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    return f"An unexpected {type(error).__name__}, which is a fault in crowdjury. The worker's log shows where."
+
+
+def _account(store: Store, sync: Sync | None, seconds: float, failed: bool) -> None:
+    amounts: dict[str, float] = {"jobs": 1, "failures": failed, "job_seconds": seconds}
+    if sync:
+        written = sync.writer.written
+        amounts |= {"reads": sync.client.reads, "writes": sync.client.writes, "tasks_read": sync.mirror.tasks_read}
+        log.log(
+            logging.INFO if written or sync.mirror.tasks_read else logging.DEBUG,
+            "project %d: read %d tasks in %d requests; wrote %s; %.2f s",
+            store.project,
+            sync.mirror.tasks_read,
+            sync.client.reads,
+            ", ".join(f"{kind}: {number}" for kind, number in sorted(written.items())) or "nothing",
+            seconds,
+        )
+    metrics.count(store.redis, {name: float(amount) for name, amount in amounts.items()})

@@ -1,0 +1,128 @@
+"""Bring a project's mirror up to date with Label Studio, reading as little as is safe."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from crowdjury.labelstudio.client import Counts, LabelStudio
+from crowdjury.labelstudio.tasks import MODEL_VERSION, Id, Prediction, Task, read_prediction
+from crowdjury.live.store import State, Store
+
+log = logging.getLogger(__name__)
+
+# A row is stamped before its write commits, so a change can appear behind the cursor.
+LOOK_BACK = 10.0
+# Counts that differ from the mirror's for less than this may be just a vote in flight.
+DRIFT_PATIENCE = 1.5
+
+
+class Mirror:
+    def __init__(self, client: LabelStudio, store: Store, state: State) -> None:
+        self.client, self.store, self.state = client, store, state
+        self.tasks_read = 0
+
+    @property
+    def tally(self) -> Counts:
+        return Counts(*self.state.tally)
+
+    def start_full_read(self) -> None:
+        self.state.full_read_after = 0
+
+    def catch_up(self, counts: Counts, deadline: float) -> bool:
+        """False when a full read is still under way. `counts` were taken just before."""
+        if self.state.full_read_after is not None and not self._read_all(counts, deadline):
+            return False
+        self._read_changes()
+        if counts != self.tally:
+            return self._mend_drift(counts)
+        self.state.drift = []
+        return True
+
+    def put(self, tasks: Iterable[Task] = (), deleted: Iterable[Id] = ()) -> None:
+        """Record tasks as Label Studio now has them."""
+        tasks, deleted = list(tasks), list(deleted)
+        before = {task.id: task for task in self.store.tasks([*(task.id for task in tasks), *deleted])}
+        changed = [task for task in tasks if before.get(task.id) != task]
+        gone = [task for task in deleted if task in before]
+        replaced = [before[task] for task in (*(task.id for task in changed), *gone) if task in before]
+        tally = [now + new - old for now, new, old in zip(self.tally, _count(changed), _count(replaced), strict=True)]
+        stale = self.state.stale or bool(changed or gone)
+        self.store.save(replace(self.state, tally=tally, stale=stale), changed, gone)
+        self.state.tally, self.state.stale = tally, stale
+
+    def read_predictions(self) -> None:
+        """Bulk imports and Data Manager deletions of predictions move no stamp, and tell no ids."""
+        ours: dict[Id, list[Prediction]] = defaultdict(list)
+        others: dict[Id, int] = defaultdict(int)
+        for raw in self.client.call("GET", "/api/predictions/", project=self.store.project):
+            if raw["model_version"] == MODEL_VERSION:
+                ours[raw["task"]].append(read_prediction(raw))
+            else:
+                others[raw["task"]] += 1
+        self.put(
+            replace(
+                task, ours=tuple(sorted(ours[task.id], key=lambda kept: kept.id)), other_predictions=others[task.id]
+            )
+            for task in self.store.tasks()
+        )
+
+    def _read_all(self, counts: Counts, deadline: float) -> bool:
+        after = self.state.full_read_after or 0
+        known = sorted(self.store.task_ids())
+        for page in self.client.pages(self.store.project, after=after):
+            if not after:
+                self.state.cursor = page.asked_at
+            last = int(page.tasks[-1].id) if page.remaining else None
+            seen = {task.id for task in page.tasks}
+            self.put(page.tasks, [task for task in known if after < task <= (last or task) and task not in seen])
+            self.tasks_read += len(page.tasks)
+            self.state.full_read_after = last
+            if last is None:
+                self.state.full_read_at, self.state.progress = time.time(), ""
+                break
+            after = last
+            self.state.progress = f"read {max(counts.tasks - page.remaining, 0):,} of {counts.tasks:,} tasks"
+            log.info("project %d: %s", self.store.project, self.state.progress)
+            if time.monotonic() > deadline:
+                return False
+        return True
+
+    def _read_changes(self) -> None:
+        cursor = None
+        for page in self.client.pages(self.store.project, since=self.state.cursor - LOOK_BACK):
+            cursor = cursor or page.asked_at
+            self.put(page.tasks)
+            self.tasks_read += len(page.tasks)
+        self.state.cursor = cursor or self.state.cursor
+
+    def _mend_drift(self, counts: Counts) -> bool:
+        """Find the changes that move no stamp: deleted tasks, bulk predictions, a slow import."""
+        project, state = self.store.project, self.state
+        after = self.client.counts(project)
+        if after.tasks < self.tally.tasks:
+            present = {task.id for page in self.client.pages(project, ids_only=True) for task in page.tasks}
+            self.put(deleted=self.store.task_ids() - present)
+        if after.predictions != self.tally.predictions:
+            self.read_predictions()
+        # A count that moved during the read proves nothing.
+        drift = [a - mine if a == b else 0 for a, b, mine in zip(after, counts, self.tally, strict=True)]
+        if not any(drift) or drift != state.drift:
+            state.drift, state.drift_since = drift if any(drift) else [], time.time()
+        elif time.time() - state.drift_since > DRIFT_PATIENCE and state.full_read_at < state.drift_since:
+            self.start_full_read()
+            return False
+        return True
+
+
+def _count(tasks: list[Task]) -> Counts:
+    skipped = sum(annotation.skipped for task in tasks for annotation in task.annotations)
+    return Counts(
+        tasks=len(tasks),
+        finished=sum(task.is_labeled for task in tasks),
+        submitted=sum(len(task.annotations) for task in tasks) - skipped,
+        skipped=skipped,
+        predictions=sum(len(task.ours) + task.other_predictions for task in tasks),
+    )

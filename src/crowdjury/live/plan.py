@@ -1,0 +1,97 @@
+"""Compare what should be in Label Studio with what is there. No I/O."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from crowdjury.judge.judgement import Judgement
+from crowdjury.labelstudio.predictions import Change, Draft, Verdict, compare, draft
+from crowdjury.labelstudio.tasks import Id, Prediction, Task
+
+
+class Slots(NamedTuple):
+    """The three fields of a task that decide whether the label stream serves it."""
+
+    overlap: int
+    is_labeled: bool
+    total_annotations: int
+
+
+class Edit(NamedTuple):
+    """The writes that one task needs."""
+
+    urgency: Change
+    task: Task
+    slots: Slots | None = None
+    keep: Prediction | None = None  # the stored prediction that `write` replaces; None to create one
+    write: Draft | None = None
+    delete: tuple[Prediction, ...] = ()
+
+
+class Mode(NamedTuple):
+    connected: bool
+    blind: bool  # the label stream hides predictions
+    steers: bool  # the policy owns overlap
+
+
+def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping[Id, int]) -> list[Edit]:
+    """Edits, the most urgent first. `spare` are extra slots, in place of those that abandoned locks hold."""
+    verdicts = _verdicts(judgement)
+    status = judgement.statuses["status"].to_dict()
+    wanted = slots_wanted(judgement)
+    audited = set(judgement.audit.waiting)
+    edits = []
+    for task in tasks:
+        slots = _slots(task, wanted.get(task.id, 0), spare.get(task.id, 0)) if mode.steers else None
+        finished = slots.is_labeled if slots else task.is_labeled
+        prediction = None
+        if task.id in verdicts and (finished or mode.connected):
+            withhold = not (finished or mode.blind)
+            prediction = draft(verdicts[task.id], status[task.id], withhold=withhold, audit=task.id in audited)
+        if (edit := _edit(task, slots, prediction)).urgency != Change.NONE:
+            edits.append(edit)
+    return sorted(edits, key=lambda edit: edit.urgency)
+
+
+def slots_wanted(judgement: Judgement) -> dict[Id, int]:
+    """A task that ran out of people keeps a slot, because a newcomer can only join through an open task."""
+    statuses = judgement.statuses
+    return (statuses["wanted"] + (statuses["exhausted"] & (judgement.policy.budget is None))).to_dict()
+
+
+def _slots(task: Task, wanted: int, spare: int) -> Slots | None:
+    """Label Studio counts free slots by rows, but finishes a task by distinct people. None if all is well."""
+    rows = task.submitted
+    if wanted:
+        slots = Slots(len(rows) + wanted + spare, False, len(rows))
+    else:
+        # An edit makes Label Studio recount, and reopen a task that was closed below its overlap.
+        slots = Slots(min(task.overlap, len({annotation.worker for annotation in rows})), True, len(rows))
+    return None if slots == (task.overlap, task.is_labeled, task.total_annotations) else slots
+
+
+def _edit(task: Task, slots: Slots | None, wanted: Draft | None) -> Edit:
+    # Deleting a prediction would alter the annotations that were made from it, so those are kept and emptied.
+    parents = {annotation.parent_prediction for annotation in task.annotations}
+    ours = sorted(task.ours, key=lambda prediction: prediction.id not in parents)
+    if wanted is None and ours and ours[0].id in parents:
+        wanted = Draft(None, [])
+    keep = ours[0] if ours and wanted else None
+    delete = tuple(prediction for prediction in ours if prediction is not keep)
+    change = Change.NONE if wanted is None else Change.VOTES if keep is None else compare(keep, wanted)
+    urgency = min(change, Change.VOTES if delete else Change.VERDICT if slots else Change.NONE)
+    return Edit(urgency, task, slots, keep, None if change == Change.NONE else wanted, delete)
+
+
+def _verdicts(judgement: Judgement) -> dict[Id, list[Verdict]]:
+    questions = {reading.question.name: reading.question for reading in judgement.readings}
+    table = judgement.tasks
+    table = table[table["label"].notna() & ((table["votes"] > 0) | table["gold"])]
+    table = table.fillna({"hard": False, "left_rank": 0, "right_rank": 0, "ranked_items": 0})
+    verdicts = defaultdict(list)
+    for task, name, *rest in zip(*(table[column].tolist() for column in ("task", *Verdict._fields)), strict=True):
+        verdict = Verdict(questions[name], *rest)
+        # Pairwise cannot show a tie, which the engine may find where only the graph speaks.
+        if verdict.question.kind != "pairwise" or verdict.label != "tie":
+            verdicts[task].append(verdict)
+    return verdicts

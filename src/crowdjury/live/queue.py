@@ -1,0 +1,142 @@
+"""Turn any number of hints into one job a project at a time, and one more if a hint arrives while it runs.
+
+A hint counts itself and then looks at the lock; a job drops the lock and then looks at the count. So whichever
+comes last queues the next job, and no hint is lost.
+"""
+
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from redis import Redis, RedisError
+from redis.exceptions import LockError
+from rq import Queue
+from rq.serializers import JSONSerializer
+
+from crowdjury.live.store import lock_key
+from crowdjury.settings import Settings
+
+QUEUE = "crowdjury"
+DUE = "crowdjury:due"  # project -> when the timer next queues it
+_DISCOVERY = "crowdjury:discovery"
+
+# Label Studio calls /setup just before it saves a backend, and reading the backend then would undo the save.
+SETTLE_SECONDS = 1.5
+# A job that finds this many hints waits until they pause, so that a burst costs one job.
+BURST, BURST_PAUSE, BURST_PATIENCE = 5, 0.25, 5.0
+_JOB_OPTIONS: dict[str, Any] = {"job_timeout": 6 * 3600, "result_ttl": 0, "failure_ttl": 3600}
+
+
+def open_queue(redis: Redis) -> Queue:
+    return Queue(QUEUE, connection=redis, serializer=JSONSerializer)
+
+
+class Hints:
+    """What is known to have changed in one project."""
+
+    def __init__(self, redis: Redis, project: int) -> None:
+        self.redis: Any = redis
+        self.project = project
+        self._count, self._queued, self._setup, self._recheck = (
+            f"crowdjury:{name}:{project}" for name in ("hints", "queued", "setup", "recheck")
+        )
+
+    def add(self) -> None:
+        *_, running = (
+            self.redis.pipeline().incr(self._count).expire(self._count, 86400).exists(lock_key(self.project)).execute()
+        )
+        if not running:
+            self._enqueue()
+
+    def pending(self) -> int:
+        return int(self.redis.get(self._count) or 0)
+
+    def come_back_in(self, seconds: float) -> None:
+        self.redis.zadd(DUE, {self.project: time.time() + seconds})
+
+    def saw_setup(self, digest: str) -> None:
+        """Label Studio calls /setup constantly. Only a new config or new extra parameters are news."""
+        if self.redis.set(self._setup, digest, get=True, keepttl=True) != digest.encode():
+            self.redis.set(self._recheck, time.time() + SETTLE_SECONDS, ex=86400)
+            self.come_back_in(SETTLE_SECONDS)
+
+    def recheck_in(self) -> float | None:
+        """Seconds until a changed backend may be read, or None when it has not changed."""
+        at = self.redis.get(self._recheck)
+        return None if at is None else min(max(float(at) - time.time(), 0), SETTLE_SECONDS)
+
+    def rechecked(self) -> None:
+        self.redis.delete(self._recheck)
+
+    def retire(self) -> None:
+        """Take the project off the timer, unless its backend has changed again."""
+        self.redis.expire(self._setup, 1)
+        if self.recheck_in() is None:
+            self.redis.zrem(DUE, self.project)
+
+    @contextmanager
+    def turn(self, lock_seconds: float) -> Iterator[str | None]:
+        """Hold the project and take its hints. Yields the lock's token, or None if another job holds it."""
+        token = secrets.token_hex(16)
+        lock = self.redis.lock(lock_key(self.project), timeout=lock_seconds, thread_local=False)
+        self.redis.delete(self._queued)
+        if not lock.acquire(blocking=False, token=token):
+            yield None
+            return
+        done = threading.Event()
+
+        def renew() -> None:
+            while not done.wait(lock_seconds / 4):
+                with suppress(RedisError):
+                    lock.reacquire()
+
+        threading.Thread(target=renew, daemon=True).start()
+        try:
+            self._wait_out_burst()
+            self.redis.delete(self._count)
+            yield token
+        finally:
+            done.set()
+            with suppress(LockError):
+                lock.release()
+            if self.pending():
+                self._enqueue()
+
+    def _wait_out_burst(self) -> None:
+        deadline, before = time.monotonic() + BURST_PATIENCE, 0
+        while (now := self.pending()) - before >= BURST and time.monotonic() < deadline:
+            before = now
+            time.sleep(BURST_PAUSE)
+
+    def _enqueue(self) -> None:
+        # The marker only covers the moment of queueing, so a worker that dies with the job blocks nothing for long.
+        if self.redis.set(self._queued, 1, nx=True, ex=5):
+            _enqueue_once(self.redis, f"project-{self.project}-", "sync_project", self.project)
+
+
+def tick(redis: Any, settings: Settings) -> None:
+    """The timer: queue what is due. Any number of workers may call it, as often as they like."""
+    for project in map(int, redis.zrangebyscore(DUE, 0, time.time())):
+        hints = Hints(redis, project)
+        hints.come_back_in(settings.interval)
+        hints.add()
+    if redis.set(_DISCOVERY, 1, nx=True, px=round(settings.interval * 1000)):
+        _enqueue_once(redis, "discover-", "discover")
+
+
+def discover_soon(redis: Redis) -> None:
+    redis.delete(_DISCOVERY)
+
+
+def discovered(redis: Redis, settings: Settings) -> None:
+    """A search makes Label Studio call every project's backends, so a successful one is repeated seldom."""
+    redis.set(_DISCOVERY, 1, px=round(settings.interval * 20_000))
+
+
+def _enqueue_once(redis: Redis, prefix: str, function: str, *args: int) -> None:
+    queue = open_queue(redis)
+    if not any(job.startswith(prefix) for job in queue.get_job_ids()):
+        queue.enqueue(f"crowdjury.live.job.{function}", *args, job_id=prefix + secrets.token_hex(6), **_JOB_OPTIONS)

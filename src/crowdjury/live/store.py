@@ -1,0 +1,148 @@
+"""What Redis holds for a project. All of it is JSON, and all of it can be rebuilt from Label Studio."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import msgspec
+from redis import Redis
+from redis.client import Pipeline
+
+from crowdjury.labelstudio.client import Person
+from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.tasks import Id, Task
+from crowdjury.settings import Settings
+
+# Raise this with any change to what a project's keys hold. State of another format is dropped and read afresh.
+FORMAT = 1
+PROJECTS = "crowdjury:projects"
+DISCOVERY_ERROR = "crowdjury:discovery_error"  # why the search for our projects fails, such as a wrong token
+
+
+class LostLockError(Exception):
+    """The job no longer holds its project, and must write nothing more."""
+
+
+class State(msgspec.Struct):
+    format: int = FORMAT
+    origin: str = ""  # tells this project from an earlier one with its number
+    title: str = ""
+
+    # For people. Times are seconds since the epoch.
+    synced_at: float | None = None  # when Label Studio was last found in step
+    behind_since: float | None = None
+    progress: str = ""  # of a long read or write; empty when there is none
+    error: str = ""  # why the last job failed, with the fix
+    policy_error: str = ""  # why the policy was refused; the last good one is in force
+    failures: int = 0
+    blind: bool = False  # the label stream hides predictions
+    fixed_overlap: int = 1  # the project's own number of votes a task, from before `connect`
+
+    # The backend's extra parameters, and the people, as last read.
+    backend_read_at: float = 0
+    record: Record = Record()
+    overrides: dict[str, Any] = {}
+    params_error: str = ""
+    policy: dict[str, Any] | None = None  # the last good one
+    people: list[Person] = []
+    own_id: int = 0
+
+    # The mirror's place.
+    settings_seen: list[Any] = []
+    cursor: float = 0  # by Label Studio's clock
+    full_read_at: float = 0
+    full_read_after: int | None = 0  # the last id of a full read under way; None when there is none
+    tally: list[int] = msgspec.field(default_factory=lambda: [0] * 5)  # the mirror's own `Counts`
+    drift: list[int] = []  # how Label Studio's counts differed from the tally
+    drift_since: float = 0
+
+    # Whether there is anything to judge.
+    stale: bool = True
+    inputs: str = ""  # a digest of everything besides the tasks that the last judgement rested on
+    waiting: dict[int, tuple[int, float]] = {}  # of the last open tasks: their annotation count, and since when
+
+
+def connect_redis(settings: Settings, timeout: float | None = None) -> Redis:
+    url = settings.redis_url.get_secret_value() or f"unix://{settings.redis_socket}"
+    return Redis.from_url(url, socket_timeout=timeout, socket_connect_timeout=timeout or 5)
+
+
+def known_projects(redis: Redis) -> list[int]:
+    members: Any = redis.smembers(PROJECTS)
+    return sorted(map(int, members))
+
+
+class Store:
+    """One project's keys. Only the job that holds the project's lock writes them."""
+
+    def __init__(self, redis: Redis, project: int, lock_token: str | None = None) -> None:
+        self.redis: Any = redis
+        self.project = project
+        self._lock_token = lock_token
+
+    def key(self, name: str) -> str:
+        return f"crowdjury:project:{self.project}:{name}"
+
+    def state(self) -> State | None:
+        """None when there is none, or none of our format."""
+        try:
+            state = msgspec.json.decode(self.redis.get(self.key("state")) or b"", type=State)
+        except msgspec.DecodeError:
+            return None
+        return state if state.format == FORMAT else None
+
+    def tasks(self, ids: Iterable[Id] | None = None) -> list[Task]:
+        """The mirrored tasks among `ids`, or all of them, in order of id."""
+        if ids is None:
+            rows = self.redis.hvals(self.key("tasks"))
+        else:
+            rows = self.redis.hmget(self.key("tasks"), wanted) if (wanted := list(ids)) else []
+        tasks = msgspec.json.decode(b"[" + b",".join(filter(None, rows)) + b"]", type=list[Task])
+        return sorted(tasks, key=lambda task: task.id)
+
+    def task_ids(self) -> set[int]:
+        return set(map(int, self.redis.hkeys(self.key("tasks"))))
+
+    def save(self, state: State, tasks: Iterable[Task] = (), deleted: Iterable[Id] = ()) -> None:
+        """Store the state together with the changes to the mirror that it accounts for."""
+        rows, gone = {task.id: msgspec.json.encode(task) for task in tasks}, list(deleted)
+
+        def commands(pipeline: Pipeline) -> None:
+            pipeline.set(self.key("state"), msgspec.json.encode(state))
+            pipeline.sadd(PROJECTS, self.project)
+            if rows:
+                pipeline.hset(self.key("tasks"), mapping=rows)
+            if gone:
+                pipeline.hdel(self.key("tasks"), *map(str, gone))
+
+        self.write(commands)
+
+    def forget(self) -> None:
+        keys = list(self.redis.scan_iter(self.key("*"), count=1000))
+
+        def commands(pipeline: Pipeline) -> None:
+            pipeline.srem(PROJECTS, self.project)
+            if keys:
+                pipeline.unlink(*keys)
+
+        self.write(commands)
+
+    def write(self, commands: Callable[[Pipeline], None]) -> None:
+        """Run `commands` as one transaction, and only while the job still holds its lock."""
+
+        def guarded(pipeline: Pipeline) -> None:
+            self.check_lock(pipeline)
+            pipeline.multi()
+            commands(pipeline)
+
+        self.redis.transaction(guarded, lock_key(self.project))
+
+    def check_lock(self, redis: Any = None) -> None:
+        if (
+            self._lock_token
+            and (self.redis if redis is None else redis).get(lock_key(self.project)) != self._lock_token.encode()
+        ):
+            raise LostLockError
+
+
+def lock_key(project: int) -> str:
+    return f"crowdjury:lock:{project}"

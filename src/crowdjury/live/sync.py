@@ -1,0 +1,187 @@
+"""One pass over one project: read what changed, judge, write what differs."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.client import LabelStudio, counts_of
+from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.params import read_params
+from crowdjury.labelstudio.predictions import Change
+from crowdjury.labelstudio.questions import parse_config
+from crowdjury.labelstudio.tasks import MODEL_VERSION, Task
+from crowdjury.live import results, stalls
+from crowdjury.live.mirror import Mirror
+from crowdjury.live.plan import Mode, plan, slots_wanted
+from crowdjury.live.queue import Hints
+from crowdjury.live.snapshot import judge_tasks
+from crowdjury.live.store import State, Store
+from crowdjury.live.writer import Writer
+from crowdjury.settings import Policy, Settings, load_policy, make_policy
+
+
+class NotOursError(Exception):
+    """The project is gone, or has no backend of ours."""
+
+
+class Sync:
+    def __init__(self, settings: Settings, client: LabelStudio, store: Store, state: State, hints: Hints) -> None:
+        self.settings, self.client, self.store, self.state, self.hints = settings, client, store, state, hints
+        self.mirror = Mirror(client, store, state)
+        self.writer = Writer(self.mirror)
+
+    def run(self) -> bool:
+        """True when Label Studio was found in step; False when another pass must follow."""
+        state = self.state
+        project = self._read_project()
+        counts = counts_of(project)
+        # Label Studio needs about a second for each thousand tasks to import predictions.
+        self.client.timeout = max(self.settings.timeout, counts.tasks / 200)
+        if time.time() - state.full_read_at > self.settings.full_read_interval and state.full_read_after is None:
+            self.mirror.start_full_read()
+        if not self.mirror.catch_up(counts, time.monotonic() + self.settings.slice_seconds):
+            return False
+
+        policy = self._policy()
+        if state.record.connected and state.blind and project["model_version"] != MODEL_VERSION and counts.predictions:
+            self._claim_score_column()
+        if not state.stale and self._inputs(project, policy) == state.inputs:
+            return True
+        return self._judge_and_write(project, policy)
+
+    def _read_project(self) -> dict[str, Any]:
+        state = self.state
+        try:
+            project = self.client.project(self.store.project)
+        except LabelStudioError as error:
+            if error.status == 404:
+                raise NotOursError from None
+            raise
+        if state.origin != project["created_at"]:
+            self.store.forget()
+            for name, value in msgspec.structs.asdict(State(origin=project["created_at"])).items():
+                setattr(state, name, value)
+
+        seen = [
+            project["maximum_annotations"],
+            project["overlap_cohort_percentage"],
+            project["show_collab_predictions"],
+        ]
+        backend_due = time.time() - state.backend_read_at >= self.settings.interval or self.hints.recheck_in() == 0
+        if backend_due or seen != state.settings_seen:
+            self._read_backend()
+        if seen[:2] != state.settings_seen[:2]:  # every task's overlap was reset, and no stamp moved
+            self.mirror.start_full_read()
+        state.settings_seen, state.title = seen, project["title"] or ""
+        state.blind = not project["show_collab_predictions"]
+        state.fixed_overlap = state.record.replaced.get("maximum_annotations", project["maximum_annotations"])
+        return project
+
+    def _read_backend(self) -> None:
+        state = self.state
+        self.hints.rechecked()
+        backend = self.client.backend(self.store.project)
+        if backend is None:
+            raise NotOursError
+        try:
+            state.overrides, state.record = read_params(backend["extra_params"])
+            state.params_error = ""
+        except UserError as error:
+            state.params_error = str(error)
+        if state.record.leaving:
+            raise NotOursError
+        state.people, state.own_id = self.client.people(), state.own_id or self.client.own_id()
+        state.backend_read_at = time.time()
+
+    def _policy(self) -> Policy:
+        try:
+            if self.state.params_error:
+                raise UserError(self.state.params_error)
+            policy = load_policy(self.store.project, self.state.overrides)
+        except UserError as error:
+            return self._last_good_policy(error)
+        if policy.model_dump(mode="json") == self.state.policy:
+            self.state.policy_error = ""
+        return policy
+
+    def _last_good_policy(self, error: UserError) -> Policy:
+        if self.state.policy is None:
+            raise error
+        self.state.policy_error = f"{error} The last good policy stays in force."
+        return make_policy(self.state.policy)
+
+    def _claim_score_column(self) -> None:
+        """The Data Manager shows only the scores of the project's own model version."""
+        if self.mirror.tally.predictions and any(task.ours for task in self.store.tasks()):
+            self.store.check_lock()
+            both = {
+                "model_version": MODEL_VERSION,
+                "show_collab_predictions": False,
+            }  # the flag alone clears the version
+            self.client.call("PATCH", f"/api/projects/{self.store.project}/", both)
+            self.writer.written["settings"] += 1
+
+    def _inputs(self, project: dict[str, Any], policy: Policy) -> str:
+        state = self.state
+        people = [(person.id, person.name, person.email, person.last_active[:10]) for person in state.people]
+        parts = (project["label_config"], policy.model_dump(), state.record, state.blind, people, self._spare_slots())
+        return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+
+    def _spare_slots(self) -> dict[Any, int]:
+        return stalls.spare_slots(self.state.waiting, time.time(), self.settings.abandoned_after)
+
+    def _judge_and_write(self, project: dict[str, Any], policy: Policy) -> bool:
+        state, began = self.state, time.monotonic()
+        state.stale = True
+        tasks = self.store.tasks()
+        self._meet_newcomers(tasks)
+        state.waiting = stalls.still_waiting(state.waiting, tasks)
+        form, spare = parse_config(project["label_config"]), self._spare_slots()
+        inputs = self._inputs(project, policy)
+        context: dict[str, Any] = {"record": state.record, "people": state.people, "own_id": state.own_id}
+        try:
+            judgement = judge_tasks(tasks, form, policy, stalled=spare, **context)
+        except UserError as error:  # the policy does not fit the project: a wrong engine, field or choice
+            if policy.model_dump(mode="json") == state.policy:
+                raise
+            policy = self._last_good_policy(error)
+            judgement = judge_tasks(tasks, form, policy, stalled=spare, **context)
+        else:
+            if policy.model_dump(mode="json") != state.policy:
+                state.policy, state.policy_error = policy.model_dump(mode="json"), ""
+
+        mode = Mode(
+            state.record.connected, state.blind, state.record.connected and policy.reopen and bool(form.questions)
+        )
+        if mode.steers:
+            state.waiting = stalls.start_waiting(state.waiting, tasks, slots_wanted(judgement), time.time())
+        edits = plan(tasks, judgement, mode, spare)
+        left = self.writer.apply(edits, state.blind, self._pace(time.monotonic() - began))
+        results.save(self.store, judgement)
+        state.progress = f"{left:,} tasks still to write" if left else ""
+        if not left:
+            state.stale, state.inputs = False, inputs
+        # A write can collide with a Submit, so only a read that follows it shows that all is well.
+        return not edits
+
+    def _meet_newcomers(self, tasks: list[Task]) -> None:
+        known = {person.id for person in self.state.people}
+        strangers = {annotation.worker for task in tasks for annotation in task.annotations} - known - {"unknown"}
+        if strangers and self.mirror.tasks_read:
+            self.state.people = self.client.people()
+
+    def _pace(self, judging_seconds: float) -> Callable[[Change], bool]:
+        """Writes are slow. Give way to other projects after a slice, and sooner to this project's own new votes."""
+        began = time.monotonic()
+
+        def may_go_on(urgency: Change) -> bool:
+            spent = time.monotonic() - began
+            if self.hints.recheck_in() is not None or spent > max(self.settings.slice_seconds, 3 * judging_seconds):
+                return False
+            return urgency == Change.VOTES or spent < judging_seconds or not self.hints.pending()
+
+        return may_go_on

@@ -1,0 +1,107 @@
+"""Carry out a plan's edits in Label Studio, and note each in the mirror."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.predictions import Change
+from crowdjury.labelstudio.tasks import Task, read_prediction
+from crowdjury.live.mirror import Mirror
+from crowdjury.live.plan import Edit
+
+# A bulk import recounts the whole project, which costs as much as one single write for this many tasks.
+TASKS_PER_WRITE = 80
+BULK_SIZE = 20_000
+
+
+class Writer:
+    def __init__(self, mirror: Mirror) -> None:
+        self.mirror, self.client, self.store = mirror, mirror.client, mirror.store
+        self.written: Counter[str] = Counter()
+
+    def apply(self, edits: Sequence[Edit], blind: bool, may_go_on: Callable[[Change], bool]) -> int:
+        """Returns how many edits are left for the next job."""
+        left = self._create_in_bulk(edits, blind)
+        for done, edit in enumerate(left):
+            if (done or self.written) and not may_go_on(edit.urgency):
+                return len(left) - done
+            try:
+                self._apply(edit, blind)
+            except LabelStudioError as error:
+                if error.status in (400, 404, 500) and not self.client.has_task(edit.task.id):
+                    self.mirror.put(deleted=[edit.task.id])
+                elif error.status == 404:  # somebody deleted the prediction
+                    self.mirror.read_predictions()
+                else:
+                    raise
+                return len(left) - done
+        return 0
+
+    def _create_in_bulk(self, edits: Sequence[Edit], blind: bool) -> Sequence[Edit]:
+        """Returns the edits that remain."""
+        # Where the stream shows predictions, a verdict must wait until its task is closed.
+        drafts = {
+            edit.task.id: edit.write for edit in edits if edit.write and not edit.keep and (blind or not edit.slots)
+        }
+        if len(drafts) <= 2 + self.mirror.tally.tasks / TASKS_PER_WRITE:
+            return edits
+        bodies = [{"task": task, **prediction.body()} for task, prediction in drafts.items()]
+        try:
+            for start in range(0, len(bodies), BULK_SIZE):
+                self.store.check_lock()
+                path = f"/api/projects/{self.store.project}/import/predictions"
+                self.written["predictions"] += self.client.call("POST", path, bodies[start : start + BULK_SIZE])[
+                    "created"
+                ]
+        except LabelStudioError as error:
+            if error.status != 400:  # one deleted task fails them all; the single writes will find it
+                raise
+        # Bulk drops what it dislikes without a word. Those stay in the list, and are sent one by one.
+        self.mirror.read_predictions()
+        stored = {task.id: task for task in self.store.tasks(drafts) if task.ours}
+        edits = [
+            edit._replace(task=stored[edit.task.id], write=None) if edit.task.id in stored else edit for edit in edits
+        ]
+        return [edit for edit in edits if edit.write or edit.slots or edit.delete]
+
+    def _apply(self, edit: Edit, blind: bool) -> None:
+        # Annotators wait for the slots, so they go first, unless that would serve a task with our answer filled in.
+        opens_in_view = not blind and edit.slots is not None and not edit.slots.is_labeled
+        steps = (
+            (self._write_prediction, self._write_slots)
+            if opens_in_view
+            else (self._write_slots, self._write_prediction)
+        )
+        task = edit.task
+        for step in steps:
+            task = step(task, edit)
+        self.mirror.put([task])
+
+    def _write_slots(self, task: Task, edit: Edit) -> Task:
+        if not edit.slots:
+            return task
+        self._send("tasks", "PATCH", f"/api/tasks/{task.id}/", edit.slots._asdict())
+        return replace(task, **edit.slots._asdict())
+
+    def _write_prediction(self, task: Task, edit: Edit) -> Task:
+        for duplicate in edit.delete:
+            self._send("deletions", "DELETE", f"/api/predictions/{duplicate.id}/")
+        ours = [prediction for prediction in task.ours if prediction not in edit.delete]
+        if edit.write and edit.keep:
+            ours = [
+                read_prediction(
+                    self._send("predictions", "PATCH", f"/api/predictions/{edit.keep.id}/", edit.write.body())
+                )
+            ]
+        elif edit.write:
+            body = {"task": task.id, **edit.write.body()}
+            ours = [read_prediction(self._send("predictions", "POST", "/api/predictions/", body))]
+        return replace(task, ours=tuple(ours))
+
+    def _send(self, kind: str, method: str, path: str, body: dict | None = None) -> dict:
+        self.store.check_lock()
+        reply = self.client.call(method, path, body)
+        self.written[kind] += 1
+        return reply

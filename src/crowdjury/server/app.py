@@ -1,0 +1,60 @@
+"""Wire the Flask app."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, jsonify
+from redis import RedisError
+from werkzeug.exceptions import HTTPException, ServiceUnavailable
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from crowdjury.live.store import connect_redis
+from crowdjury.server import access, metrics, routes
+from crowdjury.server.backend import Backend
+from crowdjury.settings import Settings
+
+# Label Studio takes imports of up to 250 MB, and sends the new tasks on in a webhook.
+MAX_BODY_BYTES = 256 * 2**20
+REDIS_TIMEOUT = 5.0
+
+Wsgi = Callable[..., Iterable[bytes]]
+
+
+def create_app(settings: Settings) -> Flask:
+    access.check_exposure(settings)
+    app = Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+    app.extensions["crowdjury"] = Backend(settings, connect_redis(settings, REDIS_TIMEOUT))
+    app.before_request(lambda: access.check_request(settings))
+    app.register_error_handler(HTTPException, _as_json)
+    app.register_error_handler(RedisError, _redis_is_down)
+    for blueprint in (routes.blueprint, metrics.blueprint):
+        app.register_blueprint(blueprint)
+    proxied = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_prefix=1)
+    app.wsgi_app = _under(urlsplit(settings.public_url).path, proxied)  # type: ignore[method-assign]
+    return app
+
+
+def _as_json(error: HTTPException) -> Response:
+    response = jsonify(error=error.description)
+    response.status_code = error.code or 500
+    response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
+    return response
+
+
+def _redis_is_down(_: RedisError) -> Response:
+    return _as_json(ServiceUnavailable("Cannot reach Redis. Start it, or correct REDIS_URL."))
+
+
+def _under(prefix: str, app: Wsgi) -> Wsgi:
+    """Serve under the public address's path, whether or not the proxy strips it."""
+
+    def prefixed(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        path = environ.get("PATH_INFO", "")
+        if prefix:
+            environ["SCRIPT_NAME"] = prefix
+            environ["PATH_INFO"] = path.removeprefix(prefix) or "/" if f"{path}/".startswith(f"{prefix}/") else path
+        return app(environ, start_response)
+
+    return prefixed

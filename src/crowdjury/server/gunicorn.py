@@ -1,0 +1,34 @@
+"""Run the app under gunicorn."""
+
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+
+from crowdjury.server.app import create_app
+from crowdjury.settings import Settings
+
+
+class Server(BaseApplication):
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        super().__init__()
+
+    def load_config(self) -> None:
+        host = f"[{self.settings.host}]" if ":" in self.settings.host else self.settings.host
+        options = {
+            "bind": f"{host}:{self.settings.port}",
+            # A webhook has one second, so it must not queue behind a page or a download.
+            "workers": 2,
+            "threads": 8,
+            "keepalive": 0,  # an idle connection would hold up a clean shutdown
+            "preload_app": True,
+            "graceful_timeout": 10,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+        }
+        for name, value in options.items():
+            if name in self.cfg.settings:  # the last one is new in gunicorn 25
+                self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        return create_app(self.settings)

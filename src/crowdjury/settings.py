@@ -1,0 +1,297 @@
+"""Every setting and its default: `Settings` for the services, `Policy` for a project."""
+
+import hashlib
+import hmac
+import ipaddress
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+
+from crowdjury.errors import UserError
+
+CONFIG_FILE = "crowdjury.toml"
+MAX_CONFIG_BYTES = 1_000_000
+WEBHOOK_HEADER = "X-Crowdjury-Secret"
+
+
+def _listed(value: Any) -> Any:
+    """People type one value, or "a, b", where a list is meant."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.strip("[]").split(",") if part.strip()]
+    return [value] if isinstance(value, int) else value
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def check_address(value: str) -> str:
+    value = value.strip().rstrip("/")
+    parts = urlsplit(value)
+    if value and (parts.scheme not in ("http", "https") or not parts.hostname):
+        raise ValueError("must start with http:// or https://, as in http://localhost:8080")
+    if parts.username or parts.query or parts.fragment:
+        raise ValueError("must be a plain address, with no login and nothing after ? or #")
+    return value
+
+
+People = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Address = Annotated[str, AfterValidator(check_address)]
+Side = Annotated[Literal["left", "right", "tie", "none"], BeforeValidator(_lower)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        if isinstance(values, Mapping):
+            values = _plain_keys(values)
+            if unknown := sorted(set(values) - set(cls.model_fields)):
+                raise ValueError(f"unknown key {unknown[0]!r}; the keys are {', '.join(cls.model_fields)}")
+        return values
+
+
+class QuestionPolicy(_Strict):
+    """How to read one control. What is left out is worked out from the labeling config and the tasks."""
+
+    engine: Annotated[str, BeforeValidator(_lower)] | None = None
+    label_map: dict[str, str] = {}
+    left_item: str | None = None
+    right_item: str | None = None
+    group: str | None = None
+    per_task: bool | None = None
+    sides: dict[str, Side] = {}
+
+    @model_validator(mode="after")
+    def _both_items(self) -> Self:
+        if (self.left_item is None) != (self.right_item is None):
+            raise ValueError("set both left_item and right_item, or neither")
+        return self
+
+
+class Policy(_Strict):
+    """When a project stops asking for votes, and whose answers count."""
+
+    min_votes: int = Field(3, ge=1, le=1000, description="a whole number from 1 to max_votes")
+    max_votes: int = Field(7, ge=1, le=1000, description="a whole number from min_votes to 1000")
+    confidence: float = Field(0.9, ge=0.5, lt=1, description="a probability from 0.5 to just under 1, such as 0.9")
+    budget: int | None = Field(None, ge=0, description="the most votes that the whole project may take, 0 or more")
+    reopen: bool = Field(True, description="true or false")  # has no effect until the project is connected
+    experts: People = Field((), description="a list of emails or user ids")
+    use_ground_truth: bool = Field(True, description="true or false")
+    exclude_annotators: People = Field((), description="a list of emails or user ids")
+    questions: dict[str, QuestionPolicy] = Field({}, description="a table for each control, by name")
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> Self:
+        if self.min_votes > self.max_votes:
+            raise ValueError(
+                f"min_votes is {self.min_votes}, over max_votes; it must be from 1 to max_votes ({self.max_votes})"
+            )
+        if both := {*map(str.casefold, self.experts)} & {*map(str.casefold, self.exclude_annotators)}:
+            raise ValueError(f"{min(both)!r} is under both experts and exclude_annotators; keep one")
+        return self
+
+    def question(self, name: str) -> QuestionPolicy:
+        return self.questions.get(name, QuestionPolicy())
+
+
+class Settings(BaseSettings):
+    """From the environment, else `.env`, else the top of crowdjury.toml. Unaliased names take `CROWDJURY_`."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="CROWDJURY_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+    )
+
+    label_studio_url: Address = Field("http://localhost:8080", validation_alias="label_studio_url")
+    label_studio_api_key: SecretStr = Field(SecretStr(""), validation_alias="label_studio_api_key")
+    redis_url: SecretStr = Field(SecretStr(""), validation_alias="redis_url")  # empty: the private Redis
+    basic_auth_user: str = Field("", validation_alias="basic_auth_user")
+    basic_auth_pass: SecretStr = Field(SecretStr(""), validation_alias="basic_auth_pass")
+
+    host: str = "127.0.0.1"
+    port: int = Field(9090, ge=1, le=65535)
+    backend_url: Address = ""  # where Label Studio reaches us
+    public_url: Address = ""  # where a browser reaches us
+    label_studio_public_url: Address = ""  # where a browser reaches Label Studio
+    webhook_secret: SecretStr = SecretStr("")
+    allowed_projects: Annotated[tuple[int, ...], NoDecode, BeforeValidator(_listed)] = ()  # empty: all
+    state_dir: Path = Field(default_factory=lambda: Path.home() / ".local" / "state" / "crowdjury")
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = "info"
+
+    interval: float = Field(30, gt=0)  # seconds between the timer's jobs for a project
+    full_read_interval: float = Field(3600, gt=0)  # a full read catches what counts and stamps cannot show
+    abandoned_after: float = Field(600, gt=0)  # an untaken slot is then presumed to be held by someone who left
+    lock_seconds: float = Field(30, ge=1)  # how long a killed job keeps others off its project
+    slice_seconds: float = Field(10, gt=0)  # a long job then gives way to other projects
+    timeout: float = Field(60, gt=0)  # of one request to Label Studio
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # `load_settings` passes the file's keys as arguments, and the environment outranks the file.
+        return env_settings, dotenv_settings, init_settings
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis_scheme(cls, url: SecretStr) -> SecretStr:
+        if url and not url.get_secret_value().startswith(("redis://", "rediss://", "unix://")):
+            raise ValueError("must start with redis://, rediss:// or unix://, as in redis://localhost:6379/0")
+        return url
+
+    @model_validator(mode="after")
+    def _whole_credentials(self) -> Self:
+        if bool(self.basic_auth_user) != bool(self.basic_auth_pass):
+            raise ValueError("set both BASIC_AUTH_USER and BASIC_AUTH_PASS, or neither")
+        return self
+
+    @property
+    def redis_socket(self) -> Path:
+        return self.state_dir.absolute() / "redis.sock"
+
+    @property
+    def on_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    @property
+    def hook_secret(self) -> str:
+        """What a webhook must present; empty when the server is open. Annotators can read it, so it opens no more."""
+        if self.webhook_secret or not (self.basic_auth_user and self.label_studio_api_key):
+            return self.webhook_secret.get_secret_value()
+        token = self.label_studio_api_key.get_secret_value().strip()
+        return hmac.new(token.encode(), b"crowdjury webhook", hashlib.sha256).hexdigest()
+
+    @property
+    def own_url(self) -> str:
+        """Where this machine reaches the server."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    @property
+    def dashboard_url(self) -> str:
+        return self.public_url or self.own_url
+
+    @property
+    def label_studio_link(self) -> str:
+        return self.label_studio_public_url or self.label_studio_url
+
+    def allows(self, project: int) -> bool:
+        return not self.allowed_projects or project in self.allowed_projects
+
+
+def load_settings() -> Settings:
+    values = {key: value for key, value in read_config().items() if key not in ("defaults", "projects")}
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        raise UserError(f"A setting is wrong. {_explain(error, Settings)}") from None
+
+
+def load_policy(
+    project: int | None = None, overrides: Mapping[str, Any] | None = None, config: Path | None = None
+) -> Policy:
+    """A project's policy. Each key comes from `overrides`, else `[projects.ID]`, else `[defaults]`."""
+    tables = read_config(config)
+    merged: dict[str, Any] = {}
+    for layer in (tables.get("defaults", {}), tables.get("projects", {}).get(str(project), {}), overrides or {}):
+        merged = _overlay(merged, _plain_keys(layer))
+    return make_policy(merged)
+
+
+def make_policy(values: Mapping[str, Any]) -> Policy:
+    try:
+        return Policy.model_validate(values)
+    except ValidationError as error:
+        raise UserError(f"The policy cannot hold. {_explain(error, Policy)}") from None
+
+
+def read_config(path: Path | None = None) -> dict[str, Any]:
+    """The config file's tables: the one named, else `CROWDJURY_CONFIG`, else ./crowdjury.toml if there is one."""
+    named = path or os.environ.get("CROWDJURY_CONFIG")
+    path = Path(named or CONFIG_FILE)
+    if not named and not path.exists():
+        return {}
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise UserError(f"{path} is over the limit of {MAX_CONFIG_BYTES:,} bytes for a config file.")
+        tables = _plain_keys(tomllib.loads(path.read_text("utf-8-sig")))
+    except OSError as error:
+        raise UserError(f"Cannot read the config file {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}.") from None
+    _check_tables(tables, path)
+    return tables
+
+
+def _check_tables(tables: Mapping[str, Any], path: Path) -> None:
+    for key in tables:
+        if key in Policy.model_fields:
+            place = "[defaults.questions.NAME]" if key == "questions" else "[defaults] or [projects.ID]"
+            raise UserError(f"{path}: {key!r} belongs under {place}.")
+        if key not in ("defaults", "projects", *Settings.model_fields):
+            known = ", ".join(Settings.model_fields)
+            raise UserError(f"{path}: unknown key {key!r}; the keys are [defaults], [projects.ID], {known}.")
+    projects = tables.get("projects", {})
+    if not isinstance(projects, dict) or not all(key.isdigit() and isinstance(projects[key], dict) for key in projects):
+        raise UserError(f"{path}: name each project's table by its number, as in [projects.7].")
+    if not isinstance(tables.get("defaults", {}), dict):
+        raise UserError(f"{path}: defaults must be a table, written [defaults].")
+
+
+def _plain_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {str(key).strip().lower().replace("-", "_"): value for key, value in values.items()}
+
+
+def _overlay(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(under)
+    for key, value in over.items():
+        both_tables = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
+        merged[key] = _overlay(under[key], value) if both_tables else value
+    return merged
+
+
+def _explain(error: ValidationError, model: type[BaseModel]) -> str:
+    """Name each key and what it allows. Values are left out: one may be a secret."""
+    sentences = []
+    for problem in error.errors():
+        key = ".".join(map(str, problem["loc"]))
+        field = model.model_fields.get(key)
+        if field and field.description:
+            sentences.append(f"{key} must be {field.description}.")
+        else:
+            sentences.append(f"{key + ': ' if key else ''}{problem['msg'].removeprefix('Value error, ')}.")
+    return " ".join(sentences)

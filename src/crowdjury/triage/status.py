@@ -1,0 +1,108 @@
+"""Decide each task's status, how many more votes it wants, and what one more is worth."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import bdtrc, expit, logit
+
+from crowdjury.settings import Policy
+
+COLLECTING, NEEDS_VOTES, NEEDS_EXPERT, SETTLED = STATUSES = ("collecting", "needs_votes", "needs_expert", "settled")
+
+# A settled task reopens only when its chance of being wrong is this many times what the policy allows.
+REOPEN_FACTOR = 1.5
+# Below this chance of settling within max_votes, more votes are not worth their price.
+HOPELESS = 0.1
+# The error rate of the next annotator, for engines that model no difficulty.
+TYPICAL_ERROR = 0.25
+
+Floats = NDArray[np.float64]
+
+
+def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
+    """Status, wanted and priority for one question, on the index of `evidence`.
+
+    The columns of `evidence`: confidence and difficulty (NaN without votes); votes; unanimous; gold;
+    asked, the votes that count against `max_votes`; available, the people who have neither voted nor skipped;
+    before, the last status, or "". `team` is the number of people who vote in the project.
+    """
+    votes, available = evidence["votes"].to_numpy(int), evidence["available"].to_numpy(int)
+    before = evidence["before"].to_numpy(object)
+    confidence = np.clip(np.nan_to_num(evidence["confidence"].to_numpy(float), nan=0.5), 0.01, 1 - 1e-9)
+    error = np.clip(np.nan_to_num(evidence["difficulty"].to_numpy(float), nan=TYPICAL_ERROR), 0.05, 0.4)
+    room = np.maximum(np.minimum(policy.max_votes - evidence["asked"].to_numpy(int), available), 0)
+
+    target = np.where(before == SETTLED, 1 - REOPEN_FACTOR * (1 - policy.confidence), policy.confidence)
+    # A team smaller than min_votes does what it can, but one person alone is no consensus.
+    quorum = min(policy.min_votes, max(team, 2))
+    all_agree = (available == 0) & evidence["unanimous"].to_numpy(bool)
+    settled = evidence["gold"].to_numpy(bool) | ((votes >= quorum) & ((confidence >= target) | all_agree))
+
+    collecting = votes < policy.min_votes
+    chance = _chance_to_settle(confidence, error, room, policy.confidence)
+    hopeless = ~collecting & (chance < np.where(before == NEEDS_EXPERT, 2 * HOPELESS, HOPELESS))
+    status = np.select(
+        [settled, (room == 0) | hopeless, collecting], [SETTLED, NEEDS_EXPERT, COLLECTING], default=NEEDS_VOTES
+    )
+    is_open = (status == COLLECTING) | (status == NEEDS_VOTES)
+    # Newcomers may fill a collecting task, so its slots are not cut down to the people we know of.
+    wanted = np.where(collecting, np.minimum(policy.min_votes - votes, policy.max_votes - evidence["asked"]), 1)
+    return pd.DataFrame(
+        {
+            "status": status,
+            "wanted": np.where(is_open, wanted, 0),
+            "priority": np.where(is_open, _gain(confidence, error), 0.0),
+        },
+        index=evidence.index,
+    )
+
+
+def neediest(per_question: pd.DataFrame) -> pd.DataFrame:
+    """One row a task, from `triage` rows that repeat a task for each question."""
+    need = per_question["status"].map({status: order for order, status in enumerate(STATUSES)})
+    tasks = per_question.assign(need=need).groupby(level=0, sort=False)
+    merged = tasks.agg(need=("need", "min"), wanted=("wanted", "max"), priority=("priority", "max"))
+    return merged.assign(status=np.array(STATUSES)[merged["need"].to_numpy(int)])[["status", "wanted", "priority"]]
+
+
+def within_budget(needs: pd.DataFrame, left: int) -> pd.Series:
+    """The votes wanted, cut down to the `left` that are worth most. Each further vote on a task is worth less."""
+    wanted = needs["wanted"].to_numpy(int)
+    task = np.repeat(np.arange(len(needs)), wanted)
+    place = np.arange(len(task)) - np.repeat(np.cumsum(wanted) - wanted, wanted)
+    worth = needs["priority"].to_numpy(float)[task] / (1 + place)
+    granted = task[np.argsort(-worth, kind="stable")[: max(left, 0)]]
+    return pd.Series(np.bincount(granted, minlength=len(needs)), index=needs.index)
+
+
+def expected_votes(statuses: pd.DataFrame, policy: Policy, spent: int) -> int:
+    """Roughly how many more votes finishing takes, from each task's status, votes and confidence.
+
+    A task's log-odds climb by a typical vote's worth of evidence at a time, until the target or `max_votes`.
+    """
+    tasks = statuses[statuses["status"].isin([COLLECTING, NEEDS_VOTES])]
+    votes = tasks["votes"].to_numpy(float)
+    gap = logit(policy.confidence) - logit(np.clip(tasks["confidence"].fillna(0.5).to_numpy(float), 0.5, 1 - 1e-9))
+    steps = np.maximum(gap / ((1 - 2 * TYPICAL_ERROR) * logit(1 - TYPICAL_ERROR)), 1)
+    total = round(np.clip(steps, policy.min_votes - votes, policy.max_votes - votes).sum())
+    return total if policy.budget is None else min(total, max(policy.budget - spent, 0))
+
+
+def _gain(confidence: Floats, error: Floats) -> Floats:
+    """The expected fall in Brier score from one more vote.
+
+    The fall in plain error would be zero whenever one vote cannot flip the verdict, and so would rank nothing.
+    """
+    agrees = confidence * (1 - error) + (1 - confidence) * error
+    return (confidence * (1 - confidence) * (1 - 2 * error)) ** 2 / (agrees * (1 - agrees))
+
+
+def _chance_to_settle(confidence: Floats, error: Floats, room: NDArray[np.int_], target: float) -> Floats:
+    """The chance that `room` more votes carry either answer past the target."""
+    step = logit(1 - error)
+    chance = np.zeros(len(confidence))
+    for lead in (logit(confidence), -logit(confidence)):
+        needed = np.ceil((room + (logit(target) - lead) / step) / 2)
+        enough = np.clip(needed - 1, -1, room).astype(int)
+        chance += expit(lead) * bdtrc(enough, room, 1 - error) + expit(-lead) * bdtrc(enough, room, error)
+    return chance
