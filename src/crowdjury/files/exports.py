@@ -1,0 +1,93 @@
+"""Every file that a judgement can be taken away as, for the commands and for the dashboard's downloads."""
+
+from collections.abc import Callable, Mapping
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+import msgspec
+
+from crowdjury.errors import UserError
+from crowdjury.files import import_file, preferences, soft_labels, tables
+from crowdjury.files.selection import ExportOptions, Selection
+from crowdjury.judge.judgement import Judgement
+
+__all__ = ["EXPORTS", "FORMAT", "MANIFEST", "ExportOptions", "applicable", "export_all", "export_bytes"]
+
+# Of every file. It rises when a column or key is removed or changes its meaning, not when one is added.
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+class _Training(NamedTuple):
+    obstacle: Callable[[Judgement], str | None]
+    select: Callable[[Judgement, ExportOptions], Selection]
+
+
+_TRAINING = {
+    "labels.jsonl": _Training(soft_labels.obstacle, soft_labels.soft_labels),
+    "preferences.jsonl": _Training(preferences.obstacle, preferences.preferences),
+    "label-studio-import.json": _Training(import_file.obstacle, import_file.import_tasks),
+}
+EXPORTS = (*tables.COLUMNS, *_TRAINING, MANIFEST)
+
+_DEFAULTS = ExportOptions()
+
+
+def applicable(judgement: Judgement) -> tuple[str, ...]:
+    """The names in EXPORTS that this judgement can be written as. The tables and the manifest always can."""
+    return tuple(name for name in EXPORTS if name not in _obstacles(judgement))
+
+
+def export_bytes(judgement: Judgement, name: str, options: ExportOptions = _DEFAULTS) -> bytes:
+    if name not in EXPORTS:
+        raise UserError(f"There is no export {name!r}. The exports are {', '.join(EXPORTS)}.")
+    if why := _obstacles(judgement).get(name):
+        raise UserError(f"There is no {name} for this project: {why}.")
+    if name in tables.COLUMNS:
+        return tables.csv_bytes(tables.table(judgement, name))
+    if name in _TRAINING:
+        return _encode(name, _TRAINING[name].select(judgement, options))
+    return _manifest(judgement, options, _select_all(judgement, options))
+
+
+def export_all(judgement: Judgement, options: ExportOptions = _DEFAULTS) -> dict[str, bytes]:
+    """Every applicable file, by name."""
+    selections = _select_all(judgement, options)
+    files = {name: export_bytes(judgement, name) for name in tables.COLUMNS}
+    files |= {name: _encode(name, selection) for name, selection in selections.items()}
+    return files | {MANIFEST: _manifest(judgement, options, selections)}
+
+
+def _obstacles(judgement: Judgement) -> dict[str, str]:
+    return {name: why for name, export in _TRAINING.items() if (why := export.obstacle(judgement))}
+
+
+def _select_all(judgement: Judgement, options: ExportOptions) -> dict[str, Selection]:
+    return {name: _TRAINING[name].select(judgement, options) for name in applicable(judgement) if name in _TRAINING}
+
+
+def _encode(name: str, selection: Selection) -> bytes:
+    encoder = msgspec.json.Encoder()
+    return encoder.encode_lines(selection.records) if name.endswith(".jsonl") else encoder.encode(selection.records)
+
+
+def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[str, Selection]) -> bytes:
+    answers = judgement.answers
+    manifest: dict[str, Any] = {
+        "format": FORMAT,
+        "crowdjury": version("crowdjury"),
+        "policy": judgement.policy.model_dump(mode="json"),
+        "options": options,
+        "tasks": len(judgement.data),
+        "votes": int(((answers["reason"] == "") & ~answers["gold"]).sum()),
+        "gold": int(answers["gold"].sum()),
+        "set_aside": {reason: int(count) for reason, count in sorted(judgement.set_aside.items())},
+        "unjudged": dict(judgement.unjudged),
+        "warnings": judgement.warnings,
+        "files": {
+            name: {"rows": len(selection.records), "left_out": dict(sorted(selection.left_out.items()))}
+            for name, selection in selections.items()
+        },
+        "not_written": _obstacles(judgement),
+    }
+    return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"

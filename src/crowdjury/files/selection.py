@@ -1,0 +1,53 @@
+"""Choose the verdicts that are good enough to train on, and count the rest by reason."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.errors import UserError
+from crowdjury.judge.judgement import Judgement
+from crowdjury.triage.status import SETTLED
+
+# Why a verdict is not in a training export. These words are in the manifest.
+NO_VOTES = "no votes"
+UNSETTLED = "not settled"
+DOUBTFUL = "under the confidence threshold"
+TIE = "tie"
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    """Which verdicts the training exports take. The four tables always have every task."""
+
+    min_confidence: float = 0.0
+    include_unsettled: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_confidence <= 1:
+            raise UserError(f"The confidence threshold is {self.min_confidence:g}. Give one from 0 to 1, such as 0.9.")
+
+
+@dataclass(frozen=True)
+class Selection:
+    records: list[dict[str, Any]]
+    left_out: Counter[str]
+
+
+def select(
+    judgement: Judgement, questions: Collection[str], options: ExportOptions
+) -> tuple[pd.DataFrame, Counter[str]]:
+    """The rows of `judgement.tasks` for these questions that pass, and why the others do not."""
+    tasks = judgement.tasks[judgement.tasks["question"].isin(questions)]
+    why = why_left_out(tasks["confidence"].where(tasks["verdict"].notna()), tasks["status"], options)
+    return tasks[why == ""], Counter(why[why != ""].tolist())
+
+
+def why_left_out(confidence: pd.Series, status: pd.Series, options: ExportOptions) -> np.ndarray:
+    unsettled = (status != SETTLED) & (not options.include_unsettled)
+    return np.select(
+        [confidence.isna(), unsettled, confidence < options.min_confidence], [NO_VOTES, UNSETTLED, DOUBTFUL], ""
+    )
