@@ -1,18 +1,91 @@
-"""Keep a project's last judgement in Redis, for the dashboard, the API and the downloads."""
+"""Keep a project's last judgement in Redis, for the dashboard, the API and the downloads.
 
+It is one hash of JSON values: a `head`, and each table and listing of the digest cut into chunks, so that a page
+fetches only the chunks that it shows. `results_reader` reads it.
+"""
+
+import secrets
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+import numpy as np
 from redis.client import Pipeline
 
+from crowdjury.judge.columns import Table, length
+from crowdjury.judge.digest import Extent, digest, frames_of
 from crowdjury.judge.judgement import Judgement
+from crowdjury.judge.summary import Summary
+from crowdjury.live.results_texts import TEXT_COLUMNS, point_at_mirror
 from crowdjury.live.store import Store
+
+KEY = "result"
+ROWS_PER_CHUNK = 32
+NUMBERS_PER_CHUNK = 512
+IDS_PER_BUCKET = 128
+KEYED = {"statuses": "task", "people": "worker"}  # the tables whose rows can be found by id
+
+
+class Head(msgspec.Struct, frozen=True):
+    summary: Summary
+    extents: dict[str, Extent]
+    columns: dict[str, list[str]]  # of each stored table
+    types: dict[str, dict[str, str]]  # of the columns that came from the judgement
+
+
+# A column of objects may hold NumPy's scalars.
+_encode = msgspec.json.Encoder(enc_hook=lambda scalar: scalar.item()).encode
 
 
 def save(store: Store, judgement: Judgement) -> None:
     """Replace the saved result, all at once."""
-    names = ("tasks", "workers", "ranking", "pairs", "answers")
-    fields = {name: getattr(judgement, name).to_json(orient="values") for name in names}
+    frames = frames_of(judgement)
+    laid_out = digest(judgement, frames)
+    tables = laid_out.tables | point_at_mirror(judgement, {name: laid_out.tables[name] for name in TEXT_COLUMNS})
+    head = Head(
+        summary=laid_out.summary,
+        extents=laid_out.extents,
+        columns={name: list(table) for name, table in tables.items()},
+        types={name: {column: str(kind) for column, kind in frame.dtypes.items()} for name, frame in frames.items()},
+    )
+    fields = {"stamp": _encode(secrets.token_hex(8)), "head": _encode(head)}
+    fields["names"] = _encode(list(judgement.names.items()))
+    for name, table in tables.items():
+        fields.update(_row_chunks(name, table))
+    for name, rows in laid_out.listings.items():
+        fields.update(_number_chunks(name, rows))
+    for name, column in KEYED.items():
+        fields.update(_buckets(name, tables[name].get(column, np.zeros(0))))
+    _replace(store, fields)
 
+
+def bucket(table: str, key: str, size: int) -> str:
+    """The field that says which row of a table of `size` rows has the id `key`."""
+    return f"{table}@{zlib.crc32(key.encode(errors='replace')) % (size // IDS_PER_BUCKET + 1)}"
+
+
+def _row_chunks(name: str, table: Table) -> Iterator[tuple[str, bytes]]:
+    rows = zip(*(column.tolist() for column in table.values()), strict=True)
+    for number, start in enumerate(range(0, length(table), ROWS_PER_CHUNK)):
+        yield f"{name}#{number}", _encode([next(rows) for _ in range(min(ROWS_PER_CHUNK, length(table) - start))])
+
+
+def _number_chunks(name: str, rows: np.ndarray) -> Iterator[tuple[str, bytes]]:
+    for number, start in enumerate(range(0, len(rows), NUMBERS_PER_CHUNK)):
+        yield f"{name}#{number}", _encode(rows[start : start + NUMBERS_PER_CHUNK].tolist())
+
+
+def _buckets(name: str, ids: np.ndarray) -> Iterator[tuple[str, bytes]]:
+    buckets: dict[str, dict[str, int]] = {}
+    for row, key in enumerate(map(str, ids.tolist())):
+        buckets.setdefault(bucket(name, key, len(ids)), {}).setdefault(key, row)
+    return ((field, _encode(rows)) for field, rows in buckets.items())
+
+
+def _replace(store: Store, fields: Mapping[Any, bytes]) -> None:
     def commands(pipeline: Pipeline) -> None:
-        pipeline.unlink(store.key("result"))
-        pipeline.hset(store.key("result"), mapping=fields)
+        pipeline.unlink(store.key(KEY))
+        pipeline.hset(store.key(KEY), mapping=fields)
 
     store.write(commands)

@@ -1,0 +1,156 @@
+"""Simulated projects of every kind, judged and saved as the live job does it. The dashboard's tests use them too."""
+
+import base64
+import colorsys
+import io
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw
+from redis import Redis
+
+from crowdjury.judge.audit import Claim
+from crowdjury.judge.ballots import collect_ballots
+from crowdjury.judge.judgement import Judgement
+from crowdjury.judge.project import judge
+from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.questions import parse_config
+from crowdjury.labelstudio.tasks import Annotation, Answer, Id, Task
+from crowdjury.live import results
+from crowdjury.live.store import State, Store
+from crowdjury.settings import make_policy
+
+CLASSES = ("Positive", "Neutral", "Negative")
+LABEL_CONFIG = f"""<View><Text name="text" value="$text"/><Choices name="sentiment" toName="text">
+{"".join(f'<Choice value="{name}"/>' for name in CLASSES)}</Choices></View>"""
+IMAGE_CONFIG = """<View><Image name="a" value="$image_a"/><Image name="b" value="$image_b"/>
+<Pairwise name="larger" toName="a,b"/></View>"""
+ANSWER_CONFIG = """<View><Text name="prompt" value="$prompt"/><Text name="a" value="$answer1"/>
+<Text name="b" value="$answer2"/><Pairwise name="better" toName="a,b"/></View>"""
+
+# Three annotators have a fault, for the flags to find.
+GUESSER, ONE_ANSWER, SKIPPER = 3, 5, 7
+
+
+@dataclass(frozen=True)
+class Project:
+    title: str
+    config: str
+    tasks: list[Task]
+    names: dict[Id, str]
+    policy: dict[str, Any] = field(default_factory=dict)
+    claims: tuple[Claim, ...] = ()
+
+    def judge(self) -> Judgement:
+        ballots = replace(collect_ballots(self.tasks, parse_config(self.config)), names=self.names)
+        return judge(ballots, make_policy(self.policy), claims=self.claims)
+
+    def publish(self, redis: Redis, number: int, judgement: Judgement | None = None, **state: Any) -> Store:
+        store = Store(redis, number)
+        usual = {"synced_at": time.time(), "blind": True, "fixed_overlap": 5, "record": Record(connected=True)}
+        store.save(State(title=self.title, **(usual | state)), self.tasks)
+        results.save(store, judgement or self.judge())
+        return store
+
+
+class Crowd:
+    """Annotators of mixed skill, who vote on a task until one answer leads by three."""
+
+    def __init__(self, size: int, seed: int) -> None:
+        self.random = np.random.default_rng(seed)
+        self.skill = self.random.uniform(0.7, 1.5, size + 1)
+        self.names: dict[Id, str] = {worker: f"annotator-{worker:02}" for worker in range(1, size + 1)}
+        self.annotations = 0
+
+    def task(self, number: int, data: dict[str, Any], control: str, options: tuple[str, ...], ease: float) -> Task:
+        """The first option is the true one, and `ease` the log-odds that an average annotator finds it."""
+        kind = "pairwise" if "left" in options else "choices"
+        reached = 7 if self.random.random() < 0.88 else self.random.integers(0, 4)
+        annotations, tally = [], dict.fromkeys(options, 0)
+        for worker in (self.random.choice(len(self.names), reached, replace=False) + 1).tolist():
+            self.annotations += 1
+            if self.random.random() < (0.45 if worker == SKIPPER else 0.01):
+                annotations.append(Annotation(self.annotations, worker, "", (), skipped=True))
+                continue
+            value = self._vote(worker, options, ease)
+            seconds = self.random.lognormal(0.3 if worker == GUESSER else 2.3, 0.4)
+            annotations.append(Annotation(self.annotations, worker, "", (Answer(control, kind, value),), False, False, seconds))  # fmt: skip
+            tally[value] += 1
+            if 2 * max(tally.values()) - sum(tally.values()) >= 3:
+                break
+        return Task(number, data, tuple(annotations))
+
+    def _vote(self, worker: int, options: tuple[str, ...], ease: float) -> str:
+        if worker == ONE_ANSWER and self.random.random() < 0.8:
+            return min(options)
+        if worker == GUESSER:
+            return options[self.random.integers(len(options))]
+        is_right = self.random.logistic() < self.skill[worker] * ease
+        return options[0 if is_right else self.random.integers(1, len(options))]
+
+
+def labels(tasks: int = 300, annotators: int = 12, seed: int = 0) -> Project:
+    crowd = Crowd(annotators, seed)
+
+    def task(number: int) -> Task:
+        truth, hard = crowd.random.choice(3, p=[0.5, 0.2, 0.3]), crowd.random.random() < 0.25
+        text = f"Simulated review {number}, {'faintly' if hard else 'plainly'} {CLASSES[truth].lower()} in its tone."
+        return crowd.task(number, {"text": text}, "sentiment", CLASSES[truth:] + CLASSES[:truth], 0.3 if hard else 2.6)
+
+    return Project("Review sentiment (simulated)", LABEL_CONFIG, [*map(task, range(1, tasks + 1))], crowd.names)
+
+
+def ranking(tasks: int = 300, annotators: int = 12, seed: int = 0, items: int = 30, groups: int = 1) -> Project:
+    crowd = Crowd(annotators, seed)
+    size = crowd.random.uniform(0, 1, items)
+
+    def task(number: int) -> Task:
+        left, right = (crowd.random.choice(items // groups, 2, replace=False) * groups + number % groups).tolist()
+        data = {"image_a": _disc(round(size[left], 2)), "image_b": _disc(round(size[right], 2))}
+        data |= {"name_a": f"disc-{left:02}", "name_b": f"disc-{right:02}", "set": f"Set {number % groups + 1}"}
+        return _comparison(crowd, number, data, "larger", 6 * (size[left] - size[right]))
+
+    own = {"left_item": "name_a", "right_item": "name_b"} | ({"group": "set"} if groups > 1 else {})
+    every = [*map(task, range(1, tasks + 1))]
+    return Project("Disc sizes (simulated)", IMAGE_CONFIG, every, crowd.names, {"questions": {"larger": own}})
+
+
+def preferences(tasks: int = 300, annotators: int = 12, seed: int = 0) -> Project:
+    crowd = Crowd(annotators, seed)
+    strength = np.linspace(1.5, -1.5, 6)
+
+    def task(number: int) -> Task:
+        models = crowd.random.choice(len(strength), 2, replace=False)
+        data = {"prompt": f"Simulated prompt {number}: explain the result to a newcomer."}
+        for side, model in enumerate(models, 1):
+            data[f"model{side}"] = f"model-{'abcdef'[model]}"
+            data[f"answer{side}"] = f"Simulated answer {side} to prompt {number}. " + "It goes on for a while. " * 6
+        margin = strength[models[0]] - strength[models[1]] + crowd.random.normal(0, 2)
+        return _comparison(crowd, number, data, "better", margin)
+
+    return Project("Answer preferences (simulated)", ANSWER_CONFIG, [*map(task, range(1, tasks + 1))], crowd.names)
+
+
+def leaderboard(tasks: int = 300, annotators: int = 12, seed: int = 0) -> Project:
+    policy = {"questions": {"better": {"left_item": "model1", "right_item": "model2"}}}
+    return replace(preferences(tasks, annotators, seed), title="Model arena (simulated)", policy=policy)
+
+
+KINDS: dict[str, Callable[..., Project]] = {kind.__name__: kind for kind in (labels, ranking, preferences, leaderboard)}
+
+
+def _comparison(crowd: Crowd, number: int, data: dict[str, Any], control: str, margin: float) -> Task:
+    return crowd.task(number, data, control, ("left", "right") if margin > 0 else ("right", "left"), abs(margin))
+
+
+@cache
+def _disc(size: float) -> str:
+    image, radius = Image.new("P", (96, 96), (240, 240, 236)), 12 + 32 * size
+    red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(size * 37 % 1, 0.5, 0.75))
+    ImageDraw.Draw(image).ellipse([48 - radius, 48 - radius, 48 + radius, 48 + radius], (red, green, blue))
+    image.save(png := io.BytesIO(), "PNG")
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

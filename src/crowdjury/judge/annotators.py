@@ -1,0 +1,91 @@
+"""Describe each annotator's work on one question: accuracy, confusion, side, skips and pace."""
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.judge.ballots import EXCLUDED, SKIPPED
+from crowdjury.judge.columns import Table, length, lists_by, pick, places, take
+from crowdjury.judge.flags import HASTE, Team, raise_flags
+from crowdjury.judge.judgement import Reading
+
+DISPUTES = 8  # examples kept of an annotator's votes against the verdict
+RATES = ("accuracy", "accuracy_low", "accuracy_high", "accuracy_easy", "accuracy_hard", "side_bias")
+
+
+def conduct(answers: Table, size: int) -> Table:
+    """What does not depend on the question. `answers` has `person`, a number under `size`."""
+    _, once = np.unique(answers["annotation"], return_index=True)
+    person, seconds = answers["person"][once], answers["seconds"][once].astype(float)
+    skipped = answers["reason"][once] == SKIPPED
+    timed = ~skipped & (seconds > 0)
+    medians = _medians(person[timed], seconds[timed], size)
+    rushed = timed & (seconds < HASTE * (_median(medians) or 0))
+    return {
+        "seen": np.bincount(person, minlength=size),
+        "skips": np.bincount(person[skipped], minlength=size),
+        "seconds": medians,
+        "timed": np.bincount(person[timed], minlength=size),
+        "rushed": np.bincount(person[rushed], minlength=size),
+        "excluded": np.bincount(answers["person"][answers["reason"] == EXCLUDED], minlength=size) > 0,
+    }
+
+
+def describe(reading: Reading, people: Table, answers: Table, tasks: Table, workers: Table) -> tuple[Table, Team]:
+    """`people` with their figures on one question. `answers` are its votes and gold, with `task_row` in `tasks`."""
+    size, gold = length(people), answers["gold"].astype(bool)
+    votes = take({name: answers[name] for name in ("person", "task_row", "value", "row")}, ~gold)
+    person, task = votes["person"], votes["task_row"]
+    codes, classes = pd.factorize(np.concatenate([votes["value"], tasks["verdict"][task]]), use_na_sentinel=False)
+    said, verdict = codes[: len(person)], codes[len(person) :]
+    agrees, checked = said == verdict, tasks["gold"][task].astype(bool)
+
+    def count(among: np.ndarray) -> np.ndarray:
+        return np.bincount(person[among], minlength=size)
+
+    width = max(len(classes), 1)
+    favourite = _modes(person, said, width, size)
+    chose, due = said == favourite[person], verdict == favourite[person]
+    cells, counts = np.unique((person * width + verdict) * width + said, return_counts=True)
+    confusion = np.column_stack([classes[cells // width % width], classes[cells % width], counts.astype(object)])
+    surest = np.flatnonzero(~agrees)[np.argsort(-tasks["confidence"][task[~agrees]], kind="stable")]
+    fitted = places(workers["worker"], people["worker"])
+    table = people | {name: pick(workers[name].astype(float), fitted) for name in RATES}
+    table |= {
+        "votes": np.bincount(person, minlength=size),
+        "agreed": count(agrees),
+        "checked": count(checked),
+        "checked_right": count(checked & agrees),
+        "gold": np.bincount(answers["person"][gold], minlength=size),
+        "left": count(votes["value"] == "left"),
+        "right": count(votes["value"] == "right"),
+        "favourite": pick(classes, favourite, None),
+        "favoured": count(chose),
+        "favourite_due": count(due),
+        "favourite_right": count(chose & due),
+        "confusion": lists_by(cells // width**2, confusion, size),  # of [verdict, vote, count]
+        "disputes": lists_by(person[surest], votes["row"][surest], size, DISPUTES),
+    }
+    chance = 1 / max(len(classes) if reading.comparison else len(reading.classes), 2)
+    team = Team(chance, _median(table["accuracy"]), _median(table["seconds"]), reading.comparison)
+    return table | {"flags": raise_flags(table, team)}, team
+
+
+def _modes(owner: np.ndarray, value: np.ndarray, width: int, size: int) -> np.ndarray:
+    cells, counts = np.unique(owner * width + value, return_counts=True)
+    cells = cells[np.argsort(-counts, kind="stable")]
+    owners, first = np.unique(cells // width, return_index=True)
+    modes = np.full(size, -1)
+    modes[owners] = cells[first] % width
+    return modes
+
+
+def _medians(owner: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    ordered, counts = values[np.lexsort((values, owner))], np.bincount(owner, minlength=size)
+    first = np.cumsum(counts) - counts
+    low, high = (pick(ordered, np.where(counts, first + middle // 2, -1)) for middle in (counts - 1, counts))
+    return (low + high) / 2
+
+
+def _median(values: np.ndarray) -> float | None:
+    known = values[~np.isnan(values)]
+    return float(np.median(known)) if len(known) else None

@@ -1,0 +1,78 @@
+"""Tie a project's rankings, pairs and tasks to each other by row number."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crowdjury.judge.chains import overturning_chains
+from crowdjury.judge.columns import Table, length, objects, pick
+
+
+class Standings(NamedTuple):
+    """The tables as given, with more columns, and one of groups. A row number of -1 means that there is none."""
+
+    tasks: Table  # left_row, right_row, pair, overturned
+    ranking: Table  # won, lost, tied, and the task and side where the item is first shown
+    pairs: Table  # winner_row, loser_row, chain
+    groups: Table  # question, group, first row of the ranking, size, and the ends of a scale for its scores
+
+
+def cross_reference(tasks: Table, ranking: Table, pairs: Table) -> Standings:
+    size = length(ranking)
+    items = {key: row for row, key in enumerate(_keys(ranking, "item"))}
+
+    def rows(table: Table, column: str) -> np.ndarray:
+        if not items:
+            return np.full(length(table), -1)
+        return np.array([items.get(key, -1) for key in _keys(table, column)], int)
+
+    left, right, winner, loser = rows(tasks, "left"), rows(tasks, "right"), rows(pairs, "winner"), rows(pairs, "loser")
+    numbers = {code: row for row, code in enumerate(_unordered(winner, loser, size))}
+    pair = np.array([numbers.get(code, -1) for code in _unordered(left, right, size)], int)
+    overturned = pairs["overturned"].astype(bool)
+    chains = overturning_chains(winner, loser, pairs["confidence"], overturned)
+    return Standings(
+        tasks | {"left_row": left, "right_row": right, "pair": pair, "overturned": pick(overturned, pair, False)},
+        ranking | _records(tasks, left, right, size),
+        pairs
+        | {"winner_row": winner, "loser_row": loser, "chain": objects([chains.get(at) for at in range(len(winner))])},
+        _groups(ranking),
+    )
+
+
+def _keys(table: Table, column: str) -> Iterator[tuple[Any, ...]]:
+    return zip(table["question"].tolist(), table["group"].tolist(), table[column].tolist(), strict=True)
+
+
+def _unordered(one: np.ndarray, other: np.ndarray, size: int) -> list[int]:
+    return (np.minimum(one, other) * size + np.maximum(one, other)).tolist()
+
+
+def _records(tasks: Table, left: np.ndarray, right: np.ndarray, size: int) -> Table:
+    item = np.concatenate([left, right])
+    lean = (tasks["verdict"] == "left").astype(int) - (tasks["verdict"] == "right")
+    outcome, tie = np.concatenate([lean, -lean]), np.tile(tasks["verdict"] == "tie", 2)
+    shown, first = np.unique(item, return_index=True)
+    place = np.full(size + 1, -1)
+    place[shown] = first
+    counts = {"won": outcome > 0, "lost": outcome < 0, "tied": tie}
+    return {name: np.bincount(item[among & (item >= 0)], minlength=size) for name, among in counts.items()} | {
+        "shown_task": pick(np.tile(tasks["task"], 2), place[:-1], None),
+        "shown_left": place[:-1] < len(left),
+    }
+
+
+def _groups(ranking: Table) -> Table:
+    question, group = ranking["question"], ranking["group"]
+    changes = (question[1:] != question[:-1]) | (group[1:] != group[:-1])
+    first = np.flatnonzero(np.append(True, changes)[: len(group)])
+    score, margin = ranking["score"].astype(float), 1.645 * np.nan_to_num(ranking["score_sd"].astype(float))
+    return {
+        "question": question[first],
+        "group": group[first],
+        "first": first,
+        "size": np.diff(first, append=len(group)),
+        "low": np.minimum.reduceat(score - margin, first),
+        "high": np.maximum.reduceat(score + margin, first),
+    }
