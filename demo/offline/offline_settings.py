@@ -1,6 +1,6 @@
 """Django settings for a Label Studio that calls nobody. Two of its calls have no environment switch."""
 
-# ruff: noqa: F403, F405, I001
+# ruff: noqa: F403, F405
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +10,8 @@ from label_studio.core.settings.label_studio import *
 # It pings a Redis on localhost as it starts, and would hand its background work to any that answered.
 RQ_QUEUES = {queue: {"UNIX_SOCKET_PATH": f"{BASE_DATA_DIR}/absent.sock", "DB": 0} for queue in RQ_QUEUES}
 MIDDLEWARE = ["offline_settings.without_tips", *MIDDLEWARE]
+# The accounts are throwaway, and a crowd of them signs up at once.
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
 
 def without_tips(inner: Callable[[Any], Any]) -> Callable[[Any], Any]:

@@ -179,6 +179,10 @@ class Settings(BaseSettings):
         return self.state_dir.absolute() / "redis.sock"
 
     @property
+    def redis_address(self) -> str:
+        return self.redis_url.get_secret_value() or f"unix://{self.redis_socket}"
+
+    @property
     def on_loopback(self) -> bool:
         try:
             return ipaddress.ip_address(self.host).is_loopback

@@ -27,6 +27,7 @@ def connect(
     project = LiveProject.open(project_id)
     client, settings, policy = project.client, project.settings, project.policy()
     url = _backend_url(project, backend_url)
+    registration.check_webhook_host(url)
     form = parse_config(project.details["label_config"])
     if not form.questions:
         reasons = "".join(f" {name}: {why}." for name, why in form.unjudged)

@@ -5,10 +5,10 @@ from crowdjury.cli.services import Host, Port, check_port, service_settings
 
 def serve(host: Host = None, port: Port = None) -> None:
     """Run the server alone: the ML backend and the dashboard."""
-    from crowdjury.server.access import check_exposure
+    from crowdjury.server.app import create_app
     from crowdjury.server.gunicorn import Server
 
     settings = service_settings(host, port)
-    check_exposure(settings)
+    app = create_app(settings)
     check_port(settings)
-    Server(settings).run()
+    Server(settings, app).run()

@@ -91,8 +91,9 @@ def _context(question: Question, data: Data, skip: tuple[str, str]) -> pd.Series
 
 def _recur(sides: pd.DataFrame) -> bool:
     both = pd.concat([sides.drop(columns="right"), sides.drop(columns="left").rename(columns={"right": "left"})])
-    shared = both.duplicated(keep=False).to_numpy().reshape(2, -1).any(axis=0)
-    return bool(len(sides) and shared.mean() >= RECURRING)
+    both = both.reset_index(names="task").drop_duplicates()  # an item on both sides of one task has not recurred
+    shared = both.loc[both.drop(columns="task").duplicated(keep=False), "task"].nunique()
+    return shared > 0 and shared >= RECURRING * len(sides)
 
 
 def _stand_for_many(sides: pd.DataFrame, question: Question, data: Data) -> bool:

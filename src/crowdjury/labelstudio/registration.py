@@ -86,6 +86,16 @@ def remove_webhooks(client: LabelStudio, project: int, url: str) -> None:
         client.call("DELETE", f"/api/webhooks/{hook['id']}/")
 
 
+def check_webhook_host(url: str) -> None:
+    """Label Studio takes such a backend, and then silently makes no webhook for it."""
+    host = urlsplit(url).hostname or ""
+    if host != "localhost" and not {".", ":"} & set(host):
+        raise UserError(
+            f"Label Studio refuses a webhook to {host!r}, because the name has no dot. "
+            f"Give the container a network alias such as {host}.internal, and pass that in --backend-url."
+        )
+
+
 def unreachable(url: str) -> str:
     local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
     container = " If Label Studio runs in a container, localhost is that container itself." if local else ""

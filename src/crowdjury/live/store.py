@@ -62,8 +62,7 @@ class State(msgspec.Struct):
 
 
 def connect_redis(settings: Settings, timeout: float | None = None) -> Redis:
-    url = settings.redis_url.get_secret_value() or f"unix://{settings.redis_socket}"
-    return Redis.from_url(url, socket_timeout=timeout, socket_connect_timeout=timeout or 5)
+    return Redis.from_url(settings.redis_address, socket_timeout=timeout, socket_connect_timeout=timeout or 5)
 
 
 def known_projects(redis: Redis) -> list[int]:

@@ -24,16 +24,21 @@ Wsgi = Callable[..., Iterable[bytes]]
 def create_app(settings: Settings) -> Flask:
     access.check_exposure(settings)
     app = Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.extensions["crowdjury"] = Backend(settings, connect_redis(settings, REDIS_TIMEOUT))
-    app.before_request(lambda: access.check_request(settings))
-    app.register_error_handler(HTTPException, _as_json)
-    app.register_error_handler(RedisError, _redis_is_down)
+    guard(app, settings)
     for blueprint in (routes.blueprint, metrics.blueprint):
         app.register_blueprint(blueprint)
     proxied = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_prefix=1)
     app.wsgi_app = _under(urlsplit(settings.public_url).path, proxied)  # type: ignore[method-assign]
     return app
+
+
+def guard(app: Flask, settings: Settings) -> None:
+    """Limit bodies, check credentials before anything else is done, and answer errors with their cause."""
+    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+    app.before_request_funcs[None].insert(0, lambda: access.check_request(settings))
+    app.register_error_handler(HTTPException, _as_json)
+    app.register_error_handler(RedisError, _redis_is_down)
 
 
 def _as_json(error: HTTPException) -> Response:

@@ -4,13 +4,13 @@ from typing import Any
 
 from gunicorn.app.base import BaseApplication
 
-from crowdjury.server.app import create_app
+from crowdjury.server.app import Wsgi
 from crowdjury.settings import Settings
 
 
 class Server(BaseApplication):
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, app: Wsgi) -> None:
+        self.settings, self.app = settings, app
         super().__init__()
 
     def load_config(self) -> None:
@@ -31,4 +31,4 @@ class Server(BaseApplication):
                 self.cfg.set(name, value)
 
     def load(self) -> Any:
-        return create_app(self.settings)
+        return self.app

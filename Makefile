@@ -1,0 +1,67 @@
+# Every target installs what it needs: Python packages under .venv and .tools, programs from the system's packages.
+PYTHON ?= python3
+DATA ?= ../shared/data
+UV := .tools/uv/bin/uv
+BIN := .venv/bin
+export PATH := $(PATH):$(CURDIR)/.tools/redis/bin
+export OPENBLAS_NUM_THREADS := 1
+export OMP_NUM_THREADS := 1
+
+.PHONY: install demo test lint bench bench-live redis chromium clean
+
+install: .venv/.demo redis
+
+demo: install .tools/label-studio-blank/ready
+	@exec $(BIN)/python -m demo $(if $(VOTES),--votes "$(VOTES)")
+
+test: lint redis chromium .tools/label-studio-blank/ready .tools/label-studio-ml/ready
+	DATA="$(DATA)" $(BIN)/pytest $(ARGS)
+
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.bench redis
+	$(BIN)/python -m benchmarks --data "$(DATA)" --out out/benchmarks
+
+bench-live: install .tools/label-studio-blank/ready
+	$(BIN)/python -m benchmarks.live
+
+redis:
+	@sh scripts/install-program.sh redis
+
+chromium:
+	@sh scripts/install-program.sh chromium
+
+clean:
+	rm -rf .venv .tools .demo out
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "crowdjury needs Python 3.11 or later: run make PYTHON=python3.12")'
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet uv
+
+# .venv/.demo, .venv/.test and .venv/.bench each stand for an extra of pyproject.toml.
+.venv/.%: pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
+	$(UV) pip install --quiet --compile-bytecode --python .venv --editable ".[$*]"
+	@touch $@
+
+# Label Studio pins hundreds of packages, so it lives apart.
+.tools/label-studio/ready: | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) .tools/label-studio
+	$(UV) pip install --quiet --compile-bytecode --python .tools/label-studio label-studio==1.23.2
+	@touch $@
+
+.tools/label-studio-blank/ready: .tools/label-studio/ready | .venv/.demo
+	@echo "Preparing Label Studio's database. This takes a minute, once."
+	$(BIN)/python -m demo.studio
+
+# The published label-studio-ml pins Flask 1, but runs on Flask 3, so it goes in without its pins.
+.tools/label-studio-ml/ready: pyproject.toml backend/requirements.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) .tools/label-studio-ml
+	$(UV) pip install --quiet --python .tools/label-studio-ml --editable . --requirement backend/requirements.txt
+	$(UV) pip install --quiet --python .tools/label-studio-ml --no-deps label-studio-ml==1.0.9
+	@touch $@

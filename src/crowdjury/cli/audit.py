@@ -1,0 +1,87 @@
+"""crowdjury audit"""
+
+import random
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from msgspec.structs import replace
+
+from crowdjury.cli.project import LiveProject, ProjectId
+from crowdjury.errors import UserError
+from crowdjury.labelstudio import registration, tabs
+
+if TYPE_CHECKING:
+    from crowdjury.judge.audit import Audit
+    from crowdjury.judge.judgement import Judgement
+
+FIRST_SIZE = 30
+
+
+def audit(
+    project_id: ProjectId,
+    size: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=1000, help="How many tasks should be waiting for the expert.", show_default="30 at first"
+        ),
+    ] = None,
+) -> None:
+    """Send a random sample of settled tasks to an expert, and report our error on those answered."""
+    project = LiveProject.open(project_id)
+    params = project.params
+    if project.backend is None or not params.record.connected:
+        raise UserError(f"An audit needs a connected project. Run `crowdjury connect {project_id}` first.")
+    judgement = project.judge(project.read_tasks())
+    if not judgement.policy.experts and not judgement.policy.use_ground_truth:
+        raise UserError("Nobody's answer counts as an expert's. List one under `experts`.")
+    _report(judgement.audit)
+
+    waiting = len(judgement.audit.waiting)
+    wanted = (size or (0 if params.record.audit else FIRST_SIZE)) - waiting
+    if wanted > 0:
+        claims = _draw(judgement, wanted, drawn={claim[0] for claim in params.record.audit})
+        if not claims and not params.record.audit:
+            raise UserError("No task has been settled by votes yet, so there is nothing to audit.")
+        record = replace(params.record, audit=[*params.record.audit, *claims])
+        url = project.backend["url"]
+        registration.save_backend(
+            project.client, project.settings, project_id, project.backend, url, params._replace(record=record)
+        )
+        drawn = len({claim[0] for claim in claims})
+        print(
+            f"Drew {drawn} settled tasks. Within seconds, their verdicts are withheld and they appear in the Audit tab."
+        )
+        waiting += drawn
+    if waiting:
+        tab = tabs.add_tabs(project.client, project_id, [tabs.AUDIT_TAB])[tabs.AUDIT_TAB]
+        print(
+            f"{waiting} tasks wait for the expert: {project.settings.label_studio_link}/projects/{project_id}/data?tab={tab}"
+        )
+        print("Run this command again for the result.")
+    else:
+        print("To audit more tasks, pass --size.")
+
+
+def _draw(judgement: "Judgement", size: int, drawn: set[int]) -> list[tuple[int, str, str, float, float]]:
+    tasks, statuses = judgement.tasks, judgement.statuses
+    settled = set(statuses.index[statuses["status"] == "settled"])
+    candidates = sorted(settled - drawn - set(tasks.loc[tasks["gold"], "task"]))
+    sample = random.sample(candidates, min(size, len(candidates)))
+    rows = tasks[tasks["task"].isin(sample) & (tasks["votes"] > 0) & (tasks["status"] == "settled")]
+    return [
+        (int(row.task), row.question, row.verdict, round(row.confidence, 6), round(row.untempered, 6))
+        for row in rows.itertuples()
+    ]
+
+
+def _report(audit: "Audit") -> None:
+    if not audit.answered:
+        return
+    print(
+        f"Measured error: {audit.wrong / audit.answered:.1%} ({audit.wrong} of {audit.answered} verdicts; "
+        f"90% interval {audit.error_low:.1%} to {audit.error_high:.1%})."
+    )
+    gap = 100 * (audit.wrong / audit.answered - audit.claimed_error)
+    print(f"Our confidence claimed an error of {audit.claimed_error:.1%}: a gap of {gap:+.1f} points.")
+    if audit.caution > 1:
+        print(f"Confidence is now more careful: every log-odds is divided by {audit.caution:.2f}.")

@@ -1,0 +1,192 @@
+"""The checks of `crowdjury doctor`. Each returns what it found, or raises a UserError that names the fix."""
+
+import time
+from collections.abc import Callable, Generator, Iterator
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+import rq
+from redis import Redis, RedisError
+
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.params import read_params
+from crowdjury.labelstudio.questions import parse_config
+from crowdjury.labelstudio.registration import BLOCKED, unreachable, webhook_settings
+from crowdjury.live.queue import open_queue
+from crowdjury.live.store import Store, connect_redis
+from crowdjury.settings import WEBHOOK_HEADER, Settings, load_policy
+
+_START_A_WORKER = "Start `crowdjury up`, or `crowdjury worker` with the same REDIS_URL."
+
+
+class Finding(NamedTuple):
+    level: str  # ok, note or FAIL
+    link: str
+    text: str
+
+
+class _NoteError(UserError):
+    """Worth knowing, but nothing is broken."""
+
+
+def run_checks(settings: Settings, project: int | None) -> Iterator[Finding]:
+    """A check is left out when one that it rests on has failed."""
+    redis = connect_redis(settings, timeout=5)
+    has_redis = yield from _check("Redis", _redis, settings, redis)
+    if has_redis:
+        yield from _check("worker", _worker, settings, redis)
+    if not (yield from _check("token", _token, settings)):
+        return
+    client = LabelStudio(settings)
+    projects = [project] if project else [p for p in filter(settings.allows, client.project_ids()) if client.backend(p)]
+    if not projects:
+        yield Finding("note", "projects", "None has a crowdjury backend yet. Run `crowdjury connect PROJECT_ID`.")
+    for number in projects:
+        yield from _project_checks(settings, client, Store(redis, number) if has_redis else None, number)
+
+
+def _check(link: str, check: Callable[..., str], *args: Any) -> Generator[Finding, None, bool]:
+    try:
+        finding = Finding("ok", link, check(*args))
+    except UserError as error:
+        finding = Finding("note" if isinstance(error, _NoteError) else "FAIL", link, str(error))
+    yield finding
+    return finding.level != "FAIL"
+
+
+def _project_checks(settings: Settings, client: LabelStudio, store: Store | None, number: int) -> Iterator[Finding]:
+    name = f"project {number}"
+    try:
+        if not settings.allows(number):
+            raise UserError("It is not in CROWDJURY_ALLOWED_PROJECTS. Add it there.")
+        project, backend = client.project(number), client.backend(number)
+    except UserError as error:
+        yield Finding("FAIL", name, str(error))
+        return
+    yield from _check(f"{name}, labeling config", _config, project)
+    yield from _check(f"{name}, Label Studio reaches us", _reaches_us, settings, client, number, backend)
+    if backend is None:
+        return
+    yield from _check(f"{name}, webhook", _webhook, settings, client, number, backend)
+    if (yield from _check(f"{name}, policy", _policy, number, backend)):
+        yield from _check(f"{name}, blind voting", _blind, project, backend)
+    if store:
+        yield from _check(f"{name}, last job", _last_job, store)
+
+
+def _redis(settings: Settings, redis: Redis) -> str:
+    try:
+        redis.ping()
+    except RedisError as error:
+        if settings.redis_url:
+            raise UserError(
+                f"{type(error).__name__} at REDIS_URL. Start Redis, or correct the address and password."
+            ) from None
+        raise UserError(
+            "REDIS_URL is not set, and no private Redis runs. Start `crowdjury up`, or set REDIS_URL."
+        ) from None
+    return "answers"
+
+
+def _worker(settings: Settings, redis: Redis) -> str:
+    """A dead worker stays registered for minutes, so the proof is a job that comes back."""
+    queue = open_queue(redis)
+    if not rq.Worker.count(queue=queue):
+        raise UserError(f"None is running. {_START_A_WORKER}")
+    patience = 2 * settings.slice_seconds + 5
+    job = queue.enqueue("crowdjury.live.job.probe", at_front=True, ttl=int(patience) + 1, result_ttl=60, failure_ttl=60)
+    deadline = time.monotonic() + patience
+    while (result := job.latest_result()) is None:
+        if time.monotonic() > deadline:
+            raise UserError(f"None took a job within {patience:g} s: it is dead, or busy. {_START_A_WORKER}")
+        time.sleep(0.1)
+    if result.type != result.Type.SUCCESSFUL:
+        raise UserError(f"It cannot run our jobs. {_START_A_WORKER}")
+    if result.return_value:
+        raise UserError(f"It runs, but with settings of its own that fail. {result.return_value}")
+    return "takes jobs and reaches Label Studio"
+
+
+def _token(settings: Settings) -> str:
+    LabelStudio(settings).own_id()
+    return f"accepted by {settings.label_studio_url}"
+
+
+def _config(project: dict[str, Any]) -> str:
+    form = parse_config(project["label_config"])
+    unjudged = "".join(f" Cannot judge {name}: {why}." for name, why in form.unjudged)
+    if not form.questions:
+        raise UserError(f"It has no question. Add a single-choice Choices control, or a Pairwise one.{unjudged}")
+    return f"judges {', '.join(question.name for question in form.questions)}.{unjudged}"
+
+
+def _reaches_us(settings: Settings, client: LabelStudio, project: int, backend: dict[str, Any] | None) -> str:
+    """Label Studio has just called the backend, in order to list it."""
+    if backend is None:
+        _check_not_blocked(client, settings.backend_url or settings.own_url)
+        raise UserError(f"The project has no crowdjury backend. Run `crowdjury connect {project}`.")
+    address = urlsplit(backend["url"])
+    url = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
+    if backend["state"] == "CO":
+        return f"at {url}"
+    _check_not_blocked(client, url)
+    if "401" in (backend["error_message"] or "") and backend["state"] == "ER":
+        raise UserError(
+            f"It has the wrong credentials. Run `crowdjury connect {project}` with the server's BASIC_AUTH_USER and BASIC_AUTH_PASS."
+        )
+    raise UserError(unreachable(url))
+
+
+def _check_not_blocked(client: LabelStudio, url: str) -> None:
+    """Both requests lack a required field, so they store nothing. A blocked address is refused first, with 403."""
+    for path, body in (("/api/ml/", {"url": url}), ("/api/webhooks/", {"url": url, "actions": ["none"]})):
+        try:
+            client.call("POST", path, body)
+        except LabelStudioError as error:
+            if error.status == 403:
+                raise UserError(BLOCKED) from None
+
+
+def _webhook(settings: Settings, client: LabelStudio, project: int, backend: dict[str, Any]) -> str:
+    fix = f"Votes are only noticed every {settings.interval:g} s. `crowdjury connect {project}` mends it."
+    if urlsplit(backend["url"]).password:
+        raise UserError(
+            f"Its address holds a password, which annotators can read. Run `crowdjury connect {project} --backend-url` with a plain one."
+        )
+    _check_not_blocked(client, backend["url"])
+    hooks = client.webhooks(project, backend["url"])
+    if not hooks:
+        raise UserError(f"There is none. {fix}")
+    wrong = [key for key, value in webhook_settings(settings).items() if key != "headers" and hooks[0][key] != value]
+    if wrong:
+        raise UserError(f"It has {wrong[0]} switched off. {fix}")
+    if settings.hook_secret and hooks[0]["headers"].get(WEBHOOK_HEADER) != settings.hook_secret:
+        raise UserError(f"It lacks our secret in its {WEBHOOK_HEADER} header. {fix}")
+    return "sends every event"
+
+
+def _policy(project: int, backend: dict[str, Any]) -> str:
+    policy = load_policy(project, read_params(backend["extra_params"]).policy)
+    return f"{policy.min_votes} to {policy.max_votes} votes, confidence {policy.confidence:g}"
+
+
+def _blind(project: dict[str, Any], backend: dict[str, Any]) -> str:
+    if not project["show_collab_predictions"]:
+        return "the label stream hides predictions"
+    fix = f"`crowdjury connect {project['id']}` hides them."
+    if read_params(backend["extra_params"]).record.connected:
+        raise UserError(f"Annotators can see predictions, so open tasks get no verdict. {fix}")
+    raise _NoteError(f"We only watch, and judge finished tasks. Annotators can see predictions. {fix}")
+
+
+def _last_job(store: Store) -> str:
+    state = store.state()
+    if state and (state.error or state.policy_error):
+        raise UserError(state.error or state.policy_error)
+    if not state or not state.synced_at:
+        raise _NoteError(
+            f"Not yet in step with Label Studio{f': {state.progress}' if state and state.progress else ''}."
+        )
+    return f"in step {time.time() - state.synced_at:.0f} s ago"

@@ -1,0 +1,141 @@
+"""connect, disconnect, and the policy of a live project."""
+
+import json
+
+import pytest
+
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.tabs import FIRST
+from crowdjury.live.store import known_projects
+from demo.processes import wait_for
+from tests.e2e.projects import BINARY, ours, result
+
+AGREED = ["YYYYY", "NNNNN"] * 4
+SETTINGS = ("show_collab_predictions", "model_version", "maximum_annotations", "skip_queue")
+
+
+def installed(project):
+    lists = (
+        project.lead.call("GET", path, project=project.id) for path in ("/api/ml/", "/api/webhooks/", "/api/dm/views/")
+    )
+    return [[row["id"] for row in rows] for rows in lists]
+
+
+def test_connect_says_what_will_change_does_it_once_and_disconnect_undoes_it(projects, stack):
+    config = BINARY.replace("</View>", '<Rating name="stars" toName="text"/></View>')
+    rows = [({"text": "t"}, votes) for votes in ("Y", "YNY", *AGREED)]
+    project = projects.create(config, rows, skip_queue="IGNORE_SKIPPED")
+    project.lead.call(
+        "POST", "/api/predictions/", {"task": project.task_ids[0], "model_version": "llm", "result": result("N")}
+    )
+    project.lead.call("PATCH", f"/api/projects/{project.id}/", {"model_version": "llm"})
+    project.lead.call("POST", "/api/dm/views/", {"project": project.id, "data": {"title": "Consensus"}})
+    before, theirs = project.details(), installed(project)
+
+    said = project.command("connect", "--dry-run")
+    assert "2 finished tasks reopen, and 0 open tasks close early" in said
+    assert "Pre-filling by the model 'llm' stops" in said
+    assert "cannot judge stars" in said
+    assert "Only the label stream" in said
+    with pytest.raises(UserError, match="Nothing was changed"):
+        project.command("connect")
+    assert (project.details(), installed(project)) == (before, theirs)
+
+    assert f"{stack.url}/projects/{project.id}/" in project.connect()
+    titles = [view["data"]["title"] for view in project.lead.call("GET", "/api/dm/views/", project=project.id)]
+    assert titles == [FIRST, "Consensus", "Needs votes", "Needs expert", "Hard tasks", "Consensus"]
+    assert [(task["overlap"], task["is_labeled"]) for task in project.tasks()[:2]] == [(3, False), (4, False)]
+    assert project.in_tab("Needs votes") == {project.task_ids[1]}
+    once, tasks = installed(project), project.tasks()
+    project.connect()
+    assert installed(project) == once
+    assert [task["updated_at"] for task in project.tasks()] == [task["updated_at"] for task in tasks]
+
+    project.command("disconnect")
+    wait_for(lambda: project.id not in known_projects(stack.redis), "the project to be forgotten")
+    assert {key: project.details()[key] for key in SETTINGS} == {key: before[key] for key in SETTINGS}
+    assert installed(project) == theirs
+    assert {(task["overlap"], task["is_labeled"]) for task in project.tasks()} == {(1, True)}
+    assert "Nothing to do" in project.command("disconnect")
+
+
+def test_a_confident_task_closes_early_and_reopens_when_its_voters_are_excluded(projects):
+    project = projects.binary("YYY", *AGREED, maximum_annotations=5)
+    assert "1 open tasks close early" in project.connect()
+    assert project.task(0)["is_labeled"]
+
+    project.set_policy(exclude_annotators=["Annotator-1@example.com"])
+    project.settle()
+    task = project.task(0)
+    assert (project.meta(0)["votes"], task["is_labeled"], task["overlap"], len(task["annotations"])) == (2, False, 4, 3)
+
+
+def test_without_reopen_tasks_are_flagged_and_no_overlap_moves(projects):
+    project = projects.binary("YNY", *AGREED)
+    project.connect(reopen=False)
+    assert project.meta(0)["status"] == "needs_votes"
+    assert {(task["overlap"], task["is_labeled"]) for task in project.tasks()} == {(1, True)}
+
+
+def test_a_budget_opens_only_as_many_slots_as_are_left(projects):
+    project = projects.binary("", "YNY", "YNN", *AGREED)
+    project.connect(budget=6 + 5 * len(AGREED) + 2)
+    assert sum(task["overlap"] - len(task["annotations"]) for task in project.tasks() if not task["is_labeled"]) == 2
+
+
+def test_open_tasks_lose_their_answer_when_someone_shows_predictions_again(projects):
+    project = projects.binary("YNY", *AGREED)
+    project.connect()
+    project.lead.call("PATCH", f"/api/projects/{project.id}/", {"show_collab_predictions": True})
+    wait_for(lambda: "verdict" not in project.meta(0), "the verdict to be withheld", every=0.3)
+    assert ours(project.task(0))[0]["result"][0]["value"] == {"choices": []}
+    assert project.meta(1)["verdict"] == "Yes"
+    with pytest.raises(UserError, match=r"FAIL .*blind voting: Annotators can see predictions.*crowdjury connect"):
+        project.command("doctor")
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        ({"min_votes": 9}, "min_votes is 9, over max_votes"),
+        ({"questions": {"label": {"engine": "magic"}}}, "hard-easy"),
+    ],
+)
+def test_a_bad_policy_is_shown_and_the_last_good_one_stays(bad, message, projects, stack):
+    project = projects.binary("YNY", *AGREED)
+    project.connect(max_votes=4)
+    (backend,) = project.lead.call("GET", "/api/ml/", project=project.id)
+    params = json.dumps(json.loads(backend["extra_params"]) | bad)
+    project.lead.call(
+        "PATCH", f"/api/ml/{backend['id']}", {"project": project.id, "url": stack.url, "extra_params": params}
+    )
+    wait_for(lambda: message in stack.state(project.id).policy_error, "the refusal")
+
+    project.vote(0, 3, "N")
+    project.wait_for_meta(0, votes=4, status="needs_expert")
+
+
+def test_an_audit_withholds_verdicts_and_measures_them_against_the_expert(projects):
+    project = projects.binary(*AGREED)
+    expert = project.studio.user("expert")
+    project.connect(experts=[expert.email])
+    claimed = project.meta(0)["confidence"]
+    project.command("audit", "--size", 4)
+    project.settle()
+    project.command("audit", "--size", 4)
+    sample = sorted(project.in_tab("Audit"))
+    assert len(sample) == 4
+    assert not project.in_tab("Consensus") & set(sample)
+    for task in project.tasks():
+        assert ("Yes" in str(ours(task)) or "No'" in str(ours(task))) == (task["id"] not in sample)
+
+    for task, wrong in zip(sample, (True, True, True, False), strict=True):
+        was_yes = project.task_ids.index(task) % 2 == 0
+        expert.submit(task, result("Y" if was_yes != wrong else "N"))
+    said = project.command("audit")
+    assert "Measured error: 75.0% (3 of 4 verdicts; 90% interval" in said
+    assert "more careful" in said
+    project.settle()
+    assert not project.in_tab("Audit")
+    unaudited = next(index for index, task in enumerate(project.task_ids) if task not in sample)
+    assert project.meta(unaudited)["confidence"] < claimed - 0.05

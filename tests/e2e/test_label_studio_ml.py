@@ -1,0 +1,43 @@
+"""The same loop, served by the published label-studio-ml."""
+
+import os
+
+import pytest
+import requests
+
+from demo.processes import ROOT
+from demo.stack import Stack
+from tests.e2e.conftest import RQ_WORKER
+from tests.e2e.test_live_loop import binary_loop, pairwise_loop
+
+BIN = ROOT / ".tools" / "label-studio-ml" / "bin"
+
+
+@pytest.fixture(scope="module")
+def stack(studio, redis_server, tmp_path_factory):
+    redis_server.client.flushall()
+    with Stack(studio, tmp_path_factory.mktemp("ml"), redis_server.url, CROWDJURY_INTERVAL="600") as running:
+        running.start_worker(RQ_WORKER)
+        command = [str(BIN / "label-studio-ml"), "start", str(ROOT / "backend"), "--port", str(running.port)]
+        running.start_server(command, PATH=f"{BIN}{os.pathsep}{os.environ['PATH']}")
+        yield running
+
+
+@pytest.mark.parametrize("loop", [binary_loop, pairwise_loop])
+def test_the_loop_runs_under_label_studio_ml(loop, projects, tmp_path):
+    loop(projects, tmp_path)
+
+
+def test_its_predict_route_answers_through_our_model(projects, stack):
+    project = projects.binary("YYY", "", maximum_annotations=3)
+    project.watch()
+    project.wait_for_meta(0, verdict="Yes")
+    project.settle()
+    reply = requests.post(f"{stack.url}/predict", json={"project": f"{project.id}.1", "tasks": project.tasks()}).json()
+    finished, untouched = reply["results"]
+    assert (reply["model_version"], finished["result"][0]["value"], untouched) == (
+        "crowdjury",
+        {"choices": ["Yes"]},
+        [],
+    )
+    assert requests.post(f"{stack.url}/predict", data="{").status_code == 400
