@@ -1,22 +1,104 @@
-"""C-GEM with a score prior: each edge's log-odds are its own votes' plus the gap between Bradley-Terry scores."""
+"""The default ranking engine: C-GEM's DAG and constrained difficulties, on top of a score model.
 
-from dataclasses import replace
+After "Holistic Crowd-Powered Sorting via AID" (Rajpal and Parameswaran, 2018), which `paper.py` follows closely.
+Here each edge's probability comes from `margins.py`, where the rest of the graph is its prior and annotators differ
+in reliability, side bias and readiness to call a tie. Greedy cycle-breaking then makes the DAG, and the constrained
+M-step (`difficulty.py`) the difficulties. Unlike the paper, we do not feed those back into the edges: the E-step
+averages over each edge's difficulty instead, as a point estimate from the same few votes makes it far too sure.
+"""
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
-from crowdjury.engines.pairs.bradley_terry import bradley_terry
 from crowdjury.engines.pairs.comparisons import Comparisons
-from crowdjury.engines.pairs.dag import agreeing_scores, greedy_dag
-from crowdjury.engines.pairs.fit import Edges, Fit, counted_verdicts
+from crowdjury.engines.pairs.dag import agreeing_scores, ends, greedy_dag
+from crowdjury.engines.pairs.difficulty import constrained, hard_above
+from crowdjury.engines.pairs.fit import Edges, Fit, Verdicts
+from crowdjury.engines.pairs.gaussians import Gaussians
+from crowdjury.engines.pairs.margins import Margins, fit_margins
+from crowdjury.engines.pairs.own_votes import OwnVerdicts, judge_alone
+
+MODEL_VOTES = 10  # in the M-step, the score model's view of a pair's difficulty counts as this many votes
 
 
 def cgem(data: Comparisons) -> Fit:
-    prior, tally, fixed = bradley_terry(data), data.pair_tally(), data.pair_gold
-    log_odds = data.graph.gaps(prior.score) + (tally[:, 0] - tally[:, 2]) / 2
-    direction = greedy_dag(data.graph, log_odds, fixed, prior.score)
-    difficulty = (np.where(direction > 0, tally[:, 2], tally[:, 0]) + 0.5) / (tally.sum(axis=1) + 2)
-    confidence = np.where(direction == fixed, 1, np.maximum(expit(log_odds * direction), 0.5))
-    edges = Edges(direction, confidence, difficulty, difficulty > 0.35)
-    score = agreeing_scores(data.graph, direction, prior.score)
-    return replace(prior, verdicts=counted_verdicts(data, edges), edges=edges, score=score)
+    graph, fixed, model = data.graph, data.pair_gold, fit_margins(data)
+    margin = model.posterior
+    own = judge_alone(
+        data, model.annotators, np.sqrt((np.sum(margin.mean**2 + margin.variance) + 4) / (len(margin.mean) + 1))
+    )
+
+    # Where two items meet nobody else, there is no graph to consult: their one contest is their ranking.
+    lone = np.flatnonzero(data.lone)
+    alone = data.pair[lone]
+    belief = model.gaps if data.per_task else margin
+    score, variance, z = model.scores.mean.copy(), model.scores.variance.copy(), belief.z
+    for items, sign in ((graph.first[alone], 1), (graph.second[alone], -1)):
+        score[items], variance[items] = sign * margin.mean[lone] / 2, margin.variance[lone] / 2
+    z[alone] = own.probability[lone, 0] - own.probability[lone, 2]
+    first_wins = ndtr(z)
+    first_wins[alone] = (1 + z[alone]) / 2
+
+    direction = greedy_dag(graph, z, fixed, score)
+    score = agreeing_scores(graph, direction, score.round(9))
+    # An edge that was reversed to break a cycle is as good as open.
+    confidence = np.where(direction == fixed, 1, np.maximum(0.5 + direction * (first_wins - 0.5), 0.5))
+    size = _expected_size(belief)
+    difficulty, settled = _difficulty(data, model, size, direction, confidence, score)
+    hard = difficulty > hard_above(difficulty)
+    difficulty[alone], hard[alone] = own.difficulty[lone], own.hard[lone]
+    edges = Edges(direction, confidence, difficulty, hard)
+
+    verdicts, sizes = Verdicts(own.probability, own.difficulty, own.hard), own.size
+    if not data.per_task:
+        verdicts = _shared_verdicts(edges, own, model.prior, lone)
+        sizes = np.r_[size, sizes[len(size) :]]
+    votes, annotators = data.votes, model.annotators
+    weight = np.where(
+        votes.answer == 0, own.tie_weight[votes.worker], annotators.reliability[votes.worker] * sizes[votes.contest]
+    )
+    return Fit(verdicts, edges, score, model.converged and settled, np.sqrt(variance), annotators.side_bias, weight)
+
+
+def _expected_size(margin: Gaussians) -> np.ndarray:
+    z = margin.z
+    return np.sqrt(margin.variance) * (np.sqrt(2 / np.pi) * np.exp(-(z**2) / 2) + z * (2 * ndtr(z) - 1))
+
+
+def _difficulty(
+    data: Comparisons,
+    model: Margins,
+    size: np.ndarray,
+    direction: np.ndarray,
+    confidence: np.ndarray,
+    score: np.ndarray,
+) -> tuple[np.ndarray, bool]:
+    """The M-step: each edge's expected share of wrong votes (a tie is half of one), under the ranking's constraints."""
+    tally = data.pair_tally()
+    count = tally.sum(axis=1)
+    wrong = (count - direction * (2 * confidence - 1) * (tally[:, 0] - tally[:, 2])) / 2
+    sizes = np.linspace(0, 10, 51)
+    turnout = np.bincount(data.ranking_votes.worker, minlength=len(data.worker_ids))
+    errors = (turnout @ expit(-np.outer(model.annotators.reliability, sizes)) + expit(-sizes)) / (turnout.sum() + 1)
+    weight = count + MODEL_VOTES
+    share = (wrong + MODEL_VOTES * np.interp(size, sizes, errors)) / weight
+    place = np.argsort(np.argsort(-score, kind="stable"))
+    winner, loser = ends(data.graph, direction)
+    return constrained(share, weight, place[winner], place[loser])
+
+
+def _shared_verdicts(edges: Edges, own: OwnVerdicts, prior: Gaussians, lone: np.ndarray) -> Verdicts:
+    """A pair's verdict is its edge, or else a tie, which is likelier the closer the rest of the graph puts its items."""
+    size = len(edges.direction)
+    first, tie, second = own.probability[:size].T
+    if tie.any():
+        width = prior.variance + 1  # a true tie's margin is within about 1 of zero
+        overall = np.mean(prior.mean**2 + width)
+        closeness = np.sqrt(overall / width) * np.exp(-(prior.mean**2) / (2 * width))
+        lean = ndtr(prior.z)
+        tie = tie * closeness / (tie * closeness + 2 * (first * lean + second * (1 - lean)) + 1e-300)
+    first_wins = 0.5 + edges.direction * (edges.confidence - 0.5)
+    probability = own.probability.copy()
+    probability[:size] = np.column_stack([(1 - tie) * first_wins, tie, (1 - tie) * (1 - first_wins)])
+    probability[lone] = own.probability[lone]
+    return Verdicts(probability, np.r_[edges.difficulty, own.difficulty[size:]], np.r_[edges.hard, own.hard[size:]])

@@ -16,22 +16,38 @@ def greedy_dag(graph: Graph, evidence: np.ndarray, fixed: np.ndarray, score: np.
     topological order is kept up to date (Pearce and Kelly's method), starting from `score`. An edge that agrees with
     it needs no search, and one that does not searches only the items in between.
     """
-    direction, queue = preferences(evidence, fixed)
-    winner, loser = ends(graph, direction)
-    links = coo_array((np.ones(graph.n_pairs), (winner, loser)), shape=(graph.n_items,) * 2)
-    _, component = connected_components(links, connection="strong")
-    queue = queue[component[winner[queue]] == component[loser[queue]]]
+    preferred, queue = preferences(evidence, fixed)
+    lead = preferred * graph.gaps(score)
+    reach = -1.5 * lead.min(initial=0)
+    while True:
+        # Edges between distant items are seldom on a cycle. If the result without them has no cycle once they are put
+        # back, then including them would have changed nothing.
+        direction = _add_in_turn(graph, preferred, queue[lead[queue] <= reach], score)
+        if not _on_cycles(*ends(graph, direction), graph.n_items).any():
+            return direction
+        reach = max(2 * reach, lead[lead > reach].min())
 
+
+def _add_in_turn(graph: Graph, preferred: np.ndarray, queue: np.ndarray, score: np.ndarray) -> np.ndarray:
+    winner, loser = (each[queue] for each in ends(graph, preferred))
+    risky = _on_cycles(winner, loser, graph.n_items)
+    direction = preferred.copy()
     place = np.argsort(np.argsort(-score, kind="stable")).tolist()
     below: list[list[int]] = [[] for _ in place]
     above: list[list[int]] = [[] for _ in place]
-    for edge, high, low in zip(queue.tolist(), winner[queue].tolist(), loser[queue].tolist(), strict=True):
+    for edge, high, low in zip(queue[risky].tolist(), winner[risky].tolist(), loser[risky].tolist(), strict=True):
         if place[high] > place[low] and not _reorder(high, low, place, above, below):
             direction[edge] *= -1
             high, low = low, high
         below[high].append(low)
         above[low].append(high)
     return direction
+
+
+def _on_cycles(winner: np.ndarray, loser: np.ndarray, size: int) -> np.ndarray:
+    links = coo_array((np.ones(len(winner)), (winner, loser)), shape=(size, size))
+    _, component = connected_components(links, connection="strong")
+    return component[winner] == component[loser]
 
 
 def preferences(evidence: np.ndarray, fixed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

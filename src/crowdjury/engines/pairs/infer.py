@@ -9,10 +9,14 @@ from crowdjury.engines.pairs.bradley_terry import bradley_terry
 from crowdjury.engines.pairs.cgem import cgem
 from crowdjury.engines.pairs.comparisons import Comparisons, Gold, read_comparisons
 from crowdjury.engines.pairs.fit import Edges, Fit, Verdicts
+from crowdjury.engines.pairs.paper import cgem_paper, em, graph_em
 from crowdjury.engines.pairs.result import RankingResult, tabulate
 
 _ENGINES: dict[str, Callable[[Comparisons], Fit]] = {
     "cgem": cgem,
+    "cgem-paper": cgem_paper,
+    "graph-em": graph_em,
+    "em": em,
     "bradley-terry": bradley_terry,
 }
 ENGINES = tuple(_ENGINES)

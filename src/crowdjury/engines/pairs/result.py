@@ -12,6 +12,8 @@ from crowdjury.engines.pairs.fit import Fit
 from crowdjury.engines.pairs.ids import as_index
 from crowdjury.engines.pairs.ranks import rank_intervals, ranks
 
+USUAL_ANNOTATOR_VOTES = 35  # accuracies differ by about 0.07 within a crowd, as shares of this many votes do
+
 
 @dataclass(frozen=True)
 class RankingResult:
@@ -112,15 +114,23 @@ def _pairs(data: Comparisons, fit: Fit, rank: np.ndarray, items: pd.Index, group
 
 
 def _workers(data: Comparisons, fit: Fit, index: pd.Index) -> pd.DataFrame:
-    """Accuracy is the expected share of an annotator's votes that are right, from a flat prior."""
+    """Accuracy is the expected share of an annotator's votes that are right, counting two more at the crowd's rate."""
     votes, size = data.votes, len(index)
     gold = data.gold[votes.contest]
     right = np.where(np.isnan(gold), fit.verdicts.probability[votes.contest, 1 - votes.answer], gold == votes.answer)
     count = np.bincount(votes.worker, minlength=size)
-    accuracy = (np.bincount(votes.worker, right, size) + 1) / (count + 2)
-    # A vote whose verdict is in doubt says less about its annotator (the missing-information principle).
-    doubt = np.bincount(votes.worker, right * (1 - right), size) / (accuracy * (1 - accuracy))
-    evidence = np.maximum(count - doubt, 0) + 2
+    crowd = (right.sum() + 1.5) / (len(right) + 2)
+
+    def share_right(among: np.ndarray) -> np.ndarray:
+        return (np.bincount(votes.worker, right * among, size) + 2 * crowd) / (
+            np.bincount(votes.worker, among, size) + 2
+        )
+
+    accuracy = share_right(np.ones(len(right)))
+    # A vote whose verdict is in doubt says less about its annotator (the missing-information principle). The engine
+    # filled that gap from what annotators are usually like, which is worth something, but only so much.
+    doubt = np.minimum(np.bincount(votes.worker, right * (1 - right), size) / (accuracy * (1 - accuracy)), count)
+    evidence = count - doubt + doubt * USUAL_ANNOTATOR_VOTES / (doubt + USUAL_ANNOTATOR_VOTES) + 2
     low, high = (betaincinv(accuracy * evidence, (1 - accuracy) * evidence, tail) for tail in (0.05, 0.95))
     columns = {
         "votes": count,
@@ -132,10 +142,7 @@ def _workers(data: Comparisons, fit: Fit, index: pd.Index) -> pd.DataFrame:
         columns[name] = np.full(size, np.nan)
         if fit.verdicts.hard is not None:
             among = fit.verdicts.hard[votes.contest] == flag
-            seen = np.bincount(votes.worker, among, size)
-            columns[name] = np.where(
-                seen > 0, (np.bincount(votes.worker, right * among, size) + 1) / (seen + 2), np.nan
-            )
+            columns[name] = np.where(np.bincount(votes.worker, among, size) > 0, share_right(among), np.nan)
     columns["side_bias"] = _numbers(fit.side_bias, np.arange(size))
     return pd.DataFrame(columns, index=index).iloc[np.argsort(-accuracy.round(9), kind="stable")]
 

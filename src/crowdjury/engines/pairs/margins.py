@@ -1,0 +1,149 @@
+"""The score model behind `cgem`.
+
+    score of an item    ~ Normal(0, spread)
+    margin of a contest = first score - second score + Normal(0, quirk)
+    vote                ~ its annotator's view of that margin (`annotators.py`)
+
+A quirk is what the scores cannot explain: one pair that misleads everyone, or one prompt on which the weaker model
+does better. Both variances are learnt, and they decide how far the rest of the graph may outweigh a pair's own votes.
+
+The fit is expectation propagation. Each round sums up a contest's votes as one Gaussian site, solves a sparse linear
+system for the scores, and steps the annotators and the variances. Its cost is linear in the votes.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from crowdjury.engines.pairs.annotators import Annotators, first_guess, learn, opinions
+from crowdjury.engines.pairs.comparisons import Comparisons, Votes
+from crowdjury.engines.pairs.gaussians import NODE_WEIGHTS, Gaussians, moments
+
+# Where the variances start, in squared log-odds. With these, one vote in a new project is right 3 times in 4.
+SPREAD, PAIR_QUIRK, TASK_QUIRK = 1.0, 0.25, 2.0
+PRIOR_ITEMS = 4  # the starting spread counts as this many well-measured items
+GOLD_TIE_PRECISION = 16.0  # an expert's tie puts the margin within about 0.25 of zero
+TOLERANCE = 1e-3  # on the change, in one round, of any contest's chance of a vote for its first item
+MAX_ROUNDS = 200
+BLOCK = 4096  # votes
+
+
+@dataclass(frozen=True)
+class Margins:
+    scores: Gaussians  # per item, about its group's mean
+    gaps: Gaussians  # per pair
+    prior: Gaussians  # each contest's margin as the rest of the graph sees it
+    posterior: Gaussians  # and with its own votes and gold
+    site: np.ndarray  # per contest, the precision and the pull that stand for its votes
+    quirk: float
+    design_effect: float
+    annotators: Annotators
+    converged: bool
+
+
+def fit_margins(data: Comparisons) -> Margins:
+    graph, votes, pair, size = data.graph, data.ranking_votes, data.pair, len(data.pair)
+    annotators, opinion, design_effect = first_guess(votes, data.gold, len(data.worker_ids)), opinions(data), 1.0
+    usual_quirk = TASK_QUIRK if data.per_task else PAIR_QUIRK
+    spread, quirk = SPREAD, usual_quirk
+    score, cavities = np.zeros(graph.n_items), None
+    prior = Gaussians(np.zeros(size), np.full(size, 2 * spread + quirk))
+    reliability = annotators.reliability[votes.worker]
+    site = np.array(
+        [np.bincount(votes.contest, each, size) for each in (reliability**2 / 4, reliability * votes.answer / 2)]
+    )
+    blocks = _blocks(votes, size)
+    chance = np.full(size, np.inf)
+
+    for step in range(MAX_ROUNDS):
+        precision, pull = _with_gold(prior, site, data.gold[:size])
+        # The quirk stands between a contest's votes and the scores, and lets only this share of their evidence through.
+        kept = 1 / (1 + precision * quirk)
+        weight = np.bincount(pair, kept * precision, graph.n_pairs)
+        force = np.bincount(pair, kept * pull, graph.n_pairs) - weight * graph.gaps(score)
+        score = score + graph.solve(weight, 1 / spread, graph.totals(force, -force) - score / spread, tolerance=0.05)
+        cavities = graph.cavities(weight, 1 / spread, cavities, sweeps=1)
+        gaps = Gaussians(graph.gaps(score), 1 / (weight + 1 / (cavities[0] + cavities[1])))
+        without = gaps[pair].times(-kept * precision, -kept * pull)
+        prior = Gaussians(without.mean, without.variance + quirk)
+
+        guess = prior.times(precision, pull)
+        parts = [weigh(some, annotators, guess[rows], site[:, rows]) for rows, some in blocks]
+        site, margins, others, tie_chance = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+        posterior = Gaussians(*margins)
+        before, chance = chance, np.tanh(posterior.mean / 2) / 2
+        converged = step > 3 and np.abs(chance - before).max(initial=0) < TOLERANCE
+        if converged:
+            break
+        if step > 0:
+            annotators, design_effect = learn(annotators, votes, Gaussians(*others), tie_chance, opinion)
+            # MacKay's updates: what was explained, over the number of values that the data pinned down.
+            quirks = quirk * (posterior.mean - prior.mean) / prior.variance
+            pinned = quirk * np.sum((prior.variance - posterior.variance) / prior.variance**2)
+            # The quirk's prior is exponential, so that it can vanish where scores explain everything.
+            quirk = (quirks @ quirks + 2 * quirk) / (max(pinned, 0) + 2 * quirk / usual_quirk)
+            spread = (score @ score + PRIOR_ITEMS * SPREAD) / (weight @ gaps.variance + PRIOR_ITEMS)
+
+    # Votes that repeat one opinion hold less information than their number says.
+    variance, gap_variance = graph.variances(weight / design_effect, 1 / spread, data.group)
+    gaps = Gaussians(gaps.mean, gap_variance)
+    posterior = Gaussians(gaps.mean[pair], np.full(size, quirk)).times(precision / design_effect, pull / design_effect)
+    posterior = Gaussians(posterior.mean, posterior.variance + (posterior.variance / quirk) ** 2 * gap_variance[pair])
+    return Margins(
+        Gaussians(score, variance), gaps, prior, posterior, site, quirk, design_effect, annotators, converged
+    )
+
+
+def _blocks(votes: Votes, size: int) -> list[tuple[slice, Votes]]:
+    """Runs of contests, each with its votes, small enough for the quadrature to stay in the processor's cache."""
+    starts = np.unique(np.r_[0, votes.contest[BLOCK::BLOCK]]).tolist()
+    blocks = []
+    for start, end in pairwise([*starts, size]):
+        some = votes[slice(*np.searchsorted(votes.contest, [start, end]))]
+        blocks.append((slice(start, end), replace(some, contest=some.contest - start)))
+    return blocks
+
+
+def weigh(votes: Votes, annotators: Annotators, guess: Gaussians, site: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Swap the site in `guess` for the votes' true likelihood, by quadrature.
+
+    The results are per contest a new site (precision, pull) and the margin (mean, variance), and per vote the margin
+    without that vote (mean, variance) and its chance of having been a tie.
+    """
+    precision, pull = site
+    size, nodes = len(precision), guess.nodes()
+    at = nodes.take(votes.contest, axis=1)
+    reliability, tie = annotators.reliability[votes.worker], annotators.tie[votes.worker]
+    half = np.clip(reliability / 2 * at + annotators.side_bias[votes.worker] * votes.shown / 2, -30, 30)
+    first = np.exp(half)
+    second = 1 / first
+    total = first + second + tie
+    log_likelihood = votes.answer * half - np.log(total)
+
+    log_mass = np.array([np.bincount(votes.contest, row, size) for row in log_likelihood])
+    log_mass = log_mass - nodes * (pull - precision * nodes / 2)
+    # The floor keeps a poor guess from collapsing onto one node, whose variance would be zero.
+    mass = np.exp(np.maximum(log_mass - log_mass.max(axis=0), -20)) * NODE_WEIGHTS
+    mass /= mass.sum(axis=0)
+    posterior = moments(nodes, mass)
+
+    # Expected slope and curvature, not matched moments: this site's precision is never negative.
+    mass = mass.take(votes.contest, axis=1)
+    lean = (first - second) / total
+    tie_chance = tie * np.einsum("kv,kv->v", mass, 1 / total)
+    curvature = np.maximum(1 - tie_chance - np.einsum("kv,kv,kv->v", mass, lean, lean), 0)
+    slope = votes.answer - np.einsum("kv,kv->v", mass, lean)
+    precision = np.bincount(votes.contest, reliability**2 / 4 * curvature, size)
+    pull = np.bincount(votes.contest, reliability / 2 * slope, size) + precision * posterior[0]
+
+    mass *= np.exp(-log_likelihood)
+    return np.array([precision, pull]), posterior, moments(at, mass / mass.sum(axis=0)), tie_chance
+
+
+def _with_gold(prior: Gaussians, site: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    """The votes' site and the expert's together. An expert gives a margin's sign, and nothing of its size."""
+    site, decided = site.astype(float), np.flatnonzero(np.abs(gold) == 1)
+    site[:, decided] += prior[decided].times(*site[:, decided]).sign_site(gold[decided])
+    site[0, gold == 0] += GOLD_TIE_PRECISION
+    return site
