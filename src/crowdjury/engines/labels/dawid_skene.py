@@ -8,8 +8,9 @@ from crowdjury.engines.labels.votes import NO_GOLD, Votes
 MAX_ITERATIONS = 500
 TOLERANCE = 1e-5
 """Stop when the log-posterior gains less than this per vote."""
-PSEUDO_VOTES = 0.5
-"""Added to each row of a confusion matrix, so that no answer is impossible and a lone vote is not certain."""
+PSEUDO_VOTES = 1.0
+PSEUDO_ACCURACY = 0.7
+"""Each row of a confusion matrix starts with this much voting, so that no answer is impossible or certain."""
 
 
 def dawid_skene(votes: Votes) -> Fit:
@@ -23,11 +24,12 @@ def dawid_skene(votes: Votes) -> Fit:
     ruled_out = np.where(np.arange(n_classes)[:, None] == votes.gold[known], 0, -np.inf)
     # Classes come first in every array, because NumPy is slow to reduce along a short last axis.
     posterior = votes.with_gold(votes.tally / np.maximum(votes.per_task, 1)[:, None]).T
+    pseudo = PSEUDO_VOTES * np.where(np.eye(n_classes), PSEUDO_ACCURACY, (1 - PSEUDO_ACCURACY) / (n_classes - 1))
     by_answer = votes.answers.T
     previous, converged = -np.inf, False
     for _ in range(MAX_ITERATIONS):
         counts = np.stack([by_answer @ row for row in posterior]).reshape(n_classes, votes.n_workers, n_classes)
-        confusion = (counts + PSEUDO_VOTES / n_classes) / (counts.sum(axis=2, keepdims=True) + PSEUDO_VOTES)
+        confusion = (counts + pseudo[:, None]) / (counts.sum(axis=2, keepdims=True) + PSEUDO_VOTES)
         shares = (posterior.sum(axis=1) + 1) / (votes.n_tasks + n_classes)
 
         log_confusion = np.log(confusion)
@@ -38,7 +40,7 @@ def dawid_skene(votes: Votes) -> Fit:
         total = posterior.sum(axis=0)
         posterior /= total
 
-        log_prior = PSEUDO_VOTES / n_classes * log_confusion.sum() + np.log(shares).sum()
+        log_prior = np.vdot(pseudo, log_confusion.sum(axis=1)) + np.log(shares).sum()
         objective = peak.sum() + np.log(total).sum() + log_prior
         if objective - previous < TOLERANCE * len(votes.task):
             converged = True

@@ -1,48 +1,93 @@
-"""The default engine: a confusion matrix for each worker on easy tasks, and another on hard ones."""
+"""The default engine: each worker behaves one way on easy tasks and another on hard ones."""
 
 import numpy as np
-from scipy.special import betaincinv, softmax
+from scipy.special import expit, logsumexp, softmax
 
+from crowdjury.engines.labels.accuracy import accuracy_interval, mean_accuracy
+from crowdjury.engines.labels.mixture import Mixture, fit_mixture
+from crowdjury.engines.labels.plain_reading import plain_reading
 from crowdjury.engines.labels.result import Fit
-from crowdjury.engines.labels.votes import NO_GOLD, Votes
+from crowdjury.engines.labels.votes import Votes
+
+ANCHOR = 0.3
+"""With two classes, the weight of the plain reading in the fit. More classes need less: agreement is rarely luck."""
+SHARED_ERROR = 0.085
+"""The correlation between errors on one task that the two types leave unexplained."""
+YOUNG_VOTES = 200
+"""A project with no votes has its log-odds halved, and one with this many has half of that caution left."""
+ALL_WRONG = 0.005
+"""The chance that a task's votes, however many and however alike, say nothing about its class."""
+CLEARLY_BETTER = 5.0
+"""How much log-likelihood two types must gain over one before any task is called hard."""
+LIKELY_HARD = 0.55
+"""A task is called hard when that is clearly likelier than not."""
 
 
-def hard_easy(votes: Votes) -> Fit:
-    """Each task has a class and a type, inferred together; the posterior is tempered for correlated errors."""
-    k, eye = votes.n_classes, np.eye(votes.n_classes)
-    right = np.array([0.85, 0.6])[:, None, None]
-    prior = 8 * (right * eye[:, None, None] + (1 - right) * (1 - eye[:, None, None]) / (k - 1)).reshape(k, 2, k)
-    prior = prior.transpose(2, 0, 1)
-    allowed = (votes.gold[:, None] == NO_GOLD) | (votes.gold[:, None] == np.arange(k))
-    mask = np.where(allowed, 0, -np.inf)[:, :, None]
-    posterior = votes.with_gold((votes.tally + 1 / k) / (votes.per_task[:, None] + 1))[:, :, None] * [0.7, 0.3]
-    converged = False
-    for _ in range(300):
-        counts = (votes.answers.T @ posterior.reshape(-1, 2 * k)).reshape(-1, k, k, 2) + prior
-        confusion = counts / counts.sum(axis=1, keepdims=True)
-        shares = np.outer(posterior.sum(axis=(0, 2)) + 5, posterior.sum(axis=(0, 1)) + 5)
-        shares /= shares.sum()
-        joint = (votes.answers @ np.log(confusion).reshape(-1, 2 * k)).reshape(-1, k, 2) + np.log(shares) + mask
-        previous, posterior = posterior, softmax(joint, axis=(1, 2))
-        if np.abs(posterior - previous).max() < 1e-3:
-            converged = True
-            break
-    temper = 1 + 0.2 * np.maximum(votes.per_task - 1, 0)
-    probabilities = softmax(np.log(posterior.sum(axis=2) + 1e-300) / temper[:, None], axis=1)
-    by_type = np.einsum("wkkt,k->wt", confusion, shares.sum(axis=1))
-    agreed = np.bincount(votes.worker, posterior.sum(axis=2)[votes.task, votes.label])
-    hits, misses = agreed + 1.5, votes.per_worker - agreed + 0.5
-    if_right = np.einsum("wkkt,t->wk", confusion, shares.sum(axis=0))
-    if_wrong = (np.einsum("wkct,t->wk", confusion, shares.sum(axis=0)) - if_right) / (k - 1)
+def hard_easy(votes: Votes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR) -> Fit:
+    """Each task has a class and a type, easy or hard; each worker has a confusion matrix for each type.
+
+    The model is that of Kong, Mandal, Katselis and Srikant, "An Algorithm for Crowdsourcing with Hard and Easy Tasks".
+    We depart from their algorithm in four ways:
+
+    - A worker has a matrix, not one accuracy, and it leans on the crowd's (`behaviour`).
+    - Types and classes are inferred together, and softly (`mixture`), where they split first and for good.
+    - Votes alone cannot tell a biased crowd from a common class, or a hard task from one of the other class. So the
+      fit starts from the votes' face value (`plain_reading`), and stays partly anchored to it.
+    - The posterior is tempered, because people err together, and a young project's workers are barely known.
+    """
+    reading = plain_reading(votes)
+    # A lone vote always agrees with itself, and would make every worker look perfect.
+    mixture = fit_mixture(votes, reading, anchor / (votes.n_classes - 1) * (votes.per_task > 1), by_type=True)
+    temperature = 1 + shared_error * np.maximum(votes.per_task - 1, 0) + YOUNG_VOTES / (YOUNG_VOTES + len(votes.task))
+    probabilities = softmax(logsumexp(mixture.log_joint, axis=0) / temperature, axis=0)
+    probabilities = (1 - ALL_WRONG) * probabilities + ALL_WRONG / votes.n_classes
+
+    # The anchor presumes two types, so whether there are two at all is decided by fits without it. The answer is a
+    # smooth function of their difference, so that flags come a few at a time as evidence grows, not all at one vote.
+    one = fit_mixture(votes, reading.sum(axis=0, keepdims=True), anchor=0, by_type=False)
+    two = fit_mixture(votes, reading, anchor=0, by_type=False)
+    has_two_types = expit(two.log_likelihood - one.log_likelihood - CLEARLY_BETTER)
+
+    errors = _crowd_errors(votes, mixture)
+    easy, hard = np.argsort(errors, kind="stable")
+    types = mixture.posterior.sum(axis=1)
+    accuracy, low, high = accuracy_interval(votes, _right(votes, mixture), rival=_right(votes, two))
     return Fit(
-        probabilities,
-        np.log(if_right / if_wrong)[votes.worker, votes.label] / temper[votes.task],
-        converged,
-        difficulty=posterior.sum(axis=1) @ (1 - by_type.mean(axis=0)),
-        hard=posterior.sum(axis=1)[:, 1] > 0.5,
-        accuracy=hits / (hits + misses),
-        accuracy_low=betaincinv(hits, misses, 0.05),
-        accuracy_high=betaincinv(hits, misses, 0.95),
-        accuracy_easy=by_type[:, 0],
-        accuracy_hard=by_type[:, 1],
+        probabilities.T,
+        _evidence(votes, mixture) / temperature[votes.task],
+        all(fit.converged for fit in (mixture, one, two)),
+        difficulty=errors @ types,
+        hard=has_two_types * types[hard] > LIKELY_HARD,
+        accuracy=accuracy,
+        accuracy_low=low,
+        accuracy_high=high,
+        accuracy_easy=_accuracy_on(votes, mixture, easy),
+        accuracy_hard=_accuracy_on(votes, mixture, hard),
     )
+
+
+def _crowd_errors(votes: Votes, mixture: Mixture) -> np.ndarray:
+    """For each type, the chance that a vote on such a task is wrong."""
+    right = np.exp(np.einsum("ktkw->tkw", mixture.log_confusion)) @ (votes.per_worker / len(votes.task))
+    return 1 - right @ mixture.shares.sum(axis=0)
+
+
+def _right(votes: Votes, mixture: Mixture) -> np.ndarray:
+    """The probability that each vote is right."""
+    return mixture.posterior.sum(axis=0)[votes.label, votes.task]
+
+
+def _accuracy_on(votes: Votes, mixture: Mixture, kind: int) -> np.ndarray:
+    """Each worker's accuracy on one type, with every task counted as far as it is of that type."""
+    joint = mixture.posterior[kind]
+    return mean_accuracy(votes, joint[votes.label, votes.task], joint.sum(axis=0)[votes.task])
+
+
+def _evidence(votes: Votes, mixture: Mixture) -> np.ndarray:
+    """For each vote, the log of how much likelier it is if its class is right than if not, averaged over types."""
+    confusion, shares = np.exp(mixture.log_confusion), mixture.shares.sum(axis=0)
+    rivals = shares * (1 - np.eye(votes.n_classes))
+    if_right = np.einsum("ktkw->tkw", confusion)
+    if_wrong = np.einsum("kc,ktcw->tkw", rivals / rivals.sum(axis=1, keepdims=True), confusion)
+    by_type = np.log(if_right / if_wrong)[:, votes.label, votes.worker]
+    return (by_type * mixture.posterior.sum(axis=1)[:, votes.task]).sum(axis=0)

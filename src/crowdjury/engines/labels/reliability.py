@@ -24,33 +24,33 @@ class Estimate:
 
 
 def triangular(signs: sparse.csr_array) -> Estimate:
-    """TE (Bonald and Combes, 2017): |r_k| = sqrt(|C_ik C_jk / C_ij|), for the two others with the largest |C_ij|."""
-    first, second, shared, agreement = _agreements(signs)
+    """TE (Bonald and Combes, 2017): |r_k| = sqrt(|C_ik C_jk / C_ij|), for the two others with the largest |C_ij|.
+
+    Where several pairs are largest we take the mean, so that the workers' names decide nothing. Only pairs whose
+    members have both shared a task with k can bear witness to k.
+    """
+    first, second, _, agreement = _agreements(signs)
     n_workers = signs.shape[0]
-    matrix = sparse.csr_array((agreement, (first, second)), shape=(n_workers, n_workers))
-    # Of pairs that agree equally well, the one with more tasks in common is the better witness.
-    ranked = np.lexsort((-shared, -np.abs(agreement)))
-    ranked = ranked[agreement[ranked] != 0]
-    if n_workers < 3 or not len(ranked):
-        return _with_log_odds(np.full(n_workers, UNKNOWN), signs)
-
-    def witnessed_by(pair: int) -> np.ndarray:
-        i, j = matrix[[first[pair], second[pair]]].toarray()
-        return np.sqrt(np.abs(i * j / agreement[pair]))
-
-    size = witnessed_by(ranked[0])
-    for witness in (first[ranked[0]], second[ranked[0]]):
-        others = ranked[(first[ranked] != witness) & (second[ranked] != witness)]
-        size[witness] = witnessed_by(others[0])[witness] if len(others) else 0
-    if not size.any():
-        return _with_log_odds(np.full(n_workers, UNKNOWN), signs)
-    best = size.argmax()
-    side = np.sign(matrix[[best]].toarray()[0])
-    side[best] = 1
-    reliability = _better_than_chance(size * side)
-    has_met = np.bincount(second[np.isin(first, [first[ranked[0]], second[ranked[0]]])], minlength=n_workers)
-    has_met[[first[ranked[0]], second[ranked[0]]]] += 1
-    return _with_log_odds(np.where(has_met == 2, reliability, UNKNOWN), signs)
+    pairs = sparse.csr_array((agreement, (first, second)), shape=(n_workers, n_workers))
+    size = np.full(n_workers, np.nan)
+    for worker in range(n_workers):
+        row = slice(pairs.indptr[worker], pairs.indptr[worker + 1])
+        colleagues, with_worker = pairs.indices[row], np.abs(pairs.data[row])
+        among = abs(pairs[colleagues][:, colleagues]).tocoo()
+        if among.nnz and (largest := among.data.max()) > 0:
+            i, j = (ends[among.data == largest] for ends in among.coords)
+            size[worker] = np.sqrt(with_worker[i] * with_worker[j] / largest).mean()
+    placed = ~np.isnan(size)
+    reliability = np.full(n_workers, UNKNOWN)
+    if placed.any():
+        # r_k^2 + sum of C_ik estimates r_k x the sum of all r, which is positive: so it has the sign of r_k. The
+        # worker for whom that is clearest gives the others their signs, and those who never met them keep their own.
+        lean = np.where(placed, size**2 + pairs.sum(axis=1), 0)
+        clearest = np.abs(lean) >= np.abs(lean).max() * (1 - 1e-9)
+        follows = (np.bincount(first, clearest[second], minlength=n_workers) > 0) & ~clearest
+        side = np.where(follows, pairs @ (np.sign(lean) * clearest), lean)
+        reliability[placed] = (size * np.sign(side))[placed]
+    return _with_log_odds(reliability, signs)
 
 
 def ratio_of_eigenvectors(signs: sparse.csr_array) -> Estimate:

@@ -1,6 +1,6 @@
 """Check a table of votes, and number its tasks, workers and classes in an order that ignores the order of its rows."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -71,9 +71,9 @@ class Votes:
 
 def encode(votes: pd.DataFrame, gold: Gold | None) -> Votes:
     _check_table(votes)
-    known = _gold_series(gold)
-    tasks, task, gold_task = _number(votes["task"], known.index.to_series())
-    workers, worker, _ = _number(votes["worker"], known.iloc[:0])
+    known = _check_gold(gold)
+    tasks, task, gold_task = _number(votes["task"], list(known))
+    workers, worker, _ = _number(votes["worker"], [])
     classes, label, gold_label = _number_classes(votes["label"], known)
     task, worker, label = _one_vote_each(task, worker, label, len(workers), len(classes))
 
@@ -101,21 +101,18 @@ def _check_table(votes: pd.DataFrame) -> None:
             )
 
 
-def _gold_series(gold: Gold | None) -> pd.Series:
-    if gold is None:
-        gold = {}
-    if isinstance(gold, Mapping):
-        gold = pd.Series(list(gold.values()), index=_index(list(gold)), dtype=object)
-    if not isinstance(gold, pd.Series):
+def _check_gold(gold: Gold | None) -> dict[Any, Any]:
+    if gold is not None and not isinstance(gold, Mapping | pd.Series):
         raise ValueError(f"gold must be a mapping or a Series from task to label, not a {type(gold).__name__}")
-    gold = gold.set_axis(gold.index.to_flat_index())
-    if gold.isna().any() or gold.index.hasnans:
-        raise ValueError("gold has an empty task or label: leave out the tasks whose label is not known")
-    pairs = pd.DataFrame({"task": gold.index, "label": gold.to_numpy()}).drop_duplicates()
-    disputed = pairs["task"][pairs["task"].duplicated()].tolist()
-    if disputed:
-        raise ValueError(f"gold gives task {disputed[0]!r} more than one label: keep one")
-    return gold
+    known: dict[Any, Any] = {}
+    for task, label in () if gold is None else gold.items():
+        if pd.isna(task) is True or pd.isna(label) is True:
+            raise ValueError(f"gold has task {task!r} with label {label!r}: leave out the tasks that are not known")
+        if not isinstance(label, Hashable):
+            raise ValueError(f"gold label {label!r} of task {task!r} is not hashable: use a string, number or tuple")
+        if known.setdefault(task, label) != label:
+            raise ValueError(f"gold gives task {task!r} both {known[task]!r} and {label!r}: keep one")
+    return known
 
 
 def _index(values: list[Any]) -> pd.Index:
@@ -124,12 +121,12 @@ def _index(values: list[Any]) -> pd.Index:
     return pd.Index(values, dtype=None if one_type else object, tupleize_cols=False)
 
 
-def _number(column: pd.Series, extra: pd.Series) -> tuple[pd.Index, np.ndarray, np.ndarray]:
-    """The sorted values of both series, and each one's positions among them."""
+def _number(column: pd.Series, extra: list[Any]) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+    """The sorted values of the column and the extras, and each one's positions among them."""
     try:
         codes, found = pd.factorize(column)
-        position = {value: code for code, value in enumerate(found.tolist())} if len(extra) else {}
-        extra_codes = np.array([position.setdefault(value, len(position)) for value in extra.tolist()], dtype=int)
+        position = {value: code for code, value in enumerate(found.tolist())} if extra else {}
+        extra_codes = np.array([position.setdefault(value, len(position)) for value in extra], dtype=int)
     except TypeError as error:
         raise ValueError(f"each {column.name} must be hashable, such as a string, number or tuple: {error}") from None
     if len(position) > len(found):
@@ -147,15 +144,16 @@ def _number(column: pd.Series, extra: pd.Series) -> tuple[pd.Index, np.ndarray, 
     return values.take(order), rank[codes], rank[extra_codes]
 
 
-def _number_classes(labels: pd.Series, gold: pd.Series) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+def _number_classes(labels: pd.Series, gold: dict[Any, Any]) -> tuple[pd.Index, np.ndarray, np.ndarray]:
     if not isinstance(labels.dtype, pd.CategoricalDtype):
-        return _number(labels, gold)
+        return _number(labels, list(gold.values()))
     classes = labels.cat.categories.to_flat_index()
     position = {value: code for code, value in enumerate(classes.tolist())}
     for task, label in gold.items():
         if label not in position:
             raise ValueError(f"gold label {label!r} of task {task!r} is not a class: choose from {list(position)}")
-    return classes, labels.cat.codes.to_numpy(dtype=int), np.array([position[label] for label in gold], dtype=int)
+    gold_codes = np.array([position[label] for label in gold.values()], dtype=int)
+    return classes, labels.cat.codes.to_numpy(dtype=int), gold_codes
 
 
 def _one_vote_each(

@@ -1,0 +1,158 @@
+"""Fit workers' behaviour and the shares of classes and types, with each task's class and type summed out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from crowdjury.engines.labels.behaviour import Behaviour
+from crowdjury.engines.labels.votes import NO_GOLD, Votes
+
+TYPE_TASKS = (7.0, 3.0)
+"""The prior on the shares of easy and hard tasks, as tasks already seen."""
+CLASS_TASKS = 5.0
+"""The same, for each class."""
+MAX_ITERATIONS = 500
+TOLERANCE = 1e-7
+"""Stop when a step gains less than this fraction of the objective."""
+START_ITERATIONS = 15
+"""Spent on the start, which only has to be near its optimum."""
+
+
+@dataclass(frozen=True)
+class Mixture:
+    log_confusion: np.ndarray
+    """By answer, type, class and worker."""
+    shares: np.ndarray
+    """By type and class."""
+    log_joint: np.ndarray
+    """By type, class and task: the log-probability of that type and class together with the task's votes."""
+    posterior: np.ndarray
+    """By type, class and task."""
+    log_likelihood: float
+    converged: bool
+
+
+def fit_mixture(votes: Votes, reading: np.ndarray, anchor: np.ndarray | float, by_type: bool) -> Mixture:
+    """Maximise the posterior, starting from the effects that best explain `reading` (by type, class and task).
+
+    `anchor` is the weight, for each task, of taking `reading` for the truth; the rest goes to the likelihood of the
+    votes. Half of it holds both class and type, and half holds the class alone and leaves the type to the votes.
+    """
+    objective = Objective(votes, reading, anchor, by_type)
+    # The start never touches the votes, so it is quick, and it is the same however tasks and workers are numbered.
+    start = _descend(objective.of_reading, np.zeros(objective.size), START_ITERATIONS)
+    best = _descend(objective.of_votes, start.x, MAX_ITERATIONS)
+    log_confusion, log_shares = objective.parameters(best.x)
+    log_joint = objective.log_joint(log_confusion, log_shares)
+    posterior, log_votes = _normalise(log_joint)
+    return Mixture(log_confusion, np.exp(log_shares), log_joint, posterior, log_votes.sum(), best.success)
+
+
+def _descend(function: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, iterations: int) -> Any:
+    from scipy.optimize import minimize
+
+    options = {"maxiter": iterations, "ftol": TOLERANCE, "gtol": 1e-3}
+    return minimize(function, start, jac=True, method="L-BFGS-B", options=options)
+
+
+class Objective:
+    """The negative log-posterior and its gradient, in units that make every parameter about equally stiff."""
+
+    def __init__(self, votes: Votes, reading: np.ndarray, anchor: np.ndarray | float, by_type: bool) -> None:
+        self._votes, self._by_answer = votes, votes.answers.T
+        self._n_types, self._n_classes, _ = reading.shape
+        self._behaviour = Behaviour(votes, self._n_types, by_type)
+        self._prior_tasks = np.array([*TYPE_TASKS[: self._n_types], *[CLASS_TASKS] * self._n_classes])
+        self._known = np.flatnonzero(votes.gold != NO_GOLD)
+        self._ruled_out = np.where(np.arange(self._n_classes)[:, None] == votes.gold[self._known], 0, -1e9)
+
+        spread = self._behaviour.spread
+        # A vote tells about 0.1 in Fisher information on a log-odds.
+        self._in_spreads = 1 / np.sqrt(1 + 0.1 * self._behaviour.votes_behind * spread**2)
+        self._effect_unit = spread * self._in_spreads
+        self._share_unit = 1 / np.sqrt(0.1 * votes.n_tasks + 1)
+        self.size = len(spread) + len(self._prior_tasks)
+
+        self._is_anchored = bool(np.any(anchor))
+        self._free = 1 - anchor * np.ones(votes.n_tasks)
+        self._held_class = anchor / 2 * reading.sum(axis=0)
+        self._reading_counts = self._count(reading)
+        self._held_counts = self._count(anchor / 2 * reading)
+
+    def parameters(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log confusion matrices, and the log share of each type and class."""
+        effects, logits = self._split(point)
+        types, classes = (part - np.logaddexp.reduce(part) for part in np.split(logits, [self._n_types]))
+        return self._behaviour.log_confusion(effects), types[:, None] + classes
+
+    def log_joint(self, log_confusion: np.ndarray, log_shares: np.ndarray) -> np.ndarray:
+        by_answer = log_confusion.transpose(3, 0, 1, 2).reshape(-1, log_shares.size)
+        log_joint = np.add((self._votes.answers @ by_answer).T, log_shares.reshape(-1, 1), order="C")
+        log_joint = log_joint.reshape(*log_shares.shape, -1)
+        log_joint[:, :, self._known] += self._ruled_out
+        return log_joint
+
+    def of_reading(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        log_confusion, log_shares = self.parameters(point)
+        answers, tasks = self._reading_counts
+        value = np.vdot(answers, log_confusion) + np.vdot(tasks, log_shares)
+        return self._with_prior(point, log_confusion, log_shares, value, answers, tasks)
+
+    def of_votes(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        log_confusion, log_shares = self.parameters(point)
+        log_joint = self.log_joint(log_confusion, log_shares)
+        if self._is_anchored:
+            type_given_class, log_class = _normalise(log_joint, axis=0)
+            classes, log_votes = _normalise(log_class, axis=0)
+            value = self._free @ log_votes + np.vdot(self._held_class, log_class)
+            weight = type_given_class * (self._free * classes + self._held_class)
+        else:
+            weight, log_votes = _normalise(log_joint)
+            value = log_votes.sum()
+        answers, tasks = self._count(weight)
+        held_answers, held_tasks = self._held_counts
+        value += np.vdot(held_answers, log_confusion) + np.vdot(held_tasks, log_shares)
+        return self._with_prior(point, log_confusion, log_shares, value, answers + held_answers, tasks + held_tasks)
+
+    def _split(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        n_effects = len(self._effect_unit)
+        return point[:n_effects] * self._effect_unit, point[n_effects:] * self._share_unit
+
+    def _count(self, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From a weight by type, class and task: the expected number of each answer, and of each kind of task."""
+        answers = self._by_answer @ weight.reshape(self._n_types * self._n_classes, -1).T
+        answers = answers.reshape(-1, self._n_classes, self._n_types, self._n_classes).transpose(1, 2, 3, 0)
+        return np.ascontiguousarray(answers), weight.sum(axis=2)
+
+    def _with_prior(
+        self,
+        point: np.ndarray,
+        log_confusion: np.ndarray,
+        log_shares: np.ndarray,
+        value: float,
+        answers: np.ndarray,
+        tasks: np.ndarray,
+    ) -> tuple[float, np.ndarray]:
+        deviation = point[: len(self._in_spreads)] * self._in_spreads
+        effect_slope = self._behaviour.gradient(log_confusion, answers) * self._effect_unit
+        effect_slope -= deviation * self._in_spreads
+
+        joint = np.exp(log_shares)
+        shares = np.concatenate([joint.sum(axis=1), joint.sum(axis=0)])
+        seen = np.concatenate([tasks.sum(axis=1), tasks.sum(axis=0)]) + self._prior_tasks
+        totals = np.repeat(np.add.reduceat(seen, [0, self._n_types]), [self._n_types, self._n_classes])
+        share_slope = (seen - shares * totals) * self._share_unit
+        log_prior = self._prior_tasks @ np.log(shares) - deviation @ deviation / 2
+        return -(value + log_prior), -np.concatenate([effect_slope, share_slope])
+
+
+def _normalise(logs: np.ndarray, axis: int | tuple[int, int] = (0, 1)) -> tuple[np.ndarray, np.ndarray]:
+    """Softmax and log-sum-exp together, in a third of the time that SciPy takes for the two."""
+    peak = logs.max(axis=axis)
+    weights = logs - peak
+    np.exp(weights, out=weights)
+    total = weights.sum(axis=axis)
+    weights /= total
+    return weights, peak + np.log(total)
