@@ -31,7 +31,8 @@ class Ballots:
     `answers` has ANSWER_COLUMNS, and a row for each control that an annotation answers, or one row with the
     question "" if it answers none. `annotation` numbers annotations, so that a task's later one has the higher
     number. `answer` is a choice, or "left", "right" or "tie" for a pairwise question. `reason` is "" for what
-    may be a vote. `flagged` is the ground-truth mark.
+    may be a vote. `flagged` is the ground-truth mark. From files there may be a column `mirrored` too: the
+    annotator saw the task's two sides the other way round, and answered accordingly.
     """
 
     form: Form
@@ -41,6 +42,7 @@ class Ballots:
     emails: Mapping[Id, str] = field(default_factory=dict)
     drafts: int = 0
     notes: tuple[str, ...] = ()  # what the reader wants the user to know
+    repeats_count: bool = False  # each task is a pair of items, and every vote on it counts, even a worker's repeats
 
 
 def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:

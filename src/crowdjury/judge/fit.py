@@ -1,6 +1,6 @@
 """Run the right engine on one question's votes, and give both kinds of result one shape."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -38,15 +38,30 @@ def fit_labels(question: Question, policy: QuestionPolicy, answers: pd.DataFrame
     )
 
 
-def fit_comparisons(question: Question, policy: QuestionPolicy, answers: pd.DataFrame, layout: Layout) -> Fit:
+def fit_comparisons(
+    question: Question, policy: QuestionPolicy, answers: pd.DataFrame, layout: Layout, repeats_count: bool = False
+) -> Fit:
     frame = answers[["task", "worker"]].join(layout.sides, on="task")
     frame["side"] = answers["value"].where(answers["value"] != "tie")
-    votes, gold = frame[~answers["gold"]], frame[answers["gold"]].drop(columns="worker")
+    mirrored = "mirrored" in answers and answers["mirrored"].any()
+    if mirrored:  # the engine learns side bias from what each annotator saw
+        seen = frame.rename(columns={"left": "right", "right": "left"})
+        seen["side"] = frame["side"].map({"left": "right", "right": "left"})
+        frame = pd.concat([frame[~answers["mirrored"]], seen[answers["mirrored"]]]).loc[frame.index]
+    engine = policy.engine or "cgem"
     try:
-        result = pairs.infer_ranking(votes, policy.engine or "cgem", gold if len(gold) else None, layout.per_task)
+        if repeats_count:
+            result = _rank_every_row(frame, answers["gold"], engine)
+        else:
+            result = _rank(frame, answers["gold"], engine, layout.per_task)
     except ValueError as error:
         raise UserError(f"Question {question.name!r}: {error}") from error
     tasks = result.tasks.rename(columns={"side": "verdict"}).astype({"verdict": object})
+    if mirrored:  # the engine's side is the one that most annotators saw
+        sides = layout.sides.reindex(tasks.index)
+        named = (tasks["verdict"] != "tie") & (sides["left"] != sides["right"])
+        tasks.loc[named, "verdict"] = (tasks["winner"] == sides["left"]).map({True: "left", False: "right"})
+        answers = answers[~answers["mirrored"]]
     tasks["label"] = _choices_for(tasks["verdict"], policy, answers) if policy.sides else tasks["verdict"]
     if not layout.ranked:
         return Fit(tasks, result.workers, result.weights, result.converged)
@@ -58,6 +73,23 @@ def fit_comparisons(question: Question, policy: QuestionPolicy, answers: pd.Data
         items=result.items,
         pairs=result.pairs,
     )
+
+
+def _rank(frame: pd.DataFrame, is_gold: pd.Series, engine: str, per_task: bool) -> pairs.RankingResult:
+    gold = frame[is_gold].drop(columns="worker") if is_gold.any() else None
+    return pairs.infer_ranking(frame[~is_gold], engine, gold, per_task)
+
+
+def _rank_every_row(frame: pd.DataFrame, is_gold: pd.Series, engine: str) -> pairs.RankingResult:
+    """An engine takes one vote a worker on a task, so repeats go to copies of it, which share its verdict."""
+    codes, ids = pd.factorize(frame["task"])
+    repeat = frame.groupby([codes, frame["worker"], is_gold], sort=False).cumcount()
+    result = _rank(frame.assign(task=codes + repeat * len(ids)), is_gold, engine, per_task=False)
+    tasks = result.tasks.reindex(range(len(ids))).set_axis(ids)
+    tasks["votes"] = frame.loc[~is_gold, "task"].value_counts().reindex(ids, fill_value=0)
+    weights = result.weights.assign(task=ids[result.weights["task"].to_numpy(int) % max(len(ids), 1)])
+    weights = weights.groupby(["task", "worker"], as_index=False, sort=False)["weight"].mean()
+    return replace(result, tasks=tasks, weights=weights)
 
 
 def _choices_for(verdicts: pd.Series, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.Series:

@@ -50,7 +50,7 @@ def judge(
     answers["weight"] = np.nan
     for question in ballots.form.questions:
         rows = answers[(answers["question"] == question.name) & (answers["reason"] == "")]
-        fit, reading = _fit(question, policy, rows, layouts.get(question.name))
+        fit, reading = _fit(question, policy, rows, layouts.get(question.name), ballots.repeats_count)
         fits[question.name] = fit
         readings.append(reading)
         tables.append(_task_table(ballots, question, fit, rows, layouts.get(question.name), audit.caution))
@@ -95,11 +95,13 @@ def judge(
     )
 
 
-def _fit(question: Question, policy: Policy, rows: pd.DataFrame, layout: Layout | None) -> tuple[Fit, Reading]:
+def _fit(
+    question: Question, policy: Policy, rows: pd.DataFrame, layout: Layout | None, repeats_count: bool
+) -> tuple[Fit, Reading]:
     own = policy.question(question.name)
     if layout:
         reading = Reading(question, True, layout.per_task, layout.ranked, tuple(classes(question, own)))
-        return fit_comparisons(question, own, rows, layout), reading
+        return fit_comparisons(question, own, rows, layout, repeats_count), reading
     fit = fit_labels(question, own, rows)
     return fit, Reading(question, False, classes=tuple(classes(question, own) or fit.probabilities.columns))
 

@@ -22,6 +22,8 @@ def sort_answers(ballots: Ballots, policy: Policy) -> pd.DataFrame:
     answers["value"] = answers["answer"]
     for question in ballots.form.questions:
         _read_choices(answers, question, policy.question(question.name))
+    if "mirrored" in answers:
+        _face_the_task(answers, [question.name for question in ballots.form.questions if question.kind == "pairwise"])
 
     excluded = answers["worker"].isin(find_people(ballots, policy.exclude_annotators))
     answers.loc[excluded & (answers["reason"] != SKIPPED), "reason"] = EXCLUDED
@@ -33,6 +35,8 @@ def sort_answers(ballots: Ballots, policy: Policy) -> pd.DataFrame:
     # An expert's answer outranks the same person's plain vote, even a later one.
     usable = answers[answers["reason"] == ""].assign(expert=expert).sort_values("expert", kind="stable")
     repeated = usable.duplicated(["task", "question", "worker"], keep="last")
+    if ballots.repeats_count:
+        repeated &= usable["expert"]
     answers.loc[usable.index[repeated], "reason"] = REPEATED
     # Where experts disagree the last word stands, and the others count as votes.
     gold = usable[usable["expert"] & ~repeated].drop_duplicates(["task", "question"], keep="last")
@@ -76,6 +80,14 @@ def _read_choices(answers: pd.DataFrame, question: Question, policy: QuestionPol
         answers.loc[rows[value == "none"], "reason"] = NO_SIDE
     if question.choices:
         answers.loc[rows[~answer.isin(classes(question, policy))], "reason"] = MISFIT
+
+
+def _face_the_task(answers: pd.DataFrame, pairwise: list[str]) -> None:
+    """Name the side as the task has it, for those who saw it mirrored. A choice keeps its words."""
+    turned = answers["mirrored"] & answers["value"].isin(["left", "right"])
+    answers.loc[turned, "value"] = answers.loc[turned, "value"].map({"left": "right", "right": "left"})
+    turned &= answers["question"].isin(pairwise)
+    answers.loc[turned, "answer"] = answers.loc[turned, "value"]
 
 
 def _check_choices(question: Question, policy: QuestionPolicy) -> None:

@@ -1,0 +1,85 @@
+"""The last words of `infer` and `export`: what was read, what was set aside, what needs attention, where it all is."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from crowdjury.files.selection import UNSETTLED
+from crowdjury.files.sheet import listing
+from crowdjury.judge.judgement import Judgement, Reading
+from crowdjury.triage.status import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
+
+MAX_NOTES = 10
+
+_STATUS_WORDS = {
+    SETTLED: "settled",
+    NEEDS_VOTES: "need votes",
+    NEEDS_EXPERT: "need an expert",
+    COLLECTING: "collecting",
+}
+_UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")
+_REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+
+
+def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: Path, names: Sequence[str]) -> str:
+    gold = f", and {_count(manifest['gold'], 'gold answer')}" if manifest["gold"] else ""
+    people = _count(judgement.workers["worker"].nunique(), "annotator")
+    lines = [
+        f"Read {title}: {_count(manifest['votes'], 'vote')} by {people} on {_count(manifest['tasks'], 'task')}{gold}.",
+        *(f"  {_question(judgement, reading)}" for reading in judgement.readings),
+        *(f"  {listing([name])} was not judged: {why}." for name, why in judgement.unjudged),
+    ]
+    if judgement.set_aside:
+        lines.append(f"Set aside: {_reasons(manifest['set_aside'])}.")
+    if len(judgement.statuses):
+        counts = judgement.statuses["status"].value_counts()
+        parts = [f"{counts[status]:,} {words}" for status, words in _STATUS_WORDS.items() if status in counts]
+        hard = int(judgement.statuses["hard"].sum())
+        lines.append(f"Tasks: {', '.join(parts)}{f'; {hard:,} hard' if hard else ''}.")
+
+    notes = [*judgement.warnings, *_empty_exports(manifest)]
+    lines += [f"Note: {note}" for note in notes[:MAX_NOTES]]
+    if len(notes) > MAX_NOTES:
+        lines.append(f"Note: {len(notes) - MAX_NOTES:,} more notes are in manifest.json.")
+
+    lines.append(f"Wrote to {out}: {', '.join(name for name in names if name not in manifest['files'])}")
+    for name, written in manifest["files"].items():
+        left_out = f" (left out: {_reasons(written['left_out'])})" if written["left_out"] else ""
+        lines.append(f"  {name}: {_count(written['rows'], 'row')}{left_out}")
+    return "\n".join(map(printable, lines))
+
+
+def printable(text: str) -> str:
+    """Users' text with what a terminal would obey spelled out."""
+    return "".join(
+        ascii(each)[1:-1] if unicodedata.category(each) in _UNPRINTABLE or each in _REORDERING else each
+        for each in text
+    )
+
+
+def _question(judgement: Judgement, reading: Reading) -> str:
+    name = reading.question.name
+    if not reading.comparison:
+        return f"{listing([name])}: labels {listing(reading.classes, 8) or 'unknown'}."
+    if not reading.ranked:
+        return f"{listing([name])}: comparisons, each judged by its own votes."
+    items = judgement.ranking[judgement.ranking["question"] == name]
+    groups = items["group"].nunique(dropna=False)
+    if groups != 1:
+        return f"{listing([name])}: {_count(len(items), 'item')} ranked in {_count(groups, 'group')}."
+    return f"{listing([name])}: {_count(len(items), 'item')} ranked, best first: {listing(items['item'], 3)}."
+
+
+def _empty_exports(manifest: Mapping[str, Any]) -> list[str]:
+    if any(not each["rows"] and UNSETTLED in each["left_out"] for each in manifest["files"].values()):
+        return ["Training files take settled tasks only. To take the rest, pass --include-unsettled."]
+    return []
+
+
+def _reasons(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

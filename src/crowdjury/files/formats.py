@@ -1,0 +1,141 @@
+"""Open a file, whatever it is called, as a table or as the tasks of a Label Studio JSON export."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from crowdjury.errors import UserError
+from crowdjury.files.grid import read_delimited, read_workbook
+from crowdjury.files.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_NESTING
+from crowdjury.files.options import ROLES, InputOptions
+from crowdjury.files.sheet import KNOWN, Sheet, plain
+
+_JSON = re.compile(rb'\s*(\[\s*[\[\]{]|\{\s*["}])')
+_JSON_LINES = re.compile(rb"\s*\{[^\r\n]*\}\s*[\r\n]\{")
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password. Save it as .xlsx or CSV",
+    b"\x1f\x8b": "compressed. Unpack it first",
+    b"PAR1": "Parquet. Save it as CSV or JSON Lines",
+    b"%PDF": "a PDF. Give a Label Studio export, or a CSV or .xlsx table",
+}
+
+
+@dataclass(frozen=True)
+class Export:
+    """Tasks still in JSON: decoding them one at a time takes a fraction of the memory."""
+
+    where: str
+    tasks: list[msgspec.Raw]
+
+
+def load(path: Path, options: InputOptions, names: Iterable[str] = ()) -> Sheet | Export:
+    """`names` are columns to expect, besides the usual ones and those in `options`."""
+    where, content = str(path), read_bytes(path, MAX_FILE_BYTES)
+    given = [*names, options.key or "", *(name for role in ROLES for name in options.named(role))]
+    known = KNOWN | {plain(name) for name in given if name}
+    if content.startswith(b"PK\x03\x04"):
+        return read_workbook(where, content, known, options.sheet)
+    for start, what in _OTHER_FORMATS.items():
+        if content.startswith(start):
+            raise UserError(f"{where} is {what}.")
+    # An export can be as large as memory allows, so one in plain UTF-8 is not copied.
+    if options.encoding or json.detect_encoding(content) != "utf-8" or not _JSON.match(content):
+        text = decode(where, content, options.encoding)
+        if not _JSON.match(text[:10_000].encode()) and path.suffix.lower() not in (".json", ".jsonl"):
+            return read_delimited(where, text, known)
+        content = text.encode()
+    try:
+        return _from_json(where, content)
+    except RecursionError:
+        raise UserError(f"{where} is nested deeper than the limit of {MAX_NESTING} levels.") from None
+    except UnicodeDecodeError:
+        raise not_text(where) from None
+    except msgspec.DecodeError as error:
+        raise UserError(f"{where}{_explain(error, content)}") from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            size = path.stat().st_size  # 0 for a pipe
+            content = b"" if size > limit else file.read(size or limit + 1)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    if max(size, len(content)) > limit:
+        raise UserError(f"{path} is over the limit of {limit:,} bytes.")
+    if not content or content.isspace():
+        raise UserError(f"{path} is empty.")
+    return content
+
+
+def decode(where: str, content: bytes, encoding: str | None) -> str:
+    try:
+        return content.decode(encoding or json.detect_encoding(content)).removeprefix("\ufeff")
+    except LookupError:
+        raise UserError(f"--encoding {encoding!r} is unknown. Give one such as utf-8, cp1252 or cp1251.") from None
+    except UnicodeError:
+        raise not_text(where, encoding) from None
+
+
+def not_text(where: str, encoding: str | None = None) -> UserError:
+    return UserError(
+        f"{where} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding, as in --encoding cp1252."
+    )
+
+
+def _from_json(where: str, content: bytes) -> Sheet | Export:
+    if _JSON_LINES.match(content):
+        entries = msgspec.json.Decoder(msgspec.Raw).decode_lines(content)
+    elif content[:10_000].lstrip().startswith(b"{"):
+        entries = _unwrap(content)
+    else:
+        entries = msgspec.json.decode(content, type=list[msgspec.Raw])
+    if not entries or _is_task(msgspec.json.decode(entries[0])):
+        return Export(where, entries)
+
+    columns: dict[str, list[Any]] = {}
+    for at, entry in enumerate(entries):
+        record = msgspec.json.decode(entry)
+        if not isinstance(record, dict):
+            raise UserError(f"{where}, record {at + 1}: it is not a JSON object, as a task or a vote is.")
+        for name, value in record.items():
+            if name not in columns:
+                if len(columns) == MAX_COLUMNS:
+                    raise UserError(f"{where} has more different keys than the limit of {MAX_COLUMNS:,}.")
+                columns[name] = [None] * len(entries)
+            columns[name][at] = value
+    rows = pd.RangeIndex(1, len(entries) + 1)
+    cells = pd.DataFrame({name: pd.Series(values, rows, object) for name, values in columns.items()}, index=rows)
+    return Sheet(where, cells, unit="record")
+
+
+def _unwrap(content: bytes) -> list[msgspec.Raw]:
+    """One object is a page of the API's task list, or else a single task or vote."""
+    parts = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+    if "tasks" in parts and "data" not in parts:
+        return msgspec.json.decode(parts["tasks"], type=list[msgspec.Raw])
+    return [msgspec.Raw(content)]
+
+
+def _is_task(record: Any) -> bool:
+    if not isinstance(record, dict) or "annotation_id" in record:
+        return False
+    return isinstance(record.get("annotations"), list) or (
+        isinstance(record.get("data"), dict) and not {"worker", "annotator", "judge", "label", "winner"} & set(record)
+    )
+
+
+def _explain(error: msgspec.DecodeError, content: bytes) -> str:
+    if isinstance(error, msgspec.ValidationError):
+        return f" is not a list of tasks or votes: {error}."
+    if "truncated" in str(error):
+        return " ends in the middle of its JSON. Export or download it again."
+    cause, _, byte = str(error).partition(" (byte ")
+    line = content.count(b"\n", 0, int(byte.rstrip(")"))) + 1 if byte else None
+    return f"{f', line {line}' if line else ''}: {cause}. Mend it there, or export again."

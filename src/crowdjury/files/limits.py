@@ -1,0 +1,19 @@
+"""How large and how deep an input may be. docs/files.md states the same numbers."""
+
+from typing import Any
+
+MAX_FILE_BYTES = 4 * 2**30  # a JSON export of a million votes has 0.7 GB
+MAX_WORKBOOK_BYTES = 2**30  # unpacked
+MAX_CELL_CHARACTERS = 10_000_000
+MAX_COLUMNS = 2_000
+MAX_NESTING = 100  # of a task's data
+MAX_CLASSES = 500  # the engines keep a table of classes by classes for each annotator
+MAX_QUESTIONS = 200
+MAX_TITLE_ROWS = 50  # above a table's header
+
+
+def too_deep(value: Any, room: int = MAX_NESTING) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return room == 0 or any(too_deep(child, room - 1) for child in children if isinstance(child, dict | list))

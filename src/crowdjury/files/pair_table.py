@@ -1,0 +1,164 @@
+"""Read a long table of comparisons, with crowd-kit's or Chatbot Arena's columns."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.files.options import InputOptions
+from crowdjury.files.sheet import Sheet, listing, plain
+from crowdjury.files.sides import authors_of, twin_fields
+from crowdjury.files.source import UNKNOWN_WORKER, Source, answer_table
+from crowdjury.files.spelling import join_workers, lookalikes
+from crowdjury.files.vote_table import lead_times, question_name, task_column
+from crowdjury.files.winners import one_hot_columns, read_one_hot, read_sides
+from crowdjury.judge.ballots import EMPTY, Ballots
+from crowdjury.judge.votes import is_comparison
+from crowdjury.labelstudio.questions import Form, Question, Shown
+from crowdjury.settings import Policy
+
+
+def side_columns(sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions) -> tuple[str, str] | None:
+    """The columns of the two items, or None for a table of labels."""
+    if options.named("label") and not options.named("left"):
+        return None
+    left, right = sheet.find("left", options), sheet.find("right", options)
+    if left and right:
+        return left, right
+    if options.named("left") == [""] or options.named("right") == [""]:
+        return None
+    if (question := _configured(form, policy)) and question.left and question.right:
+        return sheet.given(question.left.field), sheet.given(question.right.field)
+    if sheet.column("winner") or options.named("winner") or options.named("left") or options.named("right"):
+        if not left and not right and len(twins := twin_fields(sheet.cells)) == 1:
+            return twins[0]
+        sheet.fail(f"which of {listing(sheet.cells)} are the two sides? Name them with --left FIELD --right FIELD.")
+    return None
+
+
+def read_pairs(
+    sheet: Sheet, sides: tuple[str, str], form: Form | None, policy: Policy, options: InputOptions, author: str | None
+) -> Source:
+    arena = plain(sides[0]) in ("modela", "model1")
+    known = _configured(form, policy)
+    task = task_column(sheet, options)
+    optional = author or arena or options.named("worker")
+    worker = sheet.find("worker", options) if optional else sheet.need("worker", options)
+    group, prompt = (sheet.find(role, options, (*sides, task)) for role in ("group", "prompt"))
+    one_hot = {} if sheet.column("winner") or options.named("winner") else one_hot_columns(sheet)
+    winner = "" if one_hot else _winner_column(sheet, known, options, taken=(*sides, task, worker))
+    name = known.name if known else question_name(winner, "winner", policy)
+
+    sheet, notes = sheet.without_remarks()
+    left, right = (sheet.filled(column, "item") for column in sides)
+    cleaned = {sides[0]: left, sides[1]: right} | {column: sheet.text(column) for column in (group,) if column}
+    sheet = replace(sheet, cells=sheet.cells.assign(**cleaned))
+    workers, joined = join_workers(sheet.filled(worker, "annotator")) if worker else (str(author or UNKNOWN_WORKER), [])
+    notes += [*joined, *lookalikes(pd.concat([left, right]).unique(), "items")]
+    if not worker and not author:
+        notes.append(f"{sheet.where} names no annotators, so all votes weigh the same. See --column worker=NAME.")
+
+    within = [column for column in (group, prompt) if column]
+    tasks = _tasks(sheet, task, sides, within, arena, author)
+    if not worker:  # nothing says that two rows are one person's, so neither replaces the other
+        turn = tasks.groupby(pd.factorize(tasks)[0]).cumcount()
+        workers = turn.map(lambda earlier: f"{workers} {earlier + 1}" if earlier else workers)
+    # A task has the sides of its first row, or if it is named after its items, the order of its name.
+    mirrored = left != left.groupby(pd.factorize(tasks)[0]).transform("first") if task or arena else left > right
+    chooses = bool(policy.question(name).sides) and not one_hot
+    if chooses:
+        answer = sheet.text(winner)
+    else:
+        answer = read_one_hot(sheet, one_hot) if one_hot else read_sides(sheet, winner, left, right, sides)
+    answers = answer_table(
+        sheet.cells.index,
+        task=tasks,
+        worker=workers,
+        question=name,
+        answer=answer,
+        reason=np.where(answer == "", EMPTY, "").astype(object),
+        seconds=lead_times(sheet),
+        mirrored=mirrored,
+    )
+
+    upright, used = _turned(sheet, sides, mirrored), (task, worker, winner, *one_hot.values())
+    others = [column for column in sheet.cells if column not in used or column in (*sides, *within)]
+    varying = set(upright.varying(set(others) - {*sides}, tasks)) - {*within}
+    data = upright.task_data([column for column in others if column not in varying], tasks)
+
+    shown = authors_of(sides, data, surely=arena)
+    question = replace(
+        known or Question(name, "pairwise"),
+        kind="choices" if chooses else "pairwise",
+        left=Shown(shown[0]) if shown else None if arena else Shown(sides[0]),
+        right=Shown(shown[1]) if shown else None if arena else Shown(sides[1]),
+        context=(Shown(prompt),) if prompt else (),
+    )
+    settings: dict[str, Any] = {"group": group} if group else {}
+    if shown or arena or not prompt:  # answers to a prompt are ranked only if they recur
+        settings |= {"left_item": sides[0], "right_item": sides[1]}
+    if shown or arena:
+        settings["per_task"] = True
+    every_row = not (task or prompt or arena or shown)
+    ballots = Ballots(
+        Form((question,)), data, answers.reset_index(drop=True), notes=tuple(notes), repeats_count=every_row
+    )
+    return Source(sheet.where, ballots, from_studio=False, settings={name: settings})
+
+
+def _configured(form: Form | None, policy: Policy) -> Question | None:
+    questions = form.questions if form else ()
+    return next((each for each in questions if is_comparison(each, policy.question(each.name))), None)
+
+
+def _winner_column(sheet: Sheet, known: Question | None, options: InputOptions, taken: tuple[str | None, ...]) -> str:
+    if not options.named("winner"):
+        if any(options.named("label")):
+            return sheet.given(options.named("label")[0])
+        if known and (column := sheet.column(known.name)):
+            return column
+    return sheet.need("winner", options, taken)
+
+
+def _tasks(
+    sheet: Sheet, task: str | None, sides: tuple[str, str], within: list[str], arena: bool, author: str | None
+) -> pd.Series:
+    """Each row's task. Rows that show one pair, on either side, can share it."""
+    left, right = (sheet.cells[column] for column in sides)
+    pairs = pd.Series([_pair_name(*pair) for pair in zip(left, right, strict=True)], left.index, object)
+    if task is None and arena:  # every battle had its own prompt
+        return pd.Series([f"{author}:{row}" if author else str(row) for row in left.index], left.index, object)
+    if task is None:
+        for column in reversed(within):
+            pairs = sheet.text(column).map(_escaped).astype(object) + ": " + pairs
+        return pairs
+    tasks = sheet.filled(task, "task")
+    if arena and (turn := sheet.column("turn")) and sheet.varying([turn], tasks):
+        tasks = tasks + "." + sheet.text(turn)
+    clash = pairs != pairs.groupby(pd.factorize(tasks)[0]).transform("first")
+    if clash.any() and not arena:
+        sheet.fail(
+            f"task {listing([tasks[clash.idxmax()]])} compared other items in an earlier row. If {task!r} is a set of "
+            f"items to rank, pass --column group={task}; to ignore it, pass --column task= with no name.",
+            clash.idxmax(),
+        )
+    # MT-Bench puts each question to many pairs of models.
+    return tasks + ": " + pairs if clash.any() else tasks
+
+
+def _turned(sheet: Sheet, sides: tuple[str, str], mirrored: pd.Series) -> Sheet:
+    """The table with every side's column changed over in the mirrored rows."""
+    cells, turned = sheet.cells, {}
+    for left, right in [*twin_fields(cells), sides]:
+        turned |= {left: cells[left].mask(mirrored, cells[right]), right: cells[right].mask(mirrored, cells[left])}
+    return replace(sheet, cells=cells.assign(**turned))
+
+
+def _pair_name(left: str, right: str) -> str:
+    return f"{_escaped(min(left, right))} vs {_escaped(max(left, right))}"
+
+
+def _escaped(name: str) -> str:
+    """No two pairs may get one name."""
+    return repr(name) if "vs" in name.split(" ") or ": " in name or name[:1] in "'\"" else name

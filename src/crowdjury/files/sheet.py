@@ -1,0 +1,155 @@
+"""A table as it was typed, and which of its columns plays which role."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import msgspec
+import pandas as pd
+
+from crowdjury.errors import UserError
+from crowdjury.files.limits import MAX_NESTING, too_deep
+from crowdjury.files.options import InputOptions
+from crowdjury.judge.layout import item_name
+from crowdjury.labelstudio.tasks import Id
+
+# A role's names in `plain` form, in tiers. The first tier that a table has a column of decides.
+# fmt: off
+NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
+    "task": (("task",), ("taskid", "questionid"), ("item", "itemid", "exampleid", "sampleid", "hitid"), ("id",)),
+    "worker": (
+        ("worker",),
+        ("workerid", "annotator", "annotatorid", "judge", "rater", "raterid", "performer", "labeler", "completedby"),
+        ("user", "userid"),
+    ),
+    "label": (("label",), ("answer", "choice", "class", "category", "vote", "annotation"), ("response", "rating")),
+    "left": (("left",), ("modela", "itema", "leftitem", "item1", "model1")),
+    "right": (("right",), ("modelb", "itemb", "rightitem", "item2", "model2")),
+    "winner": (("winner",), ("label",), ("side", "choice", "preference", "preferred", "vote", "answer", "selected")),
+    "group": (("group",), ("groupid",)),
+    "prompt": (("prompt",), ("instruction",), ("question",), ("query",), ("context",), ("input",)),
+    "truth": (("truth", "gold", "groundtruth", "truelabel", "goldlabel"),),
+    "item": (("item",), ("itemid", "model")),
+    "score": (("score",), ("rank",)),
+}
+# fmt: on
+KNOWN = {name for tiers in NAMES.values() for tier in tiers for name in tier} | {"annotationid", "leadtime"}
+
+_JSON_CELL = re.compile(r'\[[\[{"]|\{"')
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`cells` has the user's own row numbers as its index. A cell is text, or from JSON any value, or None."""
+
+    where: str
+    cells: pd.DataFrame
+    unit: str = "row"
+    twice: Collection[str] = ()  # columns whose name the header repeats
+
+    def fail(self, message: str, row: int | None = None) -> NoReturn:
+        raise UserError(f"{self.where}{'' if row is None else f', {self.unit} {row}'}: {message}")
+
+    def column(self, name: str) -> str | None:
+        """The column of this name, however its letter case and spacing differ."""
+        return name if name in self.cells else next((each for each in self.cells if plain(each) == plain(name)), None)
+
+    def given(self, name: str) -> str:
+        if not (found := self.column(name)):
+            self.fail(f"there is no column {name!r}. The columns are {listing(self.cells)}.")
+        return found
+
+    def find(self, role: str, options: InputOptions, taken: Collection[str | None] = ()) -> str | None:
+        if named := options.named(role):
+            return self.given(named[0]) if named[0] else None
+        claimed = {plain(entry.partition("=")[2]) for entry in options.columns}
+        free = [name for name in self.cells if name not in taken and plain(name) not in claimed]
+        for tier in NAMES[role]:
+            found = [name for name in free if plain(name) in tier]
+            if len(found) > 1:
+                self.fail(f"any of {listing(found)} could be the {role} column. Choose with --column {role}=NAME.")
+            if found:
+                return found[0]
+        return None
+
+    def need(self, role: str, options: InputOptions, taken: Collection[str | None] = ()) -> str:
+        if not (found := self.find(role, options, taken)):
+            self.fail(f"no {role} column among {listing(self.cells)}. Name it with --column {role}=NAME.")
+        return found
+
+    def text(self, column: str) -> pd.Series:
+        if column in self.twice:
+            self.fail(f"two columns are named {column!r}. Rename or remove one.")
+        values = [value.strip() if type(value) is str else as_text(value) for value in self.cells[column].tolist()]
+        return pd.Series(values, index=self.cells.index, dtype=object)
+
+    def filled(self, column: str, role: str) -> pd.Series:
+        values = self.text(column)
+        if (blank := values == "").any():
+            self.fail(f"the {role} (column {column!r}) is empty. Fill it in, or remove the row.", blank.idxmax())
+        return values
+
+    def rows(self, keep: pd.Series) -> "Sheet":
+        return self if keep.all() else Sheet(self.where, self.cells[keep], self.unit, self.twice)
+
+    def without_remarks(self) -> tuple["Sheet", list[str]]:
+        """Leave out lines such as "Exported on Monday", which fill only the first cell, and give a note of them."""
+        remark = self.cells.iloc[:, -1] == ""
+        remark[remark] = (self.cells[remark].iloc[:, 1:] == "").all(axis=1).to_numpy()
+        if self.unit != "row" or not remark.any():
+            return self, []
+        numbers, first = listing(remark.index[remark].tolist(), 5), listing(self.cells[remark].iloc[:1, 0])
+        return self.rows(~remark), [f"{self.where}: row {numbers} holds no vote ({first}), and was left out."]
+
+    def varying(self, columns: Iterable[str], tasks: pd.Series) -> list[str]:
+        """The columns that hold two different things for one task."""
+        codes = pd.Series(pd.factorize(tasks)[0], index=tasks.index)
+        varying = []
+        for column in columns:
+            values = pd.Series([as_text(value) or None for value in self.cells[column].tolist()], tasks.index, object)
+            pairs = pd.DataFrame({"task": codes, "value": pd.factorize(values)[0]})
+            if pairs[pairs["value"] >= 0].drop_duplicates()["task"].duplicated().any():
+                varying.append(column)
+        return varying
+
+    def task_data(self, columns: Sequence[str], tasks: pd.Series) -> dict[Id, dict[str, Any]]:
+        """Each task's first filled cell in these columns. Lists and objects come back from their JSON."""
+        data: dict[Id, dict[str, Any]] = {task: {} for task in tasks.unique().tolist()}
+        for column in columns:
+            cells = self.cells[column].dropna()
+            cells = cells.iloc[(cells == "").to_numpy().argsort(kind="stable")]
+            owners = tasks.loc[cells.index].drop_duplicates()
+            for row, task, cell in zip(owners.index, owners.tolist(), cells.loc[owners.index].tolist(), strict=True):
+                data[task][column] = value = from_json(cell) if self.unit == "row" else cell
+                if too_deep(value):
+                    self.fail(f"{column!r} is nested deeper than the limit of {MAX_NESTING} levels.", row)
+        return data
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if type(value) is int or (isinstance(value, float) and value.is_integer()):
+        return str(int(value))
+    return item_name(value) or ""
+
+
+def from_json(cell: Any) -> Any:
+    if not (isinstance(cell, str) and _JSON_CELL.match(cell)):
+        return cell
+    try:
+        return msgspec.json.decode(cell)
+    except (msgspec.DecodeError, RecursionError):
+        return cell
+
+
+def listing(values: Iterable[Any], most: int = 12) -> str:
+    """Users' values for a message: quoted, with control codes escaped, and never long."""
+    everything = list(values)
+    shown = [repr(value if len(str(value)) <= 60 else f"{str(value)[:57]}...") for value in everything[:most]]
+    return ", ".join(shown) + (f" and {len(everything) - most:,} more" if len(everything) > most else "")

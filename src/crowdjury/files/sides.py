@@ -1,0 +1,103 @@
+"""Tell which fields of a task were shown on each side, and which only name their authors."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from crowdjury.errors import UserError
+from crowdjury.files.options import InputOptions
+from crowdjury.files.sheet import NAMES, listing, plain
+from crowdjury.judge.ballots import Ballots
+from crowdjury.judge.layout import Data, field_value, item_name
+from crowdjury.judge.votes import is_comparison
+from crowdjury.labelstudio.questions import Question, Shown
+from crowdjury.settings import Policy
+
+_MARKS = (("left", "right"), ("first", "second"), ("a", "b"), ("1", "2"), ("0", "1"))
+_CONTENT = re.compile("response|answer|conversation|completion|output|text|summary")
+_PICTURE = re.compile(r"\S+\.(png|jpe?g|gif|webp|bmp|svg)(\?\S*)?|data:image/.*", re.IGNORECASE | re.DOTALL)
+
+
+def twin_fields(fields: Iterable[str]) -> list[tuple[str, str]]:
+    """Pairs of fields such as answer1 and answer2, or left_image and right_image."""
+    names = {plain(field): field for field in fields}
+    twins = [
+        (field, names[other])
+        for name, field in names.items()
+        for first, second in _MARKS
+        for other in (name.removesuffix(first) + second, second + name.removeprefix(first))
+        if other in names and other != name and len(other) - len(name) == len(second) - len(first)
+    ]
+    return list(dict.fromkeys(twins))
+
+
+def authors_of(named: tuple[str, str], data: Data, surely: bool = False) -> tuple[str, str] | None:
+    """The fields that `named` are the authors of, as model_a is of response_a: there are more texts than authors."""
+    others = [twins for twins in twin_fields(fields_of(data)) if not {*twins} & {*named}]
+    content = [twins for twins in others if _CONTENT.search(plain(twins[0]))]
+    if surely:
+        return content[0] if content else None
+    # A score or a length for each side varies too, but nobody is shown one.
+    content += [twins for twins in others if _tag(twins[0], data) == "image"]
+    return next((twins for twins in content if _distinct(twins, data) > _distinct(named, data)), None)
+
+
+def fields_of(data: Data) -> list[str]:
+    return list(dict.fromkeys(field for row in data.values() for field in row))
+
+
+def place_sides(
+    ballots: Ballots, policy: Policy, options: InputOptions
+) -> tuple[Ballots, dict[str, Mapping[str, Any]]]:
+    """An export's questions with their sides, and the settings that --left and --right stand for."""
+    questions, settings, notes = [], {}, list(ballots.notes)
+    fields = fields_of(ballots.data)
+    flags = [_field(name, ballots.data, fields) for name in (options.left, options.right) if name]
+    for question in ballots.form.questions:
+        own = policy.question(question.name)
+        items = flags or [name for name in (own.left_item, own.right_item) if name]
+        if is_comparison(question, own) and items:
+            if not question.left:
+                question = _with_sides(question, (items[0], items[1]), ballots.data, fields)
+            if flags and question.left and question.left.field != flags[0]:
+                settings[question.name] = {"left_item": flags[0], "right_item": flags[1]}
+        elif is_comparison(question, own) and not question.left:
+            twins = twin_fields(fields)
+            left, right = twins[0] if twins else ("FIELD", "FIELD")
+            notes.append(
+                f"The export does not say what {question.name!r} showed on each side, so each task gets a side and "
+                f"nothing is ranked. For a ranking, pass --label-config FILE, or --left {left} --right {right}."
+            )
+        questions.append(question)
+    if flags and questions and not any(is_comparison(each, policy.question(each.name)) for each in questions):
+        raise UserError(
+            "--left and --right are for comparisons, and there is no Pairwise control. If a Choices control names "
+            f"sides, map its choices with `sides` under [defaults.questions.{questions[0].name}] in the config file."
+        )
+    form = replace(ballots.form, questions=tuple(questions))
+    return replace(ballots, form=form, notes=tuple(notes)), dict(settings)
+
+
+def _field(name: str, data: Data, fields: list[str]) -> str:
+    name = name.removeprefix("$")
+    if not data or any(field_value(row, name) is not None for row in data.values()):
+        return name
+    if not (alike := [field for field in fields if plain(field) == plain(name)]):
+        raise UserError(f"No task has the field {name!r} that --left or --right names. They have {listing(fields)}.")
+    return alike[0]
+
+
+def _with_sides(question: Question, items: tuple[str, str], data: Data, fields: list[str]) -> Question:
+    left, right = (Shown(field, _tag(field, data)) for field in authors_of(items, data) or items)
+    prompts = [field for tier in NAMES["prompt"] for field in fields if plain(field) in tier and field not in items]
+    return replace(question, left=left, right=right, context=question.context or tuple(map(Shown, prompts[:1])))
+
+
+def _tag(field: str, data: Data) -> str:
+    first = next((value for row in data.values() if (value := field_value(row, field))), "")
+    return "image" if isinstance(first, str) and _PICTURE.fullmatch(first) else "text"
+
+
+def _distinct(fields: tuple[str, str], data: Data) -> int:
+    return len({item_name(field_value(row, field)) for row in data.values() for field in fields})

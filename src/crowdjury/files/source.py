@@ -1,0 +1,35 @@
+"""One file's votes, before files are merged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.judge.ballots import ANSWER_COLUMNS, Ballots
+
+UNKNOWN_WORKER = "unknown"
+
+
+@dataclass(frozen=True)
+class Source:
+    where: str
+    ballots: Ballots
+    from_studio: bool  # an export, whose task ids mean something only in their own Label Studio
+    project: int | None = None
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by question: what the columns imply
+
+
+def answer_table(index: pd.Index, **columns: Any) -> pd.DataFrame:
+    """`Ballots.answers` from a series or one value for each column. By default each row is its own annotation."""
+    values = {"annotation": np.arange(1, len(index) + 1), "flagged": False, "seconds": np.nan} | columns
+    types = {"annotation": int, "flagged": bool, "seconds": float, "mirrored": bool}
+    names = [*ANSWER_COLUMNS, *(values.keys() - ANSWER_COLUMNS)]
+    return pd.DataFrame({name: pd.Series(values[name], index, types.get(name, object)) for name in names})
+
+
+def seconds(text: pd.Series) -> pd.Series:
+    """Times only describe annotators, so one that is no number is left out. Spreadsheets may write 2,5."""
+    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
+    return numbers.where(np.isfinite(numbers))

@@ -1,0 +1,125 @@
+"""Read Label Studio's JSON export, with the same code that reads a live project."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypedDict
+
+import msgspec
+
+from crowdjury.errors import UserError
+from crowdjury.files.controls import guess_form
+from crowdjury.files.formats import Export, not_text
+from crowdjury.files.limits import MAX_NESTING, too_deep
+from crowdjury.files.source import Source
+from crowdjury.judge.ballots import collect_ballots
+from crowdjury.labelstudio.questions import Form
+from crowdjury.labelstudio.tasks import Id, Task, read_task
+
+Progress = Callable[[int, int], None]  # told the tasks read so far, and their number
+
+
+class _Person(TypedDict, total=False):
+    id: int | str | None
+    email: str | None
+    first_name: str | None
+    last_name: str | None
+
+
+class _Prediction(TypedDict, total=False):
+    id: int | None
+    model_version: Any
+
+
+class _Annotation(TypedDict, total=False):
+    """What `read_task` uses, with the types that it relies on. The rest, most of a file, is never built."""
+
+    id: int | None
+    completed_by: int | str | _Person | None
+    result: Any
+    was_cancelled: bool | None
+    ground_truth: bool | None
+    created_at: str | None
+    updated_at: str | None
+    lead_time: float | None
+    prediction: _Prediction | None
+    parent_prediction: int | None
+
+
+class _Task(TypedDict, total=False):
+    id: int | str | None
+    data: dict[str, Any] | None
+    annotations: list[_Annotation] | None
+    drafts: list[Any] | None
+    predictions: list[int | _Prediction] | None
+    project: Any
+
+
+def read_export(export: Export, form: Form | None, progress: Progress) -> Source:
+    """Empties `export`, so that the file's bytes are freed before the table of answers is built."""
+    decode = msgspec.json.Decoder(_Task, strict=False).decode
+    tasks: dict[Id, Task] = {}
+    seen = Counter[tuple[str, str, bool]]()
+    targets: dict[str, str] = {}
+    people: dict[Id, _Person] = {}
+    projects = set()
+    for number, entry in enumerate(export.tasks, 1):
+        try:
+            raw = decode(entry)
+            if too_deep(raw.get("data")):
+                raise RecursionError
+        except msgspec.DecodeError as error:
+            raise UserError(f"{export.where}, task {number} in the file: {error}. Mend it, or export again.") from None
+        except RecursionError:
+            limit = f"the limit of {MAX_NESTING} levels"
+            raise UserError(f"{export.where}, task {number} in the file: it is nested deeper than {limit}.") from None
+        except UnicodeDecodeError:
+            raise not_text(export.where) from None
+        if raw.get("id") is None:  # as in a file made for importing
+            raw["id"] = number
+        task = read_task(raw)
+        if tasks.setdefault(task.id, task) != task:
+            raise UserError(
+                f"{export.where}, task {number} in the file: an earlier task has the id {task.id!r} too. "
+                "Pass each export as a file of its own, with --key FIELD to merge them."
+            )
+        projects.add(str(raw.get("project")))
+        for annotation in raw.get("annotations") or ():
+            if isinstance(person := annotation.get("completed_by"), dict):
+                people[person.get("email") or person.get("id") or ""] = person
+        if form is None:
+            _count_answers(task, seen)
+            if any(control not in targets for control, _, _ in seen):
+                targets |= dict.fromkeys((control for control, _, _ in seen), "") | _targets(raw) | targets
+        if number % 5000 == 0:
+            progress(number, len(export.tasks))
+    export.tasks.clear()
+    entry = msgspec.Raw()  # even one entry keeps the whole file in memory
+
+    ballots = replace(
+        collect_ballots(tasks.values(), form or guess_form(seen, targets)),
+        names={worker: name for worker, person in people.items() if (name := _name(person))},
+        # Such a worker is known by their email, and a policy may still list them by id.
+        emails={worker: str(person["id"]) for worker, person in people.items() if person.get("id")},
+    )
+    project = projects.pop() if len(projects) == 1 else ""
+    return Source(export.where, ballots, from_studio=True, project=int(project) if project.isdecimal() else None)
+
+
+def _count_answers(task: Task, seen: Counter[tuple[str, str, bool]]) -> None:
+    for annotation in task.annotations:
+        answers = annotation.answers
+        for answer in answers:
+            alone = len(answers) == 1 or sum(other.control == answer.control for other in answers[:50]) == 1
+            seen[answer.control, answer.kind, alone and answer.value is not None] += 1
+
+
+def _targets(raw: _Task) -> dict[str, str]:
+    """The object that each control points at, which an import file must repeat."""
+    results = (annotation.get("result") for annotation in raw.get("annotations") or ())
+    items = (item for result in results if isinstance(result, list) for item in result if isinstance(item, dict))
+    return {str(item.get("from_name", "")): str(item.get("to_name") or "") for item in items}
+
+
+def _name(person: _Person) -> str:
+    return f"{person.get('first_name') or ''} {person.get('last_name') or ''}".strip()

@@ -1,0 +1,87 @@
+"""Read a long table of labels: a row for each vote, with a task, a worker and a label."""
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.files.options import InputOptions
+from crowdjury.files.sheet import Sheet, as_text, listing
+from crowdjury.files.source import Source, answer_table, seconds
+from crowdjury.files.spelling import join_workers, lookalikes
+from crowdjury.judge.ballots import EMPTY, Ballots
+from crowdjury.labelstudio.questions import Form, Question
+from crowdjury.settings import Policy
+
+
+def read_labels(sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, author: str | None) -> Source:
+    """`author` names the file, where it is one of several: without a worker column, it is then one person's work."""
+    task = task_column(sheet, options) or sheet.need("task", options)
+    worker = sheet.find("worker", options) if author else sheet.need("worker", options)
+    labels = _label_columns(sheet, form, policy, options, taken=(task, worker))
+    sheet, notes = sheet.without_remarks() if worker else (sheet, [])
+    tasks = sheet.filled(task, "task")
+    given = {name: _as_typed(sheet, column) for name, column in labels.items()}
+    # A task that nobody has voted on yet may have a row to itself.
+    voted = pd.concat(given, axis=1).ne("").any(axis=1) | (sheet.text(worker) != "" if worker else False)
+    rows = sheet.rows(voted)
+    workers, joined = join_workers(rows.filled(worker, "annotator")) if worker else (str(author), [])
+
+    others = [column for column in sheet.cells if column not in (task, worker, *labels.values())]
+    varying = sheet.varying(others, tasks)
+    asked = sheet.column("question") if len(labels) == 1 and sheet.column("question") in varying else None
+    who = {"task": tasks[voted], "worker": workers, "seconds": lead_times(rows)}
+    answers = pd.concat(
+        answer_table(
+            rows.cells.index,
+            **who,
+            question=rows.filled(asked, "question") if asked else name,
+            answer=label[voted],
+            reason=np.where(label[voted] == "", EMPTY, "").astype(object),
+        )
+        for name, label in given.items()
+    )
+    names = answers["question"].unique().tolist() if asked else list(labels)
+    notes += [*joined, *lookalikes(tasks.unique(), "tasks")]
+    if worker and len(tasks) > 1 and tasks.is_unique and not author:
+        notes.append(f"No value of {task!r} has two votes. If the task is another column, pass --column task=NAME.")
+    data = sheet.task_data([column for column in others if column not in varying], tasks)
+    form = form or Form(tuple(Question(name, "choices") for name in names))
+    return Source(sheet.where, Ballots(form, data, answers.reset_index(drop=True), notes=tuple(notes)), False)
+
+
+def task_column(sheet: Sheet, options: InputOptions) -> str | None:
+    return sheet.given(options.key) if options.key else sheet.find("task", options)
+
+
+def question_name(column: str, usual: str, policy: Policy) -> str:
+    """A table's one question has a fixed name, so that files merge, unless the policy knows it by its column."""
+    return column if column in policy.questions else usual
+
+
+def lead_times(sheet: Sheet) -> pd.Series | float:
+    column = next(filter(None, map(sheet.column, ("lead_time", "seconds", "WorkTimeInSeconds"))), None)
+    return seconds(sheet.text(column)) if column else np.nan
+
+
+def _as_typed(sheet: Sheet, column: str) -> pd.Series:
+    """Labels with their stray spaces, so that the summary can tell of joining them."""
+    text, cells = sheet.text(column), sheet.cells[column]
+    return cells.where(text != "", "") if sheet.unit == "row" else cells.map(as_text).astype(object)
+
+
+def _label_columns(
+    sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, taken: tuple[str | None, ...]
+) -> dict[str, str]:
+    """The column of each question."""
+    named = [sheet.given(name) for name in options.named("label") if name]
+    if len(named) > 1:
+        return {column: column for column in named}
+    if form is None:
+        column = sheet.need("label", options, taken)
+        return {question_name(column, "label", policy): column}
+    questions = [question.name for question in form.questions]
+    found = {name: own for name in questions if (own := sheet.column(name)) and (not named or own in named)}
+    if found or not questions:
+        return found or {"label": sheet.need("label", options, taken)}
+    if len(questions) > 1 and not sheet.column("question"):
+        sheet.fail(f"the labeling config asks {listing(questions)}. Name each column of answers after its control.")
+    return {questions[0]: sheet.need("label", options, taken)}
