@@ -19,7 +19,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, ndtr
 
 NEIGHBOURS = 8  # candidates on each side of an item, to begin with
-REUSE = 0.8  # each use of an item in a batch discounts its next: the batch is voted on before any of it is learnt from
+REUSE = 0.9  # each use of an item in a batch discounts its next: the batch is voted on before any of it is learnt from
 REPEAT = 0.5  # a compared pair's gain is divided by 1 + REPEAT * votes, as its voters' shared errors would recur
 
 

@@ -15,9 +15,8 @@ from scipy.special import expit, softmax
 from crowdjury.engines.pairs.comparisons import Comparisons, Votes
 from crowdjury.engines.pairs.gaussians import Gaussians, flattening
 
-
 # Priors are a narrow Gaussian for most annotators, mixed with a wide one at zero for the odd ones.
-# Most try, and differ moderately about a reliability of 1. The odd ones answer at random, or have the question backwards.
+# Most try, and differ moderately about a reliability of 1. The odd ones answer at random, or backwards.
 RELIABILITY_SD, ODD_RELIABILITY_SD, ODD_RELIABILITY_SHARE = 0.5, 1.0, 0.1
 # Most barely favour a side. The odd ones click one side whatever it shows.
 BIAS_SD, ODD_BIAS_SD, ODD_BIAS_SHARE = 0.1, 2.0, 0.05
@@ -134,7 +133,7 @@ def _reliability(log_likelihood: np.ndarray, voted: np.ndarray) -> np.ndarray:
     usual = (1 - ODD_RELIABILITY_SHARE) * _bell(GRID - 1, RELIABILITY_SD)
     prior = usual + ODD_RELIABILITY_SHARE * _bell(GRID, ODD_RELIABILITY_SD)
     posterior = softmax(log_likelihood + np.log(prior)[:, None], axis=0)
-    # Only the product of reliability and margin is observed: usual annotators are held at 1, and margins take the scale.
+    # Only reliability times margin is observed: usual annotators are held at 1, and margins take the scale.
     among_usual = usual / prior * (posterior @ voted)
     return GRID @ posterior * (among_usual.sum() + 1) / (among_usual @ GRID + 1)
 

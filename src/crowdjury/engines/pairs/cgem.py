@@ -1,14 +1,14 @@
 """The default ranking engine: C-GEM's DAG and constrained difficulties, on top of a score model.
 
 After "Holistic Crowd-Powered Sorting via AID" (Rajpal and Parameswaran, 2018), which `paper.py` follows closely.
-Here each edge's probability comes from `margins.py`, where the rest of the graph is its prior and annotators differ
-in reliability, side bias and readiness to call a tie. Greedy cycle-breaking then makes the DAG, and the constrained
-M-step (`difficulty.py`) the difficulties. Unlike the paper, we do not feed those back into the edges: the E-step
-averages over each edge's difficulty instead, as a point estimate from the same few votes makes it far too sure.
+Here each edge's probability comes from `margins.py` and `plateau.py`, where the rest of the graph is its prior and
+annotators differ in reliability, side bias and readiness to call a tie. Greedy cycle-breaking then makes the DAG, and
+the constrained M-step (`difficulty.py`) the difficulties. Unlike the paper, we do not feed those back into the edges:
+the E-step averages over each edge's difficulty, as a point estimate from the same few votes makes it far too sure.
 """
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import expit, log_ndtr, ndtr
 
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.dag import agreeing_scores, ends, greedy_dag
@@ -17,52 +17,45 @@ from crowdjury.engines.pairs.fit import Edges, Fit, Verdicts
 from crowdjury.engines.pairs.gaussians import Gaussians
 from crowdjury.engines.pairs.margins import Margins, fit_margins
 from crowdjury.engines.pairs.own_votes import OwnVerdicts, judge_alone
+from crowdjury.engines.pairs.plateau import weigh_edges
 
+NEARLY = 1 - 1e-12  # only gold is certain
 MODEL_VOTES = 10  # in the M-step, the score model's view of a pair's difficulty counts as this many votes
 
 
 def cgem(data: Comparisons) -> Fit:
     graph, fixed, model = data.graph, data.pair_gold, fit_margins(data)
-    margin = model.posterior
-    own = judge_alone(
-        data, model.annotators, np.sqrt((np.sum(margin.mean**2 + margin.variance) + 4) / (len(margin.mean) + 1))
-    )
+    own = judge_alone(data, model)
+    if data.per_task:
+        log_odds, size = log_ndtr(model.gaps.z) - log_ndtr(-model.gaps.z), model.gaps.expected_size()
+    else:
+        log_odds, size = weigh_edges(data, model)
 
     # Where two items meet nobody else, there is no graph to consult: their one contest is their ranking.
     lone = np.flatnonzero(data.lone)
-    alone = data.pair[lone]
-    belief = model.gaps if data.per_task else margin
-    score, variance, z = model.scores.mean.copy(), model.scores.variance.copy(), belief.z
+    alone, margin = data.pair[lone], model.posterior[lone]
+    log_odds[alone] = 2 * np.arctanh(np.clip(own.probability[lone, 0] - own.probability[lone, 2], -NEARLY, NEARLY))
+    score, variance = model.scores.mean.copy(), model.scores.variance.copy()
     for items, sign in ((graph.first[alone], 1), (graph.second[alone], -1)):
-        score[items], variance[items] = sign * margin.mean[lone] / 2, margin.variance[lone] / 2
-    z[alone] = own.probability[lone, 0] - own.probability[lone, 2]
-    first_wins = ndtr(z)
-    first_wins[alone] = (1 + z[alone]) / 2
+        score[items], variance[items] = sign * margin.mean / 2, margin.variance / 2
 
-    direction = greedy_dag(graph, z, fixed, score)
-    score = agreeing_scores(graph, direction, score.round(9))
+    score = score.round(9)  # so that rounding noise cannot break a draw
+    direction = greedy_dag(graph, log_odds, fixed, score)
+    score = agreeing_scores(graph, direction, score)
     # An edge that was reversed to break a cycle is as good as open.
-    confidence = np.where(direction == fixed, 1, np.maximum(0.5 + direction * (first_wins - 0.5), 0.5))
-    size = _expected_size(belief)
+    confidence = np.where(direction == fixed, 1, np.clip(expit(direction * log_odds), 0.5, NEARLY))
     difficulty, settled = _difficulty(data, model, size, direction, confidence, score)
     hard = difficulty > hard_above(difficulty)
     difficulty[alone], hard[alone] = own.difficulty[lone], own.hard[lone]
     edges = Edges(direction, confidence, difficulty, hard)
 
-    verdicts, sizes = Verdicts(own.probability, own.difficulty, own.hard), own.size
+    verdicts, contest_size = Verdicts(own.probability, own.difficulty, own.hard), own.size
     if not data.per_task:
-        verdicts = _shared_verdicts(edges, own, model.prior, lone)
-        sizes = np.r_[size, sizes[len(size) :]]
+        verdicts, contest_size = _shared_verdicts(edges, own, model.prior, lone), np.r_[size, own.size[len(size) :]]
     votes, annotators = data.votes, model.annotators
-    weight = np.where(
-        votes.answer == 0, own.tie_weight[votes.worker], annotators.reliability[votes.worker] * sizes[votes.contest]
-    )
+    weight = annotators.reliability[votes.worker] * contest_size[votes.contest]
+    weight = np.where(votes.answer == 0, own.tie_weight[votes.worker], weight)
     return Fit(verdicts, edges, score, model.converged and settled, np.sqrt(variance), annotators.side_bias, weight)
-
-
-def _expected_size(margin: Gaussians) -> np.ndarray:
-    z = margin.z
-    return np.sqrt(margin.variance) * (np.sqrt(2 / np.pi) * np.exp(-(z**2) / 2) + z * (2 * ndtr(z) - 1))
 
 
 def _difficulty(
@@ -88,7 +81,7 @@ def _difficulty(
 
 
 def _shared_verdicts(edges: Edges, own: OwnVerdicts, prior: Gaussians, lone: np.ndarray) -> Verdicts:
-    """A pair's verdict is its edge, or else a tie, which is likelier the closer the rest of the graph puts its items."""
+    """A pair's verdict is its edge, or a tie, which is likelier the closer the rest of the graph puts its items."""
     size = len(edges.direction)
     first, tie, second = own.probability[:size].T
     if tie.any():

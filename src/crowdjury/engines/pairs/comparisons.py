@@ -1,8 +1,9 @@
 """Check the caller's votes and gold, and code them as the arrays that every ranking engine reads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,8 @@ from scipy.sparse.csgraph import connected_components
 from crowdjury.engines.pairs.graph import Graph
 from crowdjury.engines.pairs.ids import encode, look_up
 
-Gold = pd.DataFrame | pd.Series | Mapping[Any, Any] | None
+Gold: TypeAlias = pd.DataFrame | pd.Series | Mapping[Any, Any] | None
+BLOCK = 4096  # votes
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,14 @@ class Votes:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Votes":
         return Votes(self.contest[rows], self.worker[rows], self.answer[rows], self.shown[rows], self.task[rows])
+
+    def blocks(self, contests: int) -> list[tuple[slice, "Votes"]]:
+        """Runs of contests with their votes, renumbered from 0, and few enough to stay in the processor's cache."""
+        blocks = []
+        for start, end in pairwise([*np.unique(np.r_[0, self.contest[BLOCK::BLOCK]]).tolist(), contests]):
+            some = self[slice(*np.searchsorted(self.contest, [start, end]))]
+            blocks.append((slice(start, end), replace(some, contest=some.contest - start)))
+        return blocks
 
 
 @dataclass(frozen=True)

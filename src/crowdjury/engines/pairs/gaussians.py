@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, ndtr
 
 NODES, NODE_WEIGHTS = (each[:, None] for each in np.polynomial.hermite_e.hermegauss(5))
 
@@ -19,6 +19,11 @@ class Gaussians:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Gaussians":
         return Gaussians(self.mean[rows], self.variance[rows])
+
+    def expected_size(self) -> np.ndarray:
+        """E |x|."""
+        z = self.z
+        return np.sqrt(self.variance) * (np.sqrt(2 / np.pi) * np.exp(-(z**2) / 2) + z * (2 * ndtr(z) - 1))
 
     def nodes(self) -> np.ndarray:
         """Gauss-Hermite nodes, a row for each of `NODE_WEIGHTS`."""

@@ -11,8 +11,7 @@ The fit is expectation propagation. Each round sums up a contest's votes as one 
 system for the scores, and steps the annotators and the variances. Its cost is linear in the votes.
 """
 
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,7 +25,6 @@ PRIOR_ITEMS = 4  # the starting spread counts as this many well-measured items
 GOLD_TIE_PRECISION = 16.0  # an expert's tie puts the margin within about 0.25 of zero
 TOLERANCE = 1e-3  # on the change, in one round, of any contest's chance of a vote for its first item
 MAX_ROUNDS = 200
-BLOCK = 4096  # votes
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ def fit_margins(data: Comparisons) -> Margins:
     site = np.array(
         [np.bincount(votes.contest, each, size) for each in (reliability**2 / 4, reliability * votes.answer / 2)]
     )
-    blocks = _blocks(votes, size)
+    blocks = votes.blocks(size)
     chance = np.full(size, np.inf)
 
     for step in range(MAX_ROUNDS):
@@ -93,16 +91,6 @@ def fit_margins(data: Comparisons) -> Margins:
     return Margins(
         Gaussians(score, variance), gaps, prior, posterior, site, quirk, design_effect, annotators, converged
     )
-
-
-def _blocks(votes: Votes, size: int) -> list[tuple[slice, Votes]]:
-    """Runs of contests, each with its votes, small enough for the quadrature to stay in the processor's cache."""
-    starts = np.unique(np.r_[0, votes.contest[BLOCK::BLOCK]]).tolist()
-    blocks = []
-    for start, end in pairwise([*starts, size]):
-        some = votes[slice(*np.searchsorted(votes.contest, [start, end]))]
-        blocks.append((slice(start, end), replace(some, contest=some.contest - start)))
-    return blocks
 
 
 def weigh(votes: Votes, annotators: Annotators, guess: Gaussians, site: np.ndarray) -> tuple[np.ndarray, ...]:

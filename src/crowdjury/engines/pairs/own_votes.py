@@ -14,6 +14,7 @@ from scipy.special import expit, log_expit, logit, ndtr, softmax
 from crowdjury.engines.pairs.annotators import Annotators
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.difficulty import hard_above
+from crowdjury.engines.pairs.margins import SPREAD, TASK_QUIRK, Margins
 
 MARGINS = np.array([0.15, 0.45, 0.8, 1.2, 1.7, 2.3, 3.1, 4.2, 6.0])
 # The share of votes that are ties, in a contest that has a winner and in one that is a true tie.
@@ -42,8 +43,9 @@ class States:
     share: np.ndarray
 
 
-def judge_alone(data: Comparisons, annotators: Annotators, margin_sd: float) -> OwnVerdicts:
-    votes, size = data.votes, len(data.gold)
+def judge_alone(data: Comparisons, model: Margins) -> OwnVerdicts:
+    votes, size, annotators, margin = data.votes, len(data.gold), model.annotators, model.posterior
+    margin_sd = np.sqrt((np.sum(margin.mean**2 + margin.variance) + 2 * SPREAD + TASK_QUIRK) / (len(margin.mean) + 1))
     tie_share = (np.sum(votes.answer == 0) + np.sum(data.gold == 0)) / (
         len(votes.answer) + np.sum(data.gold == 0) + 0.5
     )

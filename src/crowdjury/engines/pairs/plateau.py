@@ -1,0 +1,72 @@
+"""Each edge's direction, allowing that close pairs may be no harder than distant ones.
+
+The score model takes a vote on two close items to be a coin toss. Some crowds are not like that: they can tell any two
+items apart, and slip just as often on all of them. Then a pair's own votes deserve more weight than its small margin
+gives them. So for a margin m, votes here follow
+
+    sign(m) * (level * typical |m| + (1 - level) * |m|)
+
+Level 0 is the score model, and at level 1 every pair is equally hard. The level is learnt from the votes. The quirk
+shrinks as it rises, because the score model had only the quirk to explain such votes with.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import log_ndtr, ndtri_exp, softmax
+
+from crowdjury.engines.pairs.comparisons import Comparisons, Votes
+from crowdjury.engines.pairs.gaussians import Gaussians
+from crowdjury.engines.pairs.margins import Margins
+
+LEVELS = np.array([0, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
+LEVEL_PENALTY = 4.0  # in log-likelihood, at level 1: without evidence, the score model stands
+SAMPLE = 8000  # votes that the level is learnt from
+_TAILS, _TAIL_WEIGHTS = np.polynomial.legendre.leggauss(3)
+_LOG_TAILS, _TAIL_WEIGHTS = np.log((_TAILS[:, None] + 1) / 2), _TAIL_WEIGHTS / 2
+
+
+def weigh_edges(data: Comparisons, model: Margins) -> tuple[np.ndarray, np.ndarray]:
+    """Per pair, the log-odds that its first item is the better, and the size of the margin that its votes follow."""
+    votes, sizes = data.ranking_votes, model.posterior.expected_size()
+    typical = sizes.sum() / max(len(sizes), 1)
+    stride = 1 + len(votes.contest) // SAMPLE
+    sample = votes[votes.contest % stride == 0]
+    sample, rows = replace(sample, contest=sample.contest // stride), slice(0, len(sizes), stride)
+    gold, fits = data.gold[rows], []
+    for level in LEVELS:
+        first, second = _evidence(model, sample, rows, level, typical)
+        fits.append(np.logaddexp(np.where(gold < 0, -np.inf, first), np.where(gold > 0, -np.inf, second)).sum())
+    level = softmax(fits - LEVEL_PENALTY * LEVELS) @ LEVELS
+    parts = [np.subtract(*_evidence(model, some, rows, level, typical)) for rows, some in votes.blocks(len(sizes))]
+    return np.concatenate(parts), level * typical + (1 - level) * sizes
+
+
+def _evidence(model: Margins, votes: Votes, rows: slice, level: float, typical: float) -> list[np.ndarray]:
+    """log P(votes, the first item is better) and the same for the second, per contest.
+
+    With the Gaussian site in place of the votes, each is an integral in closed form. Three nodes correct for the site.
+    """
+    prior, (precision, pull) = model.prior[rows], model.site[:, rows] / model.design_effect
+    floor, slope = level * typical, 1 - level
+    variance = (prior.variance - model.quirk) * model.design_effect + slope * model.quirk
+    reliability = votes.answer * model.annotators.reliability[votes.worker]
+    lean = votes.answer * votes.shown * model.annotators.side_bias[votes.worker]
+    evidence = []
+    for sign in (1, -1):
+        # In terms of x, the size of the margin that votes follow, which is at least `floor`.
+        before = Gaussians(floor + slope * sign * prior.mean, slope**2 * variance)
+        after = before.times(precision, sign * pull)
+        sd = np.sqrt(after.variance)
+        log_tail = log_ndtr((after.mean - floor) / sd)
+        x = after.mean - sd * ndtri_exp(log_tail + _LOG_TAILS)
+        against = -sign * reliability * x.take(votes.contest, axis=1) - lean
+        loss = np.log(1 + np.exp(np.minimum(against, 30)))
+        log_weight = -np.array([np.bincount(votes.contest, row, len(sd)) for row in loss]) / model.design_effect
+        log_weight = (
+            log_weight + (x - after.mean) ** 2 / (2 * after.variance) - (x - before.mean) ** 2 / (2 * before.variance)
+        )
+        top = log_weight.max(axis=0)
+        log_mean = top + np.log(_TAIL_WEIGHTS @ np.exp(log_weight - top))
+        evidence.append(log_mean + log_tail + np.log(after.variance / before.variance) / 2)
+    return evidence
