@@ -33,7 +33,7 @@ def sort_answers(ballots: Ballots, policy: Policy) -> pd.DataFrame:
     answers.loc[expert & (answers["reason"] == ACCEPTED), "reason"] = ""
 
     # An expert's answer outranks the same person's plain vote, even a later one.
-    usable = answers[answers["reason"] == ""].assign(expert=expert).sort_values("expert", kind="stable")
+    usable = answers.assign(expert=expert)[answers["reason"] == ""].sort_values("expert", kind="stable")
     repeated = usable.duplicated(["task", "question", "worker"], keep="last")
     if ballots.repeats_count:
         repeated &= usable["expert"]
