@@ -78,7 +78,8 @@ class Crowd:
                 continue
             value = self._vote(worker, options, ease)
             seconds = self.random.lognormal(0.3 if worker == GUESSER else 2.3, 0.4)
-            annotations.append(Annotation(self.annotations, worker, "", (Answer(control, kind, value),), False, False, seconds))  # fmt: skip
+            answers = (Answer(control, kind, value),)
+            annotations.append(Annotation(self.annotations, worker, "", answers, seconds=seconds))
             tally[value] += 1
             if 2 * max(tally.values()) - sum(tally.values()) >= 3:
                 break

@@ -6,15 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crowdjury.judge.chains import overturning_chains
-from crowdjury.judge.columns import Table, length, objects, pick
+from crowdjury.judge.columns import Table, length, lists_by, objects, pick
+
+TASKS_PER_PAIR = 12  # that are kept by name
+Z_90 = 1.645  # standard deviations to each end of a 90% interval
 
 
 class Standings(NamedTuple):
     """The tables as given, with more columns, and one of groups. A row number of -1 means that there is none."""
 
     tasks: Table  # left_row, right_row, pair, overturned
-    ranking: Table  # won, lost, tied, and the task and side where the item is first shown
-    pairs: Table  # winner_row, loser_row, chain
+    ranking: Table  # score_low, score_high, won, lost, tied, and the task and side where the item is first shown
+    pairs: Table  # winner_row, loser_row, chain, and the first tasks that show the pair
     groups: Table  # question, group, first row of the ranking, size, and the ends of a scale for its scores
 
 
@@ -32,11 +35,16 @@ def cross_reference(tasks: Table, ranking: Table, pairs: Table) -> Standings:
     pair = np.array([numbers.get(code, -1) for code in _unordered(left, right, size)], int)
     overturned = pairs["overturned"].astype(bool)
     chains = overturning_chains(winner, loser, pairs["confidence"], overturned)
+    links = {
+        "chain": objects([chains.get(at) for at in range(len(winner))]),
+        "tasks": lists_by(pair[pair >= 0], tasks["task"][pair >= 0], len(winner), TASKS_PER_PAIR),
+    }
+    score, margin = ranking["score"].astype(float), Z_90 * ranking["score_sd"].astype(float)
+    ranking = ranking | {"score_low": score - margin, "score_high": score + margin}
     return Standings(
         tasks | {"left_row": left, "right_row": right, "pair": pair, "overturned": pick(overturned, pair, False)},
         ranking | _records(tasks, left, right, size),
-        pairs
-        | {"winner_row": winner, "loser_row": loser, "chain": objects([chains.get(at) for at in range(len(winner))])},
+        pairs | {"winner_row": winner, "loser_row": loser} | links,
         _groups(ranking),
     )
 
@@ -67,12 +75,12 @@ def _groups(ranking: Table) -> Table:
     question, group = ranking["question"], ranking["group"]
     changes = (question[1:] != question[:-1]) | (group[1:] != group[:-1])
     first = np.flatnonzero(np.append(True, changes)[: len(group)])
-    score, margin = ranking["score"].astype(float), 1.645 * np.nan_to_num(ranking["score_sd"].astype(float))
+    score = ranking["score"].astype(float)
     return {
         "question": question[first],
         "group": group[first],
         "first": first,
         "size": np.diff(first, append=len(group)),
-        "low": np.minimum.reduceat(score - margin, first),
-        "high": np.maximum.reduceat(score + margin, first),
+        "low": np.minimum.reduceat(np.fmin(score, ranking["score_low"]), first),
+        "high": np.maximum.reduceat(np.fmax(score, ranking["score_high"]), first),
     }

@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException, ServiceUnavailable
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from crowdjury.live.store import connect_redis
-from crowdjury.server import access, metrics, routes
+from crowdjury.server import access, api, dashboard, metrics, routes
 from crowdjury.server.backend import Backend
 from crowdjury.settings import Settings
 
@@ -26,7 +26,7 @@ def create_app(settings: Settings) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["crowdjury"] = Backend(settings, connect_redis(settings, REDIS_TIMEOUT))
     guard(app, settings)
-    for blueprint in (routes.blueprint, metrics.blueprint):
+    for blueprint in (routes.blueprint, metrics.blueprint, dashboard.blueprint, api.blueprint):
         app.register_blueprint(blueprint)
     proxied = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_prefix=1)
     app.wsgi_app = _under(urlsplit(settings.public_url).path, proxied)  # type: ignore[method-assign]

@@ -1,0 +1,74 @@
+"""The list of annotators, and one annotator's work."""
+
+from collections import Counter
+from typing import Any
+
+from crowdjury.judge.digest import Result, Row, people_listing
+from crowdjury.report import charts
+from crowdjury.report.paging import Query, Window, first, page_of
+from crowdjury.report.rendering import render
+from crowdjury.report.site import Page, Site
+
+MOST_CLASSES = 10  # a wider confusion matrix cannot be read
+MOST_FLAGGED = 4
+
+
+def annotator_list(result: Result, site: Site, question: int, query: Query, only: list[int] | None = None) -> Page:
+    """`only` names the rows to show in place of a page."""
+    if only is None:
+        listing = people_listing(question, query.trait, query.sort)
+        window, numbers = page_of(result, listing, query.page, site.page_size, query.descending)
+    else:
+        window, numbers = Window(1, 1, result.summary.people, range(len(only))), only
+    people = result.rows("people", numbers)
+    points = tuple(
+        charts.Point(
+            person["name"],
+            round(person["accuracy_easy"], 3),
+            round(person["accuracy_hard"], 3),
+            bool(person["flags"]),
+            site.link("annotator", worker=person["worker"]),
+        )
+        for person in sorted(people, key=lambda person: person["row"])
+        if None not in (person["accuracy_easy"], person["accuracy_hard"])
+    )
+    body = render(
+        "annotators.html",
+        site=site,
+        summary=result.summary,
+        number=question,
+        about=result.summary.questions[question],
+        query=query,
+        window=window,
+        people=people,
+        flagged=result.rows("people", first(result, people_listing(question, "flagged"), MOST_FLAGGED)),
+        chart=points and charts.easy_against_hard(points, question),
+    )
+    return Page("annotators", "Annotators", body)
+
+
+def annotator(result: Result, site: Site, row: int) -> Page:
+    summary = result.summary
+    rows = result.rows("people", (number * summary.people + row for number in range(len(summary.questions))))
+    questions = [_question(result, number, person) for number, person in enumerate(rows)]
+    body = render("annotator.html", site=site, summary=summary, person=rows[0], questions=questions)
+    return Page("annotators", rows[0]["name"], body)
+
+
+def _question(result: Result, number: int, person: Row) -> dict[str, Any]:
+    about = result.summary.questions[number]
+    cells = Counter({(verdict, vote): count for verdict, vote, count in person["confusion"]})
+    used = {name for cell in cells for name in cell}
+    known = ("left", "tie", "right") if about.reading.comparison else about.reading.classes
+    classes = [name for name in known if name in used]
+    votes = result.rows("answers", person["disputes"])
+    tasks = result.rows("tasks", (number * result.extents["statuses"].size + vote["task_row"] for vote in votes))
+    withheld = result.summary.audit.waiting
+    return {
+        "about": about,
+        "person": person,
+        "classes": classes if len(classes) <= MOST_CLASSES else [],
+        "matrix": [[cells[verdict, vote] for vote in classes] for verdict in classes[:MOST_CLASSES]],
+        "mistakes": [(cell, count) for cell, count in cells.most_common() if cell[0] != cell[1]][:MOST_CLASSES],
+        "disputes": [(vote, task) for vote, task in zip(votes, tasks, strict=True) if task["task"] not in withheld],
+    }

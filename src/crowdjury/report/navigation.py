@@ -1,0 +1,14 @@
+"""The tabs of a project."""
+
+from crowdjury.judge.digest import Result
+from crowdjury.report.ranking import ranked_questions, title
+
+
+def tabs(result: Result) -> dict[str, str]:
+    """Each view that has something to show, and its title."""
+    found = {"overview": "Overview"}
+    if result.summary.questions:
+        found |= {"tasks": "Tasks", "annotators": "Annotators"}
+    if ranked := ranked_questions(result):
+        found["ranking"] = title(result, ranked[0])
+    return found

@@ -1,0 +1,148 @@
+"""The dashboard's views in one file that opens offline and is small enough to mail."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice, zip_longest
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from markupsafe import Markup
+
+from crowdjury.judge.digest import BY_NEED, Result, group_listing, people_listing, task_listing
+from crowdjury.judge.judgement import Judgement
+from crowdjury.labelstudio.tasks import Id
+from crowdjury.report.annotators import annotator, annotator_list
+from crowdjury.report.memory import MemoryResult
+from crowdjury.report.navigation import tabs
+from crowdjury.report.overview import overview
+from crowdjury.report.paging import Query, first
+from crowdjury.report.ranking import GROUPS_PER_PAGE, LEADERS, ranked_questions, ranking
+from crowdjury.report.rendering import asset, render
+from crowdjury.report.site import Page, Site
+from crowdjury.report.tasks import task_list
+from crowdjury.report.why import why
+
+# These are shared among a project's questions.
+MOST_TASKS = 500
+MOST_ANNOTATORS = 150
+MOST_ITEMS = 1000
+MOST_ANSWERS = 30  # of one task
+MOST_IMAGE_BYTES = 4_000_000
+
+
+def render_report(judgement: Judgement, title: str, task_link: Callable[[Id], str] | None = None) -> str:
+    """`task_link` gives a task's address in Label Studio."""
+    result = MemoryResult(judgement)
+    contents, images = _Contents(result), _Images()
+    site = Site(contents.link, task_link or (lambda _: None), images.attributes, page_size=MOST_ANSWERS)
+    pages = dict(_pages(result, site, contents))
+    style, script = asset("style.css"), asset("report.js")
+    return str(
+        render(
+            "report.html",
+            title=title,
+            site=site,
+            tabs=tabs(result),
+            pages=pages,
+            images=list(images.numbers),
+            left_out=[*contents.left_out(), *images.left_out()],
+            style=Markup(style),
+            script=Markup(script),
+            icon=f"data:image/svg+xml,{quote(asset('icon.svg'))}",
+            policy=f"default-src 'none'; img-src data: http: https:; style-src {_hash(style)}; "
+            f"script-src {_hash(script)}; base-uri 'none'; form-action 'none'",
+        )
+    )
+
+
+class _Contents:
+    """What fits into the report, and the anchor of each page. Anchors hold row numbers, as an id may be any text."""
+
+    def __init__(self, result: Result) -> None:
+        self.result, questions = result, range(len(result.summary.questions))
+        share = len(questions) or 1
+        kinds = [task_listing(status) for status in BY_NEED] + [task_listing(trait="overturned")]
+        tasks = _in_turn((first(result, listing, MOST_TASKS) for listing in kinds), MOST_TASKS // share or 1)
+        self.tasks = {row["task"]: row["row"] for row in result.rows("statuses", tasks)}
+
+        flagged = [first(result, people_listing(number, "flagged"), MOST_ANNOTATORS) for number in questions]
+        busiest = [first(result, people_listing(number, sort="votes"), MOST_ANNOTATORS, True) for number in questions]
+        rows = ([row % result.summary.people for row in found] for found in (*flagged, *busiest))
+        people = result.rows("people", _in_turn(rows, MOST_ANNOTATORS // share or 1))
+        self.people = {row["worker"]: row["row"] for row in people}
+
+        self.groups = {n: first(result, group_listing(n), GROUPS_PER_PAGE) for n in ranked_questions(result)}
+        self.items_per_group = max(MOST_ITEMS // max(sum(map(len, self.groups.values())), 1), LEADERS)
+
+    def link(self, view: str, question: int | None = None, group: int | None = None, **arguments: Any) -> str | None:
+        if view in ("task", "annotator"):
+            row = self.tasks.get(arguments["task"]) if view == "task" else self.people.get(arguments["worker"])
+            return None if row is None else f"#{view}-{row}"
+        if view == "ranking":
+            question = next(iter(self.groups)) if question is None else question
+            own_page = group in self.groups[question] and len(self.groups[question]) > 1
+            return f"#group-{group}" if own_page else f"#ranking-{question}"
+        anchor = f"annotators-{question or 0}" if view == "annotators" else view
+        return f"#{anchor}?{urlencode({name: value for name, value in arguments.items() if value})}".rstrip("?")
+
+    def left_out(self) -> Iterator[str]:
+        summary, extents = self.result.summary, self.result.extents
+        if tasks := extents["statuses"].size - len(self.tasks):
+            yield f"{tasks:,} of {summary.tasks:,} tasks (the least confident of each status are here)"
+        if summary.questions and (people := summary.people - len(self.people)):
+            yield f"{people:,} of {summary.people:,} annotators (the flagged and the busiest are here)"
+        groups = self.result.rows("groups", chain(*self.groups.values()))
+        if items := extents["ranking"].size - sum(min(group["size"], self.items_per_group) for group in groups):
+            yield f"{items:,} of {extents['ranking'].size:,} ranked items (the top of the largest groups is here)"
+
+
+class _Images:
+    """Holds each embedded image once, however many pages show it."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self._room, self._refused = MOST_IMAGE_BYTES, set[str]()
+
+    def attributes(self, value: str) -> dict[str, Any] | None:
+        if not value.lower().startswith("data:"):
+            return None if value.startswith("/") else {"src": value}  # a bare path needs a Label Studio
+        if value not in self.numbers:
+            if len(value) > self._room:
+                self._refused.add(value)
+                return None
+            self._room -= len(value)
+        return {"data-image": self.numbers.setdefault(value, len(self.numbers))}
+
+    def left_out(self) -> list[str]:
+        return [f"{len(self._refused):,} embedded images"] if self._refused else []
+
+
+def _pages(result: Result, site: Site, contents: _Contents) -> Iterator[tuple[str, Page]]:
+    yield "overview", overview(result, site)
+    for question, groups in contents.groups.items():
+        whole = replace(site, page_size=contents.items_per_group)
+        yield f"ranking-{question}", ranking(result, whole, question)
+        for group in groups if len(groups) > 1 else ():
+            yield f"group-{group}", ranking(result, whole, question, group)
+    for question in range(len(result.summary.questions)):
+        rows = result.rows("people", (question * result.summary.people + row for row in contents.people.values()))
+        best_first = [row["row"] for row in sorted(rows, key=lambda row: -(row["accuracy"] or 0))]
+        yield f"annotators-{question}", annotator_list(result, site, question, Query("accuracy", True), best_first)
+    if result.summary.questions:
+        tasks = result.rows("statuses", contents.tasks.values())
+        tasks.sort(key=lambda task: (BY_NEED.index(task["status"]), task["confidence"] or 2))
+        yield "tasks", task_list(result, site, Query("status"), [task["row"] for task in tasks])
+    yield from ((f"annotator-{row}", annotator(result, site, row)) for row in contents.people.values())
+    yield from ((f"task-{row}", why(result, site, row)) for row in contents.tasks.values())
+
+
+def _in_turn(lists: Iterable[list[int]], most: int) -> list[int]:
+    """One from each list in turn, so that a long one does not crowd out the others."""
+    rows = (row for row in chain(*zip_longest(*lists)) if row is not None)
+    return list(islice(dict.fromkeys(rows), most))
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -1,0 +1,75 @@
+"""A project at a glance: how far along it is, what needs a person, whom to trust, and the answer."""
+
+from typing import Any, NamedTuple
+
+from crowdjury.judge.digest import Result, group_listing, people_listing
+from crowdjury.judge.summary import Summary
+from crowdjury.report import charts, content
+from crowdjury.report.paging import first
+from crowdjury.report.rendering import render
+from crowdjury.report.site import Page, Site
+
+PODIUM = 5
+
+
+class Baseline(NamedTuple):
+    """A fixed overlap to compare with. Only finished tasks count: an open one has not saved anything yet."""
+
+    overlap: int
+    saved: int  # negative where we spent more
+    share: float
+
+
+def overview(result: Result, site: Site) -> Page:
+    summary = result.summary
+    body = render(
+        "overview.html",
+        site=site,
+        summary=summary,
+        extents=result.extents,
+        steered=is_steered(summary, site.state),
+        baselines=baselines(summary, site.state),
+        questions=[_question(result, site, number) for number in range(len(summary.questions))],
+        confidence_chart=any(summary.by_confidence)
+        and charts.confidence(tuple(summary.by_confidence), summary.policy["confidence"]),
+        votes_chart=any(summary.by_confidence) and charts.votes_per_task(tuple(summary.by_votes)),
+    )
+    return Page("overview", "Overview", body)
+
+
+def is_steered(summary: Summary, state: Any) -> bool:
+    return bool(state and state.record.connected and summary.policy["reopen"])
+
+
+def baselines(summary: Summary, state: Any) -> list[Baseline]:
+    """For a project that we steer, `max_votes` and its own former overlap. Otherwise its fullest task."""
+    if not summary.finished_spent or (state and not is_steered(summary, state)):
+        return []
+    overlaps = [summary.policy["max_votes"], state.fixed_overlap] if state else [summary.by_votes[-1][0]]
+    costs = {overlap: overlap * summary.finished for overlap in overlaps if overlap > 1}
+    found = [
+        Baseline(overlap, cost - summary.finished_spent, 1 - summary.finished_spent / cost)
+        for overlap, cost in costs.items()
+    ]
+    return found if state else [baseline for baseline in found if baseline.saved > 0]
+
+
+def _question(result: Result, site: Site, number: int) -> dict[str, Any]:
+    about = result.summary.questions[number]
+    groups = result.rows("groups", first(result, group_listing(number), 1))
+    leaders = [
+        row for g in groups for row in result.rows("ranking", range(g["first"], g["first"] + g["size"])[:PODIUM])
+    ]
+    flagged = result.rows("people", first(result, people_listing(number, "flagged"), 3))
+    best = result.rows("people", first(result, people_listing(number), 3 + PODIUM, descending=True))
+    trusted = [person for person in best if person["accuracy"] is not None and not person["flags"]]
+    return {
+        "number": number,
+        "about": about,
+        "name": about.reading.question.name,
+        "groups": result.extents[group_listing(number)].size,
+        "group": groups[0] if groups else None,
+        "leaders": list(zip(leaders, content.ranked(result, site, about.reading, leaders), strict=True)),
+        "flagged": flagged,
+        "trusted": trusted[: PODIUM - len(flagged)],
+    }

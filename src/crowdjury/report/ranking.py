@@ -1,0 +1,52 @@
+"""Rankings: the groups of a question, and the items of a group."""
+
+from crowdjury.judge.digest import Result, Row, group_listing
+from crowdjury.report import content
+from crowdjury.report.paging import first, page_of, window
+from crowdjury.report.rendering import render
+from crowdjury.report.site import Page, Site
+
+GROUPS_PER_PAGE = 10
+LEADERS = 5  # shown of each group, where there are several
+
+
+def ranked_questions(result: Result) -> list[int]:
+    return [number for number, question in enumerate(result.summary.questions) if question.reading.ranked]
+
+
+def title(result: Result, question: int) -> str:
+    return "Leaderboard" if content.is_leaderboard(result, result.summary.questions[question].reading) else "Ranking"
+
+
+def ranking(result: Result, site: Site, question: int, group: int | None = None, page: int = 1) -> Page:
+    """`group` is a row of `groups`. Without it, the top of each group is shown, or all of the only one."""
+    listing = group_listing(question)
+    total = result.extents[listing].size
+    if group is None and total == 1:
+        [group] = first(result, listing, 1)
+    if group is None:
+        shown, numbers = page_of(result, listing, page, GROUPS_PER_PAGE)
+        groups = [_filled(result, site, question, row, range(LEADERS)) for row in result.rows("groups", numbers)]
+    else:
+        [row] = result.rows("groups", [group])
+        shown = window(row["size"], page, site.page_size)
+        groups = [_filled(result, site, question, row, shown.positions)]
+    body = render(
+        "ranking.html",
+        site=site,
+        summary=result.summary,
+        title=title(result, question),
+        number=question,
+        choices=ranked_questions(result),
+        total=total,
+        chosen=group,
+        groups=groups,
+        window=shown,
+    )
+    return Page("ranking", title(result, question), body)
+
+
+def _filled(result: Result, site: Site, question: int, group: Row, positions: range) -> Row:
+    rows = result.rows("ranking", (group["first"] + at for at in positions if at < group["size"]))
+    items = content.ranked(result, site, result.summary.questions[question].reading, rows)
+    return group | {"entries": list(zip(rows, items, strict=True))}

@@ -1,0 +1,24 @@
+"""What differs between the dashboard and the offline report, and what a view gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from crowdjury.labelstudio.tasks import Id
+
+
+@dataclass(frozen=True)
+class Site:
+    link: Callable[..., str | None]  # a view's name and arguments -> its address, or None if the site lacks it
+    studio: Callable[[Id], str | None]  # a task's address in Label Studio
+    image: Callable[[str], dict[str, Any] | None]  # a value from a task -> the attributes of an <img> that shows it
+    state: Any = None  # a live project's State; a report has none
+    page_size: int = 50
+
+
+class Page(NamedTuple):
+    tab: str
+    title: str
+    body: Markup

@@ -1,0 +1,74 @@
+"""The dashboard's routes."""
+
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from flask import Blueprint, Response, request
+from redis import RedisError
+from werkzeug.exceptions import Conflict, HTTPException, ServiceUnavailable
+
+from crowdjury.errors import UserError
+from crowdjury.report.rendering import ASSETS, asset
+from crowdjury.server.frame import error_page
+
+# Scripts and styles come from us alone. An item's image is wherever its task says.
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' data: http: https:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+# Each is served by the function of its name in `pages`.
+ROUTES = {
+    "projects": "/",
+    "overview": "/projects/<int:project>/",
+    "tasks": "/projects/<int:project>/tasks",
+    "task": "/projects/<int:project>/tasks/<task>",
+    "annotators": "/projects/<int:project>/annotators",
+    "annotator": "/projects/<int:project>/annotators/<path:worker>",
+    "ranking": "/projects/<int:project>/ranking",
+    "downloads": "/projects/<int:project>/downloads",
+    "download": "/projects/<int:project>/downloads/<name>",
+}
+
+blueprint = Blueprint("dashboard", __name__)
+
+
+def _serve(view: str, **arguments: Any) -> Any:
+    # The pages need pandas, which the server starts without.
+    return getattr(import_module("crowdjury.server.pages"), view)(**arguments)
+
+
+for _view, _rule in ROUTES.items():
+    blueprint.add_url_rule(_rule, _view, partial(_serve, _view))
+
+
+@blueprint.get(f"/assets/<any({', '.join(map(repr, ASSETS))}):name>")
+def assets(name: str) -> Any:
+    response = Response(asset(name), mimetype=ASSETS[name], headers={"Cache-Control": "no-cache"})
+    response.add_etag()
+    return response.make_conditional(request)
+
+
+@blueprint.after_app_request
+def protect(response: Response) -> Response:
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+@blueprint.errorhandler(HTTPException)
+def refused(error: HTTPException) -> Response:
+    return error_page(error)
+
+
+@blueprint.errorhandler(UserError)
+def impossible(error: UserError) -> Response:
+    return error_page(Conflict(str(error)))
+
+
+@blueprint.errorhandler(RedisError)
+def redis_is_down(_: RedisError) -> Response:
+    return error_page(ServiceUnavailable("Cannot reach Redis. Start it, or correct `REDIS_URL`."))

@@ -1,0 +1,60 @@
+"""What surrounds every page of the dashboard, and where its links lead."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+from flask import Response, url_for
+from werkzeug.exceptions import HTTPException
+
+from crowdjury.labelstudio.tasks import Id
+from crowdjury.live.store import State
+from crowdjury.report.rendering import render
+from crowdjury.report.site import Page, Site
+from crowdjury.server.routes import backend
+
+
+def site_of(project: int, state: State) -> Site:
+    return Site(partial(link, project), partial(studio_link, project), _image, state)
+
+
+def link(project: int, view: str, **arguments: Any) -> str:
+    given = {name: value for name, value in arguments.items() if value != ""}
+    return url_for(f"dashboard.{view}", project=project, **given)
+
+
+def studio_link(project: int, task: Id) -> str:
+    return f"{backend().settings.label_studio_link}/projects/{project}/data?task={task}"
+
+
+def title_of(project: int, state: State) -> str:
+    return state.title or f"Project {project}"
+
+
+def framed(page: Page, project: int = 0, state: State | None = None, tabs: Mapping[str, str] | None = None) -> str:
+    return render(
+        "dashboard.html",
+        page=page,
+        title=state and title_of(project, state),
+        state=state,
+        tabs=tabs or {},
+        link=partial(link, project),
+        home=url_for("dashboard.projects"),
+        asset=lambda name: url_for("dashboard.assets", name=name),
+    )
+
+
+def error_page(error: HTTPException) -> Response:
+    title = error.name.capitalize()
+    body = render("error.html", title=title, description=error.description, home=url_for("dashboard.projects"))
+    headers = [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
+    return Response(framed(Page("", title, body)), error.code, headers)
+
+
+def _image(value: str) -> dict[str, Any]:
+    if not value.startswith("/"):
+        return {"src": value}
+    # A path on Label Studio, which may already hold its prefix.
+    base = backend().settings.label_studio_link
+    return {"src": urljoin(base, value) if value.startswith(f"{urlsplit(base).path}/") else base + value}

@@ -1,0 +1,168 @@
+"""Answer each route of the dashboard from the saved result."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from flask import Response, redirect, request, url_for
+from werkzeug.exceptions import BadRequest, NotFound, TooManyRequests
+
+from crowdjury.errors import UserError
+from crowdjury.files import exports
+from crowdjury.judge.digest import BY_NEED, PEOPLE_SORTS, TASK_SORTS, TRAITS
+from crowdjury.live.results_reader import SavedResult, load, read
+from crowdjury.live.store import DISCOVERY_ERROR, Store, known_projects
+from crowdjury.report import annotators as annotator_views
+from crowdjury.report import overview as overview_views
+from crowdjury.report import ranking as ranking_views
+from crowdjury.report.navigation import tabs
+from crowdjury.report.offline import render_report
+from crowdjury.report.paging import Query
+from crowdjury.report.rendering import render
+from crowdjury.report.site import Page, Site
+from crowdjury.report.tasks import task_list
+from crowdjury.report.why import why
+from crowdjury.server.api import TABLES
+from crowdjury.server.frame import framed, link, site_of, studio_link, title_of
+from crowdjury.server.projects import choice, find_project, number
+from crowdjury.server.routes import backend
+
+REPORT = "report.html"
+MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "jsonl": "application/jsonl", "html": "text/html"}
+
+# A download holds a whole project in memory, in a process that also answers webhooks: one is built, and two may wait.
+_building, _downloads = threading.Lock(), threading.BoundedSemaphore(3)
+
+
+def projects() -> str:
+    redis, listed = backend().redis, []
+    for project in filter(backend().settings.allows, known_projects(redis)):
+        store = Store(redis, project)
+        if state := store.state():
+            listed.append((project, link(project, "overview"), state, read(store, lambda it: it and it.summary)))
+    error: Any = redis.get(DISCOVERY_ERROR)
+    return framed(
+        Page("", "Projects", render("projects.html", projects=listed, discovery_error=error and error.decode()))
+    )
+
+
+def overview(project: int) -> str:
+    return _show(project, overview_views.overview)
+
+
+def tasks(project: int) -> Any:
+    if wanted := request.args.get("task", "").strip().removeprefix("#"):
+        return redirect(link(project, "task", task=wanted))
+    query = _query(TASK_SORTS, "asc", choice("status", BY_NEED), choice("trait", TRAITS))
+    return _show(project, lambda result, site: task_list(result, site, query))
+
+
+def task(project: int, task: str) -> str:
+    page = number("page", 1)
+    return _show(project, lambda result, site: why(result, site, _row(result, "statuses", task, "task"), page))
+
+
+def annotators(project: int) -> str:
+    query = _query(PEOPLE_SORTS, "desc", "", choice("trait", ["flagged"]))
+
+    def view(result: SavedResult, site: Site) -> Page:
+        question = _question(list(range(len(result.summary.questions))), "question to judge")
+        return annotator_views.annotator_list(result, site, question, query)
+
+    return _show(project, view)
+
+
+def annotator(project: int, worker: str) -> str:
+    def view(result: SavedResult, site: Site) -> Page:
+        return annotator_views.annotator(result, site, _row(result, "people", worker, "annotator"))
+
+    return _show(project, view)
+
+
+def ranking(project: int) -> str:
+    def view(result: SavedResult, site: Site) -> Page:
+        question = _question(ranking_views.ranked_questions(result), "ranking")
+        group = number("group", 0, lowest=0) if "group" in request.args else None
+        name = result.summary.questions[question].reading.question.name
+        if group is not None and (
+            group >= result.extents["groups"].size or result.rows("groups", [group])[0]["question"] != name
+        ):
+            raise NotFound("There is no such group. New comparisons may have joined it to another.")
+        return ranking_views.ranking(result, site, question, group, number("page", 1))
+
+    return _show(project, view)
+
+
+def downloads(project: int) -> str:
+    def view(result: SavedResult, _: Site) -> Page:
+        unused = () if ranking_views.ranked_questions(result) else ("ranking", "pairs")
+        body = render(
+            "downloads.html",
+            project=project,
+            names=[
+                name for name in exports.applicable(result.excerpt("tasks", ())) if name.split(".")[0] not in unused
+            ],
+            address=lambda name: link(project, "download", name=name),
+            api={name: url_for("api.rows", project=project, table=name) for name in TABLES if name not in unused},
+        )
+        return Page("downloads", "Downloads", body)
+
+    return _show(project, view)
+
+
+def download(project: int, name: str) -> Response:
+    store, state = find_project(project)
+    if name not in (*exports.EXPORTS, REPORT):
+        raise NotFound(f"There is no such download. They are {', '.join(exports.EXPORTS)} and {REPORT}.")
+    options = _export_options()
+    if not _downloads.acquire(blocking=False):
+        raise TooManyRequests("Other downloads are being prepared. Try again when they have finished.")
+    try:
+        with _building:
+            if (judgement := load(store)) is None:
+                raise UserError("Nothing has been judged yet. Try again shortly.")
+            if name == REPORT:
+                body = render_report(judgement, title_of(project, state), partial(studio_link, project)).encode()
+            else:
+                body = exports.export_bytes(judgement, name, options)
+    finally:
+        _downloads.release()
+    saved_as = {"Content-Disposition": f"attachment; filename=project-{project}-{name}"}
+    return Response(body, mimetype=MEDIA_TYPES[name.rpartition(".")[2]], headers=saved_as)
+
+
+def _show(project: int, view: Callable[[SavedResult, Site], Page]) -> str:
+    store, state = find_project(project)
+
+    def page(result: SavedResult | None) -> str:
+        if result is None:
+            return framed(Page("", "Overview", render("waiting.html", project=project, state=state)), project, state)
+        return framed(view(result, site_of(project, state)), project, state, tabs(result) | {"downloads": "Downloads"})
+
+    return read(store, page)
+
+
+def _query(sorts: tuple[str, ...], order: str, status: str, trait: str) -> Query:
+    descending = choice("order", ["asc", "desc"], order) == "desc"
+    return Query(choice("sort", sorts, sorts[0]), descending, status, trait, number("page", 1))
+
+
+def _question(allowed: list[int], what: str) -> int:
+    if not allowed:
+        raise NotFound(f"This project has no {what}. Its overview says what is judged.")
+    return int(choice("question", [*map(str, allowed)], str(allowed[0])))
+
+
+def _row(result: SavedResult, table: str, key: str, noun: str) -> int:
+    if (row := result.find(table, key)) is None:
+        raise NotFound(f"This project has no {noun} {key[:40]}. If it is new, it appears once it has been judged.")
+    return row
+
+
+def _export_options() -> exports.ExportOptions:
+    unsettled = choice("include_unsettled", ["true", "false"]) == "true"
+    try:
+        return exports.ExportOptions(float(request.args.get("min_confidence") or 0), unsettled)
+    except (ValueError, UserError):
+        raise BadRequest("`min_confidence` must be a number from 0 to 1, such as 0.9.") from None

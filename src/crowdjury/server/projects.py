@@ -1,0 +1,33 @@
+"""Find the project that a request names, and read its arguments."""
+
+from collections.abc import Collection
+
+from flask import request
+from werkzeug.exceptions import BadRequest, NotFound
+
+from crowdjury.live.store import State, Store
+from crowdjury.server.routes import backend
+
+
+def find_project(project: int) -> tuple[Store, State]:
+    store = Store(backend().redis, project)
+    if not backend().settings.allows(project) or (state := store.state()) is None:
+        raise NotFound(
+            f"crowdjury does not know project {project}. If it was just connected, wait a few seconds; "
+            f"otherwise run `crowdjury connect {project}`."
+        )
+    return store, state
+
+
+def number(name: str, default: int, lowest: int = 1, highest: int = 10**9) -> int:
+    given = request.args.get(name, "").strip() or str(default)
+    if not (given.isascii() and given.isdigit() and len(given) < 12 and lowest <= int(given) <= highest):
+        raise BadRequest(f"`{name}` must be a whole number from {lowest:,} to {highest:,}.")
+    return int(given)
+
+
+def choice(name: str, allowed: Collection[str], default: str = "") -> str:
+    given = request.args.get(name, "").strip().lower()
+    if given and given not in allowed:
+        raise BadRequest(f"`{name}` must be one of {', '.join(allowed)}.")
+    return given or default
