@@ -18,8 +18,8 @@ from crowdjury.engines.labels.votes import Votes
 
 USUAL_SKILL = {1: (1.5,), 2: (2.2, 0.6)}
 """By number of types, the prior log-odds of a right answer: 82% with one type, 90% and 65% with two."""
-CARRY_OVER = 0.7
-"""How much of a worker's edge over the crowd on easy tasks is expected to show on hard ones."""
+CARRY_OVER = {True: 0.9, False: 0.5}
+"""How much of a worker's edge on easy tasks shows on hard ones: less where no effect `by_type` can take it back."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Behaviour:
     def __init__(self, votes: Votes, n_types: int, by_type: bool) -> None:
         sizes = {"k": votes.n_classes, "t": n_types, "c": votes.n_classes, "w": votes.n_workers}
         self._n_classes = votes.n_classes
-        self._carry_over = np.array([1, CARRY_OVER])[:n_types]
+        self._carry_over = np.array([1, CARRY_OVER[by_type]])[:n_types]
         self._usual_skill = np.array(USUAL_SKILL[n_types]) + np.log(votes.n_classes - 1)
         unused = () if by_type else ("skill_by_type", "bias_by_type")
         self._places: dict[str, tuple[slice, tuple[int, ...]]] = {}

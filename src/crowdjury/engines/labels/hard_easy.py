@@ -48,15 +48,14 @@ def hard_easy(votes: Votes, anchor: float = ANCHOR, shared_error: float = SHARED
     two = fit_mixture(votes, reading, anchor=0, by_type=False)
     has_two_types = expit(two.log_likelihood - one.log_likelihood - CLEARLY_BETTER)
 
-    errors = _crowd_errors(votes, mixture)
-    easy, hard = np.argsort(errors, kind="stable")
+    easy, hard = np.argsort(mixture.errors, kind="stable")
     types = mixture.posterior.sum(axis=1)
     accuracy, low, high = accuracy_interval(votes, _right(votes, mixture), rival=_right(votes, two))
     return Fit(
         probabilities.T,
         _evidence(votes, mixture) / temperature[votes.task],
         all(fit.converged for fit in (mixture, one, two)),
-        difficulty=errors @ types,
+        difficulty=mixture.errors @ types,
         hard=has_two_types * types[hard] > LIKELY_HARD,
         accuracy=accuracy,
         accuracy_low=low,
@@ -64,12 +63,6 @@ def hard_easy(votes: Votes, anchor: float = ANCHOR, shared_error: float = SHARED
         accuracy_easy=_accuracy_on(votes, mixture, easy),
         accuracy_hard=_accuracy_on(votes, mixture, hard),
     )
-
-
-def _crowd_errors(votes: Votes, mixture: Mixture) -> np.ndarray:
-    """For each type, the chance that a vote on such a task is wrong."""
-    right = np.exp(np.einsum("ktkw->tkw", mixture.log_confusion)) @ (votes.per_worker / len(votes.task))
-    return 1 - right @ mixture.shares.sum(axis=0)
 
 
 def _right(votes: Votes, mixture: Mixture) -> np.ndarray:

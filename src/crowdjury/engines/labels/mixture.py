@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,11 +27,14 @@ class Mixture:
     """By answer, type, class and worker."""
     shares: np.ndarray
     """By type and class."""
+    errors: np.ndarray
+    """By type: the chance that a vote on such a task is wrong."""
     log_joint: np.ndarray
     """By type, class and task: the log-probability of that type and class together with the task's votes."""
     posterior: np.ndarray
     """By type, class and task."""
     log_likelihood: float
+    objective: float
     converged: bool
 
 
@@ -41,13 +45,26 @@ def fit_mixture(votes: Votes, reading: np.ndarray, anchor: np.ndarray | float, b
     votes. Half of it holds both class and type, and half holds the class alone and leaves the type to the votes.
     """
     objective = Objective(votes, reading, anchor, by_type)
-    # The start never touches the votes, so it is quick, and it is the same however tasks and workers are numbered.
-    start = _descend(objective.of_reading, np.zeros(objective.size), START_ITERATIONS)
-    best = _descend(objective.of_votes, start.x, MAX_ITERATIONS)
+    mixture = _fit_from(reading, objective, votes)
+    if len(reading) == 2 and mixture.errors.max() > 1 - 1 / votes.n_classes:
+        # When different workers are good at each type, the fit can find the types and yet swap the classes within one,
+        # which leaves the crowd worse than chance there. Keep those types, and read the classes afresh.
+        second = _fit_from(mixture.posterior.sum(axis=1, keepdims=True) * reading.sum(axis=0), objective, votes)
+        return max(mixture, second, key=lambda fit: fit.objective)
+    return mixture
+
+
+def _fit_from(start: np.ndarray, objective: "Objective", votes: Votes) -> Mixture:
+    # This first descent never touches the votes, so it is quick, and it needs no random numbers.
+    near = _descend(partial(objective.of_counts, *objective.count(start)), np.zeros(objective.size), START_ITERATIONS)
+    best = _descend(objective.of_votes, near.x, MAX_ITERATIONS)
     log_confusion, log_shares = objective.parameters(best.x)
     log_joint = objective.log_joint(log_confusion, log_shares)
     posterior, log_votes = _normalise(log_joint)
-    return Mixture(log_confusion, np.exp(log_shares), log_joint, posterior, log_votes.sum(), best.success)
+    shares = np.exp(log_shares)
+    right = np.exp(np.einsum("ktkw->tkw", log_confusion)) @ (votes.per_worker / len(votes.task))
+    errors = 1 - right @ shares.sum(axis=0)
+    return Mixture(log_confusion, shares, errors, log_joint, posterior, log_votes.sum(), -best.fun, best.success)
 
 
 def _descend(function: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, iterations: int) -> Any:
@@ -78,8 +95,7 @@ class Objective:
         self._is_anchored = bool(np.any(anchor))
         self._free = 1 - anchor * np.ones(votes.n_tasks)
         self._held_class = anchor / 2 * reading.sum(axis=0)
-        self._reading_counts = self._count(reading)
-        self._held_counts = self._count(anchor / 2 * reading)
+        self._held_counts = self.count(anchor / 2 * reading)
 
     def parameters(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log confusion matrices, and the log share of each type and class."""
@@ -94,9 +110,9 @@ class Objective:
         log_joint[:, :, self._known] += self._ruled_out
         return log_joint
 
-    def of_reading(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+    def of_counts(self, answers: np.ndarray, tasks: np.ndarray, point: np.ndarray) -> tuple[float, np.ndarray]:
+        """The objective if these counts were the truth."""
         log_confusion, log_shares = self.parameters(point)
-        answers, tasks = self._reading_counts
         value = np.vdot(answers, log_confusion) + np.vdot(tasks, log_shares)
         return self._with_prior(point, log_confusion, log_shares, value, answers, tasks)
 
@@ -111,7 +127,7 @@ class Objective:
         else:
             weight, log_votes = _normalise(log_joint)
             value = log_votes.sum()
-        answers, tasks = self._count(weight)
+        answers, tasks = self.count(weight)
         held_answers, held_tasks = self._held_counts
         value += np.vdot(held_answers, log_confusion) + np.vdot(held_tasks, log_shares)
         return self._with_prior(point, log_confusion, log_shares, value, answers + held_answers, tasks + held_tasks)
@@ -120,7 +136,7 @@ class Objective:
         n_effects = len(self._effect_unit)
         return point[:n_effects] * self._effect_unit, point[n_effects:] * self._share_unit
 
-    def _count(self, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def count(self, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From a weight by type, class and task: the expected number of each answer, and of each kind of task."""
         answers = self._by_answer @ weight.reshape(self._n_types * self._n_classes, -1).T
         answers = answers.reshape(-1, self._n_classes, self._n_types, self._n_classes).transpose(1, 2, 3, 0)

@@ -1,0 +1,1 @@
+"""Benchmarks of the label engines. docs/benchmarks-labels.md has their current figures."""

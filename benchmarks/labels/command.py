@@ -1,0 +1,26 @@
+"""The command line that every label benchmark shares, and how each one reports a table."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+Benchmark = Callable[[Path | None, Path], None]
+
+
+def run(*benchmarks: Benchmark) -> None:
+    parser = argparse.ArgumentParser(description="Benchmark crowdjury's label engines.")
+    parser.add_argument("--data", type=Path, help="the folder that holds labels/NAME/votes.csv and truth.csv")
+    parser.add_argument("--out", type=Path, required=True, help="the folder for tables and plots")
+    arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    with threadpool_limits(1):
+        for benchmark in benchmarks:
+            benchmark(arguments.data, arguments.out)
+
+
+def report(table: pd.DataFrame, title: str, path: Path) -> None:
+    table.to_csv(path)
+    print(f"\n{title}\n{table.round(3).to_string()}", flush=True)

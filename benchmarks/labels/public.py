@@ -1,0 +1,111 @@
+"""Accuracy and calibration on the public sets, beside crowd-kit."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmarks.labels.command import report, run
+from benchmarks.labels.metrics import outcomes, score
+from benchmarks.labels.sets import BINARY, MULTI_CLASS, are_present, load
+from crowdjury.engines.labels import ENGINES, infer_labels
+
+ANY_CLASSES = ("hard-easy", "dawid-skene", "majority")
+PEERS = ("MajorityVote", "DawidSkene", "Wawa", "ZeroBasedSkill")
+GROUPS = {"binary": BINARY, "multi-class": MULTI_CLASS}
+DRAWS = 10
+
+
+def ours(engine: str, votes: pd.DataFrame) -> pd.DataFrame:
+    return infer_labels(votes, engine).probabilities
+
+
+def crowd_kit(name: str, votes: pd.DataFrame) -> pd.DataFrame:
+    from crowdkit import aggregation
+
+    with warnings.catch_warnings(action="ignore"):
+        model = getattr(aggregation, name)()
+        if name in ("Wawa", "ZeroBasedSkill"):
+            # Their predict_proba is this weighted vote, behind a check that fails with current scikit-learn.
+            return aggregation.MajorityVote().fit_predict_proba(votes, model.fit(votes).skills_)
+        return model.fit_predict_proba(votes)
+
+
+def main(data: Path | None, out: Path) -> None:
+    if not are_present(data, "the public sets"):
+        return
+    scores, verdicts = {}, {}
+    for group, names in GROUPS.items():
+        engines = ENGINES if group == "binary" else ANY_CLASSES
+        methods: dict[str, Callable] = {engine: partial(ours, engine) for engine in engines}
+        methods |= {f"crowd-kit {peer}": partial(crowd_kit, peer) for peer in PEERS}
+        for name in names:
+            votes, truth = load(data, name)
+            for method, fit in methods.items():
+                probabilities = fit(votes)
+                scores[group, method, name] = score(probabilities, truth)
+                verdicts[group, method, name] = outcomes(probabilities, truth)
+    table = pd.DataFrame(scores).T.rename_axis(["group", "method", "set"])
+    table.to_csv(out / "labels-public.csv")
+    errors = table["error_pct"].droplevel("group").unstack("set")[[*BINARY, *MULTI_CLASS]]
+    report(errors, "Error, % of tasks", out / "labels-errors.csv")
+    report(table.groupby(["group", "method"], sort=False).mean(), "Means over sets", out / "labels-means.csv")
+    report(table.xs("hard-easy", level="method"), "hard-easy, set by set", out / "labels-hard-easy.csv")
+    reliability_diagram(pd.concat(verdicts, names=["group", "method", "set", "task"]), out / "labels-reliability.png")
+    report(few_votes(data), f"With fewer votes a task, mean of {DRAWS} draws", out / "labels-few-votes.csv")
+    report(fewer_workers(data), f"Error with 80% of the workers, {DRAWS} draws", out / "labels-fewer-workers.csv")
+
+
+def few_votes(data: Path) -> pd.DataFrame:
+    """The regime of a live project, on the sets that have ten votes a task to draw from."""
+    scores = {}
+    for name in ("bluebird", "dog_2group_hard", "rte", "sp_amt", "zencrowd_all"):
+        votes, truth = load(data, name)
+        for draw in range(DRAWS):
+            by_task = votes.sample(frac=1, random_state=draw).groupby("task")
+            for count in (2, 3, 5, 7):
+                for engine in ANY_CLASSES:
+                    scores[count, engine, name, draw] = score(ours(engine, by_task.head(count)), truth)
+    return pd.DataFrame(scores).T.groupby(level=[0, 1], sort=False).mean().rename_axis(["votes", "engine"])
+
+
+def fewer_workers(data: Path) -> pd.DataFrame:
+    """How much the two sets on which methods differ most owe to the luck of who voted."""
+    errors = {}
+    for name in ("bluebird", "duck"):
+        votes, truth = load(data, name)
+        workers = votes["worker"].drop_duplicates()
+        draws = [votes[votes["worker"].isin(workers.sample(frac=0.8, random_state=draw))] for draw in range(DRAWS)]
+        for engine in ANY_CLASSES:
+            errors[name, engine] = sorted(score(ours(engine, kept), truth)["error_pct"] for kept in draws)
+    return pd.DataFrame(errors).T.round(1).rename_axis(["set", "engine"])
+
+
+def reliability_diagram(verdicts: pd.DataFrame, path: Path) -> None:
+    """Claimed confidence against the share that was right, with every set weighing the same."""
+    verdicts["weight"] = 1 / verdicts.groupby(["method", "set"])["credit"].transform("size")
+    figure = Figure(figsize=(10, 4.6), layout="constrained")
+    for axes, group in zip(figure.subplots(1, 2), GROUPS, strict=True):
+        floor = 0.4 if group == "binary" else 0.2
+        axes.plot([floor, 1], [floor, 1], color="0.7", linestyle="--", label="perfectly calibrated")
+        for method in ("hard-easy", "majority", "crowd-kit DawidSkene"):
+            tasks = verdicts.xs((group, method), level=["group", "method"])
+            bins = np.digitize(tasks["confidence"], [0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])
+            sums = tasks[["confidence", "credit"]].mul(tasks["weight"], axis=0).groupby(bins).sum()
+            weight = tasks["weight"].groupby(bins).sum()
+            points = sums.div(weight, axis=0)[weight > 0.002 * weight.sum()]
+            (line,) = axes.plot(points["confidence"], points["credit"], label=method)
+            area = 900 * weight[points.index] / weight.sum()
+            axes.scatter(points["confidence"], points["credit"], s=area, color=line.get_color(), alpha=0.6)
+        axes.set(xlabel="confidence (a dot's area is its share of tasks)", ylabel="share of verdicts that are right")
+        axes.set(title=f"{len(GROUPS[group])} {group} sets", xlim=(floor, 1.04), ylim=(floor, 1.04))
+        axes.legend(loc="upper left")
+    figure.savefig(path, dpi=110)
+
+
+if __name__ == "__main__":
+    run(main)

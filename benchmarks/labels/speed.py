@@ -1,0 +1,67 @@
+"""CPU time and memory on simulated votes, as ratios to crowd-kit's Dawid-Skene in the same run."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.labels.command import report, run
+from benchmarks.labels.crowds import simulate, skills
+from benchmarks.labels.public import crowd_kit
+from crowdjury.engines.labels import infer_labels
+
+PEER = "crowd-kit DawidSkene"
+METHODS: dict[str, Callable] = {
+    "hard-easy": infer_labels,
+    "dawid-skene": partial(infer_labels, engine="dawid-skene"),
+    PEER: partial(crowd_kit, "DawidSkene"),
+}
+SIZES = ((2_000, 4, 20), (20_000, 5, 100), (200_000, 5, 1_000))
+"""Tasks, votes a task, and workers."""
+REPEATS = 3
+
+
+def cost(fit: Callable[[], object]) -> dict[str, float]:
+    """The best CPU time of a few runs, and the peak of the memory that one more run allocates."""
+    seconds = []
+    for _ in range(REPEATS):
+        start = time.process_time()
+        fit()
+        seconds.append(time.process_time() - start)
+    tracemalloc.start()
+    fit()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return {"seconds": min(seconds), "megabytes": peak / 1e6}
+
+
+def steadiness(n_tasks: int, new_votes: int = 50) -> dict[str, float]:
+    """Add votes one at a time, and see how far each moves the confidence of the other tasks."""
+    votes = simulate(0, skills(0, 20), n_tasks, votes=4).votes.sample(frac=1, random_state=0)
+    counts = range(len(votes) - new_votes, len(votes) + 1)
+    fits = [infer_labels(votes[:count]).probabilities[0] for count in counts]
+    voted = votes["task"][-new_votes:]
+    moves = [(new - old).drop(task).abs().max() for old, new, task in zip(fits[:-1], fits[1:], voted, strict=True)]
+    return {"median": np.median(moves), "worst": max(moves)}
+
+
+def main(_data: Path | None, out: Path) -> None:
+    costs = {}
+    for n_tasks, per_task, n_workers in SIZES:
+        votes = simulate(0, skills(0, n_workers, spread=0.1), n_tasks, per_task).votes
+        costs |= {(len(votes), name): cost(partial(fit, votes)) for name, fit in METHODS.items()}
+    table = pd.DataFrame(costs).T.rename_axis(["votes", "method"])
+    table["time_over_peer"] = table["seconds"].div(table["seconds"].xs(PEER, level="method"), level="votes")
+    report(table, "Simulated: CPU time and allocated memory", out / "labels-speed.csv")
+    growth = table.loc[1_000_000, ["seconds", "megabytes"]] / table.loc[100_000, ["seconds", "megabytes"]]
+    report(growth, "Simulated: the cost of ten times the votes", out / "labels-growth.csv")
+    moves = pd.DataFrame({n_tasks: steadiness(n_tasks) for n_tasks in (200, 2000)}).T.rename_axis("tasks")
+    report(moves, "Simulated: the largest move that one vote causes on another task", out / "labels-steadiness.csv")
+
+
+if __name__ == "__main__":
+    run(main)

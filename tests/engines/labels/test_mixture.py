@@ -1,0 +1,37 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+
+from benchmarks.labels.crowds import simulate, skills
+from crowdjury.engines.labels.mixture import Objective, fit_mixture
+from crowdjury.engines.labels.plain_reading import plain_reading
+from crowdjury.engines.labels.votes import encode
+
+
+@pytest.fixture(scope="module")
+def votes():
+    return encode(simulate(0, skills(0, 4, n_classes=3), n_tasks=30, votes=(1, 4)).votes, gold={0: 2, 1: 0})
+
+
+@pytest.mark.parametrize("part", ["of_counts", "of_votes"])
+@pytest.mark.parametrize(("n_types", "anchor", "by_type"), [(2, 0.3, True), (2, 0, False), (1, 0, False)])
+def test_the_gradient_matches_finite_differences(votes, part, n_types, anchor, by_type):
+    reading = plain_reading(votes)
+    reading = reading if n_types == 2 else reading.sum(axis=0, keepdims=True)
+    objective = Objective(votes, reading, anchor * (votes.per_task > 1), by_type)
+    function = objective.of_votes if part == "of_votes" else partial(objective.of_counts, *objective.count(reading))
+    point = np.random.default_rng(0).normal(size=objective.size)
+    assert function(point)[1] == pytest.approx(approx_fprime(point, lambda x: function(x)[0], 1e-6), abs=1e-4)
+
+
+def test_the_posterior_is_bayes_rule_applied_vote_by_vote(votes):
+    mixture = fit_mixture(votes, plain_reading(votes), anchor=0.3, by_type=True)
+    for task in range(votes.n_tasks):
+        joint = mixture.shares.copy()
+        for worker, label in zip(votes.worker[votes.task == task], votes.label[votes.task == task], strict=True):
+            joint *= np.exp(mixture.log_confusion[label, :, :, worker])
+        if votes.gold[task] >= 0:
+            joint *= np.arange(3) == votes.gold[task]
+        assert mixture.posterior[:, :, task] == pytest.approx(joint / joint.sum())
