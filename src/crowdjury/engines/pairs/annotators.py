@@ -6,7 +6,7 @@ nobody earns trust by agreeing with themselves.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -24,7 +24,7 @@ BIAS_SD, ODD_BIAS_SD, ODD_BIAS_SHARE = 0.1, 2.0, 0.05
 KNOTS, GRID = np.array([-2.5, -1.0, -0.35, 0.0, 0.35, 0.8, 1.4, 3.0]), np.linspace(-2.5, 3, 111)
 SPLINE = CubicSpline(np.arcsinh(2 * KNOTS), np.eye(len(KNOTS)))(np.arcsinh(2 * GRID))
 PRIOR_TIES = 2  # ties at the crowd's rate, added to each annotator's own
-DAMPING = 0.7  # all annotators step at once, each as if the others stood still
+DAMPING = 0.7  # all annotators step at once, each as if the others stood still; whoever overshoots slows further
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,9 @@ class Annotators:
     side_bias: np.ndarray
     tie: np.ndarray  # odds, not log-odds: 0 in a project without ties
     crowd_bias: float
+    anchor: float = 0.0  # the least reliability that the best annotator may have
+    last_step: np.ndarray | float = 0.0  # of reliability and of side bias
+    pace: np.ndarray | float = DAMPING
 
 
 def first_guess(votes: Votes, gold: np.ndarray, size: int) -> Annotators:
@@ -41,11 +44,13 @@ def first_guess(votes: Votes, gold: np.ndarray, size: int) -> Annotators:
     tested, lead = np.bincount(votes.worker, agrees**2, size), np.bincount(votes.worker, agrees, size)
     tie_share = np.sum(votes.answer == 0) / (len(votes.answer) + 1)
     bias = crowd_bias(votes)
+    reliability = np.minimum(2 * (lead + 2) / (tested + 4), 1)
     return Annotators(
-        reliability=np.minimum(2 * (lead + 2) / (tested + 4), 1),
+        reliability=reliability,
         side_bias=np.full(size, bias),
         tie=np.full(size, 2 * tie_share / (1 - tie_share)),
         crowd_bias=bias,
+        anchor=0.8 * reliability[votes.worker].max(initial=-2),
     )
 
 
@@ -82,20 +87,19 @@ def learn(
     about annotators is divided by it; otherwise a misconception that many share passes for skill.
     """
     size = len(old.reliability)
-    turnout = np.bincount(votes.worker, minlength=size)
     surprise, curvature, flatten = derivatives(old, votes, others)
     per_item, independent = np.bincount(opinion, np.r_[surprise, -surprise]), 2 * surprise @ surprise
     design_effect = max(float((per_item @ per_item + 20) / (independent + 20)), 1)
 
     at_knots = [np.bincount(votes.worker, each, size) for each in log_likelihoods(old, votes, others, KNOTS)]
-    reliability = _reliability(SPLINE @ np.array(at_knots) / design_effect, turnout > 0)
+    voted = np.bincount(votes.worker, minlength=size) > 0
+    reliability = _reliability(SPLINE @ np.array(at_knots) / design_effect, voted)
+    # Votes alone can never show that a whole crowd is backwards, however poorly they fit together.
+    reliability += max(old.anchor - reliability[voted].max(initial=GRID[0]), 0)
 
     precision = np.bincount(votes.worker, curvature * flatten**2, size) / design_effect
     slope = np.bincount(votes.worker, surprise * flatten * votes.shown, size) / design_effect
-    bias, usual = _bias(precision, slope + precision * (old.side_bias - old.crowd_bias))
-    # Whatever lean the careful annotators share is not theirs to claim: see `crowd_bias`.
-    say = turnout * reliability**2 * (usual + 0.01)
-    bias = bias - say @ bias / (say.sum() + 1e-9) + old.crowd_bias
+    bias = old.crowd_bias + _bias(precision, slope + precision * old.side_bias, reliability**2)
 
     tie = old.tie
     if tie.any():
@@ -105,8 +109,11 @@ def learn(
         )
         rate = ties.sum() / (exposure.sum() + 0.5)
         tie = (ties + PRIOR_TIES) / (exposure + PRIOR_TIES / rate)
-    new = Annotators(_towards(old.reliability, reliability), _towards(old.side_bias, bias), tie, old.crowd_bias)
-    return new, design_effect
+
+    step = np.clip([reliability - old.reliability, bias - old.side_bias], -1, 1).round(9)
+    pace = np.where(step * old.last_step < 0, old.pace / 2, np.minimum(1.2 * old.pace, DAMPING))
+    reliability, bias = [old.reliability, old.side_bias] + pace * step
+    return replace(old, reliability=reliability, side_bias=bias, tie=tie, last_step=step, pace=pace), design_effect
 
 
 def log_likelihoods(
@@ -135,20 +142,20 @@ def _reliability(log_likelihood: np.ndarray, voted: np.ndarray) -> np.ndarray:
     posterior = softmax(log_likelihood + np.log(prior)[:, None], axis=0)
     # Only reliability times margin is observed: usual annotators are held at 1, and margins take the scale.
     among_usual = usual / prior * (posterior @ voted)
-    return GRID @ posterior * (among_usual.sum() + 1) / (among_usual @ GRID + 1)
+    return GRID @ posterior * (among_usual.sum() + 1) / (among_usual @ np.abs(GRID) + 1)
 
 
-def _bias(precision: np.ndarray, pull: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Posterior means from Gaussian sites, and each annotator's chance of being of the usual kind."""
+def _bias(precision: np.ndarray, pull: np.ndarray, say: np.ndarray) -> np.ndarray:
+    """Posterior means from Gaussian sites, less whatever lean the usual annotators share: see `crowd_bias`."""
     variance = 1 / (1 / np.array([[BIAS_SD], [ODD_BIAS_SD]]) ** 2 + precision)
     prior = np.array([[(1 - ODD_BIAS_SHARE) / BIAS_SD], [ODD_BIAS_SHARE / ODD_BIAS_SD]])
-    kind = softmax(np.log(prior * np.sqrt(variance)) + pull**2 * variance / 2, axis=0)
-    return (kind * variance).sum(axis=0) * pull, kind[0]
+    kind = np.ones_like(variance)
+    for _ in range(4):
+        usual = say * kind[0]
+        own_pull = pull - precision * (usual @ pull) / (usual @ precision + 1)
+        kind = softmax(np.log(prior * np.sqrt(variance)) + own_pull**2 * variance / 2, axis=0)
+    return (kind * variance).sum(axis=0) * own_pull
 
 
 def _bell(x: np.ndarray, sd: float) -> np.ndarray:
     return np.exp(-((x / sd) ** 2) / 2) / sd
-
-
-def _towards(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    return old + DAMPING * np.clip(new - old, -1, 1)

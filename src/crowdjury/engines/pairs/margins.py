@@ -20,10 +20,11 @@ from crowdjury.engines.pairs.comparisons import Comparisons, Votes
 from crowdjury.engines.pairs.gaussians import NODE_WEIGHTS, Gaussians, moments
 
 # Where the variances start, in squared log-odds. With these, one vote in a new project is right 3 times in 4.
-SPREAD, PAIR_QUIRK, TASK_QUIRK = 1.0, 0.25, 2.0
+SPREAD, PAIR_QUIRK, TASK_QUIRK = 1.0, 0.5, 2.0
 PRIOR_ITEMS = 4  # the starting spread counts as this many well-measured items
 GOLD_TIE_PRECISION = 16.0  # an expert's tie puts the margin within about 0.25 of zero
 TOLERANCE = 1e-3  # on the change, in one round, of any contest's chance of a vote for its first item
+PATIENCE = 20  # rounds; a fit that takes longer may be swinging between two states, so its steps are halved
 MAX_ROUNDS = 200
 
 
@@ -68,7 +69,8 @@ def fit_margins(data: Comparisons) -> Margins:
 
         guess = prior.times(precision, pull)
         parts = [weigh(some, annotators, guess[rows], site[:, rows]) for rows, some in blocks]
-        site, margins, others, tie_chance = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+        new_site, margins, others, tie_chance = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+        site = new_site if step < PATIENCE else (site + new_site) / 2
         posterior = Gaussians(*margins)
         before, chance = chance, np.tanh(posterior.mean / 2) / 2
         converged = step > 3 and np.abs(chance - before).max(initial=0) < TOLERANCE

@@ -18,7 +18,11 @@ from crowdjury.engines.pairs.margins import SPREAD, TASK_QUIRK, Margins
 
 MARGINS = np.array([0.15, 0.45, 0.8, 1.2, 1.7, 2.3, 3.1, 4.2, 6.0])
 # The share of votes that are ties, in a contest that has a winner and in one that is a true tie.
-TIE_RATES, TRUE_TIE_RATES, TRUE_TIE_MARGINS = np.array([0.02, 0.1, 0.25]), np.array([0.55, 0.85]), np.array([0.4, 1.2])
+TIE_RATES, TRUE_TIE_RATES, TRUE_TIE_MARGINS = (
+    np.array([0.003, 0.03, 0.1, 0.25]),
+    np.array([0.55, 0.85]),
+    np.array([0.4, 1.2]),
+)
 PRIOR_CONTESTS = 20  # the starting shares weigh as much as this many contests
 SURELY_HARD = 2 / 3  # a 2 to 1 split alone stays below this: few votes are not difficulty
 SAMPLE, CHUNK = 10_000, 50_000  # contests that shares are learnt from, and that are judged at once
@@ -90,7 +94,7 @@ def _states(margin_sd: float, tie_share: float) -> States:
     verdict = np.ones(len(MARGINS), dtype=int)
     if tie_share:
         # As a start, true ties account for most of the tie votes, and the rest are spread over the other contests.
-        rate_share = softmax(-np.abs(np.log(TIE_RATES / (0.3 * tie_share))))
+        rate_share = softmax(-2 * np.abs(np.log(TIE_RATES / (0.3 * tie_share))))
         decided = np.outer(share / share.sum(), rate_share).ravel() * (1 - tie_share)
         ties = len(TRUE_TIE_MARGINS) * len(TRUE_TIE_RATES)
         margin = np.r_[np.repeat(MARGINS, len(TIE_RATES)), np.repeat(TRUE_TIE_MARGINS, len(TRUE_TIE_RATES))]

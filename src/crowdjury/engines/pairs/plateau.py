@@ -20,7 +20,7 @@ from crowdjury.engines.pairs.gaussians import Gaussians
 from crowdjury.engines.pairs.margins import Margins
 
 LEVELS = np.array([0, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
-LEVEL_PENALTY = 4.0  # in log-likelihood, at level 1: without evidence, the score model stands
+LEVEL_PENALTY = 6.0  # in log-likelihood, at level 1: without evidence, the score model stands
 SAMPLE = 8000  # votes that the level is learnt from
 _TAILS, _TAIL_WEIGHTS = np.polynomial.legendre.leggauss(3)
 _LOG_TAILS, _TAIL_WEIGHTS = np.log((_TAILS[:, None] + 1) / 2), _TAIL_WEIGHTS / 2

@@ -1,0 +1,68 @@
+"""How many suggested comparisons match 2,000 random ones: 100 items, 20 simulated annotators, batches of 100."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmarks.pairs import crowds
+from benchmarks.pairs.public import tau
+from benchmarks.pairs.running import main, save, show
+from crowdjury.engines.pairs import infer_ranking
+from crowdjury.triage.next_pairs import next_pairs
+
+ITEMS, BATCH, BATCHES, SEEDS, TOP = 100, 100, 20, range(20), 10
+POLICIES = ("random", "suggested", "suggested for the top 10")
+
+
+def campaign(sd: float, policy: str, seed: int) -> list[dict[str, float]]:
+    """From no votes at all, one vote a comparison. A seed has the same items and annotators under every policy."""
+    rng = np.random.default_rng(seed)
+    people, score = crowds.crowd(rng), rng.normal(0, sd, ITEMS)
+    best = np.argsort(-score)[:TOP]
+    result, votes, rows = infer_ranking(pd.DataFrame()), [], []
+    for batch in range(1, BATCHES + 1):
+        if policy == "random":
+            left, right = crowds.random_pairs(rng, ITEMS, BATCH)
+        else:
+            top = None if policy == "suggested" else TOP
+            asked = next_pairs(result.items, result.pairs, BATCH, top=top, new_items=range(ITEMS), seed=batch)
+            left, right = asked["left"].to_numpy(int), asked["right"].to_numpy(int)
+        votes.append(crowds.cast(rng, people, score, left, right, score[left] - score[right], 1).votes)
+        result = infer_ranking(pd.concat(votes).drop(columns="task"))
+        found = result.items["score"].nlargest(TOP).index.isin(best).mean()
+        rows.append(
+            {"comparisons": batch * BATCH, "tau": tau(result.items["score"], pd.Series(score)), "top 10": found}
+        )
+    return rows
+
+
+def run(data: Path | None, out: Path) -> None:
+    figure, summary = Figure(figsize=(13, 3.4), layout="constrained"), {}
+    panels = iter(figure.subplots(1, 4))
+    for sd in (2, 1):
+        curves = {
+            policy: pd.DataFrame(row for seed in SEEDS for row in campaign(sd, policy, seed))
+            .groupby("comparisons")
+            .mean()
+            for policy in POLICIES
+        }
+        for metric in ("tau", "top 10"):
+            axes, goal = next(panels), curves["random"][metric].iloc[-1]
+            summary[sd, metric] = {"random at 2,000": goal}
+            for policy, curve in curves.items():
+                axes.plot(curve[metric].iloc[2:], label=policy)
+                if policy != "random":
+                    summary[sd, metric][policy] = np.interp(goal, curve[metric].cummax(), curve.index, right=np.nan)
+            axes.axhline(goal, color="0.75", lw=1)
+            axes.set(
+                title=f"{'tau' if metric == 'tau' else 'share of top 10 found'}, score sd {sd}", xlabel="comparisons"
+            )
+    show(pd.DataFrame(summary).T.rename_axis(["score sd", "metric"]), out, "suggest")
+    figure.axes[0].legend(frameon=False)
+    save(figure, out, "suggest")
+
+
+if __name__ == "__main__":
+    main(run)
