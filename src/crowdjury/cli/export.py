@@ -1,9 +1,11 @@
 """`crowdjury export`: write a live project's verdicts to files."""
 
 from crowdjury.cli import file_flags as flags
+from crowdjury.cli.printable import printable_errors
 from crowdjury.cli.project import LiveProject, ProjectId, progress
 
 
+@printable_errors()
 def export(
     project_id: ProjectId,
     out: flags.Out,

@@ -1,9 +1,11 @@
 """`crowdjury infer`: judge the votes in files, with no services."""
 
 from crowdjury.cli import file_flags as flags
+from crowdjury.cli.printable import printable_errors
 from crowdjury.cli.project import progress
 
 
+@printable_errors()
 def infer(
     files: flags.Files,
     out: flags.Out,

@@ -1,10 +1,10 @@
 """The last words of `infer` and `export`: what was read, what was set aside, what needs attention, where it all is."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from crowdjury.cli.printable import printable
 from crowdjury.files.selection import UNSETTLED
 from crowdjury.files.sheet import listing
 from crowdjury.judge.judgement import Judgement, Reading
@@ -18,8 +18,6 @@ _STATUS_WORDS = {
     NEEDS_EXPERT: "need an expert",
     COLLECTING: "collecting",
 }
-_UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")
-_REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 
 def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: Path, names: Sequence[str]) -> str:
@@ -48,14 +46,6 @@ def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: 
         left_out = f" (left out: {_reasons(written['left_out'])})" if written["left_out"] else ""
         lines.append(f"  {name}: {_count(written['rows'], 'row')}{left_out}")
     return "\n".join(map(printable, lines))
-
-
-def printable(text: str) -> str:
-    """Users' text with what a terminal would obey spelled out."""
-    return "".join(
-        ascii(each)[1:-1] if unicodedata.category(each) in _UNPRINTABLE or each in _REORDERING else each
-        for each in text
-    )
 
 
 def _question(judgement: Judgement, reading: Reading) -> str:

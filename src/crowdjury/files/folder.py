@@ -26,7 +26,7 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Files are written aside and then renamed, so a full disk or Ctrl-C leaves the last run's output whole."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        stale = _written_before(folder) - files.keys()
+        stale = _written_before(folder) - files.keys() if MANIFEST in files else set()
         with TemporaryDirectory(prefix=".crowdjury-", dir=folder) as aside:
             for name, content in files.items():
                 Path(aside, name).write_bytes(content)

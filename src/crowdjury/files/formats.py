@@ -137,5 +137,8 @@ def _explain(error: msgspec.DecodeError, content: bytes) -> str:
     if "truncated" in str(error):
         return " ends in the middle of its JSON. Export or download it again."
     cause, _, byte = str(error).partition(" (byte ")
-    line = content.count(b"\n", 0, int(byte.rstrip(")"))) + 1 if byte else None
-    return f"{f', line {line}' if line else ''}: {cause}. Mend it there, or export again."
+    if not byte:
+        return f": {cause}. Mend it, or export again."
+    at = int(byte.rstrip(")"))
+    line, near = content.count(b"\n", 0, at) + 1, content[max(at - 20, 0) : at + 20].decode(errors="ignore")
+    return f", line {line}: {cause}, in {near!r}. Mend it there, or export again."

@@ -1,7 +1,9 @@
 """Read known answers: gold for the engines, or the truth that verdicts are scored against."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -144,7 +146,7 @@ def _truth_column(sheet: Sheet, options: InputOptions) -> str | None:
     return None if sheet.column("confidence") else sheet.find("truth", options)
 
 
-def _by_fold(mapping: dict[str, str]) -> dict[str, str]:
+def _by_fold(mapping: Mapping[str, str]) -> dict[str, str]:
     return {fold(key): value for key, value in mapping.items()}
 
 
@@ -157,7 +159,7 @@ def _known_tasks(sheet: Sheet, column: str, ballots: Ballots, notes: list[str]) 
     return tasks
 
 
-def _note_unknown(sheet: Sheet, unknown: list, what: str, notes: list[str]) -> None:
+def _note_unknown(sheet: Sheet, unknown: list[Any], what: str, notes: list[str]) -> None:
     if unknown:
         notes.append(f"{sheet.where} has {what} that the votes lack, which were left out: {listing(unknown, 3)}.")
 

@@ -46,7 +46,9 @@ def read_workbook(where: str, content: bytes, names: Collection[str], wanted: st
 
 
 def _records(where: str, text: str, separator: str) -> Iterator[list[str]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    # StringIO would take four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 0
     try:
         for record in reader:
@@ -98,7 +100,7 @@ def _shown(cell: Any) -> str:
 
 def _header_score(row: Sequence[str], names: Collection[str]) -> tuple[int, int]:
     """How many of a row's cells we know as names of columns, and how many are filled. One name may be chance."""
-    filled = [cell for cell in row[: MAX_COLUMNS + 1] if cell.strip()]
+    filled = [cell for cell in row[: MAX_COLUMNS + 1] if cell.strip(SEPARATORS + " ")]
     known = len({plain(cell) for cell in filled if len(cell) < 200} & set(names))
     return known if known > 1 else 0, len(filled)
 
@@ -117,7 +119,8 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
     if width > MAX_COLUMNS:
         raise UserError(f"{where} has {width:,} columns, over the limit of {MAX_COLUMNS:,}.")
 
-    numbers, body, shared = [], [], {}  # type: list[int], list[tuple[str, ...]], dict[str, str]
+    numbers, body = [], []
+    shared: dict[str, str] = {}
     for number, row in chain(top[start + 1 :], numbered):
         if len(row) != width:
             if any(map(str.strip, row[len(header) :])):

@@ -34,7 +34,9 @@ def merge(sources: Sequence[Source], names: Sequence[str], policy: Policy, optio
     compared = [each.name for each in form.questions if is_comparison(each, policy.question(each.name))]
     sides = _side_fields(form, sources, options) if compared else []
     data: dict[Id, _Row] = {}
-    tables, people, aliases, offset = [], {}, {}, 0
+    people: dict[Id, str] = {}
+    aliases: dict[Id, str] = {}
+    tables, offset = [], 0
     for source, name in zip(sources, names, strict=True):
         ids = task_keys(source, options.key)
         if not all(each.from_studio for each in sources):

@@ -9,9 +9,9 @@ import pandas as pd
 from crowdjury.files.options import InputOptions
 from crowdjury.files.sheet import Sheet, listing, plain
 from crowdjury.files.sides import authors_of, twin_fields
-from crowdjury.files.source import UNKNOWN_WORKER, Source, answer_table
-from crowdjury.files.spelling import join_workers, lookalikes
-from crowdjury.files.vote_table import lead_times, question_name, task_column
+from crowdjury.files.source import UNKNOWN_WORKER, Source, answer_table, lead_times
+from crowdjury.files.spelling import join_ids, join_workers, lookalikes
+from crowdjury.files.vote_table import question_name, task_column
 from crowdjury.files.winners import one_hot_columns, read_one_hot, read_sides
 from crowdjury.judge.ballots import EMPTY, Ballots
 from crowdjury.judge.votes import is_comparison
@@ -51,11 +51,13 @@ def read_pairs(
     name = known.name if known else question_name(winner, "winner", policy)
 
     sheet, notes = sheet.without_remarks()
-    left, right = (sheet.filled(column, "item") for column in sides)
+    items = join_ids(pd.concat([sheet.filled(column, "item") for column in sides]))
+    left, right = items.iloc[: len(sheet.cells)], items.iloc[len(sheet.cells) :]
     cleaned = {sides[0]: left, sides[1]: right} | {column: sheet.text(column) for column in (group,) if column}
     sheet = replace(sheet, cells=sheet.cells.assign(**cleaned))
     workers, joined = join_workers(sheet.filled(worker, "annotator")) if worker else (str(author or UNKNOWN_WORKER), [])
-    notes += [*joined, *lookalikes(pd.concat([left, right]).unique(), "items")]
+    seconds, untimed = lead_times(sheet)
+    notes += [*joined, *untimed, *lookalikes(items.unique(), "items")]
     if not worker and not author:
         notes.append(f"{sheet.where} names no annotators, so all votes weigh the same. See --column worker=NAME.")
 
@@ -78,7 +80,7 @@ def read_pairs(
         question=name,
         answer=answer,
         reason=np.where(answer == "", EMPTY, "").astype(object),
-        seconds=lead_times(sheet),
+        seconds=seconds,
         mirrored=mirrored,
     )
 
@@ -133,7 +135,7 @@ def _tasks(
         for column in reversed(within):
             pairs = sheet.text(column).map(_escaped).astype(object) + ": " + pairs
         return pairs
-    tasks = sheet.filled(task, "task")
+    tasks = join_ids(sheet.filled(task, "task"))
     if arena and (turn := sheet.column("turn")) and sheet.varying([turn], tasks):
         tasks = tasks + "." + sheet.text(turn)
     clash = pairs != pairs.groupby(pd.factorize(tasks)[0]).transform("first")
@@ -149,7 +151,8 @@ def _tasks(
 
 def _turned(sheet: Sheet, sides: tuple[str, str], mirrored: pd.Series) -> Sheet:
     """The table with every side's column changed over in the mirrored rows."""
-    cells, turned = sheet.cells, {}
+    cells = sheet.cells
+    turned: dict[str, pd.Series] = {}
     for left, right in [*twin_fields(cells), sides]:
         turned |= {left: cells[left].mask(mirrored, cells[right]), right: cells[right].mask(mirrored, cells[left])}
     return replace(sheet, cells=cells.assign(**turned))

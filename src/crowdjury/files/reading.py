@@ -45,14 +45,17 @@ def read_votes(
         if first.resolve() == second.resolve():
             raise UserError(f"{second} is given twice, which would count its votes twice.")
 
-    names = short_names(paths)
+    names, notes = short_names(paths), []
     sources = [
         _read_source(path, name if len(paths) > 1 else None, form, policy, options, partial(progress, path))
         for path, name in zip(paths, names, strict=True)
     ]
     if len(sources) == 1 and sources[0].from_studio:
         named = _EXPORT_NAME.match(paths[0].name)
-        policy = load_policy(sources[0].project or (int(named[1]) if named else None), config=options.config)
+        project = sources[0].project or (int(named[1]) if named else None)
+        if (own := load_policy(project, config=options.config)) != policy:
+            notes.append(f"The export is of project {project}, so [projects.{project}] of the config file applies.")
+            policy = own
     for source in sources:
         policy = _with_settings(policy, source.settings, override=False)
 
@@ -63,7 +66,7 @@ def read_votes(
         policy = _with_settings(policy, settings, override=True)
     if not (from_studio and form):  # else the choices are the config's own, exactly as in the live project
         ballots = join_labels(ballots, policy)
-    ballots = _checked(ballots, ", ".join(source.where for source in sources))
+    ballots = _checked(replace(ballots, notes=(*ballots.notes, *notes)), ", ".join(source.where for source in sources))
     if engine:
         policy = _with_settings(policy, _engine_settings(engine, ballots.form, policy), override=True)
     return add_gold(ballots, policy, options, options.gold) if options.gold else (ballots, policy)
@@ -87,9 +90,14 @@ def _read_source(
 ) -> Source:
     progress(0, 0)
     content = load(path, options, [question.name for question in form.questions] if form else ())
+    own_roles = options.named("task") or options.named("worker")
     if isinstance(content, Export):
+        if own_roles:
+            raise UserError(
+                f"{path} is a JSON export, which has no columns. Export as CSV to use --column, or see --key."
+            )
         return read_export(content, form, progress)
-    if is_export(content):
+    if is_export(content) and not own_roles:
         return read_rows(content, form, options)
     if sides := side_columns(content, form, policy, options):
         return read_pairs(content, sides, form, policy, options, author)
@@ -108,10 +116,10 @@ def _checked(ballots: Ballots, where: str) -> Ballots:
                 f"limit of {MAX_CLASSES}. If the labels are in another column, pass --column label=NAME."
             )
     strangers = answers.loc[answers["reason"] == UNKNOWN_CONTROL, "question"].unique()
-    if not len(strangers):
-        return ballots
-    note = f"The labeling config lacks the control {listing(strangers, 3)}, whose answers were set aside."
-    return replace(ballots, notes=(*ballots.notes, note))
+    notes = [] if (answers["reason"] == "").any() else [f"There are no votes in {where}."]
+    if len(strangers):
+        notes.append(f"Answers to the control {listing(strangers, 3)} were set aside: it is no question here.")
+    return replace(ballots, notes=(*ballots.notes, *notes))
 
 
 def _engine(name: str | None) -> str | None:

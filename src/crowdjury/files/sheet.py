@@ -1,11 +1,12 @@
 """A table as it was typed, and which of its columns plays which role."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from crowdjury.errors import UserError
@@ -81,8 +82,18 @@ class Sheet:
     def text(self, column: str) -> pd.Series:
         if column in self.twice:
             self.fail(f"two columns are named {column!r}. Rename or remove one.")
-        values = [value.strip() if type(value) is str else as_text(value) for value in self.cells[column].tolist()]
-        return pd.Series(values, index=self.cells.index, dtype=object)
+        cells = self.cells[column].to_numpy()
+        quick: dict[str, Callable[[Any], str]] = {"string": str.strip, "integer": str}
+        convert = quick.get(pd.api.types.infer_dtype(cells, skipna=False), as_text)
+        return pd.Series(np.fromiter(map(convert, cells), object, len(cells)), self.cells.index, object)
+
+    def numbers(self, column: str) -> pd.Series:
+        """NaN for a cell that is no finite number. Spreadsheets in many countries write 2,5."""
+        try:
+            numbers = self.cells[column].astype(float)
+        except (ValueError, TypeError, OverflowError):
+            numbers = pd.to_numeric(self.text(column).str.replace(",", "."), errors="coerce").astype(float)
+        return numbers.where(np.isfinite(numbers))
 
     def filled(self, column: str, role: str) -> pd.Series:
         values = self.text(column)
@@ -95,21 +106,26 @@ class Sheet:
 
     def without_remarks(self) -> tuple["Sheet", list[str]]:
         """Leave out lines such as "Exported on Monday", which fill only the first cell, and give a note of them."""
-        remark = self.cells.iloc[:, -1] == ""
-        remark[remark] = (self.cells[remark].iloc[:, 1:] == "").all(axis=1).to_numpy()
-        if self.unit != "row" or not remark.any():
+        if self.unit != "row":
+            return self, []
+        remark = (self.cells.iloc[:, 1:] == "").all(axis=1)
+        if not remark.any():
             return self, []
         numbers, first = listing(remark.index[remark].tolist(), 5), listing(self.cells[remark].iloc[:1, 0])
         return self.rows(~remark), [f"{self.where}: row {numbers} holds no vote ({first}), and was left out."]
 
     def varying(self, columns: Iterable[str], tasks: pd.Series) -> list[str]:
         """The columns that hold two different things for one task."""
-        codes = pd.Series(pd.factorize(tasks)[0], index=tasks.index)
+        codes = pd.factorize(tasks)[0]
+        first = np.unique(codes, return_index=True)[1][codes]
         varying = []
         for column in columns:
-            values = pd.Series([as_text(value) or None for value in self.cells[column].tolist()], tasks.index, object)
-            pairs = pd.DataFrame({"task": codes, "value": pd.factorize(values)[0]})
-            if pairs[pairs["value"] >= 0].drop_duplicates()["task"].duplicated().any():
+            cells = self.cells[column].to_numpy()
+            # Cells may differ only by a blank or a space. Turning them into text is slow, so look at suspects alone.
+            suspects = np.flatnonzero(np.isin(codes, codes[cells != cells[first]]))
+            seen: dict[int, str] = {}
+            texts = zip(codes[suspects], map(as_text, cells[suspects]), strict=True)
+            if any(text and seen.setdefault(task, text) != text for task, text in texts):
                 varying.append(column)
         return varying
 
@@ -136,7 +152,7 @@ def as_text(value: Any) -> str:
         return value.strip()
     if type(value) is int or (isinstance(value, float) and value.is_integer()):
         return str(int(value))
-    return item_name(value) or ""
+    return repr(value) if isinstance(value, float) else item_name(value) or ""
 
 
 def from_json(cell: Any) -> Any:

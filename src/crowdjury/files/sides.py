@@ -51,23 +51,30 @@ def place_sides(
     ballots: Ballots, policy: Policy, options: InputOptions
 ) -> tuple[Ballots, dict[str, Mapping[str, Any]]]:
     """An export's questions with their sides, and the settings that --left and --right stand for."""
-    questions, settings, notes = [], {}, list(ballots.notes)
-    fields = fields_of(ballots.data)
-    flags = [_field(name, ballots.data, fields) for name in (options.left, options.right) if name]
+    questions, notes, fields = [], list(ballots.notes), fields_of(ballots.data)
+    settings: dict[str, dict[str, str]] = {}
+    left, right, group, prompt = (
+        [_field(name, ballots.data, fields) for name in options.named(role) if name]
+        for role in ("left", "right", "group", "prompt")
+    )
+    flags = left + right if left and right else []
     for question in ballots.form.questions:
         own = policy.question(question.name)
         items = flags or [name for name in (own.left_item, own.right_item) if name]
+        if is_comparison(question, own):
+            settings[question.name] = {"group": group[0]} if group else {}
+            question = replace(question, context=tuple(map(Shown, prompt)) or question.context)
         if is_comparison(question, own) and items:
             if not question.left:
                 question = _with_sides(question, (items[0], items[1]), ballots.data, fields)
             if flags and question.left and question.left.field != flags[0]:
-                settings[question.name] = {"left_item": flags[0], "right_item": flags[1]}
+                settings[question.name] |= {"left_item": flags[0], "right_item": flags[1]}
         elif is_comparison(question, own) and not question.left:
             twins = twin_fields(fields)
-            left, right = twins[0] if twins else ("FIELD", "FIELD")
+            hint = twins[0] if twins else ("FIELD", "FIELD")
             notes.append(
                 f"The export does not say what {question.name!r} showed on each side, so each task gets a side and "
-                f"nothing is ranked. For a ranking, pass --label-config FILE, or --left {left} --right {right}."
+                f"nothing is ranked. For a ranking, pass --label-config FILE, or --left {hint[0]} --right {hint[1]}."
             )
         questions.append(question)
     if flags and questions and not any(is_comparison(each, policy.question(each.name)) for each in questions):
@@ -76,7 +83,7 @@ def place_sides(
             f"sides, map its choices with `sides` under [defaults.questions.{questions[0].name}] in the config file."
         )
     form = replace(ballots.form, questions=tuple(questions))
-    return replace(ballots, form=form, notes=tuple(notes)), dict(settings)
+    return replace(ballots, form=form, notes=tuple(notes)), {name: own for name, own in settings.items() if own}
 
 
 def _field(name: str, data: Data, fields: list[str]) -> str:
@@ -84,7 +91,7 @@ def _field(name: str, data: Data, fields: list[str]) -> str:
     if not data or any(field_value(row, name) is not None for row in data.values()):
         return name
     if not (alike := [field for field in fields if plain(field) == plain(name)]):
-        raise UserError(f"No task has the field {name!r} that --left or --right names. They have {listing(fields)}.")
+        raise UserError(f"No task has the field {name!r}. They have {listing(fields)}.")
     return alike[0]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdjury.files.sheet import Sheet, listing
 from crowdjury.judge.ballots import ANSWER_COLUMNS, Ballots
 
 UNKNOWN_WORKER = "unknown"
@@ -29,7 +30,12 @@ def answer_table(index: pd.Index, **columns: Any) -> pd.DataFrame:
     return pd.DataFrame({name: pd.Series(values[name], index, types.get(name, object)) for name in names})
 
 
-def seconds(text: pd.Series) -> pd.Series:
-    """Times only describe annotators, so one that is no number is left out. Spreadsheets may write 2,5."""
-    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
-    return numbers.where(np.isfinite(numbers))
+def lead_times(sheet: Sheet) -> tuple[pd.Series | float, list[str]]:
+    """Each row's seconds, and notes. Times only describe annotators, so one that is no number stops nothing."""
+    column = next(filter(None, map(sheet.column, ("lead_time", "seconds", "WorkTimeInSeconds"))), None)
+    if not column:
+        return np.nan, []
+    numbers = sheet.numbers(column)
+    unread = [text for text in sheet.rows(numbers.isna()).text(column).unique() if text]
+    note = f"{sheet.where}: times in {column!r} that are no plain number were left out: {listing(unread, 3)}."
+    return numbers, [note] if unread else []

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -37,6 +38,11 @@ def join_workers(workers: pd.Series) -> tuple[pd.Series, list[str]]:
     return workers, [f"{listing(others)} read as the annotator {listing([name])}." for name, others in joined.items()]
 
 
+def join_ids(ids: pd.Series) -> pd.Series:
+    """Join only the ids that look exactly alike: one has no-break spaces, or its accents stored apart."""
+    return _join(ids, (), lambda name: unicodedata.normalize("NFC", name).replace("\u00a0", " "))[0]
+
+
 def lookalikes(ids: Iterable[str], what: str) -> list[str]:
     """Ids stay as typed, because letter case does tell some apart. Still, it is more often a slip."""
     spellings: dict[str, list[str]] = {}
@@ -49,14 +55,16 @@ def lookalikes(ids: Iterable[str], what: str) -> list[str]:
     return [f"{listing(alike[0])} count as different {what}{more}. If they are one, spell them alike."]
 
 
-def _join(values: pd.Series, official: Iterable[str]) -> tuple[pd.Series, dict[str, list[str]]]:
+def _join(
+    values: pd.Series, official: Iterable[str], fold: Callable[[str], str] = fold
+) -> tuple[pd.Series, dict[str, list[str]]]:
     """Each value in its official spelling, else its commonest; and the other spellings of each."""
     official = list(official)
-    counts = values.value_counts()
+    counts = Counter(values.tolist())
     chosen: dict[str, str] = {}
-    for spelling in [*official, *(name.strip() for name in sorted(counts.index, key=lambda n: (-counts[n], n)))]:
+    for spelling in [*official, *(name.strip() for name in sorted(counts, key=lambda n: (-counts[n], n)))]:
         chosen.setdefault(fold(spelling), spelling)
-    changes = {name: chosen[fold(name)] for name in counts.index if name not in official and chosen[fold(name)] != name}
+    changes = {name: chosen[fold(name)] for name in counts if name not in official and chosen[fold(name)] != name}
     joined: dict[str, list[str]] = {}
     for name in sorted(changes):
         joined.setdefault(changes[name], []).append(name)

@@ -11,7 +11,8 @@ import pandas as pd
 from crowdjury.files.controls import guess_form
 from crowdjury.files.options import InputOptions
 from crowdjury.files.sheet import NAMES, Sheet, as_text, from_json, listing, plain
-from crowdjury.files.source import UNKNOWN_WORKER, Source, answer_table, seconds
+from crowdjury.files.source import UNKNOWN_WORKER, Source, answer_table, lead_times
+from crowdjury.files.spelling import join_ids
 from crowdjury.judge.ballots import EMPTY, MISFIT, Ballots
 from crowdjury.labelstudio.questions import Form
 from crowdjury.labelstudio.tasks import Id
@@ -20,6 +21,7 @@ _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_ti
 _RENAMED = "_data_"  # the CSV export's mark on a data field that has a control's name
 _USUAL_CONTROLS = {*(name for tier in NAMES["label"][:2] for name in tier), "sentiment"}
 _ID = re.compile(r"(0|[1-9][0-9]{0,17})(\.0+)?")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _SIDE_CELL = re.compile(r'\[\{"selected"')
 
 _Cell = tuple[str, str | None]  # the kind of control, and the answer: "" if none, None if it is not one choice or side
@@ -32,29 +34,33 @@ def is_export(sheet: Sheet) -> bool:
 def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
     own = {name: column for name in _OWN if (column := sheet.column(name))}
     sheet, notes = sheet.without_remarks()
-    workers, numbers = sheet.text(own["annotator"]), sheet.text(own["annotation_id"])
+    workers = sheet.text(own["annotator"])
     ids = _ids(sheet.filled(own["id"], "task id"))
-    annotated = (workers != "") | (numbers != "")
+    annotated = (workers != "") | sheet.numbers(own["annotation_id"]).notna()
     rest = [column for column in sheet.cells if column not in own.values()]
     rows = sheet.rows(annotated)
+    fields = _named_fields(sheet, form, options)
+    _check_constant(rows, fields, ids[annotated])
     if form:
         controls = _configured(sheet, form, any(annotated))
     else:
-        controls = {column: column for column in _controls(rows, rest, ids[annotated], options)}
+        unknown = [column for column in rest if column not in fields]
+        controls = {column: column for column in _controls(rows, unknown, ids[annotated], options)}
     cells = {name: _read_cells(rows.text(column)) for name, column in controls.items()}
     form = form or _guess(cells, options)
 
+    seconds, untimed = lead_times(rows)
     who = {
         "task": ids[annotated],
         "worker": _ids(workers[annotated].replace(["", "None", "{}"], UNKNOWN_WORKER)),
         "annotation": _order(rows, own, ids[annotated]),
-        "seconds": seconds(rows.text(own["lead_time"])) if "lead_time" in own else np.nan,
+        "seconds": seconds,
     }
     data = sheet.task_data([column for column in rest if column not in controls.values()], ids)
     if any(column.startswith(_RENAMED) for column in rest):
         data = {task: {name.removeprefix(_RENAMED): row[name] for name in row} for task, row in data.items()}
     answers = _answers(rows.cells.index, who, cells, form)
-    return Source(sheet.where, Ballots(form, data, answers, notes=tuple(notes)), from_studio=True)
+    return Source(sheet.where, Ballots(form, data, answers, notes=(*notes, *untimed)), from_studio=True)
 
 
 def _ids(text: pd.Series) -> pd.Series:
@@ -62,6 +68,23 @@ def _ids(text: pd.Series) -> pd.Series:
     codes, names = pd.factorize(text)
     ids: list[Id] = [int(found[1]) if (found := _ID.fullmatch(name)) else name for name in names]
     return pd.Series(np.array(ids, dtype=object)[codes], text.index, object)
+
+
+def _named_fields(sheet: Sheet, form: Form | None, options: InputOptions) -> list[str]:
+    """The columns that say what a task is or compares."""
+    sides = [
+        side.field for question in (form.questions if form else ()) for side in (question.left, question.right) if side
+    ]
+    names = filter(None, (*options.named("left"), *options.named("right"), options.key, *sides))
+    return [column for name in names if (column := sheet.column(_RENAMED + name) or sheet.column(name))]
+
+
+def _check_constant(rows: Sheet, fields: list[str], tasks: pd.Series) -> None:
+    for field in fields:
+        values = join_ids(rows.text(field))
+        if (other := values != values.groupby(pd.factorize(tasks)[0]).transform("first")).any():
+            row = other.idxmax()
+            rows.fail(f"task {tasks[row]!r} has another {field!r} in an earlier row. Make them the same.", row)
 
 
 def _configured(sheet: Sheet, form: Form, annotated: bool) -> dict[str, str]:
@@ -91,7 +114,7 @@ def _controls(rows: Sheet, columns: list[str], tasks: pd.Series, options: InputO
     sure += [column for column in columns if f"{_RENAMED}{column}" in columns or _holds_sides(rows, column)]
     varying = rows.varying(columns, tasks)
     if found := [column for column in columns if column in varying or column in sure]:
-        return found
+        return [column for column in found if column in sure or not _edited_data(rows.text(column), tasks)] or found
     usual = [column for column in columns if plain(column) in _USUAL_CONTROLS]
     repeating = [column for column in columns if rows.text(column).nunique() <= tasks.nunique() / 2]
     if len(usual) == 1 and set(repeating) <= set(usual):
@@ -102,6 +125,12 @@ def _controls(rows: Sheet, columns: list[str], tasks: pd.Series, options: InputO
         f"nothing shows which of {listing(columns)} holds the answers. "
         "Name it with --column label=NAME, or give --label-config FILE."
     )
+
+
+def _edited_data(values: pd.Series, tasks: pd.Series) -> bool:
+    """A text that was edited in a row or two: still each task has its own, and most have just one."""
+    pairs = pd.DataFrame({"task": tasks, "value": values}).drop_duplicates()
+    return pairs["value"].is_unique and len(pairs) < 1.5 * tasks.nunique() and tasks.nunique() > 3
 
 
 def _holds_sides(rows: Sheet, column: str) -> bool:
@@ -146,10 +175,10 @@ def _guess(cells: dict[str, pd.DataFrame], options: InputOptions) -> Form:
 
 def _order(rows: Sheet, own: dict[str, str], tasks: pd.Series) -> np.ndarray:
     """Number the annotations by last edit, as a live project does; by id if a spreadsheet rewrote the times."""
-    keys = [pd.to_numeric(rows.text(own["annotation_id"]), errors="coerce").to_numpy(float)]
+    keys = [rows.numbers(own["annotation_id"]).to_numpy()]
     if "updated_at" in own:
-        stamps = pd.to_datetime(rows.text(own["updated_at"]), format="ISO8601", utc=True, errors="coerce")
-        keys += [stamps.astype("int64").to_numpy()] if stamps.notna().all() else []
+        stamps = rows.text(own["updated_at"]).to_numpy()
+        keys += [stamps] if all(map(_ISO_TIME.match, stamps)) else []
     return np.lexsort([*keys, pd.factorize(tasks)[0]]).argsort() + 1
 
 

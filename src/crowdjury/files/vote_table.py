@@ -1,15 +1,19 @@
 """Read a long table of labels: a row for each vote, with a task, a worker and a label."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from crowdjury.files.options import InputOptions
-from crowdjury.files.sheet import Sheet, as_text, listing
-from crowdjury.files.source import Source, answer_table, seconds
-from crowdjury.files.spelling import join_workers, lookalikes
-from crowdjury.judge.ballots import EMPTY, Ballots
+from crowdjury.files.sheet import Sheet, as_text, listing, plain
+from crowdjury.files.source import Source, answer_table, lead_times
+from crowdjury.files.spelling import join_ids, join_workers, lookalikes
+from crowdjury.judge.ballots import EMPTY, UNKNOWN_CONTROL, Ballots
 from crowdjury.labelstudio.questions import Form, Question
 from crowdjury.settings import Policy
+
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 
 
 def read_labels(sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, author: str | None) -> Source:
@@ -18,7 +22,10 @@ def read_labels(sheet: Sheet, form: Form | None, policy: Policy, options: InputO
     worker = sheet.find("worker", options) if author else sheet.need("worker", options)
     labels = _label_columns(sheet, form, policy, options, taken=(task, worker))
     sheet, notes = sheet.without_remarks() if worker else (sheet, [])
-    tasks = sheet.filled(task, "task")
+    if worker and len(sheet.cells) and plain(sheet.text(task).iloc[-1]) in _TOTALS and not sheet.text(worker).iloc[-1]:
+        notes.append(f"{sheet.where}: {sheet.unit} {sheet.cells.index[-1]} holds totals, and was left out.")
+        sheet = replace(sheet, cells=sheet.cells.iloc[:-1])
+    tasks = join_ids(sheet.filled(task, "task"))
     given = {name: _as_typed(sheet, column) for name, column in labels.items()}
     # A task that nobody has voted on yet may have a row to itself.
     voted = pd.concat(given, axis=1).ne("").any(axis=1) | (sheet.text(worker) != "" if worker else False)
@@ -28,7 +35,8 @@ def read_labels(sheet: Sheet, form: Form | None, policy: Policy, options: InputO
     others = [column for column in sheet.cells if column not in (task, worker, *labels.values())]
     varying = sheet.varying(others, tasks)
     asked = sheet.column("question") if len(labels) == 1 and sheet.column("question") in varying else None
-    who = {"task": tasks[voted], "worker": workers, "seconds": lead_times(rows)}
+    seconds, untimed = lead_times(rows)
+    who = {"task": tasks[voted], "worker": workers, "seconds": seconds}
     answers = pd.concat(
         answer_table(
             rows.cells.index,
@@ -40,12 +48,14 @@ def read_labels(sheet: Sheet, form: Form | None, policy: Policy, options: InputO
         for name, label in given.items()
     )
     names = answers["question"].unique().tolist() if asked else list(labels)
-    notes += [*joined, *lookalikes(tasks.unique(), "tasks")]
+    notes += [*joined, *untimed, *lookalikes(tasks.unique(), "tasks")]
     if worker and len(tasks) > 1 and tasks.is_unique and not author:
         notes.append(f"No value of {task!r} has two votes. If the task is another column, pass --column task=NAME.")
     data = sheet.task_data([column for column in others if column not in varying], tasks)
     form = form or Form(tuple(Question(name, "choices") for name in names))
-    return Source(sheet.where, Ballots(form, data, answers.reset_index(drop=True), notes=tuple(notes)), False)
+    answers = answers.reset_index(drop=True)
+    answers.loc[~answers["question"].isin([question.name for question in form.questions]), "reason"] = UNKNOWN_CONTROL
+    return Source(sheet.where, Ballots(form, data, answers, notes=tuple(notes)), from_studio=False)
 
 
 def task_column(sheet: Sheet, options: InputOptions) -> str | None:
@@ -55,11 +65,6 @@ def task_column(sheet: Sheet, options: InputOptions) -> str | None:
 def question_name(column: str, usual: str, policy: Policy) -> str:
     """A table's one question has a fixed name, so that files merge, unless the policy knows it by its column."""
     return column if column in policy.questions else usual
-
-
-def lead_times(sheet: Sheet) -> pd.Series | float:
-    column = next(filter(None, map(sheet.column, ("lead_time", "seconds", "WorkTimeInSeconds"))), None)
-    return seconds(sheet.text(column)) if column else np.nan
 
 
 def _as_typed(sheet: Sheet, column: str) -> pd.Series:

@@ -28,6 +28,13 @@ def read_sides(sheet: Sheet, column: str, left: pd.Series, right: pd.Series, tit
     known = {row: _named_side(*row) for row in set(rows)}
     by_name = pd.Series([known[row] for row in rows], winners.index, object)
     by_name = by_name.where(by_name.notna(), by_word.where(by_word == "tie"))
+    unclear = (by_name != by_word) & (winners != left) & (winners != right)
+    if by_name.notna().all() and by_word.notna().all() and unclear.any():
+        winner = listing([winners[unclear.idxmax()]])
+        sheet.fail(
+            f"the winner {winner} may be an item or a side. Spell it as the item, or write left and right.",
+            unclear.idxmax(),
+        )
     for sides in (by_name, by_word):
         if sides.notna().all():
             return sides

@@ -1,0 +1,76 @@
+"""Time reading a million-vote export against `json.load`: python -m benchmarks.files --out DIR."""
+
+import argparse
+import csv
+import json
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.files.export import VOTES_PER_TASK, write_exports
+from crowdjury.files.options import InputOptions
+from crowdjury.files.reading import read_votes
+
+MOST_TIME, MOST_GB = 3.0, 2.0  # for the JSON export: times `json.load`, and peak memory
+
+
+def _json_load(path: Path) -> int:
+    with path.open() as file:
+        entries = json.load(file)
+    return sum(len(entry.get("annotations", [entry])) for entry in entries)
+
+
+def _csv_reader(path: Path) -> int:
+    with path.open(newline="") as file:
+        return len(list(csv.DictReader(file)))
+
+
+def _crowdjury(path: Path) -> int:
+    ballots, _ = read_votes([path], InputOptions())
+    return int((ballots.answers["reason"] == "").sum())
+
+
+def _timed(read: Callable[[Path], int], path: Path) -> tuple[int, float, float]:
+    began = time.process_time()
+    votes = read(path)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return votes, time.process_time() - began, peak / 1e9
+
+
+def _measure(read: Callable[[Path], int], path: Path, votes: int) -> tuple[float, float]:
+    """CPU seconds and peak GB, in a process of its own so that the peak is this reader's."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        found, seconds, peak = pool.submit(_timed, read, path).result()
+    if found != votes:
+        sys.exit(f"{read.__name__} found {found:,} of {votes:,} votes in {path.name}")
+    return seconds, peak
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True, help="the folder for reading.csv")
+    parser.add_argument("--votes", type=int, default=1_000_000)
+    arguments = parser.parse_args()
+    votes = max(arguments.votes // VOTES_PER_TASK, 1) * VOTES_PER_TASK
+    arguments.out.mkdir(parents=True, exist_ok=True)
+
+    rows = []
+    with TemporaryDirectory() as scratch:
+        for name, path in write_exports(Path(scratch), votes).items():
+            peer, read = ("csv.DictReader", _csv_reader) if name == "CSV" else ("json.load", _json_load)
+            (peer_seconds, peer_gb), (seconds, gb) = _measure(read, path, votes), _measure(_crowdjury, path, votes)
+            figures = {"file_gb": path.stat().st_size / 1e9, "seconds": seconds, "peak_gb": gb}
+            figures |= {"peer_seconds": peer_seconds, "peer_gb": peer_gb, "ratio": seconds / peer_seconds}
+            rows.append({"format": name, "votes": votes, "peer": peer} | {k: round(v, 2) for k, v in figures.items()})
+            print(", ".join(f"{key} {value}" for key, value in rows[-1].items()), flush=True)
+    with (arguments.out / "reading.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    if rows[0]["ratio"] > MOST_TIME or rows[0]["peak_gb"] > MOST_GB:
+        sys.exit(f"Missed: the JSON export must take at most {MOST_TIME:g} times json.load's time and {MOST_GB:g} GB.")
