@@ -4,6 +4,7 @@ label-studio-ml's app answers /predict and /webhook through model.py. Ours answe
 """
 
 import argparse
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -24,6 +25,7 @@ from crowdjury.settings import Settings
 
 
 def build(settings: Settings) -> Wsgi:
+    os.environ["LABEL_STUDIO_ML_BACKEND_V2"] = "true"  # its functions disagree on this switch's default
     ours, theirs = create_app(settings), init_app(model_class=CrowdJury)
     model = LabelStudioMLManager.create(version=MODEL_VERSION).model
     guard(theirs, settings)

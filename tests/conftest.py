@@ -1,11 +1,10 @@
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from demo.processes import plain_environment
+from demo.processes import ROOT, plain_environment
 from demo.redis_server import RedisServer
 from demo.studio import label_studio
 
@@ -14,7 +13,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-ROOT = Path(__file__).parent.parent
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres-port", help="run Label Studio on the empty PostgreSQL at this loopback port")
 
 
 @pytest.fixture(scope="session")
@@ -50,9 +51,11 @@ def redis_url(redis_server):
 
 
 @pytest.fixture(scope="session")
-def studio(tmp_path_factory):
+def studio(tmp_path_factory, pytestconfig):
     """A real Label Studio, shared by the whole run."""
-    with label_studio(tmp_path_factory.mktemp("label-studio")) as running:
+    port = pytestconfig.getoption("--postgres-port")
+    database = {"DJANGO_DB": "default", "POSTGRE_HOST": "127.0.0.1", "POSTGRE_PORT": port} if port else {}
+    with label_studio(tmp_path_factory.mktemp("label-studio"), environment=database) as running:
         yield running
 
 

@@ -95,7 +95,7 @@ def connect_until(project, happened):
 
 def busy_worker(stack):
     """The ids of the worker that is running a job, and of the process that it forked for it."""
-    (worker,) = [worker for worker in Worker.all(queue=open_queue(stack.redis)) if worker.state == "busy"]
+    (worker,) = [worker for worker in Worker.all(queue=open_queue(stack.redis)) if worker.get_state() == "busy"]
     return worker.pid, int(subprocess.check_output(["pgrep", "-P", str(worker.pid)]))
 
 
@@ -164,16 +164,14 @@ def test_every_webhook_is_lost(project, stack):
     project.wait_for_meta(6, votes=3)
 
 
-def test_a_task_is_deleted_between_read_and_write(projects, proxy, undisturbed):
-    for write in (1, 2):  # the bulk import of predictions; the first task's overlap
-        project = projects.binary("YN", *VOTES)
-        path = f"/api/tasks/{project.task_ids[0]}/"
-        if write == 2:
-            project.lead.call("PATCH", path, {"overlap": 1})
-            project.lead.call("PATCH", f"/api/tasks/{project.task_ids[1]}/", {"overlap": 2})
-        connect_until(project, at_write(write, proxy, lambda _, p=project, path=path: p.lead.call("DELETE", path)))
-        assert not project.settle().error
-        assert outcome(project) == undisturbed
+@pytest.mark.parametrize("write", [1, 2], ids=["bulk predictions", "overlap"])
+def test_a_task_is_deleted_between_read_and_write(write, projects, proxy, undisturbed):
+    project = projects.binary("YNY", *VOTES)  # its first task is the first to be reopened
+    path = f"/api/tasks/{project.task_ids[0]}/"
+    connect_until(project, at_write(write, proxy, lambda _: project.lead.call("DELETE", path)))
+    assert not project.settle().error
+    assert outcome(project) == undisturbed
+    assert ("PATCH", path) in proxy.seen
 
 
 def test_the_labeling_config_changes_between_writes(project, proxy):

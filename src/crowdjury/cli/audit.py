@@ -32,8 +32,8 @@ def audit(
     if project.backend is None or not params.record.connected:
         raise UserError(f"An audit needs a connected project. Run `crowdjury connect {project_id}` first.")
     judgement = project.judge(project.read_tasks())
-    if not judgement.policy.experts and not judgement.policy.use_ground_truth:
-        raise UserError("Nobody's answer counts as an expert's. List one under `experts`.")
+    if not judgement.policy.experts:
+        print("List the expert under `experts` in the policy, or their answers count as plain votes.")
     _report(judgement.audit)
 
     waiting = len(judgement.audit.waiting)

@@ -29,11 +29,13 @@ def judge(
     earlier: Mapping[tuple[Id, str], Earlier] | None = None,
     claims: Iterable[auditing.Claim] = (),
     stalled: Collection[Id] = (),
+    left: pd.Series | None = None,
 ) -> Judgement:
-    """Only a live project has the keyword arguments.
+    """Only a live project or a replay has the keyword arguments.
 
     `pool` is who can still be asked (by default, all who answered); `claims` are the audited verdicts;
-    `stalled` are the open tasks that nobody has taken for a long time.
+    `stalled` are the open tasks that nobody has taken for a long time; `left` is how many more votes each task
+    could get, where that is known outright.
     """
     answers = sort_answers(ballots, policy)
     layouts = {
@@ -68,6 +70,7 @@ def judge(
         conditional=[question.name for question in ballots.form.questions if question.conditional],
         spent=spent,
         stalled=stalled,
+        left=left,
     )
     set_aside = answers.loc[answers["reason"] != "", "reason"].value_counts().to_dict()
     set_aside |= {DRAFT: ballots.drafts} if ballots.drafts else {}

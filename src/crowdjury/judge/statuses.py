@@ -28,6 +28,7 @@ def assign_statuses(
     conditional: Collection[str],
     spent: int,
     stalled: Collection[Id],
+    left: pd.Series | None,
 ) -> tuple[pd.Series, pd.DataFrame]:
     """The status of each row of `tasks`, and the table of statuses by task."""
     seen = answers.loc[answers["worker"].isin(pool), ["task", "worker"]].drop_duplicates()["task"].value_counts()
@@ -40,7 +41,7 @@ def assign_statuses(
     by_task = tasks.groupby("task", sort=False)
     # Until the first person turns up we cannot know that nobody will.
     team = len(pool) or policy.max_votes
-    available = team - tasks["task"].map(seen).fillna(0).astype(int)
+    available = (team - tasks["task"].map(seen).fillna(0) if left is None else tasks["task"].map(left)).astype(int)
     evidence = tasks[["confidence", "difficulty", "votes", "gold"]].assign(
         unanimous=backed & ~keys.isin(pd.MultiIndex.from_frame(split)),
         asked=by_task["votes"].transform("max"),

@@ -97,7 +97,9 @@ def _run(settings: Settings, store: Store, hints: Hints) -> None:
         if in_step:
             state.synced_at, state.behind_since = began, None
             unconfirmed = state.drift and state.full_read_at < state.drift_since
-            hints.come_back_in(hints.recheck_in() or (DRIFT_PATIENCE if unconfirmed else settings.interval))
+            hints.come_back_in(DRIFT_PATIENCE if unconfirmed else settings.interval)
+            if (wait := hints.recheck_in()) is not None:  # the backend changed while this job ran
+                hints.come_back_in(wait)
         else:
             state.behind_since = state.behind_since or began
             hints.add()

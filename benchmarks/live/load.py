@@ -1,0 +1,126 @@
+"""The live loop under load, against a real Label Studio."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from benchmarks.live import projects
+from crowdjury.labelstudio.predictions import metas
+from crowdjury.live.mirror import LOOK_BACK
+from crowdjury.live.store import Store, lock_key
+from demo.processes import wait_for
+from demo.stack import Stack
+
+
+def latency(stack: Stack, votes: int = 150) -> None:
+    """One vote a second through the label stream of a 2,000-task project that is a third done."""
+    project = projects.create(stack.studio, 2000, 700)
+    stack.run("connect", project, "--yes")
+    stack.settle(project, 900)
+    time.sleep(LOOK_BACK)
+    writes = stack.counter("writes")
+    delays, submits = _vote_steadily(stack, [project], votes)
+    stack.settle(project, 900)
+    median, slow = np.percentile(delays, [50, 95])
+    print(
+        f"latency: from Submit to stored prediction {median:.2f} s at the median (target 2) and {slow:.2f} s at p95 "
+        f"(target 5); the median is {median / np.median(submits):.1f} times Label Studio's own Submit; "
+        f"{(stack.counter('writes') - writes) / len(delays):.2f} writes a vote (target 3)"
+    )
+    stack.studio.lead.call("DELETE", f"/api/projects/{project}/")
+
+
+def join(stack: Stack) -> None:
+    """Join a project of 10,000 tasks and 30,000 votes, reopening aside; then a burst of webhooks, and one vote."""
+    studio = stack.studio
+    small, large = projects.create(studio, 101, 100), projects.create(studio, 10_001, 10_000)
+    stack.config.write_text(f"[projects.{small}]\nreopen = false\n[projects.{large}]\nreopen = false\n")
+    time.sleep(LOOK_BACK)
+    began = time.monotonic()
+    studio.lead.send("GET", f"/api/projects/{large}/export", exportType="JSON", download_all_tasks="true")
+    export = time.monotonic() - began
+
+    began = time.monotonic()
+    stack.run("connect", large, "--yes")
+    preview, seen = time.monotonic() - began, set()
+    wait_for(lambda: seen.add(stack.state(large).progress) or stack.state(large).synced_at, "the join", 1800)
+    total = time.monotonic() - began
+    print(
+        f"join: Label Studio's export {export:.1f} s; `connect` {preview:.1f} s and then the job {total - preview:.1f} s: "
+        f"{total / export:.2f} times the export in all (target 3), with {len(seen - {''})} reports of progress"
+    )
+
+    stack.run("connect", small, "--yes")
+    for name, project in (("100", small), ("10,000", large)):
+        stack.settle(project, 900)
+        time.sleep(LOOK_BACK + 1)
+        stack.settle(project, 900)
+        before = [stack.counter(counter) for counter in ("reads", "writes", "tasks_read")]
+        last = Store(stack.redis, project).tasks()[-1]
+        studio.user(projects.TEAM[0]).submit(int(last.id), projects.vote(0, 0))
+        wait_for(lambda p=project, t=last: Store(stack.redis, p).tasks([t.id])[0].ours, "the prediction")
+        stack.settle(project, 900)
+        reads, writes, tasks = np.subtract([stack.counter(c) for c in ("reads", "writes", "tasks_read")], before)
+        print(f"one vote at {name} tasks: {reads:.0f} reads, {writes:.0f} writes, {tasks:.0f} task rows read")
+    _burst(stack, large)
+    for project in (small, large):
+        studio.lead.call("DELETE", f"/api/projects/{project}/")
+
+
+def many_projects(stack: Stack, count: int = 20, votes: int = 200) -> None:
+    """Two votes a second, spread over 20 projects, on two workers."""
+    stack.start_worker()
+    made = [projects.create(stack.studio, 200, 30) for _ in range(count)]
+    for project in made:
+        stack.run("connect", project, "--yes")
+    for project in made:
+        stack.settle(project, 900)
+    delays, submits = _vote_steadily(stack, made, votes, pause=0.5)
+    median, slow = np.percentile(delays, [50, 95])
+    print(
+        f"{count} projects on two workers: all {len(delays)} votes judged; from Submit to stored prediction {median:.2f} s "
+        f"at the median, {slow:.2f} s at p95 and {max(delays):.2f} s at most; the median is "
+        f"{median / np.median(submits):.1f} times Label Studio's own Submit"
+    )
+
+
+def _burst(stack: Stack, project: int) -> None:
+    jobs = stack.counter("jobs")
+    stack.config.write_text(f"[projects.{project}]\nreopen = false\nbudget = 1000000\n")  # a new policy forces a fit
+    stack.send_webhook(project)
+    wait_for(lambda: stack.redis.exists(lock_key(project)), "the fit to start", every=0.005)
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(lambda _: stack.send_webhook(project), range(1000)))
+    wait_for(lambda: not stack.redis.exists(lock_key(project), f"crowdjury:hints:{project}"), "the jobs to end")
+    time.sleep(1)
+    slowest = np.percentile([reply.elapsed.total_seconds() for reply in replies], 99)
+    print(
+        f"burst: {sum(reply.ok for reply in replies)} webhooks answered, {stack.counter('jobs') - jobs - 1:.0f} jobs caused "
+        f"(target 3); p99 is {slowest:.3f} of Label Studio's 1 s timeout (target 0.1)"
+    )
+
+
+def _vote_steadily(stack: Stack, made: list[int], votes: int, pause: float = 1.0) -> tuple[list[float], list[float]]:
+    """Seconds from each Submit's start until its vote is counted in the stored prediction, and until Submit returns."""
+    crowd, start = [stack.studio.user(name) for name in projects.TEAM], time.monotonic()
+
+    def one(turn: int) -> tuple[float, float]:
+        time.sleep(max(start + turn * pause - time.monotonic(), 0))
+        annotator, project = turn % len(crowd), made[turn % len(made)]
+        task = wait_for(lambda: crowd[annotator].next_task(project), "a task", every=1)
+        began = time.time()
+        row = crowd[annotator].submit(task["id"], projects.vote(annotator, task["inner_id"] - 1))
+        submitted = time.time()
+
+        def counted() -> bool:  # the mirror takes a prediction only once Label Studio has stored it
+            (now,) = Store(stack.redis, project).tasks([task["id"]])
+            place = next((at for at, annotation in enumerate(now.annotations) if annotation.id == row["id"]), None)
+            return place is not None and bool(now.ours) and metas(now.ours[0].result)["label"]["votes"] > place
+
+        wait_for(counted, "the prediction", 300, every=0.03)
+        return time.time() - began, submitted - began
+
+    with ThreadPoolExecutor(len(crowd)) as pool:
+        delays, submits = zip(*pool.map(one, range(votes)), strict=True)
+    return list(delays), list(submits)

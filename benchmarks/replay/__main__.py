@@ -1,0 +1,102 @@
+"""What adaptive overlap saves on public votes: python -m benchmarks.replay --data DIR --out DIR"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.files.gold import read_truth
+from crowdjury.files.options import InputOptions
+from crowdjury.files.reading import read_votes
+from crowdjury.judge.ballots import Ballots
+from crowdjury.judge.replay import Replay, mean_table
+from crowdjury.report.replay_plot import replay_plot
+from crowdjury.settings import Policy
+
+SETS = ("bluebird", "dog_2group_hard", "rte", "sp_amt", "zencrowd_all")
+APART = "duck"  # its crowd is wrong together, so it is shown beside the mean and not in it
+CONFIDENCES = (0.7, 0.8, 0.85, 0.9, 0.95)
+TEN = Policy(max_votes=10)
+FIGURES = ["votes_per_task", "error_pct", "settled_error_pct", "expert_pct"]
+
+
+def load(folder: Path) -> tuple[Ballots, pd.DataFrame]:
+    ballots, _ = read_votes([folder / "votes.csv"], InputOptions())
+    return ballots, read_truth(folder / "truth.csv", ballots, TEN, InputOptions())[0]
+
+
+def curves(ballots: Ballots, truth: pd.DataFrame, orders: int) -> pd.DataFrame:
+    dealt, rows = Replay(ballots, TEN, truth), []
+    for seed in range(orders):
+        dealt.deal(seed)
+        rows += [*map(dealt.adaptive, CONFIDENCES), *map(dealt.lead, (2, 3, 4))]
+        rows += [dealt.fixed(votes, engine) for engine in ("majority", "dawid-skene") for votes in (3, 5, 7, 10)]
+    return mean_table(rows)
+
+
+def default_policy(ballots: Ballots, truth: pd.DataFrame, orders: int, team: int | None) -> pd.Series:
+    rows, dealt = [], Replay(ballots, Policy(), truth)
+    for seed in range(orders):
+        tasks = len(ballots.data)
+        if team:
+            small = small_team(ballots, team, seed)
+            dealt, tasks = Replay(small, Policy(), truth), small.answers["task"].nunique()
+        dealt.deal(seed)
+        rows.append(dealt.adaptive(Policy().confidence) | {"tasks": tasks})
+    return pd.DataFrame(rows)[["tasks", *FIGURES]].mean()
+
+
+def small_team(ballots: Ballots, size: int, seed: int) -> Ballots:
+    """Real annotators, and the tasks that all of them voted on. Each is drawn from those who share the most."""
+    rng, rows, team = np.random.default_rng(seed), ballots.answers, []
+    for _ in range(size):
+        shared = rows.loc[~rows["worker"].isin(team), "worker"].value_counts().sort_index()
+        team.append(rng.choice(shared.index[shared >= shared.max() / 2]))
+        rows = rows[rows["task"].isin(rows.loc[rows["worker"] == team[-1], "task"])]
+    return replace(ballots, answers=rows[rows["worker"].isin(team)])
+
+
+def targets(mean: pd.DataFrame) -> None:
+    ours, row = mean[mean["policy"] == "crowdjury"], mean.set_index(["policy", "setting"]).loc
+    for what, error, cost in (
+        ("the error of majority at 10 votes", row["majority", 10]["error_pct"], 4.5),
+        ("within 0.5 of Dawid-Skene at 10 votes", row["dawid-skene", 10]["error_pct"] + 0.5, 6.5),
+        ("a point below a lead of 3", row["lead", 3]["error_pct"] - 1, row["lead", 3]["votes_per_task"]),
+    ):
+        best = ours.loc[ours.loc[ours["votes_per_task"] <= cost, "error_pct"].idxmin()]
+        print(
+            f"{'met' if best['error_pct'] <= error else 'MISSED'}: {what} ({error:.2f}%) with {cost:.2f} votes or fewer. "
+            f"Confidence {best['setting']:g} has {best['error_pct']:.2f}% at {best['votes_per_task']:.2f}."
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--orders", type=int, default=20)
+    flags = parser.parse_args()
+    if not (flags.data / "labels").is_dir():
+        print(f"Skipped the replay: {flags.data} has no public vote sets (docs/benchmarks.md).")
+        return
+    flags.out.mkdir(parents=True, exist_ok=True)
+    sets = {name: load(flags.data / "labels" / name) for name in (*SETS, APART)}
+
+    tables = {name: curves(*votes, flags.orders) for name, votes in sets.items()}
+    mean = mean_table(pd.concat(tables[name] for name in SETS).to_dict("records"))
+    pd.concat(tables | {"mean": mean}, names=["set", None]).droplevel(1).to_csv(flags.out / "replay.csv")
+    (flags.out / "replay.png").write_bytes(replay_plot(mean, "wrong verdicts, % (mean of five sets)"))
+    print(mean.join(tables[APART][FIGURES[:2]], rsuffix=f"_{APART}").round(2).to_string(index=False), flush=True)
+    targets(mean)
+
+    for team in (None, 3, 5):
+        table = pd.DataFrame({name: default_policy(*votes, flags.orders, team) for name, votes in sets.items()}).T
+        table.loc["mean of five"] = table.loc[list(SETS)].mean()
+        print(
+            f"\nThe default policy, {f'teams of {team}' if team else 'the whole crowd'}\n{table.round(2)}", flush=True
+        )
+
+
+main()

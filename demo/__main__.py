@@ -1,0 +1,117 @@
+"""Run the demo: python -m demo [--votes FILE]"""
+
+import argparse
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import webbrowser
+from collections import Counter
+from pathlib import Path
+
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.predictions import metas
+from crowdjury.live.store import Store
+from demo import scenes
+from demo.crowd import label_until_done
+from demo.processes import ROOT
+from demo.recording import Recording
+from demo.stack import CROWDJURY, Stack
+from demo.studio import LEAD, PASSWORD, label_studio
+
+FOLDER = ROOT / ".demo"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m demo")
+    parser.add_argument("--votes", type=Path, help="replay the votes of this file in place of the simulated crowd")
+    parser.add_argument("--folder", type=Path, default=FOLDER, help="for the database and the logs")
+    parser.add_argument(
+        "--tasks", type=int, default=60, help="in the binary project; the pairwise one has half as many"
+    )
+    flags = parser.parse_args()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _interrupt)
+    try:
+        run(flags.folder, Recording(flags.votes) if flags.votes else None, flags.tasks)
+    except KeyboardInterrupt:
+        say("Everything is stopped.")
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+
+
+def run(folder: Path, recording: Recording | None, size: int) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix="run-", dir=folder))
+    state = tempfile.mkdtemp(prefix="crowdjury-")  # a Unix socket needs a short path
+    say(f"Starting Label Studio and crowdjury. Logs: {os.path.relpath(folder)}")
+    with label_studio(folder, 8080) as studio, Stack(studio, folder, f"unix://{state}/redis.sock", 9090) as stack:
+        stack.callback(shutil.rmtree, state)
+        stack.start_server((*CROWDJURY, "up"), REDIS_URL="", CROWDJURY_STATE_DIR=state)
+        projects = _replay(stack, recording) if recording else _simulate(stack, size)
+        for project in projects:
+            say(_summary(stack, project))
+        _links(stack)
+        if sys.stdout.isatty() and (sys.platform == "darwin" or os.environ.get("DISPLAY")):
+            webbrowser.open(stack.url)
+        while True:
+            signal.pause()
+
+
+def _simulate(stack: Stack, size: int) -> list[int]:
+    chosen = [scenes.rings(size), scenes.landscapes(10, min(size // 2, 45))]
+    projects = [_connect(stack, scene.title, scene.config, scene.tasks, scene.policy) for scene in chosen]
+    crowd = [stack.studio.user(name) for name in scenes.CROWD]
+    _links(stack)
+    for project, scene in zip(projects, chosen, strict=True):
+        say(
+            f"{len(crowd)} simulated annotators are labeling {scene.title!r}. Watch them at {stack.url}/projects/{project}/"
+        )
+        while not stack.wants_no_votes(project):
+            label_until_done(crowd, project, scene.answer, lambda: stack.wants_no_votes(project), pause=1.5)  # noqa: B023
+            stack.settle(project)
+    return projects
+
+
+def _replay(stack: Stack, recording: Recording) -> list[int]:
+    project = _connect(stack, recording.title, recording.config, recording.tasks, recording.policy)
+    _links(stack)
+    say(f"Replaying {recording.title}: each task gets its recorded votes for as long as crowdjury asks for more.")
+    used = recording.replay(stack, project)
+    say(f"crowdjury asked for {used:,} of the file's {recording.size:,} votes.")
+    return [project]
+
+
+def _connect(stack: Stack, title: str, config: str, tasks: list[dict], policy: str) -> int:
+    project = stack.studio.create_project(title, config, [{"data": data} for data in tasks])
+    stack.config.write_text(stack.config.read_text() + policy.replace("projects.ID", f"projects.{project}"))
+    stack.run("connect", project, "--yes")
+    stack.settle(project)
+    return project
+
+
+def _summary(stack: Stack, project: int) -> str:
+    tasks = Store(stack.redis, project).tasks()
+    statuses = Counter(meta["status"] for task in tasks if task.ours for meta in metas(task.ours[0].result).values())
+    counts = ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in statuses.most_common())
+    votes = sum(len(task.submitted) for task in tasks)
+    return f"{stack.state(project).title!r}: {len(tasks)} tasks, {votes} votes; {counts}."
+
+
+def _links(stack: Stack) -> None:
+    say(f"\nLabel Studio: {stack.studio.url}/projects/  (log in as {LEAD}, password {PASSWORD})")
+    say(f"Dashboard:    {stack.url}/  (Ctrl-C stops everything)\n")
+
+
+def _interrupt(*_: object) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C must not cut the clean-up short
+    raise KeyboardInterrupt
+
+
+def say(line: str) -> None:
+    print(line, flush=True)
+
+
+main()

@@ -1,0 +1,59 @@
+"""The demo's two projects, and how its simulated annotators behave in them."""
+
+import math
+import random
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from demo import pictures
+from demo.crowd import Behaviour, Result
+from demo.processes import ROOT
+from demo.studio import choice, side
+
+# How often each simulated annotator is right on a clear ring and on a hazy one. The last one guesses.
+SKILLS = [(0.99, 0.85), (0.98, 0.75), (0.97, 0.70), (0.96, 0.60), (0.95, 0.55), (0.93, 0.60), (0.88, 0.50), (0.5, 0.5)]
+CROWD = [f"simulated-{number}" for number in range(1, len(SKILLS) + 1)]
+
+
+class Scene(NamedTuple):
+    title: str
+    config: str
+    tasks: list[dict[str, Any]]
+    answer: Behaviour
+    policy: str = ""  # TOML, with ID for the project's number
+
+
+def rings(count: int) -> Scene:
+    chance = random.Random(1)
+    truth = [(chance.random() < 0.5, chance.random() < 0.3) for _ in range(count)]
+    tasks = [
+        {"image": pictures.ring(broken * (9 if hazy else 32), 0.9 if hazy else chance.uniform(0, 0.3), seed)}
+        for seed, (broken, hazy) in enumerate(truth)
+    ]
+
+    def answer(annotator: int, task: Mapping[str, Any], chance: random.Random) -> Result | None:
+        broken, hazy = truth[task["inner_id"] - 1]
+        if hazy and chance.random() < 0.05:
+            return None
+        right = chance.random() < SKILLS[annotator][hazy]
+        return choice("ring", "image", "Broken" if broken == right else "Whole")
+
+    return Scene("Is the ring broken?", (ROOT / "config" / "binary.xml").read_text(), tasks, answer)
+
+
+def landscapes(items: int, comparisons: int) -> Scene:
+    chance = random.Random(2)
+    names = [f"lens {chr(ord('A') + number)}" for number in range(items)]
+    blur = dict(zip(chance.sample(names, items), (0.3 + 0.55 * step for step in range(items)), strict=True))
+    image = {name: pictures.landscape(blur[name], seed) for seed, name in enumerate(names)}
+    pairs = [chance.sample(pair, 2) for pair in chance.sample(list(combinations(names, 2)), comparisons)]
+    tasks = [{"left_name": a, "right_name": b, "left_image": image[a], "right_image": image[b]} for a, b in pairs]
+
+    def answer(annotator: int, task: Mapping[str, Any], chance: random.Random) -> Result:
+        lead = blur[task["data"]["right_name"]] - blur[task["data"]["left_name"]]
+        keenness = 2 * (sum(SKILLS[annotator]) - 1)
+        return side("sharper", "left" if chance.random() < 1 / (1 + math.exp(-keenness * lead)) else "right")
+
+    policy = '[projects.ID.questions.sharper]\nleft_item = "left_name"\nright_item = "right_name"\n'
+    return Scene("Which photograph is sharper?", (ROOT / "config" / "pairwise.xml").read_text(), tasks, answer, policy)

@@ -1,0 +1,90 @@
+"""crowdjury replay"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from crowdjury.cli import file_flags as flags
+from crowdjury.cli.project import progress
+from crowdjury.settings import Policy, make_policy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TABLE, PLOT = "replay.csv", "replay.png"
+
+
+def replay(
+    files: flags.Files,
+    out: flags.Out,
+    truth: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The right answers, as for infer's --gold.")
+    ] = None,
+    max_votes: Annotated[int | None, typer.Option(metavar="N", help="In place of the policy's max_votes.")] = None,
+    orders: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Random vote orders to average.")] = 3,
+    engine: flags.Engine = None,
+    config: flags.Config = None,
+    label_config: flags.LabelConfig = None,
+    left: flags.Left = None,
+    right: flags.Right = None,
+    columns: flags.Columns = None,
+    key: flags.Key = None,
+    same_annotators: flags.SameAnnotators = False,
+    sheet: flags.SheetName = None,
+    encoding: flags.Encoding = None,
+) -> None:
+    """Show what adaptive overlap would have saved on votes that you already have."""
+    from crowdjury.cli.printable import printable
+    from crowdjury.files.folder import check_folder, write_folder
+    from crowdjury.files.gold import read_truth
+    from crowdjury.files.options import InputOptions
+    from crowdjury.files.reading import read_votes
+    from crowdjury.files.tables import csv_bytes
+    from crowdjury.judge.replay import CONFIDENCES, Replay, mean_table
+    from crowdjury.report.replay_plot import replay_plot
+
+    options = InputOptions(
+        engine, label_config, left, right, None, key, config, columns or (), same_annotators, sheet, encoding
+    )
+    check_folder(out, [TABLE, PLOT], [*files, *filter(None, (truth, config, label_config))])
+    ballots, policy = read_votes(files, options)
+    if max_votes is not None:
+        policy = make_policy(policy.model_dump() | {"max_votes": max_votes})
+    known, notes = read_truth(truth, ballots, policy, options) if truth else (None, ())
+    for note in (*ballots.notes, *notes):
+        print(printable(note))
+
+    dealt, rows = Replay(ballots, policy, known), []
+    with progress() as bar:
+        step = bar.add_task("Replaying", total=None)
+        for seed in range(orders):
+            dealt.deal(seed)
+            for row in dealt.rows(sorted({*CONFIDENCES, policy.confidence})):
+                rows.append(row)
+                bar.advance(step)
+            bar.update(step, total=len(rows) // (seed + 1) * orders)
+    table = mean_table(rows).round({"votes_per_task": 3, "error_pct": 3, "settled_error_pct": 3, "expert_pct": 3})
+    measure = "wrong verdicts, %" if truth else "verdicts that differ from those of all the votes, %"
+    write_folder(out, {TABLE: csv_bytes(table), PLOT: replay_plot(table, measure)})
+    _report(table, policy, has_truth=bool(truth))
+    print(f"The table and the plot: {out / TABLE}, {out / PLOT}")
+
+
+def _report(table: "pd.DataFrame", policy: Policy, has_truth: bool) -> None:
+    if not has_truth:
+        print("There is no truth file, so error means a verdict that differs from the verdict of all the votes.")
+        print("That flatters us, and cannot show a crowd that is wrong together. Pass --truth for the real error.")
+    fixed = table[table["policy"] == "majority"].iloc[-1]
+    print(
+        f"Majority with up to {fixed['setting']:g} votes: {fixed['votes_per_task']:.1f} a task, {fixed['error_pct']:.1f}% error.\n"
+    )
+    print("confidence  votes a task  saved   error  error if settled  need an expert")
+    for row in table[table["policy"] == "crowdjury"].itertuples():
+        settled = f"{row.settled_error_pct:.1f}%" if row.settled_error_pct >= 0 else "-"
+        print(
+            f"{row.setting:>10g}  {row.votes_per_task:>12.1f}  {1 - row.votes_per_task / fixed['votes_per_task']:>5.0%}"
+            f"  {row.error_pct:>5.1f}%  {settled:>16}  {row.expert_pct:>13.1f}%"
+            + ("  <- your policy" if row.setting == policy.confidence else "")
+        )
+    print()

@@ -1,0 +1,111 @@
+"""What each item of a comparison project shows, so that new tasks can be built from it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from crowdjury.errors import UserError
+from crowdjury.judge.layout import item_name
+from crowdjury.labelstudio.questions import Question
+from crowdjury.settings import QuestionPolicy
+
+_MIRRORS = [
+    ("left", "right"),
+    ("Left", "Right"),
+    ("first", "second"),
+    ("1(?![0-9])", "2"),
+    ("(?<=_)a$", "b"),
+    ("A$", "B"),
+]
+
+Fields = dict[str, Any]
+
+
+class Catalogue:
+    """Items are filed by setting: the group, and what is shown besides the two sides, such as a prompt."""
+
+    def __init__(self, question: Question, policy: QuestionPolicy, data: Iterable[Mapping[str, Any]]) -> None:
+        if not (question.left and question.right):
+            raise UserError(f"The labeling config does not say which two objects {question.name!r} compares.")
+        data = list(data)
+        self._shown = question.left.field
+        self._name, self._group = policy.left_item or self._shown, policy.group
+        self._twins = _twins({key for row in data for key in row}) | {self._shown: question.right.field}
+        self._twins |= {policy.left_item: policy.right_item} if policy.left_item and policy.right_item else {}
+        shared = dict.fromkeys([*(shown.field for shown in question.context), *filter(None, [policy.group])])
+        self._shared = [field for field in shared if field not in {*self._twins, *self._twins.values()}]
+        self._settings: dict[tuple[Any, ...], Fields] = {}
+        self._items: dict[str, dict[tuple[Any, ...], Fields]] = defaultdict(dict)  # under the left side's names
+        self._built: set[tuple[Any, ...]] = set()
+        for row in data:
+            left = {field: row[field] for field in self._twins if field in row}
+            right = {field: row[twin] for field, twin in self._twins.items() if twin in row}
+            if self._name in left and self._name in right:
+                setting = self._file(left, row)
+                self._file(right, row)
+                self._built.add((setting, frozenset(item_name(side[self._name]) for side in (left, right))))
+
+    @property
+    def varies(self) -> bool:
+        """Whether tasks differ in more than their items."""
+        return len(self._settings) > 1
+
+    def add(self, entry: str | Mapping[str, Any]) -> tuple[str, str | None]:
+        """File a new item, given as what is shown or as fields named after either side or neither. Returns its name and group."""
+        entry = {self._shown: entry, self._name: entry} if isinstance(entry, str) else entry
+        given = {key.casefold(): value for key, value in entry.items()}
+        fields = {}
+        for left, right in self._twins.items():
+            names = [name for name in (left, right, _stem(left, right)) if name.casefold() in given]
+            if names:
+                fields[left] = given[names[0].casefold()]
+            elif left in (self._shown, self._name):
+                raise UserError(f"An item lacks {left!r}. It has {', '.join(map(repr, entry))}: rename one of them.")
+        only = next(iter(self._settings.values())) if len(self._settings) == 1 else {}
+        shared = only | {field: given[field.casefold()] for field in self._shared if field.casefold() in given}
+        if missing := [field for field in self._shared if field not in shared]:
+            raise UserError(f"Each item needs {missing[0]!r} too. List the items as a table or JSON with that field.")
+        self._file(fields, shared)
+        return str(item_name(fields[self._name])), self._group_of(shared)
+
+    def task(self, left: str, right: str, group: str | None, per_task: bool) -> Fields | None:
+        """A new task's data. With `per_task`, only a prompt that both have answered and not yet met on will do."""
+        if self._shown not in next(iter(self._items[left].values()), {}):
+            raise UserError(f"Tasks cannot be built around the nested field {self._shown!r}. Create them yourself.")
+        pair = frozenset((left, right))
+        in_group = [key for key in self._items[left] if group is None or self._group_of(self._settings[key]) == group]
+        common = [key for key in in_group if key in self._items[right]]
+        choices = [key for key in common if (key, pair) not in self._built] if per_task else common or in_group
+        if not choices:
+            return None
+        setting = choices[0]
+        self._built.add((setting, pair))
+        other = self._items[right].get(setting) or next(iter(self._items[right].values()))
+        return self._settings[setting] | self._items[left][setting] | {self._twins[key]: other[key] for key in other}
+
+    def _file(self, item: Fields, row: Mapping[str, Any]) -> tuple[Any, ...]:
+        shared = {field: row[field] for field in self._shared if field in row}
+        setting = tuple(item_name(shared.get(field)) for field in self._shared)
+        self._settings.setdefault(setting, shared)
+        self._items[str(item_name(item[self._name]))].setdefault(setting, item)
+        return setting
+
+    def _group_of(self, shared: Fields) -> str | None:
+        if self._group:
+            return item_name(shared.get(self._group))
+        return " | ".join(item_name(shared.get(field)) or "" for field in self._shared) or None
+
+
+def _twins(keys: set[str]) -> dict[str, str]:
+    """Fields that come in pairs, such as left_title and right_title, travel with their item."""
+    mirrored = ((key, re.sub(left, right, key, count=1)) for key in sorted(keys) for left, right in _MIRRORS)
+    return {key: twin for key, twin in mirrored if twin != key and twin in keys}
+
+
+def _stem(left: str, right: str) -> str:
+    """What two sides' names share: "image" for left_image and right_image, "text" for text1 and text2."""
+    return next(
+        (re.sub(mark, "", left, count=1) for mark, other in _MIRRORS if re.sub(mark, other, left, count=1) == right),
+        left,
+    ).strip("_- ")

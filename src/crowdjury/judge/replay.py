@@ -1,0 +1,140 @@
+"""What a policy would have spent on votes that already exist, and how often it would have been wrong."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.errors import UserError
+from crowdjury.judge.ballots import ANSWER_COLUMNS, Ballots
+from crowdjury.judge.judgement import Judgement
+from crowdjury.judge.project import judge
+from crowdjury.judge.statuses import Earlier
+from crowdjury.settings import Policy
+
+COLUMNS = ["policy", "setting", "votes_per_task", "error_pct", "settled_error_pct", "expert_pct"]
+CONFIDENCES = (0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
+LEADS = (2, 3, 4)
+
+Row = dict[str, Any]
+
+
+class Replay:
+    """A project's votes, dealt to each task in a random order that every policy shares.
+
+    `truth` has task, question and verdict. Without it, the verdicts from all the votes and the gold stand in.
+    """
+
+    def __init__(self, ballots: Ballots, policy: Policy, truth: pd.DataFrame | None = None) -> None:
+        whole = judge(ballots, policy)
+        votes = whole.answers[(whole.answers["reason"] == "") & ~whole.answers["gold"]]
+        if votes.empty:
+            raise UserError("There are no votes to replay.")
+        self._votes = votes.assign(flagged=False).reset_index(drop=True)
+        self._tasks = pd.Index(votes["task"].unique(), dtype=object)
+        self._task = self._tasks.get_indexer(self._votes["task"])
+        self._ballots = replace(ballots, data={task: ballots.data[task] for task in self._tasks})
+        # The votes are sorted out already, and no expert takes part: error is what the crowd alone achieves.
+        questions = {name: own.model_copy(update={"label_map": {}}) for name, own in policy.questions.items()}
+        self._policy = policy.model_copy(update={"experts": (), "exclude_annotators": (), "questions": questions})
+        self._team = set(votes["worker"])
+        self._compares = any(reading.comparison for reading in whole.readings)
+
+        known = (whole.tasks if truth is None else truth).set_index(["task", "question"])["verdict"]
+        self._truth = known[known.index.isin(pd.MultiIndex.from_frame(votes[["task", "question"]]))]
+        if self._truth.empty:
+            raise UserError("The truth file has no answer for any task that has votes.")
+        self.deal(0)
+
+    @property
+    def most_votes(self) -> int:
+        return min(int(self._recorded.max()), self._policy.max_votes)
+
+    def deal(self, seed: int) -> None:
+        annotation, numbers = pd.factorize(self._votes["annotation"])
+        task = np.empty(len(numbers), int)
+        task[annotation] = self._task
+        draws = pd.Series(np.random.default_rng(seed).random(len(numbers)))
+        self._place = draws.groupby(task).rank(method="first").to_numpy(int)[annotation] - 1
+        self._recorded = np.bincount(task)
+
+    def adaptive(self, confidence: float) -> Row:
+        """The live loop in rounds: judge what has been asked for, then hand each task the votes that it wants."""
+        policy = self._policy.model_copy(update={"confidence": confidence})
+        asked = np.zeros(len(self._tasks), int)
+        earlier: dict[Any, Earlier] = {}
+        while True:
+            left = self._recorded - asked
+            judgement = self._judge(asked, policy, earlier=earlier, left=pd.Series(left, self._tasks))
+            granted = np.minimum(judgement.statuses["wanted"].to_numpy(int), left)
+            if not granted.any():
+                break
+            asked += granted
+            columns = (judgement.tasks[name].tolist() for name in ("task", "question", "status", "votes", "label"))
+            earlier = {(task, question): Earlier(*rest) for task, question, *rest in zip(*columns, strict=True)}
+        verdicts = self._verdicts(judgement)
+        wrong, settled = verdicts["verdict"] != self._truth, verdicts["status"] == "settled"
+        return _row("crowdjury", confidence, asked, wrong.mean()) | {
+            "settled_error_pct": 100 * wrong[settled].mean(),
+            "expert_pct": 100 * (judgement.statuses["status"] == "needs_expert").mean(),
+        }
+
+    def fixed(self, votes: int, engine: str) -> Row:
+        """Every task gets the same number of votes, as in Label Studio alone."""
+        asked = np.minimum(self._recorded, votes)
+        if engine == "majority":
+            return _row(engine, votes, asked, self._majority_error(asked))
+        names = (question.name for question in self._ballots.form.questions)
+        questions = {name: self._policy.question(name).model_copy(update={"engine": engine}) for name in names}
+        judgement = self._judge(asked, self._policy.model_copy(update={"questions": questions}))
+        return _row(engine, votes, asked, (self._verdicts(judgement)["verdict"] != self._truth).mean())
+
+    def lead(self, margin: int) -> Row:
+        """The plain rule: stop once one answer is `margin` votes ahead."""
+        asked = np.minimum(self._recorded, min(margin, self._policy.max_votes))
+        for _ in range(margin, self._policy.max_votes):
+            counts = self._counts(asked)
+            ordered = np.sort(np.pad(counts.to_numpy(), ((0, 0), (1, 0))), axis=1)
+            close = counts.index.get_level_values("task")[ordered[:, -1] - ordered[:, -2] < margin]
+            asked += self._tasks.isin(close) & (asked < self._recorded)
+        return _row("lead", margin, asked, self._majority_error(asked))
+
+    def rows(self, confidences: Sequence[float]) -> Iterator[Row]:
+        """Our policy at each confidence, then the baselines."""
+        yield from map(self.adaptive, confidences)
+        yield from map(self.lead, LEADS)
+        counts = sorted({*np.linspace(1, self.most_votes, 10).round().astype(int).tolist()})
+        for engine in ("majority",) if self._compares else ("majority", "dawid-skene"):
+            yield from (self.fixed(votes, engine) for votes in counts)
+
+    def _seen(self, asked: np.ndarray) -> pd.DataFrame:
+        return self._votes[self._place < asked[self._task]]
+
+    def _judge(self, asked: np.ndarray, policy: Policy, **context: Any) -> Judgement:
+        ballots = replace(self._ballots, answers=self._seen(asked)[ANSWER_COLUMNS])
+        return judge(ballots, policy, pool=self._team, **context)
+
+    def _verdicts(self, judgement: Judgement) -> pd.DataFrame:
+        return judgement.tasks.set_index(["task", "question"]).reindex(self._truth.index)
+
+    def _counts(self, asked: np.ndarray) -> pd.DataFrame:
+        return self._seen(asked).groupby(["task", "question", "value"], sort=False).size().unstack(fill_value=0)
+
+    def _majority_error(self, asked: np.ndarray) -> float:
+        """Answers that tie for the most votes share the credit."""
+        answers = list({*self._votes["value"].unique(), *self._truth.unique()})
+        counts = self._counts(asked).reindex(index=self._truth.index, columns=answers, fill_value=0)
+        top = counts.eq(counts.max(axis=1), axis=0).to_numpy()
+        return 1 - (top[np.arange(len(top)), counts.columns.get_indexer(self._truth)] / top.sum(axis=1)).mean()
+
+
+def mean_table(rows: Sequence[Row]) -> pd.DataFrame:
+    """The mean over orders of each policy and setting."""
+    table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[1:], float))
+    return table.groupby(["policy", "setting"], sort=False, as_index=False).mean()
+
+
+def _row(policy: str, setting: float, asked: np.ndarray, error: float) -> Row:
+    return {"policy": policy, "setting": setting, "votes_per_task": asked.mean(), "error_pct": 100 * error}

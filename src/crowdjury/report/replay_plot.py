@@ -1,0 +1,35 @@
+"""The replay's plot of cost against quality."""
+
+import io
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+_LINES = {
+    "crowdjury": ("crowdjury, by confidence", "#0b5fa5", "o", "-"),
+    "lead": ("stop at a lead of 2, 3, 4", "#b35c00", "^", "-."),
+    "majority": ("majority, fixed overlap", "#666666", "s", "--"),
+    "dawid-skene": ("Dawid-Skene, fixed overlap", "#3a7d44", "D", ":"),
+}
+
+
+def replay_plot(table: pd.DataFrame, measure: str) -> bytes:
+    """A PNG. `measure` says what error is measured against."""
+    figure = Figure(figsize=(7.5, 4.6), dpi=130, layout="constrained")
+    axes = figure.subplots()
+    for policy, rows in table.groupby("policy", sort=False):
+        label, colour, marker, style = _LINES[policy]
+        axes.plot(rows["votes_per_task"], rows["error_pct"], style, color=colour, marker=marker, ms=5, label=label)
+    for row in table[table["policy"] == "crowdjury"].drop_duplicates("votes_per_task").itertuples():
+        where = (row.votes_per_task, row.error_pct)
+        axes.annotate(
+            f"{row.setting:g}", where, (-4, -13), textcoords="offset points", ha="center", color="#0b5fa5", size=8
+        )
+    axes.set(xlabel="votes per task", ylabel=measure, title="Cost against quality: lower and further left is better")
+    axes.margins(y=0.1)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    axes.legend(frameon=False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
+    return picture.getvalue()

@@ -1,0 +1,74 @@
+import random
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from crowdjury.cli import app
+from crowdjury.errors import UserError
+from crowdjury.files.options import InputOptions
+from crowdjury.files.reading import read_votes
+from crowdjury.judge import replay as replaying
+
+TASKS = 40
+
+
+def run(*words):
+    return CliRunner().invoke(
+        app, ["replay", "votes.csv", "--out", "out", "--orders", "1", *words], catch_exceptions=False
+    )
+
+
+def table():
+    return pd.read_csv("out/replay.csv").set_index(["policy", "setting"])
+
+
+@pytest.fixture(autouse=True)
+def _simulated_votes():
+    chance = random.Random(0)
+    rows = [
+        f"{task},w{worker},{'yn'[task % 2 ^ (chance.random() < 0.1)]}" for task in range(TASKS) for worker in range(6)
+    ]
+    Path("votes.csv").write_text("\n".join(["task,worker,label", *rows]))
+    # The truth contradicts the crowd on one task in ten, which only a truth file can show.
+    Path("truth.csv").write_text("\n".join(["task,label", *(f"{t},{'yn'[t % 2 ^ (t < 4)]}" for t in range(TASKS))]))
+
+
+def test_replay_sets_cost_against_error_beside_the_baselines():
+    assert "no truth file" not in run("--truth", "truth.csv", "--max-votes", "5").output
+    rows = table()
+    assert set(rows.index.get_level_values("policy")) == {"crowdjury", "majority", "dawid-skene", "lead"}
+    assert rows.loc[("majority", 5), "votes_per_task"] == rows["votes_per_task"].max() == 5
+    assert 3 <= rows.loc[("crowdjury", 0.7), "votes_per_task"] < rows.loc[("crowdjury", 0.95), "votes_per_task"] < 5
+    assert 10 <= rows.loc[("crowdjury", 0.9), "error_pct"] <= 15
+    assert Path("out/replay.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_without_truth_it_says_what_it_compares_with_and_takes_comparisons_too():
+    rows = [f"w{worker},{a},{b},{a}" for worker in range(4) for a, b in ("ab", "bc", "ac")]
+    Path("votes.csv").write_text("\n".join(["worker,left,right,winner", *rows]))
+    assert "differs from the verdict of all the votes" in run().output
+    assert (table()["error_pct"] == 0).all()
+
+
+def test_a_vote_is_seen_only_after_it_was_asked_for(monkeypatch):
+    dealt, rounds, judge = replaying.Replay(*read_votes([Path("votes.csv")], InputOptions())), [], replaying.judge
+    monkeypatch.setattr(replaying, "judge", lambda *args, **kwargs: rounds.append(judge(*args, **kwargs)) or rounds[-1])
+    row = dealt.adaptive(0.9)
+    asked = 0
+    for judgement in rounds:
+        assert (judgement.statuses["votes"] == asked).all()
+        asked = asked + judgement.statuses["wanted"]
+    assert len(rounds) > 2
+    assert row["votes_per_task"] == asked.mean()
+
+
+def test_a_lead_stops_as_soon_as_it_is_reached():
+    Path("votes.csv").write_text("task,worker,label\n" + "".join(f"1,w{n},y\n2,w{n},{'yn'[n % 2]}\n" for n in range(4)))
+    assert replaying.Replay(*read_votes([Path("votes.csv")], InputOptions())).lead(3)["votes_per_task"] == (3 + 4) / 2
+
+
+def test_max_votes_under_min_votes_is_refused():
+    with pytest.raises(UserError, match="min_votes is 3, over max_votes"):
+        run("--max-votes", "2")

@@ -1,0 +1,31 @@
+"""`make demo`, at a smaller size."""
+
+import re
+import signal
+import sys
+
+import pytest
+import requests
+
+from demo.processes import ROOT, running, wait_for
+from tests.server.walk import walk_every_page
+
+
+def test_the_demo_judges_both_projects_ends_on_the_dashboard_and_stops_on_ctrl_c(browser, tmp_path):
+    log = tmp_path / "demo.log"
+    command = [sys.executable, "-m", "demo", "--folder", tmp_path, "--tasks", "14"]
+    with running(command, log, {"PYTHONPATH": str(ROOT)}) as process:
+        wait_for(lambda: log.read_text().count("Dashboard:") == 2 or process.poll() is not None, "the crowd", 600)
+        said = log.read_text()
+        assert len(re.findall(r"tasks, \d+ votes; .*settled", said)) == 2, said
+        assert said.strip().splitlines()[-1].startswith("Dashboard:")
+        studio, dashboard = (re.findall(rf"{name}: +(http://[\d.:]+)", said)[-1] for name in ("Studio", "Dashboard"))
+        visited = " ".join(walk_every_page(browser, dashboard))
+        assert "/projects/1/" in visited
+        assert "/projects/2/" in visited
+
+        process.send_signal(signal.SIGINT)
+        assert process.wait(90) == 0
+    for url in (studio, dashboard):
+        with pytest.raises(requests.ConnectionError):
+            requests.get(f"{url}/health")

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+
+from crowdjury.errors import UserError
+from crowdjury.judge.audit import Claim
+from crowdjury.judge.statuses import Earlier
+from demo.studio import choice
+from tests.e2e.projects import BINARY, PAIRWISE, result
+from tests.e2e.test_live_loop import RLHF, answers
+from tests.judge.builders import AGREED, annotation, judged, task, tasks
+
+MODELS = {"questions": {"pw": {"left_item": "model1", "right_item": "model2"}}}
+
+
+def compared(rows, config=PAIRWISE, policy=None):
+    return judged([task(number, votes, data) for number, (data, votes) in enumerate(rows)], config, policy)
+
+
+@pytest.mark.parametrize("rows", [[], [""], ["Y"], ["Y", "N"], ["YYY", "YYY"]])
+def test_few_votes_one_annotator_or_one_class_give_a_modest_result(rows):
+    table = judged(tasks(*rows)).tasks
+    assert len(table) == len(rows)
+    assert table.loc[table["votes"] > 0, "confidence"].between(0.5, 0.995).all()
+    assert table.loc[table["votes"] == 0, "label"].isna().all()
+
+
+def test_tasks_that_show_one_pair_on_either_side_share_a_verdict():
+    judgement = compared(
+        [({"a": "x", "b": "y"}, "LLLL"), ({"a": "y", "b": "x"}, "....L"), ({"a": "y", "b": "z"}, "LL")]
+    )
+    assert judgement.tasks["winner"].tolist() == ["x", "x", "y"]
+    assert judgement.tasks["label"].tolist() == ["left", "right", "left"]
+    assert judgement.ranking.sort_values("rank")["item"].tolist() == ["x", "y", "z"]
+
+
+def test_a_pure_cycle_and_disconnected_items_are_ranked_within_their_groups():
+    rows = [({"a": a, "b": b}, "LLL") for a, b in ("xy", "yz", "zx", "pq")]
+    judgement = compared(rows)
+    assert sorted(judgement.ranking.groupby("group").size()) == [2, 3]
+    assert judgement.pairs["overturned"].sum() == 1
+
+
+def test_answers_to_one_prompt_are_ranked_under_that_prompt_alone():
+    rows = [
+        ({"prompt": prompt, "answer1": a, "answer2": b}, votes)
+        for prompt, votes in (("p", "LLL"), ("q", "RRR"))
+        for a, b in ("xy", "yz")
+    ]
+    ranking = compared(rows, RLHF).ranking.sort_values(["group", "rank"])
+    assert ranking.groupby("group")["item"].agg("".join).to_dict() == {"p": "xyz", "q": "zyx"}
+
+
+def test_a_field_that_is_merely_an_id_lets_tasks_share_but_a_model_does_not():
+    models = [(answers(number, "big", "small"), "LLL") for number in range(3)]
+    assert compared(models, RLHF, MODELS).readings[0].per_task
+    ids = [({"a": f"{a}.png", "b": f"{b}.png", "model1": a, "model2": b}, "LLL") for a, b in ("xy", "yz")]
+    assert not compared(ids, PAIRWISE, MODELS).readings[0].per_task
+
+
+def test_a_missing_item_field_is_named_or_counted():
+    with pytest.raises(UserError, match=r"No task has the field 'model1'.*They have 'a', 'b'"):
+        compared([({"a": "x", "b": "y"}, "L")], policy=MODELS)
+    judgement = compared([({"a": "x", "b": "y"}, "L"), ({"a": "x"}, "LL")])
+    assert judgement.set_aside == {"task lacks an item field": 2}
+
+
+def two_questions(attributes=""):
+    second = f'<Choices name="tone" toName="text" {attributes}><Choice value="A"/><Choice value="B"/></Choices>'
+    rows = [annotation(n, result("Y") + choice("tone", "text", tone)) for n, tone in enumerate("ABAB", 1)]
+    return judged(tasks(rows, *AGREED), BINARY.replace("</View>", second + "</View>"), pool=range(1, 9))
+
+
+def test_the_neediest_question_decides_but_not_a_follow_up_or_one_that_nobody_answers():
+    judgement = two_questions()
+    assert judgement.statuses.loc[0, "status"] != "settled"
+    assert (
+        judgement.statuses.loc[0, "confidence"] == judgement.tasks.loc[judgement.tasks["task"] == 0, "confidence"].min()
+    )
+    assert judgement.statuses.loc[1, "status"] == "settled"
+    assert two_questions('visibleWhen="choice-selected"').statuses.loc[0, "status"] == "settled"
+
+
+def test_a_settled_task_loses_the_benefit_of_the_doubt_with_its_verdict_or_a_vote():
+    made = tasks("YYYN", *AGREED)
+    policy = {"confidence": 1 - (1 - judged(made).tasks["confidence"][0]) / 1.2}
+
+    def status(*last):
+        return judged(made, policy=policy, pool=range(1, 9), earlier={(0, "label"): Earlier(*last)}).statuses["status"][
+            0
+        ]
+
+    assert status("settled", 4, "Yes") == "settled"
+    assert "settled" not in (status("needs_votes", 4, "Yes"), status("settled", 5, "Yes"), status("settled", 4, "No"))
+
+
+def test_a_skipper_cannot_be_asked_again_nor_the_last_person_of_a_stalled_task():
+    skipped = [annotation(1, "Y"), annotation(2, "Y"), annotation(3, [], was_cancelled=True)]
+    statuses = judged(tasks(skipped, "YY", "YYY")).statuses
+    assert statuses["status"].tolist() == ["needs_expert", "collecting", "settled"]
+    assert statuses["exhausted"].tolist() == [True, False, False]
+    assert judged(tasks(skipped, "YY", "YYY"), stalled=[1]).statuses["status"][1] == "needs_expert"
+
+
+@pytest.mark.parametrize(("wrong", "careful"), [(0, False), (8, True)])
+def test_an_audit_makes_confidence_more_careful_only_when_it_finds_a_gap(wrong, careful):
+    rows = [[annotation(1, "Y"), annotation(9, "N" if n < wrong else "Y", ground_truth=True)] for n in range(20)]
+    claims = [Claim(number, "label", "Yes", 0.97, 0.97) for number in range(21)]
+    judgement = judged(tasks(*rows, *AGREED), claims=claims)
+    audit, last = judgement.audit, judgement.tasks.iloc[-1]
+    assert (audit.answered, audit.wrong, audit.waiting) == (20, wrong, (20,))
+    assert audit.error_low <= wrong / 20 < audit.error_high
+    assert audit.claimed_error == pytest.approx(0.03)
+    assert (last["confidence"] < last["untempered"]) == careful
+    assert np.allclose(judgement.probabilities["label"].max(axis=1).sort_index(), judgement.tasks["confidence"])

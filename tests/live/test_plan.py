@@ -1,0 +1,85 @@
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from crowdjury.labelstudio.client import Person
+from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.questions import parse_config
+from crowdjury.labelstudio.tasks import Prediction
+from crowdjury.live import stalls
+from crowdjury.live.plan import Mode, plan
+from crowdjury.live.snapshot import judge_tasks
+from crowdjury.live.team import pool
+from crowdjury.settings import Policy
+from tests.e2e.projects import BINARY
+from tests.judge.builders import AGREED, annotation, task, tasks
+
+CONNECTED = Mode(connected=True, blind=True, steers=True)
+
+
+def edits(made, mode=CONNECTED, spare=None, **policy):
+    judgement = judge_tasks(made, parse_config(BINARY), Policy(**policy), record=Record(), people=[], own_id=0)
+    return {edit.task.id: edit for edit in plan(made, judgement, mode, spare or {})}
+
+
+def applied(made, edit):
+    if edit is None:
+        return made
+    ours = (Prediction(made.id, *edit.write),) if edit.write else (edit.keep,) if edit.keep else ()
+    return replace(made, ours=ours, **(edit.slots._asdict() if edit.slots else {}))
+
+
+ROW = st.tuples(st.integers(1, 6), st.sampled_from(["Y", "Y", "N", []]), st.booleans())
+TASK = st.tuples(st.lists(ROW, max_size=8), st.integers(0, 8), st.booleans())
+
+
+@given(st.lists(TASK, max_size=8), st.booleans(), st.booleans(), st.none() | st.integers(0, 30))
+def test_one_pass_leaves_nothing_to_write_no_task_stranded_and_no_answer_in_view(rows, connected, blind, budget):
+    made = [
+        task(n, [annotation(w, a, was_cancelled=skip) for w, a, skip in votes], overlap=overlap, is_labeled=closed)
+        for n, (votes, overlap, closed) in enumerate(rows)
+    ]
+    mode = Mode(connected, blind, connected)
+    first = edits(made, mode, budget=budget)
+    after = [applied(one, first.get(one.id)) for one in made]
+    assert edits(after, mode, budget=budget) == {}
+    for one in after:
+        if connected:
+            people = len({row.worker for row in one.submitted})
+            assert one.overlap <= people if one.is_labeled else one.overlap > len(one.submitted)
+        if not (one.is_labeled or blind):
+            assert all(item["value"] == {"choices": []} for stored in one.ours for item in stored.result)
+        assert one.submitted or not one.ours
+
+
+def test_a_double_vote_takes_a_slot_but_does_not_finish_the_task():
+    doubled = task(99, [annotation(1, "Y"), annotation(1, "Y"), annotation(2, "Y")], overlap=3)
+    assert edits([doubled, *tasks(*AGREED)])[99].slots == (4, False, 3)
+
+
+def test_a_task_that_ran_out_of_people_stays_open_for_a_newcomer_but_not_one_at_max_votes():
+    assert edits(tasks("YNYN"))[0].slots == (5, False, 4)
+    assert edits(tasks("YNYN"), max_votes=4)[0].slots.is_labeled
+
+
+def test_a_prediction_that_an_annotation_was_made_from_is_emptied_and_not_deleted():
+    stored = [{"id": number, "model_version": "crowdjury", "result": [{}]} for number in (1, 2)]
+    edit = edits([task(0, [annotation(1, [], parent_prediction=2)], predictions=stored)])[0]
+    assert (edit.keep.id, edit.write.result, [prediction.id for prediction in edit.delete]) == (2, [], [1])
+
+
+def test_the_last_open_tasks_get_a_spare_slot_for_each_wait_until_somebody_votes():
+    made = tasks("YY", *AGREED)
+    waiting = stalls.start_waiting({}, made, {0: 1}, now=1000)
+    assert [stalls.spare_slots(waiting, now, 600) for now in (1599, 1600, 99_999)] == [{}, {0: 1}, {0: 3}]
+    assert edits(made, spare={0: 1})[0].slots.overlap == 4
+    assert stalls.still_waiting(waiting, tasks("YYY")) == {}
+    many = tasks(*["Y"] * 60)
+    assert stalls.start_waiting({}, many, dict.fromkeys(range(60), 2), now=1000) == {}
+
+
+def test_the_pool_drops_the_long_absent_and_counts_on_other_members_only_while_it_is_small():
+    absent = task(9, [annotation(8, "Y", updated_at="2026-01-01T00:00:00Z")])
+    members = [Person(number, "", "", "2026-01-31T09:00:00Z") for number in (5, 6)]
+    assert pool([absent, *tasks("YYY")], members, own_id=6, min_votes=3) == {1, 2, 3}
+    assert pool([absent, *tasks("Y")], members, own_id=6, min_votes=3) == {1, 5}

@@ -1,0 +1,125 @@
+import pytest
+from msgspec.structs import replace
+from prometheus_client.parser import text_string_to_metric_families
+from redis import Redis
+
+from crowdjury.errors import UserError
+from crowdjury.live import metrics
+from crowdjury.live.queue import Hints, open_queue
+from crowdjury.live.store import State, Store
+from crowdjury.server.app import MAX_BODY_BYTES, create_app
+from crowdjury.settings import WEBHOOK_HEADER, Settings
+from tests.judge.builders import task
+from tests.labelstudio.test_stored_formats import STORED
+
+EVENT = {"action": "ANNOTATIONS_DELETED", "project": {"id": 7}}
+LOCKED = {"basic_auth_user": "lead", "basic_auth_pass": "pass wörd", "webhook_secret": "hook"}
+
+
+@pytest.fixture
+def redis(redis_url):
+    return Redis.from_url(redis_url)
+
+
+@pytest.fixture
+def client(redis_url):
+    return lambda **settings: create_app(Settings(redis_url=redis_url, **settings)).test_client()
+
+
+def test_a_webhook_queues_its_project(client, redis):
+    assert client().post("/webhook", json=EVENT).status_code == 200
+    assert [list(job.args) for job in open_queue(redis).jobs] == [[7]]
+
+
+def test_setup_gives_our_version_keeps_nothing_it_was_sent_and_notices_only_new_parameters(client, redis):
+    call = {"project": "7.1798211105", "access_token": "their-token", "extra_params": None}
+    hints = Hints(redis, 7)
+    assert client().post("/setup", json=call).json == {"model_version": "crowdjury"}
+    assert hints.recheck_in() is not None
+    hints.rechecked()
+    client().post("/setup", json=call)
+    assert hints.recheck_in() is None
+    client().post("/setup", json=call | {"extra_params": '{"max_votes": 5}'})
+    assert hints.recheck_in() is not None
+    assert not any(b"their-token" in redis.dump(key) for key in redis.keys())
+
+
+def test_predict_answers_in_order_and_only_for_finished_tasks(client, redis):
+    stored = [replace(task(number, "YYY", is_labeled=number != 2), ours=(STORED,)) for number in (1, 2, 3)]
+    Store(redis, 7).save(State(), stored)
+    asked = [{"id": 4}, {"id": 1}, {"id": 2}, {"id": 3, "is_labeled": False}]
+    results = client().post("/predict", json={"project": "7.1", "tasks": asked}).json["results"]
+    assert results == [[], {"result": STORED.result, "score": STORED.score, "model_version": "crowdjury"}, [], []]
+    assert client().post("/predict", json={"project": "8.1", "tasks": asked}).json["results"] == [[]] * 4
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "cause"),
+    [
+        ("/webhook", b"", "truncated"),
+        ("/webhook", b"[]", "Expected `object`"),
+        ("/webhook", b'{"action": "x"}', "missing required field `project`"),
+        ("/webhook", b'{"project": {"id": "7; x"}}', "$.project.id"),
+        ("/webhook", b'{"x": ' + b"[" * 100_000, "nested too deeply"),
+        ("/setup", b'{"project": "seven"}', "project's number"),
+        ("/setup", b'{"project": "\xff"}', "not what Label Studio sends"),
+        ("/predict", b'{"project": "7.1", "tasks": [null]}', "$.tasks[0]"),
+    ],
+    ids=range(8),
+)
+def test_a_malformed_request_gets_a_400_with_the_cause(path, body, cause, client):
+    reply = client().post(path, data=body)
+    assert reply.status_code == 400
+    assert cause in reply.json["error"]
+
+
+def test_a_body_past_the_limit_is_refused_unread(client):
+    assert client().post("/webhook", environ_overrides={"CONTENT_LENGTH": str(MAX_BODY_BYTES + 1)}).status_code == 413
+
+
+def test_only_allowed_projects_are_queued(client, redis):
+    assert client(allowed_projects=[8]).post("/webhook", json=EVENT).status_code == 403
+    assert not len(open_queue(redis))
+
+
+def test_credentials_cover_every_route_but_health_and_the_webhooks_secret_opens_only_the_webhook(client):
+    locked = client(**LOCKED)
+    for rule in locked.application.url_map.iter_rules():
+        path = rule.rule.translate(str.maketrans("", "", "<>")).replace("int:", "")
+        method = "POST" if "POST" in rule.methods else "GET"
+        for auth in (None, ("lead", "hook"), ("lead", "pass"), ("", "pass wörd")):
+            status = locked.open(
+                path, method=method, json=EVENT, auth=auth, headers={WEBHOOK_HEADER: "hook"}
+            ).status_code
+            assert status == (200 if path in ("/health", "/webhook") else 401)
+    assert locked.post("/setup", json={"project": "7.1"}, auth=("lead", "pass wörd")).status_code == 200
+    assert locked.post("/webhook", json=EVENT, headers={WEBHOOK_HEADER: "wrong"}).status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"host": "0.0.0.0"}, "Set BASIC_AUTH_USER and BASIC_AUTH_PASS"),
+        ({"host": "crowdjury.example"}, "Set BASIC_AUTH_USER and BASIC_AUTH_PASS"),
+        (LOCKED | {"webhook_secret": ""}, "CROWDJURY_WEBHOOK_SECRET"),
+        (LOCKED | {"webhook_secret": "pass wörd"}, "Annotators can read"),
+    ],
+)
+def test_an_exposed_server_refuses_to_start(settings, message, client):
+    with pytest.raises(UserError, match=message):
+        client(**settings)
+
+
+def test_a_path_prefix_works_whether_or_not_the_proxy_strips_it(client):
+    behind = client(public_url="https://example.com/jury")
+    assert [behind.get(path).status_code for path in ("/jury/health", "/health", "/juryhealth")] == [200, 200, 404]
+
+
+def test_metrics_give_queue_depth_lag_writes_and_failures(client, redis):
+    Hints(redis, 7).add()
+    Store(redis, 7).save(State(synced_at=1, error="down"))
+    metrics.count(redis, {"writes": 5, "failures": 2})
+    families = text_string_to_metric_families(client().get("/metrics").text)
+    values = {sample.name.removeprefix("crowdjury_"): sample.value for family in families for sample in family.samples}
+    assert {"queue_depth": 1, "writes_total": 5, "failures_total": 2, "project_error": 1}.items() <= values.items()
+    assert values["lag_seconds"] > 1e9
