@@ -79,18 +79,21 @@ def frames_of(judgement: Judgement) -> dict[str, pd.DataFrame]:
 def digest(judgement: Judgement, frames: Mapping[str, pd.DataFrame] | None = None) -> Digest:
     """`frames` spares a second call of `frames_of`."""
     tables = {name: table_of(frame) for name, frame in (frames or frames_of(judgement)).items()}
-    tasks, ranking, pairs, groups = cross_reference(tables["tasks"], tables["ranking"], tables["pairs"])
     ids, size = tables["statuses"]["task"], length(tables["statuses"])
     answers, workers = _by_task(tables["answers"], ids)
     names = objects([str(judgement.names.get(worker) or worker) for worker in workers.tolist()])
     named = np.array([worker in judgement.names for worker in workers.tolist()], bool)
     everyone = {"worker": workers, "name": names, "named": named} | annotators.conduct(answers, len(workers))
     usable = answers["reason"] == ""
+    votes = _ranking_votes(judgement, answers, usable, size)
+    tasks, ranking, pairs, groups = cross_reference(tables["tasks"], tables["ranking"], tables["pairs"], votes)
 
     tasks["shares_row"] = np.full(length(tasks), -1)
     questions, described, listings = [], [], {}
     for number, reading in enumerate(judgement.readings):
         name, own = reading.question.name, take(tasks, slice(number * size, (number + 1) * size))
+        if reading.per_task:  # the ranking may overturn a pair of models, but never one of their tasks
+            own["overturned"][:] = False
         if shares := tables.get(f"probabilities/{number}"):
             own["shares_row"][:] = places(shares["task"], ids)
         given = take(answers, usable & (answers["question"] == name))
@@ -123,6 +126,15 @@ def _by_task(answers: Table, ids: np.ndarray) -> tuple[Table, np.ndarray]:
     order = np.argsort(task_row, kind="stable")
     more = {"position": order, "row": np.arange(len(order))}
     return take(answers | {"person": person, "task_row": task_row}, order) | more, workers
+
+
+def _ranking_votes(judgement: Judgement, answers: Table, usable: np.ndarray, size: int) -> Table:
+    question = np.full(len(usable), -1)
+    for number, reading in enumerate(judgement.readings):
+        if reading.ranked:
+            question[answers["question"] == reading.question.name] = number
+    votes = {"row": question * size + answers["task_row"], "value": answers["value"]}
+    return take(votes, usable & (question >= 0) & ~answers["gold"].astype(bool))
 
 
 def _statuses(judgement: Judgement, statuses: Table, tasks: Table, answers: Table) -> Table:

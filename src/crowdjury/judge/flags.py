@@ -34,8 +34,8 @@ def raise_flags(people: Table, team: Team) -> np.ndarray:
     flags: list[list[Flag]] = [[] for _ in range(length(people))]
     level = FALSE_ALARM / max(len(flags), 1)
     for found in (
-        _guessing(people, team),
         _leaning(people, team, level),
+        _guessing(people, team),
         _hasty(people, team, level),
         _skipping(people, level),
     ):

@@ -16,12 +16,13 @@ class Standings(NamedTuple):
     """The tables as given, with more columns, and one of groups. A row number of -1 means that there is none."""
 
     tasks: Table  # left_row, right_row, pair, overturned
-    ranking: Table  # score_low, score_high, won, lost, tied, and the task and side where the item is first shown
+    ranking: Table  # score_low, score_high, votes won, lost and tied, and where the item is first shown
     pairs: Table  # winner_row, loser_row, chain, and the first tasks that show the pair
     groups: Table  # question, group, first row of the ranking, size, and the ends of a scale for its scores
 
 
-def cross_reference(tasks: Table, ranking: Table, pairs: Table) -> Standings:
+def cross_reference(tasks: Table, ranking: Table, pairs: Table, votes: Table) -> Standings:
+    """`votes` have their `value` and their `row` in `tasks`."""
     size = length(ranking)
     items = {key: row for row, key in enumerate(_keys(ranking, "item"))}
 
@@ -43,7 +44,9 @@ def cross_reference(tasks: Table, ranking: Table, pairs: Table) -> Standings:
     ranking = ranking | {"score_low": score - margin, "score_high": score + margin}
     return Standings(
         tasks | {"left_row": left, "right_row": right, "pair": pair, "overturned": pick(overturned, pair, False)},
-        ranking | _records(tasks, left, right, size),
+        ranking
+        | _records(left[votes["row"]], right[votes["row"]], votes["value"], size)
+        | _shown(tasks, left, right, size),
         pairs | {"winner_row": winner, "loser_row": loser} | links,
         _groups(ranking),
     )
@@ -57,18 +60,18 @@ def _unordered(one: np.ndarray, other: np.ndarray, size: int) -> list[int]:
     return (np.minimum(one, other) * size + np.maximum(one, other)).tolist()
 
 
-def _records(tasks: Table, left: np.ndarray, right: np.ndarray, size: int) -> Table:
+def _records(left: np.ndarray, right: np.ndarray, value: np.ndarray, size: int) -> Table:
     item = np.concatenate([left, right])
-    lean = (tasks["verdict"] == "left").astype(int) - (tasks["verdict"] == "right")
-    outcome, tie = np.concatenate([lean, -lean]), np.tile(tasks["verdict"] == "tie", 2)
-    shown, first = np.unique(item, return_index=True)
-    place = np.full(size + 1, -1)
-    place[shown] = first
-    counts = {"won": outcome > 0, "lost": outcome < 0, "tied": tie}
-    return {name: np.bincount(item[among & (item >= 0)], minlength=size) for name, among in counts.items()} | {
-        "shown_task": pick(np.tile(tasks["task"], 2), place[:-1], None),
-        "shown_left": place[:-1] < len(left),
-    }
+    for_left, for_right = value == "left", value == "right"
+    counts = {"won": (for_left, for_right), "lost": (for_right, for_left), "tied": (value == "tie",) * 2}
+    return {name: np.bincount(item[np.hstack(among) & (item >= 0)], minlength=size) for name, among in counts.items()}
+
+
+def _shown(tasks: Table, left: np.ndarray, right: np.ndarray, size: int) -> Table:
+    items, first = np.unique(np.concatenate([left, right]), return_index=True)
+    place = np.full(size, -1)
+    place[items[items >= 0]] = first[items >= 0]
+    return {"shown_task": pick(np.tile(tasks["task"], 2), place, None), "shown_left": place < len(left)}
 
 
 def _groups(ranking: Table) -> Table:

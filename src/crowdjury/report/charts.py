@@ -9,8 +9,8 @@ from markupsafe import Markup
 from crowdjury.report.formats import clip, percent
 from crowdjury.report.svg import ACCENT, CARD, INK, MUTED, WARN, Words, draw
 
-WIDE, SQUARE = (4.6, 2.1), (4.4, 3.7)
-MOST_NAMED = 6
+LOW, TALL = (5.0, 2.0), (5.0, 3.0)
+LONGEST_NAME = 16
 
 
 class Point(NamedTuple):
@@ -32,8 +32,8 @@ def confidence(counts: tuple[int, ...], target: float) -> Markup:
         words = {}
         for start, count in zip(starts, counts, strict=True):
             if count:
-                colour = ACCENT if start + step / 2 > target else MUTED
-                axes.bar(start + step / 2, count, 0.86 * step, color=colour, gid=(gid := f"bar-{len(words)}"))
+                paint = {"color": ACCENT, "alpha": 1 if start + step / 2 > target else 0.4}
+                axes.bar(start + step / 2, count, 0.86 * step, gid=(gid := f"bar-{len(words)}"), **paint)
                 words[gid] = Words(tooltip=f"{start:.0%} to {start + step:.0%}: {count:,}")
         axes.axvline(target, color=INK, linestyle=(0, (3, 3)), linewidth=1)
         label = f"target {100 * target:g}%"
@@ -43,7 +43,7 @@ def confidence(counts: tuple[int, ...], target: float) -> Markup:
         _count_upwards(axes, "Verdicts")
         return words
 
-    return draw("confidence", "Histogram of the verdicts' confidence", WIDE, plot)
+    return draw("confidence", "Histogram of the verdicts' confidence", LOW, plot)
 
 
 @lru_cache(64)
@@ -60,7 +60,7 @@ def votes_per_task(counts: tuple[tuple[int, int], ...]) -> Markup:
         _count_upwards(axes, "Tasks")
         return words
 
-    return draw("votes", "Bar chart of tasks by their number of votes", WIDE, plot)
+    return draw("votes", "Bar chart of tasks by their number of votes", LOW, plot)
 
 
 @lru_cache(64)
@@ -71,21 +71,17 @@ def easy_against_hard(points: tuple[Point, ...], question: int) -> Markup:
     def plot(axes: Any) -> dict[str, Words]:
         axes.plot([0, 1], [0, 1], color=MUTED, linestyle=(0, (3, 3)), linewidth=0.8)
         words: dict[str, Words] = {}
-        named: list[Point] = []
+        taken = [(point.easy, point.hard) for point in points]
         for at, point in enumerate(points):
             marker, colour, size = ("^", WARN, 9) if point.flagged else ("o", ACCENT, 7.5)
             axes.plot(point.easy, point.hard, marker, color=colour, mec=CARD, mew=0.7, ms=size, gid=f"point-{at}")
             tooltip = f"{clip(point.name, 80)}: {percent(point.easy)} on easy tasks, {percent(point.hard)} on hard"
             words[f"point-{at}"] = Words(tooltip=tooltip, link=point.link)
-            crowded = any(
-                abs(p.hard - point.hard) < 0.06 * span and abs(p.easy - point.easy) < 0.6 * span for p in named
-            )
-            if point.flagged and not crowded and len(named) < MOST_NAMED:
-                offset, align = (-8, "right") if point.easy > 1.03 - 0.6 * span else (8, "left")
-                place = {"textcoords": "offset points", "ha": align, "va": "center"}
-                axes.annotate("name", (point.easy, point.hard), (offset, 0), gid=f"name-{at}", **place)
-                words[f"name-{at}"] = Words(text=clip(point.name, 18))
-                named.append(point)
+            if point.flagged and (side := _free_side(point, taken, span)):
+                place = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
+                axes.annotate("name", (point.easy, point.hard), (8 * side, 0), gid=f"name-{at}", **place)
+                words[f"name-{at}"] = Words(text=clip(point.name, LONGEST_NAME))
+                taken += [(point.easy + side * span * step, point.hard) for step in (0.1, 0.2, 0.3)]
         limits = (1.03 - span, 1.03)
         axes.set(xlim=limits, ylim=limits, xlabel="Accuracy on easy tasks", ylabel="Accuracy on hard tasks")
         axes.locator_params(nbins=6, steps=[1, 2, 10])
@@ -94,7 +90,14 @@ def easy_against_hard(points: tuple[Point, ...], question: int) -> Markup:
             axis.set_major_formatter("{x:.0%}")
         return words
 
-    return draw(f"skill-{question}", "Scatter plot of accuracy on easy tasks against hard tasks", SQUARE, plot)
+    return draw(f"skill-{question}", "Scatter plot of accuracy on easy tasks against hard tasks", TALL, plot)
+
+
+def _free_side(point: Point, taken: list[tuple[float, float]], span: float) -> int:
+    """Where a name fits beside its point: 1 for the right, -1 for the left, 0 for nowhere."""
+    beside = [(easy - point.easy) / span for easy, hard in taken if abs(hard - point.hard) < 0.05 * span]
+    beside += [(edge - point.easy) / span for edge in (1.03 - span, 1.03)]
+    return next((side for side in (1, -1) if not any(0 < side * gap < 0.32 for gap in beside)), 0)
 
 
 def _count_upwards(axes: Any, label: str) -> None:

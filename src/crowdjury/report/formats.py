@@ -43,7 +43,7 @@ def duration(seconds: float | None) -> str:
     for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:,.0f} {unit}"
-    return f"{seconds:.{1 if seconds < 10 else 0}f} s"
+    return f"{seconds:.{1 if seconds < 9.95 else 0}f} s"
 
 
 def ago(moment: float) -> str:

@@ -18,16 +18,17 @@ from crowdjury.report.memory import MemoryResult
 from crowdjury.report.navigation import tabs
 from crowdjury.report.overview import overview
 from crowdjury.report.paging import Query, first
-from crowdjury.report.ranking import GROUPS_PER_PAGE, LEADERS, ranked_questions, ranking
+from crowdjury.report.ranking import LEADERS, ranked_questions, ranking
 from crowdjury.report.rendering import asset, render
 from crowdjury.report.site import Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 
-# These are shared among a project's questions.
+# The first three are shared among a project's questions.
 MOST_TASKS = 500
 MOST_ANNOTATORS = 150
 MOST_ITEMS = 1000
+MOST_GROUPS = 50  # of one question
 MOST_ANSWERS = 30  # of one task
 MOST_IMAGE_BYTES = 4_000_000
 
@@ -73,7 +74,7 @@ class _Contents:
         people = result.rows("people", _in_turn(rows, MOST_ANNOTATORS // share or 1))
         self.people = {row["worker"]: row["row"] for row in people}
 
-        self.groups = {n: first(result, group_listing(n), GROUPS_PER_PAGE) for n in ranked_questions(result)}
+        self.groups = {n: first(result, group_listing(n), MOST_GROUPS) for n in ranked_questions(result)}
         self.items_per_group = max(MOST_ITEMS // max(sum(map(len, self.groups.values())), 1), LEADERS)
 
     def link(self, view: str, question: int | None = None, group: int | None = None, **arguments: Any) -> str | None:
@@ -122,7 +123,7 @@ class _Images:
 def _pages(result: Result, site: Site, contents: _Contents) -> Iterator[tuple[str, Page]]:
     yield "overview", overview(result, site)
     for question, groups in contents.groups.items():
-        whole = replace(site, page_size=contents.items_per_group)
+        whole = replace(site, page_size=contents.items_per_group, groups_per_page=MOST_GROUPS)
         yield f"ranking-{question}", ranking(result, whole, question)
         for group in groups if len(groups) > 1 else ():
             yield f"group-{group}", ranking(result, whole, question, group)

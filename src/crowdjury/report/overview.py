@@ -61,8 +61,10 @@ def _question(result: Result, site: Site, number: int) -> dict[str, Any]:
         row for g in groups for row in result.rows("ranking", range(g["first"], g["first"] + g["size"])[:PODIUM])
     ]
     flagged = result.rows("people", first(result, people_listing(number, "flagged"), 3))
-    best = result.rows("people", first(result, people_listing(number), 3 + PODIUM, descending=True))
+    best = result.rows("people", first(result, people_listing(number), 4 * PODIUM, descending=True))
     trusted = [person for person in best if person["accuracy"] is not None and not person["flags"]]
+    # A newcomer's lucky start is not a reason to trust them.
+    surest = sorted(trusted, key=lambda person: -(person["accuracy_low"] or 0))[: PODIUM - len(flagged)]
     return {
         "number": number,
         "about": about,
@@ -71,5 +73,5 @@ def _question(result: Result, site: Site, number: int) -> dict[str, Any]:
         "group": groups[0] if groups else None,
         "leaders": list(zip(leaders, content.ranked(result, site, about.reading, leaders), strict=True)),
         "flagged": flagged,
-        "trusted": trusted[: PODIUM - len(flagged)],
+        "trusted": [person for person in trusted if person in surest],
     }

@@ -6,7 +6,6 @@ from crowdjury.report.paging import first, page_of, window
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 
-GROUPS_PER_PAGE = 10
 LEADERS = 5  # shown of each group, where there are several
 
 
@@ -25,7 +24,7 @@ def ranking(result: Result, site: Site, question: int, group: int | None = None,
     if group is None and total == 1:
         [group] = first(result, listing, 1)
     if group is None:
-        shown, numbers = page_of(result, listing, page, GROUPS_PER_PAGE)
+        shown, numbers = page_of(result, listing, page, site.groups_per_page)
         groups = [_filled(result, site, question, row, range(LEADERS)) for row in result.rows("groups", numbers)]
     else:
         [row] = result.rows("groups", [group])

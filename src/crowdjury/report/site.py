@@ -16,6 +16,7 @@ class Site:
     image: Callable[[str], dict[str, Any] | None]  # a value from a task -> the attributes of an <img> that shows it
     state: Any = None  # a live project's State; a report has none
     page_size: int = 50
+    groups_per_page: int = 10
 
 
 class Page(NamedTuple):

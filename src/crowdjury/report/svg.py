@@ -24,7 +24,8 @@ _STYLE = {
     "ytick.color": MUTED,
     "xtick.major.size": 0,
     "ytick.major.size": 0,
-    "xtick.major.pad": 6,
+    "xtick.major.pad": 7,
+    "ytick.major.pad": 5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.spines.left": False,
@@ -70,7 +71,7 @@ def _tidy(element: ElementTree.Element) -> None:
     element.text = element.text and element.text.strip()
     element.attrib = {name.rpartition("}")[2]: value for name, value in element.attrib.items()}
     for name, value in re.findall(r"([\w-]+): ([^;]+)", element.attrib.pop("style", "")):
-        if not name.startswith("font"):
+        if not name.startswith("font"):  # the style sheet chooses the font
             element.set(name, f"var(--{_COLOURS[value]})" if value in _COLOURS else value)
 
 

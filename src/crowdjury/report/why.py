@@ -52,17 +52,26 @@ def _question(
             zip(votes, people, strict=True), key=lambda both: (not both[0]["gold"], -(both[0]["weight"] or 0))
         ),
         "heaviest": max((abs(vote["weight"] or 0) for vote in votes), default=0),
+        "weights": _weights(votes) if reading.comparison else {},
         "classes": sorted(classes, key=lambda both: -both[1])[:LIKELIEST],
         "pair": _pair(result, site, reading, verdict) if verdict["pair"] >= 0 else None,
     }
+
+
+def _weights(votes: list[Row]) -> dict[str, float]:
+    """What each side's votes come to together."""
+    weighed = [vote for vote in votes if vote["weight"] is not None]
+    sides = [side for side in ("left", "tie", "right") if any(vote["value"] == side for vote in weighed)]
+    return {side: sum(vote["weight"] for vote in weighed if vote["value"] == side) for side in sides}
 
 
 def _pair(result: Result, site: Site, reading: Reading, verdict: Row) -> Row:
     [pair] = result.rows("pairs", [verdict["pair"]])
     links = result.rows("pairs", pair["chain"] or ())
     ends = [pair["winner_row"], *(link["loser_row"] for link in links or [pair])] if pair["overturned"] else []
+    stops = result.rows("ranking", ends)
     return pair | {
         "others": [task for task in pair["tasks"] if task != verdict["task"]],
         "links": links,
-        "stops": content.ranked(result, site, reading, result.rows("ranking", ends)),
+        "stops": list(zip(stops, content.ranked(result, site, reading, stops), strict=True)),
     }

@@ -25,7 +25,7 @@ ROUTES = {
     "projects": "/",
     "overview": "/projects/<int:project>/",
     "tasks": "/projects/<int:project>/tasks",
-    "task": "/projects/<int:project>/tasks/<task>",
+    "task": "/projects/<int:project>/tasks/<path:task>",
     "annotators": "/projects/<int:project>/annotators",
     "annotator": "/projects/<int:project>/annotators/<path:worker>",
     "ranking": "/projects/<int:project>/ranking",

@@ -1,11 +1,12 @@
 """What surrounds every page of the dashboard, and where its links lead."""
 
+import time
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from flask import Response, url_for
+from flask import Response, request, url_for
 from werkzeug.exceptions import HTTPException
 
 from crowdjury.labelstudio.tasks import Id
@@ -13,6 +14,9 @@ from crowdjury.live.store import State
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 from crowdjury.server.routes import backend
+
+# A project that no job has touched for this many of the timer's intervals, and seconds, has lost its worker.
+SILENT_INTERVALS, SILENT_SECONDS = 5, 300
 
 
 def site_of(project: int, state: State) -> Site:
@@ -32,13 +36,22 @@ def title_of(project: int, state: State) -> str:
     return state.title or f"Project {project}"
 
 
+def silence(state: State) -> float:
+    """For how long no job has run, if that is too long; else 0. A job that fails says so itself."""
+    last = max(state.synced_at or 0, state.backend_read_at)
+    limit = max(SILENT_INTERVALS * backend().settings.interval, SILENT_SECONDS)
+    return quiet if last and not state.error and (quiet := time.time() - last) > limit else 0
+
+
 def framed(page: Page, project: int = 0, state: State | None = None, tabs: Mapping[str, str] | None = None) -> str:
     return render(
         "dashboard.html",
         page=page,
         title=state and title_of(project, state),
         state=state,
+        silence=state and silence(state),
         tabs=tabs or {},
+        refreshes=request.endpoint != "dashboard.download",  # or its error page would build the file again and again
         link=partial(link, project),
         home=url_for("dashboard.projects"),
         asset=lambda name: url_for("dashboard.assets", name=name),

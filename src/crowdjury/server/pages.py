@@ -24,7 +24,7 @@ from crowdjury.report.site import Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 from crowdjury.server.api import TABLES
-from crowdjury.server.frame import framed, link, site_of, studio_link, title_of
+from crowdjury.server.frame import framed, link, silence, site_of, studio_link, title_of
 from crowdjury.server.projects import choice, find_project, number
 from crowdjury.server.routes import backend
 
@@ -42,9 +42,8 @@ def projects() -> str:
         if state := store.state():
             listed.append((project, link(project, "overview"), state, read(store, lambda it: it and it.summary)))
     error: Any = redis.get(DISCOVERY_ERROR)
-    return framed(
-        Page("", "Projects", render("projects.html", projects=listed, discovery_error=error and error.decode()))
-    )
+    body = render("projects.html", projects=listed, silence=silence, discovery_error=error and error.decode())
+    return framed(Page("", "Projects", body))
 
 
 def overview(project: int) -> str:

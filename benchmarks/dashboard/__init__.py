@@ -1,0 +1,1 @@
+"""What the dashboard costs, on simulated projects."""

@@ -1,0 +1,148 @@
+"""Page cost at 100,000 tasks against 1,000: python -m benchmarks.dashboard --out DIR.
+
+A page's cost is the CPU time of the server and of Redis together. Charts are drawn before the clock starts: their
+cost does not grow with the project, so counting it would flatter the ratio.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from flask import Flask
+from redis import Redis
+
+from benchmarks.dashboard import projects
+from crowdjury.judge.judgement import Judgement
+from crowdjury.live import results
+from crowdjury.report.offline import render_report
+from crowdjury.server.app import create_app
+from crowdjury.settings import Settings
+from demo.redis_server import RedisServer
+
+TARGET = 3
+SMALL, LARGE = 1, 2  # project numbers
+ROUNDS = 15
+
+# Annotators, items and groups grow with the tasks: at 100,000 there are 5,000, 20,000 and 2,000 of them.
+SHAPES: dict[str, Callable[[int], projects.Project]] = {
+    "labels": lambda tasks: projects.labels(tasks, tasks // 20),
+    "ranking": lambda tasks: projects.ranking(tasks, tasks // 20, items=tasks // 5),
+    "groups": lambda tasks: projects.ranking(tasks, tasks // 20, items=tasks // 5, groups=tasks // 50),
+    "leaderboard": lambda tasks: projects.leaderboard(tasks, tasks // 20),
+}
+
+
+def addresses(project: int, judgement: Judgement) -> dict[str, str]:
+    base, tasks = f"/projects/{project}", len(judgement.data)
+    found = {
+        "overview": f"{base}/",
+        "tasks": f"{base}/tasks",
+        "tasks, a middle page by confidence": f"{base}/tasks?sort=confidence&page={tasks // 100}",
+        "tasks, filtered and sorted": f"{base}/tasks?status=needs_expert&trait=unsure&sort=difficulty&order=desc",
+        "why": f"{base}/tasks/{judgement.statuses['votes'].idxmax()}",
+        "annotators": f"{base}/annotators",
+        "annotator": f"{base}/annotators/1",
+        "downloads": f"{base}/downloads",
+        "API, a middle page of tasks": f"/api/v1{base}/tasks?page={tasks // 200}",
+        "API, workers": f"/api/v1{base}/workers?page_size=50",
+    }
+    if len(judgement.ranking):
+        found |= {"ranking": f"{base}/ranking", "API, pairs": f"/api/v1{base}/pairs"}
+    return found
+
+
+def page_costs(app: Flask, redis: Redis, small: dict[str, str], large: dict[str, str]) -> dict[str, dict[str, float]]:
+    client, costs = app.test_client(), {}
+
+    def cost(address: str) -> float:
+        before = _redis_seconds(redis) + time.process_time()
+        if (status := client.get(address).status_code) != 200:
+            raise RuntimeError(f"{address} answered {status}.")
+        return 1000 * (time.process_time() + _redis_seconds(redis) - before)
+
+    for page in small:
+        rounds = [(cost(small[page]), cost(large[page])) for _ in range(1 + ROUNDS)][1:]
+        few, many = map(statistics.median, zip(*rounds, strict=True))
+        costs[page] = {"small_ms": few, "large_ms": many, "ratio": many / few}
+    return costs
+
+
+def download(app: Flask, project: int) -> dict[str, float]:
+    """Webhooks share a process with downloads, so send some while one is being built."""
+    client, waits, began = app.test_client(), [], time.perf_counter()
+    with ThreadPoolExecutor(1) as pool:
+        building = pool.submit(app.test_client().get, f"/projects/{project}/downloads/tasks.csv")
+        while not building.done():
+            due = time.perf_counter() + 0.02
+            time.sleep(0.02)
+            client.post("/webhook", json={"project": {"id": project}})
+            waits.append(time.perf_counter() - due)
+    if building.result().status_code != 200:
+        raise RuntimeError(f"The download answered {building.result().status_code}.")
+    return {"download_s": time.perf_counter() - began, "slowest_webhook_s": max(waits, default=0)}
+
+
+def measure(shape: str, sizes: dict[int, int], server: RedisServer) -> dict[str, Any]:
+    redis, pages, totals = server.client, {}, {}
+    redis.flushall()
+    for number, size in sizes.items():
+        project = SHAPES[shape](size)
+        judgement, judging = _timed(project.judge)
+        store = project.publish(redis, number, judgement)
+        report, reporting = _timed(render_report, judgement, project.title)
+        pages[number] = addresses(number, judgement)
+        totals[size] = {
+            "answers": len(judgement.answers),
+            "judge_s": judging,
+            "save_s": min(_timed(results.save, store, judgement)[1] for _ in range(2)),
+            "redis_mb": redis.memory_usage(store.key(results.KEY), samples=0) / 1e6,
+            "report_mb": len(report.encode()) / 1e6,
+            "report_s": reporting,
+        }
+        del project, judgement  # a server does not hold these, and they would slow its garbage collector
+    app = create_app(Settings(redis_url=server.url))
+    costs = page_costs(app, redis, pages[SMALL], pages[LARGE])
+    totals[sizes[LARGE]] |= download(app, LARGE)
+    return {"pages": costs, "totals": totals}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--tasks", type=int, default=100_000, help="of the large project")
+    parser.add_argument("--shape", choices=SHAPES, action="append", help="by default, all")
+    arguments, found = parser.parse_args(), {}
+    with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder)) as server:
+        for shape in arguments.shape or SHAPES:
+            found[shape] = measure(shape, {SMALL: 1000, LARGE: arguments.tasks}, server)
+            for page, cost in found[shape]["pages"].items():
+                print(f"{shape:12}{page:36}{cost['small_ms']:6.1f} ms{cost['large_ms']:7.1f} ms{cost['ratio']:6.2f} x")
+            for size, totals in found[shape]["totals"].items():
+                figures = ", ".join(f"{name} {round(value, 3):,}" for name, value in totals.items())
+                print(f"{shape:12}{size:,} tasks: {figures}", flush=True)
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    (arguments.out / "dashboard.json").write_text(json.dumps(found, indent=2) + "\n")
+    worst = max(cost["ratio"] for shape in found.values() for cost in shape["pages"].values())
+    print(f"The worst ratio is {worst:.2f}; the target is at most {TARGET}: {'met' if worst <= TARGET else 'MISSED'}.")
+    return int(worst > TARGET)
+
+
+def _timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    began = time.process_time()
+    return function(*arguments), time.process_time() - began
+
+
+def _redis_seconds(redis: Redis) -> float:
+    used: Any = redis.info("cpu")
+    return used["used_cpu_sys"] + used["used_cpu_user"]
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import msgspec
+import pytest
+
+from benchmarks.dashboard import projects
+from benchmarks.dashboard.projects import GUESSER, LABEL_CONFIG, ONE_ANSWER, SKIPPER, Project
+from crowdjury.labelstudio.tasks import Annotation, Task
+from crowdjury.report.memory import MemoryResult
+from tests.report.cases import case, vote
+
+
+def people(judgement):
+    result = MemoryResult(judgement)
+    return {row["worker"]: row for row in result.rows("people", range(result.summary.people))}
+
+
+def flags(judgement):
+    return {worker: {title for title, _ in row["flags"]} for worker, row in people(judgement).items() if row["flags"]}
+
+
+@pytest.mark.parametrize(("name", "habit"), [("labels", "Favours one answer"), ("ranking", "Favours one side")])
+def test_each_simulated_fault_is_flagged_for_what_it_is_and_nobody_else_is(name, habit):
+    found = flags(case(name)[1])
+    assert set(found) == {GUESSER, ONE_ANSWER, SKIPPER}
+    assert found[GUESSER] == {"Close to guessing", "Very fast"}
+    assert habit in found[ONE_ANSWER]
+    assert found[SKIPPER] == {"Skips often"}
+
+
+def test_nobody_is_flagged_on_a_few_votes_however_bad():
+    judgement = projects.labels(25).judge()
+    assert people(judgement)[GUESSER]["votes"] > 4
+    assert flags(judgement) == {}
+
+
+def test_a_large_team_of_honest_annotators_raises_no_flag():
+    project = projects.labels(2500, annotators=150)
+    faulty = (GUESSER, ONE_ANSWER, SKIPPER)
+    tasks = [
+        msgspec.structs.replace(task, annotations=tuple(a for a in task.annotations if a.worker not in faulty))
+        for task in project.tasks
+    ]
+    assert flags(replace(project, tasks=tasks).judge()) == {}
+
+
+def test_an_annotators_confusion_skips_and_time_are_counted_from_their_own_answers():
+    own = [
+        vote(9, "Positive", seconds=2),
+        vote(9, "Neutral", seconds=4),
+        vote(9, "Neutral", seconds=30),
+        vote(9, "Positive"),
+        Annotation(0, 9, "", (), skipped=True, seconds=500),
+    ]
+    tasks = [Task(number, {}, (mine, vote(1, "Positive"))) for number, mine in enumerate(own)]
+    found = people(Project("", LABEL_CONFIG, tasks, {}, {"experts": ["1"]}).judge())
+    assert sorted(found[9]["confusion"]) == [["Positive", "Neutral", 2], ["Positive", "Positive", 2]]
+    assert [found[9][name] for name in ("votes", "skips", "seconds", "checked", "checked_right")] == [4, 1, 4, 4, 2]
+    assert [found[1][name] for name in ("votes", "gold", "seconds")] == [0, 5, None]

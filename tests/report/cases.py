@@ -1,0 +1,104 @@
+"""Simulated projects for the tests of the pages, each judged once."""
+
+from dataclasses import replace
+from functools import cache
+
+import msgspec
+
+from benchmarks.dashboard import projects
+from benchmarks.dashboard.projects import ANSWER_CONFIG, LABEL_CONFIG, Project
+from crowdjury.judge.audit import Claim
+from crowdjury.labelstudio.tasks import Annotation, Answer, Task
+
+MARKUP = '"></script><b id=leak>$\\frac{$ {{7*7}} 名'
+EXPERT = 50
+
+
+def vote(worker, value, control="sentiment", **more):
+    kind = "pairwise" if value in ("left", "right") else "choices"
+    return Annotation(0, worker, "", (Answer(control, kind, value),), **more)
+
+
+def with_votes(task, *votes):
+    return msgspec.structs.replace(task, annotations=(*task.annotations, *votes))
+
+
+def audited():
+    """Twenty verdicts were claimed at 95%. The expert has answered sixteen, and found four wrong."""
+    project = projects.labels(120)
+    claims = tuple(Claim(task.id, "sentiment", "Positive", 0.95, 0.95) for task in project.tasks[:20])
+    answered = [with_votes(t, vote(EXPERT, "Negative" if t.id <= 4 else "Positive")) for t in project.tasks[:16]]
+    return replace(project, tasks=answered + project.tasks[16:], claims=claims, policy={"experts": [str(EXPERT)]})
+
+
+def cycle():
+    """Everyone says that apple beats berry and berry beats cherry. In task 3, two of three put cherry over apple."""
+    shown = [("apple", "berry", "LLLLLLL"), ("berry", "cherry", "LLLLLLL"), ("cherry", "apple", "LLR")]
+    tasks = [
+        Task(
+            number,
+            {"prompt": "Which is sweeter?", "answer1": left, "answer2": right},
+            tuple(vote(worker, "left" if side == "L" else "right", "better") for worker, side in enumerate(sides, 1)),
+        )
+        for number, (left, right, sides) in enumerate(shown, 1)
+    ]
+    return Project("Fruit", ANSWER_CONFIG, tasks, {})
+
+
+def two_questions():
+    """Long items ranked within long prompts, and a label with a class called "task" on the same tasks."""
+    extra = '<Choices name="kind" toName="a"><Choice value="task"/><Choice value="NA"/></Choices></View>'
+    tasks = []
+    for number in range(1, 19):
+        prompt = f"Prompt {number % 3}, " + "at length " * 10
+        data = {f"answer{side}": f"Essay {(number // 3 + side) % 4}, " + "at length " * 10 for side in (1, 2)}
+        answers = (Answer("better", "pairwise", "left"), Answer("kind", "choices", "task" if number % 2 else "NA"))
+        votes = tuple(Annotation(0, worker, "", answers[: 1 + (number > 1)]) for worker in (1, 2, "unknown"))
+        tasks.append(Task(number, data | {"prompt": prompt}, votes))
+    return Project("Essays", ANSWER_CONFIG.replace("</View>", extra), tasks, {1: "annotator-01"})
+
+
+def marked_up():
+    """Every text that a person can choose is markup."""
+    project = projects.ranking(200, items=8)
+
+    def spoil(task):
+        names = {field: task.data[field] + MARKUP for field in ("name_a", "name_b")}
+        return msgspec.structs.replace(task, data=task.data | names | {"image_b": f"javascript:{MARKUP}"})
+
+    names = {worker: f"{MARKUP}{worker}" for worker in project.names}
+    return replace(project, title=MARKUP, tasks=[*map(spoil, project.tasks)], names=names)
+
+
+def unvoted():
+    project = projects.ranking(6)
+    return replace(project, tasks=[Task(task.id, task.data) for task in project.tasks])
+
+
+CASES = {
+    "labels": lambda: projects.labels(400),
+    "audited": audited,
+    "ranking": lambda: projects.ranking(260, items=60),
+    "groups": lambda: projects.ranking(150, items=84, groups=12),
+    "preferences": lambda: projects.preferences(60),
+    "leaderboard": lambda: projects.leaderboard(60),
+    "majority": lambda: replace(projects.labels(30), policy={"questions": {"sentiment": {"engine": "majority"}}}),
+    "cycle": cycle,
+    "two questions": two_questions,
+    "marked up": marked_up,
+    "no votes": unvoted,
+    "no tasks": lambda: Project("Empty", LABEL_CONFIG, [], {}),
+    "no questions": lambda: replace(projects.labels(5), config='<View><TextArea name="note" toName="text"/></View>'),
+}
+
+
+@cache
+def case(name):
+    """A project and its judgement."""
+    project = CASES[name]()
+    return project, project.judge()
+
+
+def publish(redis, name, number=1, **state):
+    project, judgement = case(name)
+    return project.publish(redis, number, judgement, **state)

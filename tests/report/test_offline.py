@@ -1,0 +1,77 @@
+import re
+from dataclasses import replace
+
+import msgspec
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.dashboard import projects
+from crowdjury.report import offline
+from crowdjury.report.offline import render_report
+from tests.report.cases import CASES, MARKUP, case
+from tests.server.walk import BROKEN_IMAGES, NARROW, overflows, watch
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    with browser.new_page(offline=True, viewport=NARROW) as page:
+        faults = watch(page, "file:")
+
+        def open_report(judgement, title="Report"):
+            (path := tmp_path / "report.html").write_text(render_report(judgement, title), "utf-8")
+            page.goto(path.as_uri())
+            return page
+
+        yield open_report
+    assert not faults
+
+
+def dead_links(report):
+    return set(re.findall(r'href="#([^"?]+)', report)) - set(re.findall(r' id="([^"]+)"', report))
+
+
+@pytest.mark.parametrize("name", sorted(set(CASES) - {"labels", "ranking", "marked up"}))
+def test_every_link_in_a_report_leads_to_one_of_its_pages(name):
+    report = render_report(case(name)[1], name)
+    assert not dead_links(report)
+    assert "Left out" not in report
+
+
+def test_each_kind_of_page_opens_offline_with_its_images_and_its_text_as_text(opened):
+    page = opened(case("marked up")[1], MARKUP)
+    assert page.title().startswith(MARKUP)
+    for anchor in ("tasks", "task-0", "annotators-0", "annotator-0", "ranking-0", "overview"):
+        page.evaluate("anchor => location.hash = anchor", anchor)
+        expect(page.locator(".page:visible")).to_have_id(anchor)
+        assert MARKUP[:24] in page.locator(".page:visible").text_content()
+        assert not overflows(page)
+    assert page.locator("#leak").count() == 0
+    assert set(page.evaluate(BROKEN_IMAGES)) == {0}
+
+
+def test_tasks_are_filtered_and_sorted_with_no_server_whatever_their_ids(opened):
+    project = projects.labels(80)
+    renamed = [msgspec.structs.replace(task, id=f"{task.id:03} #?'<") for task in project.tasks]
+    judgement = replace(project, tasks=renamed).judge()
+    expected = judgement.statuses.query("status == 'settled'")["votes"]
+    page = opened(judgement)
+    page.locator(".legend").get_by_role("link", name="Settled").click()
+    page.get_by_role("link", name="Votes", exact=True).click()
+    expect(page.locator("[aria-sort=descending]:visible")).to_have_text("Votes")
+    shown = [text.strip() for text in page.locator("tbody th:visible").all_inner_texts()]
+    assert expected[shown].tolist() == sorted(expected, reverse=True)
+    page.get_by_role("link", name=shown[0], exact=True).click()
+    expect(page.locator("h1:visible")).to_contain_text(f"Task {shown[0]}")
+
+
+def test_a_report_is_bounded_and_says_what_it_left_out(monkeypatch):
+    limits = {"MOST_TASKS": 20, "MOST_ANNOTATORS": 5, "MOST_ITEMS": 10, "MOST_IMAGE_BYTES": 5000}
+    for name, limit in limits.items():
+        monkeypatch.setattr(offline, name, limit)
+    report = render_report(case("ranking")[1], "Discs")
+    for expected in ("240 of 260 tasks", "7 of 12 annotators", "50 of 60 ranked items", "embedded images"):
+        assert expected in report
+    assert len(re.findall(r'id="task-\d+"', report)) == 20
+    assert sum(map(len, re.findall(r'"(data:image/png[^"]+)', report))) <= 5000
+    assert "Very fast" in report
+    assert not dead_links(report)

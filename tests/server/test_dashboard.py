@@ -1,0 +1,240 @@
+import html
+import re
+import subprocess
+import sys
+import time
+
+import pytest
+from redis import Redis
+
+from benchmarks.dashboard import projects
+from crowdjury.files import exports
+from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.tasks import Task
+from crowdjury.live.store import DISCOVERY_ERROR, State, Store
+from crowdjury.server.app import create_app
+from crowdjury.settings import Settings
+from demo.processes import free_port
+from tests.report.cases import CASES, case, publish, vote
+
+
+@pytest.fixture
+def redis(redis_url):
+    return Redis.from_url(redis_url)
+
+
+@pytest.fixture
+def client(redis_url):
+    return create_app(Settings(redis_url=redis_url)).test_client()
+
+
+def words(response, status=200):
+    assert response.status_code == status
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", response.text)).split())
+
+
+def listed(client, query):
+    """The tasks of every page of a list."""
+    found, address = [], f"/projects/1/tasks?{query}"
+    while address:
+        page = client.get(address).text
+        found += map(int, re.findall(r'scope="row"><a href="/projects/1/tasks/(\d+)"', page))
+        following = re.search(r'href="([^"]+)">Next', page)
+        address = following and html.unescape(following[1])
+    return found
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_link_of_the_main_pages_leads_to_a_page(redis, client, name):
+    publish(redis, name)
+    tabs = set(re.findall(r'href="(/projects/1/[a-z]*)"', client.get("/projects/1/").text))
+    links = {link for tab in tabs for link in re.findall(r'href="(/projects/[^"]+)"', client.get(tab).text)}
+    kinds = {re.sub(r"(s/|group=)\d+$", "", link): html.unescape(link) for link in sorted(links)}
+    assert tabs
+    for link in kinds.values():
+        if "report.html" not in link and "sort=" not in link:
+            assert client.get(link).status_code == 200, link
+
+
+def test_the_overview_gives_progress_spending_and_the_expected_share_of_right_labels(redis, client):
+    publish(redis, "labels", fixed_overlap=3)
+    project, judgement = case("labels")
+    status, page = judgement.statuses["status"], words(client.get("/projects/1/"))
+    finished = [task for task in project.tasks if status[task.id] in ("settled", "needs_expert")]
+    spent = sum(len(task.submitted) for task in finished)
+    assert f"{(status == 'settled').sum()} of 400 tasks" in page
+    assert f"{(status == 'needs_expert').sum()} tasks need an expert" in page
+    assert f"Expected to be right {judgement.tasks['confidence'].mean():.1%}" in page
+    assert f"Votes spent {judgement.spent:,} Finished tasks took {7 * len(finished) - spent:,} fewer" in page
+    assert f"and {spent - 3 * len(finished):,} more" in page
+    assert f"pressed Skip. {judgement.set_aside['skipped']}" in page
+    assert "can see predictions" not in page
+
+
+def test_a_watched_project_claims_no_saving_and_warns_that_predictions_show(redis, client):
+    publish(redis, "majority", blind=False, record=Record())
+    page = words(client.get("/projects/1/"))
+    assert "Annotators can see predictions" in page
+    assert "None saved" in page
+
+
+def test_an_audit_shows_its_error_interval_and_gap_and_withholds_what_is_unanswered(redis, client):
+    publish(redis, "audited")
+    audit, page = case("audited")[1].audit, words(client.get("/projects/1/"))
+    assert f"25.0% {100 * audit.error_low:.1f}\N{EN DASH}{audit.error_high:.1%} 4 wrong of 16" in page
+    assert "20.0 points above the claimed 5.0%" in page
+    assert "4 tasks await the audit" in page
+    assert "annotator-" not in words(client.get("/projects/1/tasks/17"))
+    assert "Expert: decides" in words(client.get("/projects/1/tasks/16"))
+    assert words(client.get("/projects/1/tasks?sort=task")).count("Withheld for audit") == 4
+
+
+@pytest.mark.parametrize("order", ["asc", "desc"])
+@pytest.mark.parametrize("sort", ["confidence", "difficulty", "votes"])
+def test_paging_through_a_sort_gives_every_task_in_order_with_gaps_last(redis, client, sort, order):
+    publish(redis, "labels")
+    values = case("labels")[1].tasks.set_index("task")[sort]
+    found = listed(client, f"sort={sort}&order={order}")
+    assert sorted(found) == list(range(1, 401))
+    assert values[found].fillna(-1).tolist() == values.sort_values(ascending=order == "asc").fillna(-1).tolist()
+
+
+@pytest.mark.parametrize(
+    ("query", "condition"),
+    [
+        ("status=settled", "status == 'settled'"),
+        ("trait=hard", "hard"),
+        ("status=collecting&trait=unsure", "status == 'collecting' and confidence < 0.9"),
+    ],
+)
+def test_a_filter_lists_exactly_its_tasks(redis, client, query, condition):
+    publish(redis, "labels")
+    assert sorted(listed(client, query)) == case("labels")[1].statuses.query(condition).index.tolist() != []
+
+
+def test_a_task_shows_who_voted_what_and_how_much_it_counted(redis, client):
+    publish(redis, "labels")
+    judgement = case("labels")[1]
+    task = judgement.statuses["votes"].idxmax()
+    page = words(client.get(f"/projects/1/tasks?task={task}", follow_redirects=True))
+    for cast in judgement.answers.query("task == @task and reason == ''").itertuples():
+        weight = f"{cast.weight:+z.2f}".replace("-", "\N{MINUS SIGN}")
+        assert re.search(f"annotator-{cast.worker:02} .{{0,10}}{cast.value} {re.escape(weight)}", page)
+
+
+def test_an_overturned_pair_shows_the_chain_that_overturned_it(redis, client):
+    publish(redis, "cycle")
+    assert listed(client, "trait=overturned") == [3]
+    page = words(client.get("/projects/1/tasks/3"))
+    assert re.search("apple rank 1, won 8 of 10 votes beats .* berry rank 2.* beats .* cherry rank 3", page)
+
+
+def test_a_ranking_is_paged_in_order_and_a_leaderboard_names_models(redis, client):
+    publish(redis, "ranking", 1)
+    publish(redis, "leaderboard", 2)
+    pages = " ".join(words(client.get(f"/projects/1/ranking?page={page}")) for page in (1, 2))
+    assert re.findall(r"disc-\d+", pages) == case("ranking")[1].ranking["item"].tolist()
+    board = words(client.get("/projects/2/ranking"))
+    assert re.findall(r"model-\w", board) == case("leaderboard")[1].ranking["item"].tolist()
+    assert "Simulated answer" not in board
+
+
+def test_a_page_reads_no_more_of_a_large_project_than_of_one_a_third_its_size(redis, client):
+    def sent(address):
+        before = redis.info("stats")["total_net_output_bytes"]
+        assert client.get(address).status_code == 200
+        return redis.info("stats")["total_net_output_bytes"] - before
+
+    for number, size in ((1, 2000), (2, 6000)):
+        project = projects.labels(size, annotators=size // 10)
+        project.publish(redis, number)
+    for page in ("", "tasks?sort=confidence&page=9", "tasks/700", "annotators/1", "downloads"):
+        assert sent(f"/projects/2/{page}") < 1.8 * sent(f"/projects/1/{page}"), page
+
+
+def test_the_list_of_projects_shows_each_fault_with_its_fix(redis, client):
+    assert "crowdjury connect PROJECT_ID" in words(client.get("/"))
+    redis.set(DISCOVERY_ERROR, "Set LABEL_STUDIO_API_KEY.")
+    publish(redis, "cycle", 1, policy_error="Lower min_votes.", synced_at=time.time() - 3 * 3600)
+    Store(redis, 2).save(State(title="Large", progress="read 5 of 9 tasks"))
+    Store(redis, 3).save(State(error="Start Label Studio."))
+    page = words(client.get("/"))
+    for expected in ("Set LABEL_STUDIO_API_KEY.", "Lower min_votes.", "3 h ago", "Is a worker running?", "read 5 of 9"):
+        assert expected in page
+    assert "Start Label Studio." in page
+    assert "read 5 of 9 tasks" in words(client.get("/projects/2/tasks"))
+    assert "Start Label Studio." in words(client.get("/projects/3/"))
+
+
+@pytest.mark.parametrize(
+    ("address", "status", "expected"),
+    [
+        ("2/", 404, "crowdjury connect 2"),
+        ("1/tasks/999", 404, "no task 999"),
+        ("1/tasks?task=a/b", 404, "no task a/b"),
+        ("1/annotators/nobody", 404, "no annotator nobody"),
+        ("1/ranking?group=5", 404, "no such group"),
+        ("1/annotators?question=4", 400, "question must be one of 0"),
+        ("1/tasks?sort=colour", 400, "sort must be one of"),
+        ("1/tasks?page=-1", 400, "page must be a whole number"),
+        ("1/downloads/secrets.csv", 404, "They are tasks.csv"),
+        ("1/downloads/labels.jsonl", 409, "no question has classes"),
+        ("1/downloads/preferences.jsonl?min_confidence=90", 400, "from 0 to 1"),
+    ],
+)
+def test_a_wrong_address_gets_a_page_that_says_what_to_do(redis, client, address, status, expected):
+    publish(redis, "cycle")
+    response = client.get(f"/projects/{address}", follow_redirects=True)
+    assert response.mimetype == "text/html"
+    assert expected in words(response, status)
+
+
+def test_a_page_says_so_when_redis_is_down():
+    client = create_app(Settings(redis_url=f"redis://127.0.0.1:{free_port()}")).test_client()
+    assert "Cannot reach Redis" in words(client.get("/"), 503)
+
+
+def test_pages_ask_for_the_login_and_keep_to_the_allowed_projects(redis, redis_url):
+    publish(redis, "cycle", 1)
+    publish(redis, "majority", 2)
+    login = {"basic_auth_user": "lead", "basic_auth_pass": "word", "webhook_secret": "other"}
+    client = create_app(Settings(redis_url=redis_url, allowed_projects=[2], **login)).test_client()
+    for address in ("/projects/1/", "/projects/1/downloads/tasks.csv", "/api/v1/projects/1/tasks"):
+        refused = client.get(address)
+        assert (refused.status_code, refused.www_authenticate.type) == (401, "basic")
+        assert client.get(address, auth=("lead", "word")).status_code == 404
+    assert "Fruit" not in words(client.get("/", auth=("lead", "word")))
+
+
+def test_a_download_is_the_export_with_the_options_asked_for(redis, client):
+    publish(redis, "preferences")
+    options = exports.ExportOptions(min_confidence=0.7, include_unsettled=True)
+    response = client.get("/projects/1/downloads/preferences.jsonl?min_confidence=0.7&include_unsettled=true")
+    assert response.data == exports.export_bytes(case("preferences")[1], "preferences.jsonl", options)
+    assert response.data != client.get("/projects/1/downloads/preferences.jsonl").data
+    assert response.headers["Content-Disposition"] == "attachment; filename=project-1-preferences.jsonl"
+
+
+@pytest.mark.parametrize(
+    ("value", "source"),
+    [
+        ("https://images.example/a.png", "https://images.example/a.png"),
+        ("/data/upload/1/a.png", "https://studio.example/ls/data/upload/1/a.png"),
+        ("/ls/data/upload/1/a.png", "https://studio.example/ls/data/upload/1/a.png"),
+        ("s3://bucket/a.png", None),
+        ("data:text/html,a", None),
+    ],
+)
+def test_images_and_links_use_label_studios_public_address(redis, redis_url, value, source):
+    config = projects.LABEL_CONFIG.replace("<Text ", "<Image ")
+    projects.Project("", config, [Task(4, {"text": value}, (vote(1, "Neutral"),))], {}).publish(redis, 1)
+    settings = Settings(redis_url=redis_url, label_studio_public_url="https://studio.example/ls")
+    response = create_app(settings).test_client().get("/projects/1/tasks/4")
+    assert re.findall(r'<img [^>]*src="([^"]+)"', response.text) == ([source] if source else [])
+    assert 'href="https://studio.example/ls/projects/1/data?task=4"' in response.text
+    assert "default-src 'none'; script-src 'self'; style-src 'self'" in response.headers["Content-Security-Policy"]
+
+
+def test_the_server_starts_without_pandas_or_matplotlib():
+    code = "import sys, crowdjury.server.app; print(sorted({'pandas', 'matplotlib', 'scipy'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
