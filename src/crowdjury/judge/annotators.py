@@ -14,7 +14,7 @@ RATES = ("accuracy", "accuracy_low", "accuracy_high", "accuracy_easy", "accuracy
 
 def conduct(answers: Table, size: int) -> Table:
     """What does not depend on the question. `answers` has `person`, a number under `size`."""
-    _, once = np.unique(answers["annotation"], return_index=True)
+    once = np.diff(answers["annotation"], prepend=np.nan) != 0  # an annotation's rows are next to each other
     person, seconds = answers["person"][once], answers["seconds"][once].astype(float)
     skipped = answers["reason"][once] == SKIPPED
     timed = ~skipped & (seconds > 0)
@@ -33,10 +33,10 @@ def conduct(answers: Table, size: int) -> Table:
 def describe(reading: Reading, people: Table, answers: Table, tasks: Table, workers: Table) -> tuple[Table, Team]:
     """`people` with their figures on one question. `answers` are its votes and gold, with `task_row` in `tasks`."""
     size, gold = length(people), answers["gold"].astype(bool)
-    votes = take({name: answers[name] for name in ("person", "task_row", "value", "row")}, ~gold)
+    votes = take(answers, ~gold)
     person, task = votes["person"], votes["task_row"]
-    codes, classes = pd.factorize(np.concatenate([votes["value"], tasks["verdict"][task]]), use_na_sentinel=False)
-    said, verdict = codes[: len(person)], codes[len(person) :]
+    codes, classes = pd.factorize(np.concatenate([votes["value"], tasks["verdict"]]))
+    said, verdict = codes[: len(person)], codes[len(person) :][task]
     agrees, checked = said == verdict, tasks["gold"][task].astype(bool)
 
     def count(among: np.ndarray) -> np.ndarray:
@@ -56,8 +56,8 @@ def describe(reading: Reading, people: Table, answers: Table, tasks: Table, work
         "checked": count(checked),
         "checked_right": count(checked & agrees),
         "gold": np.bincount(answers["person"][gold], minlength=size),
-        "left": count(votes["value"] == "left"),
-        "right": count(votes["value"] == "right"),
+        "left": count((classes == "left")[said]),
+        "right": count((classes == "right")[said]),
         "favourite": pick(classes, favourite, None),
         "favoured": count(chose),
         "favourite_due": count(due),
@@ -80,10 +80,7 @@ def _modes(owner: np.ndarray, value: np.ndarray, width: int, size: int) -> np.nd
 
 
 def _medians(owner: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    ordered, counts = values[np.lexsort((values, owner))], np.bincount(owner, minlength=size)
-    first = np.cumsum(counts) - counts
-    low, high = (pick(ordered, np.where(counts, first + middle // 2, -1)) for middle in (counts - 1, counts))
-    return (low + high) / 2
+    return pd.Series(values).groupby(owner).median().reindex(range(size)).to_numpy(float)
 
 
 def _median(values: np.ndarray) -> float | None:

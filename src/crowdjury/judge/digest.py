@@ -89,14 +89,16 @@ def digest(judgement: Judgement, frames: Mapping[str, pd.DataFrame] | None = Non
     tasks, ranking, pairs, groups = cross_reference(tables["tasks"], tables["ranking"], tables["pairs"], votes)
 
     tasks["shares_row"] = np.full(length(tasks), -1)
-    questions, described, listings = [], [], {}
+    questions, described = [], []
+    listings: dict[str, tuple[np.ndarray, int]] = {}
+    cast = {column: answers[column] for column in ("person", "task_row", "value", "gold", "row")}
     for number, reading in enumerate(judgement.readings):
         name, own = reading.question.name, take(tasks, slice(number * size, (number + 1) * size))
         if reading.per_task:  # the ranking may overturn a pair of models, but never one of their tasks
             own["overturned"][:] = False
         if shares := tables.get(f"probabilities/{number}"):
             own["shares_row"][:] = places(shares["task"], ids)
-        given = take(answers, usable & (answers["question"] == name))
+        given = take(cast, usable & (answers["question"] == name))
         fitted = take(tables["workers"], tables["workers"]["question"] == name)
         people, team = annotators.describe(reading, everyone, given, own, fitted)
         described.append(people)

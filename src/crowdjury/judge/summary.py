@@ -63,7 +63,7 @@ def summarise_question(reading: Reading, team: Team, tasks: Table, votes: Table,
         alpha=_alpha(reading, tasks, votes),
         voters=int((people["votes"] > 0).sum()),
         flagged=sum(map(bool, people["flags"])),
-        overturned=len(np.unique(tasks["pair"][tasks["overturned"]])),
+        overturned=len(pd.unique(tasks["pair"][tasks["overturned"]])),
     )
 
 
@@ -90,7 +90,7 @@ def summarise(
         spent=int(judgement.spent),
         to_come=int(expected_votes(judgement.statuses, judgement.policy, judgement.spent)) if length(statuses) else 0,
         finished=int(finished.sum()),
-        finished_spent=len(np.unique(answers["annotation"][paid])),
+        finished_spent=len(pd.unique(answers["annotation"][paid])),
         expected_right=_mean(confidence),
         expected_right_settled=_mean(confidence[tasks["status"][judged] == SETTLED]),
         by_confidence=np.histogram(confidence.clip(0, 1), CONFIDENCE_BINS, (0, 1))[0].tolist(),

@@ -6,14 +6,14 @@ fetches only the chunks that it shows. `results_reader` reads it.
 
 import secrets
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 import numpy as np
 from redis.client import Pipeline
 
-from crowdjury.judge.columns import Table, length
+from crowdjury.judge.columns import Table, length, lists_by
 from crowdjury.judge.digest import Extent, digest, frames_of
 from crowdjury.judge.judgement import Judgement
 from crowdjury.judge.summary import Summary
@@ -62,13 +62,19 @@ def save(store: Store, judgement: Judgement) -> None:
 
 def bucket(table: str, key: str, size: int) -> str:
     """The field that says which row of a table of `size` rows has the id `key`."""
-    return f"{table}@{zlib.crc32(key.encode(errors='replace')) % (size // IDS_PER_BUCKET + 1)}"
+    return f"{table}@{_spread([key], size)[0]}"
+
+
+def _spread(keys: list[str], size: int) -> np.ndarray:
+    return np.array([zlib.crc32(key.encode(errors="replace")) for key in keys], int) % (size // IDS_PER_BUCKET + 1)
 
 
 def _row_chunks(name: str, table: Table) -> Iterator[tuple[str, bytes]]:
-    rows = zip(*(column.tolist() for column in table.values()), strict=True)
+    """A chunk is a list of columns, which is quicker to write than a list of rows."""
+    columns = [column.tolist() for column in table.values()]
     for number, start in enumerate(range(0, length(table), ROWS_PER_CHUNK)):
-        yield f"{name}#{number}", _encode([next(rows) for _ in range(min(ROWS_PER_CHUNK, length(table) - start))])
+        rows = slice(start, start + ROWS_PER_CHUNK)
+        yield f"{name}#{number}", _encode([column[rows] for column in columns])
 
 
 def _number_chunks(name: str, rows: np.ndarray) -> Iterator[tuple[str, bytes]]:
@@ -77,13 +83,13 @@ def _number_chunks(name: str, rows: np.ndarray) -> Iterator[tuple[str, bytes]]:
 
 
 def _buckets(name: str, ids: np.ndarray) -> Iterator[tuple[str, bytes]]:
-    buckets: dict[str, dict[str, int]] = {}
-    for row, key in enumerate(map(str, ids.tolist())):
-        buckets.setdefault(bucket(name, key, len(ids)), {}).setdefault(key, row)
-    return ((field, _encode(rows)) for field, rows in buckets.items())
+    keys = list(map(str, ids.tolist()))
+    buckets = lists_by(_spread(keys, len(keys)), np.arange(len(keys)), len(keys) // IDS_PER_BUCKET + 1)
+    for number, rows in enumerate(buckets):
+        yield f"{name}@{number}", _encode({keys[row]: row for row in reversed(rows)})  # the first row of an id wins
 
 
-def _replace(store: Store, fields: Mapping[Any, bytes]) -> None:
+def _replace(store: Store, fields: dict[Any, bytes]) -> None:
     def commands(pipeline: Pipeline) -> None:
         pipeline.unlink(store.key(KEY))
         pipeline.hset(store.key(KEY), mapping=fields)

@@ -39,11 +39,12 @@ class SavedResult:
 
     def rows(self, table: str, numbers: Iterable[int]) -> list[Row]:
         numbers = list(numbers)
-        cells = self._entries(table, numbers, ROWS_PER_CHUNK, list[msgspec.Raw])
-        rows = [
-            dict(zip(self._head.columns[table], msgspec.json.decode(raw), strict=True), row=number)
-            for number, raw in zip(numbers, cells, strict=True)
-        ]
+        chunks = self._chunks(table, numbers, ROWS_PER_CHUNK)
+        rows: list[Row] = []
+        for number in numbers:
+            chunk, at = divmod(number, ROWS_PER_CHUNK)
+            columns = zip(self._head.columns[table], chunks[chunk], strict=True)
+            rows.append({name: column[at] for name, column in columns} | {"row": number})
         pointing = [(row, name) for name in TEXT_COLUMNS.get(table, ()) for row in rows if isinstance(row[name], dict)]
         data = self.data(row[name]["task"] for row, name in pointing)
         for row, name in pointing:
@@ -51,7 +52,8 @@ class SavedResult:
         return rows
 
     def listed(self, listing: str, positions: Sequence[int]) -> list[int]:
-        return self._entries(listing, positions, NUMBERS_PER_CHUNK, list[int])
+        chunks = self._chunks(listing, positions, NUMBERS_PER_CHUNK)
+        return [chunks[at // NUMBERS_PER_CHUNK][at % NUMBERS_PER_CHUNK] for at in positions]
 
     def data(self, tasks: Iterable[Id]) -> dict[Id, Mapping[str, Any]]:
         ids = list(dict.fromkeys(tasks))
@@ -62,7 +64,7 @@ class SavedResult:
     def find(self, table: str, key: str) -> int | None:
         """The first row with this id, in a table of `KEYED`."""
         [rows] = self._fetch([bucket(table, key, self.extents[table].size)])
-        return msgspec.json.decode(rows).get(key) if rows else None
+        return msgspec.json.decode(rows).get(key)
 
     def excerpt(self, table: str, numbers: Iterable[int]) -> Judgement:
         """A judgement that has these rows of one table, what they refer to, and nothing else."""
@@ -88,17 +90,16 @@ class SavedResult:
         frames["answers"] = frames["answers"].set_axis(tables["answers"]["position"]).sort_index()
         return self._assemble(frames, data, dict(msgspec.json.decode(self._fetch(["names"])[0])))
 
-    def _entries(self, name: str, numbers: Sequence[int], per_chunk: int, shape: Any) -> list[Any]:
+    def _chunks(self, name: str, numbers: Sequence[int], per_chunk: int) -> dict[int, list[Any]]:
         wanted = list({number // per_chunk for number in numbers})
         raw = self._fetch([f"{name}#{chunk}" for chunk in wanted]) if wanted else []
-        chunks = {chunk: msgspec.json.decode(cells, type=shape) for chunk, cells in zip(wanted, raw, strict=True)}
-        return [chunks[number // per_chunk][number % per_chunk] for number in numbers]
+        return dict(zip(wanted, map(msgspec.json.decode, raw), strict=True))
 
     def _columns(self, table: str) -> dict[str, list[Any]]:
         columns: dict[str, list[Any]] = {name: [] for name in self._head.columns[table]}
         chunks = range(-(-self.extents[table].size // ROWS_PER_CHUNK))
         for raw in self._fetch([f"{table}#{chunk}" for chunk in chunks]):
-            for column, cells in zip(columns.values(), zip(*msgspec.json.decode(raw), strict=True), strict=True):
+            for column, cells in zip(columns.values(), msgspec.json.decode(raw), strict=True):
                 column += cells
         return columns
 
@@ -137,7 +138,7 @@ def read(store: Store, use: Callable[[SavedResult | None], Value]) -> Value:
 
 def load(store: Store) -> Judgement | None:
     saved = _copy(store)
-    return saved and saved.judgement()
+    return saved.judgement() if saved else None
 
 
 def _open(store: Store) -> SavedResult | None:

@@ -29,7 +29,7 @@ def confidence(counts: tuple[int, ...], target: float) -> Markup:
     lowest = min(0.5, *starts[np.array(counts) > 0], target - step)
 
     def plot(axes: Any) -> dict[str, Words]:
-        words = {}
+        words: dict[str, Words] = {}
         for start, count in zip(starts, counts, strict=True):
             if count:
                 paint = {"color": ACCENT, "alpha": 1 if start + step / 2 > target else 0.4}
