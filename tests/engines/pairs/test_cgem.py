@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy.stats import kendalltau
 
-from benchmarks.pairs import crowds
+from benchmarks.pairs import crowds, paper
 from crowdjury.engines.pairs import infer_ranking
 
 KINDS = {
@@ -149,6 +149,30 @@ def test_someone_who_repeats_their_own_opinions_does_not_make_the_ranking_sure()
         items = infer_ranking(votes, engine).items.sort_index()
         covered[engine] = pd.Series(-score).rank().between(items["rank_low"], items["rank_high"]).mean()
     assert covered["cgem"] > 0.75 > covered["bradley-terry"]
+
+
+def test_misleading_pairs_are_overturned_more_often_than_by_the_papers_dag():
+    graphs = [paper.simulate(np.random.default_rng(seed), items=25) for seed in range(8)]
+    ours, greedy = (
+        np.mean([paper.measure(*each, engine)["edge accuracy"] for each in graphs]) for engine in ("cgem", "graph-em")
+    )
+    assert ours > greedy + 0.03
+
+
+@pytest.mark.parametrize("answers", [["left"], ["left"] * 3])
+def test_a_chain_that_nothing_contradicts_is_taken_at_its_word(answers):
+    rows = [(worker, item, item + 1, side) for item in range(30) for worker, side in enumerate(answers)]
+    result = infer_ranking(pd.DataFrame(rows, columns=["worker", "left", "right", "side"]))
+    assert result.converged
+    assert result.items.index.tolist() == list(range(31))
+    assert (result.pairs["confidence"].min() > 0.9) == (len(answers) == 3)
+
+
+def test_a_majority_wins_in_a_project_whose_answers_are_all_on_the_left():
+    rows = [(task, worker, 2 * task, 2 * task + 1, "left") for task in range(50) for worker in range(3)]
+    votes = pd.DataFrame(rows, columns=["task", "worker", "left", "right", "side"])
+    votes.loc[0, "side"] = "right"
+    assert (infer_ranking(votes, per_task=True).tasks["side"] == "left").all()
 
 
 def test_memory_is_far_below_one_items_by_items_array():

@@ -8,7 +8,7 @@ the E-step averages over each edge's difficulty, as a point estimate from the sa
 """
 
 import numpy as np
-from scipy.special import expit, log_ndtr, ndtr
+from scipy.special import expit, ndtr
 
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.dag import agreeing_scores, ends, greedy_dag
@@ -27,7 +27,7 @@ def cgem(data: Comparisons) -> Fit:
     graph, fixed, model = data.graph, data.pair_gold, fit_margins(data)
     own = judge_alone(data, model)
     if data.per_task:
-        log_odds, size = log_ndtr(model.gaps.z) - log_ndtr(-model.gaps.z), model.gaps.expected_size()
+        log_odds, size = model.gaps.log_odds(), model.gaps.expected_size()
     else:
         log_odds, size = weigh_edges(data, model)
 

@@ -20,6 +20,10 @@ class Gaussians:
     def __getitem__(self, rows: np.ndarray | slice) -> "Gaussians":
         return Gaussians(self.mean[rows], self.variance[rows])
 
+    def log_odds(self) -> np.ndarray:
+        """That x is positive."""
+        return log_ndtr(self.z) - log_ndtr(-self.z)
+
     def expected_size(self) -> np.ndarray:
         """E |x|."""
         z = self.z

@@ -8,6 +8,9 @@ gives them. So for a margin m, votes here follow
 
 Level 0 is the score model, and at level 1 every pair is equally hard. The level is learnt from the votes. The quirk
 shrinks as it rises, because the score model had only the quirk to explain such votes with.
+
+What quirk remains may be something real that scores miss, or a pair that misleads its voters, and votes cannot tell
+which. An edge therefore pools two log-odds: that the margin is positive, and that the gap between the scores is.
 """
 
 from dataclasses import replace
@@ -21,6 +24,7 @@ from crowdjury.engines.pairs.margins import Margins
 
 LEVELS = np.array([0, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
 LEVEL_PENALTY = 6.0  # in log-likelihood, at level 1: without evidence, the score model stands
+QUIRK_TRUST = 0.25  # the margin's least share of an edge's log-odds; the scores have the rest
 SAMPLE = 8000  # votes that the level is learnt from
 _TAILS, _TAIL_WEIGHTS = np.polynomial.legendre.leggauss(3)
 _LOG_TAILS, _TAIL_WEIGHTS = np.log((_TAILS[:, None] + 1) / 2), _TAIL_WEIGHTS / 2
@@ -39,7 +43,11 @@ def weigh_edges(data: Comparisons, model: Margins) -> tuple[np.ndarray, np.ndarr
         fits.append(np.logaddexp(np.where(gold < 0, -np.inf, first), np.where(gold > 0, -np.inf, second)).sum())
     level = softmax(fits - LEVEL_PENALTY * LEVELS) @ LEVELS
     parts = [np.subtract(*_evidence(model, some, rows, level, typical)) for rows, some in votes.blocks(len(sizes))]
-    return np.concatenate(parts), level * typical + (1 - level) * sizes
+    # Only a cycle can expose a misleading pair, so a graph that is nearly a forest takes its margins at their word.
+    in_forest = (data.graph.n_items - len(data.group_ids)) / max(data.graph.n_pairs, 1)
+    trust = level + (1 - level) * np.clip(in_forest, QUIRK_TRUST, 1)
+    log_odds = trust * np.concatenate(parts) + (1 - trust) * model.gaps.log_odds()
+    return log_odds, level * typical + (1 - level) * sizes
 
 
 def _evidence(model: Margins, votes: Votes, rows: slice, level: float, typical: float) -> list[np.ndarray]:
