@@ -5,12 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 Benchmark = Callable[[Path | None, Path], None]
 
 
 def run(*benchmarks: Benchmark) -> None:
+    # It comes with the bench extra, and the tests import this module without that.
+    from threadpoolctl import threadpool_limits
+
     parser = argparse.ArgumentParser(description="Benchmark crowdjury's label engines.")
     parser.add_argument("--data", type=Path, help="the folder that holds labels/NAME/votes.csv and truth.csv")
     parser.add_argument("--out", type=Path, required=True, help="the folder for tables and plots")

@@ -29,7 +29,7 @@ def main(data: Path | None, out: Path) -> None:
     grid = pd.DataFrame(scores).T.rename_axis(["set", *SETTING])
     report(grid.groupby(SETTING).mean(), "Means over the binary sets, by setting", out / "labels-constants.csv")
 
-    held_out = grid.loc[[(name, *choose(grid.drop(name))) for name in BINARY]].reset_index(SETTING)
+    held_out = grid.loc[[(name, *choose(grid.drop(name, level="set"))) for name in BINARY]].reset_index(SETTING)
     held_out.loc["mean"] = held_out.mean()
     report(held_out, "Each set, with the setting chosen on the other seven", out / "labels-held-out.csv")
 

@@ -103,7 +103,7 @@ def reliability_diagram(verdicts: pd.DataFrame, path: Path) -> None:
             axes.scatter(points["confidence"], points["credit"], s=area, color=line.get_color(), alpha=0.6)
         axes.set(xlabel="confidence (a dot's area is its share of tasks)", ylabel="share of verdicts that are right")
         axes.set(title=f"{len(GROUPS[group])} {group} sets", xlim=(floor, 1.04), ylim=(floor, 1.04))
-        axes.legend(loc="upper left")
+        axes.legend(loc="lower right")
     figure.savefig(path, dpi=110)
 
 

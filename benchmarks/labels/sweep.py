@@ -37,7 +37,7 @@ def main(_data: Path | None, out: Path) -> None:
     tables = {}
     for axes, ((title, xlabel), points) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
         tables[title] = pd.DataFrame(points).T
-        tables[title].plot(ax=axes, marker="o", title=title, xlabel=xlabel, ylabel="error, % of tasks", ylim=0)
+        tables[title].plot(ax=axes, marker="o", title=title, xlabel=xlabel, ylabel="error, % of tasks", ylim=(0, 32))
     figure.suptitle("Simulated votes on 1,000 tasks, half of them hard")
     figure.savefig(out / "labels-sweep.png", dpi=100)
     table = pd.concat(tables)
