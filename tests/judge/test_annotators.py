@@ -12,7 +12,8 @@ from tests.report.cases import case, vote
 
 def people(judgement):
     result = MemoryResult(judgement)
-    return {row["worker"]: row for row in result.rows("people", range(result.summary.people))}
+    tables = (result.rows(table, range(result.summary.people)) for table in ("people", "mistakes"))
+    return {row["worker"]: row | more for row, more in zip(*tables, strict=True)}
 
 
 def flags(judgement):

@@ -1,8 +1,8 @@
 """Lay a judgement out so that any page of it is a few rows, found by number.
 
 The tables are the judgement's own, with more columns. `tasks` has row `q * len(statuses) + t` for question q of
-task t, and `people` likewise for each annotator. `answers` is in order of task. A listing is a list of row numbers:
-one for each filter and sort that a page offers.
+task t, and `people` and `mistakes` likewise for each annotator. `answers` is in order of task. A listing is a list of
+row numbers: there is one for each filter and sort that a page offers.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -112,6 +112,8 @@ def digest(judgement: Judgement, frames: Mapping[str, pd.DataFrame] | None = Non
     columns = described[0] if described else ()
     tables |= {"tasks": tasks, "ranking": ranking, "pairs": pairs, "groups": groups, "statuses": statuses}
     tables["people"] = {column: np.concatenate([people[column] for people in described]) for column in columns}
+    # These are bulky, and only an annotator's own page needs them.
+    tables["mistakes"] = {name: tables["people"].pop(name) for name in ("confusion", "disputes") if described}
     tables["answers"] = {column: cells for column, cells in answers.items() if column != "row"}
     extents = {name: Extent(length(table), length(table)) for name, table in tables.items()}
     return Digest(

@@ -57,11 +57,12 @@ def annotator(result: Result, site: Site, row: int) -> Page:
 
 def _question(result: Result, number: int, person: Row) -> dict[str, Any]:
     about = result.summary.questions[number]
-    cells = Counter({(verdict, vote): count for verdict, vote, count in person["confusion"]})
+    [wrong] = result.rows("mistakes", [person["row"]])
+    cells = Counter({(verdict, vote): count for verdict, vote, count in wrong["confusion"]})
     used = {name for cell in cells for name in cell}
     known = ("left", "tie", "right") if about.reading.comparison else about.reading.classes
     classes = [name for name in known if name in used]
-    votes = result.rows("answers", person["disputes"])
+    votes = result.rows("answers", wrong["disputes"])
     tasks = result.rows("tasks", (number * result.extents["statuses"].size + vote["task_row"] for vote in votes))
     withheld = result.summary.audit.waiting
     return {

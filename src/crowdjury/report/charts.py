@@ -74,7 +74,8 @@ def easy_against_hard(points: tuple[Point, ...], question: int) -> Markup:
         taken = [(point.easy, point.hard) for point in points]
         for at, point in enumerate(points):
             marker, colour, size = ("^", WARN, 9) if point.flagged else ("o", ACCENT, 7.5)
-            axes.plot(point.easy, point.hard, marker, color=colour, mec=CARD, mew=0.7, ms=size, gid=f"point-{at}")
+            paint = {"color": colour, "mec": CARD, "mew": 0.7, "ms": size, "zorder": 3 + point.flagged}
+            axes.plot(point.easy, point.hard, marker, gid=f"point-{at}", **paint)
             tooltip = f"{clip(point.name, 80)}: {percent(point.easy)} on easy tasks, {percent(point.hard)} on hard"
             words[f"point-{at}"] = Words(tooltip=tooltip, link=point.link)
             if point.flagged and (side := _free_side(point, taken, span)):

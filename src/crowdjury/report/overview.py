@@ -42,10 +42,11 @@ def is_steered(summary: Summary, state: Any) -> bool:
 
 
 def baselines(summary: Summary, state: Any) -> list[Baseline]:
-    """For a project that we steer, `max_votes` and its own former overlap. Otherwise its fullest task."""
+    """`max_votes` and the former overlap, where we steer. A report knows only how many votes its fullest task has."""
     if not summary.finished_spent or (state and not is_steered(summary, state)):
         return []
-    overlaps = [summary.policy["max_votes"], state.fixed_overlap] if state else [summary.by_votes[-1][0]]
+    most = summary.policy["max_votes"]
+    overlaps = [most, state.fixed_overlap] if state else [min(summary.by_votes[-1][0], most)]
     costs = {overlap: overlap * summary.finished for overlap in overlaps if overlap > 1}
     found = [
         Baseline(overlap, cost - summary.finished_spent, 1 - summary.finished_spent / cost)

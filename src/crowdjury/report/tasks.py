@@ -38,6 +38,7 @@ def task_list(result: Result, site: Site, query: Query, only: list[int] | None =
         query=query,
         window=window,
         tasks=tasks,
+        has_content=any(task["context"] or any(sides for *_, sides in task["verdicts"]) for task in tasks),
         statuses={status: total(status, query.trait) for status in ("", *BY_NEED)},
         traits={trait: total(query.status, trait) for trait in ("", *TRAITS) if total("", trait) or not trait},
     )

@@ -1,38 +1,32 @@
 """Answer each route of the dashboard from the saved result."""
 
-import threading
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from flask import Response, redirect, request, url_for
-from werkzeug.exceptions import BadRequest, NotFound, TooManyRequests
+from werkzeug.exceptions import BadRequest, NotFound
 
 from crowdjury.errors import UserError
 from crowdjury.files import exports
 from crowdjury.judge.digest import BY_NEED, PEOPLE_SORTS, TASK_SORTS, TRAITS
-from crowdjury.live.results_reader import SavedResult, load, read
+from crowdjury.live.results_reader import SavedResult, read
 from crowdjury.live.store import DISCOVERY_ERROR, Store, known_projects
 from crowdjury.report import annotators as annotator_views
 from crowdjury.report import overview as overview_views
 from crowdjury.report import ranking as ranking_views
 from crowdjury.report.navigation import tabs
-from crowdjury.report.offline import render_report
 from crowdjury.report.paging import Query
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 from crowdjury.server.api import TABLES
+from crowdjury.server.downloads import DOWNLOADS, Order, prepare
 from crowdjury.server.frame import framed, link, silence, site_of, studio_link, title_of
 from crowdjury.server.projects import choice, find_project, number
 from crowdjury.server.routes import backend
 
-REPORT = "report.html"
 MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "jsonl": "application/jsonl", "html": "text/html"}
-
-# A download holds a whole project in memory, in a process that also answers webhooks: one is built, and two may wait.
-_building, _downloads = threading.Lock(), threading.BoundedSemaphore(3)
 
 
 def projects() -> str:
@@ -112,21 +106,10 @@ def downloads(project: int) -> str:
 
 def download(project: int, name: str) -> Response:
     store, state = find_project(project)
-    if name not in (*exports.EXPORTS, REPORT):
-        raise NotFound(f"There is no such download. They are {', '.join(exports.EXPORTS)} and {REPORT}.")
-    options = _export_options()
-    if not _downloads.acquire(blocking=False):
-        raise TooManyRequests("Other downloads are being prepared. Try again when they have finished.")
-    try:
-        with _building:
-            if (judgement := load(store)) is None:
-                raise UserError("Nothing has been judged yet. Try again shortly.")
-            if name == REPORT:
-                body = render_report(judgement, title_of(project, state), partial(studio_link, project)).encode()
-            else:
-                body = exports.export_bytes(judgement, name, options)
-    finally:
-        _downloads.release()
+    if name not in DOWNLOADS:
+        raise NotFound(f"There is no such download. They are {', '.join(DOWNLOADS)}.")
+    order = Order(name, _export_options(), title_of(project, state), studio_link(project, ""))
+    body = prepare(store, backend().settings.redis_address, order)
     saved_as = {"Content-Disposition": f"attachment; filename=project-{project}-{name}"}
     return Response(body, mimetype=MEDIA_TYPES[name.rpartition(".")[2]], headers=saved_as)
 

@@ -1,0 +1,56 @@
+"""Build a download from the saved result, without holding up the webhooks that share the server's processes."""
+
+import multiprocessing
+import threading
+from concurrent.futures import ProcessPoolExecutor
+from typing import NamedTuple
+
+from redis import Redis
+from werkzeug.exceptions import TooManyRequests
+
+from crowdjury.errors import UserError
+from crowdjury.files.exports import EXPORTS, ExportOptions, export_bytes
+from crowdjury.live.results_reader import load, read
+from crowdjury.live.store import Store
+from crowdjury.report.offline import render_report
+
+REPORT = "report.html"
+DOWNLOADS = (*EXPORTS, REPORT)
+# A project with more tasks and answers than this is built in a process of its own, which takes a second to start.
+LARGE = 50_000
+
+# Each download holds a whole project in memory: one is built while two wait, and the other threads stay free.
+_building, _places = threading.Lock(), threading.BoundedSemaphore(3)
+
+
+class Order(NamedTuple):
+    name: str
+    options: ExportOptions
+    title: str
+    task_address: str  # in Label Studio, less the task's id
+
+
+def prepare(store: Store, redis_address: str, order: Order) -> bytes:
+    rows = read(store, lambda result: result.summary.tasks + result.extents["answers"].size if result else 0)
+    if not _places.acquire(blocking=False):
+        raise TooManyRequests("Other downloads are being prepared. Try again when they have finished.")
+    try:
+        with _building:
+            if rows <= LARGE:
+                return _build(store, order)
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
+                return apart.submit(_build_apart, redis_address, store.project, order).result()
+    finally:
+        _places.release()
+
+
+def _build_apart(redis_address: str, project: int, order: Order) -> bytes:
+    return _build(Store(Redis.from_url(redis_address, socket_timeout=60), project), order)
+
+
+def _build(store: Store, order: Order) -> bytes:
+    if (judgement := load(store)) is None:
+        raise UserError("Nothing has been judged yet. Try again shortly.")
+    if order.name == REPORT:
+        return render_report(judgement, order.title, lambda task: f"{order.task_address}{task}").encode()
+    return export_bytes(judgement, order.name, order.options)
