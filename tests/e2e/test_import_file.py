@@ -45,7 +45,7 @@ def test_a_project_exports_as_its_files_infer_and_the_consensus_imports(studio, 
     for form in ("JSON", "JSON_MIN", "CSV", "TSV"):
         reply = studio.lead.send("GET", f"/api/projects/{project}/export", exportType=form, download_all_tasks="true")
         found = judged(write(form, reply.content), label_config=write("config.xml", config)).tasks.sort_values("task")
-        assert found[VERDICT].fillna("").to_numpy().tolist() == live[VERDICT].fillna("").to_numpy().tolist()
+        assert found[VERDICT].to_csv(index=False) == live[VERDICT].to_csv(index=False)
         assert found["confidence"].tolist() == pytest.approx(live["confidence"].tolist(), nan_ok=True)
 
     consensus = json.loads(Path("out/label-studio-import.json").read_text())

@@ -14,9 +14,10 @@ from crowdjury.files.limits import MAX_NESTING, too_deep
 from crowdjury.files.source import Source
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.labelstudio.questions import Form
-from crowdjury.labelstudio.tasks import Id, Task, read_task
+from crowdjury.labelstudio.tasks import Answer, Id, Task, read_task
 
 Progress = Callable[[int, int], None]  # told the tasks read so far, and their number
+_Result = tuple[Answer, ...]
 
 
 class _Person(TypedDict, total=False):
@@ -59,7 +60,8 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
     """Empties `export`, so that the file's bytes are freed before the table of answers is built."""
     decode = msgspec.json.Decoder(_Task, strict=False).decode
     tasks: dict[Id, Task] = {}
-    seen = Counter[tuple[str, str, bool]]()
+    shared: dict[_Result, _Result] = {}
+    results = Counter[_Result]()
     targets: dict[str, str] = {}
     people: dict[Id, _Person] = {}
     projects = set()
@@ -87,17 +89,20 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
         for annotation in raw.get("annotations") or ():
             if isinstance(person := annotation.get("completed_by"), dict):
                 people[person.get("email") or person.get("id") or ""] = person
-        if form is None:
-            _count_answers(task, seen)
-            if any(control not in targets for control, _, _ in seen):
-                targets |= dict.fromkeys((control for control, _, _ in seen), "") | _targets(raw) | targets
+        known = len(shared)
+        for each in task.annotations:
+            # A million votes hold only a few different results. One copy of each saves a fifth of the memory.
+            msgspec.structs.force_setattr(each, "answers", shared.setdefault(each.answers, each.answers))
+            results[each.answers] += 1
+        if len(shared) > known:
+            targets |= {control: target for control, target in _targets(raw).items() if not targets.get(control)}
         if number % 5000 == 0:
             progress(number, len(export.tasks))
     export.tasks.clear()
     entry = msgspec.Raw()  # even one entry keeps the whole file in memory
 
     ballots = replace(
-        collect_ballots(tasks.values(), form or guess_form(seen, targets)),
+        collect_ballots(tasks.values(), form or guess_form(_count_answers(results), targets)),
         names={worker: name for worker, person in people.items() if (name := _name(person))},
         # Such a worker is known by their email, and a policy may still list them by id.
         emails={worker: str(person["id"]) for worker, person in people.items() if person.get("id")},
@@ -106,12 +111,14 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
     return Source(export.where, ballots, from_studio=True, project=int(project) if project.isdecimal() else None)
 
 
-def _count_answers(task: Task, seen: Counter[tuple[str, str, bool]]) -> None:
-    for annotation in task.annotations:
-        answers = annotation.answers
-        for answer in answers:
-            alone = len(answers) == 1 or sum(other.control == answer.control for other in answers[:50]) == 1
-            seen[answer.control, answer.kind, alone and answer.value is not None] += 1
+def _count_answers(results: Counter[_Result]) -> Counter[tuple[str, str, bool]]:
+    """A control that answers twice in one result is asked per region, which is no single choice either."""
+    seen = Counter[tuple[str, str, bool]]()
+    for result, count in results.items():
+        times = Counter(answer.control for answer in result)
+        for answer in result:
+            seen[answer.control, answer.kind, times[answer.control] == 1 and answer.value is not None] += count
+    return seen
 
 
 def _targets(raw: _Task) -> dict[str, str]:
