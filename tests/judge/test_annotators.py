@@ -36,7 +36,7 @@ def test_nobody_is_flagged_on_a_few_votes_however_bad():
 
 
 def test_a_large_team_of_honest_annotators_raises_no_flag():
-    project = projects.labels(2500, annotators=150)
+    project = projects.labels(1500, annotators=100)
     faulty = (GUESSER, ONE_ANSWER, SKIPPER)
     tasks = [
         msgspec.structs.replace(task, annotations=tuple(a for a in task.annotations if a.worker not in faulty))

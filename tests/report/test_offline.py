@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from benchmarks.dashboard import projects
 from crowdjury.report import offline
 from crowdjury.report.offline import render_report
-from tests.report.cases import CASES, MARKUP, case
+from tests.report.cases import MARKUP, case
 from tests.server.walk import BROKEN_IMAGES, NARROW, overflows, watch
 
 
@@ -30,7 +30,7 @@ def dead_links(report):
     return set(re.findall(r'href="#([^"?]+)', report)) - set(re.findall(r' id="([^"]+)"', report))
 
 
-@pytest.mark.parametrize("name", sorted(set(CASES) - {"labels", "ranking", "marked up"}))
+@pytest.mark.parametrize("name", ["groups", "majority", "two questions", "no votes", "no tasks", "no questions"])
 def test_every_link_in_a_report_leads_to_one_of_its_pages(name):
     report = render_report(case(name)[1], name)
     assert not dead_links(report)

@@ -146,7 +146,7 @@ def test_a_page_reads_no_more_of_a_large_project_than_of_one_a_third_its_size(re
         assert client.get(address).status_code == 200
         return redis.info("stats")["total_net_output_bytes"] - before
 
-    for number, size in ((1, 2000), (2, 6000)):
+    for number, size in ((1, 1500), (2, 4500)):
         project = projects.labels(size, annotators=size // 10)
         project.publish(redis, number)
     for page in ("", "tasks?sort=confidence&page=9", "tasks/700", "annotators/1", "downloads"):

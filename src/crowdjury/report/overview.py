@@ -45,8 +45,8 @@ def baselines(summary: Summary, state: Any) -> list[Baseline]:
     """`max_votes` and the former overlap, where we steer. A report knows only how many votes its fullest task has."""
     if not summary.finished_spent or (state and not is_steered(summary, state)):
         return []
-    most = summary.policy["max_votes"]
-    overlaps = [most, state.fixed_overlap] if state else [min(summary.by_votes[-1][0], most)]
+    most = min(summary.policy["max_votes"], summary.people)  # a team of three could never have given seven
+    overlaps = [most, min(state.fixed_overlap, summary.people)] if state else [min(summary.by_votes[-1][0], most)]
     costs = {overlap: overlap * summary.finished for overlap in overlaps if overlap > 1}
     found = [
         Baseline(overlap, cost - summary.finished_spent, 1 - summary.finished_spent / cost)

@@ -59,7 +59,7 @@ def framed(page: Page, project: int = 0, state: State | None = None, tabs: Mappi
 
 
 def error_page(error: HTTPException) -> Response:
-    title = error.name.capitalize()
+    title = "Not found" if error.code == 404 else "That did not work"
     body = render("error.html", title=title, description=error.description, home=url_for("dashboard.projects"))
     headers = [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
     return Response(framed(Page("", title, body)), error.code, headers)
