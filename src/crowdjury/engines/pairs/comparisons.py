@@ -199,12 +199,15 @@ def _checked(frame: pd.DataFrame, name: str, required: list[str]) -> pd.DataFram
 
 
 def _gold_frame(gold: Gold, votes: pd.DataFrame, per_task: bool) -> pd.DataFrame:
-    """Gold as a frame, with the task and group of each row taken from the votes where it does not name them."""
     if gold is None:
         return pd.DataFrame()
     if isinstance(gold, Mapping | pd.Series):
         return _gold_by_task(dict(gold.items()), votes)
-    gold = _checked(gold, "gold", ["left", "right"])
+    return _completed(_checked(gold, "gold", ["left", "right"]), votes, per_task)
+
+
+def _completed(gold: pd.DataFrame, votes: pd.DataFrame, per_task: bool) -> pd.DataFrame:
+    """Gold with the task and group of each row taken from the votes, where it does not name them."""
     if len(votes):
         gold = gold.drop(columns=[column for column in ("task", "group") if column in gold and column not in votes])
     needed = [column for column in ["task"] * per_task + ["group"] if column in votes and column not in gold]
