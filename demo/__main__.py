@@ -65,9 +65,7 @@ def _simulate(stack: Stack, size: int) -> list[int]:
     crowd = [stack.studio.user(name) for name in scenes.CROWD]
     _links(stack)
     for project, scene in zip(projects, chosen, strict=True):
-        say(
-            f"{len(crowd)} simulated annotators are labeling {scene.title!r}. Watch them at {stack.url}/projects/{project}/"
-        )
+        say(f"{len(crowd)} simulated annotators are at work on {scene.title!r}: {stack.url}/projects/{project}/")
         while not stack.wants_no_votes(project):
             label_until_done(crowd, project, scene.answer, lambda: stack.wants_no_votes(project), pause=1.5)  # noqa: B023
             stack.settle(project)

@@ -47,7 +47,8 @@ def join(stack: Stack) -> None:
     wait_for(lambda: seen.add(stack.state(large).progress) or stack.state(large).synced_at, "the join", 1800)
     total = time.monotonic() - began
     print(
-        f"join: Label Studio's export {export:.1f} s; `connect` {preview:.1f} s and then the job {total - preview:.1f} s: "
+        f"join: Label Studio's export {export:.1f} s; "
+        f"`connect` {preview:.1f} s and then the job {total - preview:.1f} s: "
         f"{total / export:.2f} times the export in all (target 3), with {len(seen - {''})} reports of progress"
     )
 
@@ -79,7 +80,8 @@ def many_projects(stack: Stack, count: int = 20, votes: int = 200) -> None:
     delays, submits = _vote_steadily(stack, made, votes, pause=0.5)
     median, slow = np.percentile(delays, [50, 95])
     print(
-        f"{count} projects on two workers: all {len(delays)} votes judged; from Submit to stored prediction {median:.2f} s "
+        f"{count} projects on two workers: all {len(delays)} votes judged; "
+        f"from Submit to stored prediction {median:.2f} s "
         f"at the median, {slow:.2f} s at p95 and {max(delays):.2f} s at most; the median is "
         f"{median / np.median(submits):.1f} times Label Studio's own Submit"
     )
@@ -96,7 +98,8 @@ def _burst(stack: Stack, project: int) -> None:
     time.sleep(1)
     slowest = np.percentile([reply.elapsed.total_seconds() for reply in replies], 99)
     print(
-        f"burst: {sum(reply.ok for reply in replies)} webhooks answered, {stack.counter('jobs') - jobs - 1:.0f} jobs caused "
+        f"burst: {sum(reply.ok for reply in replies)} webhooks answered, "
+        f"{stack.counter('jobs') - jobs - 1:.0f} jobs caused "
         f"(target 3); p99 is {slowest:.3f} of Label Studio's 1 s timeout (target 0.1)"
     )
 

@@ -29,7 +29,8 @@ def sizing(redis_url: str) -> None:
                 measured = fresh.submit(step, redis_url, argument).result()
         stored = (redis.info("memory")["used_memory"] - empty) / 2**20
         print(
-            f"sizing, {size:,} tasks of 3 votes: Redis {stored:.0f} MB; a job {measured[0]:.1f} s of CPU and {measured[1]:.0f} MB"
+            f"sizing, {size:,} tasks of 3 votes: Redis {stored:.0f} MB; "
+            f"a job {measured[0]:.1f} s of CPU and {measured[1]:.0f} MB"
         )
     redis.flushall()
 

@@ -17,7 +17,7 @@ from crowdjury.settings import Policy
 
 SETS = ("bluebird", "dog_2group_hard", "rte", "sp_amt", "zencrowd_all")
 APART = "duck"  # its crowd is wrong together, so it is shown beside the mean and not in it
-CONFIDENCES = (0.7, 0.8, 0.85, 0.9, 0.95)
+CONFIDENCES = (0.8, 0.85, 0.88, 0.9, 0.93, 0.95)
 TEN = Policy(max_votes=10)
 FIGURES = ["votes_per_task", "error_pct", "settled_error_pct", "expert_pct"]
 
@@ -36,15 +36,15 @@ def curves(ballots: Ballots, truth: pd.DataFrame, orders: int) -> pd.DataFrame:
     return mean_table(rows)
 
 
-def default_policy(ballots: Ballots, truth: pd.DataFrame, orders: int, team: int | None) -> pd.Series:
-    rows, dealt = [], Replay(ballots, Policy(), truth)
+def outcome(ballots: Ballots, truth: pd.DataFrame, orders: int, team: int | None, policy: Policy) -> pd.Series:
+    rows, dealt = [], Replay(ballots, policy, truth)
     for seed in range(orders):
         tasks = len(ballots.data)
         if team:
             small = small_team(ballots, team, seed)
-            dealt, tasks = Replay(small, Policy(), truth), small.answers["task"].nunique()
+            dealt, tasks = Replay(small, policy, truth), small.answers["task"].nunique()
         dealt.deal(seed)
-        rows.append(dealt.adaptive(Policy().confidence) | {"tasks": tasks})
+        rows.append(dealt.adaptive(policy.confidence) | {"tasks": tasks})
     return pd.DataFrame(rows)[["tasks", *FIGURES]].mean()
 
 
@@ -67,7 +67,8 @@ def targets(mean: pd.DataFrame) -> None:
     ):
         best = ours.loc[ours.loc[ours["votes_per_task"] <= cost, "error_pct"].idxmin()]
         print(
-            f"{'met' if best['error_pct'] <= error else 'MISSED'}: {what} ({error:.2f}%) with {cost:.2f} votes or fewer. "
+            f"{'met' if best['error_pct'] <= error else 'MISSED'}: {what} ({error:.2f}%) "
+            f"with {cost:.2f} votes or fewer. "
             f"Confidence {best['setting']:g} has {best['error_pct']:.2f}% at {best['votes_per_task']:.2f}."
         )
 
@@ -91,11 +92,12 @@ def main() -> None:
     print(mean.join(tables[APART][FIGURES[:2]], rsuffix=f"_{APART}").round(2).to_string(index=False), flush=True)
     targets(mean)
 
-    for team in (None, 3, 5):
-        table = pd.DataFrame({name: default_policy(*votes, flags.orders, team) for name, votes in sets.items()}).T
+    for team, policy in ((None, Policy()), (3, Policy()), (5, Policy()), (None, Policy(confidence=0.85))):
+        table = pd.DataFrame({name: outcome(*votes, flags.orders, team, policy) for name, votes in sets.items()}).T
         table.loc["mean of five"] = table.loc[list(SETS)].mean()
         print(
-            f"\nThe default policy, {f'teams of {team}' if team else 'the whole crowd'}\n{table.round(2)}", flush=True
+            f"\n3 to 7 votes, confidence {policy.confidence:g}, {f'teams of {team}' if team else 'the whole crowd'}\n{table.round(2)}",
+            flush=True,
         )
 
 

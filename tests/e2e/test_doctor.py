@@ -49,7 +49,7 @@ def test_a_healthy_project_passes_and_its_webhook_gets_past_the_secret(project, 
 def test_no_secret_reaches_redis_or_the_logs_and_nothing_is_pickled(project, stack):
     redis = stack.redis
     readers = {b"string": redis.get, b"hash": redis.hgetall, b"set": redis.smembers}
-    stored = repr([readers.get(redis.type(key), len)(key) for key in redis.keys()])
+    stored = repr([readers.get(redis.type(key), len)(key) for key in redis.scan_iter()])
     assert "private text" in stored
     for text in (stored, stack.log("worker"), stack.log("server")):
         assert not any(secret in text for secret in (stack.studio.token, "Bearer", "open sesame", r"\x80\x05\x95"))
@@ -125,7 +125,9 @@ def test_label_studio_cannot_reach_us(projects, stack):
     assert f"no crowdjury backend. Run `crowdjury connect {project.id}`" in failure(project)
     with Proxy(stack.url) as way_in:
         project.command("connect", "--yes", "--backend-url", way_in.url)
-    for said in (failure(project), str(pytest.raises(UserError, project.command, "connect", "--yes").value)):
+    with pytest.raises(UserError) as raised:
+        project.command("connect", "--yes")
+    for said in (failure(project), str(raised.value)):
         assert f"Label Studio cannot reach crowdjury at {way_in.url}" in said
         assert "localhost is that container itself" in said
 

@@ -41,7 +41,7 @@ def test_setup_gives_our_version_keeps_nothing_it_was_sent_and_notices_only_new_
     assert hints.recheck_in() is None
     client().post("/setup", json=call | {"extra_params": '{"max_votes": 5}'})
     assert hints.recheck_in() is not None
-    assert not any(b"their-token" in redis.dump(key) for key in redis.keys())
+    assert not any(b"their-token" in redis.dump(key) for key in redis.scan_iter())
 
 
 def test_predict_answers_in_order_and_only_for_finished_tasks(client, redis):

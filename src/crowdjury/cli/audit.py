@@ -55,7 +55,8 @@ def audit(
     if waiting:
         tab = tabs.add_tabs(project.client, project_id, [tabs.AUDIT_TAB])[tabs.AUDIT_TAB]
         print(
-            f"{waiting} tasks wait for the expert: {project.settings.label_studio_link}/projects/{project_id}/data?tab={tab}"
+            f"{waiting} tasks wait for the expert: "
+            f"{project.settings.label_studio_link}/projects/{project_id}/data?tab={tab}"
         )
         print("Run this command again for the result.")
     else:

@@ -30,7 +30,10 @@ def disconnect(project_id: ProjectId) -> None:
         time.sleep(HANDOVER_SECONDS)
 
     if params.record.connected:
-        _restore(project, params.record.replaced, steered=project.policy().reopen)
+        steered = True
+        with suppress(UserError):  # a broken policy must not stand in the way of leaving
+            steered = "maximum_annotations" in params.record.replaced or project.policy().reopen
+        _restore(project, params.record.replaced, steered)
     for tab in tabs.our_tabs(client, project_id).values():
         client.call("DELETE", f"/api/dm/views/{tab}/")
     # The backend goes last: it holds the record, so a run that is cut short can be repeated.

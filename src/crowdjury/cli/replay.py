@@ -77,7 +77,8 @@ def _report(table: "pd.DataFrame", policy: Policy, has_truth: bool) -> None:
         print("That flatters us, and cannot show a crowd that is wrong together. Pass --truth for the real error.")
     fixed = table[table["policy"] == "majority"].iloc[-1]
     print(
-        f"Majority with up to {fixed['setting']:g} votes: {fixed['votes_per_task']:.1f} a task, {fixed['error_pct']:.1f}% error.\n"
+        f"Majority with up to {fixed['setting']:g} votes: "
+        f"{fixed['votes_per_task']:.1f} a task, {fixed['error_pct']:.1f}% error.\n"
     )
     print("confidence  votes a task  saved   error  error if settled  need an expert")
     for row in table[table["policy"] == "crowdjury"].itertuples():

@@ -1,5 +1,6 @@
 """crowdjury up"""
 
+import ctypes
 import logging
 import shutil
 import signal
@@ -36,7 +37,8 @@ def up(host: Host = None, port: Port = None) -> None:
         for name in ("serve", "worker"):
             parts.append(stack.enter_context(_Part(name, [sys.executable, "-m", "crowdjury", name])))
         print(f"crowdjury is starting. Dashboard: {settings.dashboard_url}/", flush=True)
-        print("Hand it a project with `crowdjury connect PROJECT_ID`. Ctrl-C stops it.", flush=True)
+        address = f" --backend-url {settings.own_url}" if (host or port) and not settings.backend_url else ""
+        print(f"Hand it a project with `crowdjury connect PROJECT_ID{address}`. Ctrl-C stops it.", flush=True)
         while not stop.wait(2):
             for part in parts:
                 part.revive()
@@ -48,7 +50,9 @@ class _Part:
 
     def __enter__(self) -> "_Part":
         # Its own group keeps the terminal's Ctrl-C away from it, so that it is stopped once, and in order.
-        self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, process_group=0)
+        self.process = subprocess.Popen(
+            self.command, stdin=subprocess.DEVNULL, process_group=0, preexec_fn=_end_with_us
+        )
         return self
 
     def revive(self) -> None:
@@ -65,6 +69,13 @@ class _Part:
                 return
             except subprocess.TimeoutExpired:
                 continue
+
+
+def _end_with_us() -> None:
+    """Where the system allows it, a part ends even if we are killed outright."""
+    if sys.platform == "linux":
+        set_parent_death_signal = 1
+        ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGTERM)
 
 
 def _check_label_studio(settings: Settings) -> None:

@@ -52,7 +52,7 @@ class Catalogue:
         return len(self._settings) > 1
 
     def add(self, entry: str | Mapping[str, Any]) -> tuple[str, str | None]:
-        """File a new item, given as what is shown or as fields named after either side or neither. Returns its name and group."""
+        """File a new item: what is shown, or fields named after either side or neither. Returns its name and group."""
         entry = {self._shown: entry, self._name: entry} if isinstance(entry, str) else entry
         given = {key.casefold(): value for key, value in entry.items()}
         fields = {}

@@ -32,10 +32,11 @@ class Mirror:
         self.state.full_read_after = 0
 
     def catch_up(self, counts: Counts, deadline: float) -> bool:
-        """False when a full read is still under way. `counts` were taken just before."""
+        """False when a long read is still under way. `counts` were taken just before."""
         if self.state.full_read_after is not None and not self._read_all(counts, deadline):
             return False
-        self._read_changes()
+        if not self._read_changes(deadline):
+            return False
         if counts != self.tally:
             return self._mend_drift(counts)
         self.state.drift = []
@@ -74,7 +75,7 @@ class Mirror:
         known = sorted(self.store.task_ids())
         for page in self.client.pages(self.store.project, after=after):
             if not after:
-                self.state.cursor = page.asked_at
+                self.state.cursor, self.state.unread_changes = page.asked_at, None
             last = int(page.tasks[-1].id) if page.remaining else None
             seen = {task.id for task in page.tasks}
             self.put(page.tasks, [task for task in known if after < task <= (last or task) and task not in seen])
@@ -90,13 +91,19 @@ class Mirror:
                 return False
         return True
 
-    def _read_changes(self) -> None:
-        cursor = None
-        for page in self.client.pages(self.store.project, since=self.state.cursor - LOOK_BACK):
-            cursor = cursor or page.asked_at
+    def _read_changes(self, deadline: float) -> bool:
+        state = self.state
+        after, next_cursor = state.unread_changes or (0, 0)
+        for page in self.client.pages(self.store.project, after=after, since=state.cursor - LOOK_BACK):
+            next_cursor = next_cursor or page.asked_at
             self.put(page.tasks)
             self.tasks_read += len(page.tasks)
-        self.state.cursor = cursor or self.state.cursor
+            if page.remaining and time.monotonic() > deadline:
+                state.unread_changes = (int(page.tasks[-1].id), next_cursor)
+                state.progress = f"{page.remaining:,} changed tasks still to read"
+                return False
+        state.cursor, state.unread_changes, state.progress = next_cursor, None, ""
+        return True
 
     def _mend_drift(self, counts: Counts) -> bool:
         """Find the changes that move no stamp: deleted tasks, bulk predictions, a slow import."""

@@ -49,6 +49,7 @@ class State(msgspec.Struct):
     # The mirror's place.
     settings_seen: list[Any] = []
     cursor: float = 0  # by Label Studio's clock
+    unread_changes: tuple[int, float] | None = None  # of a long read under way: its last id, and the cursor after it
     full_read_at: float = 0
     full_read_after: int | None = 0  # the last id of a full read under way; None when there is none
     tally: list[int] = msgspec.field(default_factory=lambda: [0] * 5)  # the mirror's own `Counts`

@@ -1,0 +1,56 @@
+"""A project with much to read or write gives way, and the next job carries on. The jobs run in this process."""
+
+from unittest.mock import patch
+
+import pytest
+
+from crowdjury.labelstudio import client
+from crowdjury.live.job import run_job
+from crowdjury.live.queue import Hints
+from crowdjury.settings import load_settings
+from demo.stack import serving
+from tests.e2e.projects import assert_not_stranded, meta
+
+
+@pytest.fixture(scope="module")
+def stack(studio, redis_server, tmp_path_factory):
+    redis_server.client.flushall()
+    with serving(studio, tmp_path_factory.mktemp("long"), redis_server.url, workers=0) as running:
+        yield running
+
+
+def jobs_until_in_step(stack, project, **variables):
+    """The progress that each job left behind."""
+    with patch.dict("os.environ", stack.environment | variables):
+        hints, reports = Hints(stack.redis, project), []
+        hints.rechecked()
+        while not reports or hints.pending():
+            run_job(load_settings(), stack.redis, project)
+            reports.append(stack.state(project).progress)
+            assert len(reports) < 200
+    return reports
+
+
+def test_long_reads_and_writes_are_cut_into_jobs_that_show_their_progress(projects, stack, monkeypatch):
+    monkeypatch.setattr(client, "PAGE_SIZE", 10)
+    project = projects.binary(*["YNY", "NYN"] * 2, "..YNYY", *["YYYYY", "NNNNN"] * 10)
+    project.command("connect", "--yes")
+    reports = jobs_until_in_step(stack, project.id, CROWDJURY_SLICE_SECONDS="0.001")
+    assert reports[:2] == ["read 10 of 25 tasks", "read 20 of 25 tasks"]
+    assert "15 changed tasks still to read" in reports
+    assert reports[-1] == ""
+    assert all(meta(task) for task in project.tasks())
+    assert_not_stranded(project.tasks())
+
+
+def test_a_change_that_moves_no_stamp_is_found_by_the_counts(projects, stack, monkeypatch):
+    project = projects.binary("YYY", "NNN")
+    project.command("connect", "--yes")
+    jobs_until_in_step(stack, project.id)
+    monkeypatch.setattr("crowdjury.live.mirror.LOOK_BACK", -3600)  # as if every stamp lay behind the cursor
+    monkeypatch.setattr("crowdjury.live.mirror.DRIFT_PATIENCE", 0)
+    project.vote(0, 3, "Y")
+    jobs_until_in_step(stack, project.id)
+    assert stack.state(project.id).drift
+    jobs_until_in_step(stack, project.id)
+    assert project.meta(0)["votes"] == 4
