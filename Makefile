@@ -15,7 +15,7 @@ demo: install .tools/label-studio-blank/ready
 	@exec $(BIN)/python -m demo $(if $(VOTES),--votes "$(VOTES)")
 
 test: lint redis chromium .tools/label-studio-blank/ready .tools/label-studio-ml/ready
-	DATA="$(DATA)" $(BIN)/pytest $(ARGS)
+	DATA="$(DATA)" $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -69,3 +69,8 @@ def browser():
         # No name resolves, so a page can reach nothing but the servers under test.
         flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that parallel processes finish together."""
+    items.sort(key=lambda item: ("test_adaptive_overlap" not in item.nodeid, "/e2e/" not in item.nodeid))

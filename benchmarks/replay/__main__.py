@@ -95,10 +95,8 @@ def main() -> None:
     for team, policy in ((None, Policy()), (3, Policy()), (5, Policy()), (None, Policy(confidence=0.85))):
         table = pd.DataFrame({name: outcome(*votes, flags.orders, team, policy) for name, votes in sets.items()}).T
         table.loc["mean of five"] = table.loc[list(SETS)].mean()
-        print(
-            f"\n3 to 7 votes, confidence {policy.confidence:g}, {f'teams of {team}' if team else 'the whole crowd'}\n{table.round(2)}",
-            flush=True,
-        )
+        who = f"teams of {team}" if team else "the whole crowd"
+        print(f"\n3 to 7 votes, confidence {policy.confidence:g}, {who}\n{table.round(2)}", flush=True)
 
 
 main()
