@@ -27,9 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m demo")
     parser.add_argument("--votes", type=Path, help="replay the votes of this file in place of the simulated crowd")
     parser.add_argument("--folder", type=Path, default=FOLDER, help="for the database and the logs")
-    parser.add_argument(
-        "--tasks", type=int, default=60, help="in the binary project; the pairwise one has half as many"
-    )
+    parser.add_argument("--tasks", type=int, default=100, help="in the binary project; the other has a third as many")
     flags = parser.parse_args()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _interrupt)
@@ -60,9 +58,12 @@ def run(folder: Path, recording: Recording | None, size: int) -> None:
 
 
 def _simulate(stack: Stack, size: int) -> list[int]:
-    chosen = [scenes.rings(size), scenes.landscapes(10, min(size // 2, 45))]
-    projects = [_connect(stack, scene.title, scene.config, scene.tasks, scene.policy) for scene in chosen]
+    chosen = [scenes.rings(size), scenes.landscapes(10, min(size // 3, 45))]
     crowd = [stack.studio.user(name) for name in scenes.CROWD]
+    for number, user in enumerate(crowd, 1):
+        user.call("PATCH", f"/api/users/{user.id}/", {"first_name": "Simulated", "last_name": str(number)})
+    people = [user.id for user in crowd]
+    projects = [_connect(stack, scene.title, scene.config, scene.rows(people), scene.policy) for scene in chosen]
     _links(stack)
     for project, scene in zip(projects, chosen, strict=True):
         say(f"{len(crowd)} simulated annotators are at work on {scene.title!r}: {stack.url}/projects/{project}/")
@@ -73,7 +74,8 @@ def _simulate(stack: Stack, size: int) -> list[int]:
 
 
 def _replay(stack: Stack, recording: Recording) -> list[int]:
-    project = _connect(stack, recording.title, recording.config, recording.tasks, recording.policy)
+    rows = [{"data": data} for data in recording.tasks]
+    project = _connect(stack, recording.title, recording.config, rows, recording.policy)
     _links(stack)
     say(f"Replaying {recording.title}: each task gets its recorded votes for as long as crowdjury asks for more.")
     used = recording.replay(stack, project)
@@ -82,7 +84,7 @@ def _replay(stack: Stack, recording: Recording) -> list[int]:
 
 
 def _connect(stack: Stack, title: str, config: str, tasks: list[dict], policy: str) -> int:
-    project = stack.studio.create_project(title, config, [{"data": data} for data in tasks])
+    project = stack.studio.create_project(title, config, tasks)
     stack.config.write_text(stack.config.read_text() + policy.replace("projects.ID", f"projects.{project}"))
     stack.run("connect", project, "--yes")
     stack.settle(project)

@@ -12,8 +12,9 @@ from demo.processes import ROOT
 from demo.studio import choice, side
 
 # How often each simulated annotator is right on a clear ring and on a hazy one. The last one guesses.
-SKILLS = [(0.99, 0.85), (0.98, 0.75), (0.97, 0.70), (0.96, 0.60), (0.95, 0.55), (0.93, 0.60), (0.88, 0.50), (0.5, 0.5)]
+SKILLS = [(0.99, 0.75), (0.99, 0.65), (0.99, 0.6), (0.98, 0.55), (0.98, 0.5), (0.98, 0.5), (0.96, 0.5), (0.5, 0.5)]
 CROWD = [f"simulated-{number}" for number in range(1, len(SKILLS) + 1)]
+FIXED_OVERLAP = 7
 
 
 class Scene(NamedTuple):
@@ -22,6 +23,18 @@ class Scene(NamedTuple):
     tasks: list[dict[str, Any]]
     answer: Behaviour
     policy: str = ""  # TOML, with ID for the project's number
+    earlier: int = 0  # this many tasks were labeled at a fixed overlap before crowdjury came
+
+    def rows(self, people: list[int]) -> list[dict[str, Any]]:
+        """The tasks in Label Studio's import format, the earlier ones with their votes."""
+        rows: list[dict[str, Any]] = [{"data": data, "annotations": []} for data in self.tasks]
+        for number, row in enumerate(rows[: self.earlier], 1):
+            for who in random.Random(number).sample(range(len(people)), FIXED_OVERLAP):
+                chance = random.Random(f"{who} {number}")
+                if result := self.answer(who, row | {"inner_id": number}, chance):
+                    vote = {"completed_by": people[who], "result": result, "lead_time": chance.uniform(2, 9)}
+                    row["annotations"].append(vote | {"ground_truth": False})
+        return rows
 
 
 def rings(count: int) -> Scene:
@@ -39,7 +52,7 @@ def rings(count: int) -> Scene:
         right = chance.random() < SKILLS[annotator][hazy]
         return choice("ring", "image", "Broken" if broken == right else "Whole")
 
-    return Scene("Is the ring broken?", (ROOT / "config" / "binary.xml").read_text(), tasks, answer)
+    return Scene("Is the ring broken?", (ROOT / "config" / "binary.xml").read_text(), tasks, answer, earlier=count // 2)
 
 
 def landscapes(items: int, comparisons: int) -> Scene:
@@ -52,7 +65,7 @@ def landscapes(items: int, comparisons: int) -> Scene:
 
     def answer(annotator: int, task: Mapping[str, Any], chance: random.Random) -> Result:
         lead = blur[task["data"]["right_name"]] - blur[task["data"]["left_name"]]
-        keenness = 2 * (sum(SKILLS[annotator]) - 1)
+        keenness = 2.4 * (sum(SKILLS[annotator]) - 1)
         return side("sharper", "left" if chance.random() < 1 / (1 + math.exp(-keenness * lead)) else "right")
 
     policy = '[projects.ID.questions.sharper]\nleft_item = "left_name"\nright_item = "right_name"\n'

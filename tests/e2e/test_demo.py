@@ -13,7 +13,7 @@ from tests.server.walk import walk_every_page
 
 def test_the_demo_judges_both_projects_ends_on_the_dashboard_and_stops_on_ctrl_c(browser, tmp_path):
     log = tmp_path / "demo.log"
-    command = [sys.executable, "-m", "demo", "--folder", tmp_path, "--tasks", "14"]
+    command = [sys.executable, "-m", "demo", "--folder", tmp_path, "--tasks", "18"]
     with running(command, log, {"PYTHONPATH": str(ROOT)}) as process:
         wait_for(lambda: log.read_text().count("Dashboard:") == 2 or process.poll() is not None, "the crowd", 600)
         said = log.read_text()

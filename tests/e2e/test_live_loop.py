@@ -1,5 +1,6 @@
 """Votes go into a real Label Studio, and verdicts come back through Redis and an `rq` worker."""
 
+import random
 from itertools import combinations
 
 import pytest
@@ -203,3 +204,12 @@ def test_choices_mapped_to_sides_are_judged_as_comparisons(projects, tmp_path):
     shown = [(meta(task)["verdict"], meta(task)["votes"], meta(task)["left_rank"]) for task in project.tasks()]
     assert shown == [("A better", 3, 1)] * 4 + [("Tie", 4, 2), ("B much better", 2, 2)]
     project.assert_matches_infer(tmp_path)
+
+
+def test_tasks_that_split_a_crowd_which_otherwise_agrees_are_flagged_hard(projects):
+    chance = random.Random(0)
+    split = ["".join(chance.sample("YYYYNNNN", 8)) for _ in range(20)]
+    project = projects.binary(*split, *["Y" * 8, "N" * 8] * 25)
+    project.connect(reopen=False)
+    assert project.in_tab("Hard tasks") == set(project.task_ids[:20])
+    assert (project.meta(0)["hard"], project.meta(20)["hard"]) == (True, False)

@@ -134,7 +134,8 @@ def _reaches_us(settings: Settings, client: LabelStudio, project: int, backend: 
     _check_not_blocked(client, url)
     if "401" in (backend["error_message"] or "") and backend["state"] == "ER":
         raise UserError(
-            f"It has the wrong credentials. Run `crowdjury connect {project}` with the server's BASIC_AUTH_USER and BASIC_AUTH_PASS."
+            f"It has the wrong credentials. Run `crowdjury connect {project}` "
+            "with the server's BASIC_AUTH_USER and BASIC_AUTH_PASS."
         )
     raise UserError(unreachable(url))
 
@@ -153,7 +154,8 @@ def _webhook(settings: Settings, client: LabelStudio, project: int, backend: dic
     fix = f"Votes are only noticed every {settings.interval:g} s. `crowdjury connect {project}` mends it."
     if urlsplit(backend["url"]).password:
         raise UserError(
-            f"Its address holds a password, which annotators can read. Run `crowdjury connect {project} --backend-url` with a plain one."
+            "Its address holds a password, which annotators can read. "
+            f"Run `crowdjury connect {project} --backend-url` with a plain one."
         )
     _check_not_blocked(client, backend["url"])
     hooks = client.webhooks(project, backend["url"])
