@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.labels.command import report, run
+from benchmarks.command import report, run
 from benchmarks.labels.metrics import score
 from benchmarks.labels.sets import BINARY, are_present, load
 from crowdjury.engines.labels.hard_easy import hard_easy

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.labels.command import report, run
+from benchmarks.command import report, run
 from benchmarks.labels.metrics import outcomes, score
 from benchmarks.labels.sets import BINARY, MULTI_CLASS, are_present, load
 from crowdjury.engines.labels import ENGINES, infer_labels

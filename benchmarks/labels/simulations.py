@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.labels.command import report, run
+from benchmarks.command import report, run
 from benchmarks.labels.crowds import Crowd, simulate, skills, spoil
 from benchmarks.labels.metrics import auc, f1, score
 from crowdjury.engines.labels import infer_labels

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.labels.command import report, run
+from benchmarks.command import report, run
 from benchmarks.labels.crowds import simulate, skills
 from benchmarks.labels.public import crowd_kit
 from crowdjury.engines.labels import infer_labels

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.labels.command import report, run
+from benchmarks.command import report, run
 from benchmarks.labels.crowds import at_angle
 from benchmarks.labels.metrics import score
 from crowdjury.engines.labels import infer_labels

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from benchmarks import command
 from benchmarks.pairs import crowds
-from benchmarks.pairs.running import main, save, show
+from benchmarks.pairs.output import save, show
 from crowdjury.engines.pairs import infer_ranking
 
 SEEDS, VOTES = range(8), (1, 2, 3, 5, 7)
@@ -72,4 +73,4 @@ def run(data: Path | None, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(run)
+    command.run(run)

@@ -6,8 +6,9 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from benchmarks import command
+from benchmarks.pairs.output import show
 from benchmarks.pairs.public import WITH_TRUTH, load, ours, tau, tenths, truth_of
-from benchmarks.pairs.running import main, show
 from crowdjury.engines.pairs import annotators
 
 CHOICES = (0.2, 0.3, 0.5, 0.7, 1.0)
@@ -34,4 +35,4 @@ def run(data: Path | None, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(run)
+    command.run(run)

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.pairs.running import main, save, show
+from benchmarks import command
+from benchmarks.pairs.output import save, show
 from crowdjury.engines.pairs import infer_ranking
 
 SIZES, REPEATS, VOTES = (5, 7, 10, 16, 25, 40), 30, 11
@@ -71,4 +72,4 @@ def run(data: Path | None, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(run)
+    command.run(run)

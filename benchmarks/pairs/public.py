@@ -10,7 +10,8 @@ import pandas as pd
 from crowdkit.aggregation import BradleyTerry
 from scipy.stats import kendalltau
 
-from benchmarks.pairs.running import main, show
+from benchmarks import command
+from benchmarks.pairs.output import show
 from crowdjury.engines.pairs import ENGINES, infer_ranking
 
 WITH_TRUTH = ("reading", "population", "rank_presidents", "rank_nfl", "rank_us_cities")
@@ -120,4 +121,4 @@ def run(data: Path | None, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(run)
+    command.run(run)

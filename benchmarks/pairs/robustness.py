@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks import command
 from benchmarks.pairs import crowds
 from benchmarks.pairs.calibration import KINDS
+from benchmarks.pairs.output import show
 from benchmarks.pairs.public import tau
-from benchmarks.pairs.running import main, show
 from crowdjury.engines.pairs import infer_ranking
 
 SEEDS, ANNOTATORS, BAD = range(10), 20, 6
@@ -38,4 +39,4 @@ def run(data: Path | None, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(run)
+    command.run(run)

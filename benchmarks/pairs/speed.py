@@ -10,9 +10,10 @@ import choix
 import numpy as np
 import pandas as pd
 
+from benchmarks import command
 from benchmarks.pairs import crowds
+from benchmarks.pairs.output import show
 from benchmarks.pairs.public import choix_input
-from benchmarks.pairs.running import main, show
 from crowdjury.engines.pairs import infer_ranking
 from crowdjury.triage.next_pairs import next_pairs
 
@@ -78,4 +79,4 @@ def run(data: Path | None, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(run)
+    command.run(run)

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from benchmarks import command
 from benchmarks.pairs import crowds
+from benchmarks.pairs.output import save, show
 from benchmarks.pairs.public import tau
-from benchmarks.pairs.running import main, save, show
 from crowdjury.engines.pairs import infer_ranking
 from crowdjury.triage.next_pairs import next_pairs
 
@@ -65,4 +66,4 @@ def run(data: Path | None, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(run)
+    command.run(run)

@@ -112,6 +112,7 @@ def test_a_path_prefix_and_a_private_certificate_authority_work(project, studio,
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
     with Proxy(studio.url, "/tools/labels", tmp_path / "server.pem") as proxy:
         assert "set REQUESTS_CA_BUNDLE" in failure(project, LABEL_STUDIO_URL=proxy.url)
+        assert "not there" in failure(project, LABEL_STUDIO_URL=proxy.url, REQUESTS_CA_BUNDLE="absent.pem")
         behind = {"LABEL_STUDIO_URL": f"{proxy.url}/", "REQUESTS_CA_BUNDLE": str(tmp_path / "ca.pem")}
         said = project.command(
             "connect", "--yes", CROWDJURY_LABEL_STUDIO_PUBLIC_URL="https://labels.example/x", **behind

@@ -14,7 +14,8 @@ from crowdjury.errors import UserError
 from crowdjury.files.grid import read_delimited, read_workbook
 from crowdjury.files.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_NESTING
 from crowdjury.files.options import ROLES, InputOptions
-from crowdjury.files.sheet import KNOWN, Sheet, plain
+from crowdjury.files.sheet import KNOWN, Sheet
+from crowdjury.labelstudio.fields import plain
 
 _JSON = re.compile(rb'\s*(\[\s*[\[\]{]|\{\s*["}])')
 _JSON_LINES = re.compile(rb"\s*\{[^\r\n]*\}\s*[\r\n]\{")

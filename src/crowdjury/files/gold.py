@@ -11,7 +11,7 @@ import pandas as pd
 from crowdjury.files.formats import Export, load
 from crowdjury.files.merge import task_keys
 from crowdjury.files.options import InputOptions
-from crowdjury.files.sheet import Sheet, listing, plain
+from crowdjury.files.sheet import Sheet, listing
 from crowdjury.files.source import answer_table
 from crowdjury.files.spelling import fold
 from crowdjury.files.studio_json import read_export
@@ -21,6 +21,7 @@ from crowdjury.files.winners import read_sides
 from crowdjury.judge.ballots import Ballots
 from crowdjury.judge.layout import Layout, lay_out
 from crowdjury.judge.votes import classes, is_comparison
+from crowdjury.labelstudio.fields import plain
 from crowdjury.labelstudio.questions import Question
 from crowdjury.labelstudio.tasks import Id
 from crowdjury.settings import Policy

@@ -13,7 +13,8 @@ import pandas as pd
 
 from crowdjury.errors import UserError
 from crowdjury.files.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_TITLE_ROWS, MAX_WORKBOOK_BYTES
-from crowdjury.files.sheet import Sheet, as_text, listing, plain
+from crowdjury.files.sheet import Sheet, as_text, listing
+from crowdjury.labelstudio.fields import plain
 
 SEPARATORS = ",;\t|"
 

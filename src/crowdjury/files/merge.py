@@ -8,12 +8,13 @@ import pandas as pd
 
 from crowdjury.errors import UserError
 from crowdjury.files.options import InputOptions
-from crowdjury.files.sheet import as_text, listing, plain
-from crowdjury.files.sides import fields_of, twin_fields
+from crowdjury.files.sheet import as_text, listing
+from crowdjury.files.sides import fields_of
 from crowdjury.files.source import Source
 from crowdjury.judge.ballots import Ballots
 from crowdjury.judge.layout import field_value
 from crowdjury.judge.votes import is_comparison
+from crowdjury.labelstudio.fields import plain, twin_fields
 from crowdjury.labelstudio.questions import Form, Question
 from crowdjury.labelstudio.tasks import Id
 from crowdjury.settings import Policy

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.files.options import InputOptions
-from crowdjury.files.sheet import Sheet, listing, plain
-from crowdjury.files.sides import authors_of, twin_fields
+from crowdjury.files.sheet import Sheet, listing
+from crowdjury.files.sides import authors_of
 from crowdjury.files.source import UNKNOWN_WORKER, Source, answer_table, lead_times
 from crowdjury.files.spelling import join_ids, join_workers, lookalikes
 from crowdjury.files.vote_table import question_name, task_column
 from crowdjury.files.winners import one_hot_columns, read_one_hot, read_sides
 from crowdjury.judge.ballots import EMPTY, Ballots
 from crowdjury.judge.votes import is_comparison
+from crowdjury.labelstudio.fields import plain, twin_fields
 from crowdjury.labelstudio.questions import Form, Question, Shown
 from crowdjury.settings import Policy
 

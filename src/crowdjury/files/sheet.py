@@ -13,6 +13,7 @@ from crowdjury.errors import UserError
 from crowdjury.files.limits import MAX_NESTING, too_deep
 from crowdjury.files.options import InputOptions
 from crowdjury.judge.layout import item_name
+from crowdjury.labelstudio.fields import plain
 from crowdjury.labelstudio.tasks import Id
 
 # A role's names in `plain` form, in tiers. The first tier that a table has a column of decides.
@@ -141,10 +142,6 @@ class Sheet:
                 if too_deep(value):
                     self.fail(f"{column!r} is nested deeper than the limit of {MAX_NESTING} levels.", row)
         return data
-
-
-def plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
 
 
 def as_text(value: Any) -> str:

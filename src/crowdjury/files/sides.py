@@ -1,35 +1,22 @@
 """Tell which fields of a task were shown on each side, and which only name their authors."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from crowdjury.errors import UserError
 from crowdjury.files.options import InputOptions
-from crowdjury.files.sheet import NAMES, listing, plain
+from crowdjury.files.sheet import NAMES, listing
 from crowdjury.judge.ballots import Ballots
 from crowdjury.judge.layout import Data, field_value, item_name
 from crowdjury.judge.votes import is_comparison
+from crowdjury.labelstudio.fields import plain, twin_fields
 from crowdjury.labelstudio.questions import Question, Shown
 from crowdjury.settings import Policy
 
-_MARKS = (("left", "right"), ("first", "second"), ("a", "b"), ("1", "2"), ("0", "1"))
 _CONTENT = re.compile("response|answer|conversation|completion|output|text|summary")
 _PICTURE = re.compile(r"\S+\.(png|jpe?g|gif|webp|bmp|svg)(\?\S*)?|data:image/.*", re.IGNORECASE | re.DOTALL)
-
-
-def twin_fields(fields: Iterable[str]) -> list[tuple[str, str]]:
-    """Pairs of fields such as answer1 and answer2, or left_image and right_image."""
-    names = {plain(field): field for field in fields}
-    twins = [
-        (field, names[other])
-        for name, field in names.items()
-        for first, second in _MARKS
-        for other in (name.removesuffix(first) + second, second + name.removeprefix(first))
-        if other in names and other != name and len(other) - len(name) == len(second) - len(first)
-    ]
-    return list(dict.fromkeys(twins))
 
 
 def authors_of(named: tuple[str, str], data: Data, surely: bool = False) -> tuple[str, str] | None:

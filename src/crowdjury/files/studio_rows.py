@@ -10,10 +10,11 @@ import pandas as pd
 
 from crowdjury.files.controls import guess_form
 from crowdjury.files.options import InputOptions
-from crowdjury.files.sheet import NAMES, Sheet, as_text, from_json, listing, plain
+from crowdjury.files.sheet import NAMES, Sheet, as_text, from_json, listing
 from crowdjury.files.source import UNKNOWN_WORKER, Source, answer_table, lead_times
 from crowdjury.files.spelling import join_ids
 from crowdjury.judge.ballots import EMPTY, MISFIT, Ballots
+from crowdjury.labelstudio.fields import plain
 from crowdjury.labelstudio.questions import Form
 from crowdjury.labelstudio.tasks import Id
 

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.files.options import InputOptions
-from crowdjury.files.sheet import Sheet, as_text, listing, plain
+from crowdjury.files.sheet import Sheet, as_text, listing
 from crowdjury.files.source import Source, answer_table, lead_times
 from crowdjury.files.spelling import join_ids, join_workers, lookalikes
 from crowdjury.judge.ballots import EMPTY, UNKNOWN_CONTROL, Ballots
+from crowdjury.labelstudio.fields import plain
 from crowdjury.labelstudio.questions import Form, Question
 from crowdjury.settings import Policy
 

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from crowdjury.files.sheet import Sheet, listing, plain
+from crowdjury.files.sheet import Sheet, listing
 from crowdjury.files.spelling import fold
+from crowdjury.labelstudio.fields import plain
 
 # fmt: off
 _WORDS = {

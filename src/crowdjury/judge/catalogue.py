@@ -1,23 +1,14 @@
 """What each item of a comparison project shows, so that new tasks can be built from it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from crowdjury.errors import UserError
 from crowdjury.judge.layout import item_name
+from crowdjury.labelstudio.fields import plain, stem, twin_fields
 from crowdjury.labelstudio.questions import Question
 from crowdjury.settings import QuestionPolicy
-
-_MIRRORS = [
-    ("left", "right"),
-    ("Left", "Right"),
-    ("first", "second"),
-    ("1(?![0-9])", "2"),
-    ("(?<=_)a$", "b"),
-    ("A$", "B"),
-]
 
 Fields = dict[str, Any]
 
@@ -31,7 +22,9 @@ class Catalogue:
         data = list(data)
         self._shown = question.left.field
         self._name, self._group = policy.left_item or self._shown, policy.group
-        self._twins = _twins({key for row in data for key in row}) | {self._shown: question.right.field}
+        # Fields that come in twins, such as left_title and right_title, travel with their item.
+        self._twins = dict(twin_fields(sorted({key for row in data for key in row})))
+        self._twins[self._shown] = question.right.field
         self._twins |= {policy.left_item: policy.right_item} if policy.left_item and policy.right_item else {}
         shared = dict.fromkeys([*(shown.field for shown in question.context), *filter(None, [policy.group])])
         self._shared = [field for field in shared if field not in {*self._twins, *self._twins.values()}]
@@ -54,16 +47,16 @@ class Catalogue:
     def add(self, entry: str | Mapping[str, Any]) -> tuple[str, str | None]:
         """File a new item: what is shown, or fields named after either side or neither. Returns its name and group."""
         entry = {self._shown: entry, self._name: entry} if isinstance(entry, str) else entry
-        given = {key.casefold(): value for key, value in entry.items()}
+        given = {plain(key): value for key, value in entry.items()}
         fields = {}
         for left, right in self._twins.items():
-            names = [name for name in (left, right, _stem(left, right)) if name.casefold() in given]
+            names = [name for name in (plain(left), plain(right), stem(left, right)) if name and name in given]
             if names:
-                fields[left] = given[names[0].casefold()]
+                fields[left] = given[names[0]]
             elif left in (self._shown, self._name):
                 raise UserError(f"An item lacks {left!r}. It has {', '.join(map(repr, entry))}: rename one of them.")
         only = next(iter(self._settings.values())) if len(self._settings) == 1 else {}
-        shared = only | {field: given[field.casefold()] for field in self._shared if field.casefold() in given}
+        shared = only | {field: given[plain(field)] for field in self._shared if plain(field) in given}
         if missing := [field for field in self._shared if field not in shared]:
             raise UserError(f"Each item needs {missing[0]!r} too. List the items as a table or JSON with that field.")
         self._file(fields, shared)
@@ -95,17 +88,3 @@ class Catalogue:
         if self._group:
             return item_name(shared.get(self._group))
         return " | ".join(item_name(shared.get(field)) or "" for field in self._shared) or None
-
-
-def _twins(keys: set[str]) -> dict[str, str]:
-    """Fields that come in pairs, such as left_title and right_title, travel with their item."""
-    mirrored = ((key, re.sub(left, right, key, count=1)) for key in sorted(keys) for left, right in _MIRRORS)
-    return {key: twin for key, twin in mirrored if twin != key and twin in keys}
-
-
-def _stem(left: str, right: str) -> str:
-    """What two sides' names share: "image" for left_image and right_image, "text" for text1 and text2."""
-    return next(
-        (re.sub(mark, "", left, count=1) for mark, other in _MIRRORS if re.sub(mark, other, left, count=1) == right),
-        left,
-    ).strip("_- ")

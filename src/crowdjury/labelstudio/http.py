@@ -117,6 +117,8 @@ class Connection:
                 f"Cannot reach Label Studio at {self.url}. Start it, or correct LABEL_STUDIO_URL. "
                 "Inside a container, localhost is the container itself: use the service's name."
             ) from None
+        except OSError:
+            raise LabelStudioError("REQUESTS_CA_BUNDLE or SSL_CERT_FILE names a file that is not there.") from None
 
     def _not_label_studio(self, status: int = 0) -> LabelStudioError:
         return LabelStudioError(

@@ -2,19 +2,18 @@
 
 import re
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Literal
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from crowdjury.errors import UserError
+from crowdjury.labelstudio.fields import twin_fields
 
 MAX_XML_BYTES = 5_000_000
 MAX_XML_DEPTH = 200
 
 _FIELD = re.compile(r"\$([\w.\[\]-]*[\w\]])")
-_SIDE_MARK = re.compile(r"left|right|first|second|[12ab]$", re.IGNORECASE)
 _OBJECTS = {"text", "hypertext", "image", "audio", "audioplus", "video", "paragraphs", "table", "list", "pdf", "chat"}
 _OBJECTS |= {"timeseries", "markdown"}
 
@@ -142,9 +141,6 @@ def _likely_sides(objects: dict[str, Shown]) -> list[str]:
     """Nothing ties a choice to an object, so go by count, or by names such as answer1 and answer2."""
     if len(objects) == 2:
         return list(objects)
-    twins = [
-        [first, second]
-        for first, second in combinations(objects, 2)
-        if _SIDE_MARK.sub("", objects[first].field) == _SIDE_MARK.sub("", objects[second].field)
-    ]
-    return twins[0] if len(twins) == 1 else []
+    names = {shown.field: name for name, shown in objects.items()}
+    twins = twin_fields(names)
+    return [names[field] for field in twins[0]] if len(twins) == 1 else []

@@ -1,4 +1,4 @@
-"""The command line that every label benchmark shares, and how each one reports a table."""
+"""The command line that the engine benchmarks share, and how each one reports a table."""
 
 import argparse
 from collections.abc import Callable
@@ -13,8 +13,8 @@ def run(*benchmarks: Benchmark) -> None:
     # It comes with the bench extra, and the tests import this module without that.
     from threadpoolctl import threadpool_limits
 
-    parser = argparse.ArgumentParser(description="Benchmark crowdjury's label engines.")
-    parser.add_argument("--data", type=Path, help="the folder that holds labels/NAME/votes.csv and truth.csv")
+    parser = argparse.ArgumentParser(description="See docs/benchmarks.md.")
+    parser.add_argument("--data", type=Path, help="the folder of public vote sets")
     parser.add_argument("--out", type=Path, required=True, help="the folder for tables and plots")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)

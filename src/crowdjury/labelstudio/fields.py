@@ -1,0 +1,28 @@
+"""Match the names of data fields as people write them."""
+
+import re
+from collections.abc import Iterable
+
+_MARKS = (("left", "right"), ("first", "second"), ("a", "b"), ("1", "2"), ("0", "1"))
+
+
+def plain(name: str) -> str:
+    """A name without its letter case, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+
+
+def twin_fields(fields: Iterable[str]) -> list[tuple[str, str]]:
+    """Pairs of fields such as answer1 and answer2, or left_image and right_image."""
+    names = {plain(field): field for field in fields}
+    return [(field, names[other]) for name, field in names.items() for other in _mirrors(name) if other in names]
+
+
+def stem(left: str, right: str) -> str:
+    """What twins' plain names share: "image" for left_image and right_image. Empty for other fields."""
+    return _mirrors(plain(left)).get(plain(right), "")
+
+
+def _mirrors(name: str) -> dict[str, str]:
+    """What a left side's name would be on the right, each with the name less its mark."""
+    ends = {name.removesuffix(a) + b: name.removesuffix(a) for a, b in _MARKS if name.endswith(a)}
+    return ends | {b + name.removeprefix(a): name.removeprefix(a) for a, b in _MARKS if name.startswith(a)}
