@@ -36,7 +36,7 @@ def _simulated_votes():
 
 
 def test_replay_sets_cost_against_error_beside_the_baselines():
-    assert "no truth file" not in run("--truth", "truth.csv", "--max-votes", "5").output
+    assert "scored against the truth file: 40" in run("--truth", "truth.csv", "--max-votes", "5").output
     rows = table()
     assert set(rows.index.get_level_values("policy")) == {"crowdjury", "majority", "dawid-skene", "lead"}
     assert rows.loc[("majority", 5), "votes_per_task"] == rows["votes_per_task"].max() == 5
@@ -70,5 +70,5 @@ def test_a_lead_stops_as_soon_as_it_is_reached():
 
 
 def test_max_votes_under_min_votes_is_refused():
-    with pytest.raises(UserError, match="min_votes is 3, over max_votes"):
+    with pytest.raises(UserError, match="at least min_votes, which is 3"):
         run("--max-votes", "2")

@@ -7,12 +7,19 @@ import typer
 
 from crowdjury.cli import file_flags as flags
 from crowdjury.cli.project import progress
+from crowdjury.errors import UserError
 from crowdjury.settings import Policy, make_policy
 
 if TYPE_CHECKING:
     import pandas as pd
 
 TABLE, PLOT = "replay.csv", "replay.png"
+_NAMES = {
+    "crowdjury": "confidence {:g}",
+    "lead": "stop at a lead of {:g}",
+    "majority": "majority, overlap {:g}",
+    "dawid-skene": "Dawid-Skene, overlap {:g}",
+}
 
 
 def replay(
@@ -50,6 +57,11 @@ def replay(
     check_folder(out, [TABLE, PLOT], [*files, *filter(None, (truth, config, label_config))])
     ballots, policy = read_votes(files, options)
     if max_votes is not None:
+        if max_votes < policy.min_votes:
+            raise UserError(
+                f"--max-votes must be at least min_votes, which is {policy.min_votes}. "
+                "To lower that, set it under [defaults] in crowdjury.toml."
+            )
         policy = make_policy(policy.model_dump() | {"max_votes": max_votes})
     known, notes = read_truth(truth, ballots, policy, options) if truth else (None, ())
     for note in (*ballots.notes, *notes):
@@ -67,25 +79,25 @@ def replay(
     table = mean_table(rows).round({"votes_per_task": 3, "error_pct": 3, "settled_error_pct": 3, "expert_pct": 3})
     measure = "wrong verdicts, %" if truth else "verdicts that differ from those of all the votes, %"
     write_folder(out, {TABLE: csv_bytes(table), PLOT: replay_plot(table, measure)})
-    _report(table, policy, has_truth=bool(truth))
+    if truth:
+        print(f"Verdicts scored against the truth file: {dealt.scored:,}.")
+    else:
+        print("There is no truth file, so error means a verdict that differs from the verdict of all the votes.")
+        print("That flatters us, and cannot show a crowd that is wrong together. Pass --truth for the real error.")
+    _report(table, policy)
     print(f"The table and the plot: {out / TABLE}, {out / PLOT}")
 
 
-def _report(table: "pd.DataFrame", policy: Policy, has_truth: bool) -> None:
-    if not has_truth:
-        print("There is no truth file, so error means a verdict that differs from the verdict of all the votes.")
-        print("That flatters us, and cannot show a crowd that is wrong together. Pass --truth for the real error.")
+def _report(table: "pd.DataFrame", policy: Policy) -> None:
     fixed = table[table["policy"] == "majority"].iloc[-1]
-    print(
-        f"Majority with up to {fixed['setting']:g} votes: "
-        f"{fixed['votes_per_task']:.1f} a task, {fixed['error_pct']:.1f}% error.\n"
-    )
-    print("confidence  votes a task  saved   error  error if settled  need an expert")
-    for row in table[table["policy"] == "crowdjury"].itertuples():
-        settled = f"{row.settled_error_pct:.1f}%" if row.settled_error_pct >= 0 else "-"
-        print(
-            f"{row.setting:>10g}  {row.votes_per_task:>12.1f}  {1 - row.votes_per_task / fixed['votes_per_task']:>5.0%}"
-            f"  {row.error_pct:>5.1f}%  {settled:>16}  {row.expert_pct:>13.1f}%"
-            + ("  <- your policy" if row.setting == policy.confidence else "")
-        )
+    print(f"\n{'':<24}  votes a task  saved   error  error if settled  need an expert")
+    shown = table[table["policy"].isin(["crowdjury", "lead"]) | (table["setting"] == fixed["setting"])]
+    for row in shown.itertuples():
+        name = _NAMES[row.policy].format(row.setting)
+        line = f"{name:<24}  {row.votes_per_task:>12.1f}  {1 - row.votes_per_task / fixed['votes_per_task']:>5.0%}"
+        line += f"  {row.error_pct:>5.1f}%"
+        if row.policy == "crowdjury":
+            settled = f"{row.settled_error_pct:.1f}%" if row.settled_error_pct >= 0 else "-"
+            line += f"  {settled:>16}  {row.expert_pct:>13.1f}%"
+        print(line + ("  <- your policy" if row.setting == policy.confidence else ""))
     print()

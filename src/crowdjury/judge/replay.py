@@ -49,6 +49,10 @@ class Replay:
         self.deal(0)
 
     @property
+    def scored(self) -> int:
+        return len(self._truth)
+
+    @property
     def most_votes(self) -> int:
         return min(int(self._recorded.max()), self._policy.max_votes)
 

@@ -1,6 +1,7 @@
 """The replay's plot of cost against quality."""
 
 import io
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -20,11 +21,17 @@ def replay_plot(table: pd.DataFrame, measure: str) -> bytes:
     for policy, rows in table.groupby("policy", sort=False):
         label, colour, marker, style = _LINES[policy]
         axes.plot(rows["votes_per_task"], rows["error_pct"], style, color=colour, marker=marker, ms=5, label=label)
-    for row in table[table["policy"] == "crowdjury"].drop_duplicates("votes_per_task").itertuples():
-        where = (row.votes_per_task, row.error_pct)
-        axes.annotate(
-            f"{row.setting:g}", where, (-4, -13), textcoords="offset points", ha="center", color="#0b5fa5", size=8
-        )
+    room, last = (table["votes_per_task"].max() - table["votes_per_task"].min()) / 20, -1.0
+    for row in table[table["policy"] == "crowdjury"].itertuples():
+        if row.votes_per_task - last > room:  # closer labels would overlap
+            where, last = (row.votes_per_task, row.error_pct), row.votes_per_task
+            look: dict[str, Any] = {
+                "textcoords": "offset points",
+                "ha": "center",
+                "color": _LINES["crowdjury"][1],
+                "size": 8,
+            }
+            axes.annotate(f"{row.setting:g}", where, (-4, -13), **look)
     axes.set(xlabel="votes per task", ylabel=measure, title="Cost against quality: lower and further left is better")
     axes.margins(y=0.1)
     axes.spines[["top", "right"]].set_visible(False)
