@@ -77,7 +77,7 @@ def _replay(stack: Stack, recording: Recording) -> list[int]:
     rows = [{"data": data} for data in recording.tasks]
     project = _connect(stack, recording.title, recording.config, rows, recording.policy)
     _links(stack)
-    say(f"Replaying {recording.title}: each task gets its recorded votes for as long as crowdjury asks for more.")
+    say(f"{recording.title}: each task gets its recorded votes for as long as crowdjury asks for more.")
     used = recording.replay(stack, project)
     say(f"crowdjury asked for {used:,} of the file's {recording.size:,} votes.")
     return [project]

@@ -70,7 +70,7 @@ class Stack(ExitStack):
 
         def in_step() -> bool:
             state = self.state(project)
-            return (state.synced_at or 0) >= asked and not state.drift and hints.recheck_in() is None
+            return (state.confirmed_at or 0) >= asked and not state.drift and hints.recheck_in() is None
 
         try:
             wait_for(in_step, f"project {project} to be in step", seconds)

@@ -16,6 +16,7 @@ from crowdjury.live import results
 from crowdjury.live.plan import Mode, plan
 from crowdjury.live.snapshot import judge_tasks
 from crowdjury.live.store import State, Store
+from crowdjury.live.team import find_team
 from crowdjury.settings import Policy
 
 
@@ -49,7 +50,8 @@ def _job(redis_url: str, steady: bool) -> tuple[float, float]:
     """All that a job does besides its requests. The first one leaves the predictions that later ones compare with."""
     store, began = Store(Redis.from_url(redis_url), 1), time.process_time()
     tasks = store.tasks()
-    judgement = judge_tasks(tasks, parse_config(projects.CONFIG), Policy(), record=Record(), people=[], own_id=0)
+    team = find_team(tasks, [], 0, Policy().min_votes)
+    judgement = judge_tasks(tasks, parse_config(projects.CONFIG), Policy(), record=Record(), people=[], team=team)
     edits = plan(tasks, judgement, Mode(connected=True, blind=True, steers=False), {})
     results.save(store, judgement)
     if not steady:

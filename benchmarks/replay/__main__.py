@@ -89,7 +89,7 @@ def main() -> None:
     mean = mean_table(pd.concat(tables[name] for name in SETS).to_dict("records"))
     pd.concat(tables | {"mean": mean}, names=["set", None]).droplevel(1).to_csv(flags.out / "replay.csv")
     (flags.out / "replay.png").write_bytes(replay_plot(mean, "wrong verdicts, % (mean of five sets)"))
-    print(mean.join(tables[APART][FIGURES[:2]], rsuffix=f"_{APART}").round(2).to_string(index=False), flush=True)
+    print(mean.join(tables[APART][FIGURES[:2]].add_suffix(f"_{APART}")).round(2).to_string(index=False), flush=True)
     targets(mean)
 
     for team, policy in ((None, Policy()), (3, Policy()), (5, Policy()), (None, Policy(confidence=0.85))):

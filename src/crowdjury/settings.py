@@ -226,8 +226,11 @@ def load_settings() -> Settings:
 def load_policy(
     project: int | None = None, overrides: Mapping[str, Any] | None = None, config: Path | None = None
 ) -> Policy:
+    return policy_from(read_config(config), project, overrides)
+
+
+def policy_from(tables: Mapping[str, Any], project: int | None, overrides: Mapping[str, Any] | None) -> Policy:
     """A project's policy. Each key comes from `overrides`, else `[projects.ID]`, else `[defaults]`."""
-    tables = read_config(config)
     merged: dict[str, Any] = {}
     for layer in (tables.get("defaults", {}), tables.get("projects", {}).get(str(project), {}), overrides or {}):
         merged = _overlay(merged, _plain_keys(layer))

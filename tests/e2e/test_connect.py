@@ -61,7 +61,7 @@ def test_connect_says_what_will_change_does_it_once_and_disconnect_undoes_it(pro
 
 def test_a_confident_task_closes_early_and_reopens_when_its_voters_are_excluded(projects):
     project = projects.binary("YYY", *AGREED, maximum_annotations=5)
-    assert "1 open tasks close early" in project.connect()
+    assert "1 open task closes early" in project.connect()
     assert project.task(0)["is_labeled"]
 
     project.set_policy(exclude_annotators=["Annotator-1@example.com"])
@@ -132,7 +132,7 @@ def test_an_audit_withholds_verdicts_and_measures_them_against_the_expert(projec
     for task, wrong in zip(sample, (True, True, True, False), strict=True):
         was_yes = project.task_ids.index(task) % 2 == 0
         expert.submit(task, result("Y" if was_yes != wrong else "N"))
-    said = project.command("audit")
+    said = project.command("audit", CROWDJURY_CONFIG="")  # from another folder, it takes the workers' policy
     assert "Measured error: 75.0% (3 of 4 verdicts; 90% interval" in said
     assert "more careful" in said
     project.settle()

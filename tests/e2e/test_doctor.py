@@ -97,6 +97,9 @@ def test_the_address_of_label_studio_is_wrong(project, studio):
     said = failure(project, LABEL_STUDIO_URL=f"http://127.0.0.1:{free_port()}")
     assert "correct LABEL_STUDIO_URL. Inside a container, localhost is the container itself" in said
     assert "is not Label Studio's API" in failure(project, LABEL_STUDIO_URL=f"{studio.url}/projects/1")
+    with Proxy(studio.url) as elsewhere:
+        elsewhere.fault = lambda _: 404
+        assert "is not Label Studio's API" in failure(project, LABEL_STUDIO_URL=elsewhere.url)
 
 
 def test_the_token_follows_no_redirect(project, studio):

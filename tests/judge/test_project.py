@@ -99,6 +99,8 @@ def test_a_skipper_cannot_be_asked_again_nor_the_last_person_of_a_stalled_task()
     assert statuses["status"].tolist() == ["needs_expert", "collecting", "settled"]
     assert statuses["exhausted"].tolist() == [True, False, False]
     assert judged(tasks(skipped, "YY", "YYY"), stalled=[1]).statuses["status"][1] == "needs_expert"
+    unsure = judged(tasks("YYY", "YYYN"), policy={"confidence": 0.99}, stalled=[0])
+    assert unsure.statuses["status"][0] == "needs_expert"
 
 
 @pytest.mark.parametrize(("wrong", "careful"), [(0, False), (8, True)])

@@ -9,7 +9,7 @@ from crowdjury.labelstudio.tasks import Prediction
 from crowdjury.live import stalls
 from crowdjury.live.plan import Mode, plan
 from crowdjury.live.snapshot import judge_tasks
-from crowdjury.live.team import pool
+from crowdjury.live.team import find_team
 from crowdjury.settings import Policy
 from tests.e2e.projects import BINARY
 from tests.judge.builders import AGREED, annotation, task, tasks
@@ -17,8 +17,17 @@ from tests.judge.builders import AGREED, annotation, task, tasks
 CONNECTED = Mode(connected=True, blind=True, steers=True)
 
 
-def edits(made, mode=CONNECTED, spare=None, **policy):
-    judgement = judge_tasks(made, parse_config(BINARY), Policy(**policy), record=Record(), people=[], own_id=0)
+MEMBERS = [Person(number, "", "", "2026-01-31T09:00:00Z") for number in (5, 6)]
+
+
+def judged_live(made, people=(), waited=False, connected=True, **policy):
+    policy = Policy(**policy)
+    context = {"people": people, "team": find_team(made, people, 6, policy.min_votes), "waited": waited}
+    return judge_tasks(made, parse_config(BINARY), policy, record=Record(connected=connected), **context)
+
+
+def edits(made, mode=CONNECTED, spare=None, **options):
+    judgement = judged_live(made, **options)
     return {edit.task.id: edit for edit in plan(made, judgement, mode, spare or {})}
 
 
@@ -80,6 +89,28 @@ def test_the_last_open_tasks_get_a_spare_slot_for_each_wait_until_somebody_votes
 
 def test_the_pool_drops_the_long_absent_and_counts_on_other_members_only_while_it_is_small():
     absent = task(9, [annotation(8, "Y", updated_at="2026-01-01T00:00:00Z")])
-    members = [Person(number, "", "", "2026-01-31T09:00:00Z") for number in (5, 6)]
-    assert pool([absent, *tasks("YYY")], members, own_id=6, min_votes=3) == {1, 2, 3}
-    assert pool([absent, *tasks("Y")], members, own_id=6, min_votes=3) == {1, 5}
+    assert find_team([absent, *tasks("YYY")], MEMBERS, own_id=6, min_votes=3).pool(waited=False) == {1, 2, 3}
+    assert find_team([absent, *tasks("Y")], MEMBERS, own_id=6, min_votes=3).pool(waited=True) == {1, 5}
+
+
+def test_a_team_of_two_settles_at_once_when_alone_and_among_bystanders_after_a_wait_that_locks_nobody_out():
+    made = tasks("YY", "NN")
+    assert edits(made)[0].slots.is_labeled
+    early = judged_live(made, MEMBERS)
+    assert set(early.statuses["status"]) == {"collecting"}
+    assert "People who vote here: 2" in early.warnings[0]
+    assert set(judged_live(made, MEMBERS, waited=True).statuses["status"]) == {"settled"}
+    assert edits(made, people=MEMBERS, waited=True)[0].slots == (3, False, 2)
+
+
+def test_spare_slots_keep_within_the_budget_and_all_but_one_within_max_votes():
+    made, spare = tasks("YY", *AGREED), {0: 3}
+    assert edits(made, spare=spare, max_votes=5)[0].slots.overlap == 5
+    assert edits(made, spare=spare, max_votes=3)[0].slots.overlap == 4
+    assert edits(made, spare=spare, budget=52 + 2)[0].slots.overlap == 4
+
+
+def test_votes_that_will_never_come_are_warned_of():
+    assert "The budget of 2 is spent" in judged_live(tasks("YY", ""), budget=2).warnings[0]
+    finished = [task(0, "YY", is_labeled=True), task(1, "YYY")]
+    assert "fewer than 3 votes: 1" in judged_live(finished, connected=False).warnings[0]

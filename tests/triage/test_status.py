@@ -94,5 +94,4 @@ def test_the_estimate_of_votes_to_go_keeps_within_the_policy():
     statuses = pd.DataFrame(
         {"status": ["collecting", "needs_votes", "settled"], "votes": [0, 6, 3], "confidence": [np.nan, 0.5, 0.99]}
     )
-    assert 3 + 1 <= expected_votes(statuses, Policy(), spent=9) <= 7 + 1
-    assert expected_votes(statuses, Policy(budget=11), spent=9) == 2
+    assert 3 + 1 <= expected_votes(statuses, Policy()) <= 7 + 1

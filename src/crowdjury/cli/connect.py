@@ -92,11 +92,15 @@ def _describe(
     from crowdjury.triage.status import expected_votes
 
     details, policy = project.details, judgement.policy
-    yield f"It judges: {', '.join(reading.question.name for reading in judgement.readings)}."
+    yield f"It judges these controls: {', '.join(reading.question.name for reading in judgement.readings)}."
     for name, why in judgement.unjudged:
         yield f"It cannot judge {name}: {why}."
     yield f"{'Keeps' if project.backend else 'Adds'} the ML backend at {url}, with its webhook."
-    yield f"Adds these tabs where they are missing: {', '.join([tabs.FIRST, *tabs.TOKENS])}."
+    present = tabs.our_tabs(project.client, project.id)
+    if missing := [title for title in (tabs.FIRST, *tabs.TOKENS) if title not in present]:
+        yield f"Adds these tabs: {', '.join(missing)}."
+    if not changes:
+        yield "The project's settings stay as they are."
     if "show_collab_predictions" in changes:
         yield "Hides predictions from annotators."
         if details["model_version"] not in (None, "", MODEL_VERSION, (project.backend or {}).get("title")):
@@ -109,10 +113,15 @@ def _describe(
         wanted = slots_wanted(judgement)
         reopen = sum(task.is_labeled and wanted[task.id] > 0 for task in tasks)
         close = sum(not task.is_labeled and not wanted[task.id] for task in tasks)
-        votes = expected_votes(judgement.statuses, policy, judgement.spent)
+        votes = expected_votes(judgement.statuses, policy)
         yield f"Tasks get {policy.min_votes} to {policy.max_votes} votes, until we are {policy.confidence:.0%} sure."
-        yield f"{reopen:,} finished tasks reopen, and {close:,} open tasks close early."
+        yield f"{_tasks(reopen, 'finished', 'reopen')}, and {_tasks(close, 'open', 'close')} early."
         yield f"Finishing the project takes about {votes:,} more votes."
+        if policy.budget is not None:
+            yield (
+                f"The budget allows {max(policy.budget - judgement.spent, 0):,} more. It holds once the worker has "
+                "closed the tasks that it does not cover: wait until the dashboard says it is in step."
+            )
     else:
         yield "0 finished tasks reopen: reopen is false, so doubtful tasks are only flagged."
     if judgement.set_aside:
@@ -120,3 +129,7 @@ def _describe(
             "Not counted as votes: " + ", ".join(f"{count:,} {why}" for why, count in judgement.set_aside.items()) + "."
         )
     yield from judgement.warnings
+
+
+def _tasks(count: int, state: str, verb: str) -> str:
+    return f"1 {state} task {verb}s" if count == 1 else f"{count:,} {state} tasks {verb}"

@@ -24,6 +24,8 @@ def disconnect(project_id: ProjectId) -> None:
         print(f"Project {project_id} has no crowdjury backend. Nothing to do.")
         return
     params = project.params
+    if params.policy or params.record.audit:  # they live nowhere else
+        print(f"These extra parameters go with the backend. Keep them if you may connect again:\n{params.dumps()}")
     leaving = params._replace(record=replace(params.record, leaving=True))
     with suppress(UserError):  # our server may be gone for good, and then no job needs telling
         registration.save_backend(client, project.settings, project_id, backend, backend["url"], leaving)

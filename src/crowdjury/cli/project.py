@@ -1,6 +1,7 @@
 """What the commands about one live project share: reading all of it, judging it, and asking before a change."""
 
 import sys
+import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +14,7 @@ from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.params import Params, read_params
 from crowdjury.labelstudio.questions import parse_config
 from crowdjury.labelstudio.tasks import Task
-from crowdjury.settings import Policy, Settings, load_policy, load_settings
+from crowdjury.settings import Policy, Settings, load_settings
 
 if TYPE_CHECKING:
     from crowdjury.judge.judgement import Judgement
@@ -43,7 +44,13 @@ class LiveProject:
         return read_params(self.backend and self.backend["extra_params"])
 
     def policy(self) -> Policy:
-        return load_policy(self.id, self.params.policy)
+        from crowdjury.live.shared_config import command_policy
+        from crowdjury.live.store import connect_redis
+
+        policy, warning = command_policy(connect_redis(self.settings, timeout=2), self.id, self.params.policy)
+        if warning:
+            print(warning, file=sys.stderr)
+        return policy
 
     def read_tasks(self) -> list[Task]:
         tasks: list[Task] = []
@@ -56,15 +63,13 @@ class LiveProject:
 
     def judge(self, tasks: list[Task], policy: Policy | None = None) -> "Judgement":
         from crowdjury.live.snapshot import judge_tasks
+        from crowdjury.live.team import find_team
 
-        return judge_tasks(
-            tasks,
-            parse_config(self.details["label_config"]),
-            policy or self.policy(),
-            record=self.params.record,
-            people=self.client.people(),
-            own_id=self.client.own_id(),
-        )
+        policy, people = policy or self.policy(), self.client.people()
+        team = find_team(tasks, people, self.client.own_id(), policy.min_votes)
+        waited = time.time() - team.joined_at > self.settings.abandoned_after
+        form = parse_config(self.details["label_config"])
+        return judge_tasks(tasks, form, policy, record=self.params.record, people=people, team=team, waited=waited)
 
 
 def progress() -> Progress:

@@ -34,6 +34,8 @@ def suggest(
     judgement = project.judge(tasks)
     open_tasks = {task.id for task in tasks if not task.is_labeled}
     found = suggest_pairs(judgement, _comparison(judgement, question), open_tasks, count, top=top, new_items=new_items)
+    if found:
+        print("   gain  comparison")
     for suggestion in found:
         group = f"  in {_short(suggestion.group)}" if suggestion.group else ""
         print(f"{suggestion.gain:7.3f}  {_short(suggestion.left)}  vs  {_short(suggestion.right)}{group}")

@@ -44,7 +44,7 @@ class Judgement:
         tie; `label` is the choice that shows it, which differs only for Choices mapped to sides. `status` is the
         question's own. `untempered` is the confidence before an audit lowered it.
     statuses: index task; status, wanted, priority (by the neediest question), confidence (the lowest), votes, hard,
-        and exhausted: it needs an expert only because nobody is left to ask.
+        and exhausted: its voting ended only because nobody is left to ask.
     answers: every answer of `Ballots`, with `value`, `gold` and `weight`. A row whose `reason` is "" and that is
         not gold is a vote.
     probabilities: for each question with classes: index task, a column for each class.

@@ -42,11 +42,12 @@ def assign_statuses(
     # Until the first person turns up we cannot know that nobody will.
     team = len(pool) or policy.max_votes
     available = (team - tasks["task"].map(seen).fillna(0) if left is None else tasks["task"].map(left)).astype(int)
+    # The one person left may be the one who walked away from the task. They may also come back, and disagree.
+    given_up = (available == 1) & tasks["task"].isin(stalled) & (tasks["votes"] > 0)
     evidence = tasks[["confidence", "difficulty", "votes", "gold"]].assign(
-        unanimous=backed & ~keys.isin(pd.MultiIndex.from_frame(split)),
+        unanimous=backed & ~keys.isin(pd.MultiIndex.from_frame(split)) & ~given_up,
         asked=by_task["votes"].transform("max"),
-        # The one person left may be the one who walked away from the task.
-        available=available.mask((available == 1) & tasks["task"].isin(stalled) & (tasks["votes"] > 0), 0),
+        available=available.mask(given_up, 0),
         before=_before(tasks, earlier),
     )
     needs = triage(evidence, policy, team)

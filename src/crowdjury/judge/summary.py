@@ -85,10 +85,10 @@ def summarise(
         audit=judgement.audit,
         tasks=len(judgement.data),
         statuses={status: counts[status] for status in STATUSES},
-        exhausted=int(statuses["exhausted"].sum()),
+        exhausted=int((statuses["exhausted"] & (statuses["status"] == NEEDS_EXPERT)).sum()),
         people=people,
         spent=int(judgement.spent),
-        to_come=int(expected_votes(judgement.statuses, judgement.policy, judgement.spent)) if length(statuses) else 0,
+        to_come=_to_come(judgement) if length(statuses) else 0,
         finished=int(finished.sum()),
         finished_spent=len(pd.unique(answers["annotation"][paid])),
         expected_right=_mean(confidence),
@@ -112,3 +112,8 @@ def _alpha(reading: Reading, tasks: Table, votes: Table) -> float | None:
 
 def _mean(values: np.ndarray) -> float | None:
     return float(values.mean()) if len(values) else None
+
+
+def _to_come(judgement: Judgement) -> int:
+    needed, budget = int(expected_votes(judgement.statuses, judgement.policy)), judgement.policy.budget
+    return needed if budget is None else min(needed, max(budget - judgement.spent, 0))

@@ -141,7 +141,7 @@ class Connection:
         if status == 401:
             raise LabelStudioError(f"Label Studio refused the token. {TOKEN_FIX}", 401)
         # Only Label Studio's own 404 may mean that a project or a task is gone, never a proxy's.
-        if status in (404, 405) and "json" not in response.headers.get("Content-Type", ""):
+        if status in (404, 405) and '"detail"' not in response.text:
             raise self._not_label_studio()
         advice = " It is busy or unwell: see its log." if status == 429 or status >= 500 else ""
         raise LabelStudioError(f"Label Studio answered {status} to {what}.{advice}", status, response.text)

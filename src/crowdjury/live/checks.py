@@ -14,9 +14,11 @@ from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.params import read_params
 from crowdjury.labelstudio.questions import parse_config
 from crowdjury.labelstudio.registration import BLOCKED, unreachable, webhook_settings
+from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live.queue import open_queue
+from crowdjury.live.shared_config import command_policy
 from crowdjury.live.store import Store, connect_redis
-from crowdjury.settings import WEBHOOK_HEADER, Settings, load_policy
+from crowdjury.settings import WEBHOOK_HEADER, Settings
 
 _START_A_WORKER = "Start `crowdjury up`, or `crowdjury worker` with the same REDIS_URL."
 
@@ -42,7 +44,7 @@ def run_checks(settings: Settings, project: int | None) -> Iterator[Finding]:
     client = LabelStudio(settings)
     projects = [project] if project else [p for p in filter(settings.allows, client.project_ids()) if client.backend(p)]
     if not projects:
-        yield Finding("note", "projects", "None has a crowdjury backend yet. Run `crowdjury connect PROJECT_ID`.")
+        yield Finding("note", "projects", "No project has a crowdjury backend yet. Run `crowdjury connect PROJECT_ID`.")
     for number in projects:
         yield from _project_checks(settings, client, Store(redis, number) if has_redis else None, number)
 
@@ -70,7 +72,7 @@ def _project_checks(settings: Settings, client: LabelStudio, store: Store | None
     if backend is None:
         return
     yield from _check(f"{name}, webhook", _webhook, settings, client, number, backend)
-    if (yield from _check(f"{name}, policy", _policy, number, backend)):
+    if (yield from _check(f"{name}, policy", _policy, settings, number, backend)):
         yield from _check(f"{name}, blind voting", _blind, project, backend)
     if store:
         yield from _check(f"{name}, last job", _last_job, store)
@@ -169,8 +171,11 @@ def _webhook(settings: Settings, client: LabelStudio, project: int, backend: dic
     return "sends every event"
 
 
-def _policy(project: int, backend: dict[str, Any]) -> str:
-    policy = load_policy(project, read_params(backend["extra_params"]).policy)
+def _policy(settings: Settings, project: int, backend: dict[str, Any]) -> str:
+    overrides = read_params(backend["extra_params"]).policy
+    policy, warning = command_policy(connect_redis(settings, timeout=2), project, overrides)
+    if warning:
+        raise _NoteError(warning)
     return f"{policy.min_votes} to {policy.max_votes} votes, confidence {policy.confidence:g}"
 
 
@@ -180,7 +185,10 @@ def _blind(project: dict[str, Any], backend: dict[str, Any]) -> str:
     fix = f"`crowdjury connect {project['id']}` hides them."
     if read_params(backend["extra_params"]).record.connected:
         raise UserError(f"Annotators can see predictions, so open tasks get no verdict. {fix}")
-    raise _NoteError(f"We only watch, and judge finished tasks. Annotators can see predictions. {fix}")
+    title = (
+        "" if project["model_version"] == MODEL_VERSION else f" For the score column, name the backend {MODEL_VERSION}."
+    )
+    raise _NoteError(f"We only watch, and judge finished tasks. Annotators can see predictions. {fix}{title}")
 
 
 def _last_job(store: Store) -> str:
@@ -191,4 +199,6 @@ def _last_job(store: Store) -> str:
         raise _NoteError(
             f"Not yet in step with Label Studio{f': {state.progress}' if state and state.progress else ''}."
         )
+    if state.warnings:
+        raise _NoteError(" ".join(state.warnings))
     return f"in step {time.time() - state.synced_at:.0f} s ago"

@@ -94,14 +94,17 @@ def _run(settings: Settings, store: Store, hints: Hints) -> None:
         hints.come_back_in(min(2 ** min(state.failures - 1, 20), longest))
     else:
         state.error, state.failures = "", 0
-        if in_step:
+        if in_step or sync.wrote_all:
             state.synced_at, state.behind_since = began, None
+        else:
+            state.behind_since = state.behind_since or began
+        if in_step:
+            state.confirmed_at = began
             unconfirmed = state.drift and state.full_read_at < state.drift_since
             hints.come_back_in(DRIFT_PATIENCE if unconfirmed else settings.interval)
             if (wait := hints.recheck_in()) is not None:  # the backend changed while this job ran
                 hints.come_back_in(wait)
         else:
-            state.behind_since = state.behind_since or began
             hints.add()
     store.save(state)
     _account(store, sync, time.time() - began, failed=bool(state.error))

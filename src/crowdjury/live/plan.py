@@ -39,6 +39,7 @@ def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping
     verdicts = _verdicts(judgement)
     status = judgement.statuses["status"].to_dict()
     wanted = slots_wanted(judgement)
+    spare = _affordable(spare, judgement, wanted)
     audited = set(judgement.audit.waiting)
     edits = []
     for task in tasks:
@@ -57,6 +58,18 @@ def slots_wanted(judgement: Judgement) -> dict[Id, int]:
     """A task that ran out of people keeps a slot, because a newcomer can only join through an open task."""
     statuses = judgement.statuses
     return (statuses["wanted"] + (statuses["exhausted"] & (judgement.policy.budget is None))).to_dict()
+
+
+def _affordable(spare: Mapping[Id, int], judgement: Judgement, wanted: Mapping[Id, int]) -> dict[Id, int]:
+    """Spare slots stay within the budget, and within max_votes unless the held slot is the very last."""
+    policy, granted = judgement.policy, {}
+    left = sum(spare.values()) if policy.budget is None else policy.budget - judgement.spent - sum(wanted.values())
+    for task, slots in spare.items():
+        if wanted.get(task):
+            room = policy.max_votes - int(judgement.statuses.at[task, "votes"]) - wanted[task]
+            granted[task] = max(min(slots, max(room, 1), left), 0)
+            left -= granted[task]
+    return granted
 
 
 def _slots(task: Task, wanted: int, spare: int) -> Slots | None:

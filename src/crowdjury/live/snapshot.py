@@ -1,6 +1,6 @@
 """Judge a project's tasks as the job does. The commands that read a whole project use this too."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from crowdjury.judge.audit import Claim
@@ -13,7 +13,7 @@ from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.questions import Form
 from crowdjury.labelstudio.tasks import Id, Task
-from crowdjury.live.team import pool
+from crowdjury.live.team import Team
 from crowdjury.settings import Policy
 
 
@@ -24,7 +24,8 @@ def judge_tasks(
     *,
     record: Record,
     people: Sequence[Person],
-    own_id: int,
+    team: Team,
+    waited: bool = False,
     stalled: Collection[Id] = (),
 ) -> Judgement:
     ballots = replace(
@@ -38,11 +39,39 @@ def judge_tasks(
         if task.ours
         for question, meta in metas(task.ours[0].result).items()
     }
-    return judge(
+    judgement = judge(
         ballots,
         policy,
-        pool=pool(tasks, people, own_id, policy.min_votes),
+        pool=team.pool(waited),
         earlier=earlier,
         claims=[Claim(*claim) for claim in record.audit],
         stalled=stalled,
     )
+    statuses = judgement.statuses
+    if team.bystanders:  # one of them may yet come, and can only join through an open task
+        gold = judgement.tasks.loc[judgement.tasks["gold"], "task"]
+        short = (statuses["status"] == "settled") & (statuses["votes"] < policy.min_votes) & ~statuses.index.isin(gold)
+        statuses = statuses.assign(exhausted=statuses["exhausted"] | short)
+    return replace(
+        judgement, statuses=statuses, warnings=(*judgement.warnings, *_advice(judgement, tasks, team, record))
+    )
+
+
+def _advice(judgement: Judgement, tasks: Sequence[Task], team: Team, record: Record) -> Iterator[str]:
+    """Why tasks wait for votes that may never come."""
+    policy, statuses = judgement.policy, judgement.statuses
+    waiting = statuses["status"].isin(["collecting", "needs_votes"])
+    if not (record.connected and policy.reopen):
+        collecting = statuses.index[statuses["status"] == "collecting"]
+        if closed := len({task.id for task in tasks if task.is_labeled}.intersection(collecting)):
+            yield (
+                f"Tasks finished in Label Studio with fewer than {policy.min_votes} votes: {closed:,}. "
+                "They cannot settle. Lower min_votes, or let `crowdjury connect` reopen them."
+            )
+    elif policy.budget is not None and judgement.spent >= policy.budget and waiting.any():
+        yield f"The budget of {policy.budget:,} is spent. Raise it for the {waiting.sum():,} still wanting votes."
+    elif team.bystanders and waiting.any() and all(task.annotations for task in tasks):
+        yield (
+            f"People who vote here: {len(team.annotators)}, and min_votes is {policy.min_votes}. "
+            "If nobody else is coming, lower it."
+        )

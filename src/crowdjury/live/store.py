@@ -28,11 +28,13 @@ class State(msgspec.Struct):
     title: str = ""
 
     # For people. Times are seconds since the epoch.
-    synced_at: float | None = None  # when Label Studio was last found in step
+    synced_at: float | None = None  # when Label Studio was last brought in step
+    confirmed_at: float | None = None  # when a job last found nothing at all to write
     behind_since: float | None = None
     progress: str = ""  # of a long read or write; empty when there is none
     error: str = ""  # why the last job failed, with the fix
     policy_error: str = ""  # why the policy was refused; the last good one is in force
+    warnings: tuple[str, ...] = ()
     failures: int = 0
     blind: bool = False  # the label stream hides predictions
     fixed_overlap: int = 1  # the project's own number of votes a task, from before `connect`
@@ -59,6 +61,7 @@ class State(msgspec.Struct):
     # Whether there is anything to judge.
     stale: bool = True
     inputs: str = ""  # a digest of everything besides the tasks that the last judgement rested on
+    joined_at: float = 0  # when the newest annotator began
     waiting: dict[int, tuple[int, float]] = {}  # of the last open tasks: their annotation count, and since when
 
 

@@ -20,6 +20,7 @@ from crowdjury.live.plan import Mode, plan, slots_wanted
 from crowdjury.live.queue import Hints
 from crowdjury.live.snapshot import judge_tasks
 from crowdjury.live.store import State, Store
+from crowdjury.live.team import find_team
 from crowdjury.live.writer import Writer
 from crowdjury.settings import Policy, Settings, load_policy, make_policy
 
@@ -33,6 +34,7 @@ class Sync:
         self.settings, self.client, self.store, self.state, self.hints = settings, client, store, state, hints
         self.mirror = Mirror(client, store, state)
         self.writer = Writer(self.mirror)
+        self.wrote_all = False
 
     def run(self) -> bool:
         """True when Label Studio was found in step; False when another pass must follow."""
@@ -128,8 +130,11 @@ class Sync:
     def _inputs(self, project: dict[str, Any], policy: Policy) -> str:
         state = self.state
         people = [(person.id, person.name, person.email, person.last_active[:10]) for person in state.people]
-        parts = (project["label_config"], policy.model_dump(), state.record, state.blind, people, self._spare_slots())
-        return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+        parts = (project["label_config"], policy.model_dump(), state.record, state.blind, people)
+        return hashlib.sha256(msgspec.json.encode((parts, self._spare_slots(), self._waited()))).hexdigest()
+
+    def _waited(self) -> bool:
+        return time.time() - self.state.joined_at > self.settings.abandoned_after
 
     def _spare_slots(self) -> dict[Any, int]:
         return stalls.spare_slots(self.state.waiting, time.time(), self.settings.abandoned_after)
@@ -141,8 +146,15 @@ class Sync:
         self._meet_newcomers(tasks)
         state.waiting = stalls.still_waiting(state.waiting, tasks)
         form, spare = parse_config(project["label_config"]), self._spare_slots()
+        team = find_team(tasks, state.people, state.own_id, policy.min_votes)
+        state.joined_at = team.joined_at
         inputs = self._inputs(project, policy)
-        context: dict[str, Any] = {"record": state.record, "people": state.people, "own_id": state.own_id}
+        context: dict[str, Any] = {
+            "record": state.record,
+            "people": state.people,
+            "team": team,
+            "waited": self._waited(),
+        }
         try:
             judgement = judge_tasks(tasks, form, policy, stalled=spare, **context)
         except UserError as error:  # the policy does not fit the project: a wrong engine, field or choice
@@ -162,9 +174,10 @@ class Sync:
         edits = plan(tasks, judgement, mode, spare)
         left = self.writer.apply(edits, state.blind, self._pace(time.monotonic() - began))
         results.save(self.store, judgement)
+        state.warnings = judgement.warnings
         state.progress = f"{left:,} tasks still to write" if left else ""
         if not left:
-            state.stale, state.inputs = False, inputs
+            state.stale, state.inputs, self.wrote_all = False, inputs, True
         # A write can collide with a Submit, so only a read that follows it shows that all is well.
         return not edits
 

@@ -13,6 +13,7 @@ from rq.worker_registration import register
 
 from crowdjury.live.job import worker_settings
 from crowdjury.live.queue import discover_soon, open_queue, tick
+from crowdjury.live.shared_config import publish
 from crowdjury.live.store import connect_redis
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class Worker(rq.Worker):
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, max_idle_time: int | None = None) -> Any:
         while True:
             register(self)  # again, in case Redis was emptied
+            publish(self.connection)
             tick(self.connection, self.settings)
             if timeout is None:  # burst mode
                 return super().dequeue_job_and_maintain_ttl(None)

@@ -75,7 +75,7 @@ def within_budget(needs: pd.DataFrame, left: int) -> pd.Series:
     return pd.Series(np.bincount(granted, minlength=len(needs)), index=needs.index)
 
 
-def expected_votes(statuses: pd.DataFrame, policy: Policy, spent: int) -> int:
+def expected_votes(statuses: pd.DataFrame, policy: Policy) -> int:
     """Roughly how many more votes finishing takes, from each task's status, votes and confidence.
 
     A task's log-odds climb by a typical vote's worth of evidence at a time, until the target or `max_votes`.
@@ -84,8 +84,7 @@ def expected_votes(statuses: pd.DataFrame, policy: Policy, spent: int) -> int:
     votes = tasks["votes"].to_numpy(float)
     gap = logit(policy.confidence) - logit(np.clip(tasks["confidence"].fillna(0.5).to_numpy(float), 0.5, 1 - 1e-9))
     steps = np.maximum(gap / ((1 - 2 * TYPICAL_ERROR) * logit(1 - TYPICAL_ERROR)), 1)
-    total = round(np.clip(steps, policy.min_votes - votes, policy.max_votes - votes).sum())
-    return total if policy.budget is None else min(total, max(policy.budget - spent, 0))
+    return round(np.clip(steps, policy.min_votes - votes, policy.max_votes - votes).sum())
 
 
 def _gain(confidence: Floats, error: Floats) -> Floats:

@@ -1,0 +1,43 @@
+"""Let commands use the policy that the workers use, from whatever folder they are run."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from redis import Redis, RedisError
+
+from crowdjury.errors import UserError
+from crowdjury.settings import Policy, policy_from, read_config
+
+_KEY = "crowdjury:config"
+_POLICY_TABLES = ("defaults", "projects")  # the rest of the file may hold secrets
+
+
+def publish(redis: Redis) -> None:
+    with suppress(UserError):  # each project's job shows what is wrong with the file
+        redis.set(_KEY, msgspec.json.encode(local_tables()), ex=86400)
+
+
+def local_tables() -> dict[str, Any]:
+    return {name: table for name, table in read_config().items() if name in _POLICY_TABLES}
+
+
+def workers_tables(redis: Any) -> dict[str, Any] | None:
+    """None where Redis is out of reach, or no worker has run."""
+    with suppress(RedisError):
+        return msgspec.json.decode(redis.get(_KEY) or b"null")
+    return None
+
+
+def command_policy(redis: Redis, project: int, overrides: Mapping[str, Any]) -> tuple[Policy, str]:
+    """The policy of this folder's config file or, without one, the workers'; and a warning if the two differ."""
+    own, theirs = local_tables(), workers_tables(redis)
+    policy = policy_from(own or theirs or {}, project, overrides)
+    with suppress(UserError):
+        if theirs is not None and policy_from(theirs, project, overrides) != policy:
+            return (
+                policy,
+                "The workers' policy differs from that of the config file here. Give both one CROWDJURY_CONFIG.",
+            )
+    return policy, ""
