@@ -96,7 +96,7 @@ def main() -> None:
         table = pd.DataFrame({name: outcome(*votes, flags.orders, team, policy) for name, votes in sets.items()}).T
         table.loc["mean of five"] = table.loc[list(SETS)].mean()
         who = f"teams of {team}" if team else "the whole crowd"
-        print(f"\n3 to 7 votes, confidence {policy.confidence:g}, {who}\n{table.round(2)}", flush=True)
+        print(f"\n3 to 7 votes, confidence {policy.confidence:g}, {who}\n{table.round(2).to_string()}", flush=True)
 
 
 main()

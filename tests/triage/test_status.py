@@ -35,7 +35,8 @@ def one(team=8, policy=None, **facts):
         ({"available": 0}, "needs_expert", 0),
         ({"available": 0, "unanimous": True}, "settled", 0),
         ({"available": 0, "unanimous": True, "votes": 2}, "needs_expert", 0),
-        ({"votes": 6, "confidence": 0.5, "difficulty": 0.45}, "needs_expert", 0),  # one vote cannot settle it
+        ({"votes": 6, "confidence": 0.7, "difficulty": 0.45}, "needs_expert", 0),  # one vote cannot settle or turn it
+        ({"votes": 6, "confidence": 0.5, "difficulty": 0.45}, "needs_votes", 1),  # but it can break a tie
         ({"votes": 6, "confidence": 0.88}, "needs_votes", 1),
         ({"votes": 0, "gold": True, "confidence": 1}, "settled", 0),
         ({"confidence": 0.87, "before": "settled"}, "settled", 0),

@@ -11,8 +11,9 @@ COLLECTING, NEEDS_VOTES, NEEDS_EXPERT, SETTLED = STATUSES = ("collecting", "need
 
 # A settled task reopens only when its chance of being wrong is this many times what the policy allows.
 REOPEN_FACTOR = 1.5
-# Below this chance of settling within max_votes, more votes are not worth their price.
-HOPELESS = 0.1
+# More votes are not worth their price when all that max_votes allows have under this chance to settle the task,
+# and would add less than this to the chance that its verdict is right. An expert may never get to it.
+HOPELESS, NEGLIGIBLE = 0.1, 0.03
 # The error rate of the next annotator, for engines that model no difficulty.
 TYPICAL_ERROR = 0.25
 
@@ -39,8 +40,10 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
     settled = evidence["gold"].to_numpy(bool) | ((votes >= quorum) & ((confidence >= target) | all_agree))
 
     collecting = votes < policy.min_votes
-    chance = _chance_to_settle(confidence, error, room, policy.confidence)
-    hopeless = ~collecting & (chance < np.where(before == NEEDS_EXPERT, 2 * HOPELESS, HOPELESS))
+    settles = sum(_chances_to_pass(policy.confidence, confidence, error, room))
+    improves = _chances_to_pass(0.5, confidence, error, room)[0] - confidence
+    patience = np.where(before == NEEDS_EXPERT, 2, 1)
+    hopeless = ~collecting & (settles < patience * HOPELESS) & (improves < patience * NEGLIGIBLE)
     status = np.select(
         [settled, (room == 0) | hopeless, collecting], [SETTLED, NEEDS_EXPERT, COLLECTING], default=NEEDS_VOTES
     )
@@ -96,12 +99,12 @@ def _gain(confidence: Floats, error: Floats) -> Floats:
     return (confidence * (1 - confidence) * (1 - 2 * error)) ** 2 / (agrees * (1 - agrees))
 
 
-def _chance_to_settle(confidence: Floats, error: Floats, room: NDArray[np.int_], target: float) -> Floats:
-    """The chance that `room` more votes carry either answer past the target."""
+def _chances_to_pass(target: float, confidence: Floats, error: Floats, room: NDArray[np.int_]) -> tuple[Floats, Floats]:
+    """The chances that `room` more votes carry the right answer past the target, and the wrong one."""
     step = logit(1 - error)
-    chance = np.zeros(len(confidence))
+    right, wrong = np.zeros((2, len(confidence)))
     for lead in (logit(confidence), -logit(confidence)):
-        needed = np.ceil((room + (logit(target) - lead) / step) / 2)
-        enough = np.clip(needed - 1, -1, room).astype(int)
-        chance += expit(lead) * bdtrc(enough, room, 1 - error) + expit(-lead) * bdtrc(enough, room, error)
-    return chance
+        too_few = np.clip(np.floor((room + (logit(target) - lead) / step) / 2), -1, room).astype(int)
+        right += expit(lead) * bdtrc(too_few, room, 1 - error)
+        wrong += expit(-lead) * bdtrc(too_few, room, error)
+    return right, wrong
