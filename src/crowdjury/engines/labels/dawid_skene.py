@@ -28,9 +28,10 @@ def dawid_skene(votes: Votes) -> Fit:
     by_answer = votes.answers.T
     previous, converged = -np.inf, False
     for _ in range(MAX_ITERATIONS):
-        counts = np.stack([by_answer @ row for row in posterior]).reshape(n_classes, votes.n_workers, n_classes)
+        taught = posterior * votes.checked
+        counts = np.stack([by_answer @ row for row in taught]).reshape(n_classes, votes.n_workers, n_classes)
         confusion = (counts + pseudo[:, None]) / (counts.sum(axis=2, keepdims=True) + PSEUDO_VOTES)
-        shares = (posterior.sum(axis=1) + 1) / (votes.n_tasks + n_classes)
+        shares = (taught.sum(axis=1) + 1) / (votes.checked.sum() + n_classes)
 
         log_confusion = np.log(confusion)
         joint = np.stack([votes.answers @ row.ravel() for row in log_confusion]) + np.log(shares)[:, None]
@@ -41,7 +42,7 @@ def dawid_skene(votes: Votes) -> Fit:
         posterior /= total
 
         log_prior = np.vdot(pseudo, log_confusion.sum(axis=1)) + np.log(shares).sum()
-        objective = peak.sum() + np.log(total).sum() + log_prior
+        objective = (peak + np.log(total))[votes.checked].sum() + log_prior
         if objective - previous < TOLERANCE * len(votes.task):
             converged = True
             break

@@ -56,7 +56,8 @@ def fit_mixture(votes: Votes, reading: np.ndarray, anchor: np.ndarray | float, b
 
 def _fit_from(start: np.ndarray, objective: "Objective", votes: Votes) -> Mixture:
     # This first descent never touches the votes, so it is quick, and it needs no random numbers.
-    near = _descend(partial(objective.of_counts, *objective.count(start)), np.zeros(objective.size), START_ITERATIONS)
+    counts = objective.count(start * votes.checked)
+    near = _descend(partial(objective.of_counts, *counts), np.zeros(objective.size), START_ITERATIONS)
     best = _descend(objective.of_votes, near.x, MAX_ITERATIONS)
     log_confusion, log_shares = objective.parameters(best.x)
     log_joint = objective.log_joint(log_confusion, log_shares)
@@ -64,7 +65,8 @@ def _fit_from(start: np.ndarray, objective: "Objective", votes: Votes) -> Mixtur
     shares = np.exp(log_shares)
     right = np.exp(np.einsum("ktkw->tkw", log_confusion)) @ (votes.per_worker / len(votes.task))
     errors = 1 - right @ shares.sum(axis=0)
-    return Mixture(log_confusion, shares, errors, log_joint, posterior, log_votes.sum(), -best.fun, best.success)
+    log_likelihood = log_votes[votes.checked].sum()
+    return Mixture(log_confusion, shares, errors, log_joint, posterior, log_likelihood, -best.fun, best.success)
 
 
 def _descend(function: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, iterations: int) -> Any:
@@ -93,7 +95,7 @@ class Objective:
         self.size = len(spread) + len(self._prior_tasks)
 
         self._is_anchored = bool(np.any(anchor))
-        self._free = 1 - anchor * np.ones(votes.n_tasks)
+        self._free = (1 - anchor) * votes.checked
         self._held_class = anchor / 2 * reading.sum(axis=0)
         self._held_counts = self.count(anchor / 2 * reading)
 
@@ -126,7 +128,8 @@ class Objective:
             weight = type_given_class * (self._free * classes + self._held_class)
         else:
             weight, log_votes = _normalise(log_joint)
-            value = log_votes.sum()
+            weight *= self._free
+            value = self._free @ log_votes
         answers, tasks = self.count(weight)
         held_answers, held_tasks = self._held_counts
         value += np.vdot(held_answers, log_confusion) + np.vdot(held_tasks, log_shares)

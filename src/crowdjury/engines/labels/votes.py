@@ -49,6 +49,11 @@ class Votes:
         return np.bincount(self.worker, minlength=self.n_workers)
 
     @cached_property
+    def checked(self) -> np.ndarray:
+        """False for a task with a lone vote and no gold. Nothing can contradict that vote, so no fit learns from it."""
+        return (self.per_task != 1) | (self.gold != NO_GOLD)
+
+    @cached_property
     def tally(self) -> np.ndarray:
         """Tasks by classes: how many votes each class got."""
         cells = np.bincount(self.task * self.n_classes + self.label, minlength=self.n_tasks * self.n_classes)
