@@ -67,9 +67,14 @@ def few_votes(data: Path) -> pd.DataFrame:
         votes, truth = load(data, name)
         for draw in range(DRAWS):
             by_task = votes.sample(frac=1, random_state=draw).groupby("task")
-            for count in (2, 3, 5, 7):
+            kept = {str(count): by_task.head(count) for count in (1, 2, 3, 5, 7)}
+            overlap = kept["3"][
+                kept["3"]["task"].isin(votes["task"].drop_duplicates().sample(frac=0.1, random_state=draw))
+            ]
+            kept["1, and 3 on a tenth"] = pd.concat([kept["1"], overlap]).drop_duplicates()
+            for count, drawn in kept.items():
                 for engine in ANY_CLASSES:
-                    scores[count, engine, name, draw] = score(ours(engine, by_task.head(count)), truth)
+                    scores[count, engine, name, draw] = score(ours(engine, drawn), truth)
     return pd.DataFrame(scores).T.groupby(level=[0, 1], sort=False).mean().rename_axis(["votes", "engine"])
 
 

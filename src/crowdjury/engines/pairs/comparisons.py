@@ -246,12 +246,35 @@ def _gold_by_task(winners: dict[Any, Any], votes: pd.DataFrame) -> pd.DataFrame:
 
 def _answers(frame: pd.DataFrame, left: np.ndarray, right: np.ndarray, names: np.ndarray) -> np.ndarray:
     """+1 where the left side won, -1 where the right side did, 0 for a tie."""
-    if "side" in frame:
-        side = look_up(frame["side"], np.array(["left", "right", "tie"], dtype=object))
-        if (side == -2).any():
-            value = frame["side"].iloc[int(np.argmax(side == -2))]
-            raise ValueError(f"side {value!r} is unknown: use 'left' or 'right', and 'tie' or nothing for a tie")
-        return (side == 0).astype(int) - (side == 1)
+    if "winner" not in frame:
+        return _by_side(frame)
+    by_winner = _by_winner(frame, left, right, names)
+    if "side" not in frame:
+        return by_winner
+    by_side = _by_side(frame)
+    # For an item against itself, the winner says only whether a side won.
+    named = look_up(frame["winner"], names) != -1
+    clash = np.where(left == right, named != (by_side != 0), by_side != by_winner)
+    if clash.any():
+        row = int(np.argmax(clash))
+        winner, side = (frame[column].iloc[row : row + 1].tolist()[0] for column in ("winner", "side"))
+        raise ValueError(
+            f"winner {winner!r} and side {side!r} clash in row {frame.index[row]}: drop one of the columns"
+        )
+    return by_side
+
+
+def _by_side(frame: pd.DataFrame) -> np.ndarray:
+    side = look_up(frame["side"], np.array(["left", "right", "tie"], dtype=object))
+    if (side == -2).any():
+        value = frame["side"].iloc[int(np.argmax(side == -2))]
+        raise ValueError(
+            f"side {value!r} is unknown: use 'left' or 'right', and 'tie' or nothing for a tie, or drop the column"
+        )
+    return (side == 0).astype(int) - (side == 1)
+
+
+def _by_winner(frame: pd.DataFrame, left: np.ndarray, right: np.ndarray, names: np.ndarray) -> np.ndarray:
     winner = look_up(frame["winner"], names)
     stray = (winner != left) & (winner != right) & (winner != -1)
     if stray.any():
