@@ -71,6 +71,22 @@ def test_the_summary_tells_of_joined_labels_and_of_empty_training_files():
     assert "--include-unsettled" in printed
 
 
+def test_the_summary_counts_in_good_grammar_and_orders_no_ties():
+    printed = _infer(write("v.csv", "task,worker,left,right,winner\n" + "1,a,p,q,tie\n" * 3))
+    assert "Set aside: 2 repeated votes." in printed
+    assert "2 items in no order" in printed
+    assert "1 need " not in printed
+
+
+def test_the_report_of_a_file_claims_no_saving_and_advises_nothing_live():
+    rows = [f"{task},{worker},{task % 2}\n" for task in range(20) for worker in range(4 if task else 6)]
+    _infer(write("v.csv", "task,worker,label\n" + "".join(rows) + rows[0]))
+    report = _written()["report.html"].decode()
+    assert "fixed overlap of" not in report
+    assert "crowdjury audit" not in report
+    assert "includes answers that were set aside" in report
+
+
 def test_users_text_cannot_steer_the_terminal():
     text = "[red]\x1b]0;title\x07\u202e"
     path = write(f"{text}.csv", f"worker,left,right,winner\nu,{text},y,{text}\n")

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from crowdjury.cli.printable import printable
-from crowdjury.files.selection import UNSETTLED
+from crowdjury.files.selection import TIE, UNSETTLED
 from crowdjury.files.sheet import listing
+from crowdjury.judge.ballots import DRAFT, EMPTY, REPEATED
 from crowdjury.judge.judgement import Judgement, Reading
 from crowdjury.triage.status import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 
@@ -18,6 +19,8 @@ _STATUS_WORDS = {
     NEEDS_EXPERT: "need an expert",
     COLLECTING: "collecting",
 }
+_SINGULAR = {"need votes": "needs votes", "need an expert": "needs an expert"}
+_PLURAL = {noun: f"{noun}s" for noun in (DRAFT, EMPTY, REPEATED, TIE)}
 
 
 def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: Path, names: Sequence[str]) -> str:
@@ -32,9 +35,9 @@ def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: 
         lines.append(f"Set aside: {_reasons(manifest['set_aside'])}.")
     if len(judgement.statuses):
         counts = judgement.statuses["status"].value_counts()
-        parts = [f"{counts[status]:,} {words}" for status, words in _STATUS_WORDS.items() if status in counts]
+        found = {words: counts[status] for status, words in _STATUS_WORDS.items() if status in counts}
         hard = int(judgement.statuses["hard"].sum())
-        lines.append(f"Tasks: {', '.join(parts)}{f'; {hard:,} hard' if hard else ''}.")
+        lines.append(f"Tasks: {_reasons(found)}{f'; {hard:,} hard' if hard else ''}.")
 
     notes = [*judgement.warnings, *_empty_exports(manifest)]
     lines += [f"Note: {note}" for note in notes[:MAX_NOTES]]
@@ -55,6 +58,9 @@ def _question(judgement: Judgement, reading: Reading) -> str:
     if not reading.ranked:
         return f"{listing([name])}: comparisons, each judged by its own votes."
     items = judgement.ranking[judgement.ranking["question"] == name]
+    answers = judgement.answers
+    if set(answers.loc[(answers["question"] == name) & (answers["reason"] == ""), "value"]) == {"tie"}:
+        return f"{listing([name])}: {_count(len(items), 'item')} in no order, as every vote is a tie."
     groups = items["group"].nunique(dropna=False)
     if groups != 1:
         return f"{listing([name])}: {_count(len(items), 'item')} ranked in {_count(groups, 'group')}."
@@ -63,12 +69,17 @@ def _question(judgement: Judgement, reading: Reading) -> str:
 
 def _empty_exports(manifest: Mapping[str, Any]) -> list[str]:
     if any(not each["rows"] and UNSETTLED in each["left_out"] for each in manifest["files"].values()):
-        return ["Training files take settled tasks only. To take the rest, pass --include-unsettled."]
+        return [
+            f"Training files take settled tasks only, and the policy asks for at least "
+            f"{_count(manifest['policy']['min_votes'], 'vote')} a task. To take the rest, pass --include-unsettled."
+        ]
     return []
 
 
 def _reasons(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
+    return ", ".join(
+        f"{count:,} {(_SINGULAR if count == 1 else _PLURAL).get(words, words)}" for words, count in counts.items()
+    )
 
 
 def _count(number: int, noun: str) -> str:

@@ -117,11 +117,22 @@ def _from_json(where: str, content: bytes) -> Sheet | Export:
 
 
 def _unwrap(content: bytes) -> list[msgspec.Raw]:
-    """One object is a page of the API's task list, or else a single task or vote."""
+    """One object is a page of the API's task list, a table as pandas saves it, or else a single task or vote."""
     parts = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
     if "tasks" in parts and "data" not in parts:
         return msgspec.json.decode(parts["tasks"], type=list[msgspec.Raw])
-    return [msgspec.Raw(content)]
+    rows = _frame_rows(msgspec.json.decode(content))
+    return [msgspec.Raw(msgspec.json.encode(row)) for row in rows] or [msgspec.Raw(content)]
+
+
+def _frame_rows(frame: dict[str, Any]) -> list[Any]:
+    """The rows of `DataFrame.to_json` in its orients `columns` and `index`; none for any other object."""
+    parts = list(frame.values())
+    if len(parts) < 2 or not all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
+        return []
+    if all(map(str.isdigit, frame)) or len(KNOWN & {*map(plain, parts[0])}) > len(KNOWN & {*map(plain, frame)}):
+        return parts
+    return [{name: cells[row] for name, cells in frame.items()} for row in parts[0]]
 
 
 def _is_task(record: Any) -> bool:

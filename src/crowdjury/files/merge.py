@@ -37,6 +37,7 @@ def merge(sources: Sequence[Source], names: Sequence[str], policy: Policy, optio
     data: dict[Id, _Row] = {}
     people: dict[Id, str] = {}
     aliases: dict[Id, str] = {}
+    notes = [note for source in sources for note in source.ballots.notes]
     tables, offset = [], 0
     for source, name in zip(sources, names, strict=True):
         ids = task_keys(source, options.key)
@@ -45,6 +46,8 @@ def merge(sources: Sequence[Source], names: Sequence[str], policy: Policy, optio
         swapped = {task for task, row in source.ballots.data.items() if _add(data, ids[task], row, sides, source)}
         if source.from_studio and not options.key:
             _check_ids(source, data, ids)
+        elif not options.key:
+            notes += _check_table_ids(source, data, {task: ids[task] for task in ids if task not in swapped})
 
         answers, workers = source.ballots.answers, _workers(source, name, len(sources) > 1, options)
         mirrored = answers["task"].isin(swapped) & answers["question"].isin(compared)
@@ -61,7 +64,6 @@ def merge(sources: Sequence[Source], names: Sequence[str], policy: Policy, optio
         # A policy that lists the annotator as their own file does still finds them.
         aliases |= {new: source.ballots.emails.get(old, str(old)) for old, new in workers.items()}
 
-    notes = [note for source in sources for note in source.ballots.notes]
     notes += _advice(sources, data, options) if len(sources) > 1 else []
     return Ballots(
         form,
@@ -144,6 +146,32 @@ def _check_ids(source: Source, data: Mapping[Id, _Row], ids: Mapping[Id, Id]) ->
             )
 
 
+def _check_table_ids(source: Source, data: Mapping[Id, _Row], ids: Mapping[Id, Id]) -> list[str]:
+    """A table's ids may be row numbers. But a column may also be one person's remarks, which differ by right.
+
+    So only a column that tells tasks apart, and has its values under other ids than before, is refused.
+    """
+    differing = []
+    for field in fields_of(source.ballots.data):
+        own = {task: text for task in ids if (text := as_text(source.ballots.data[task].get(field)))}
+        changed = [task for task, text in own.items() if as_text(data[ids[task]].get(field)) not in ("", text)]
+        if not changed:
+            continue
+        earlier = {as_text(row.get(field)) for row in data.values()}
+        moved = [task for task in changed if own[task] in earlier]
+        if len(set(own.values())) > 0.9 * len(own) and len(moved) > len(changed) / 2:
+            raise UserError(
+                f"{source.where}: task {listing(moved[:1])} has another {field!r} in an earlier file. Pass --key "
+                f"FIELD, with the column that identifies a task: {field!r}, or the column of ids if they are right."
+            )
+        differing.append(field)
+    note = (
+        f"{source.where}: tasks have another {listing(differing, 3)} than in an earlier file, and were merged by id "
+        "all the same. If they are different tasks, pass --key FIELD."
+    )
+    return [note] if differing else []
+
+
 def _workers(source: Source, name: str, several: bool, options: InputOptions) -> dict[Id, Id]:
     """User 1 of one Label Studio is not user 1 of another."""
     workers = source.ballots.answers["worker"].unique().tolist()
@@ -163,7 +191,7 @@ def _advice(sources: Sequence[Source], data: Mapping[Id, _Row], options: InputOp
     shared = sorted(worker for worker in set().union(*teams) if sum(worker in team for team in teams) > 1)
     if shared and not options.same_annotators:
         notes.append(
-            f"Annotator {listing(shared, 3)} is in several files, and counts as another person in each. "
-            "If that is one person, pass --same-annotators."
+            f"Several files have the annotator{'s' if shared[1:] else ''} {listing(shared, 3)}, counted as another "
+            "person in each file. If one id is one person, pass --same-annotators."
         )
     return notes

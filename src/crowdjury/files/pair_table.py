@@ -35,6 +35,9 @@ def side_columns(sheet: Sheet, form: Form | None, policy: Policy, options: Input
         if not left and not right and len(twins := twin_fields(sheet.cells)) == 1:
             return twins[0]
         sheet.fail(f"which of {listing(sheet.cells)} are the two sides? Name them with --left FIELD --right FIELD.")
+    if (sheet.column("preference") or sheet.column("preferred")) and not sheet.find("label", options):
+        twins = twin_fields(sheet.cells)
+        return twins[0] if len(twins) == 1 else None
     return None
 
 
@@ -74,6 +77,11 @@ def read_pairs(
         answer = sheet.text(winner)
     else:
         answer = read_one_hot(sheet, one_hot) if one_hot else read_sides(sheet, winner, left, right, sides)
+        if not one_hot and (blank := int((sheet.text(winner) == "").sum())):
+            notes.append(
+                f"{sheet.where}: {winner!r} is empty in {blank:,} of {len(answer):,} rows, which counts as a tie. "
+                "Remove any row that was not answered."
+            )
     answers = answer_table(
         sheet.cells.index,
         task=tasks,

@@ -99,9 +99,12 @@ def _read_source(
         return read_export(content, form, progress)
     if is_export(content) and not own_roles:
         return read_rows(content, form, options)
-    if sides := side_columns(content, form, policy, options):
-        return read_pairs(content, sides, form, policy, options, author)
-    return read_labels(content, form, policy, options, author)
+    sheet, notes = content.without_rejected()
+    if sides := side_columns(sheet, form, policy, options):
+        source = read_pairs(sheet, sides, form, policy, options, author)
+    else:
+        source = read_labels(sheet, form, policy, options, author)
+    return replace(source, ballots=replace(source.ballots, notes=(*notes, *source.ballots.notes)))
 
 
 def _checked(ballots: Ballots, where: str) -> Ballots:

@@ -38,6 +38,8 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
 # fmt: on
 KNOWN = {name for tiers in NAMES.values() for tier in tiers for name in tier} | {"annotationid", "leadtime"}
 
+STATUS_COLUMN = "AssignmentStatus"  # of Mechanical Turk
+
 _JSON_CELL = re.compile(r'\[[\[{"]|\{"')
 
 
@@ -77,7 +79,11 @@ class Sheet:
 
     def need(self, role: str, options: InputOptions, taken: Collection[str | None] = ()) -> str:
         if not (found := self.find(role, options, taken)):
-            self.fail(f"no {role} column among {listing(self.cells)}. Name it with --column {role}=NAME.")
+            wide = " If each annotator has a column, first reshape the table to a row for each vote."
+            self.fail(
+                f"no {role} column among {listing(self.cells)}. Name it with --column {role}=NAME."
+                + (wide if role == "worker" else "")
+            )
         return found
 
     def text(self, column: str) -> pd.Series:
@@ -99,7 +105,11 @@ class Sheet:
     def filled(self, column: str, role: str) -> pd.Series:
         values = self.text(column)
         if (blank := values == "").any():
-            self.fail(f"the {role} (column {column!r}) is empty. Fill it in, or remove the row.", blank.idxmax())
+            self.fail(
+                f"the {role} (column {column!r}) is empty. Fill it in, or remove the row. Merged cells fill only "
+                "their first row: in pandas, save with merge_cells=False.",
+                blank.idxmax(),
+            )
         return values
 
     def rows(self, keep: pd.Series) -> "Sheet":
@@ -114,6 +124,16 @@ class Sheet:
             return self, []
         numbers, first = listing(remark.index[remark].tolist(), 5), listing(self.cells[remark].iloc[:1, 0])
         return self.rows(~remark), [f"{self.where}: row {numbers} holds no vote ({first}), and was left out."]
+
+    def without_rejected(self) -> tuple["Sheet", list[str]]:
+        """Leave out the work that a requester on Mechanical Turk turned down, and give a note of it."""
+        column = self.column(STATUS_COLUMN)
+        if not column or not (rejected := self.text(column).map(plain) == "rejected").any():
+            return self, []
+        return self.rows(~rejected), [
+            f"{self.where}: left out {rejected.sum():,} of {len(rejected):,} rows as Rejected. "
+            f"To count every row, remove the column {column!r}."
+        ]
 
     def varying(self, columns: Iterable[str], tasks: pd.Series) -> list[str]:
         """The columns that hold two different things for one task."""

@@ -11,6 +11,7 @@ from crowdjury.files.sheet import Sheet, listing
 from crowdjury.judge.ballots import ANSWER_COLUMNS, Ballots
 
 UNKNOWN_WORKER = "unknown"
+TIME_COLUMNS = ("lead_time", "seconds", "WorkTimeInSeconds")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def answer_table(index: pd.Index, **columns: Any) -> pd.DataFrame:
 
 def lead_times(sheet: Sheet) -> tuple[pd.Series | float, list[str]]:
     """Each row's seconds, and notes. Times only describe annotators, so one that is no number stops nothing."""
-    column = next(filter(None, map(sheet.column, ("lead_time", "seconds", "WorkTimeInSeconds"))), None)
+    column = next(filter(None, map(sheet.column, TIME_COLUMNS)), None)
     if not column:
         return np.nan, []
     numbers = sheet.numbers(column)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.files.options import InputOptions
-from crowdjury.files.sheet import Sheet, as_text, listing
-from crowdjury.files.source import Source, answer_table, lead_times
+from crowdjury.files.sheet import STATUS_COLUMN, Sheet, as_text, listing
+from crowdjury.files.source import TIME_COLUMNS, Source, answer_table, lead_times
 from crowdjury.files.spelling import join_ids, join_workers, lookalikes
 from crowdjury.judge.ballots import EMPTY, UNKNOWN_CONTROL, Ballots
 from crowdjury.labelstudio.fields import plain
@@ -15,6 +15,7 @@ from crowdjury.labelstudio.questions import Form, Question
 from crowdjury.settings import Policy
 
 _TOTALS = ("total", "totals", "grandtotal", "sum")
+_MOST_ANSWERS = 20  # different values, in a column that is still taken for a possible answer
 
 
 def read_labels(sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, author: str | None) -> Source:
@@ -52,6 +53,13 @@ def read_labels(sheet: Sheet, form: Form | None, policy: Policy, options: InputO
     notes += [*joined, *untimed, *lookalikes(tasks.unique(), "tasks")]
     if worker and len(tasks) > 1 and tasks.is_unique and not author:
         notes.append(f"No value of {task!r} has two votes. If the task is another column, pass --column task=NAME.")
+    if worker and not options.named("label"):
+        unread = [column for column in varying if column != asked and _like_answers(sheet, column, worker)]
+        if unread:
+            notes.append(
+                f"{sheet.where}: judged {listing(labels.values())}, and left out {listing(unread, 5)}, where a task's "
+                "rows differ as answers do. To choose, pass --column label=NAME, once for each question."
+            )
     data = sheet.task_data([column for column in others if column not in varying], tasks)
     form = form or Form(tuple(Question(name, "choices") for name in names))
     answers = answers.reset_index(drop=True)
@@ -66,6 +74,14 @@ def task_column(sheet: Sheet, options: InputOptions) -> str | None:
 def question_name(column: str, usual: str, policy: Policy) -> str:
     """A table's one question has a fixed name, so that files merge, unless the policy knows it by its column."""
     return column if column in policy.questions else usual
+
+
+def _like_answers(sheet: Sheet, column: str, worker: str) -> bool:
+    """Few values that recur, and are neither times nor facts about the annotator."""
+    if column in sheet.twice or column in map(sheet.column, (*TIME_COLUMNS, STATUS_COLUMN)):
+        return False
+    few = sheet.text(column).nunique() <= min(_MOST_ANSWERS, len(sheet.cells) / 2)
+    return few and bool(sheet.varying([column], sheet.text(worker)))
 
 
 def _as_typed(sheet: Sheet, column: str) -> pd.Series:

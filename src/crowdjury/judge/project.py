@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.judge import audit as auditing
-from crowdjury.judge.ballots import DRAFT, NO_ITEM, REPEATED, SKIPPED, Ballots
+from crowdjury.judge.ballots import DRAFT, NO_ITEM, SKIPPED, Ballots
 from crowdjury.judge.fit import Fit, fit_comparisons, fit_labels
 from crowdjury.judge.judgement import PAIR_COLUMNS, RANKING_COLUMNS, TASK_COLUMNS, WORKER_COLUMNS, Judgement, Reading
 from crowdjury.judge.layout import Layout, lay_out
 from crowdjury.judge.statuses import Earlier, assign_statuses
+from crowdjury.judge.symptoms import chance_warnings, repeat_warnings
 from crowdjury.judge.votes import classes, find_people, is_comparison, sort_answers
 from crowdjury.labelstudio.questions import Question
 from crowdjury.labelstudio.tasks import Id
@@ -175,11 +176,4 @@ def _warnings(ballots: Ballots, policy: Policy, answers: pd.DataFrame, fits: Map
             for entry in getattr(policy, key)
             if not find_people(ballots, [entry])
         ]
-    repeated = answers.loc[answers["reason"] == REPEATED, "worker"].value_counts()
-    if len(repeated) and repeated.iloc[0] >= max(2, (answers["reason"] == "").sum() / 2):
-        warnings.append(
-            f"One annotator, {ballots.names.get(repeated.index[0], repeated.index[0])}, has {repeated.iloc[0]:,} "
-            "repeated votes, and only the last on each task counts. An import that names no annotators puts "
-            "everyone's votes under one name: import again with completed_by set on each annotation."
-        )
-    return warnings
+    return [*warnings, *repeat_warnings(answers, ballots.names), *chance_warnings(answers)]

@@ -42,17 +42,16 @@ def is_steered(summary: Summary, state: Any) -> bool:
 
 
 def baselines(summary: Summary, state: Any) -> list[Baseline]:
-    """`max_votes` and the former overlap, where we steer. A report knows only how many votes its fullest task has."""
-    if not summary.finished_spent or (state and not is_steered(summary, state)):
+    """`max_votes` and the former overlap, where we steer. A report cannot tell whether anything was steered."""
+    if not summary.finished_spent or not is_steered(summary, state):
         return []
     most = min(summary.policy["max_votes"], summary.people)  # a team of three could never have given seven
-    overlaps = [most, min(state.fixed_overlap, summary.people)] if state else [min(summary.by_votes[-1][0], most)]
+    overlaps = [most, min(state.fixed_overlap, summary.people)]
     costs = {overlap: overlap * summary.finished for overlap in overlaps if overlap > 1}
-    found = [
+    return [
         Baseline(overlap, cost - summary.finished_spent, 1 - summary.finished_spent / cost)
         for overlap, cost in costs.items()
     ]
-    return found if state else [baseline for baseline in found if baseline.saved > 0]
 
 
 def _question(result: Result, site: Site, number: int) -> dict[str, Any]:
