@@ -9,7 +9,7 @@ _VOTES, _SAVED, _TRAINING = "What the votes mean", "How the file was saved", "Tr
 
 Files = Annotated[
     list[Path],
-    Argument(metavar="FILE...", help="Label Studio exports, or CSV, Excel or JSON Lines tables with a row a vote."),
+    Argument(metavar="FILE", help="Label Studio exports, or CSV, Excel or JSON Lines tables with a row a vote."),
 ]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
 Engine = Annotated[str | None, Option(metavar="NAME", help="By default hard-easy for labels, cgem for comparisons.")]

@@ -26,7 +26,8 @@ def accuracy_interval(votes: Votes, right: np.ndarray, rival: np.ndarray) -> tup
     informative = np.maximum(votes.per_worker - WIDENING * lost, 0)
     gap = accuracy - mean_accuracy(votes, rival, every_vote)
     size = 1 / (1 / (informative + PRIOR_VOTES) + WIDENING * gap**2 / variance)
-    low, high = (betaincinv(accuracy * size, (1 - accuracy) * size, level) for level in INTERVAL)
+    # Jeffreys' half a vote each way: a short record without a slip proves little, even if the whole crowd has one.
+    low, high = (betaincinv(accuracy * size + 0.5, (1 - accuracy) * size + 0.5, level) for level in INTERVAL)
     return accuracy, np.minimum(low, accuracy), np.maximum(high, accuracy)
 
 

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from crowdjury.engines.lookalikes import refuse_lookalikes
+
 COLUMNS = ("task", "worker", "label")
 NO_GOLD = -1
 
@@ -135,7 +137,7 @@ def _number(column: pd.Series, extra: list[Any]) -> tuple[pd.Index, np.ndarray, 
     except TypeError as error:
         raise ValueError(f"each {column.name} must be hashable, such as a string, number or tuple: {error}") from None
     if len(position) > len(found):
-        _refuse_lookalikes(str(column.name), found.tolist(), list(position)[len(found) :])
+        refuse_lookalikes(str(column.name), found.tolist(), list(position)[len(found) :])
         values = _index(list(position))
     elif isinstance(found, pd.CategoricalIndex):
         values = found.categories.take(found.codes)
@@ -148,16 +150,6 @@ def _number(column: pd.Series, extra: list[Any]) -> tuple[pd.Index, np.ndarray, 
     rank = np.empty(len(order), dtype=int)
     rank[order] = np.arange(len(order))
     return values.take(order), rank[codes], rank[extra_codes]
-
-
-def _refuse_lookalikes(name: str, voted: list[Any], new: list[Any]) -> None:
-    """Gold may bring a new task or class, but one that reads the same as a voted one is a slip of type."""
-    by_text = {str(value): value for value in voted}
-    for value in new:
-        if str(value) in by_text:
-            raise ValueError(
-                f"gold {name} {value!r} matches the votes' {by_text[str(value)]!r} only as text: use one type"
-            )
 
 
 def _number_classes(labels: pd.Series, gold: dict[Any, Any]) -> tuple[pd.Index, np.ndarray, np.ndarray]:

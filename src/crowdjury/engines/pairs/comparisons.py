@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from crowdjury.engines.lookalikes import refuse_lookalikes
 from crowdjury.engines.pairs.graph import Graph
 from crowdjury.engines.pairs.ids import encode, look_up
 
@@ -203,7 +204,11 @@ def _gold_frame(gold: Gold, votes: pd.DataFrame, per_task: bool) -> pd.DataFrame
         return pd.DataFrame()
     if isinstance(gold, Mapping | pd.Series):
         return _gold_by_task(dict(gold.items()), votes)
-    return _completed(_checked(gold, "gold", ["left", "right"]), votes, per_task)
+    gold = _checked(gold, "gold", ["left", "right"])
+    for name, columns in (("item", ["left", "right"]), ("task", ["task"]), ("group", ["group"])):
+        if len(gold) and columns[0] in gold and columns[0] in votes:
+            refuse_lookalikes(name, *(encode(*(frame[column] for column in columns))[1] for frame in (votes, gold)))
+    return _completed(gold, votes, per_task)
 
 
 def _completed(gold: pd.DataFrame, votes: pd.DataFrame, per_task: bool) -> pd.DataFrame:
