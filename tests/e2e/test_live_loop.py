@@ -104,6 +104,13 @@ def test_imports_skips_bad_results_and_deleted_tasks_are_followed(projects, stac
     assert f"project {project.id}: read " in stack.log("worker")
 
 
+def test_another_persons_draft_is_counted_and_is_no_vote(projects):
+    project = projects.binary("", *AGREED)
+    path = f"/api/tasks/{project.task_ids[0]}/drafts"
+    project.studio.user(TEAM[0]).call("POST", path, {"result": result("N")})
+    assert "Not counted as votes: 1 draft." in project.command("connect", "--dry-run")
+
+
 def test_a_changed_labeling_config_brings_its_new_question_in(projects):
     project = projects.binary(*AGREED)
     project.connect()

@@ -14,8 +14,9 @@ from crowdjury.labelstudio.tasks import MODEL_VERSION, Task, read_task
 
 PAGE_SIZE = 1000
 # `include` trims the fields of annotations and predictions too, so theirs are named as well.
+# `drafts` would cost a query a task, and list only our own user's.
 _TASK_FIELDS = (
-    "id,data,overlap,is_labeled,total_annotations,annotations,predictions,drafts,"
+    "id,data,overlap,is_labeled,total_annotations,annotations,predictions,draft_exists,"
     "result,completed_by,was_cancelled,ground_truth,parent_prediction,lead_time,updated_at,score,model_version"
 )
 

@@ -61,7 +61,7 @@ def read_task(raw: Mapping[str, Any]) -> Task:
         id=raw["id"],
         data=raw.get("data") or {},
         annotations=tuple(sorted(annotations, key=attrgetter("stamp", "id"))),
-        drafts=len(raw.get("drafts") or ()),
+        drafts=len(raw.get("drafts") or ()) or int(bool(raw.get("draft_exists"))),
         overlap=raw.get("overlap") or 0,
         is_labeled=bool(raw.get("is_labeled")),
         total_annotations=raw.get("total_annotations") or 0,
