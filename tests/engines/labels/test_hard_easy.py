@@ -32,6 +32,12 @@ def test_difficulty_separates_the_types_nearly_as_well_as_the_true_rates_do(name
     assert figures["auc"] > figures["oracle_auc"] - 0.03
 
 
+def test_a_short_spotless_record_leaves_room_for_doubt():
+    rows = [(task, worker, task % 2) for task in range(17) for worker in range(3)]
+    workers = infer_labels(pd.DataFrame(rows, columns=["task", "worker", "label"])).workers
+    assert workers["accuracy_low"].between(0.8, 0.92).all()  # 17 right of 17 known answers would give 0.89
+
+
 def test_hard_flags_find_hard_tasks_at_three_to_seven_votes():
     figures = mean_of(types_and_intervals, TWO_TYPES["3 to 7 votes, 3,000 tasks"])
     assert figures["recall"] >= 0.45

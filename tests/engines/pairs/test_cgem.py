@@ -41,6 +41,12 @@ def test_confidence_holds_when_close_pairs_are_no_harder_than_distant_ones():
     assert result.tasks["hard"].mean() < 0.02
 
 
+def test_coin_tosses_between_like_items_seldom_look_sure():
+    rng = np.random.default_rng(0)
+    results = [judge(crowds.recurring(rng, crowds.crowd(rng), 100, 1000, 3, sd=1e-3))[0] for _ in range(5)]
+    assert np.mean([result.tasks["confidence"] >= 0.9 for result in results]) < 0.08
+
+
 @every_kind
 def test_random_and_inverted_annotators_come_last_and_cost_little(kind):
     rng = np.random.default_rng(1)

@@ -83,7 +83,9 @@ def fit_margins(data: Comparisons) -> Margins:
             pinned = quirk * np.sum((prior.variance - posterior.variance) / prior.variance**2)
             # The quirk's prior is exponential, so that it can vanish where scores explain everything.
             quirk = (quirks @ quirks + 2 * quirk) / (max(pinned, 0) + 2 * quirk / usual_quirk)
-            spread = (score @ score + PRIOR_ITEMS * SPREAD) / (weight @ gaps.variance + PRIOR_ITEMS)
+            # The spread's prior lets go as it falls, or coin tosses between like items would pass for an order.
+            prior_items = PRIOR_ITEMS * min(spread / SPREAD, 1)
+            spread = (score @ score + prior_items * SPREAD) / (weight @ gaps.variance + prior_items)
 
     # Votes that repeat one opinion hold less information than their number says.
     variance, gap_variance = graph.variances(weight / design_effect, 1 / spread, data.group)
