@@ -29,8 +29,9 @@ def sizing(redis_url: str) -> None:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 measured = fresh.submit(step, redis_url, argument).result()
         stored = (redis.info("memory")["used_memory"] - empty) / 2**20
+        result = redis.memory_usage(Store(redis, 1).key(results.KEY), samples=0) / 2**20
         print(
-            f"sizing, {size:,} tasks of 3 votes: Redis {stored:.0f} MB; "
+            f"sizing, {size:,} tasks of 3 votes: Redis {stored:.0f} MB, of which the result {result:.0f} MB; "
             f"a job {measured[0]:.1f} s of CPU and {measured[1]:.0f} MB"
         )
     redis.flushall()

@@ -1,12 +1,15 @@
 """A project with much to read or write gives way, and the next job carries on. The jobs run in this process."""
 
+import time
 from unittest.mock import patch
 
 import pytest
+from msgspec.structs import replace
 
 from crowdjury.labelstudio import client
 from crowdjury.live.job import run_job
 from crowdjury.live.queue import Hints
+from crowdjury.live.store import Store
 from crowdjury.settings import load_settings
 from demo.stack import serving
 from tests.e2e.projects import assert_not_stranded, meta
@@ -54,3 +57,27 @@ def test_a_change_that_moves_no_stamp_is_found_by_the_counts(projects, stack, mo
     assert stack.state(project.id).drift
     jobs_until_in_step(stack, project.id)
     assert project.meta(0)["votes"] == 4
+
+
+def test_the_routine_read_holds_up_no_vote_and_finds_what_stamps_and_counts_miss(projects, stack, monkeypatch):
+    project = projects.binary(*["YYY", "NNN"] * 12, "YYY")
+    project.command("connect", "--yes")
+    jobs_until_in_step(stack, project.id)
+    monkeypatch.setattr(client, "PAGE_SIZE", 10)
+    monkeypatch.setattr("crowdjury.live.mirror.LOOK_BACK", 0)
+    time.sleep(2)  # the cursor is good to a second
+    jobs_until_in_step(stack, project.id)
+    store = Store(stack.redis, project.id)
+    (forgotten,) = store.tasks([project.task_ids[20]])
+    store.save(store.state(), [replace(forgotten, data={"text": "out of date"})])
+
+    project.vote(24, 3, "Y")
+    hurried = {"CROWDJURY_SLICE_SECONDS": "0.001", "CROWDJURY_FULL_READ_INTERVAL": "0.001"}
+    with patch.dict("os.environ", stack.environment | hurried):
+        run_job(load_settings(), stack.redis, project.id)
+    assert stack.state(project.id).full_read_after == project.task_ids[9]
+    assert store.tasks([forgotten.id])[0].data != forgotten.data
+    assert project.meta(24)["votes"] == 4
+
+    jobs_until_in_step(stack, project.id)
+    assert store.tasks([forgotten.id])[0].data == forgotten.data

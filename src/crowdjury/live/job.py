@@ -94,7 +94,7 @@ def _run(settings: Settings, store: Store, hints: Hints) -> None:
         hints.come_back_in(min(2 ** min(state.failures - 1, 20), longest))
     else:
         state.error, state.failures = "", 0
-        if in_step or sync.wrote_all:
+        if sync.wrote_all:
             state.synced_at, state.behind_since = began, None
         else:
             state.behind_since = state.behind_since or began

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
@@ -28,12 +28,13 @@ class Mirror:
     def tally(self) -> Counts:
         return Counts(*self.state.tally)
 
-    def start_full_read(self) -> None:
-        self.state.full_read_after = 0
+    def start_full_read(self, routine: bool = False) -> None:
+        """Judging waits for a full read, unless it is `routine`: a check on a mirror that we believe to be whole."""
+        self.state.full_read_after, self.state.full_read_is_routine = 0, routine
 
     def catch_up(self, counts: Counts, deadline: float) -> bool:
         """False when a long read is still under way. `counts` were taken just before."""
-        if self.state.full_read_after is not None and not self._read_all(counts, deadline):
+        if not self.state.full_read_is_routine and not self.read_on(counts, lambda: time.monotonic() > deadline):
             return False
         if not self._read_changes(deadline):
             return False
@@ -70,24 +71,30 @@ class Mirror:
             for task in self.store.tasks()
         )
 
-    def _read_all(self, counts: Counts, deadline: float) -> bool:
-        after = self.state.full_read_after or 0
+    def read_on(self, counts: Counts, must_stop: Callable[[], bool]) -> bool:
+        """Carry a full read on by a page or more. True when none is under way any longer."""
+        state, after = self.state, self.state.full_read_after
+        if after is None:
+            return True
         known = sorted(self.store.task_ids())
         for page in self.client.pages(self.store.project, after=after):
             if not after:
-                self.state.cursor, self.state.unread_changes = page.asked_at, None
+                state.full_read_at = time.time()
+                if not state.full_read_is_routine:
+                    state.cursor, state.unread_changes = page.asked_at, None
             last = int(page.tasks[-1].id) if page.remaining else None
             seen = {task.id for task in page.tasks}
             self.put(page.tasks, [task for task in known if after < task <= (last or task) and task not in seen])
             self.tasks_read += len(page.tasks)
-            self.state.full_read_after = last
+            state.full_read_after = last
             if last is None:
-                self.state.full_read_at, self.state.progress = time.time(), ""
                 break
             after = last
-            self.state.progress = f"read {max(counts.tasks - page.remaining, 0):,} of {counts.tasks:,} tasks"
-            log.info("project %d: %s", self.store.project, self.state.progress)
-            if time.monotonic() > deadline:
+            progress = f"read {max(counts.tasks - page.remaining, 0):,} of {counts.tasks:,} tasks"
+            log.info("project %d: %s", self.store.project, progress)
+            if not state.full_read_is_routine:
+                state.progress = progress
+            if must_stop():
                 return False
         return True
 

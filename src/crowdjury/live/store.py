@@ -52,8 +52,9 @@ class State(msgspec.Struct):
     settings_seen: list[Any] = []
     cursor: float = 0  # by Label Studio's clock
     unread_changes: tuple[int, float] | None = None  # of a long read under way: its last id, and the cursor after it
-    full_read_at: float = 0
+    full_read_at: float = 0  # when the last one began
     full_read_after: int | None = 0  # the last id of a full read under way; None when there is none
+    full_read_is_routine: bool = False
     tally: list[int] = msgspec.field(default_factory=lambda: [0] * 5)  # the mirror's own `Counts`
     drift: list[int] = []  # how Label Studio's counts differed from the tally
     drift_since: float = 0

@@ -44,16 +44,21 @@ class Sync:
         # Label Studio needs about a second for each thousand tasks to import predictions.
         self.client.timeout = max(self.settings.timeout, counts.tasks / 200)
         if time.time() - state.full_read_at > self.settings.full_read_interval and state.full_read_after is None:
-            self.mirror.start_full_read()
-        if not self.mirror.catch_up(counts, time.monotonic() + self.settings.slice_seconds):
+            self.mirror.start_full_read(routine=True)
+        deadline = time.monotonic() + self.settings.slice_seconds
+        if not self.mirror.catch_up(counts, deadline):
             return False
 
         policy = self._policy()
         if state.record.connected and state.blind and project["model_version"] != MODEL_VERSION and counts.predictions:
             self._claim_score_column()
-        if not state.stale and self._inputs(project, policy) == state.inputs:
-            return True
-        return self._judge_and_write(project, policy)
+        if state.stale or self._inputs(project, policy) != state.inputs:
+            in_step = self._judge_and_write(project, policy)
+        else:
+            in_step = self.wrote_all = True
+        # The routine read of a large project takes minutes, so it comes last and gives way to new votes.
+        read_all = self.mirror.read_on(counts, lambda: time.monotonic() > deadline or self.hints.pending() > 0)
+        return in_step and read_all and not state.stale
 
     def _read_project(self) -> dict[str, Any]:
         state = self.state
