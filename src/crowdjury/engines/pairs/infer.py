@@ -7,8 +7,10 @@ import pandas as pd
 
 from crowdjury.engines.pairs.bradley_terry import bradley_terry
 from crowdjury.engines.pairs.cgem import cgem
-from crowdjury.engines.pairs.comparisons import Comparisons, Gold, read_comparisons
+from crowdjury.engines.pairs.coding import read_comparisons
+from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.fit import Edges, Fit, Verdicts
+from crowdjury.engines.pairs.frames import Gold
 from crowdjury.engines.pairs.paper import cgem_paper, em, graph_em
 from crowdjury.engines.pairs.result import RankingResult, tabulate
 
