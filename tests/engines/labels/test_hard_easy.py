@@ -16,6 +16,7 @@ from benchmarks.labels.simulations import (
     types_and_intervals,
 )
 from crowdjury.engines.labels import infer_labels
+from crowdjury.engines.labels.hard_easy import ALL_WRONG
 
 
 def mean_of(measure, scenario, seeds=3):
@@ -94,14 +95,14 @@ def test_a_vote_weighs_what_its_worker_tells():
     assert weight[3:].min() > 0.5
 
 
-def test_weights_add_up_to_about_the_final_log_odds():
+def test_a_tasks_log_odds_are_its_weights_plus_one_prior_for_all_tasks():
     votes = simulate(0, skills(0)).votes
     result = infer_labels(votes)
     weighted = result.weights.merge(votes)
     total = (weighted["weight"] * (2 * weighted["label"] - 1)).groupby(weighted["task"]).sum()
-    log_odds = np.log(result.probabilities[1] / result.probabilities[0])
-    assert (np.sign(total) == np.sign(log_odds)).mean() > 0.98
-    assert 0.5 < np.polyfit(log_odds, total, 1)[0] < 2
+    before_the_cap = result.probabilities - ALL_WRONG / 2
+    assert total.std() > 1
+    assert np.ptp(np.log(before_the_cap[1] / before_the_cap[0]) - total) < 1e-3
 
 
 def test_gold_rescues_a_project_in_which_most_annotators_invert():

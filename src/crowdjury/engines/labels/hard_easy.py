@@ -77,10 +77,17 @@ def _accuracy_on(votes: Votes, mixture: Mixture, kind: int) -> np.ndarray:
 
 
 def _evidence(votes: Votes, mixture: Mixture) -> np.ndarray:
-    """For each vote, the log of how much likelier it is if its class is right than if not, averaged over types."""
-    confusion, shares = np.exp(mixture.log_confusion), mixture.shares.sum(axis=0)
-    rivals = shares * (1 - np.eye(votes.n_classes))
-    if_right = np.einsum("ktkw->tkw", confusion)
-    if_wrong = np.einsum("kc,ktcw->tkw", rivals / rivals.sum(axis=1, keepdims=True), confusion)
-    by_type = np.log(if_right / if_wrong)[:, votes.label, votes.worker]
-    return (by_type * mixture.posterior.sum(axis=1)[:, votes.task]).sum(axis=0)
+    """For each vote, the log of how much likelier it is if its class is right than if the strongest rival is.
+
+    That depends on the task's type, and the type on which is right: a unanimous task can only be wrong if it is hard.
+    Averaging the type along the way from one supposition to the other makes a task's votes add up to its log-odds.
+    """
+    *_, second, first = np.argsort(np.logaddexp.reduce(mixture.log_joint), axis=0)
+    rival = np.where(votes.label == first[votes.task], second[votes.task], first[votes.task])
+    type_log_odds = mixture.log_joint[1] - mixture.log_joint[0]
+    low, high = np.sort([type_log_odds[votes.label, votes.task], type_log_odds[rival, votes.task]], axis=0)
+    high += 1e-6
+    share = (np.logaddexp(0, high) - np.logaddexp(0, low)) / (high - low)  # the mean of expit from low to high
+    if_right, if_rival = (mixture.log_confusion[votes.label, :, truth, votes.worker] for truth in (votes.label, rival))
+    by_type = (if_right - if_rival).T
+    return (1 - share) * by_type[0] + share * by_type[1]
