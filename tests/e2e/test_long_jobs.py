@@ -10,6 +10,7 @@ from crowdjury.labelstudio import client
 from crowdjury.live.job import run_job
 from crowdjury.live.queue import Hints
 from crowdjury.live.store import Store
+from crowdjury.live.sync import Sync
 from crowdjury.settings import load_settings
 from demo.stack import serving
 from tests.e2e.projects import assert_not_stranded, meta
@@ -81,3 +82,27 @@ def test_the_routine_read_holds_up_no_vote_and_finds_what_stamps_and_counts_miss
 
     jobs_until_in_step(stack, project.id)
     assert store.tasks([forgotten.id])[0].data == forgotten.data
+
+
+def test_steady_votes_do_not_keep_tasks_open_past_the_budget(projects, stack, monkeypatch):
+    project = projects.binary(*[""] * 40)
+    project.command("connect", "--yes")
+    jobs_until_in_step(stack, project.id)
+    project.set_policy(budget=6)
+    monkeypatch.setattr(Hints, "pending", lambda _: 1)  # as if another vote had always just come in
+    with patch.dict("os.environ", stack.environment | {"CROWDJURY_SLICE_SECONDS": "600"}):
+        run_job(load_settings(), stack.redis, project.id)
+    assert sum(task["overlap"] for task in project.tasks() if not task["is_labeled"]) == 6
+
+
+def test_a_backlog_of_writes_stays_on_show_while_the_next_job_reads(projects, stack, monkeypatch):
+    project = projects.binary(*[""] * 6)
+    project.command("connect", "--yes")
+    project.set_policy(budget=0)
+    shown, save = [], Store.save
+    monkeypatch.setattr(Store, "save", lambda *args: shown.append(args[1].progress) or save(*args))
+    monkeypatch.setattr(Sync, "_pace", lambda *_: lambda edit: False)
+    jobs_until_in_step(stack, project.id)
+    backlog = [at for at, progress in enumerate(shown) if "still to write" in progress]
+    assert len({shown[at] for at in backlog}) > 1
+    assert all(shown[backlog[0] : backlog[-1]])

@@ -114,3 +114,11 @@ def test_votes_that_will_never_come_are_warned_of():
     assert "The budget of 2 is spent" in judged_live(tasks("YY", ""), budget=2).warnings[0]
     finished = [task(0, "YY", is_labeled=True), task(1, "YYY")]
     assert "fewer than 3 votes: 1" in judged_live(finished, connected=False).warnings[0]
+
+
+def test_closing_comes_before_opening_and_once_the_budget_is_spent_before_new_votes_too():
+    voted = task(0, "YYY", overlap=3, is_labeled=True)
+    made = [voted, task(1, "", overlap=0, is_labeled=True), task(2, "", overlap=3)]
+    assert list(edits([voted, made[1], task(2, "", overlap=7)])) == [0, 2, 1]
+    assert list(edits(made, budget=3)) == [2, 0]
+    assert "spent, with 1 more" in judged_live(made, budget=2).warnings[0]

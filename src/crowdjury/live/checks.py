@@ -96,7 +96,7 @@ def _worker(settings: Settings, redis: Redis) -> str:
     """A dead worker stays registered for minutes, so the proof is a job that comes back."""
     queue = open_queue(redis)
     if not rq.Worker.count(queue=queue):
-        raise UserError(f"None is running. {_START_A_WORKER}")
+        raise UserError(f"None is running. {_START_A_WORKER} If you just did, give it a few seconds.")
     patience = 2 * settings.slice_seconds + 5
     job = queue.enqueue("crowdjury.live.job.probe", at_front=True, ttl=int(patience) + 1, result_ttl=60, failure_ttl=60)
     deadline = time.monotonic() + patience

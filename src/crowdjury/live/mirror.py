@@ -109,7 +109,7 @@ class Mirror:
                 state.unread_changes = (int(page.tasks[-1].id), next_cursor)
                 state.progress = f"{page.remaining:,} changed tasks still to read"
                 return False
-        state.cursor, state.unread_changes, state.progress = next_cursor, None, ""
+        state.cursor, state.unread_changes = next_cursor, None
         return True
 
     def _mend_drift(self, counts: Counts) -> bool:

@@ -27,6 +27,12 @@ class Edit(NamedTuple):
     write: Draft | None = None
     delete: tuple[Prediction, ...] = ()
 
+    @property
+    def saves_votes(self) -> bool:
+        """It takes slots off an open task. Until it is written, annotators can spend votes there that nobody wants."""
+        task, slots = self.task, self.slots
+        return slots is not None and not task.is_labeled and (slots.is_labeled or slots.overlap < task.overlap)
+
 
 class Mode(NamedTuple):
     connected: bool
@@ -51,7 +57,10 @@ def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping
             prediction = draft(verdicts[task.id], status[task.id], withhold=withhold, audit=task.id in audited)
         if (edit := _edit(task, slots, prediction)).urgency != Change.NONE:
             edits.append(edit)
-    return sorted(edits, key=lambda edit: edit.urgency)
+    budget = judgement.policy.budget
+    if budget is not None and judgement.spent >= budget:
+        return sorted(edits, key=lambda edit: (not edit.saves_votes, edit.urgency))
+    return sorted(edits, key=lambda edit: (edit.urgency, not edit.saves_votes))
 
 
 def slots_wanted(judgement: Judgement) -> dict[Id, int]:

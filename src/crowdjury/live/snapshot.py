@@ -69,7 +69,8 @@ def _advice(judgement: Judgement, tasks: Sequence[Task], team: Team, record: Rec
                 "They cannot settle. Lower min_votes, or let `crowdjury connect` reopen them."
             )
     elif policy.budget is not None and judgement.spent >= policy.budget and waiting.any():
-        yield f"The budget of {policy.budget:,} is spent. Raise it for the {waiting.sum():,} still wanting votes."
+        over = f", with {judgement.spent - policy.budget:,} more" if judgement.spent > policy.budget else ""
+        yield f"The budget of {policy.budget:,} is spent{over}. Raise it for the {waiting.sum():,} still wanting votes."
     elif team.bystanders and waiting.any() and all(task.annotations for task in tasks):
         yield (
             f"People who vote here: {len(team.annotators)}, and min_votes is {policy.min_votes}. "

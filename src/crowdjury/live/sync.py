@@ -1,6 +1,7 @@
 """One pass over one project: read what changed, judge, write what differs."""
 
 import hashlib
+import logging
 import time
 from collections.abc import Callable
 from typing import Any
@@ -16,13 +17,15 @@ from crowdjury.labelstudio.questions import parse_config
 from crowdjury.labelstudio.tasks import MODEL_VERSION, Task
 from crowdjury.live import results, stalls
 from crowdjury.live.mirror import Mirror
-from crowdjury.live.plan import Mode, plan, slots_wanted
+from crowdjury.live.plan import Edit, Mode, plan, slots_wanted
 from crowdjury.live.queue import Hints
 from crowdjury.live.snapshot import judge_tasks
 from crowdjury.live.store import State, Store
 from crowdjury.live.team import find_team
 from crowdjury.live.writer import Writer
 from crowdjury.settings import Policy, Settings, load_policy, make_policy
+
+log = logging.getLogger(__name__)
 
 
 class NotOursError(Exception):
@@ -56,6 +59,7 @@ class Sync:
             in_step = self._judge_and_write(project, policy)
         else:
             in_step = self.wrote_all = True
+            state.progress = ""
         # The routine read of a large project takes minutes, so it comes last and gives way to new votes.
         read_all = self.mirror.read_on(counts, lambda: time.monotonic() > deadline or self.hints.pending() > 0)
         return in_step and read_all and not state.stale
@@ -118,7 +122,9 @@ class Sync:
     def _last_good_policy(self, error: UserError) -> Policy:
         if self.state.policy is None:
             raise error
-        self.state.policy_error = f"{error} The last good policy stays in force."
+        if (message := f"{error} The last good policy stays in force.") != self.state.policy_error:
+            log.error("project %d: %s", self.store.project, message)
+        self.state.policy_error = message
         return make_policy(self.state.policy)
 
     def _claim_score_column(self) -> None:
@@ -192,14 +198,15 @@ class Sync:
         if strangers and self.mirror.tasks_read:
             self.state.people = self.client.people()
 
-    def _pace(self, judging_seconds: float) -> Callable[[Change], bool]:
+    def _pace(self, judging_seconds: float) -> Callable[[Edit], bool]:
         """Writes are slow. Give way to other projects after a slice, and sooner to this project's own new votes."""
         began = time.monotonic()
 
-        def may_go_on(urgency: Change) -> bool:
+        def may_go_on(edit: Edit) -> bool:
             spent = time.monotonic() - began
             if self.hints.recheck_in() is not None or spent > max(self.settings.slice_seconds, 3 * judging_seconds):
                 return False
-            return urgency == Change.VOTES or spent < judging_seconds or not self.hints.pending()
+            cannot_wait = edit.urgency == Change.VOTES or edit.saves_votes
+            return cannot_wait or spent < judging_seconds or not self.hints.pending()
 
         return may_go_on

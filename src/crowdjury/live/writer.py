@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from crowdjury.labelstudio.http import LabelStudioError
-from crowdjury.labelstudio.predictions import Change
 from crowdjury.labelstudio.tasks import Task, read_prediction
 from crowdjury.live.mirror import Mirror
 from crowdjury.live.plan import Edit
@@ -21,11 +20,11 @@ class Writer:
         self.mirror, self.client, self.store = mirror, mirror.client, mirror.store
         self.written: Counter[str] = Counter()
 
-    def apply(self, edits: Sequence[Edit], blind: bool, may_go_on: Callable[[Change], bool]) -> int:
+    def apply(self, edits: Sequence[Edit], blind: bool, may_go_on: Callable[[Edit], bool]) -> int:
         """Returns how many edits are left for the next job."""
         left = self._create_in_bulk(edits, blind)
         for done, edit in enumerate(left):
-            if (done or self.written) and not may_go_on(edit.urgency):
+            if (done or self.written) and not may_go_on(edit):
                 return len(left) - done
             try:
                 self._apply(edit, blind)
