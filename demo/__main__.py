@@ -66,6 +66,8 @@ def _simulate(stack: Stack, size: int) -> list[int]:
     projects = [_connect(stack, scene.title, scene.config, scene.rows(people), scene.policy) for scene in chosen]
     _links(stack)
     for project, scene in zip(projects, chosen, strict=True):
+        if scene.earlier:
+            say(f"{scene.title!r} is joined halfway: {scene.earlier} tasks had {scenes.FIXED_OVERLAP} votes already.")
         say(f"{len(crowd)} simulated annotators are at work on {scene.title!r}: {stack.url}/projects/{project}/")
         while not stack.wants_no_votes(project):
             label_until_done(crowd, project, scene.answer, lambda: stack.wants_no_votes(project), pause=1.5)  # noqa: B023

@@ -51,7 +51,10 @@ def test_connect_says_what_will_change_does_it_once_and_disconnect_undoes_it(pro
     assert installed(project) == once
     assert [task["updated_at"] for task in project.tasks()] == [task["updated_at"] for task in tasks]
 
-    project.command("disconnect")
+    with pytest.raises(UserError, match="Nothing was changed"):
+        project.command("disconnect")
+    assert installed(project) == once
+    project.command("disconnect", "--yes")
     wait_for(lambda: project.id not in known_projects(stack.redis), "the project to be forgotten")
     assert {key: project.details()[key] for key in SETTINGS} == {key: before[key] for key in SETTINGS}
     assert installed(project) == theirs
@@ -110,6 +113,7 @@ def test_a_bad_policy_is_shown_and_the_last_good_one_stays(bad, message, project
         "PATCH", f"/api/ml/{backend['id']}", {"project": project.id, "url": stack.url, "extra_params": params}
     )
     wait_for(lambda: message in stack.state(project.id).policy_error, "the refusal")
+    assert message in stack.log("worker")
 
     project.vote(0, 3, "N")
     project.wait_for_meta(0, votes=4, status="needs_expert")

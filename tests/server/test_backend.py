@@ -2,6 +2,7 @@ import pytest
 from msgspec.structs import replace
 from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
+from rq import Worker
 
 from crowdjury.errors import UserError
 from crowdjury.live import metrics
@@ -123,3 +124,11 @@ def test_metrics_give_queue_depth_lag_writes_and_failures(client, redis):
     values = {sample.name.removeprefix("crowdjury_"): sample.value for family in families for sample in family.samples}
     assert {"queue_depth": 1, "writes_total": 5, "failures_total": 2, "project_error": 1}.items() <= values.items()
     assert values["lag_seconds"] > 1e9
+
+
+def test_metrics_do_not_count_a_worker_that_has_gone_silent(client, redis):
+    alive, killed = (Worker([open_queue(redis)], connection=redis, name=name) for name in ("alive", "killed"))
+    alive.register_birth()
+    killed.register_birth()
+    redis.hset(killed.key, "last_heartbeat", "2020-01-01T00:00:00.000000Z")
+    assert "crowdjury_workers 1.0" in client().get("/metrics").text

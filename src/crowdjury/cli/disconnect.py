@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from crowdjury.cli.project import LiveProject, ProjectId, progress
+from crowdjury.cli.project import LiveProject, ProjectId, Yes, confirm, progress
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration, tabs
 from crowdjury.labelstudio.http import LabelStudioError
@@ -16,7 +16,7 @@ from crowdjury.labelstudio.tasks import MODEL_VERSION
 HANDOVER_SECONDS = 2
 
 
-def disconnect(project_id: ProjectId) -> None:
+def disconnect(project_id: ProjectId, yes: Yes = False) -> None:
     """Stop judging a project, and put its settings back. Verdicts on finished tasks stay."""
     project = LiveProject.open(project_id)
     client, backend = project.client, project.backend
@@ -24,8 +24,16 @@ def disconnect(project_id: ProjectId) -> None:
         print(f"Project {project_id} has no crowdjury backend. Nothing to do.")
         return
     params = project.params
+    print(
+        f"Project {project_id}, {project.details['title']!r}: crowdjury's backend, webhook and tabs are removed, "
+        "with its verdicts on open tasks. No annotation changes."
+    )
     if params.policy or params.record.audit:  # they live nowhere else
-        print(f"These extra parameters go with the backend. Keep them if you may connect again:\n{params.dumps()}")
+        print(
+            "These extra parameters go with the backend. To have them back after another `connect`, "
+            f"paste them into its form under Settings > Model:\n{params.dumps()}"
+        )
+    confirm(yes)
     leaving = params._replace(record=replace(params.record, leaving=True))
     with suppress(UserError):  # our server may be gone for good, and then no job needs telling
         registration.save_backend(client, project.settings, project_id, backend, backend["url"], leaving)
