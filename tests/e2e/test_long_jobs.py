@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 from msgspec.structs import replace
 
-from crowdjury.labelstudio import client
+from crowdjury.labelstudio import client, tabs
 from crowdjury.live.job import run_job
 from crowdjury.live.queue import Hints
 from crowdjury.live.store import Store
@@ -106,3 +106,15 @@ def test_a_backlog_of_writes_stays_on_show_while_the_next_job_reads(projects, st
     backlog = [at for at, progress in enumerate(shown) if "still to write" in progress]
     assert len({shown[at] for at in backlog}) > 1
     assert all(shown[backlog[0] : backlog[-1]])
+
+
+def test_a_job_in_the_middle_of_connect_does_not_make_each_task_cost_a_write(projects, stack, monkeypatch):
+    project = projects.binary(*[""] * 6)
+    add_tabs = tabs.add_tabs
+    monkeypatch.setattr(tabs, "add_tabs", lambda *args: (jobs_until_in_step(stack, project.id), add_tabs(*args)))
+    writes = stack.counter("writes")
+    project.command("connect", "--yes")
+    jobs_until_in_step(stack, project.id)
+    assert stack.state(project.id).record.connected
+    assert {task["overlap"] for task in project.tasks()} == {3}
+    assert stack.counter("writes") == writes

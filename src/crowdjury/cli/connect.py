@@ -48,8 +48,10 @@ def connect(
     # Hiding predictions clears the model version, so the two are always saved, and sent, together.
     touched = {*changes, "show_collab_predictions", "model_version"}
     replaced = {key: project.details[key] for key in sorted(touched)} | params.record.replaced
-    params = params._replace(record=replace(params.record, connected=True, leaving=False, replaced=replaced))
-    registration.save_backend(client, settings, project_id, project.backend, url, params)
+    record = replace(params.record, leaving=False, replaced=replaced)
+    backend = registration.save_backend(
+        client, settings, project_id, project.backend, url, params._replace(record=record)
+    )
     if project.backend and project.backend["url"] != url:
         registration.remove_webhooks(client, project_id, project.backend["url"])
     registration.save_webhook(client, settings, project_id, url)
@@ -57,6 +59,11 @@ def connect(
     if changes:
         blind = {"show_collab_predictions": False, "model_version": MODEL_VERSION}
         client.call("PATCH", f"/api/projects/{project_id}/", changes | blind)
+    # The worker is let in last. Had it raised one task's overlap, Label Studio would apply the new
+    # maximum_annotations to that task alone, and each of the others would cost a request.
+    if not record.connected:
+        connected = params._replace(record=replace(record, connected=True))
+        registration.save_backend(client, settings, project_id, backend, url, connected)
     print(f"Connected. Label Studio: {settings.label_studio_link}/projects/{project_id}/data")
     print(f"Dashboard: {settings.public_url or _browsable(project, url)}/projects/{project_id}/")
 

@@ -39,7 +39,7 @@ def disconnect(project_id: ProjectId, yes: Yes = False) -> None:
         registration.save_backend(client, project.settings, project_id, backend, backend["url"], leaving)
         time.sleep(HANDOVER_SECONDS)
 
-    if params.record.connected:
+    if params.record.connected or params.record.replaced:  # `connect` may have been cut short
         steered = True
         with suppress(UserError):  # a broken policy must not stand in the way of leaving
             steered = "maximum_annotations" in params.record.replaced or project.policy().reopen
