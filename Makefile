@@ -6,6 +6,8 @@ BIN := .venv/bin
 export PATH := $(PATH):$(CURDIR)/.tools/redis/bin
 export OPENBLAS_NUM_THREADS := 1
 export OMP_NUM_THREADS := 1
+# Many Python images forbid bytecode, and then each of the tests' many processes compiles all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test lint bench bench-live redis chromium clean
 
@@ -14,7 +16,8 @@ install: .venv/.demo redis
 demo: install .tools/label-studio-blank/ready
 	@exec $(BIN)/python -m demo $(if $(VOTES),--votes "$(VOTES)")
 
-test: lint redis chromium .tools/label-studio-blank/ready .tools/label-studio-ml/ready
+test: .venv/.test .venv/.demo
+	@$(MAKE) --no-print-directory --jobs 3 .tools/label-studio-blank/ready chromium lint .tools/label-studio-ml/ready
 	DATA="$(DATA)" $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.test
@@ -32,7 +35,8 @@ bench-live: install .tools/label-studio-blank/ready
 redis:
 	@sh scripts/install-program.sh redis
 
-chromium:
+# One after the other, because they may share a package manager.
+chromium: redis
 	@sh scripts/install-program.sh chromium
 
 clean:
@@ -46,13 +50,13 @@ $(UV):
 # .venv/.demo, .venv/.test and .venv/.bench each stand for an extra of pyproject.toml.
 .venv/.%: pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
-	$(UV) pip install --quiet --compile-bytecode --python .venv --editable ".[$*]"
+	$(UV) pip install --quiet --python .venv --editable ".[$*]"
 	@touch $@
 
 # Label Studio pins hundreds of packages, so it lives apart.
 .tools/label-studio/ready: | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .tools/label-studio
-	$(UV) pip install --quiet --compile-bytecode --python .tools/label-studio label-studio==1.23.2
+	$(UV) pip install --quiet --python .tools/label-studio label-studio==1.23.2
 	@touch $@
 
 .tools/label-studio-blank/ready: .tools/label-studio/ready | .venv/.demo

@@ -29,7 +29,7 @@ def label_until_done(
         user = crowd[number]
         while not stop.is_set():
             if (task := user.next_task(project)) is None:
-                stop.wait(1.5)
+                stop.wait(random.uniform(2, 8))  # an empty answer costs Label Studio as much as a task
                 continue
             # Seeded by person and task, so that the order of serving changes nobody's answer.
             chance = random.Random(f"{number} {task['inner_id']}")

@@ -1,6 +1,7 @@
 """Django settings for a Label Studio that calls nobody. Two of its calls have no environment switch."""
 
 # ruff: noqa: F403, F405
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,8 @@ RQ_QUEUES = {queue: {"UNIX_SOCKET_PATH": f"{BASE_DATA_DIR}/absent.sock", "DB": 0
 MIDDLEWARE = ["offline_settings.without_tips", *MIDDLEWARE]
 # The accounts are throwaway, and a crowd of them signs up at once.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Django makes objects by the thousand for each query, and collects garbage far more often than it needs to.
+gc.set_threshold(100_000)
 
 
 def without_tips(inner: Callable[[Any], Any]) -> Callable[[Any], Any]:
