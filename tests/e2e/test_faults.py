@@ -168,10 +168,11 @@ def test_every_webhook_is_lost(project, stack):
 def test_a_task_is_deleted_between_read_and_write(write, projects, proxy, undisturbed):
     project = projects.binary("YNY", *VOTES)  # its first task is the first to be reopened
     path = f"/api/tasks/{project.task_ids[0]}/"
+    proxy.seen = []
     connect_until(project, at_write(write, proxy, lambda _: project.lead.call("DELETE", path)))
     assert not project.settle().error
     assert outcome(project) == undisturbed
-    assert ("PATCH", path) in proxy.seen
+    assert ("GET", path) in proxy.seen  # which the worker asks only after a write to the task has failed
 
 
 def test_the_labeling_config_changes_between_writes(project, proxy):
