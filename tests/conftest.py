@@ -55,7 +55,8 @@ def studio(tmp_path_factory, pytestconfig):
     """A real Label Studio, shared by the whole run."""
     port = pytestconfig.getoption("--postgres-port")
     database = {"DJANGO_DB": "default", "POSTGRE_HOST": "127.0.0.1", "POSTGRE_PORT": port} if port else {}
-    with label_studio(tmp_path_factory.mktemp("label-studio"), environment=database) as running:
+    environment = {"DJANGO_SETTINGS_MODULE": "hurried_settings", **database}
+    with label_studio(tmp_path_factory.mktemp("label-studio"), environment=environment) as running:
         yield running
 
 
