@@ -69,22 +69,26 @@ def join(stack: Stack) -> None:
         studio.lead.call("DELETE", f"/api/projects/{project}/")
 
 
-def many_projects(stack: Stack, count: int = 20, votes: int = 200) -> None:
-    """Two votes a second, spread over 20 projects, on two workers."""
+def many_projects(stack: Stack, count: int = 20, seconds: int = 100) -> None:
+    """One vote a second and then two, spread over 20 projects, on two workers."""
     stack.start_worker()
     made = [projects.create(stack.studio, 200, 30) for _ in range(count)]
     for project in made:
         stack.run("connect", project, "--yes")
-    for project in made:
-        stack.settle(project, 900)
-    delays, submits = _vote_steadily(stack, made, votes, pause=0.5)
-    median, slow = np.percentile(delays, [50, 95])
-    print(
-        f"{count} projects on two workers: all {len(delays)} votes judged; "
-        f"from Submit to stored prediction {median:.2f} s "
-        f"at the median, {slow:.2f} s at p95 and {max(delays):.2f} s at most; the median is "
-        f"{median / np.median(submits):.1f} times Label Studio's own Submit"
-    )
+    for rate in (1, 2):
+        for project in made:
+            stack.settle(project, 900)
+        began = time.monotonic()
+        delays, submits = _vote_steadily(stack, made, rate * seconds, pause=1 / rate)
+        # Only as many votes wait for a verdict as there are annotators, so overload shows as a lower rate.
+        reached = len(delays) / (time.monotonic() - began)
+        median, slow = np.percentile(delays, [50, 95])
+        print(
+            f"{count} projects on two workers, {rate} a second offered and {reached:.1f} reached: "
+            f"all {len(delays)} votes judged; from Submit to stored prediction {median:.2f} s "
+            f"at the median, {slow:.2f} s at p95 and {max(delays):.2f} s at most; the median is "
+            f"{median / np.median(submits):.1f} times Label Studio's own Submit"
+        )
 
 
 def _burst(stack: Stack, project: int) -> None:
