@@ -38,6 +38,7 @@ class Question:
     right: Shown | None = None
     context: tuple[Shown, ...] = ()  # what is shown besides the two sides, such as a prompt
     conditional: bool = False  # shown only after certain other answers
+    since: int = 1  # 2 for a control that the first release did not judge
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Form:
 
     questions: tuple[Question, ...]
     unjudged: tuple[tuple[str, str], ...] = ()  # (control, why we cannot judge it)
+    warnings: tuple[str, ...] = ()  # what in the config may mislead
 
 
 def parse_config(xml: str) -> Form:
