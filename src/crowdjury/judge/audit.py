@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ class Claim(NamedTuple):
     verdict: str
     confidence: float  # what we told the user
     untempered: float  # what the engine said, before any earlier audit tempered it
+    after: str = ""  # the stamp of the task's newest annotation; "" where the draw did not record it
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,18 @@ class Audit:
 
 
 def measure(claims: Iterable[Claim], gold: pd.DataFrame, tasks: Iterable[Id]) -> Audit:
-    """`gold` has the experts' answers: task, question, value."""
+    """`gold` has the experts' answers: task, question, value, stamp. Only those given after the draw count.
+
+    An earlier one was among the votes that made the verdict, so it cannot check it.
+    """
     present = set(tasks)
     claims = [claim for claim in claims if claim.task in present]
-    truth = dict(zip(zip(gold["task"], gold["question"], strict=True), gold["value"], strict=True)) if claims else {}
+    after = {claim.task: claim.after for claim in claims}
+    truth = {
+        (row.task, row.question): row.value
+        for row in gold[gold["task"].isin(after)].itertuples()
+        if not after[row.task] or datetime.fromisoformat(row.stamp) > datetime.fromisoformat(after[row.task])
+    }
     done = [claim for claim in claims if (claim.task, claim.question) in truth]
     seen = {claim.task for claim in done}
     waiting = tuple(dict.fromkeys(claim.task for claim in claims if claim.task not in seen))

@@ -1,12 +1,15 @@
 """Reduce a task, as the API or a JSON export gives it, to what judging needs."""
 
 from collections.abc import Mapping
+from datetime import datetime, timedelta
 from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
 
 MODEL_VERSION = "crowdjury"
+# A new annotation's two stamps are taken one after the other, so they differ a little.
+SAME_SAVE = timedelta(milliseconds=50)
 
 Id = int | str
 
@@ -27,6 +30,8 @@ class Annotation(Struct, array_like=True, frozen=True, gc=False):
     flagged: bool = False  # as ground truth
     seconds: float | None = None
     parent_prediction: int | None = None
+    editor: Id | None = None  # who updated it last, if that was not its author
+    rejected: bool = False  # by a reviewer, in Label Studio Enterprise
 
 
 class Prediction(Struct, array_like=True, frozen=True, gc=False):
@@ -85,9 +90,7 @@ def _is_ours(prediction: Any) -> bool:
 
 
 def _annotation(raw: Mapping[str, Any], our_ids: set[int]) -> Annotation:
-    worker = raw.get("completed_by")
-    if isinstance(worker, dict):
-        worker = worker.get("email") or worker.get("id")
+    worker = _person(raw.get("completed_by"))
     parent = raw.get("parent_prediction")
     # An export lists predictions by id alone, but copies the current one into each annotation.
     copied = raw.get("prediction")
@@ -104,7 +107,26 @@ def _annotation(raw: Mapping[str, Any], our_ids: set[int]) -> Annotation:
         flagged=bool(raw.get("ground_truth")),
         seconds=raw.get("lead_time"),
         parent_prediction=parent,
+        editor=_editor(raw),
+        rejected=raw.get("last_action") == "rejected",
     )
+
+
+def _person(raw: Any) -> Any:
+    return raw.get("email") or raw.get("id") if isinstance(raw, dict) else raw
+
+
+def _editor(raw: Mapping[str, Any]) -> Id | None:
+    author, editor = raw.get("completed_by"), _person(raw.get("updated_by"))
+    same = (author.get("email"), author.get("id")) if isinstance(author, dict) else (author,)
+    if not isinstance(editor, int | str) or editor in same:
+        return None
+    # `updated_by` also names whoever submitted a vote in its author's name, as a script does. That is no edit.
+    try:
+        age = datetime.fromisoformat(raw["updated_at"]) - datetime.fromisoformat(raw["created_at"])
+    except (KeyError, TypeError, ValueError):
+        return editor
+    return editor if age > SAME_SAVE else None
 
 
 def _answer(item: Any, from_ours: bool) -> Answer:
