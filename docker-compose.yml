@@ -18,8 +18,8 @@ x-settings: &settings
   CROWDJURY_WEBHOOK_SECRET: ${CROWDJURY_WEBHOOK_SECRET:?set it in .env}
   CROWDJURY_CONFIG: /config/crowdjury.toml
   CROWDJURY_ALLOWED_PROJECTS: ${CROWDJURY_ALLOWED_PROJECTS:-}
-  CROWDJURY_PUBLIC_URL: ${CROWDJURY_PUBLIC_URL:-http://localhost:9090}
-  CROWDJURY_LABEL_STUDIO_PUBLIC_URL: ${CROWDJURY_LABEL_STUDIO_PUBLIC_URL:-http://localhost:8080}
+  CROWDJURY_PUBLIC_URL: ${CROWDJURY_PUBLIC_URL:-http://${PUBLISH_ON:-localhost}:9090}
+  CROWDJURY_LABEL_STUDIO_PUBLIC_URL: ${CROWDJURY_LABEL_STUDIO_PUBLIC_URL:-http://${PUBLISH_ON:-localhost}:8080}
 
 services:
   # The server never calls Label Studio, so it is not given the token.
@@ -71,7 +71,8 @@ services:
       POSTGRE_NAME: labelstudio
       POSTGRE_USER: labelstudio
       POSTGRE_PASSWORD: ${POSTGRES_PASSWORD:-}
-      LABEL_STUDIO_HOST: ${CROWDJURY_LABEL_STUDIO_PUBLIC_URL:-http://localhost:8080}
+      # Left empty, its pages work under whatever name a browser uses.
+      LABEL_STUDIO_HOST: ${CROWDJURY_LABEL_STUDIO_PUBLIC_URL:-}
       # The backend and its webhook are on a private network. Each has a switch of its own.
       LABEL_STUDIO_ML_BLOCK_LOCAL_IP: "false"
       LABEL_STUDIO_SSRF_PROTECTION_ENABLED: "false"

@@ -8,29 +8,39 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+import label_studio_ml.model
 import msgspec
 from flask import request
 from label_studio_ml.api import init_app
-from label_studio_ml.model import LabelStudioMLManager
 from model import CrowdJury
 
 from crowdjury.cli.services import check_port, service_settings
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.server.app import Wsgi, create_app, guard
-from crowdjury.server.backend import Event, Predict
+from crowdjury.server.backend import Predict
 from crowdjury.server.gunicorn import Server
-from crowdjury.server.routes import read_body
+from crowdjury.server.routes import read_body, read_events
 from crowdjury.settings import Settings
 
 
 def build(settings: Settings) -> Wsgi:
     os.environ["LABEL_STUDIO_ML_BACKEND_V2"] = "true"  # its functions disagree on this switch's default
     ours, theirs = create_app(settings), init_app(model_class=CrowdJury)
-    model = LabelStudioMLManager.create(version=MODEL_VERSION).model
+    if manager := getattr(label_studio_ml.model, "LabelStudioMLManager", None):  # 2.x has none
+        manager.create(version=MODEL_VERSION)
+    model = CrowdJury()
+    # Its own hooks load every body whole, and in 2.x ask for a login that Label Studio's webhooks never bring.
+    theirs.before_request_funcs.clear()
     guard(theirs, settings)
-    # Its own view forks for every event, and writes the body, tokens included, to disk.
-    theirs.view_functions["webhook"] = lambda: model.process_event("", msgspec.to_builtins(read_body(Event)))
+
+    def webhook() -> dict[str, Any]:
+        for event in read_events(ours.extensions["crowdjury"]):
+            model.process_event("", msgspec.to_builtins(event))
+        return {"status": "queued"}
+
+    # Its own view drops deletions. In 1.x it also forks for every event, and writes the body, tokens included, to disk.
+    theirs.view_functions["webhook"] = webhook
 
     @theirs.before_request
     def refuse_malformed() -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from label_studio_ml.model import LabelStudioMLBase
 
+from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live.store import connect_redis
 from crowdjury.server.app import REDIS_TIMEOUT
 from crowdjury.server.backend import Backend, Event, Predict
@@ -21,15 +22,19 @@ def _backend() -> Backend:
 class CrowdJury(LabelStudioMLBase):
     """Answers from Redis, as our own server does. The judging happens in `crowdjury worker`."""
 
-    def predict(self, tasks: list[dict[str, Any]], **_: Any) -> list[Any]:
+    def setup(self) -> None:
+        """Only label-studio-ml 2.x calls this."""
+        self.set("model_version", MODEL_VERSION)
+
+    def predict(self, tasks: list[dict[str, Any]], context: Any = None, **_: Any) -> list[Any]:
         if not tasks or "project" not in tasks[0]:
             return [[] for _ in tasks]
         return _backend().predict(msgspec.convert({"project": tasks[0]["project"], "tasks": tasks}, Predict))
 
-    def fit(self, *_: Any, data: Any = None, **__: Any) -> dict[str, Any]:
+    def fit(self, event: Any = None, data: Any = None, *_: Any, **__: Any) -> dict[str, Any]:
         """Queue the project's job."""
         return _backend().webhook(msgspec.convert(data, Event))
 
     def process_event(self, event: str, data: Any, *_: Any) -> dict[str, Any]:
         # The base class passes on only four kinds of event, and no deletion is among them.
-        return self.fit(event=event, data=data)
+        return self.fit(event, data)

@@ -41,6 +41,29 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def engine_name(value: Any) -> Any:
+    """`Dawid_Skene` is `dawid-skene`."""
+    return _lower(value).replace("_", "-") if isinstance(value, str) else value
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _with_host(address: str, host: str) -> str:
+    parts = urlsplit(address)
+    port = f":{parts.port}" if parts.port else ""
+    return parts._replace(netloc=(f"[{host}]" if ":" in host else host) + port).geturl()
+
+
+def _browsable(address: str) -> str:
+    """A server can listen on 0.0.0.0, but a browser cannot go there."""
+    return _with_host(address, "localhost") if urlsplit(address).hostname in ("0.0.0.0", "::") else address
+
+
 def check_address(value: str) -> str:
     value = value.strip().rstrip("/")
     parts = urlsplit(value)
@@ -53,6 +76,7 @@ def check_address(value: str) -> str:
 
 People = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Address = Annotated[str, AfterValidator(check_address)]
+Link = Annotated[Address, AfterValidator(_browsable)]
 Side = Annotated[Literal["left", "right", "tie", "none"], BeforeValidator(_lower)]
 
 
@@ -72,7 +96,7 @@ class _Strict(BaseModel):
 class QuestionPolicy(_Strict):
     """How to read one control. What is left out is worked out from the labeling config and the tasks."""
 
-    engine: Annotated[str, BeforeValidator(_lower)] | None = None
+    engine: Annotated[str, BeforeValidator(engine_name)] | None = None
     label_map: dict[str, str] = {}
     left_item: str | None = None
     right_item: str | None = None
@@ -135,8 +159,9 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(9090, ge=1, le=65535)
     backend_url: Address = ""  # where Label Studio reaches us
-    public_url: Address = ""  # where a browser reaches us
-    label_studio_public_url: Address = ""  # where a browser reaches Label Studio
+    public_url: Link = ""  # where a browser reaches us
+    label_studio_public_url: Link = ""  # where a browser reaches Label Studio
+    trusted_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)] = ()  # further names of ours
     webhook_secret: SecretStr = SecretStr("")
     allowed_projects: Annotated[tuple[int, ...], NoDecode, BeforeValidator(_listed)] = ()  # empty: all
     state_dir: Path = Field(default_factory=lambda: Path.home() / ".local" / "state" / "crowdjury")
@@ -184,10 +209,7 @@ class Settings(BaseSettings):
 
     @property
     def on_loopback(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
+        return is_loopback(self.host)
 
     @property
     def hook_secret(self) -> str:
@@ -210,6 +232,13 @@ class Settings(BaseSettings):
     @property
     def label_studio_link(self) -> str:
         return self.label_studio_public_url or self.label_studio_url
+
+    def label_studio_link_from(self, host: str | None) -> str:
+        """The link for a browser that knows this machine as `host`. On another machine, localhost is no use to it."""
+        link = self.label_studio_link
+        return (
+            _with_host(link, host) if host and is_loopback(urlsplit(link).hostname) and not is_loopback(host) else link
+        )
 
     def allows(self, project: int) -> bool:
         return not self.allowed_projects or project in self.allowed_projects

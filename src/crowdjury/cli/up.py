@@ -33,7 +33,7 @@ def up(host: Host = None, port: Port = None) -> None:
 
     with ExitStack() as stack:  # stops them in reverse, so Redis outlives its users
         parts = [] if settings.redis_url else [stack.enter_context(_Part("Redis", _redis_command(settings)))]
-        _wait_for_redis(settings, patience=10 if parts else 0)
+        _wait_for_redis(settings, patience=10)
         for name in ("serve", "worker"):
             parts.append(stack.enter_context(_Part(name, [sys.executable, "-m", "crowdjury", name])))
         print(f"crowdjury is starting. Dashboard: {settings.dashboard_url}/", flush=True)
@@ -112,14 +112,15 @@ def _redis_command(settings: Settings) -> list[str]:
 
 
 def _wait_for_redis(settings: Settings, patience: float) -> None:
+    from crowdjury.live.redis_faults import check_redis
+    from crowdjury.live.store import connect_redis
+
     deadline = time.monotonic() + patience
-    while not _answers(settings):
+    while not settings.redis_url and not _answers(settings):
         if time.monotonic() > deadline:
-            fix = (
-                "Start it, or correct REDIS_URL." if settings.redis_url else f"See {settings.state_dir / 'redis.log'}."
-            )
-            raise UserError(f"Cannot reach Redis. {fix}")
+            raise UserError(f"Cannot reach Redis. See {settings.state_dir / 'redis.log'}.")
         time.sleep(0.05)
+    check_redis(settings, connect_redis(settings, timeout=2))
 
 
 def _answers(settings: Settings) -> bool:

@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from crowdjury.labelstudio.http import Connection, LabelStudioError
+from crowdjury.labelstudio.http import Connection, LabelStudioError, UnknownPathError
 from crowdjury.labelstudio.tasks import MODEL_VERSION, Task, read_task
 
 PAGE_SIZE = 1000
+CLOCK_MARGIN = 60  # how far our clock may be ahead of a Label Studio that does not tell its time
 # `include` trims the fields of annotations and predictions too, so theirs are named as well.
 # `drafts` would cost a query a task, and list only our own user's.
 _TASK_FIELDS = (
     "id,data,overlap,is_labeled,total_annotations,annotations,predictions,draft_exists,"
-    "result,completed_by,was_cancelled,ground_truth,parent_prediction,lead_time,updated_at,score,model_version"
+    "result,completed_by,was_cancelled,ground_truth,parent_prediction,lead_time,updated_at,score,model_version,"
+    "updated_by,created_at,last_action"
 )
 
 
@@ -45,6 +47,8 @@ class Person(Struct, frozen=True):
 
 
 class LabelStudio(Connection):
+    _has_counts = True
+
     def project(self, project: int) -> dict[str, Any]:
         try:
             return self.call("GET", f"/api/projects/{project}/")
@@ -67,7 +71,15 @@ class LabelStudio(Connection):
         return ids
 
     def counts(self, project: int) -> Counts:
-        found = self.call("GET", "/api/projects/counts/", ids=project)["results"]
+        """The project itself has them too, but costs Label Studio more."""
+        found = []
+        if self._has_counts:
+            try:
+                found = self.call("GET", "/api/projects/counts/", ids=project)["results"]
+            except LabelStudioError as error:  # the endpoint is new in 1.16
+                if error.status != 404 and not isinstance(error, UnknownPathError):
+                    raise
+                self._has_counts = False
         return counts_of(found[0] if found else self.project(project))
 
     def backend(self, project: int) -> dict[str, Any] | None:
@@ -116,13 +128,34 @@ class LabelStudio(Connection):
                 query=json.dumps({"filters": {"conjunction": "and", "items": filters}, "ordering": ["tasks:id"]}),
                 **({"include": "id"} if ids_only else {"fields": "all", "include": _TASK_FIELDS}),
             )
-            asked_at = parsedate_to_datetime(response.headers["Date"]).timestamp() - (time.monotonic() - began)
+            asked_at = _their_time(response.headers.get("Date")) - (time.monotonic() - began)
             reply = self.decode(response)
             remaining = reply["total"] - len(reply["tasks"]) if reply["tasks"] else 0
             yield Page([read_task(raw) for raw in reply["tasks"]], remaining, asked_at)
             if remaining <= 0:
                 return
             after = reply["tasks"][-1]["id"]
+
+    def import_tasks(self, project: int, tasks: list[dict[str, Any]]) -> list[int]:
+        """Add tasks in one request, and return their ids."""
+        reply = self.call("POST", f"/api/projects/{project}/import", tasks, return_task_ids="true")
+        return self.finish_import(project, reply)["task_ids"]
+
+    def finish_import(self, project: int, reply: dict[str, Any]) -> dict[str, Any]:
+        """An import's outcome. Community replies with it; Enterprise replies with the number of a background job."""
+        if "import" not in reply:
+            return reply
+        path, deadline = f"/api/projects/{project}/imports/{reply['import']}/", time.monotonic() + self.timeout
+        while (outcome := self.call("GET", path))["status"] != "completed":
+            if outcome["status"] == "failed":  # the reason may quote task data
+                raise LabelStudioError(f"Label Studio's import failed. It gives the reason at {self.url}{path}.")
+            if time.monotonic() > deadline:
+                raise LabelStudioError(
+                    f"Label Studio has not finished the import after {self.timeout:g} s, but may yet. "
+                    f"See {self.url}{path} before you try again."
+                )
+            time.sleep(0.5)
+        return outcome
 
     def has_task(self, task: int | str) -> bool:
         try:
@@ -132,6 +165,14 @@ class LabelStudio(Connection):
                 raise
             return False
         return True
+
+
+def _their_time(date: str | None) -> float:
+    """Label Studio's clock, from a Date header. uWSGI sends none, and then we err on the early side."""
+    try:
+        return parsedate_to_datetime(date or "").timestamp()
+    except ValueError:
+        return time.time() - CLOCK_MARGIN
 
 
 def counts_of(project: dict[str, Any]) -> Counts:

@@ -20,6 +20,19 @@ class LabelStudioError(UserError):
         super().__init__(message)
         self.status, self.body = status, body
 
+    @property
+    def blocked_address(self) -> bool:
+        """Label Studio answers 403 both to an address that it will not call and to a user without the right."""
+        return self.status == 403 and _names_an_address(self.body)
+
+
+class UnknownPathError(LabelStudioError):
+    """The answer did not come from Label Studio's API: the address is wrong, or this version lacks the endpoint."""
+
+
+def _names_an_address(body: str) -> bool:
+    return "provided URL" in body or "reserved network address" in body
+
 
 class _Retry(Retry):
     def is_retry(self, method: str, status_code: int, has_retry_after: bool = False) -> bool:
@@ -120,11 +133,10 @@ class Connection:
         except OSError:
             raise LabelStudioError("REQUESTS_CA_BUNDLE or SSL_CERT_FILE names a file that is not there.") from None
 
-    def _not_label_studio(self, status: int = 0) -> LabelStudioError:
-        return LabelStudioError(
+    def _not_label_studio(self) -> LabelStudioError:
+        return UnknownPathError(
             f"What answers at {self.url} is not Label Studio's API. Set LABEL_STUDIO_URL to its front page, "
-            "with the path prefix if it has one, and without /projects or /api.",
-            status,
+            "with the path prefix if it has one, and without /projects or /api."
         )
 
     def _checked(self, response: requests.Response, what: str) -> requests.Response:
@@ -144,4 +156,11 @@ class Connection:
         if status in (404, 405) and '"detail"' not in response.text:
             raise self._not_label_studio()
         advice = " It is busy or unwell: see its log." if status == 429 or status >= 500 else ""
+        if status == 403 and not _names_an_address(response.text):
+            advice = (
+                " The token's user may not do that. Use the token of a member of the project's organization; "
+                "in Enterprise, an Owner's or an Administrator's."
+                if '"detail"' in response.text
+                else " A proxy or a firewall in front of it seems to refuse us. Let /api/ through."
+            )
         raise LabelStudioError(f"Label Studio answered {status} to {what}.{advice}", status, response.text)

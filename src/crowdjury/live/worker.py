@@ -2,7 +2,10 @@
 
 import gc
 import logging
+import sys
+import threading
 import time
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -11,8 +14,10 @@ from redis import RedisError
 from rq.serializers import JSONSerializer
 from rq.worker_registration import register
 
+from crowdjury.errors import UserError
 from crowdjury.live.job import worker_settings
 from crowdjury.live.queue import discover_soon, open_queue, tick
+from crowdjury.live.redis_faults import check_redis, explain
 from crowdjury.live.shared_config import publish
 from crowdjury.live.store import connect_redis
 
@@ -22,7 +27,33 @@ log = logging.getLogger(__name__)
 _PRELOADED = ("networkx", "scipy.optimize", "scipy.sparse.csgraph", "scipy.sparse.linalg", "scipy.stats")
 
 
-class Worker(rq.Worker):
+class _UnforkedWorker(rq.SimpleWorker):
+    """Runs each job in the worker's own process, and keeps up the heartbeat meanwhile, as a forking worker does."""
+
+    def execute_job(self, job: Any, queue: Any) -> None:
+        done = threading.Event()
+
+        def beat() -> None:
+            while not done.wait(self.job_monitoring_interval):
+                with suppress(RedisError):
+                    self.heartbeat()
+
+        threading.Thread(target=beat, daemon=True).start()
+        try:
+            super().execute_job(job, queue)
+        finally:
+            done.set()
+
+
+# macOS kills a forked process that calls its system libraries, as any HTTP request does (rq/rq#1418).
+# RQ's SpawnWorker would import the engines anew for each job, and put Redis's password on a command line.
+if sys.platform == "darwin":
+    _Base = _UnforkedWorker
+else:
+    _Base = rq.Worker
+
+
+class Worker(_Base):
     """For `rq worker --worker-class`. It reads only JSON jobs."""
 
     stopping = False
@@ -41,13 +72,18 @@ class Worker(rq.Worker):
 
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, max_idle_time: int | None = None) -> Any:
         while True:
-            register(self)  # again, in case Redis was emptied
+            self._register_again()
             publish(self.connection)
             tick(self.connection, self.settings)
             if timeout is None:  # burst mode
                 return super().dequeue_job_and_maintain_ttl(None)
             if found := super().dequeue_job_and_maintain_ttl(1, max_idle_time=1):
                 return found
+
+    def _register_again(self) -> None:
+        """In an emptied Redis a heartbeat alone names no host, and the container's health check looks for that."""
+        register(self)
+        self.connection.hset(self.key, mapping={"hostname": self.hostname or "", "pid": self.pid or 0})
 
     def request_stop(self, signum: int, frame: Any) -> None:
         self.stopping = True
@@ -61,12 +97,14 @@ def work() -> None:
         worker = None
         try:
             redis = connect_redis(worker_settings())
+            check_redis(worker_settings(), redis)
             worker = Worker([open_queue(redis)], connection=redis)
             log.info("worker ready")
             pause = 1
             worker.work(logging_level="WARNING")
-        except RedisError:
-            log.error("cannot reach Redis; trying again in %d s", pause)
+        except (RedisError, UserError) as error:
+            fault = explain(error, worker_settings()) if isinstance(error, RedisError) else error
+            log.error("%s Trying again in %d s.", fault, pause)
         if worker and (worker.stopping or worker._stop_requested):
             return
         time.sleep(pause)

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
-from flask import Flask, Response, jsonify
+from flask import Flask, Response, current_app, jsonify, request
 from redis import RedisError
-from werkzeug.exceptions import HTTPException, ServiceUnavailable
+from werkzeug.exceptions import HTTPException, NotFound, ServiceUnavailable
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from crowdjury.live.redis_faults import explain
 from crowdjury.live.store import connect_redis
 from crowdjury.server import access, api, dashboard, metrics, routes
 from crowdjury.server.backend import Backend
+from crowdjury.server.frame import error_page
 from crowdjury.settings import Settings
 
 # Label Studio takes imports of up to 250 MB, and sends the new tasks on in a webhook.
@@ -26,6 +28,7 @@ def create_app(settings: Settings) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["crowdjury"] = Backend(settings, connect_redis(settings, REDIS_TIMEOUT))
     guard(app, settings)
+    app.before_request(_unknown_address)
     for blueprint in (routes.blueprint, metrics.blueprint, dashboard.blueprint, api.blueprint):
         app.register_blueprint(blueprint)
     proxied = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_prefix=1)
@@ -38,7 +41,7 @@ def guard(app: Flask, settings: Settings) -> None:
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.before_request_funcs[None].insert(0, lambda: access.check_request(settings))
     app.register_error_handler(HTTPException, _as_json)
-    app.register_error_handler(RedisError, _redis_is_down)
+    app.register_error_handler(RedisError, lambda error: _as_json(ServiceUnavailable(explain(error, settings))))
 
 
 def _as_json(error: HTTPException) -> Response:
@@ -48,8 +51,15 @@ def _as_json(error: HTTPException) -> Response:
     return response
 
 
-def _redis_is_down(_: RedisError) -> Response:
-    return _as_json(ServiceUnavailable("Cannot reach Redis. Start it, or correct REDIS_URL."))
+def _unknown_address() -> Response | None:
+    """Forgive a trailing slash. Otherwise a program gets JSON, and a person a page with a way back."""
+    if not isinstance(request.routing_exception, NotFound):
+        return None
+    path = request.path.rstrip("/")
+    if path != request.path and current_app.url_map.bind("").test(path, request.method):
+        query = f"?{request.query_string.decode('latin-1')}" if request.query_string else ""
+        return Response(status=308, headers={"Location": quote(request.script_root + path) + query})
+    return None if request.path.startswith("/api/") else error_page(NotFound("There is no page at this address."))
 
 
 def _under(prefix: str, app: Wsgi) -> Wsgi:
