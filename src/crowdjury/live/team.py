@@ -1,15 +1,21 @@
-"""Guess who can still be asked for a vote. Label Studio Community assigns nobody to a project."""
+"""Who the people are, and who can still be asked for a vote. Label Studio Community assigns nobody to a project."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from crowdjury.labelstudio.client import Person
+from msgspec.structs import replace
+
+from crowdjury.labelstudio.client import LabelStudio, Person
+from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.tasks import Id, Task
 
 # Someone whose last annotation is this much older than the project's newest has left.
 ABSENCE = timedelta(days=3)
+# The list of users gives this as the email of someone who was removed from the organisation.
+MASKED = "Deleted"
 
 
 class Team(NamedTuple):
@@ -35,3 +41,27 @@ def find_team(tasks: Sequence[Task], people: Sequence[Person], own_id: int, min_
     active = {p.id for p in people if p.last_active and datetime.fromisoformat(p.last_active) >= cutoff}
     bystanders = frozenset(active - recent - {own_id} if len(recent) < min_votes else ())
     return Team(recent, bystanders, datetime.fromisoformat(max(map(min, stamps.values()))).timestamp())
+
+
+def keep_names(people: Sequence[Person], known: Sequence[Person]) -> list[Person]:
+    """A policy lists people by email or name, so whoever leaves keeps both. They are no longer active."""
+    before = {person.id: person for person in known}
+    return [replace(before.get(p.id, p), last_active="") if p.email == MASKED else p for p in people]
+
+
+def name_leavers(client: LabelStudio, people: Sequence[Person], tasks: Sequence[Task]) -> list[Person]:
+    """For those who left before we knew them. Label Studio still shows each annotation under its author's name."""
+    masked = {person.id for person in people if person.email == MASKED}
+    written = {row.worker: row.id for task in tasks for row in task.annotations if row.worker in masked}
+    return [_author(client, written[person.id], person) if person.id in written else person for person in people]
+
+
+def _author(client: LabelStudio, annotation: int, masked: Person) -> Person:
+    try:
+        byline = client.call("GET", f"/api/annotations/{annotation}/").get("created_username") or ""
+    except LabelStudioError as error:
+        if error.status != 404:
+            raise
+        return masked
+    found = re.fullmatch(rf"(.*) (\S+@\S+), {masked.id}", byline)  # "Ann Lee ann@example.com, 7"
+    return replace(masked, name=found[1].strip() or found[2], email=found[2], last_active="") if found else masked
