@@ -114,3 +114,18 @@ def test_an_audit_makes_confidence_more_careful_only_when_it_finds_a_gap(wrong, 
     assert audit.claimed_error == pytest.approx(0.03)
     assert (last["confidence"] < last["untempered"]) == careful
     assert np.allclose(judgement.probabilities["label"].max(axis=1).sort_index(), judgement.tasks["confidence"])
+
+
+def test_tasks_that_share_a_verdict_share_its_voters_but_each_person_counts_once():
+    def statuses(second):
+        rows = [({"a": "x", "b": "y"}, "LL"), ({"a": "y", "b": "x"}, second), ({"a": "y", "b": "z"}, "LLLL")]
+        return compared(rows, policy={"confidence": 0.6}).statuses["status"].tolist()[:2]
+
+    assert statuses("..RR") == ["settled", "settled"]
+    assert statuses("RR") == ["collecting", "collecting"]
+
+
+def test_a_question_that_holds_no_task_open_has_the_tasks_status_and_says_when_it_is_in_doubt():
+    tone = two_questions('visibleWhen="choice-selected"').tasks.query("question == 'tone'")
+    assert set(tone["status"]) == {"settled"}
+    assert tone["in_doubt"].tolist() == [True] + [False] * len(AGREED)

@@ -1,8 +1,14 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdjury.errors import UserError
+from crowdjury.judge.ballots import collect_ballots
+from crowdjury.judge.project import judge
+from crowdjury.labelstudio.questions import parse_config
+from crowdjury.settings import make_policy
 from demo.studio import choice
 from tests.e2e.projects import BINARY, PAIRWISE, result
 from tests.judge.builders import AGREED, annotation, judged, task, tasks
@@ -110,3 +116,34 @@ def test_votes_imported_under_one_name_and_unknown_experts_are_warned_of():
     warnings = " ".join(judged(tasks(*rows), policy={"experts": ["nobody@example.com"]}).warnings)
     assert "under one name" in warnings
     assert "'nobody@example.com', who is not among the annotators" in warnings
+
+
+def test_an_answer_to_a_control_that_is_not_judged_is_not_called_empty():
+    config = BINARY.replace("</View>", '<TextArea name="note" toName="text"/></View>')
+    note = [{"from_name": "note", "to_name": "text", "type": "textarea", "value": {"text": ["unclear"]}}]
+    judgement = judged([task(1, [annotation(1, note), annotation(2, [])])], config)
+    assert judgement.set_aside == {"control is not judged": 1, "empty result": 1}
+
+
+@pytest.mark.parametrize(
+    ("entry", "gold", "warning"),
+    [
+        ("none", None, "not among the annotators"),
+        ("Twin", None, "fits 2 people"),
+        ("SECOND@example.com", "No", None),
+        ("1", "Yes", None),  # the id outranks another person's name
+    ],
+)
+def test_a_listed_name_must_fit_exactly_one_person(entry, gold, warning):
+    ballots = collect_ballots([task(1, "YNNN")], parse_config(BINARY))
+    ballots = replace(ballots, names={1: "Twin", 2: "twin", 3: "1"}, emails={2: "second@example.com"})
+    judgement = judge(ballots, make_policy({"experts": [entry]}))
+    assert judgement.answers.loc[judgement.answers["gold"], "value"].tolist() == ([gold] if gold else [])
+    assert [warning in each for each in judgement.warnings] == ([True] if warning else [])
+
+
+def test_an_expert_who_updates_a_vote_has_given_gold_even_if_its_author_is_excluded():
+    rows = [annotation(1, "Y"), annotation(2, "Y"), annotation(3, "N", updated_by=9)]
+    judgement = judged([task(1, rows)], policy={"experts": [9], "exclude_annotators": [3]})
+    assert (first(judgement)["label"], first(judgement)["gold"], first(judgement)["votes"]) == ("No", True, 2)
+    assert judgement.answers["worker"].tolist() == [1, 2, 9]

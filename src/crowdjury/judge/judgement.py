@@ -15,6 +15,7 @@ from crowdjury.settings import Policy
 TASK_COLUMNS = [
     "task", "question", "label", "confidence", "difficulty", "hard", "votes", "status", "gold",
     "verdict", "winner", "left", "right", "group", "left_rank", "right_rank", "ranked_items", "untempered",
+    "in_doubt",
 ]
 WORKER_COLUMNS = [
     "worker", "question", "votes", "accuracy", "accuracy_low", "accuracy_high", "accuracy_easy", "accuracy_hard",
@@ -42,7 +43,8 @@ class Judgement:
 
     tasks: TASK_COLUMNS, a row for each task and question, voted on or not. `verdict` is a class, or left, right or
         tie; `label` is the choice that shows it, which differs only for Choices mapped to sides. `status` is the
-        question's own. `untempered` is the confidence before an audit lowered it.
+        question's own, or the task's for a question that holds no task open; `in_doubt` marks such a question's
+        verdict if it would not have settled. `untempered` is the confidence before an audit lowered it.
     statuses: index task; status, wanted, priority (by the neediest question), confidence (the lowest), votes, hard,
         and exhausted: its voting ended only because nobody is left to ask.
     answers: every answer of `Ballots`, with `value`, `gold` and `weight`. A row whose `reason` is "" and that is
@@ -66,3 +68,4 @@ class Judgement:
     warnings: tuple[str, ...]
     data: Mapping[Id, Mapping[str, Any]]
     names: Mapping[Id, str]
+    anonymous: bool = False  # nobody is named, so `workers` is empty

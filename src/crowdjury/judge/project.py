@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.judge import audit as auditing
-from crowdjury.judge.ballots import DRAFT, NO_ITEM, SKIPPED, Ballots
+from crowdjury.judge.ballots import DRAFT, GOLD_WORKER, NO_ITEM, SKIPPED, Ballots
 from crowdjury.judge.fit import Fit, fit_comparisons, fit_labels
 from crowdjury.judge.judgement import PAIR_COLUMNS, RANKING_COLUMNS, TASK_COLUMNS, WORKER_COLUMNS, Judgement, Reading
 from crowdjury.judge.layout import Layout, lay_out
+from crowdjury.judge.people import find_people, listing_warnings
 from crowdjury.judge.statuses import Earlier, assign_statuses
 from crowdjury.judge.symptoms import chance_warnings, repeat_warnings
-from crowdjury.judge.votes import classes, find_people, is_comparison, sort_answers
+from crowdjury.judge.votes import classes, is_comparison, sort_answers
 from crowdjury.labelstudio.questions import Question
 from crowdjury.labelstudio.tasks import Id
 from crowdjury.settings import Policy
@@ -31,12 +32,13 @@ def judge(
     claims: Iterable[auditing.Claim] = (),
     stalled: Collection[Id] = (),
     left: pd.Series | None = None,
+    passive: Collection[str] = (),
 ) -> Judgement:
     """Only a live project or a replay has the keyword arguments.
 
     `pool` is who can still be asked (by default, all who answered); `claims` are the audited verdicts;
     `stalled` are the open tasks that nobody has taken for a long time; `left` is how many more votes each task
-    could get, where that is known outright.
+    could get, where that is known outright; `passive` questions get verdicts but hold no task open.
     """
     answers = sort_answers(ballots, policy)
     layouts = {
@@ -60,15 +62,17 @@ def judge(
         answers.loc[rows.index, "weight"] = _weights(rows, fit)
     tasks = _stack(tables, TASK_COLUMNS).astype(_TASK_TYPES)
 
-    spent = answers.loc[answers["reason"] != SKIPPED, "annotation"].nunique()
+    spent = answers.loc[(answers["reason"] != SKIPPED) & (answers["worker"] != GOLD_WORKER), "annotation"].nunique()
     everyone = answers.loc[~answers["gold"], "worker"].unique() if pool is None else pool
-    tasks["status"], statuses = assign_statuses(
+    tasks[["status", "in_doubt"]], statuses = assign_statuses(
         tasks,
         answers,
         policy,
         pool=set(everyone) - find_people(ballots, (*policy.experts, *policy.exclude_annotators)),
         earlier=earlier or {},
         conditional=[question.name for question in ballots.form.questions if question.conditional],
+        passive=passive,
+        shared={name: _shared_verdicts(layout) for name, layout in layouts.items() if not layout.per_task},
         spent=spent,
         stalled=stalled,
         left=left,
@@ -81,7 +85,9 @@ def judge(
         unjudged=ballots.form.unjudged,
         tasks=tasks,
         statuses=statuses,
-        workers=_stack([_keyed(fit.workers, name, "worker") for name, fit in fits.items()], WORKER_COLUMNS),
+        workers=_stack(
+            [_keyed(fit.workers, name, "worker") for name, fit in fits.items() if not ballots.anonymous], WORKER_COLUMNS
+        ),
         ranking=_stack([_keyed(fit.items, name, "item") for name, fit in fits.items()], RANKING_COLUMNS),
         pairs=_stack([fit.pairs.assign(question=name) for name, fit in fits.items()], PAIR_COLUMNS),
         answers=answers,
@@ -93,10 +99,19 @@ def judge(
         set_aside=set_aside,
         spent=spent,
         audit=audit,
-        warnings=(*ballots.notes, *_warnings(ballots, policy, answers, fits)),
+        warnings=(*ballots.notes, *ballots.form.warnings, *_warnings(ballots, policy, answers, fits)),
         data=ballots.data,
         names=ballots.names,
+        anonymous=ballots.anonymous,
     )
+
+
+def _shared_verdicts(layout: Layout) -> pd.Series:
+    """For each task, a number that it has in common with the tasks that show the same pair."""
+    sides = layout.sides
+    groups = sides["group"] if "group" in sides else [None] * len(sides)
+    pairs = [(group, frozenset(pair)) for group, *pair in zip(groups, sides["left"], sides["right"], strict=True)]
+    return pd.Series(pd.factorize(pd.Series(pairs, dtype=object))[0], sides.index)
 
 
 def _fit(
@@ -170,10 +185,5 @@ def _warnings(ballots: Ballots, policy: Policy, answers: pd.DataFrame, fits: Map
         for name in policy.questions
         if name not in fits
     ]
-    for key in ("experts", "exclude_annotators"):
-        warnings += [
-            f"{key} lists {entry!r}, who is not among the annotators."
-            for entry in getattr(policy, key)
-            if not find_people(ballots, [entry])
-        ]
+    warnings += listing_warnings(ballots, policy)
     return [*warnings, *repeat_warnings(answers, ballots.names), *chance_warnings(answers)]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.errors import UserError
-from crowdjury.judge.ballots import ANSWER_COLUMNS, Ballots
+from crowdjury.judge.ballots import Ballots
 from crowdjury.judge.judgement import Judgement
 from crowdjury.judge.project import judge
 from crowdjury.judge.statuses import Earlier
@@ -33,12 +33,14 @@ class Replay:
         if votes.empty:
             raise UserError("There are no votes to replay.")
         self._votes = votes.assign(flagged=False).reset_index(drop=True)
+        # Each round judges the answers as they were given. Those of `whole` are already turned to face the task.
+        given = ballots.answers.sort_values("annotation", kind="stable", ignore_index=True)
+        self._given = given.loc[votes.index].assign(flagged=False, reason="").reset_index(drop=True)
         self._tasks = pd.Index(votes["task"].unique(), dtype=object)
         self._task = self._tasks.get_indexer(self._votes["task"])
         self._ballots = replace(ballots, data={task: ballots.data[task] for task in self._tasks})
         # The votes are sorted out already, and no expert takes part: error is what the crowd alone achieves.
-        questions = {name: own.model_copy(update={"label_map": {}}) for name, own in policy.questions.items()}
-        self._policy = policy.model_copy(update={"experts": (), "exclude_annotators": (), "questions": questions})
+        self._policy = policy.model_copy(update={"experts": (), "exclude_annotators": ()})
         self._team = set(votes["worker"])
         self._compares = any(reading.comparison for reading in whole.readings)
 
@@ -117,7 +119,7 @@ class Replay:
         return self._votes[self._place < asked[self._task]]
 
     def _judge(self, asked: np.ndarray, policy: Policy, **context: Any) -> Judgement:
-        ballots = replace(self._ballots, answers=self._seen(asked)[ANSWER_COLUMNS])
+        ballots = replace(self._ballots, answers=self._given[self._place < asked[self._task]])
         return judge(ballots, policy, pool=self._team, **context)
 
     def _verdicts(self, judgement: Judgement) -> pd.DataFrame:

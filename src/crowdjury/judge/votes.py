@@ -1,13 +1,11 @@
 """Sort a project's answers into votes, gold, and what is set aside."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 
 from crowdjury.errors import UserError
-from crowdjury.judge.ballots import ACCEPTED, EXCLUDED, MISFIT, NO_SIDE, REPEATED, SKIPPED, Ballots
+from crowdjury.judge.ballots import ACCEPTED, EXCLUDED, MISFIT, NO_SIDE, REJECTED, REPEATED, SKIPPED, Ballots
+from crowdjury.judge.people import find_people
 from crowdjury.labelstudio.questions import Question
-from crowdjury.labelstudio.tasks import Id
 from crowdjury.settings import Policy, QuestionPolicy
 
 
@@ -25,9 +23,14 @@ def sort_answers(ballots: Ballots, policy: Policy) -> pd.DataFrame:
     if "mirrored" in answers:
         _face_the_task(answers, [question.name for question in ballots.form.questions if question.kind == "pairwise"])
 
+    experts = find_people(ballots, policy.experts)
+    if "editor" in answers:  # an expert who presses Update on somebody's vote has answered for themselves
+        corrected = answers["editor"].isin(experts) & ~answers["reason"].isin([SKIPPED, REJECTED])
+        answers["worker"] = answers["worker"].mask(corrected, answers["editor"])
+        answers["seconds"] = answers["seconds"].mask(corrected)
     excluded = answers["worker"].isin(find_people(ballots, policy.exclude_annotators))
     answers.loc[excluded & (answers["reason"] != SKIPPED), "reason"] = EXCLUDED
-    expert = answers["worker"].isin(find_people(ballots, policy.experts))
+    expert = answers["worker"].isin(experts)
     if policy.use_ground_truth:
         expert |= _marked_ground_truth(answers)
     answers.loc[expert & (answers["reason"] == ACCEPTED), "reason"] = ""
@@ -42,18 +45,6 @@ def sort_answers(ballots: Ballots, policy: Policy) -> pd.DataFrame:
     gold = usable[usable["expert"] & ~repeated].drop_duplicates(["task", "question"], keep="last")
     answers["gold"] = answers.index.isin(gold.index)
     return answers
-
-
-def find_people(ballots: Ballots, listed: Iterable[str]) -> set[Id]:
-    """The workers that a policy lists, by id, email or name, in any letter case."""
-    wanted = {entry.strip().casefold() for entry in listed}
-    if not wanted:
-        return set()
-    return {
-        worker
-        for worker in {*ballots.answers["worker"].unique(), *ballots.emails}
-        if wanted & {str(known).casefold() for known in (worker, ballots.emails.get(worker), ballots.names.get(worker))}
-    }
 
 
 def is_comparison(question: Question, policy: QuestionPolicy) -> bool:

@@ -314,3 +314,12 @@ def test_the_default_engine_imports_no_solver():
         "sys.exit('cvxpy' in sys.modules or 'networkx' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_accuracy_lies_between_its_easy_and_its_hard_figure():
+    rng = np.random.default_rng(0)
+    votes = crowds.recurring(rng, crowds.crowd(rng, 40), items=20, tasks=100, votes=5).votes
+    workers = infer_ranking(votes).workers.dropna(subset=["accuracy_easy", "accuracy_hard"])
+    parts = workers[["accuracy_easy", "accuracy_hard"]]
+    assert len(workers) > 10
+    assert workers["accuracy"].between(parts.min(axis=1) - 1e-9, parts.max(axis=1) + 1e-9).all()

@@ -119,12 +119,13 @@ def _workers(data: Comparisons, fit: Fit, index: pd.Index) -> pd.DataFrame:
     gold = data.gold[votes.contest]
     right = np.where(np.isnan(gold), fit.verdicts.probability[votes.contest, 1 - votes.answer], gold == votes.answer)
     count = np.bincount(votes.worker, minlength=size)
-    crowd = (right.sum() + 1.5) / (len(right) + 2)
 
     def share_right(among: np.ndarray) -> np.ndarray:
-        return (np.bincount(votes.worker, right * among, size) + 2 * crowd) / (
-            np.bincount(votes.worker, among, size) + 2
-        )
+        # The two extra votes are split as the crowd's are, which keeps the whole between its easy and hard parts.
+        share = among.mean() if len(among) else 0
+        extra_right = (right @ among + 1.5 * share) / (len(right) + 2)
+        hits = np.bincount(votes.worker, right * among, size) + 2 * extra_right
+        return hits / np.maximum(np.bincount(votes.worker, among, size) + 2 * share, 1e-12)
 
     accuracy = share_right(np.ones(len(right)))
     # A vote whose verdict is in doubt says less about its annotator (the missing-information principle). The engine

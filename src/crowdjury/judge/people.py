@@ -1,0 +1,52 @@
+"""Find the annotators that a policy lists under `experts` and `exclude_annotators`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from crowdjury.judge.ballots import Ballots
+from crowdjury.labelstudio.tasks import Id
+from crowdjury.settings import Policy
+
+
+class _Match(NamedTuple):
+    workers: list[Id]
+    applies: bool = True
+
+
+def find_people(ballots: Ballots, listed: Iterable[str]) -> set[Id]:
+    """The workers that the entries name. A display name that several people have names none of them."""
+    return {worker for found in _matches(ballots, listed).values() if found.applies for worker in found.workers}
+
+
+def listing_warnings(ballots: Ballots, policy: Policy) -> Iterator[str]:
+    for key in ("experts", "exclude_annotators"):
+        for entry, found in _matches(ballots, getattr(policy, key)).items():
+            if not found.workers:
+                yield f"{key} lists {entry!r}, who is not among the annotators."
+            elif len(found.workers) > 1:
+                outcome = "and is applied to all of them" if found.applies else "so it is not applied"
+                yield (
+                    f"{key} lists {entry!r}, which fits {len(found.workers)} people, {outcome}. "
+                    f"List those you mean by id: {', '.join(map(repr, found.workers[:5]))}."
+                )
+    both = find_people(ballots, policy.experts) & find_people(ballots, policy.exclude_annotators)
+    for worker in sorted(both, key=str):
+        yield f"Annotator {worker!r} is under both experts and exclude_annotators, and is excluded. Keep one."
+
+
+def _matches(ballots: Ballots, listed: Iterable[str]) -> dict[str, _Match]:
+    """Whom each entry fits, in any letter case: by id if anybody, else by email, else by name."""
+    if not (entries := list(listed)):
+        return {}
+    editors = ballots.answers["editor"].dropna().unique() if "editor" in ballots.answers else ()
+    workers = sorted({*ballots.answers["worker"].unique(), *editors, *ballots.emails}, key=str)
+    known: dict[str, _Match] = {}
+    for spellings in (ballots.names, ballots.emails, {worker: worker for worker in workers}):
+        fitting = defaultdict(list)
+        for worker in workers:
+            if worker in spellings:
+                fitting[str(spellings[worker]).casefold()].append(worker)
+        known |= {key: _Match(own, len(own) == 1 or spellings is not ballots.names) for key, own in fitting.items()}
+    exact = {str(worker): _Match([worker]) for worker in workers}
+    return {entry: exact.get(entry) or known.get(entry.strip().casefold(), _Match([])) for entry in entries}
