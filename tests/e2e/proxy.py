@@ -40,7 +40,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def forward(self):
         proxy = self.server
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         proxy.seen.append((self.command, self.path))
         status = proxy.fault(self) if proxy.fault else None
         if status == self.HANG_UP:
