@@ -1,6 +1,7 @@
 # Every target installs what it needs: Python packages under .venv and .tools, programs from the system's packages.
 PYTHON ?= python3
 DATA ?= ../shared/data
+LABEL_STUDIO ?= 1.13.1
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 export PATH := $(PATH):$(CURDIR)/.tools/redis/bin
@@ -9,7 +10,7 @@ export OMP_NUM_THREADS := 1
 # Many Python images forbid bytecode, and then each of the tests' many processes compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test lint bench bench-live redis chromium clean
+.PHONY: install demo test test-on lint bench bench-live redis chromium clean
 
 install: .venv/.demo redis
 
@@ -19,6 +20,10 @@ demo: install .tools/label-studio-blank/ready
 test: .venv/.test .venv/.demo
 	@$(MAKE) --no-print-directory --jobs 3 .tools/label-studio-blank/ready chromium lint .tools/label-studio-ml/ready
 	DATA="$(DATA)" $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# The live loop on another version of Label Studio: by default the oldest that we support.
+test-on: .venv/.test .venv/.demo redis .tools/other-label-studio/$(LABEL_STUDIO)/ready
+	$(BIN)/pytest tests/e2e/test_live_loop.py --label-studio=.tools/other-label-studio/$(LABEL_STUDIO)/bin/label-studio $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check .
@@ -57,6 +62,12 @@ $(UV):
 .tools/label-studio/ready: | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .tools/label-studio
 	$(UV) pip install --quiet --python .tools/label-studio label-studio==1.23.2
+	@touch $@
+
+# Older versions import pkg_resources, which setuptools has since dropped.
+.tools/other-label-studio/%/ready: | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) $(@D)
+	$(UV) pip install --quiet --python $(@D) label-studio==$* "setuptools<81"
 	@touch $@
 
 .tools/label-studio-blank/ready: .tools/label-studio/ready | .venv/.demo

@@ -50,7 +50,10 @@ class Studio:
     def __init__(self, url: str) -> None:
         self.url = url
         self.lead = User(url, LEAD)
-        self.token: str = self.lead.call("POST", "/api/token/")["token"]  # a personal access token
+        personal = self.lead.send("POST", "/api/token/")  # older versions have only legacy tokens
+        self.token: str = (personal.json() if personal.ok else self.lead.call("GET", "/api/current-user/token"))[
+            "token"
+        ]
         self._users: dict[str, User] = {}
 
     def user(self, name: str) -> User:
@@ -90,17 +93,19 @@ def side(control: str, selected: str) -> list[dict[str, Any]]:
 
 
 @contextmanager
-def label_studio(folder: Path, port: int = 0, environment: Mapping[str, str] | None = None) -> Iterator[Studio]:
+def label_studio(
+    folder: Path, port: int = 0, environment: Mapping[str, str] | None = None, program: Path = PROGRAM
+) -> Iterator[Studio]:
     """Start an empty one in `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
-    if (BLANK / "ready").exists():
+    if program == PROGRAM and (BLANK / "ready").exists():
         shutil.copy(BLANK / "label_studio.sqlite3", folder)
-    with _server(folder, port, environment or {}) as url:
+    with _server(folder, port, environment or {}, program) as url:
         yield Studio(url)
 
 
 @contextmanager
-def _server(folder: Path, port: int, environment: Mapping[str, str]) -> Iterator[str]:
+def _server(folder: Path, port: int, environment: Mapping[str, str], program: Path = PROGRAM) -> Iterator[str]:
     port = free_port(port)
     url, log = f"http://127.0.0.1:{port}", folder / "label-studio.log"
     switches = {
@@ -120,7 +125,7 @@ def _server(folder: Path, port: int, environment: Mapping[str, str]) -> Iterator
     }
     variables = {f"LABEL_STUDIO_{name}": value for name, value in switches.items()}
     variables |= {"PYTHONPATH": str(ROOT / "demo" / "offline"), "DJANGO_SETTINGS_MODULE": "offline_settings"}
-    command = [str(PROGRAM), "start", "--no-browser", "--internal-host", "127.0.0.1", "--port", str(port)]
+    command = [str(program), "start", "--no-browser", "--internal-host", "127.0.0.1", "--port", str(port)]
     with running(command, log, variables | dict(environment)) as process:
         wait_until_healthy(url, process, log)
         yield url

@@ -1,12 +1,13 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from demo.processes import ROOT, plain_environment
 from demo.redis_server import RedisServer
-from demo.studio import label_studio
+from demo.studio import PROGRAM, label_studio
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
@@ -16,6 +17,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--postgres-port", help="run Label Studio on the empty PostgreSQL at this loopback port")
+    parser.addoption("--label-studio", help="the `label-studio` program of another version to test against")
 
 
 @pytest.fixture(scope="session")
@@ -55,8 +57,10 @@ def studio(tmp_path_factory, pytestconfig):
     """A real Label Studio, shared by the whole run."""
     port = pytestconfig.getoption("--postgres-port")
     database = {"DJANGO_DB": "default", "POSTGRE_HOST": "127.0.0.1", "POSTGRE_PORT": port} if port else {}
-    environment = {"DJANGO_SETTINGS_MODULE": "hurried_settings", **database}
-    with label_studio(tmp_path_factory.mktemp("label-studio"), environment=environment) as running:
+    other = pytestconfig.getoption("--label-studio")
+    program = Path(pytestconfig.invocation_params.dir, other) if other else PROGRAM
+    hurry = {} if other else {"DJANGO_SETTINGS_MODULE": "hurried_settings"}  # which needs Django 5.1
+    with label_studio(tmp_path_factory.mktemp("label-studio"), 0, hurry | database, program) as running:
         yield running
 
 

@@ -82,3 +82,23 @@ def test_a_refused_secret_is_not_quoted(monkeypatch):
 
 def test_the_shipped_config_file_states_the_defaults():
     assert load_policy(config=ROOT / "config" / "crowdjury.toml") == Policy()
+
+
+@pytest.mark.parametrize("spelling", ["dawid-skene", "dawid_skene", " Dawid_Skene ", "DAWID-SKENE"])
+def test_the_policy_takes_an_engine_as_the_flag_does(spelling):
+    assert make_policy({"questions": {"q": {"engine": spelling}}}).question("q").engine == "dawid-skene"
+
+
+@pytest.mark.parametrize(
+    ("address", "browser_host", "link"),
+    [
+        ("http://0.0.0.0:8080", "labels.lan", "http://labels.lan:8080"),
+        ("http://localhost:8080/ls", "fd00::1", "http://[fd00::1]:8080/ls"),
+        ("http://0.0.0.0:8080", "127.0.0.1", "http://localhost:8080"),
+        ("https://labels.example", "10.0.0.5", "https://labels.example"),
+    ],
+)
+def test_a_link_to_label_studio_on_this_machine_works_from_another(address, browser_host, link):
+    configure(f'label_studio_public_url = "{address}"\npublic_url = "http://0.0.0.0:9090"')
+    assert load_settings().label_studio_link_from(browser_host) == link
+    assert load_settings().dashboard_url == "http://localhost:9090"

@@ -1,9 +1,13 @@
-"""Django settings for a Label Studio that calls nobody. Two of its calls have no environment switch."""
+"""Django settings for a Label Studio that calls nobody. Some of its calls have no environment switch."""
 
-# ruff: noqa: F403, F405
+# ruff: noqa: E402, F403, F405
 import gc
 from collections.abc import Callable
 from typing import Any
+
+from core.settings import base
+
+base.LATEST_VERSION_CHECK = False  # older versions ignore the environment's switch
 
 from core.settings.base import *  # first, because the next module reads Django's settings as it loads
 from label_studio.core.settings.label_studio import *

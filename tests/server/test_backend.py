@@ -1,3 +1,7 @@
+import io
+import json
+import tracemalloc
+
 import pytest
 from msgspec.structs import replace
 from prometheus_client.parser import text_string_to_metric_families
@@ -9,6 +13,7 @@ from crowdjury.live import metrics
 from crowdjury.live.queue import Hints, open_queue
 from crowdjury.live.store import State, Store
 from crowdjury.server.app import MAX_BODY_BYTES, create_app
+from crowdjury.server.routes import PIECE_BYTES
 from crowdjury.settings import WEBHOOK_HEADER, Settings
 from tests.judge.builders import task
 from tests.labelstudio.test_stored_formats import STORED
@@ -132,3 +137,88 @@ def test_metrics_do_not_count_a_worker_that_has_gone_silent(client, redis):
     killed.register_birth()
     redis.hset(killed.key, "last_heartbeat", "2020-01-01T00:00:00.000000Z")
     assert "crowdjury_workers 1.0" in client().get("/metrics").text
+
+
+PRIVATE = ("/", "/projects/7/tasks", "/api/v1/projects/7/workers", "/metrics")
+
+
+@pytest.mark.parametrize("host", ["other.example", "localhost.other.example:9090", "127.0.0.1.other.example", "[x"])
+def test_an_open_server_shows_nothing_under_a_name_that_is_not_its_own(host, client):
+    stranger = {"HTTP_HOST": host}
+    replies = [client().get(path, environ_overrides=stranger) for path in PRIVATE]
+    from_a_page = stranger | {"HTTP_ORIGIN": f"http://{host}"}
+    replies.append(client().post("/predict", json={"project": "7.1", "tasks": []}, environ_overrides=from_a_page))
+    assert {reply.status_code for reply in replies} == {400}
+    assert all("CROWDJURY_TRUSTED_HOSTS" in reply.text for reply in replies)
+
+
+@pytest.mark.parametrize(
+    ("host", "settings"),
+    [
+        ("LocalHost:9191", {}),
+        ("[::1]:9090", {}),
+        ("10.0.0.5:9090", {}),
+        ("host.docker.internal:9090", {}),
+        ("jury.example", {"public_url": "https://Jury.example"}),
+        ("backend.internal:9090", {"backend_url": "http://backend.internal:9090"}),
+        ("second.example", {"trusted_hosts": "first.example, second.example:9090"}),
+        ("any.example", LOCKED),
+    ],
+)
+def test_its_own_names_are_answered_and_with_a_login_any_name(host, settings, client):
+    assert client(**settings).get("/metrics", headers={"Host": host}, auth=("lead", "pass wörd")).status_code == 200
+
+
+@pytest.mark.parametrize("host", ["crowdjury:9090", "my_backend_1:9090", "backend.crowdjury.internal"])
+def test_label_studio_may_call_us_by_any_name(host, client):
+    bodies = {"/setup": {"project": "7.1"}, "/predict": {"project": "7.1", "tasks": []}, "/webhook": EVENT}
+    assert client().get("/health", headers={"Host": host}).status_code == 200
+    for path, body in bodies.items():
+        assert client().post(path, json=body, headers={"Host": host}).status_code == 200
+
+
+def test_a_trailing_slash_is_forgiven_and_an_unknown_address_gets_a_page(client):
+    behind = client(public_url="https://example.com/jury")
+    for path in ("/projects/7/tasks", "/api/v1/projects/7/tasks", "/metrics"):
+        assert behind.get(f"/jury{path}/?page=2").location == f"/jury{path}?page=2"
+    assert client().get("/projects/7").location.endswith("/projects/7/")
+    unknown = [client().get(path) for path in ("/nothing/", "/%2Fother.example/", "/api/v1/nothing")]
+    assert [(reply.status_code, reply.is_json) for reply in unknown] == [(404, False), (404, False), (404, True)]
+
+
+def import_event(data):
+    return json.dumps(
+        {"action": "TASKS_CREATED", "tasks": [{"data": data, "project": 7}], "project": {"id": 7, "x": 1}}
+    )
+
+
+def queued(redis):
+    return sorted(job.args[0] for job in open_queue(redis).jobs)
+
+
+def test_a_long_webhook_queues_its_project_without_being_held_in_memory(client, redis):
+    body, server = io.BytesIO(import_event({"text": '"project": {"id": 8} ' * 2_000_000}).encode()), client()
+    tracemalloc.start()
+    try:
+        reply = server.post("/webhook", input_stream=body)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (reply.status_code, queued(redis)) == (200, [7])
+    assert peak < body.tell() / 4
+
+
+def test_the_project_is_found_wherever_the_pieces_are_cut(client, redis):
+    server, shortest = client(), len(import_event({"text": ""}))
+    for beyond in range(-2, 35):
+        redis.flushall()
+        server.post("/webhook", data=import_event({"text": "x" * (PIECE_BYTES - shortest + beyond)}))
+        assert queued(redis) == [7]
+
+
+def test_a_long_webhook_whose_tasks_name_a_project_too_queues_all_of_ours(client, redis):
+    for project in (7, 9, 11):
+        Store(redis, project).save(State())
+    body = import_event({"project": {"id": 8}, "text": "x" * PIECE_BYTES})
+    assert client(allowed_projects=[7, 9]).post("/webhook", data=body).status_code == 200
+    assert queued(redis) == [7, 9]

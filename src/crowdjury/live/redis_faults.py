@@ -1,30 +1,21 @@
 """Say what is wrong with Redis, and how to mend it."""
 
 from redis import Redis, RedisError, exceptions
-from rq.utils import get_version
 
 from crowdjury.errors import UserError
 from crowdjury.settings import Settings
-
-OLDEST = (6, 2)  # the first whose SET can return the old value
-_UPGRADE = "crowdjury needs Redis {}.{} or later, or Valkey.".format(*OLDEST)
 
 
 def check_redis(settings: Settings, redis: Redis) -> str:
     """A Redis that answers a ping may still refuse our work, so try one of each kind of thing that we do."""
     try:
-        version = get_version(redis)
-        number = ".".join(map(str, version))
-        if version < OLDEST:
-            raise UserError(f"Redis {number} is too old. {_UPGRADE}")
         for prefix in ("crowdjury", "rq"):
-            redis.set(f"{prefix}:check", 1, px=1)
+            redis.set(f"{prefix}:check", 1, px=1, get=True)  # GET is new in Redis 6.2
         redis.pipeline().exists("crowdjury:check").execute()
         redis.register_script("return 1")()
-        redis.publish("rq:pubsub:check", "")
     except RedisError as error:
         raise UserError(explain(error, settings)) from None
-    return f"answers, as version {number}"
+    return "answers"
 
 
 def explain(error: RedisError, settings: Settings) -> str:
@@ -32,7 +23,7 @@ def explain(error: RedisError, settings: Settings) -> str:
     words = str(error).lower()
     if isinstance(error, exceptions.AuthenticationError | exceptions.AuthenticationWrongNumberOfArgsError):
         return "Redis refused the login. Correct the user and password in REDIS_URL: redis://user:password@host:6379/0."
-    if isinstance(error, exceptions.NoPermissionError) or "noperm" in words:
+    if isinstance(error, exceptions.NoPermissionError) or "without multi" in words:
         return (
             "Redis's access rules (ACL) refuse something that crowdjury needs. "
             "Give the user in REDIS_URL these: ~crowdjury:* ~rq:* &rq:* +@all -@dangerous +info"
@@ -45,7 +36,7 @@ def explain(error: RedisError, settings: Settings) -> str:
         return "Redis is still loading its data. Try again shortly."
     if isinstance(error, exceptions.ResponseError):
         if "syntax error" in words or "unknown command" in words:
-            return f"Redis does not know one of our commands: it is too old, or has it switched off. {_UPGRADE}"
+            return "Redis is too old, or has one of our commands switched off. Use Redis 6.2 or later, or Valkey."
         if "db index" in words:
             return "Redis has no database of that number. Correct the end of REDIS_URL, as in redis://localhost:6379/0."
         return "Redis answers, but refused a command. See its log, and `redis-cli info errorstats`."
