@@ -107,7 +107,7 @@ def test_redis_is_flushed_between_writes(project, proxy, stack):
 def test_redis_is_restarted_between_writes(project, proxy, stack, redis_server):
     connect_until(project, at_write(2, proxy, lambda _: redis_server.__exit__()))
     assert stack.send_webhook(project.id).status_code == 503
-    wait_for(lambda: "cannot reach Redis" in stack.log("worker"), "the worker to miss Redis")
+    wait_for(lambda: "Cannot reach Redis" in stack.log("worker"), "the worker to miss Redis")
     redis_server.__enter__()
     wait_for(lambda: stack.state(project.id).synced_at, "the project to be found again with no hint")
 

@@ -48,7 +48,7 @@ def connect(
     # Hiding predictions clears the model version, so the two are always saved, and sent, together.
     touched = {*changes, "show_collab_predictions", "model_version"}
     replaced = {key: project.details[key] for key in sorted(touched)} | params.record.replaced
-    record = replace(params.record, leaving=False, replaced=replaced)
+    record = replace(params.record, leaving=False, replaced=replaced, questions=[q.name for q in form.questions])
     backend = registration.save_backend(
         client, settings, project_id, project.backend, url, params._replace(record=record)
     )

@@ -63,9 +63,9 @@ class LiveProject:
 
     def judge(self, tasks: list[Task], policy: Policy | None = None) -> "Judgement":
         from crowdjury.live.snapshot import judge_tasks
-        from crowdjury.live.team import find_team
+        from crowdjury.live.team import find_team, name_leavers
 
-        policy, people = policy or self.policy(), self.client.people()
+        policy, people = policy or self.policy(), name_leavers(self.client, self.client.people(), tasks)
         team = find_team(tasks, people, self.client.own_id(), policy.min_votes)
         waited = time.time() - team.joined_at > self.settings.abandoned_after
         form = parse_config(self.details["label_config"])

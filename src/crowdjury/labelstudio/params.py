@@ -19,6 +19,8 @@ class Record(msgspec.Struct, frozen=True):
     leaving: bool = False  # `disconnect` is under way: keep off
     replaced: dict[str, Any] = {}  # the project's settings from before `connect`
     audit: list[tuple[int, str, str, float, float]] = []  # task, question, verdict, confidence, untempered confidence
+    audit_after: dict[int, str] = {}  # task -> the stamp of its newest annotation when the audit drew it
+    questions: list[str] | None = None  # the controls that `connect` took charge of; None in an older record
 
 
 class Params(NamedTuple):

@@ -13,7 +13,7 @@ from crowdjury.labelstudio.tasks import Id, Task
 from crowdjury.settings import Settings
 
 # Raise this with any change to what a project's keys hold. State of another format is dropped and read afresh.
-FORMAT = 1
+FORMAT = 2
 PROJECTS = "crowdjury:projects"
 DISCOVERY_ERROR = "crowdjury:discovery_error"  # why the search for our projects fails, such as a wrong token
 
@@ -58,6 +58,7 @@ class State(msgspec.Struct):
     tally: list[int] = msgspec.field(default_factory=lambda: [0] * 5)  # the mirror's own `Counts`
     drift: list[int] = []  # how Label Studio's counts differed from the tally
     drift_since: float = 0
+    importing: int | None = None  # a bulk import of predictions that Label Studio has yet to finish
 
     # Whether there is anything to judge.
     stale: bool = True

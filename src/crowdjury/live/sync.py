@@ -21,7 +21,7 @@ from crowdjury.live.plan import Edit, Mode, plan, slots_wanted
 from crowdjury.live.queue import Hints
 from crowdjury.live.snapshot import judge_tasks
 from crowdjury.live.store import State, Store
-from crowdjury.live.team import find_team
+from crowdjury.live.team import find_team, keep_names, name_leavers
 from crowdjury.live.writer import Writer
 from crowdjury.settings import Policy, Settings, load_policy, make_policy
 
@@ -105,7 +105,8 @@ class Sync:
             state.params_error = str(error)
         if state.record.leaving:
             raise NotOursError
-        state.people, state.own_id = self.client.people(), state.own_id or self.client.own_id()
+        state.people = keep_names(self.client.people(), state.people)
+        state.own_id = state.own_id or self.client.own_id()
         state.backend_read_at = time.time()
 
     def _policy(self) -> Policy:
@@ -155,6 +156,7 @@ class Sync:
         state.stale = True
         tasks = self.store.tasks()
         self._meet_newcomers(tasks)
+        state.people = name_leavers(self.client, state.people, tasks)
         state.waiting = stalls.still_waiting(state.waiting, tasks)
         form, spare = parse_config(project["label_config"]), self._spare_slots()
         team = find_team(tasks, state.people, state.own_id, policy.min_votes)
@@ -196,7 +198,7 @@ class Sync:
         known = {person.id for person in self.state.people}
         strangers = {annotation.worker for task in tasks for annotation in task.annotations} - known - {"unknown"}
         if strangers and self.mirror.tasks_read:
-            self.state.people = self.client.people()
+            self.state.people = keep_names(self.client.people(), self.state.people)
 
     def _pace(self, judging_seconds: float) -> Callable[[Edit], bool]:
         """Writes are slow. Give way to other projects after a slice, and sooner to this project's own new votes."""
