@@ -9,7 +9,9 @@ from typing import Any
 import pandas as pd
 
 from crowdjury.errors import UserError
+from crowdjury.judge.extras import travelling, unexplained
 from crowdjury.labelstudio.questions import Question
+from crowdjury.labelstudio.shown import OBJECTS, VARIABLE, Shown
 from crowdjury.labelstudio.tasks import Id
 from crowdjury.settings import QuestionPolicy
 
@@ -24,23 +26,24 @@ class Layout:
     sides: pd.DataFrame  # index task: left, right, and group where the data gives one; lacks tasks without items
     per_task: bool  # a task's verdict comes from its own votes
     ranked: bool  # a ranking of the items means something
+    notes: tuple[str, ...] = ()  # what the user should know about the guess
 
 
 def lay_out(question: Question, policy: QuestionPolicy, data: Data) -> Layout:
-    shown = (question.left.field, question.right.field) if question.left and question.right else None
-    named = (policy.left_item, policy.right_item) if policy.left_item and policy.right_item else None
-    fields = named or shown
-    if fields is None:
+    shown = (question.left, question.right) if question.left and question.right else None
+    named = (Shown(policy.left_item), Shown(policy.right_item)) if policy.left_item and policy.right_item else None
+    items = named or shown
+    if items is None:
         sides = pd.DataFrame({side: [f"{task}:{side}" for task in data] for side in ("left", "right")}, dtype=object)
         return Layout(sides.set_axis(pd.Index(list(data), dtype=object)), per_task=True, ranked=False)
 
-    columns = {"left": fields[0], "right": fields[1]} | ({"group": policy.group} if policy.group else {})
-    sides = pd.DataFrame({name: _column(data, field) for name, field in columns.items()})
-    for name, field in columns.items():
+    columns = {"left": items[0], "right": items[1]} | ({"group": Shown(policy.group)} if policy.group else {})
+    sides = pd.DataFrame({name: _column(data, source) for name, source in columns.items()})
+    for name, source in columns.items():
         if data and sides[name].isna().all():
             known = ", ".join(map(repr, next(iter(data.values()))))
             raise UserError(
-                f"No task has the field {field!r} that question {question.name!r} needs. They have {known}."
+                f"No task has the field {source.field!r} that question {question.name!r} needs. They have {known}."
             )
     sides = sides.dropna()
 
@@ -48,14 +51,36 @@ def lay_out(question: Question, policy: QuestionPolicy, data: Data) -> Layout:
         return Layout(sides, policy.per_task, ranked=bool(named) or not policy.per_task or _recur(sides))
     if named and _stand_for_many(sides, question, data):
         return Layout(sides, per_task=True, ranked=True)
-    context = _context(question, data, skip=fields).reindex(sides.index)
-    if policy.group or context.nunique() <= 1:
-        recur = _recur(sides)
-        return Layout(sides, per_task=not recur, ranked=recur or bool(named))
+
+    placed = {field for source in (*columns.values(), *(shown or ())) for field in source.fields}
+    seen = _table(data, [each.field for each in question.context if each.field not in placed], sides.index)
+    context = _joined(seen.drop(columns=travelling(sides, seen)))
+    ranked = bool(named) or _recur(sides)
     # A comparison holds only under its own prompt, so items are ranked within each prompt or not at all.
-    if _recur(by_prompt := sides.assign(group=context)):
-        return Layout(by_prompt, per_task=False, ranked=True)
-    return Layout(sides, per_task=True, ranked=bool(named) or _recur(sides))
+    if policy.group and (context.groupby(sides["group"]).nunique() > 1).any():
+        return Layout(sides, per_task=True, ranked=ranked)
+    pooled = sides if policy.group or context.nunique() <= 1 else sides.assign(group=context)
+    if not _recur(pooled):
+        return Layout(sides, per_task=True, ranked=ranked)
+
+    explained = {re.split(r"[.\[]", field)[0] for field in (*placed, *seen)} | placed | {*seen}
+    others = [field for field in dict.fromkeys(key for row in data.values() for key in row) if field not in explained]
+    # A table says nothing of a screen, but an export without its config may have shown any of its fields.
+    maybe_shown = bool(question.to_name) and not question.from_config
+    if field := unexplained(pooled, _table(data, others, sides.index), maybe_shown):
+        note = (
+            f"Tasks that share items in {question.name!r} differ in {field!r}, so each is judged by its own votes. "
+            f"If that field does not matter, set per_task = false. To rank within it, set group = {field!r}."
+        )
+        return Layout(pooled, per_task=True, ranked=True, notes=(note,))
+    return Layout(pooled, per_task=False, ranked=True)
+
+
+def shown_value(data: Mapping[str, Any], shown: Shown) -> Any:
+    """What a task shows there: a field's value, or the text that several make up."""
+    if not shown.template or all(field_value(data, field) is None for field in shown.fields):
+        return field_value(data, shown.field)
+    return VARIABLE.sub(lambda found: item_name(field_value(data, found[1])) or "", shown.template)
 
 
 def field_value(data: Mapping[str, Any], field: str) -> Any:
@@ -78,15 +103,19 @@ def item_name(value: Any) -> str | None:
     return json.dumps(value, sort_keys=True, ensure_ascii=False)
 
 
-def _column(data: Data, field: str) -> pd.Series:
-    values = [item_name(field_value(row, field)) for row in data.values()]
+def _column(data: Data, shown: Shown) -> pd.Series:
+    values = [item_name(shown_value(row, shown)) for row in data.values()]
     return pd.Series(values, index=pd.Index(list(data), dtype=object), dtype=object)
 
 
-def _context(question: Question, data: Data, skip: tuple[str, str]) -> pd.Series:
-    columns = [_column(data, shown.field).fillna("") for shown in question.context if shown.field not in skip]
-    joined = [" | ".join(parts) for parts in zip(*columns, strict=True)] if columns else [""] * len(data)
-    return pd.Series(joined, index=pd.Index(list(data), dtype=object), dtype=object)
+def _table(data: Data, fields: list[str], index: pd.Index) -> pd.DataFrame:
+    """The text of each field that some task has."""
+    columns = {field: _column(data, Shown(field)).reindex(index) for field in fields}
+    return pd.DataFrame({field: text.fillna("") for field, text in columns.items() if text.notna().any()}, index)
+
+
+def _joined(table: pd.DataFrame) -> pd.Series:
+    return pd.Series([" | ".join(parts) for parts in table.to_numpy(object)], table.index, dtype=object)
 
 
 def _recur(sides: pd.DataFrame) -> bool:
@@ -99,8 +128,8 @@ def _recur(sides: pd.DataFrame) -> bool:
 def _stand_for_many(sides: pd.DataFrame, question: Question, data: Data) -> bool:
     """Whether a named item is the author of what is shown (a model), and not merely its id."""
     if not (question.left and question.right):
-        return len(question.context) > 2
-    shown = pd.concat([_column(data, side.field).reindex(sides.index) for side in (question.left, question.right)])
+        return sum(shown.tag in OBJECTS for shown in question.context) > 2
+    shown = pd.concat([_column(data, side).reindex(sides.index) for side in (question.left, question.right)])
     pairs = pd.DataFrame({"item": [*sides["left"], *sides["right"]], "shown": shown.to_numpy()})
     if "group" in sides:
         pairs["group"] = [*sides["group"]] * 2

@@ -4,11 +4,24 @@ import re
 from collections.abc import Iterable
 
 _MARKS = (("left", "right"), ("first", "second"), ("a", "b"), ("1", "2"), ("0", "1"))
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_BOOKKEEPING = {"id", "uid", "uuid", "guid", "hash", "index", "idx", "row", "number", "batch", "round", "split"}
+_BOOKKEEPING |= {"order", "seed", "at", "by", "date", "time", "timestamp", "created", "updated"}
+_PROMPT = {"prompt", "question", "query", "instruction"}
 
 
 def plain(name: str) -> str:
     """A name without its letter case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a field is named like pair_id, createdAt or batch: by its last word."""
+    return any(word.lower() in _BOOKKEEPING for word in _WORD.findall(name)[-1:])
+
+
+def names_a_prompt(name: str) -> bool:
+    return any(word.lower() in _PROMPT for word in _WORD.findall(name))
 
 
 def twin_fields(fields: Iterable[str]) -> list[tuple[str, str]]:

@@ -9,21 +9,23 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.fields import twin_fields
+from crowdjury.labelstudio.shown import OBJECTS, VARIABLE, Shown, attributes, shown_by, two_sides
+
+__all__ = ["MAX_XML_BYTES", "Condition", "Form", "Question", "Shown", "parse_config"]
 
 MAX_XML_BYTES = 5_000_000
 MAX_XML_DEPTH = 200
 
-_FIELD = re.compile(r"\$([\w.\[\]-]*[\w\]])")
-_OBJECTS = {"text", "hypertext", "image", "audio", "audioplus", "video", "paragraphs", "table", "list", "pdf", "chat"}
-_OBJECTS |= {"timeseries", "markdown"}
+_PRICE = re.compile(r"\$\d+\b")
 
 
 @dataclass(frozen=True)
-class Shown:
-    """Something that an annotator sees, and the field of the task's data that it comes from."""
+class Condition:
+    """A follow-up is shown only while one of `choices` is selected in `control` (or none, if not `selected`)."""
 
-    field: str
-    tag: str = "text"  # in lower case: text, image, hypertext, audio...
+    control: str  # "" for any control
+    choices: tuple[str, ...]  # as results store them; empty for any choice
+    selected: bool = True
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Question:
     context: tuple[Shown, ...] = ()  # what is shown besides the two sides, such as a prompt
     conditional: bool = False  # shown only after certain other answers
     since: int = 1  # 2 for a control that the first release did not judge
+    conditions: tuple[Condition, ...] = ()  # all must hold; a follow-up that depends on a region has none
+    from_config: bool = False  # so the sides and the context are all that was shown
 
 
 @dataclass(frozen=True)
@@ -52,21 +56,20 @@ class Form:
 
 def parse_config(xml: str) -> Form:
     elements = _walk(_parse(xml))
-    objects = {
-        element.get("name", ""): Shown(found[1], element.tag.lower())
-        for element, _ in elements
-        if element.tag.lower() in _OBJECTS and (found := _FIELD.search(element.get("value", "")))
-    }
-    questions, unjudged = [], []
+    named = {attributes(element)["name"]: element for element, _ in elements if "name" in attributes(element)}
+    objects = {name: tag for name, tag in named.items() if tag.tag.lower() in OBJECTS and shown_by([tag])}
+    shown = shown_by(element for element, _ in elements)
+    questions, unjudged, warnings = [], [], []
     for element, ancestors in elements:
-        attributes = _attributes(element)
-        if "name" not in attributes or "toname" not in attributes:
+        given = attributes(element)
+        if "name" not in given or "toname" not in given:
             continue
         if why := _cannot_judge(element, ancestors):
-            unjudged.append((attributes["name"], why))
+            unjudged.append((given["name"], why))
         else:
-            questions.append(_question(element, ancestors, objects))
-    return Form(tuple(questions), tuple(unjudged))
+            questions.append(_question(element, ancestors, named, _sides(element, named, objects), shown))
+            warnings += _warnings(element)
+    return Form(tuple(questions), tuple(unjudged), tuple(warnings))
 
 
 def _parse(xml: str) -> Element:
@@ -89,60 +92,120 @@ def _walk(element: Element, ancestors: tuple[Element, ...] = ()) -> list[tuple[E
     return found
 
 
-def _attributes(element: Element) -> dict[str, str]:
-    return {key.lower(): value for key, value in element.attrib.items()}
+def _options(control: Element) -> list[Element]:
+    """A control's Choice tags, without those of a follow-up inside it."""
+    found = []
+    for child in control:
+        if child.tag.lower() != "choices":
+            found += [child, *_options(child)] if child.tag.lower() == "choice" else _options(child)
+    return found
+
+
+def _stored(option: Element) -> str:
+    # Label Studio stores a choice's alias in place of its value.
+    return attributes(option).get("alias") or attributes(option).get("value", "")
 
 
 def _choices(element: Element) -> tuple[str, ...]:
-    # Label Studio stores a choice's alias in place of its value.
-    options = (child for child in element.iter() if child.tag.lower() == "choice")
-    return tuple(dict.fromkeys(filter(None, (child.get("alias") or child.get("value") for child in options))))
+    return tuple(dict.fromkeys(filter(None, map(_stored, _options(element)))))
+
+
+def _unaliased(element: Element) -> list[str]:
+    return [_stored(option) for option in _options(element) if not attributes(option).get("alias")]
 
 
 def _targets(element: Element) -> list[str]:
-    return [name.strip() for name in _attributes(element)["toname"].split(",")]
+    return [name.strip() for name in attributes(element)["toname"].split(",")]
 
 
 def _cannot_judge(element: Element, ancestors: tuple[Element, ...]) -> str | None:
-    attributes, tag = _attributes(element), element.tag.lower()
+    given, tag = attributes(element), element.tag.lower()
     if any(parent.tag.lower() == "repeater" for parent in ancestors):
         return "it is inside a Repeater"
     if tag == "pairwise":
         return None if len(_targets(element)) == 2 else "its toName does not name two objects"
     if tag != "choices":
         return f"{element.tag} is neither Choices nor Pairwise"
-    if attributes.get("choice", "").lower() == "multiple":
+    if given.get("choice", "").lower() == "multiple":
         return "it allows several choices"
-    if "true" in (attributes.get("perregion", "").lower(), attributes.get("peritem", "").lower()):
+    if "true" in (given.get("perregion", "").lower(), given.get("peritem", "").lower()):
         return "it is asked per region or per item"
-    if attributes.get("allownested", "").lower() == "true":
+    if given.get("allownested", "").lower() == "true":
         return "its choices are nested"
-    if "$" in attributes.get("value", "") or any(choice.startswith("$") for choice in _choices(element)):
+    if "$" in given.get("value", ""):
         return "its choices differ from task to task"
+    if any(map(VARIABLE.search, _unaliased(element))):
+        return "its choices differ from task to task, and have no alias"
     return None if len(_choices(element)) > 1 else "it has fewer than two choices"
 
 
-def _question(element: Element, ancestors: tuple[Element, ...], objects: dict[str, Shown]) -> Question:
-    targets = _targets(element)
+def _question(
+    element: Element,
+    ancestors: tuple[Element, ...],
+    named: dict[str, Element],
+    sides: tuple[Shown, Shown] | None,
+    shown: list[Shown],
+) -> Question:
     pairwise = element.tag.lower() == "pairwise"
-    sides = targets if pairwise or len(targets) == 2 else _likely_sides(objects)
-    left, right = (objects.get(name) for name in sides or ("", ""))
+    left, right = sides or (None, None)
+    on_a_side = {field for side in sides or () for field in side.fields}
+    rules = [attributes(part) for part in (*ancestors, element)]
     return Question(
-        name=_attributes(element)["name"],
+        name=attributes(element)["name"],
         kind="pairwise" if pairwise else "choices",
-        to_name=targets[0],
+        to_name=_targets(element)[0],
         choices=() if pairwise else _choices(element),
-        left=left if right else None,
-        right=right if left else None,
-        context=tuple(shown for name, shown in objects.items() if not (left and right and name in sides)),
-        conditional=any("visiblewhen" in _attributes(part) for part in (*ancestors, element)),
+        left=left,
+        right=right,
+        context=tuple(each for each in shown if each.field not in on_a_side),
+        conditional=any("visiblewhen" in rule or "whenchoicevalue" in rule for rule in rules),
+        since=1 if pairwise or _judged_at_first(element) else 2,
+        conditions=tuple(found for rule in rules if (found := _condition(rule, named))),
+        from_config=True,
     )
 
 
-def _likely_sides(objects: dict[str, Shown]) -> list[str]:
-    """Nothing ties a choice to an object, so go by count, or by names such as answer1 and answer2."""
-    if len(objects) == 2:
-        return list(objects)
-    names = {shown.field: name for name, shown in objects.items()}
-    twins = twin_fields(names)
-    return [names[field] for field in twins[0]] if len(twins) == 1 else []
+def _judged_at_first(element: Element) -> bool:
+    """The first release read only lower-case attributes of a Choice, and took any leading $ for a field."""
+    options = (child for child in element.iter() if child.tag.lower() == "choice")
+    choices = set(filter(None, (option.get("alias") or option.get("value") for option in options)))
+    return len(choices) > 1 and not any(choice.startswith("$") for choice in choices)
+
+
+def _condition(rule: dict[str, str], named: dict[str, Element]) -> Condition | None:
+    when, control, values = (rule.get(name, "") for name in ("visiblewhen", "whentagname", "whenchoicevalue"))
+    if values and not when:  # the editor then looks for that one value, in every control
+        return Condition("", (values,))
+    if when not in ("choice-selected", "choice-unselected"):
+        return None
+    options = _options(named[control]) if control in named else []
+    stored = {attributes(option).get("value"): _stored(option) for option in options}
+    choices = tuple(stored.get(value, value) for value in values.split(",") if value)
+    return Condition(control, choices, selected=when == "choice-selected")
+
+
+def _sides(element: Element, named: dict[str, Element], objects: dict[str, Element]) -> tuple[Shown, Shown] | None:
+    if len(targets := _targets(element)) == 2:
+        return two_sides(named[targets[0]], named[targets[1]]) if {*targets} <= named.keys() else None
+    # Nothing ties a choice to an object, so go by the choices' own text, by count, or by names such as answer1.
+    for tags in ([option for option in _options(element) if shown_by([option])], list(objects.values())):
+        if len(tags) == 2:
+            return two_sides(*tags)
+    owners = {each.field: tag for tag in objects.values() for each in shown_by([tag])}
+    twins = {(owners[left], owners[right]) for left, right in twin_fields(owners) if owners[left] is not owners[right]}
+    return two_sides(*twins.pop()) if len(twins) == 1 else None
+
+
+def _warnings(element: Element) -> list[str]:
+    name = attributes(element)["name"]
+    preselected = [_stored(option) for option in _options(element) if attributes(option).get("selected") == "true"]
+    prices = [choice for choice in _unaliased(element) if _PRICE.search(choice)]
+    return [
+        f"{name!r} starts with {choice!r} selected, so whoever submits without choosing seems to vote for it. "
+        'Remove selected="true" from the labeling config.'
+        for choice in preselected
+    ] + [
+        f"Label Studio takes the $ in the choice {choice!r} of {name!r} for a field, and so saves other words. "
+        "Put a space after the $."
+        for choice in prices[:1]
+    ]

@@ -1,0 +1,78 @@
+"""Find the fields of a task that a labeling config puts on the screen."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+# As Label Studio's editor finds them, less "$5" and a full stop that ends a sentence.
+VARIABLE = re.compile(r"\$(?!\d+\b)(\w+(?:\.\w+|\[\d+\])*)", re.ASCII)
+OBJECTS = {"text", "hypertext", "image", "audio", "audioplus", "video", "paragraphs", "table", "list", "pdf", "chat"}
+OBJECTS |= {"timeseries", "markdown"}
+
+_ONE_FIELD = re.compile(r"\$([\w.\[\]-]*[\w\]])")
+_SHOWING = ("value", "valuelist", "audiourl", "html", "on")
+
+
+@dataclass(frozen=True)
+class Shown:
+    """Something that an annotator sees, and the field of the task's data that it comes from."""
+
+    field: str
+    tag: str = "text"  # in lower case: text, image, hypertext, audio, header...
+    template: str = ""  # for a side made of several fields, such as "$title1: $body1"; `field` is the first
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(VARIABLE.findall(self.template))) or (self.field,)
+
+
+def attributes(element: Element) -> dict[str, str]:
+    """The editor ignores the letter case of tags and of attributes' names."""
+    return {key.lower(): value for key, value in element.attrib.items()}
+
+
+def shown_by(elements: Iterable[Element]) -> list[Shown]:
+    """Each field once, under the tag of the first object that shows it, or else of the first tag."""
+    found: dict[str, Shown] = {}
+    for element in elements:
+        tag = element.tag.lower()
+        for field in _fields(element):
+            if field not in found or (tag in OBJECTS and found[field].tag not in OBJECTS):
+                found[field] = Shown(field, tag)
+    return list(found.values())
+
+
+def two_sides(left: Element, right: Element) -> tuple[Shown, Shown] | None:
+    """What two tags show. A field that both have, such as a prompt, belongs to neither."""
+    if not (_fields(left) and _fields(right)):
+        return None
+    common = {*_fields(left)} & {*_fields(right)}
+    return _side(left, common), _side(right, common)
+
+
+def _side(element: Element, common: set[str]) -> Shown:
+    own = [field for field in _fields(element) if field not in common] or _fields(element)[:1]
+    template = VARIABLE.sub(lambda found: found[0] if found[1] in own else "", " ".join(_texts(element))).strip()
+    return Shown(own[0], element.tag.lower(), template if len(own) > 1 else "")
+
+
+def _fields(element: Element) -> list[str]:
+    fields = []
+    for text in _texts(element):
+        whole = _ONE_FIELD.fullmatch(text) if element.tag.lower() in OBJECTS else None
+        fields += [whole[1]] if whole else VARIABLE.findall(text)
+    return list(dict.fromkeys(fields))
+
+
+def _texts(element: Element) -> list[str]:
+    tag, given = element.tag.lower(), attributes(element)
+    texts = [given.get(name, "") for name in _SHOWING]
+    if tag == "hypertext":  # it may hold a page of HTML
+        texts += [
+            *element.itertext(),
+            *(value for child in element.iterfind(".//*") for value in child.attrib.values()),
+        ]
+    elif tag != "style":
+        texts.append(element.text or "")
+    return [text.strip() for text in texts if "$" in text]
