@@ -5,7 +5,9 @@ import os
 import pytest
 import requests
 
-from demo.processes import ROOT
+from crowdjury.live.store import PROJECTS
+from crowdjury.server.routes import PIECE_BYTES
+from demo.processes import ROOT, wait_for
 from demo.stack import Stack
 from tests.e2e.conftest import RQ_WORKER
 from tests.e2e.test_live_loop import binary_loop, pairwise_loop
@@ -26,6 +28,14 @@ def stack(studio, redis_server, tmp_path_factory):
 @pytest.mark.parametrize("loop", [binary_loop, pairwise_loop])
 def test_the_loop_runs_under_label_studio_ml(loop, projects, tmp_path):
     loop(projects, tmp_path)
+
+
+def test_an_import_too_long_to_be_read_whole_is_noticed_through_its_webhook(projects, stack):
+    project = projects.binary("YYY")
+    project.connect()
+    stack.redis.srem(PROJECTS, project.id)  # so that only the webhook's own words can name it
+    project.lead.call("POST", f"/api/projects/{project.id}/import", [{"text": "x" * PIECE_BYTES}] * 2)
+    wait_for(lambda: stack.state(project.id).tally[0] == 3, "the import to be seen", 30)
 
 
 def test_its_predict_route_answers_through_our_model(projects, stack):

@@ -11,7 +11,7 @@ def check_redis(settings: Settings, redis: Redis) -> str:
     try:
         for prefix in ("crowdjury", "rq"):
             redis.set(f"{prefix}:check", 1, px=1, get=True)  # GET is new in Redis 6.2
-        redis.pipeline().exists("crowdjury:check").execute()
+        redis.transaction(lambda pipeline: None, "crowdjury:watched")
         redis.register_script("return 1")()
     except RedisError as error:
         raise UserError(explain(error, settings)) from None
