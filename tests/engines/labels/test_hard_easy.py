@@ -68,6 +68,13 @@ def test_each_workers_accuracy_on_each_type_is_recovered():
     assert workers[["accuracy_easy", "accuracy_hard"]].to_numpy() == pytest.approx(crowd.rates[:, :, 0], abs=0.08)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_accuracy_lies_between_the_accuracies_on_the_two_types(seed):
+    workers = infer_labels(simulate(seed, skills(seed, 60, spread=0.1), n_tasks=40, votes=(1, 5)).votes).workers
+    by_type = workers[["accuracy_easy", "accuracy_hard"]]
+    assert workers["accuracy"].between(by_type.min(axis=1), by_type.max(axis=1)).all()
+
+
 @pytest.mark.parametrize(("degrees", "n_workers"), [(0, 10), (60, 20), (90, 20)])
 def test_it_keeps_up_with_the_better_of_te_and_te_split(degrees, n_workers):
     crowd = at_angle(0, degrees, n_workers, n_tasks=2000)

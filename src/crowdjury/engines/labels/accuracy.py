@@ -36,3 +36,15 @@ def mean_accuracy(votes: Votes, right: np.ndarray, counted: np.ndarray) -> np.nd
     hits, tries = np.bincount(votes.worker, right), np.bincount(votes.worker, counted)
     crowd = (hits.sum() + 2) / (tries.sum() + 3)
     return (hits + PRIOR_VOTES * crowd) / (tries + PRIOR_VOTES)
+
+
+def accuracy_by_type(votes: Votes, right: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """By type and worker: `mean_accuracy`, from arrays by type and vote.
+
+    The types share its prior votes as they share the crowd's votes, so a worker's accuracy lies between their two.
+    """
+    hits, tries = (np.stack([np.bincount(votes.worker, row) for row in rows]) for rows in (right, counted))
+    crowd_hits = hits.sum(axis=1, keepdims=True) + 2 / len(hits)
+    crowd_tries = tries.sum(axis=1, keepdims=True) + 3 / len(hits)
+    prior = PRIOR_VOTES / crowd_tries.sum()
+    return (hits + prior * crowd_hits) / (tries + prior * crowd_tries)

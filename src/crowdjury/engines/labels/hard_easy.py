@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
-from crowdjury.engines.labels.accuracy import accuracy_interval, mean_accuracy
+from crowdjury.engines.labels.accuracy import accuracy_by_type, accuracy_interval
 from crowdjury.engines.labels.mixture import Mixture, fit_mixture
 from crowdjury.engines.labels.plain_reading import plain_reading
 from crowdjury.engines.labels.result import Fit
@@ -51,6 +51,7 @@ def hard_easy(votes: Votes, anchor: float = ANCHOR, shared_error: float = SHARED
     easy, hard = np.argsort(mixture.errors, kind="stable")
     types = mixture.posterior.sum(axis=1)
     accuracy, low, high = accuracy_interval(votes, _right(votes, mixture), rival=_right(votes, two))
+    by_type = accuracy_by_type(votes, mixture.posterior[:, votes.label, votes.task], types[:, votes.task])
     return Fit(
         probabilities.T,
         _evidence(votes, mixture) / temperature[votes.task],
@@ -60,20 +61,14 @@ def hard_easy(votes: Votes, anchor: float = ANCHOR, shared_error: float = SHARED
         accuracy=accuracy,
         accuracy_low=low,
         accuracy_high=high,
-        accuracy_easy=_accuracy_on(votes, mixture, easy),
-        accuracy_hard=_accuracy_on(votes, mixture, hard),
+        accuracy_easy=by_type[easy],
+        accuracy_hard=by_type[hard],
     )
 
 
 def _right(votes: Votes, mixture: Mixture) -> np.ndarray:
     """The probability that each vote is right."""
     return mixture.posterior.sum(axis=0)[votes.label, votes.task]
-
-
-def _accuracy_on(votes: Votes, mixture: Mixture, kind: int) -> np.ndarray:
-    """Each worker's accuracy on one type, with every task counted as far as it is of that type."""
-    joint = mixture.posterior[kind]
-    return mean_accuracy(votes, joint[votes.label, votes.task], joint.sum(axis=0)[votes.task])
 
 
 def _evidence(votes: Votes, mixture: Mixture) -> np.ndarray:
