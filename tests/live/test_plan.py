@@ -1,3 +1,5 @@
+import dataclasses
+
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -8,10 +10,11 @@ from crowdjury.labelstudio.questions import parse_config
 from crowdjury.labelstudio.tasks import Prediction
 from crowdjury.live import stalls
 from crowdjury.live.plan import Mode, plan
-from crowdjury.live.snapshot import judge_tasks
-from crowdjury.live.team import find_team
+from crowdjury.live.snapshot import judge_tasks, steers
+from crowdjury.live.team import find_team, keep_names
 from crowdjury.settings import Policy
-from tests.e2e.projects import BINARY
+from demo.studio import choice
+from tests.e2e.projects import BINARY, result
 from tests.judge.builders import AGREED, annotation, task, tasks
 
 CONNECTED = Mode(connected=True, blind=True, steers=True)
@@ -122,3 +125,34 @@ def test_closing_comes_before_opening_and_once_the_budget_is_spent_before_new_vo
     assert list(edits([voted, made[1], task(2, "", overlap=7)])) == [0, 2, 1]
     assert list(edits(made, budget=3)) == [2, 0]
     assert "spent, with 1 more" in judged_live(made, budget=2).warnings[0]
+
+
+def test_the_lead_hears_of_an_excluded_annotator_only_while_they_can_take_a_task():
+    person = Person(3, "Ann", "ann@example.com", "2026-01-31T09:00:00Z")
+    policy = {"exclude_annotators": [person.email], "budget": 500}
+    (warning,) = judged_live(tasks("YYY", *AGREED), [person], **policy).warnings
+    assert "Ann is excluded" in warning
+    assert "(11 so far) take slots and spend the budget" in warning
+    assert not judged_live(tasks(*AGREED), [person], **policy).warnings
+
+    left = judged_live(
+        tasks("YYY", *AGREED), keep_names([Person(3, "Deleted User", "Deleted", "x")], [person]), **policy
+    )
+    assert (left.warnings, left.set_aside) == ((), {"excluded annotator": 11})
+
+
+def test_a_question_that_an_upgrade_made_judgeable_asks_for_no_votes_until_the_next_connect():
+    tone = '<Choices name="tone" toName="text"><Choice value="Calm"/><Choice value="Angry"/></Choices></View>'
+    form = parse_config(BINARY.replace("</View>", tone))
+    old, new = form.questions[0], dataclasses.replace(form.questions[1], since=2)
+    form, alone = (dataclasses.replace(form, questions=questions) for questions in ((old, new), (new,)))
+    tones = enumerate(["Calm", "Angry"] * 2, 1)
+    made = [task(99, [annotation(n, result("Y") + choice("tone", "text", word)) for n, word in tones]), *tasks(*AGREED)]
+    context = {"people": (), "team": find_team(made, (), 6, 3)}
+
+    upgraded, again = Record(connected=True), Record(connected=True, questions=["label", "tone"])
+    quiet, asking = (judge_tasks(made, form, Policy(), record=record, **context) for record in (upgraded, again))
+    assert (quiet.statuses.at[99, "status"], quiet.statuses.at[99, "wanted"]) == ("settled", 0)
+    assert asking.statuses.at[99, "status"] != "settled"
+    assert "No votes are asked for tone" in quiet.warnings[-1]
+    assert [steers(one, Policy(), upgraded) for one in (form, alone)] == [True, False]

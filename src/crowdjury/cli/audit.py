@@ -31,7 +31,8 @@ def audit(
     params = project.params
     if project.backend is None or not params.record.connected:
         raise UserError(f"An audit needs a connected project. Run `crowdjury connect {project_id}` first.")
-    judgement = project.judge(project.read_tasks())
+    tasks = project.read_tasks()
+    judgement = project.judge(tasks)
     if not judgement.policy.experts:
         print("List the expert under `experts` in the policy, or their answers count as plain votes.")
     _report(judgement.audit)
@@ -42,16 +43,21 @@ def audit(
         claims = _draw(judgement, wanted, drawn={claim[0] for claim in params.record.audit})
         if not claims and not params.record.audit:
             raise UserError("No task has been settled by votes yet, so there is nothing to audit.")
-        record = replace(params.record, audit=[*params.record.audit, *claims])
+        # Label Studio's own stamps tell an answer to the audit from an earlier vote, whatever our clock says.
+        drawn = {claim[0] for claim in claims}
+        after = {task.id: task.annotations[-1].stamp for task in tasks if task.id in drawn}
+        record = replace(
+            params.record, audit=[*params.record.audit, *claims], audit_after=params.record.audit_after | after
+        )
         url = project.backend["url"]
         registration.save_backend(
             project.client, project.settings, project_id, project.backend, url, params._replace(record=record)
         )
-        drawn = len({claim[0] for claim in claims})
         print(
-            f"Drew {drawn} settled tasks. Within seconds, their verdicts are withheld and they appear in the Audit tab."
+            f"Drew {len(drawn)} settled tasks. "
+            "Within seconds, their verdicts are withheld and they appear in the Audit tab."
         )
-        waiting += drawn
+        waiting += len(drawn)
     if waiting:
         tab = tabs.add_tabs(project.client, project_id, [tabs.AUDIT_TAB])[tabs.AUDIT_TAB]
         print(

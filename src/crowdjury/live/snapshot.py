@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from crowdjury.judge.audit import Claim
-from crowdjury.judge.ballots import collect_ballots
+from crowdjury.judge.ballots import EXCLUDED, collect_ballots
 from crowdjury.judge.judgement import Judgement
 from crowdjury.judge.project import judge
 from crowdjury.judge.statuses import Earlier
@@ -39,22 +39,51 @@ def judge_tasks(
         if task.ours
         for question, meta in metas(task.ours[0].result).items()
     }
+    passive = _passive(form, record)
     judgement = judge(
         ballots,
         policy,
         pool=team.pool(waited),
         earlier=earlier,
-        claims=[Claim(*claim) for claim in record.audit],
+        claims=[Claim(*claim, after=record.audit_after.get(claim[0], "")) for claim in record.audit],
         stalled=stalled,
+        passive=passive if len(passive) < len(form.questions) else (),
     )
     statuses = judgement.statuses
     if team.bystanders:  # one of them may yet come, and can only join through an open task
         gold = judgement.tasks.loc[judgement.tasks["gold"], "task"]
         short = (statuses["status"] == "settled") & (statuses["votes"] < policy.min_votes) & ~statuses.index.isin(gold)
         statuses = statuses.assign(exhausted=statuses["exhausted"] | short)
-    return replace(
-        judgement, statuses=statuses, warnings=(*judgement.warnings, *_advice(judgement, tasks, team, record))
-    )
+    advice = [*_advice(judgement, tasks, team, record), *_still_served(judgement, people, team)]
+    if passive and policy.reopen:
+        advice.append(f"No votes are asked for {', '.join(passive)}. To have them asked for, run `crowdjury connect`.")
+    return replace(judgement, statuses=statuses, warnings=(*judgement.warnings, *advice))
+
+
+def steers(form: Form, policy: Policy, record: Record) -> bool:
+    """Whether we open and close the project's tasks."""
+    return record.connected and policy.reopen and len(_passive(form, record)) < len(form.questions)
+
+
+def _passive(form: Form, record: Record) -> list[str]:
+    """Questions that only an upgrade made judgeable. They get verdicts, but nobody agreed to spend votes on them."""
+    agreed = record.questions or ()
+    return [q.name for q in form.questions if record.connected and q.since > 1 and q.name not in agreed]
+
+
+def _still_served(judgement: Judgement, people: Sequence[Person], team: Team) -> Iterator[str]:
+    """An exclusion sets votes aside, but it cannot keep anybody out of the label stream."""
+    answers = judgement.answers
+    wasted = answers[answers["reason"] == EXCLUDED].groupby("worker", sort=False)["annotation"].nunique()
+    if (judgement.statuses["status"] == "settled").all():
+        return
+    budget = "" if judgement.policy.budget is None else " and spend the budget"
+    for person in people:
+        if person.id in wasted.index and person.id in team.annotators and person.last_active:
+            yield (
+                f"{person.name} is excluded, but Label Studio still serves them tasks. Their annotations "
+                f"({wasted[person.id]:,} so far) take slots{budget}. Ask them to stop."
+            )
 
 
 def _advice(judgement: Judgement, tasks: Sequence[Task], team: Team, record: Record) -> Iterator[str]:
