@@ -56,7 +56,9 @@ def draft(verdicts: Sequence[Verdict], status: str, *, withhold: bool = False, a
     """`status` is the whole task's. A withheld verdict leaves the flags, and nothing that could be pre-selected."""
     flags = [AUDIT] if audit else [status_token(status), *([HARD] if any(verdict.hard for verdict in verdicts) else [])]
     score = round(min(verdict.confidence for verdict in verdicts), 4)
-    return Draft(score, [_item(verdict, flags, withhold or audit) for verdict in verdicts])
+    first, *rest = (_item(verdict, flags, withhold or audit) for verdict in verdicts)
+    # The Data Manager prints a result as JSON, and only its start fits the cell. PostgreSQL puts short keys first.
+    return Draft(score, [{"is": _headline(verdicts, withhold or audit), **first}, *rest])
 
 
 def metas(result: Any) -> dict[str, dict[str, Any]]:
@@ -92,9 +94,21 @@ def _compare_item(stored: dict[str, Any], wanted: dict[str, Any]) -> Change:
     return Change.DRIFT if ranks_moved or moved else Change.NONE
 
 
+def _headline(verdicts: Sequence[Verdict], withhold: bool) -> str:
+    """Every question's verdict in one line, for people. We never read it back."""
+    said = [
+        f"{f'{verdict.question.name}: ' if len(verdicts) > 1 else ''}{verdict.label} {verdict.confidence:.0%}"
+        for verdict in verdicts
+    ]
+    return f"{'withheld' if withhold else ' | '.join(said)} ({_votes(max(verdict.votes for verdict in verdicts))})"
+
+
+def _votes(count: int) -> str:
+    return f"{count} vote{'' if count == 1 else 's'}"
+
+
 def _item(verdict: Verdict, flags: list[str], withhold: bool) -> dict[str, Any]:
-    question = verdict.question
-    votes = f"{verdict.votes} vote{'' if verdict.votes == 1 else 's'}"
+    question, votes = verdict.question, _votes(verdict.votes)
     meta: dict[str, Any] = {
         "text": [f"withheld ({votes})"],
         "by": MODEL_VERSION,
@@ -105,13 +119,12 @@ def _item(verdict: Verdict, flags: list[str], withhold: bool) -> dict[str, Any]:
         "confidence": round(verdict.confidence, 4),
         "flags": flags,
     }
-    value: dict[str, Any] = {} if question.kind == "pairwise" else {"choices": []}
+    value: dict[str, Any] = {"selected": "none"} if question.kind == "pairwise" else {"choices": []}
     if not withhold:
         value = {"selected": verdict.label} if question.kind == "pairwise" else {"choices": [verdict.label]}
         meta |= {"text": [f"{verdict.label} {verdict.confidence:.0%} ({votes})"], "verdict": verdict.label}
         if verdict.left_rank and verdict.right_rank:
             meta |= {key: getattr(verdict, key) for key in ("left_rank", "right_rank", "ranked_items")}
-    # `meta` goes first, because the Data Manager shows raw JSON and only its start fits the cell.
     return {
         "meta": meta,
         "from_name": question.name,

@@ -1,7 +1,9 @@
 """Carry out a plan's edits in Label Studio, and note each in the mirror."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,6 +15,7 @@ from crowdjury.live.plan import Edit
 # A bulk import recounts the whole project, which costs as much as one single write for this many tasks.
 TASKS_PER_WRITE = 80
 BULK_SIZE = 20_000
+IMPORT_PAUSE = 1.0  # seconds before asking how a queued import is doing
 
 
 class Writer:
@@ -23,6 +26,8 @@ class Writer:
     def apply(self, edits: Sequence[Edit], blind: bool, may_go_on: Callable[[Edit], bool]) -> int:
         """Returns how many edits are left for the next job."""
         left = self._create_in_bulk(edits, blind)
+        if left is None:
+            return len(edits)
         for done, edit in enumerate(left):
             if (done or self.written) and not may_go_on(edit):
                 return len(left) - done
@@ -38,32 +43,54 @@ class Writer:
                 return len(left) - done
         return 0
 
-    def _create_in_bulk(self, edits: Sequence[Edit], blind: bool) -> Sequence[Edit]:
-        """Returns the edits that remain."""
+    def _create_in_bulk(self, edits: Sequence[Edit], blind: bool) -> Sequence[Edit] | None:
+        """Returns the edits that remain, or None while Label Studio is still importing."""
         # Where the stream shows predictions, a verdict must wait until its task is closed.
         drafts = {
             edit.task.id: edit.write for edit in edits if edit.write and not edit.keep and (blind or not edit.slots)
         }
-        if len(drafts) <= 2 + self.mirror.tally.tasks / TASKS_PER_WRITE:
-            return edits
-        bodies = [{"task": task, **prediction.body()} for task, prediction in drafts.items()]
-        try:
-            for start in range(0, len(bodies), BULK_SIZE):
-                self.store.check_lock()
-                path = f"/api/projects/{self.store.project}/import/predictions"
-                self.written["predictions"] += self.client.call("POST", path, bodies[start : start + BULK_SIZE])[
-                    "created"
-                ]
-        except LabelStudioError as error:
-            if error.status != 400:  # one deleted task fails them all; the single writes will find it
-                raise
+        if not self.mirror.state.importing:
+            if len(drafts) <= 2 + self.mirror.tally.tasks / TASKS_PER_WRITE:
+                return edits
+            self._import([{"task": task, **prediction.body()} for task, prediction in drafts.items()])
+        if self._still_importing():
+            return None
         # Bulk drops what it dislikes without a word. Those stay in the list, and are sent one by one.
         self.mirror.read_predictions()
-        stored = {task.id: task for task in self.store.tasks(drafts) if task.ours}
+        self.mirror.state.importing = None
+        created = (edit.task.id for edit in edits if edit.write and not edit.keep)
+        stored = {task.id: task for task in self.store.tasks(created) if task.ours}
         edits = [
             edit._replace(task=stored[edit.task.id], write=None) if edit.task.id in stored else edit for edit in edits
         ]
         return [edit for edit in edits if edit.write or edit.slots or edit.delete]
+
+    def _import(self, bodies: list[dict[str, Any]]) -> None:
+        path = f"/api/projects/{self.store.project}/import/predictions"
+        try:
+            for start in range(0, len(bodies), BULK_SIZE):
+                self.store.check_lock()
+                reply = self.client.call("POST", path, bodies[start : start + BULK_SIZE])
+                if "import" in reply:  # it is only queued, and the next job must not send it again
+                    self.mirror.state.importing = reply["import"]
+                    self.store.save(self.mirror.state)
+                    return
+                self.written["predictions"] += reply["created"]
+        except LabelStudioError as error:
+            if error.status != 400:  # one deleted task fails them all; the single writes will find it
+                raise
+
+    def _still_importing(self) -> bool:
+        if not (number := self.mirror.state.importing):
+            return False
+        time.sleep(IMPORT_PAUSE)
+        try:
+            status = self.client.call("GET", f"/api/projects/{self.store.project}/imports/{number}/")["status"]
+        except LabelStudioError as error:
+            if error.status != 404:
+                raise
+            return False
+        return status in ("created", "in_progress")
 
     def _apply(self, edit: Edit, blind: bool) -> None:
         # Annotators wait for the slots, so they go first, unless that would serve a task with our answer filled in.
@@ -88,15 +115,10 @@ class Writer:
         for duplicate in edit.delete:
             self._send("deletions", "DELETE", f"/api/predictions/{duplicate.id}/")
         ours = [prediction for prediction in task.ours if prediction not in edit.delete]
-        if edit.write and edit.keep:
-            ours = [
-                read_prediction(
-                    self._send("predictions", "PATCH", f"/api/predictions/{edit.keep.id}/", edit.write.body())
-                )
-            ]
-        elif edit.write:
-            body = {"task": task.id, **edit.write.body()}
-            ours = [read_prediction(self._send("predictions", "POST", "/api/predictions/", body))]
+        if edit.write:
+            request = ("PATCH", f"/api/predictions/{edit.keep.id}/") if edit.keep else ("POST", "/api/predictions/")
+            # Even a PATCH names its task: where Label Studio validates predictions, it finds the project by it.
+            ours = [read_prediction(self._send("predictions", *request, {"task": task.id, **edit.write.body()}))]
         return replace(task, ours=tuple(ours))
 
     def _send(self, kind: str, method: str, path: str, body: dict | None = None) -> dict:
