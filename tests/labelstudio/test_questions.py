@@ -1,16 +1,106 @@
+import re
+
 import pytest
 import yaml
 
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.questions import MAX_XML_BYTES, Shown, parse_config
+from crowdjury.labelstudio.questions import MAX_XML_BYTES, Condition, Shown, parse_config
 from demo.studio import PROGRAM
 
 YES_NO = '<Choice value="Yes"/><Choice value="No"/>'
 
 
+def stock_configs(pattern):
+    for path in PROGRAM.parent.parent.glob(f"lib/*/site-packages/label_studio/annotation_templates/{pattern}"):
+        yield (
+            path.parent.name,
+            yaml.safe_load(path.read_text())["config"] if path.suffix == ".yml" else path.read_text(),
+        )
+
+
 def stock_template(name):
-    (path,) = PROGRAM.parent.parent.glob(f"lib/*/site-packages/label_studio/annotation_templates/*/{name}/config.yml")
-    return parse_config(yaml.safe_load(path.read_text())["config"])
+    ((_, xml),) = stock_configs(f"*/{name}/config.yml")
+    return parse_config(xml)
+
+
+def only_question(body):
+    (question,) = parse_config(f"<View>{body}</View>").questions
+    return question
+
+
+def fields(question):
+    return [field for shown in (question.left, question.right, *question.context) if shown for field in shown.fields]
+
+
+def test_in_every_stock_template_each_control_is_accounted_for_and_each_variable_is_seen():
+    configs = [*stock_configs("**/config.yml"), *stock_configs("**/config.xml")]
+    assert len(configs) > 90
+    probe = f'<Choices name="probe" toName="probe">{YES_NO}</Choices>'
+    for name, xml in configs:
+        xml = re.sub(r"<!--.*?-->|<Style>.*?</Style>", "", xml, flags=re.DOTALL)
+        form = parse_config(f"<View>{xml}{probe}</View>")
+        controls = [re.search(r'\sname="(.*?)"', tag)[1] for tag in re.findall(r"<[^<]*\stoName=[^<]*", xml)]
+        assert sorted([*controls, "probe"]) == sorted([*(q.name for q in form.questions), *dict(form.unjudged)]), name
+        variables = set(re.findall(r"\$([a-zA-Z_]\w*)", xml))
+        for question in form.questions:
+            assert {re.match(r"\w+", field)[0] for field in fields(question)} == variables, name
+            assert question.since == 1, name
+            assert len(question.choices) > 1 or (question.left and question.right), name
+
+
+@pytest.mark.parametrize(
+    ("tag", "expected"),
+    [
+        ('<Header value="$prompt"/>', ["prompt"]),
+        ('<header VALUE="Win $5 for $who: $meta.asks[0]."/>', ["who", "meta.asks[0]"]),
+        ('<Text Name="t" Value="$from-$to"/>', ["from", "to"]),
+        ('<Image name="t" valueList="$pages"/>', ["pages"]),
+        ('<HyperText name="t"><p>$intro</p><img src="$url"/></HyperText>', ["intro", "url"]),
+        ('<Repeater on="$rows"><Header value="$rows[{{idx}}].title"/></Repeater>', ["rows"]),
+        ('<Style>a[href$=pdf] { content: "$no" }</Style>', []),
+    ],
+)
+def test_a_field_is_seen_wherever_the_editor_shows_it(tag, expected):
+    assert fields(only_question(f'{tag}<Choices name="c" toName="t">{YES_NO}</Choices>')) == expected
+
+
+def test_a_field_on_both_sides_is_context_and_the_rest_make_up_the_side():
+    sides = "".join(f'<Text name="t{n}" value="$ask $title{n}: $body{n}"/>' for n in (1, 2))
+    question = only_question(f'{sides}<Pairwise name="p" toName="t1,t2"/>')
+    assert (question.right, question.context) == (Shown("title2", "text", "$title2: $body2"), (Shown("ask"),))
+
+
+@pytest.mark.parametrize(
+    ("options", "choices", "since"),
+    [
+        ('<choice value="Yes" Alias="y"/><CHOICE value="No"/>', ("y", "No"), 1),
+        ('<Choice Value="Yes"/><Choice Value="No"/>', ("Yes", "No"), 2),
+        ('<Choice value="$"/><Choice value="$$"/>', ("$", "$$"), 2),
+        ('<Choice value="$x" alias="a"/><Choice value="$y" alias="b"/>', ("a", "b"), 1),
+    ],
+)
+def test_choices_are_what_the_editor_stores_and_newly_judged_ones_are_marked(options, choices, since):
+    question = only_question(f'<choices Name="c" toname="t">{options}</choices>')
+    assert (question.choices, question.since) == (choices, since)
+
+
+def test_a_follow_up_knows_its_condition_and_keeps_its_choices_to_itself():
+    rule = 'visibleWhen="choice-selected" whenTagName="c" whenChoiceValue="Bad,Odd"'
+    why = f'<View {rule}><Choices name="why" toName="t">{YES_NO}</Choices></View>'
+    first = f'<Choices name="c" toName="t"><Choice value="Bad" alias="b">{why}</Choice><Choice value="Odd"/></Choices>'
+    bare = f'<Choices name="bare" toName="t" whenChoiceValue="Odd">{YES_NO}</Choices>'
+    first, why, bare = parse_config(f"<View>{first}{bare}</View>").questions
+    assert (first.choices, first.conditional) == (("b", "Odd"), False)
+    assert why.conditions == (Condition("c", ("b", "Odd")),)
+    assert (bare.conditional, bare.conditions) == (True, (Condition("", ("Odd",)),))
+
+
+@pytest.mark.parametrize(
+    ("option", "words"), [('value="Fine" Selected="true"', "'Fine' selected"), ('value="Under $5"', "takes the $")]
+)
+def test_a_choice_that_will_mislead_gets_a_warning(option, words):
+    form = parse_config(f'<View><Choices name="c" toName="t"><Choice {option}/>{YES_NO}</Choices></View>')
+    assert [words in warning for warning in form.warnings] == [True]
 
 
 def test_label_studios_own_templates_need_no_settings():

@@ -1,6 +1,6 @@
 """Every file that a judgement can be taken away as, for the commands and for the dashboard's downloads."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ __all__ = ["EXPORTS", "FORMAT", "MANIFEST", "ExportOptions", "applicable", "expo
 # Of every file. It rises when a column or key is removed or changes its meaning, not when one is added.
 FORMAT = 1
 MANIFEST = "manifest.json"
+# Bytes. Loaders such as Hugging Face's `datasets` take the columns and their types from the start of a file.
+SAMPLED = 1_000_000
 
 
 class _Training(NamedTuple):
@@ -68,7 +70,29 @@ def _select_all(judgement: Judgement, options: ExportOptions) -> dict[str, Selec
 
 def _encode(name: str, selection: Selection) -> bytes:
     encoder = msgspec.json.Encoder()
-    return encoder.encode_lines(selection.records) if name.endswith(".jsonl") else encoder.encode(selection.records)
+    if not name.endswith(".jsonl"):
+        return encoder.encode(selection.records)
+    lines = encoder.encode_lines(selection.records)
+    return lines if len(lines) <= SAMPLED else encoder.encode_lines(_examples_first(selection.records))
+
+
+def _examples_first(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Move up each record that is the first with some key, or with some type of value under a key."""
+    seen: set[tuple[Any, ...]] = set()
+    examples: list[dict[str, Any]] = []
+    rest: list[dict[str, Any]] = []
+    for record in records:
+        known = len(seen)
+        seen.update(_shape(record))
+        (examples if len(seen) > known else rest).append(record)
+    return examples + rest
+
+
+def _shape(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
+    yield *path, type(value)
+    if isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else ((0, part) for part in value):
+            yield from _shape(part, (*path, key))
 
 
 def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[str, Selection]) -> bytes:
@@ -83,7 +107,7 @@ def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[
         "gold": int(answers["gold"].sum()),
         "set_aside": {reason: int(count) for reason, count in sorted(judgement.set_aside.items())},
         "unjudged": dict(judgement.unjudged),
-        "warnings": judgement.warnings,
+        "warnings": [*judgement.warnings, *(note for selection in selections.values() for note in selection.notes)],
         "files": {
             name: {"rows": len(selection.records), "left_out": dict(sorted(selection.left_out.items()))}
             for name, selection in selections.items()

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from crowdjury.files.selection import TIE, ExportOptions, Selection, why_left_out
+from crowdjury.files.selection import TIE, ExportOptions, Selection, not_asked, why_left_out
 from crowdjury.judge.judgement import Judgement
 from crowdjury.labelstudio.questions import Question
 from crowdjury.labelstudio.tasks import Id
@@ -17,7 +17,7 @@ def obstacle(judgement: Judgement) -> str | None:
 
 def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
     questions = {reading.question.name: reading.question for reading in judgement.readings}
-    judged = judgement.tasks[judgement.tasks["label"].notna()]
+    judged = judgement.tasks[judgement.tasks["label"].notna() & ~not_asked(judgement)]
     results: dict[Id, list[dict[str, Any]]] = {}
     for task, name, label in zip(judged["task"], judged["question"], judged["label"], strict=True):
         # Pairwise cannot show a tie.

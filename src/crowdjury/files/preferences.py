@@ -1,18 +1,27 @@
 """Comparisons as prompt, chosen and rejected: TRL's preference format, with an explicit prompt."""
 
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from crowdjury.files.chats import Chat, conversational, text_or_chat
+from crowdjury.files.prompts import prompt_fields, sides_are_names
 from crowdjury.files.selection import TIE, ExportOptions, Selection, select
 from crowdjury.judge.judgement import Judgement
-from crowdjury.judge.layout import field_value, item_name
+from crowdjury.judge.layout import field_value, item_name, shown_value
 from crowdjury.labelstudio.questions import Question
 
 MERGED = "merged with a task that shows the same pair"
 CONFLICT = "tasks that show the same pair disagree"
 SAME_SIDES = "both sides are the same"
 BLANK_SIDE = "a side is blank"
+BLANK_PROMPT = "the prompt is blank"
+ID_PROMPT = "the prompt is only an id"
+NAMES = "the sides are names of models"
+
+_NOTES = {
+    ID_PROMPT: "its prompts are only ids or numbers. Add their text to the data; `infer` takes --column prompt=FIELD.",
+    NAMES: "its sides look like names of models. Add their answers to the data, as response_a and response_b.",
+}
 
 
 class _Verdict(NamedTuple):
@@ -21,8 +30,9 @@ class _Verdict(NamedTuple):
     votes: int
     task: Any
     tie: bool
-    chosen: Any
-    rejected: Any
+    prompt: list[str | Chat]
+    chosen: str | Chat
+    rejected: str | Chat
 
 
 def obstacle(judgement: Judgement) -> str | None:
@@ -34,36 +44,66 @@ def obstacle(judgement: Judgement) -> str | None:
 def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
     questions = _questions(judgement)
     tasks, left_out = select(judgement, list(questions), options)
-    pairs: dict[tuple[str, str, frozenset[str]], list[_Verdict]] = {}
+    prompts, unfit = _read_prompts(judgement, questions)
+    pairs: dict[tuple[str, str | None, frozenset[str | None]], list[_Verdict]] = {}
     columns = [tasks[name].tolist() for name in ("task", "question", "verdict", "gold", "confidence", "votes")]
     for task, name, verdict, gold, confidence, votes in zip(*columns, strict=True):
         question, data = questions[name], judgement.data[task]
-        sides = [field_value(data, side.field) for side in (question.left, question.right) if side]
-        texts = frozenset(item_name(side) or "" for side in sides)
-        if "" in texts or len(texts) == 1:
-            left_out[BLANK_SIDE if "" in texts else SAME_SIDES] += 1
+        sides = [text_or_chat(shown_value(data, side)) for side in (question.left, question.right) if side]
+        prompt = [part for field in prompts[name] if _filled(part := text_or_chat(field_value(data, field)))]
+        if why := unfit.get(name) or _flaw(sides, lacks_prompt=bool(prompts[name]) and not prompt):
+            left_out[why] += 1
             continue
         chosen, rejected = reversed(sides) if verdict == "right" else sides
-        found = _Verdict(gold, confidence, votes, task, verdict == "tie", chosen, rejected)
-        pairs.setdefault((name, _prompt(question, data), texts), []).append(found)
+        found = _Verdict(gold, confidence, votes, task, verdict == "tie", prompt, chosen, rejected)
+        pairs.setdefault((name, item_name(prompt), frozenset(map(item_name, sides))), []).append(found)
 
+    kept = [(name, best, alike) for (name, _, _), alike in pairs.items() if (best := _merge(alike, left_out))]
+    # A column has one type, so one conversation makes the whole file conversational.
+    chats = any(isinstance(part, list) for _, best, _ in kept for part in (*best.prompt, best.chosen, best.rejected))
     records = [
-        {"prompt": prompt, "chosen": best.chosen, "rejected": best.rejected, "confidence": best.confidence}
-        | {"votes": sum(verdict.votes for verdict in verdicts), "task": best.task, "question": name}
-        for (name, prompt, _), verdicts in pairs.items()
-        if (best := _merge(verdicts, left_out))
+        (conversational(best.prompt, best.chosen, best.rejected) if chats else _as_text(best))
+        | {"confidence": best.confidence, "votes": sum(each.votes for each in alike)}
+        | {"task": best.task, "question": name}
+        for name, best, alike in kept
     ]
-    # A column has one type, so the file is conversational only if every row is.
-    chats = all(_is_chat(record[side]) for record in records for side in ("chosen", "rejected"))
-    return Selection([record | (_as_chat(record) if chats else _as_text(record)) for record in records], left_out)
+    notes = [f"preferences.jsonl has no rows for {name!r}: {_NOTES[why]}" for name, why in unfit.items()]
+    blank = ("", [{"role": "user", "content": ""}])
+    notes += [
+        f"Every prompt of {name!r} in preferences.jsonl is empty. If a field holds the prompt, "
+        "pass --column prompt=FIELD to `infer`, or show it in the labeling config."
+        for name in dict.fromkeys(record["question"] for record in records if record["prompt"] in blank)
+    ]
+    return Selection(records, left_out, tuple(notes))
 
 
 def _questions(judgement: Judgement) -> dict[str, Question]:
     return {each.question.name: each.question for each in judgement.readings if each.comparison and each.question.left}
 
 
-def _prompt(question: Question, data: Mapping[str, Any]) -> str:
-    return "\n\n".join(filter(None, (item_name(field_value(data, shown.field)) for shown in question.context)))
+def _read_prompts(judgement: Judgement, questions: dict[str, Question]) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """Each question's prompt fields, and why some questions give nothing to train on."""
+    prompts, unfit, rows = {}, {}, judgement.data.values()
+    for name, question in questions.items():
+        fields = prompt_fields(question, rows)
+        prompts[name] = fields or []
+        if fields is None:
+            unfit[name] = ID_PROMPT
+        elif sides_are_names(question, fields, rows):
+            unfit[name] = NAMES
+    return prompts, unfit
+
+
+def _filled(part: str | Chat) -> bool:
+    return bool(part.strip() if isinstance(part, str) else part)
+
+
+def _flaw(sides: list[str | Chat], lacks_prompt: bool) -> str | None:
+    if not all(map(_filled, sides)):
+        return BLANK_SIDE
+    if sides[0] == sides[1]:
+        return SAME_SIDES
+    return BLANK_PROMPT if lacks_prompt else None
 
 
 def _merge(verdicts: list[_Verdict], left_out: Counter[str]) -> _Verdict | None:
@@ -80,25 +120,5 @@ def _merge(verdicts: list[_Verdict], left_out: Counter[str]) -> _Verdict | None:
     return best
 
 
-def _is_chat(value: Any) -> bool:
-    return (
-        isinstance(value, list)
-        and bool(value)
-        and all(isinstance(turn, dict) and {"role", "content"} <= turn.keys() for turn in value)
-    )
-
-
-def _as_text(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {side: item_name(record[side]) for side in ("chosen", "rejected")}
-
-
-def _as_chat(record: Mapping[str, Any]) -> dict[str, Any]:
-    """The turns that both conversations open with are the prompt."""
-    chosen, rejected = (
-        [{"role": turn["role"], "content": turn["content"]} for turn in record[side]] for side in ("chosen", "rejected")
-    )
-    shared = 0
-    while shared < min(len(chosen), len(rejected)) - 1 and chosen[shared] == rejected[shared]:
-        shared += 1
-    prompt = chosen[:shared] or [{"role": "user", "content": record["prompt"]}]
-    return {"prompt": prompt, "chosen": chosen[shared:], "rejected": rejected[shared:]}
+def _as_text(verdict: _Verdict) -> dict[str, Any]:
+    return {"prompt": "\n\n".join(map(str, verdict.prompt)), "chosen": verdict.chosen, "rejected": verdict.rejected}

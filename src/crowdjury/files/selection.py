@@ -17,6 +17,7 @@ NO_VOTES = "no votes"
 UNSETTLED = "not settled"
 DOUBTFUL = "under the confidence threshold"
 TIE = "tie"
+NOT_ASKED = "a follow-up that the verdict does not lead to"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class ExportOptions:
 class Selection:
     records: list[dict[str, Any]]
     left_out: Counter[str]
+    notes: tuple[str, ...] = ()
 
 
 def select(
@@ -42,8 +44,24 @@ def select(
 ) -> tuple[pd.DataFrame, Counter[str]]:
     """The rows of `judgement.tasks` for these questions that pass, and why the others do not."""
     tasks = judgement.tasks[judgement.tasks["question"].isin(questions)]
-    why = why_left_out(tasks["confidence"].where(tasks["verdict"].notna()), tasks["status"], options)
+    status = tasks.get("own_status", tasks["status"])
+    why = why_left_out(tasks["confidence"].where(tasks["verdict"].notna()), status, options)
+    why = np.where(not_asked(judgement)[tasks.index], NOT_ASKED, why)
     return tasks[why == ""], Counter(why[why != ""].tolist())
+
+
+def not_asked(judgement: Judgement) -> pd.Series:
+    """For each row of `judgement.tasks`: would the form hide this question, given the verdict of the one it follows?"""
+    tasks = judgement.tasks
+    hidden = pd.Series(False, tasks.index)
+    for reading in judgement.readings:
+        for condition in reading.question.conditions:
+            first = tasks[tasks["question"] == condition.control]
+            label = tasks["task"].map(first.set_index("task")["label"])
+            joined = judgement.policy.question(condition.control).label_map
+            met = label.isin([joined.get(choice, choice) for choice in condition.choices]) | (not condition.choices)
+            hidden |= (tasks["question"] == reading.question.name) & label.notna() & (met != condition.selected)
+    return hidden
 
 
 def why_left_out(confidence: pd.Series, status: pd.Series, options: ExportOptions) -> np.ndarray:

@@ -1,7 +1,14 @@
 """Each task's label with the probability of every class."""
 
+from typing import Any
+
 from crowdjury.files.selection import ExportOptions, Selection, select
 from crowdjury.judge.judgement import Judgement
+from crowdjury.judge.layout import item_name, shown_value
+from crowdjury.labelstudio.fields import is_bookkeeping
+from crowdjury.labelstudio.questions import Question
+
+MOST_COPIES = 3  # of a task, on average
 
 
 def obstacle(judgement: Judgement) -> str | None:
@@ -28,4 +35,29 @@ def soft_labels(judgement: Judgement, options: ExportOptions) -> Selection:
             }
             for task, label, confidence, votes, status, chance in zip(*columns, chances, strict=True)
         ]
-    return Selection(records, left_out)
+    notes = (_contradictions(reading.question, records) for reading in judgement.readings)
+    return Selection(records, left_out, tuple(filter(None, notes)))
+
+
+def _contradictions(question: Question, records: list[dict[str, Any]]) -> str | None:
+    """A note on tasks that show the same thing and got different labels."""
+    shown = [each for each in (question.left, question.right, *question.context) if each and question.from_config]
+    shown = [each for each in shown if each.tag != "header" or not is_bookkeeping(each.field)]
+    alike: dict[str | None, list[dict[str, Any]]] = {}
+    for record in records:
+        if record["question"] == question.name:
+            data = record["data"]
+            content = {each.field: value for each in shown if (value := shown_value(data, each)) is not None}
+            if content := content or {field: value for field, value in data.items() if not is_bookkeeping(field)}:
+                alike.setdefault(item_name(content), []).append(record)
+    split = [tasks for tasks in alike.values() if len({task["label"] for task in tasks}) > 1]
+    # Data that many tasks share, such as a category, cannot be what was labelled.
+    if not split or (not shown and sum(map(len, alike.values())) > MOST_COPIES * len(alike)):
+        return None
+    first = split[0][0]
+    other = next(task for task in split[0] if task["label"] != first["label"])
+    more = f" So it is with {len(split):,} sets of tasks in all." if len(split) > 1 else ""
+    return (
+        f"Tasks {first['task']} and {other['task']} have the same data and opposite verdicts on {question.name!r} "
+        f"({first['label']}, {other['label']}).{more} labels.jsonl keeps both: have an expert decide, or drop one."
+    )

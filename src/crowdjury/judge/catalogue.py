@@ -6,7 +6,7 @@ from typing import Any
 
 from crowdjury.errors import UserError
 from crowdjury.judge.layout import item_name
-from crowdjury.labelstudio.fields import plain, stem, twin_fields
+from crowdjury.labelstudio.fields import plain, root, stem, twin_fields
 from crowdjury.labelstudio.questions import Question
 from crowdjury.settings import QuestionPolicy
 
@@ -19,15 +19,22 @@ class Catalogue:
     def __init__(self, question: Question, policy: QuestionPolicy, data: Iterable[Mapping[str, Any]]) -> None:
         if not (question.left and question.right):
             raise UserError(f"The labeling config does not say which two objects {question.name!r} compares.")
+        if question.left.template and not (policy.left_item and policy.right_item):
+            raise UserError(f"Each side of {question.name!r} shows several fields. Set left_item and right_item.")
         data = list(data)
         self._shown = question.left.field
         self._name, self._group = policy.left_item or self._shown, policy.group
         # Fields that come in twins, such as left_title and right_title, travel with their item.
         self._twins = dict(twin_fields(sorted({key for row in data for key in row})))
-        self._twins[self._shown] = question.right.field
+        self._twins |= zip(question.left.fields, question.right.fields, strict=False)
         self._twins |= {policy.left_item: policy.right_item} if policy.left_item and policy.right_item else {}
-        shared = dict.fromkeys([*(shown.field for shown in question.context), *filter(None, [policy.group])])
+        keys = {key for row in data for key in row}
+        context = [shown.field for shown in question.context]
+        shared = dict.fromkeys(
+            [*(key for key in context if {key, root(key)} & keys or not data), *filter(None, [policy.group])]
+        )
         self._shared = [field for field in shared if field not in {*self._twins, *self._twins.values()}]
+        self._nested = [field for field in (self._shown, *self._shared) if field not in keys and root(field) in keys]
         self._settings: dict[tuple[Any, ...], Fields] = {}
         self._items: dict[str, dict[tuple[Any, ...], Fields]] = defaultdict(dict)  # under the left side's names
         self._built: set[tuple[Any, ...]] = set()
@@ -64,8 +71,9 @@ class Catalogue:
 
     def task(self, left: str, right: str, group: str | None, per_task: bool) -> Fields | None:
         """A new task's data. With `per_task`, only a prompt that both have answered and not yet met on will do."""
-        if self._shown not in next(iter(self._items[left].values()), {}):
-            raise UserError(f"Tasks cannot be built around the nested field {self._shown!r}. Create them yourself.")
+        if self._nested or self._shown not in next(iter(self._items[left].values()), {}):
+            field = next(iter(self._nested), self._shown)
+            raise UserError(f"Tasks cannot be built around the nested field {field!r}. Create them yourself.")
         pair = frozenset((left, right))
         in_group = [key for key in self._items[left] if group is None or self._group_of(self._settings[key]) == group]
         common = [key for key in in_group if key in self._items[right]]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from crowdjury.errors import UserError
 from crowdjury.judge.extras import travelling, unexplained
+from crowdjury.labelstudio.fields import root
 from crowdjury.labelstudio.questions import Question
 from crowdjury.labelstudio.shown import OBJECTS, VARIABLE, Shown
 from crowdjury.labelstudio.tasks import Id
@@ -63,7 +64,7 @@ def lay_out(question: Question, policy: QuestionPolicy, data: Data) -> Layout:
     if not _recur(pooled):
         return Layout(sides, per_task=True, ranked=ranked)
 
-    explained = {re.split(r"[.\[]", field)[0] for field in (*placed, *seen)} | placed | {*seen}
+    explained = {*placed, *seen, *map(root, (*placed, *seen))}
     others = [field for field in dict.fromkeys(key for row in data.values() for key in row) if field not in explained]
     # A table says nothing of a screen, but an export without its config may have shown any of its fields.
     maybe_shown = bool(question.to_name) and not question.from_config

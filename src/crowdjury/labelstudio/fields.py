@@ -15,6 +15,11 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
 
 
+def root(field: str) -> str:
+    """The key of the task's data that a path such as `answers[0].text` starts at."""
+    return re.split(r"[.\[]", field)[0]
+
+
 def is_bookkeeping(name: str) -> bool:
     """Whether a field is named like pair_id, createdAt or batch: by its last word."""
     return any(word.lower() in _BOOKKEEPING for word in _WORD.findall(name)[-1:])
