@@ -63,8 +63,9 @@ def test_bookkeeping_and_fields_that_travel_with_an_item_leave_a_ranking_whole(e
     assert (layout.per_task, layout.ranked, "group" in layout.sides, layout.notes) == (False, True, False, ())
 
 
-def test_a_caption_over_each_item_is_no_prompt():
-    layout = laid_out(lambda n, a, b: {"t1": a.upper(), "t2": b.upper()}, '<Header value="$t1"/><Header value="$t2"/>')
+def test_captions_and_the_tasks_own_number_are_no_prompt():
+    headers = '<Header value="Pair $id"/><Header value="$t1"/><Header value="$t2"/>'
+    layout = laid_out(lambda n, a, b: {"id": n, "t1": a.upper(), "t2": b.upper()}, headers)
     assert (layout.per_task, "group" in layout.sides) == (False, False)
 
 

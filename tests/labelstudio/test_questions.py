@@ -41,7 +41,7 @@ def test_in_every_stock_template_each_control_is_accounted_for_and_each_variable
         form = parse_config(f"<View>{xml}{probe}</View>")
         controls = [re.search(r'\sname="(.*?)"', tag)[1] for tag in re.findall(r"<[^<]*\stoName=[^<]*", xml)]
         assert sorted([*controls, "probe"]) == sorted([*(q.name for q in form.questions), *dict(form.unjudged)]), name
-        variables = set(re.findall(r"\$([a-zA-Z_]\w*)", xml))
+        variables = set(re.findall(r'(?<!maxMessages=")\$([a-zA-Z_]\w*)', xml))
         for question in form.questions:
             assert {re.match(r"\w+", field)[0] for field in fields(question)} == variables, name
             assert question.since == 1, name

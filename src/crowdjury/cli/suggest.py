@@ -66,7 +66,7 @@ def _create(project: LiveProject, known: list[Task], found: list["Suggestion"]) 
     if not new:
         return
     # One request, so that a run which is killed leaves all of its tasks or none.
-    ours = set(client.call("POST", f"/api/projects/{project.id}/import", new, return_task_ids="true")["task_ids"])
+    ours = set(client.import_tasks(project.id, new))
     # A killed run's import may have landed only after we read the project. Then ours gives way.
     seen = set()
     for page in client.pages(project.id, after=int(known[-1].id) if known else 0):

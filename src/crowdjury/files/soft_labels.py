@@ -42,7 +42,7 @@ def soft_labels(judgement: Judgement, options: ExportOptions) -> Selection:
 def _contradictions(question: Question, records: list[dict[str, Any]]) -> str | None:
     """A note on tasks that show the same thing and got different labels."""
     shown = [each for each in (question.left, question.right, *question.context) if each and question.from_config]
-    shown = [each for each in shown if each.tag != "header" or not is_bookkeeping(each.field)]
+    shown = [each for each in shown if not each.is_serial]
     alike: dict[str | None, list[dict[str, Any]]] = {}
     for record in records:
         if record["question"] == question.name:

@@ -29,7 +29,7 @@ class Catalogue:
         self._twins |= zip(question.left.fields, question.right.fields, strict=False)
         self._twins |= {policy.left_item: policy.right_item} if policy.left_item and policy.right_item else {}
         keys = {key for row in data for key in row}
-        context = [shown.field for shown in question.context]
+        context = [shown.field for shown in question.context if not shown.is_serial]
         shared = dict.fromkeys(
             [*(key for key in context if {key, root(key)} & keys or not data), *filter(None, [policy.group])]
         )

@@ -4,6 +4,7 @@
 """
 
 import re
+from itertools import product
 
 import pandas as pd
 
@@ -15,23 +16,25 @@ _PROSE = re.compile(r"\S\s+\S+\s+\S|[^\x00-\u024f]{5}")
 
 
 def travelling(sides: pd.DataFrame, fields: pd.DataFrame) -> list[str]:
-    """Twin fields, such as title1 and title2, that have one value for each item on whichever side it is."""
-    items = pd.concat([sides.drop(columns="right"), sides.drop(columns="left").rename(columns={"right": "left"})])
-    return [
-        field
-        for left, right in twin_fields(fields)
-        if _decides(items, pd.concat([fields[left], fields[right]]))
-        for field in (left, right)
-    ]
+    """Pairs of fields, such as title1 and title2, that have one value for each item on whichever side it is."""
+    lefts, rights = sides.drop(columns="right"), sides.drop(columns="left").rename(columns={"right": "left"})
+    varying = [field for field in fields if fields[field].nunique() > 1]
+    candidates = twin_fields(fields)
+    if sides["left"].isin(sides["right"]).any():  # an item that changes sides gives away twins of any name
+        of_left, of_right = ([each for each in varying if _decides(side, fields[each])] for side in (lefts, rights))
+        candidates += product({*of_left} - {*of_right}, {*of_right} - {*of_left})
+    items = pd.concat([lefts, rights])
+    return [field for pair in candidates if _decides(items, pd.concat(fields[each] for each in pair)) for field in pair]
 
 
 def unexplained(sides: pd.DataFrame, fields: pd.DataFrame, maybe_shown: bool) -> str | None:
     """A field that differs between tasks that show one pair. If it was `maybe_shown`, any prose that differs too."""
     left, right = sides["left"], sides["right"]
     pairs = sides.assign(left=left.where(left < right, right), right=right.where(left < right, left))
-    for field, values in fields.drop(columns=travelling(sides, fields)).items():
-        name = str(field)
-        if not names_a_prompt(name) and _harmless(name, values, sides):
+    fields = fields[[name for name in fields if names_a_prompt(name) or not _is_filing(name, fields[name])]]
+    for name in fields.columns.drop(travelling(sides, fields)):
+        values = fields[name]
+        if _names_the_pair(sides, values):
             continue
         if not _decides(pairs, values):
             return name
@@ -40,24 +43,13 @@ def unexplained(sides: pd.DataFrame, fields: pd.DataFrame, maybe_shown: bool) ->
     return None
 
 
-def _harmless(name: str, values: pd.Series, sides: pd.DataFrame) -> bool:
-    return (
-        is_bookkeeping(name)
-        or all(map(_CODE.fullmatch, values))
-        or _names_the_pair(sides, values)
-        or any(_follows(sides, other, values) for other in ("left", "right"))
-    )
+def _is_filing(name: str, values: pd.Series) -> bool:
+    return all(map(_CODE.fullmatch, values)) or (is_bookkeeping(name) and not any(map(_PROSE.search, values)))
 
 
 def _decides(keys: pd.DataFrame, values: pd.Series) -> bool:
     """Whether rows with the same keys always have the same value."""
     return not keys.assign(value=values.to_numpy()).drop_duplicates().duplicated(list(keys)).any()
-
-
-def _follows(sides: pd.DataFrame, other: str, values: pd.Series) -> bool:
-    """Whether one side's item keeps its value although the item on the `other` side changes."""
-    keys = sides.drop(columns=other)
-    return _decides(keys, values) and not _decides(keys, sides[other])
 
 
 def _names_the_pair(sides: pd.DataFrame, values: pd.Series) -> bool:

@@ -54,6 +54,7 @@ def lay_out(question: Question, policy: QuestionPolicy, data: Data) -> Layout:
         return Layout(sides, per_task=True, ranked=True)
 
     placed = {field for source in (*columns.values(), *(shown or ())) for field in source.fields}
+    placed |= {each.field for each in question.context if each.is_serial}
     seen = _table(data, [each.field for each in question.context if each.field not in placed], sides.index)
     context = _joined(seen.drop(columns=travelling(sides, seen)))
     ranked = bool(named) or _recur(sides)

@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
+from crowdjury.labelstudio.fields import plain
+
 # As Label Studio's editor finds them, less "$5" and a full stop that ends a sentence.
 VARIABLE = re.compile(r"\$(?!\d+\b)(\w+(?:\.\w+|\[\d+\])*)", re.ASCII)
 OBJECTS = {"text", "hypertext", "image", "audio", "audioplus", "video", "paragraphs", "table", "list", "pdf", "chat"}
 OBJECTS |= {"timeseries", "markdown"}
 
 _ONE_FIELD = re.compile(r"\$([\w.\[\]-]*[\w\]])")
+_SERIAL = re.compile(r"(task|pair|row|comparison)?(id|uuid|index|idx)|(task|pair|row)(no|number)")
 _SHOWING = ("value", "valuelist", "audiourl", "html", "on")
 
 
@@ -25,6 +28,11 @@ class Shown:
     @property
     def fields(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(VARIABLE.findall(self.template))) or (self.field,)
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether this is only the task's own number in a header, which changes nothing that is asked."""
+        return self.tag == "header" and bool(_SERIAL.fullmatch(plain(self.field)))
 
 
 def attributes(element: Element) -> dict[str, str]:

@@ -58,7 +58,8 @@ def _sources(reading: Reading, policy: QuestionPolicy) -> dict[str, tuple[str, .
     right = policy.right_item or (question.right and question.right.field)
     if not (reading.comparison and left and right):
         return {}
-    context = tuple(shown.field for shown in question.context if shown.field not in (left, right))
+    fields = (shown.field for shown in question.context if not shown.is_serial)
+    context = tuple(field for field in fields if field not in (left, right))
     return {"left": (left,), "right": (right,), "group": (policy.group,) if policy.group else context}
 
 
