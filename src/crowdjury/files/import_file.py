@@ -18,6 +18,8 @@ def obstacle(judgement: Judgement) -> str | None:
 def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
     questions = {reading.question.name: reading.question for reading in judgement.readings}
     judged = judgement.tasks[judgement.tasks["label"].notna() & ~not_asked(judgement)]
+    if not options.include_unsettled:
+        judged = judged[~judged["in_doubt"]]
     results: dict[Id, list[dict[str, Any]]] = {}
     for task, name, label in zip(judged["task"], judged["question"], judged["label"], strict=True):
         # Pairwise cannot show a tie.

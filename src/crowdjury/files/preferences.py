@@ -16,11 +16,11 @@ SAME_SIDES = "both sides are the same"
 BLANK_SIDE = "a side is blank"
 BLANK_PROMPT = "the prompt is blank"
 ID_PROMPT = "the prompt is only an id"
-NAMES = "the sides are names of models"
+NAMES = "the sides are only names"
 
 _NOTES = {
     ID_PROMPT: "its prompts are only ids or numbers. Add their text to the data; `infer` takes --column prompt=FIELD.",
-    NAMES: "its sides look like names of models. Add their answers to the data, as response_a and response_b.",
+    NAMES: "its sides look like ids or names of models. Add their texts to the data, as response_a and response_b.",
 }
 
 
@@ -43,15 +43,17 @@ def obstacle(judgement: Judgement) -> str | None:
 
 def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
     questions = _questions(judgement)
-    tasks, left_out = select(judgement, list(questions), options)
     prompts, unfit = _read_prompts(judgement, questions)
+    tasks, left_out = select(judgement, list(questions.keys() - unfit.keys()), options)
+    for reason in unfit.values():
+        left_out[reason] += len(judgement.data)
     pairs: dict[tuple[str, str | None, frozenset[str | None]], list[_Verdict]] = {}
     columns = [tasks[name].tolist() for name in ("task", "question", "verdict", "gold", "confidence", "votes")]
     for task, name, verdict, gold, confidence, votes in zip(*columns, strict=True):
         question, data = questions[name], judgement.data[task]
         sides = [text_or_chat(shown_value(data, side)) for side in (question.left, question.right) if side]
         prompt = [part for field in prompts[name] if _filled(part := text_or_chat(field_value(data, field)))]
-        if why := unfit.get(name) or _flaw(sides, lacks_prompt=bool(prompts[name]) and not prompt):
+        if why := _flaw(sides, lacks_prompt=bool(prompts[name]) and not prompt):
             left_out[why] += 1
             continue
         chosen, rejected = reversed(sides) if verdict == "right" else sides

@@ -44,7 +44,7 @@ def select(
 ) -> tuple[pd.DataFrame, Counter[str]]:
     """The rows of `judgement.tasks` for these questions that pass, and why the others do not."""
     tasks = judgement.tasks[judgement.tasks["question"].isin(questions)]
-    status = tasks.get("own_status", tasks["status"])
+    status = tasks["status"].mask(tasks["in_doubt"])  # settled only with its task, which is not enough to train on
     why = why_left_out(tasks["confidence"].where(tasks["verdict"].notna()), status, options)
     why = np.where(not_asked(judgement)[tasks.index], NOT_ASKED, why)
     return tasks[why == ""], Counter(why[why != ""].tolist())

@@ -66,7 +66,7 @@ def _side(element: Element, common: set[str]) -> Shown:
 
 
 def _fields(element: Element) -> list[str]:
-    fields = []
+    fields: list[str] = []
     for text in _texts(element):
         whole = _ONE_FIELD.fullmatch(text) if element.tag.lower() in OBJECTS else None
         fields += [whole[1]] if whole else VARIABLE.findall(text)
