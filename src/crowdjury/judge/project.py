@@ -99,7 +99,12 @@ def judge(
         set_aside=set_aside,
         spent=spent,
         audit=audit,
-        warnings=(*ballots.notes, *ballots.form.warnings, *_warnings(ballots, policy, answers, fits)),
+        warnings=(
+            *ballots.notes,
+            *ballots.form.warnings,
+            *(note for layout in layouts.values() for note in layout.notes),
+            *_warnings(ballots, policy, answers, fits),
+        ),
         data=ballots.data,
         names=ballots.names,
         anonymous=ballots.anonymous,
