@@ -323,3 +323,12 @@ def test_accuracy_lies_between_its_easy_and_its_hard_figure():
     parts = workers[["accuracy_easy", "accuracy_hard"]]
     assert len(workers) > 10
     assert workers["accuracy"].between(parts.min(axis=1) - 1e-9, parts.max(axis=1) + 1e-9).all()
+
+
+def test_a_pair_whose_verdict_is_a_tie_is_not_called_overturned(public_data):
+    votes = pd.read_csv(public_data / "pairs/llmfao/votes.csv")
+    votes["task"] = [" ".join(sorted(pair)) for pair in zip(votes["left"], votes["right"], strict=True)]
+    result = infer_ranking(votes.assign(worker=range(len(votes))))
+    overturned = result.pairs[result.pairs["overturned"]]
+    tasks = [" ".join(sorted(pair)) for pair in zip(overturned["winner"], overturned["loser"], strict=True)]
+    assert tasks and "tie" not in set(result.tasks.loc[tasks, "side"])

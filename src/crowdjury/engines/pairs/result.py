@@ -100,6 +100,9 @@ def _pairs(data: Comparisons, fit: Fit, rank: np.ndarray, items: pd.Index, group
     winner, loser = ends(data.graph, edges.direction)
     order = np.argsort((data.group[winner] * len(rank) + rank[winner]) * len(rank) + rank[loser])
     overturned = (tally[:, 0] - tally[:, 2]) * edges.direction < 0
+    if not data.per_task and len(overturned):  # a verdict that is a tie overturns nothing
+        probability = fit.verdicts.probability[: len(overturned)]
+        overturned &= probability[:, 1] <= probability[np.arange(len(overturned)), 1 - edges.direction]
     columns = {
         "group": groups.array.take(data.group[winner[order]]),
         "winner": items.array.take(winner[order]),
