@@ -102,6 +102,18 @@ class Project:
         """Without asking for a job: only Label Studio's own webhook can bring this about."""
         wait_for(lambda: expected.items() <= self.meta(index).items(), f"task {index} to have {expected}", 60, 0.3)
 
+    def listed(self, path):
+        return self.lead.call("GET", path, project=self.id)
+
+    def everything(self):
+        """The whole project, but for the stamps that any write moves."""
+
+        def unstamped(row):
+            return {key: value for key, value in row.items() if key not in ("updated_at", "updated_by")}
+
+        lists = {path: self.listed(path) for path in ("/api/ml/", "/api/webhooks/", "/api/dm/views/")}
+        return {"project": unstamped(self.details()), "tasks": list(map(unstamped, self.tasks())), **lists}
+
     def tab(self, title):
         views = self.lead.call("GET", "/api/dm/views/", project=self.id)
         return next(view["id"] for view in views if view["data"]["title"] == title)

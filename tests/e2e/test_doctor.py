@@ -42,7 +42,7 @@ def test_a_healthy_project_passes_and_its_webhook_gets_past_the_secret(project, 
     project.vote(1, 0, "N")
     project.wait_for_meta(1, verdict="No")
     lines = run(stack, "doctor").splitlines()
-    assert len(lines) == 9
+    assert len(lines) == 11
     assert all(line.startswith("ok") for line in lines)
 
 
@@ -56,9 +56,7 @@ def test_no_secret_reaches_redis_or_the_logs_and_nothing_is_pickled(project, sta
 
 
 def test_redis_is_down(project):
-    assert "Redis: ConnectionError at REDIS_URL. Start Redis" in failure(
-        project, REDIS_URL=f"redis://127.0.0.1:{free_port()}"
-    )
+    assert "Redis: Cannot reach Redis. Start it" in failure(project, REDIS_URL=f"redis://127.0.0.1:{free_port()}")
     assert "no private Redis runs. Start `crowdjury up`" in failure(project, REDIS_URL="")
 
 

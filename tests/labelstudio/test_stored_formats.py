@@ -3,7 +3,7 @@
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.params import read_params
+from crowdjury.labelstudio.params import Params, Record, read_backends, read_params
 from crowdjury.labelstudio.predictions import Change, Verdict, compare, draft, metas
 from crowdjury.labelstudio.questions import Question
 from crowdjury.labelstudio.tasks import Prediction
@@ -58,3 +58,41 @@ def test_extra_parameters_of_format_1_are_read_and_written_back_whole():
 def test_extra_parameters_that_we_cannot_read_are_refused(extra, message):
     with pytest.raises(UserError, match=message):
         read_params(extra)
+
+
+DESCRIPTION = """{"crowdjury":{"format":1,"connected":true,"replaced":{"maximum_annotations":2},
+"audit":[[8,"label","No",0.9,0.9]],"audit_after":{"8":"2026"},"questions":["label"],"tabs":[[4,"Consensus"]],
+"overlaps":{"maximum":2,"cohort":30,"last_task":9,"runs":[[1,1,false],[7,2,true]]}}}"""
+
+
+def backend(extra_params, description=""):
+    return {"id": 1, "extra_params": extra_params, "description": description}
+
+
+@pytest.mark.parametrize("description", ["", None, "Our jury"])
+def test_a_record_that_is_only_in_the_extra_parameters_is_read(description):
+    params = read_backends([backend(PARAMS, description)])
+    assert params == read_params(PARAMS)
+    assert (params.record.questions, params.record.overlaps) == (None, None)
+
+
+def test_the_record_in_the_description_outranks_its_copy_which_can_only_add_to_the_audit():
+    policy, record = read_backends([backend(PARAMS, DESCRIPTION)])
+    assert (policy, record.replaced) == ({"max_votes": 5}, {"maximum_annotations": 2})
+    assert [claim[0] for claim in record.audit] == [8, 7]
+    assert (record.audit_after, record.questions, record.tabs) == ({8: "2026"}, ["label"], [(4, "Consensus")])
+    assert record.overlaps.runs == [(1, 1, False), (7, 2, True)]
+    assert read_backends([backend(Params(policy, record).dumps(), record.dumps())]) == (policy, record)
+
+
+def test_of_two_backends_the_older_knows_the_projects_own_settings():
+    older = Params({}, Record(replaced={"maximum_annotations": 1}))
+    newer = Params({"budget": 9}, Record(connected=True, replaced={"maximum_annotations": 3, "model_version": "llm"}))
+    policy, record = read_backends([backend(older.dumps()), backend(newer.dumps())])
+    assert (policy, record.connected) == ({"budget": 9}, True)
+    assert record.replaced == {"maximum_annotations": 1, "model_version": "llm"}
+
+
+def test_a_damaged_description_is_refused():
+    with pytest.raises(UserError, match="description of ML backend 1 is damaged"):
+        read_backends([backend(PARAMS, DESCRIPTION[:50])])

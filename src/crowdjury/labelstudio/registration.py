@@ -1,13 +1,14 @@
 """Register our backend and its webhook in a project, and take them out again."""
 
 import time
+from operator import itemgetter
 from typing import Any
 from urllib.parse import urlsplit
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio, webhook_url
 from crowdjury.labelstudio.http import LabelStudioError
-from crowdjury.labelstudio.params import Params
+from crowdjury.labelstudio.params import Params, Record
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.settings import WEBHOOK_HEADER, Settings
 
@@ -16,33 +17,49 @@ BLOCKED = (
     "Start it with both ML_BLOCK_LOCAL_IP=false and SSRF_PROTECTION_ENABLED=false."
 )
 # Anyone who reads a backend makes Label Studio save it again, which can undo our write. So we check, and repeat.
-_ATTEMPTS, _CHECK_AFTER = 3, 0.5
+_ATTEMPTS, _CHECK_AFTER = 5, 0.5
+
+
+def our_backends(client: LabelStudio, project: int) -> list[dict[str, Any]]:
+    """The oldest first. Ask sparingly, for the reason that `LabelStudio.backend` gives."""
+    backends = client.call("GET", "/api/ml/", project=project)
+    return sorted((row for row in backends if row["model_version"] == MODEL_VERSION), key=itemgetter("id"))
 
 
 def save_backend(
     client: LabelStudio, settings: Settings, project: int, backend: dict[str, Any] | None, url: str, params: Params
 ) -> dict[str, Any]:
-    """Create or update it. Label Studio first checks that it can reach `url`."""
+    """Create or update it, and delete any other of ours with its webhook. Label Studio first checks `url`."""
     # With this title, the project may name our model version before any prediction exists.
     body = {
         "project": project,
         "url": url,
         "title": MODEL_VERSION,
         "extra_params": params.dumps(),
+        "description": params.record.dumps(),
         "auth_method": "NONE",
     }
     if settings.basic_auth_user:
         password = settings.basic_auth_pass.get_secret_value()
         body |= {"auth_method": "BASIC_AUTH", "basic_auth_user": settings.basic_auth_user, "basic_auth_pass": password}
+    addresses = {backend["url"]} if backend else set()
     for _ in range(_ATTEMPTS):
         try:
             saved = client.call(*(("PATCH", f"/api/ml/{backend['id']}") if backend else ("POST", "/api/ml/")), body)
         except LabelStudioError as error:
             raise _explain(error, url) from None
         time.sleep(_CHECK_AFTER)
-        if backend := client.backend(project):
-            if backend["extra_params"] == body["extra_params"]:
+        found = our_backends(client, project)
+        backend = found[0] if found else None
+        addresses |= {row["url"] for row in found}
+        if backend:
+            if len(found) == 1 and all(backend[key] == body[key] for key in ("extra_params", "description")):
+                for address in addresses:
+                    if webhook_url(address) != webhook_url(url):
+                        remove_webhooks(client, project, address)
                 return backend
+            for copy in found[1:]:
+                delete(client, f"/api/ml/{copy['id']}")
         elif saved["model_version"] != MODEL_VERSION:
             client.call("DELETE", f"/api/ml/{saved['id']}")
             remove_webhooks(client, project, url)
@@ -52,21 +69,29 @@ def save_backend(
     )
 
 
-def remove_backend(client: LabelStudio, project: int, backend: dict[str, Any]) -> None:
-    remove_webhooks(client, project, backend["url"])
+def keep_record(client: LabelStudio, backend: dict[str, Any], record: Record) -> None:
+    """Write the record where the settings form cannot erase it, and change nothing else."""
+    body = {key: backend[key] for key in ("project", "url", "auth_method")} | {"description": record.dumps()}
+    if backend["auth_method"] == "BASIC_AUTH":  # an empty password stands for the stored one
+        body |= {"basic_auth_user": backend["basic_auth_user"], "basic_auth_pass": ""}
+    client.call("PATCH", f"/api/ml/{backend['id']}", body)
+
+
+def remove_backends(client: LabelStudio, project: int, backends: list[dict[str, Any]]) -> None:
     for _ in range(_ATTEMPTS):
-        client.call("DELETE", f"/api/ml/{backend['id']}")
+        for backend in reversed(backends):
+            remove_webhooks(client, project, backend["url"])
+            delete(client, f"/api/ml/{backend['id']}")
         time.sleep(_CHECK_AFTER)
-        if not (found := client.backend(project)):
+        if not (backends := our_backends(client, project)):
             return
-        backend = found
     raise UserError("The backend keeps coming back. Delete it under Settings > Model in Label Studio.")
 
 
 def save_webhook(client: LabelStudio, settings: Settings, project: int, url: str) -> None:
     """Label Studio makes one along with the backend, but without our secret."""
     wanted = webhook_settings(settings)
-    hooks = client.webhooks(project, url)
+    hooks = sorted(client.webhooks(project, url), key=itemgetter("id"))
     try:
         if not hooks:
             client.call("POST", "/api/webhooks/", {"project": project, "url": webhook_url(url), **wanted})
@@ -74,6 +99,8 @@ def save_webhook(client: LabelStudio, settings: Settings, project: int, url: str
             client.call("PATCH", f"/api/webhooks/{hooks[0]['id']}/", wanted)
     except LabelStudioError as error:
         raise _explain(error, url) from None
+    for copy in hooks[1:]:
+        delete(client, f"/api/webhooks/{copy['id']}/")
 
 
 def webhook_settings(settings: Settings) -> dict[str, Any]:
@@ -83,7 +110,16 @@ def webhook_settings(settings: Settings) -> dict[str, Any]:
 
 def remove_webhooks(client: LabelStudio, project: int, url: str) -> None:
     for hook in client.webhooks(project, url):
-        client.call("DELETE", f"/api/webhooks/{hook['id']}/")
+        delete(client, f"/api/webhooks/{hook['id']}/")
+
+
+def delete(client: LabelStudio, path: str) -> None:
+    """It is no fault if somebody else has just deleted it."""
+    try:
+        client.call("DELETE", path)
+    except LabelStudioError as error:
+        if error.status != 404:
+            raise
 
 
 def check_webhook_host(url: str) -> None:
@@ -106,7 +142,7 @@ def unreachable(url: str) -> str:
 
 
 def _explain(error: LabelStudioError, url: str) -> UserError:
-    if error.status == 403:
+    if error.blocked_address:
         return UserError(BLOCKED)
     if error.status != 400:
         return error

@@ -1,10 +1,13 @@
 """The Data Manager tabs that we add."""
 
 import json
-from typing import Any
+from collections.abc import Sequence
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from crowdjury.labelstudio.client import LabelStudio, task_filter
 from crowdjury.labelstudio.predictions import AUDIT, HARD, status_token
+from crowdjury.labelstudio.registration import delete
 
 # The labeling page loads the first tab's rows, so that tab shows nothing of ours, and nobody's votes.
 FIRST = "Tasks (no verdicts)"
@@ -14,9 +17,11 @@ TOKENS = {
     "Hard tasks": HARD,
     "Consensus": status_token("settled"),
 }
+STANDARD = (FIRST, *TOKENS)
 AUDIT_TAB = "Audit"
 _ALL_TOKENS = TOKENS | {AUDIT_TAB: AUDIT}
 
+_VERDICT_WIDTH = {"tasks:predictions_results": 330}
 _VERDICT_COLUMNS = ["predictions_score", "predictions_results"]
 # fmt: off
 _CLUTTER = [
@@ -27,33 +32,78 @@ _CLUTTER = [
 # fmt: on
 
 
-def our_tabs(client: LabelStudio, project: int) -> dict[str, int]:
-    """Title -> id. A user's own tab of the same title is not ours, since it lacks our filter."""
-    return _ours(client.call("GET", "/api/dm/views/", project=project))
+View = dict[str, Any]
+Known = Sequence[tuple[int, str]]  # `Record.tabs`
 
 
-def add_tabs(client: LabelStudio, project: int, titles: list[str]) -> dict[str, int]:
-    """Add those that are missing, and keep the blind tab first."""
-    views = client.call("GET", "/api/dm/views/", project=project)
-    ours, order = _ours(views), [view["id"] for view in views]
+class Survey(NamedTuple):
+    """The titles of the tabs that need mending."""
+
+    missing: list[str]
+    doubled: list[str]
+    unfiltered: list[str]
+
+
+def survey_tabs(client: LabelStudio, project: int, known: Known) -> Survey:
+    ours = _ours(_views(client, project), known)
+    return Survey(
+        missing=[title for title in STANDARD if title not in ours],
+        doubled=[title for title, views in ours.items() if len(views) > 1],
+        unfiltered=[title for title, views in ours.items() if not _has_filter(views[0], title)],
+    )
+
+
+def add_tabs(client: LabelStudio, project: int, titles: Sequence[str], known: Known = ()) -> dict[str, int]:
+    """Add those that are missing, mend the others, and keep the blind tab first. Returns title -> id."""
+    present = _ours(_views(client, project), known)
     for title in titles:
-        if title not in ours:
-            ours[title] = client.call("POST", "/api/dm/views/", {"project": project, "data": _tab(title)})["id"]
-            order.append(ours[title])
-    wanted = sorted(order, key=lambda view: view != ours.get(FIRST))
-    if wanted != [view["id"] for view in views]:
+        if title not in present:
+            client.call("POST", "/api/dm/views/", {"project": project, "data": _tab(title)})
+    views, kept, copies = _views(client, project), {}, set()
+    for title, (view, *others) in _ours(views, known).items():
+        kept[title] = view["id"]
+        copies |= {other["id"] for other in others}
+        if not _has_filter(view, title):
+            data = view["data"] | {"filters": _tab(title)["filters"]}
+            client.call("PATCH", f"/api/dm/views/{view['id']}/", {"project": project, "data": data})
+    for copy in copies:
+        delete(client, f"/api/dm/views/{copy}/")
+    order = [view["id"] for view in views if view["id"] not in copies]
+    if (wanted := sorted(order, key=lambda view: view != kept.get(FIRST))) != order:
         client.call("POST", "/api/dm/views/order/", {"project": project, "ids": wanted})
-    return ours
+    return kept
 
 
-def _ours(views: list[dict[str, Any]]) -> dict[str, int]:
-    found = {}
-    for view in views:
-        data = view.get("data") or {}
-        title = data.get("title", "")
-        if title == FIRST or (title in _ALL_TOKENS and _ALL_TOKENS[title] in json.dumps(data.get("filters"))):
-            found[title] = view["id"]
+def remove_tabs(client: LabelStudio, project: int, known: Known) -> None:
+    for views in _ours(_views(client, project), known).values():
+        for view in views:
+            delete(client, f"/api/dm/views/{view['id']}/")
+
+
+def _views(client: LabelStudio, project: int) -> list[View]:
+    return client.call("GET", "/api/dm/views/", project=project)
+
+
+def _ours(views: list[View], known: Known) -> dict[str, list[View]]:
+    """Our tabs under the titles that we gave them, the oldest first."""
+    titles = dict(known)
+    found: dict[str, list[View]] = {}
+    for view in sorted(views, key=itemgetter("id")):
+        if title := titles.get(view["id"]) or _recognise(view):
+            found.setdefault(title, []).append(view)
     return found
+
+
+def _recognise(view: View) -> str | None:
+    """A tab that is not in the record. A user's own tab of the same title lacks our filter and our column width."""
+    data = view.get("data") or {}
+    title = data.get("title", "")
+    has_width = _VERDICT_WIDTH.items() <= (data.get("columnsWidth") or {}).items()
+    return title if title == FIRST or (title in _ALL_TOKENS and (has_width or _has_filter(view, title))) else None
+
+
+def _has_filter(view: View, title: str) -> bool:
+    return title == FIRST or _ALL_TOKENS[title] in json.dumps((view.get("data") or {}).get("filters"))
 
 
 def _tab(title: str) -> dict[str, Any]:
@@ -65,7 +115,7 @@ def _tab(title: str) -> dict[str, Any]:
         "target": "tasks",
         "filters": {"conjunction": "and", "items": filters},
         "ordering": [] if blind else ["tasks:predictions_score"],
-        "columnsWidth": {"tasks:predictions_results": 330},
+        "columnsWidth": _VERDICT_WIDTH,
         # Without this key, the prediction columns appear but get no values.
         "hiddenColumns": {
             "explore": [f"tasks:{column}" for column in _CLUTTER + (_VERDICT_COLUMNS if blind else [])],

@@ -11,11 +11,14 @@ from redis import Redis, RedisError
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.http import LabelStudioError
-from crowdjury.labelstudio.params import read_params
+from crowdjury.labelstudio.params import Record, read_backends
 from crowdjury.labelstudio.questions import parse_config
-from crowdjury.labelstudio.registration import BLOCKED, unreachable, webhook_settings
+from crowdjury.labelstudio.registration import BLOCKED, our_backends, unreachable, webhook_settings
+from crowdjury.labelstudio.tabs import survey_tabs
 from crowdjury.labelstudio.tasks import MODEL_VERSION
+from crowdjury.labelstudio.versions import check_version
 from crowdjury.live.queue import open_queue
+from crowdjury.live.redis_faults import check_redis, explain
 from crowdjury.live.shared_config import command_policy
 from crowdjury.live.store import Store, connect_redis
 from crowdjury.settings import WEBHOOK_HEADER, Settings
@@ -35,13 +38,22 @@ class _NoteError(UserError):
 
 def run_checks(settings: Settings, project: int | None) -> Iterator[Finding]:
     """A check is left out when one that it rests on has failed."""
+    try:
+        yield from _all_checks(settings, project)
+    except RedisError as error:
+        yield Finding("FAIL", "Redis", explain(error, settings))
+
+
+def _all_checks(settings: Settings, project: int | None) -> Iterator[Finding]:
     redis = connect_redis(settings, timeout=5)
-    has_redis = yield from _check("Redis", _redis, settings, redis)
+    has_redis = yield from _check("Redis", check_redis, settings, redis)
     if has_redis:
         yield from _check("worker", _worker, settings, redis)
     if not (yield from _check("token", _token, settings)):
         return
     client = LabelStudio(settings)
+    if not (yield from _check("version", _version, client)):
+        return
     projects = [project] if project else [p for p in filter(settings.allows, client.project_ids()) if client.backend(p)]
     if not projects:
         yield Finding("note", "projects", "No project has a crowdjury backend yet. Run `crowdjury connect PROJECT_ID`.")
@@ -63,33 +75,22 @@ def _project_checks(settings: Settings, client: LabelStudio, store: Store | None
     try:
         if not settings.allows(number):
             raise UserError("It is not in CROWDJURY_ALLOWED_PROJECTS. Add it there.")
-        project, backend = client.project(number), client.backend(number)
+        project, backends = client.project(number), our_backends(client, number)
     except UserError as error:
         yield Finding("FAIL", name, str(error))
         return
     yield from _check(f"{name}, labeling config", _config, project)
-    yield from _check(f"{name}, Label Studio reaches us", _reaches_us, settings, client, number, backend)
-    if backend is None:
+    yield from _check(f"{name}, Label Studio reaches us", _reaches_us, settings, client, number, backends)
+    if not backends:
         return
-    yield from _check(f"{name}, webhook", _webhook, settings, client, number, backend)
-    if (yield from _check(f"{name}, policy", _policy, settings, number, backend)):
-        yield from _check(f"{name}, blind voting", _blind, project, backend)
+    yield from _check(f"{name}, webhook", _webhook, settings, client, number, backends[0])
+    if (yield from _check(f"{name}, policy", _policy, settings, number, backends)):
+        record = read_backends(backends).record
+        yield from _check(f"{name}, blind voting", _blind, project, record)
+        if record.connected:
+            yield from _check(f"{name}, tabs", _tabs, client, number, record)
     if store:
         yield from _check(f"{name}, last job", _last_job, store)
-
-
-def _redis(settings: Settings, redis: Redis) -> str:
-    try:
-        redis.ping()
-    except RedisError as error:
-        if settings.redis_url:
-            raise UserError(
-                f"{type(error).__name__} at REDIS_URL. Start Redis, or correct the address and password."
-            ) from None
-        raise UserError(
-            "REDIS_URL is not set, and no private Redis runs. Start `crowdjury up`, or set REDIS_URL."
-        ) from None
-    return "answers"
 
 
 def _worker(settings: Settings, redis: Redis) -> str:
@@ -116,19 +117,35 @@ def _token(settings: Settings) -> str:
     return f"accepted by {settings.label_studio_url}"
 
 
+def _version(client: LabelStudio) -> str:
+    support = check_version(client)
+    if not support.tested:
+        raise _NoteError(support.text)
+    return support.text
+
+
 def _config(project: dict[str, Any]) -> str:
     form = parse_config(project["label_config"])
     unjudged = "".join(f" Cannot judge {name}: {why}." for name, why in form.unjudged)
     if not form.questions:
         raise UserError(f"It has no question. Add a single-choice Choices control, or a Pairwise one.{unjudged}")
-    return f"judges {', '.join(question.name for question in form.questions)}.{unjudged}"
+    judged = f"judges {', '.join(question.name for question in form.questions)}.{unjudged}"
+    if form.warnings:
+        raise _NoteError(" ".join([judged, *form.warnings]))
+    return judged
 
 
-def _reaches_us(settings: Settings, client: LabelStudio, project: int, backend: dict[str, Any] | None) -> str:
+def _reaches_us(settings: Settings, client: LabelStudio, project: int, backends: list[dict[str, Any]]) -> str:
     """Label Studio has just called the backend, in order to list it."""
-    if backend is None:
+    if not backends:
         _check_not_blocked(client, settings.backend_url or settings.own_url)
         raise UserError(f"The project has no crowdjury backend. Run `crowdjury connect {project}`.")
+    if len(backends) > 1:
+        raise UserError(
+            f"The project has {len(backends)} crowdjury backends, so Label Studio makes every call that often. "
+            f"`crowdjury connect {project}` mends it."
+        )
+    backend = backends[0]
     address = urlsplit(backend["url"])
     url = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
     if backend["state"] == "CO":
@@ -148,7 +165,7 @@ def _check_not_blocked(client: LabelStudio, url: str) -> None:
         try:
             client.call("POST", path, body)
         except LabelStudioError as error:
-            if error.status == 403:
+            if error.blocked_address:
                 raise UserError(BLOCKED) from None
 
 
@@ -163,6 +180,10 @@ def _webhook(settings: Settings, client: LabelStudio, project: int, backend: dic
     hooks = client.webhooks(project, backend["url"])
     if not hooks:
         raise UserError(f"There is none. {fix}")
+    if len(hooks) > 1:
+        raise UserError(
+            f"There are {len(hooks)}, so each vote is sent that often. `crowdjury connect {project}` mends it."
+        )
     wrong = [key for key, value in webhook_settings(settings).items() if key != "headers" and hooks[0][key] != value]
     if wrong:
         raise UserError(f"It has {wrong[0]} switched off. {fix}")
@@ -171,24 +192,38 @@ def _webhook(settings: Settings, client: LabelStudio, project: int, backend: dic
     return "sends every event"
 
 
-def _policy(settings: Settings, project: int, backend: dict[str, Any]) -> str:
-    overrides = read_params(backend["extra_params"]).policy
+def _policy(settings: Settings, project: int, backends: list[dict[str, Any]]) -> str:
+    overrides = read_backends(backends).policy
     policy, warning = command_policy(connect_redis(settings, timeout=2), project, overrides)
     if warning:
         raise _NoteError(warning)
     return f"{policy.min_votes} to {policy.max_votes} votes, confidence {policy.confidence:g}"
 
 
-def _blind(project: dict[str, Any], backend: dict[str, Any]) -> str:
+def _blind(project: dict[str, Any], record: Record) -> str:
     if not project["show_collab_predictions"]:
         return "the label stream hides predictions"
     fix = f"`crowdjury connect {project['id']}` hides them."
-    if read_params(backend["extra_params"]).record.connected:
+    if record.connected:
         raise UserError(f"Annotators can see predictions, so open tasks get no verdict. {fix}")
     title = (
         "" if project["model_version"] == MODEL_VERSION else f" For the score column, name the backend {MODEL_VERSION}."
     )
     raise _NoteError(f"We only watch, and judge finished tasks. Annotators can see predictions. {fix}{title}")
+
+
+def _tabs(client: LabelStudio, project: int, record: Record) -> str:
+    survey = survey_tabs(client, project, record.tabs)
+    faults = {
+        "These exist more than once": survey.doubled,
+        "These have lost their filter, and list the wrong tasks": survey.unfiltered,
+        "These are missing": survey.missing,
+    }
+    if found := "".join(f"{fault}: {', '.join(titles)}. " for fault, titles in faults.items() if titles):
+        # A missing tab may have been closed on purpose, and misleads nobody.
+        level = UserError if survey.doubled or survey.unfiltered else _NoteError
+        raise level(f"{found}`crowdjury connect {project}` mends it.")
+    return "each is there once, with its filter"
 
 
 def _last_job(store: Store) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -11,17 +12,19 @@ import msgspec
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio, counts_of
 from crowdjury.labelstudio.http import LabelStudioError
-from crowdjury.labelstudio.params import read_params
+from crowdjury.labelstudio.params import Record, kept_record, read_backends
 from crowdjury.labelstudio.predictions import Change
 from crowdjury.labelstudio.questions import parse_config
+from crowdjury.labelstudio.registration import keep_record, our_backends
 from crowdjury.labelstudio.tasks import MODEL_VERSION, Task
 from crowdjury.live import results, stalls
 from crowdjury.live.mirror import Mirror
 from crowdjury.live.plan import Edit, Mode, plan, slots_wanted
 from crowdjury.live.queue import Hints
-from crowdjury.live.snapshot import judge_tasks
+from crowdjury.live.snapshot import judge_tasks, steers
 from crowdjury.live.store import State, Store
 from crowdjury.live.team import find_team, keep_names, name_leavers
+from crowdjury.live.turns import turn
 from crowdjury.live.writer import Writer
 from crowdjury.settings import Policy, Settings, load_policy, make_policy
 
@@ -95,12 +98,17 @@ class Sync:
     def _read_backend(self) -> None:
         state = self.state
         self.hints.rechecked()
-        backend = self.client.backend(self.store.project)
-        if backend is None:
+        backends = our_backends(self.client, self.store.project)
+        if not backends:
             raise NotOursError
+        if len(backends) > 1:
+            # Our read made each call /setup with its own extra parameters. Taken for news, that would never end.
+            self.hints.rechecked()
         try:
-            state.overrides, state.record = read_params(backend["extra_params"])
-            state.params_error = ""
+            state.overrides, record = read_backends(backends)
+            state.record, state.params_error = record.brief(), ""
+            if backends[0]["state"] == "CO" and record != (kept_record(backends[0]) or Record()):
+                self._keep_record()
         except UserError as error:
             state.params_error = str(error)
         if state.record.leaving:
@@ -108,6 +116,12 @@ class Sync:
         state.people = keep_names(self.client.people(), state.people)
         state.own_id = state.own_id or self.client.own_id()
         state.backend_read_at = time.time()
+
+    def _keep_record(self) -> None:
+        """Some of the record is only in the extra parameters, where a stale settings form would erase it."""
+        with turn(self.store.redis, self.store.project, patience=0) as ours, suppress(LabelStudioError):
+            if ours and (backends := our_backends(self.client, self.store.project)):
+                keep_record(self.client, backends[0], read_backends(backends).record)
 
     def _policy(self) -> Policy:
         try:
@@ -179,9 +193,7 @@ class Sync:
             if policy.model_dump(mode="json") != state.policy:
                 state.policy, state.policy_error = policy.model_dump(mode="json"), ""
 
-        mode = Mode(
-            state.record.connected, state.blind, state.record.connected and policy.reopen and bool(form.questions)
-        )
+        mode = Mode(state.record.connected, state.blind, steers(form, policy, state.record))
         if mode.steers:
             state.waiting = stalls.start_waiting(state.waiting, tasks, slots_wanted(judgement), time.time())
         edits = plan(tasks, judgement, mode, spare)

@@ -1,0 +1,4 @@
+"""What a person can ask crowdjury to do to a project. An action says what it will change, and then does it.
+
+Nothing here prints or prompts. Two actions on one project take turns.
+"""

@@ -1,0 +1,132 @@
+"""Stop judging a project, and put it back as it was."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from msgspec.structs import replace
+
+from crowdjury.actions.project import Project
+from crowdjury.errors import UserError
+from crowdjury.labelstudio import registration, tabs
+from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.overlaps import restored_overlaps
+from crowdjury.labelstudio.params import Params, Record
+from crowdjury.labelstudio.predictions import metas
+from crowdjury.labelstudio.tasks import MODEL_VERSION, Task
+
+# Long enough for a running job to finish the write in hand and see that it must stop.
+HANDOVER_SECONDS = 2
+
+
+def plan_disconnect(project: Project) -> list[str]:
+    """What `disconnect` will change. Empty when there is nothing to do."""
+    if not project.backends:
+        return []
+    policy, record = project.params
+    lines = [
+        "Removes crowdjury's backend, webhook and tabs. No annotation changes.",
+        "Removes its verdicts on open tasks, and those that it withholds. The other verdicts stay.",
+    ]
+    if _has_begun(record):
+        lines += ["Puts the project's settings back.", *_describe_overlaps(project)]
+    if policy or record.audit:  # they live nowhere else
+        kept = Params(policy, Record(audit=record.audit, audit_after=record.audit_after))
+        lines.append(
+            "These extra parameters go with the backend. To have them back after another `connect`, "
+            f"paste them into its form under Settings > Model:\n{kept.dumps()}"
+        )
+    return lines
+
+
+def disconnect(project: Project) -> list[str]:
+    """Returns what could not be put back exactly."""
+    with project.turn() as current:
+        return _disconnect(current) if current.backends else []
+
+
+def _disconnect(project: Project) -> list[str]:
+    record = project.params.record
+    with suppress(UserError):  # our server may be gone for good, and then no job needs telling
+        project.save_record(replace(record, leaving=True))
+        time.sleep(HANDOVER_SECONDS)
+
+    shortfalls = list(_restore_settings(project)) if _has_begun(record) else []
+    tasks, states = project.read_tasks(), {}
+    if _has_begun(record) and _steered(project):
+        own = _own_settings(project)
+        states = restored_overlaps(tasks, record.overlaps, own, project.backends[0]["created_at"])
+        if _cohort_is_unknown(project):
+            shortfalls.append("The cohort was drawn again, so some tasks may have another overlap than before.")
+    for task in project.observer.track(tasks, "Restoring tasks", len(tasks)):
+        _restore_task(project, task, *states.get(task.id, (task.overlap, task.is_labeled)))
+    tabs.remove_tabs(project.client, project.id, record.tabs)
+    # The backend goes last: it holds the record, so a run that is cut short can be repeated.
+    registration.remove_backends(project.client, project.id, project.backends)
+    return shortfalls
+
+
+def _has_begun(record: Record) -> bool:
+    """`connect` may have been cut short."""
+    return record.connected or bool(record.replaced)
+
+
+def _steered(project: Project) -> bool:
+    """Whether we have been setting the tasks' overlaps."""
+    try:
+        return "maximum_annotations" in project.params.record.replaced or project.policy().reopen
+    except UserError:  # a broken policy must not stand in the way of leaving
+        return True
+
+
+def _own_settings(project: Project) -> dict[str, Any]:
+    return project.details | project.params.record.replaced
+
+
+def _cohort_is_unknown(project: Project) -> bool:
+    noted, own = project.params.record.overlaps, _own_settings(project)
+    return not (noted and noted.fit(own)) and own["maximum_annotations"] > 1 and own["overlap_cohort_percentage"] < 100
+
+
+def _describe_overlaps(project: Project) -> Iterator[str]:
+    noted, own = project.params.record.overlaps, _own_settings(project)
+    if not _steered(project):
+        return
+    if noted and noted.fit(own):
+        yield "Puts each task's overlap back. Tasks added since `connect` follow the project's settings."
+    elif _cohort_is_unknown(project):
+        yield (
+            f"There is no record of which tasks were in the {own['overlap_cohort_percentage']}% cohort. "
+            f"Those with the most votes before `connect` get overlap {own['maximum_annotations']}, and the rest 1."
+        )
+    else:
+        yield f"There is no record of each task's own overlap, so all get the project's: {own['maximum_annotations']}."
+
+
+def _restore_settings(project: Project) -> Iterator[str]:
+    client, path, replaced = project.client, f"/api/projects/{project.id}/", project.params.record.replaced
+    client.call("PATCH", path, replaced | {"model_version": ""})
+    if (version := replaced.get("model_version")) and version != MODEL_VERSION:
+        try:
+            client.call("PATCH", path, {"model_version": version})
+        except LabelStudioError as error:
+            if error.status != 400:
+                raise
+            yield f"The model version {version!r} no longer exists, so none is chosen."
+
+
+def _restore_task(project: Project, task: Task, overlap: int, finished: bool) -> None:
+    client = project.client
+    if (task.overlap, task.is_labeled) != (overlap, finished):
+        client.call("PATCH", f"/api/tasks/{task.id}/", {"overlap": overlap, "is_labeled": finished})
+    for prediction in task.ours:
+        # A verdict on an open task would be pre-selected for whoever opens its row.
+        if finished and all("verdict" in meta for meta in metas(prediction.result).values()):
+            continue
+        path = f"/api/predictions/{prediction.id}/"
+        # Deleting a prediction would alter the annotations that were made from it.
+        if any(annotation.parent_prediction == prediction.id for annotation in task.annotations):
+            client.call("PATCH", path, {"task": task.id, "result": [], "score": None})
+        else:
+            client.call("DELETE", path)

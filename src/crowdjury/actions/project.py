@@ -1,0 +1,100 @@
+"""One live project, as actions and commands see it: read all of it, judge it, and take a turn at changing it."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from crowdjury.errors import UserError
+from crowdjury.labelstudio import registration
+from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.labelstudio.params import Params, Record, read_backends
+from crowdjury.labelstudio.questions import parse_config
+from crowdjury.labelstudio.tasks import Task
+from crowdjury.settings import Policy, Settings
+
+if TYPE_CHECKING:
+    from crowdjury.judge.judgement import Judgement
+
+Item = TypeVar("Item")
+TURN_PATIENCE = 600  # seconds
+
+
+class Observer:
+    """Hears how an action is going. This one shows nothing."""
+
+    def track(self, items: Iterable[Item], doing: str, total: int) -> Iterable[Item]:
+        return items
+
+    def warn(self, text: str) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Project:
+    settings: Settings
+    client: LabelStudio
+    id: int
+    details: dict[str, Any]  # as the API gives the project
+    backends: list[dict[str, Any]]  # ours, the oldest first; more than one is a fault
+    observer: Observer
+
+    @classmethod
+    def read(cls, settings: Settings, project: int, observer: Observer | None = None) -> Self:
+        if not settings.allows(project):
+            raise UserError(f"Project {project} is not in CROWDJURY_ALLOWED_PROJECTS. Add it there.")
+        client = LabelStudio(settings)
+        # In this order: `connect` saves its record before it changes a setting.
+        details = client.project(project)
+        backends = registration.our_backends(client, project)
+        return cls(settings, client, project, details, backends, observer or Observer())
+
+    @contextmanager
+    def turn(self) -> Iterator[Self]:
+        """Wait for any other action on this project to end. Yields the project as that action left it."""
+        from crowdjury.live.store import connect_redis
+        from crowdjury.live.turns import turn
+
+        with turn(connect_redis(self.settings, timeout=2), self.id, TURN_PATIENCE) as ours:
+            if not ours:
+                raise UserError(f"Another command is still changing project {self.id}. Try again when it has ended.")
+            yield self.read(self.settings, self.id, self.observer)
+
+    @property
+    def backend(self) -> dict[str, Any] | None:
+        return self.backends[0] if self.backends else None
+
+    @property
+    def params(self) -> Params:
+        return read_backends(self.backends)
+
+    def save_record(self, record: Record) -> None:
+        """For a project that has our backend."""
+        backend, params = self.backends[0], self.params._replace(record=record)
+        registration.save_backend(self.client, self.settings, self.id, backend, backend["url"], params)
+
+    def policy(self) -> Policy:
+        from crowdjury.live.shared_config import command_policy
+        from crowdjury.live.store import connect_redis
+
+        policy, warning = command_policy(connect_redis(self.settings, timeout=2), self.id, self.params.policy)
+        if warning:
+            self.observer.warn(warning)
+        return policy
+
+    def read_tasks(self) -> list[Task]:
+        tasks = (task for page in self.client.pages(self.id) for task in page.tasks)
+        return list(self.observer.track(tasks, "Reading tasks", self.details["task_number"] or 0))
+
+    def judge(self, tasks: list[Task], policy: Policy | None = None, record: Record | None = None) -> "Judgement":
+        from crowdjury.live.snapshot import judge_tasks
+        from crowdjury.live.team import find_team, name_leavers
+
+        policy, people = policy or self.policy(), name_leavers(self.client, self.client.people(), tasks)
+        team = find_team(tasks, people, self.client.own_id(), policy.min_votes)
+        waited = time.time() - team.joined_at > self.settings.abandoned_after
+        form = parse_config(self.details["label_config"])
+        return judge_tasks(
+            tasks, form, policy, record=record or self.params.record, people=people, team=team, waited=waited
+        )
