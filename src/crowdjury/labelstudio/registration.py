@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio, webhook_url
-from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.http import LabelStudioError, UnknownPathError
 from crowdjury.labelstudio.params import Params, Record
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.settings import WEBHOOK_HEADER, Settings
@@ -118,7 +118,8 @@ def delete(client: LabelStudio, path: str) -> None:
     try:
         client.call("DELETE", path)
     except LabelStudioError as error:
-        if error.status != 404:
+        # For a missing backend, Label Studio sends its page for an unknown address.
+        if error.status != 404 and not isinstance(error, UnknownPathError):
             raise
 
 
