@@ -15,6 +15,21 @@ RANK_TOLERANCE = 0.05
 
 # Tabs filter by substring, so a token is part of no other token and of no ordinary text.
 HARD, AUDIT = "cj_hard", "cj_audit"
+# The Data Manager's cell shows three lines. These fill what the verdict leaves, and so keep the JSON out of sight.
+RULES = f" {'_' * 60}" * 2
+# A value's keys that mean something to Label Studio's editor, besides those that end in "labels".
+EDITOR_KEYS = {
+    "choices",
+    "datetime",
+    "item_index",
+    "number",
+    "ranker",
+    "rating",
+    "selected",
+    "sequence",
+    "taxonomy",
+    "text",
+}
 
 
 class Verdict(NamedTuple):
@@ -100,7 +115,9 @@ def _headline(verdicts: Sequence[Verdict], withhold: bool) -> str:
         f"{f'{verdict.question.name}: ' if len(verdicts) > 1 else ''}{verdict.label} {verdict.confidence:.0%}"
         for verdict in verdicts
     ]
-    return f"{'withheld' if withhold else ' | '.join(said)} ({_votes(max(verdict.votes for verdict in verdicts))})"
+    return (
+        f"{'withheld' if withhold else ' | '.join(said)} ({_votes(max(verdict.votes for verdict in verdicts))}){RULES}"
+    )
 
 
 def _votes(count: int) -> str:
@@ -119,7 +136,7 @@ def _item(verdict: Verdict, flags: list[str], withhold: bool) -> dict[str, Any]:
         "confidence": round(verdict.confidence, 4),
         "flags": flags,
     }
-    value: dict[str, Any] = {"selected": "none"} if question.kind == "pairwise" else {"choices": []}
+    value = _nothing_selected(question)
     if not withhold:
         value = {"selected": verdict.label} if question.kind == "pairwise" else {"choices": [verdict.label]}
         meta |= {"text": [f"{verdict.label} {verdict.confidence:.0%} ({votes})"], "verdict": verdict.label}
@@ -132,3 +149,14 @@ def _item(verdict: Verdict, flags: list[str], withhold: bool) -> dict[str, Any]:
         "type": question.kind,
         "value": value,
     }
+
+
+def _nothing_selected(question: Question) -> dict[str, Any]:
+    """Validation demands that a Pairwise value has `selected`, and the editor fails on any but left or right.
+
+    Validation also takes a value under the control's name, where the editor does not look.
+    """
+    if question.kind != "pairwise":
+        return {"choices": []}
+    editor_looks = question.name in EDITOR_KEYS or question.name.endswith("labels")
+    return {} if editor_looks else {question.name: {"selected": "none"}}
