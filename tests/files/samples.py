@@ -3,8 +3,13 @@
 import csv
 import io
 import json
+import re
+import shlex
 from pathlib import Path
 
+import pytest
+
+from crowdjury.errors import UserError
 from crowdjury.files.options import InputOptions
 from crowdjury.files.reading import read_votes
 from crowdjury.judge.project import judge
@@ -35,6 +40,20 @@ def read(*paths, **options):
 
 def judged(*paths, **options):
     return judge(*read(*paths, **options))
+
+
+def following(hint):
+    """The options that a message tells the user to pass, up to the end of that sentence."""
+    words = shlex.split(re.search(r"--(?!label-config)\w.*?(?=\.( |$)|$)", hint[hint.lower().index("pass ") :])[0])
+    flags = list(zip(words[::2], words[1::2], strict=True))
+    options = {flag.removeprefix("--"): value for flag, value in flags if flag != "--column"}
+    return options | {"columns": [value for flag, value in flags if flag == "--column"]}
+
+
+def refusal(*paths, **options):
+    with pytest.raises(UserError) as caught:
+        read(*paths, **options)
+    return str(caught.value)
 
 
 def votes_of(judgement):

@@ -45,7 +45,7 @@ def test_one_id_for_two_different_tasks_asks_for_a_key():
 def test_files_with_no_task_in_common_suggest_a_key():
     rows = [({"text": "one"}, ["Yes"])]
     paths = [export(samples.project("sentiment", rows, first), "json", f"p{first}") for first in (1, 2)]
-    assert "--key FIELD" in read(*paths)[0].notes[0]
+    assert "--key text" in read(*paths)[0].notes[0]
 
 
 def test_a_key_that_tasks_lack_is_named_with_the_fields_there_are():

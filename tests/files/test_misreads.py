@@ -44,7 +44,7 @@ def test_repeats_by_everybody_point_to_the_task_column():
 def test_rejected_assignments_are_no_votes():
     found = judged(write("v.csv", "HITId,WorkerId,AssignmentStatus,label\n1,a,Approved,x\n1,b,Rejected,y\n"))
     assert votes_of(found) == [("1", "a", "x")]
-    assert "1 of 2 rows as Rejected" in found.warnings[0]
+    assert "1 of 2 rows, whose 'AssignmentStatus' is 'Rejected'" in found.warnings[0]
 
 
 def test_blank_winners_are_counted():
@@ -54,11 +54,6 @@ def test_blank_winners_are_counted():
 def test_a_preference_between_twin_columns_is_a_comparison():
     path = write("v.csv", "prompt,response_a,response_b,annotator,preference\np,one,two,x,B\n")
     assert judged(path).tasks["winner"].tolist() == ["two"]
-
-
-def test_a_column_for_each_annotator_is_told_to_reshape():
-    with pytest.raises(UserError, match="reshape"):
-        read(write("v.csv", "id,text,first,second\n1,t,x,y\n"))
 
 
 @pytest.mark.parametrize(("period", "warned"), [(2, True), (1, False)])

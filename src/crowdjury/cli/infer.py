@@ -53,4 +53,5 @@ def infer(
         bar.remove_task(step)
         bar.add_task("Judging", total=None)
         judgement = judge(ballots, policy)
-    deliver(judgement, ", ".join(path.name for path in files), out, wanted)
+    title = f"{len(files):,} files" if len(files) > 5 else ", ".join(path.name for path in files)
+    deliver(judgement, title, out, wanted)

@@ -7,7 +7,7 @@ from typing import Any
 from crowdjury.cli.printable import printable
 from crowdjury.files.selection import TIE, UNSETTLED
 from crowdjury.files.sheet import listing
-from crowdjury.judge.ballots import DRAFT, EMPTY, REPEATED
+from crowdjury.judge.ballots import DRAFT, EMPTY, REPEATED, UNJUDGED
 from crowdjury.judge.judgement import Judgement, Reading
 from crowdjury.triage.status import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 
@@ -19,13 +19,19 @@ _STATUS_WORDS = {
     NEEDS_EXPERT: "need an expert",
     COLLECTING: "collecting",
 }
-_SINGULAR = {"need votes": "needs votes", "need an expert": "needs an expert"}
-_PLURAL = {noun: f"{noun}s" for noun in (DRAFT, EMPTY, REPEATED, TIE)}
+_SINGULAR = {
+    "need votes": "needs votes",
+    "need an expert": "needs an expert",
+    UNJUDGED: "answer to a control that is not judged",
+}
+_PLURAL = {noun: f"{noun}s" for noun in (DRAFT, EMPTY, REPEATED, TIE)} | {
+    UNJUDGED: "answers to a control that is not judged"
+}
 
 
 def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: Path, names: Sequence[str]) -> str:
     gold = f", and {_count(manifest['gold'], 'gold answer')}" if manifest["gold"] else ""
-    people = _count(judgement.workers["worker"].nunique(), "annotator")
+    people = "unknown annotators" if judgement.anonymous else _count(judgement.workers["worker"].nunique(), "annotator")
     lines = [
         f"Read {title}: {_count(manifest['votes'], 'vote')} by {people} on {_count(manifest['tasks'], 'task')}{gold}.",
         *(f"  {_question(judgement, reading)}" for reading in judgement.readings),
@@ -39,7 +45,7 @@ def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: 
         hard = int(judgement.statuses["hard"].sum())
         lines.append(f"Tasks: {_reasons(found)}{f'; {hard:,} hard' if hard else ''}.")
 
-    notes = [*judgement.warnings, *_empty_exports(manifest)]
+    notes = [*manifest["warnings"], *_empty_exports(manifest)]
     lines += [f"Note: {note}" for note in notes[:MAX_NOTES]]
     if len(notes) > MAX_NOTES:
         lines.append(f"Note: {len(notes) - MAX_NOTES:,} more notes are in manifest.json.")

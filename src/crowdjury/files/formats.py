@@ -12,9 +12,11 @@ import pandas as pd
 
 from crowdjury.errors import UserError
 from crowdjury.files.grid import read_delimited, read_workbook
-from crowdjury.files.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_NESTING
-from crowdjury.files.options import ROLES, InputOptions
+from crowdjury.files.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_NESTING
+from crowdjury.files.options import InputOptions
+from crowdjury.files.platforms import recognise
 from crowdjury.files.sheet import KNOWN, Sheet
+from crowdjury.files.studio_forms import as_tasks, is_studio
 from crowdjury.labelstudio.fields import plain
 
 _JSON = re.compile(rb'\s*(\[\s*[\[\]{]|\{\s*["}])')
@@ -38,7 +40,7 @@ class Export:
 def load(path: Path, options: InputOptions, names: Iterable[str] = ()) -> Sheet | Export:
     """`names` are columns to expect, besides the usual ones and those in `options`."""
     where, content = str(path), read_bytes(path, MAX_FILE_BYTES)
-    given = [*names, options.key or "", *(name for role in ROLES for name in options.named(role))]
+    given = [*names, options.key or "", *options.all_named()]
     known = KNOWN | {plain(name) for name in given if name}
     if content.startswith(b"PK\x03\x04"):
         return read_workbook(where, content, known, options.sheet)
@@ -59,6 +61,17 @@ def load(path: Path, options: InputOptions, names: Iterable[str] = ()) -> Sheet 
         raise not_text(where) from None
     except msgspec.DecodeError as error:
         raise UserError(f"{where}{_explain(error, content)}") from None
+
+
+def load_piece(path: Path, options: InputOptions) -> msgspec.Raw | None:
+    """The content of a file that is one task or one annotation of Label Studio."""
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_CELL_CHARACTERS:
+            return None
+        piece = msgspec.Raw(decode(str(path), path.read_bytes(), options.encoding).encode())
+        return piece if bytes(piece).lstrip().startswith(b"{") and is_studio(msgspec.json.decode(piece)) else None
+    except (OSError, UserError, ValueError, RecursionError):
+        return None  # `load` will say what is wrong
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -97,8 +110,11 @@ def _from_json(where: str, content: bytes) -> Sheet | Export:
         entries = _unwrap(content)
     else:
         entries = msgspec.json.decode(content, type=list[msgspec.Raw])
-    if not entries or _is_task(msgspec.json.decode(entries[0])):
-        return Export(where, entries)
+    first = msgspec.json.decode(entries[0]) if entries else {}
+    if isinstance(first, dict) and "annotation_id" not in first:
+        recognise(where, first)
+    if not entries or is_studio(first):
+        return Export(where, as_tasks(where, entries))
 
     columns: dict[str, list[Any]] = {}
     for at, entry in enumerate(entries):
@@ -121,7 +137,10 @@ def _unwrap(content: bytes) -> list[msgspec.Raw]:
     parts = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
     if "tasks" in parts and "data" not in parts:
         return msgspec.json.decode(parts["tasks"], type=list[msgspec.Raw])
-    rows = _frame_rows(msgspec.json.decode(content))
+    whole = msgspec.json.decode(content)
+    if parts.keys() == {"schema", "data"} and isinstance(whole["data"], list):  # pandas' orient "table"
+        return msgspec.json.decode(parts["data"], type=list[msgspec.Raw])
+    rows = _frame_rows(whole)
     return [msgspec.Raw(msgspec.json.encode(row)) for row in rows] or [msgspec.Raw(content)]
 
 
@@ -133,14 +152,6 @@ def _frame_rows(frame: dict[str, Any]) -> list[Any]:
     if all(map(str.isdigit, frame)) or len(KNOWN & {*map(plain, parts[0])}) > len(KNOWN & {*map(plain, frame)}):
         return parts
     return [{name: cells[row] for name, cells in frame.items()} for row in parts[0]]
-
-
-def _is_task(record: Any) -> bool:
-    if not isinstance(record, dict) or "annotation_id" in record:
-        return False
-    return isinstance(record.get("annotations"), list) or (
-        isinstance(record.get("data"), dict) and not {"worker", "annotator", "judge", "label", "winner"} & set(record)
-    )
 
 
 def _explain(error: msgspec.DecodeError, content: bytes) -> str:

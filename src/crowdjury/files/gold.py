@@ -11,6 +11,7 @@ import pandas as pd
 from crowdjury.files.formats import Export, load
 from crowdjury.files.merge import task_keys
 from crowdjury.files.options import InputOptions
+from crowdjury.files.platforms import Platform, as_votes, gold_columns, recognise
 from crowdjury.files.sheet import Sheet, listing
 from crowdjury.files.source import answer_table
 from crowdjury.files.spelling import fold
@@ -18,7 +19,7 @@ from crowdjury.files.studio_json import read_export
 from crowdjury.files.studio_rows import is_export, read_rows
 from crowdjury.files.tables import as_cell
 from crowdjury.files.winners import read_sides
-from crowdjury.judge.ballots import Ballots
+from crowdjury.judge.ballots import GOLD_WORKER, Ballots
 from crowdjury.judge.layout import Layout, lay_out
 from crowdjury.judge.votes import classes, is_comparison
 from crowdjury.labelstudio.fields import plain
@@ -26,7 +27,6 @@ from crowdjury.labelstudio.questions import Question
 from crowdjury.labelstudio.tasks import Id
 from crowdjury.settings import Policy
 
-GOLD_WORKER = "(gold file)"
 TRUTH_COLUMNS = ["task", "question", "verdict"]
 
 
@@ -39,7 +39,10 @@ def read_truth(
     label or winner; of left, right and winner; of item and score; or a Label Studio export.
     """
     content = load(path, replace(options, sheet=None), [question.name for question in ballots.form.questions])
-    if isinstance(content, Sheet) and not is_export(content):
+    platform = recognise(content.where, content.cells) if isinstance(content, Sheet) else None
+    if isinstance(content, Sheet) and platform and platform.gold:
+        sheet, options = _platform_gold(content, platform, ballots, options), InputOptions()
+    elif isinstance(content, Sheet) and not is_export(content):
         # Column flags are for the votes. They hold here too where this file has such a column.
         own = [entry for entry in options.columns if content.column(entry.partition("=")[2])]
         sided = bool(options.left and content.column(options.left))
@@ -89,6 +92,23 @@ def add_gold(ballots: Ballots, policy: Policy, options: InputOptions, path: Path
 
 def _names(ballots: Ballots) -> list[str]:
     return [question.name for question in ballots.form.questions]
+
+
+def _platform_gold(sheet: Sheet, platform: Platform, ballots: Ballots, options: InputOptions) -> Sheet:
+    """The known answers that a platform saves beside the votes, as a table with a column for each question."""
+    sheet, options, _ = as_votes(sheet, platform, options)
+    answers = [sheet.given(name) for name in (*options.named("label"), *options.named("winner"))]
+    known = gold_columns(sheet, platform, answers)
+    if not known:
+        sheet.fail(f"it is {platform.name}, and holds no known answers. Give a table of task and label.")
+    columns = {"task": sheet.text(sheet.given(options.key) if options.key else sheet.need("task", options))}
+    columns |= {
+        name if answers[1:] else _names(ballots)[0]: sheet.text(twin)
+        for name, twin in known.items()
+        if ballots.form.questions
+    }
+    # Where several answers are accepted, none of them is the truth.
+    return replace(sheet, cells=pd.DataFrame(columns, dtype=object).replace(r"(?s).*\n.*", "", regex=True))
 
 
 def _expert_export(content: Sheet | Export, ballots: Ballots, options: InputOptions) -> Sheet:

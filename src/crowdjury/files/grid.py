@@ -13,7 +13,7 @@ import pandas as pd
 
 from crowdjury.errors import UserError
 from crowdjury.files.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_TITLE_ROWS, MAX_WORKBOOK_BYTES
-from crowdjury.files.sheet import Sheet, as_text, listing
+from crowdjury.files.sheet import NUMBERED_PERSON, UNNAMED, Sheet, as_text, listing
 from crowdjury.labelstudio.fields import plain
 
 SEPARATORS = ",;\t|"
@@ -111,11 +111,7 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
     top = list(islice(numbered, MAX_TITLE_ROWS + 1))
     if not top:
         raise UserError(f"{where} is empty.")
-    scores = [_header_score(row, names) for _, row in top]
-    # Rows of data may hold names too, so the header is the first row that is about as good as any.
-    enough = min(3, max(scores)[0])
-    start = next(at for at, score in enumerate(scores) if (score[0] >= enough if enough else score == max(scores)))
-    header = top[start][1]
+    start, header = _stacked_header([row for _, row in top]) or _header([row for _, row in top], names)
     width = max(at for at, name in enumerate(header, 1) if name.strip())
     if width > MAX_COLUMNS:
         raise UserError(f"{where} has {width:,} columns, over the limit of {MAX_COLUMNS:,}.")
@@ -137,7 +133,38 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
 
     titles, twice = _titles(header[:width])
     cells = pd.DataFrame(body, index=numbers, columns=range(width), dtype=object)
+    titles = {at: f"{UNNAMED}{at}" for at in range(min(titles)) if body and cells[at].all()} | titles
     return Sheet(where, cells[list(titles)].set_axis(list(titles.values()), axis=1), twice=twice)
+
+
+def _header(top: list[Sequence[str]], names: Collection[str]) -> tuple[int, Sequence[str]]:
+    """Which of the first rows names the columns, and its names."""
+    scores = [_header_score(row, names) for row in top]
+    # Rows of data may hold names too, so the header is the first row that is about as good as any.
+    enough = min(3, max(scores)[0])
+    start = next(at for at, score in enumerate(scores) if (score[0] >= enough if enough else score == max(scores)))
+    for at, row in enumerate(top[:start]):
+        filled = [bool(cell.strip()) for cell in row]
+        # Above an index that pandas saved, the header has a gap.
+        indexed = not enough and len(row) == len(top[start]) and sum(filled) > 1 and filled == sorted(filled)
+        if indexed or sum(bool(NUMBERED_PERSON.fullmatch(cell)) for cell in row if len(cell) < 200) > 1:
+            return at, row
+    return start, top[start]
+
+
+def _stacked_header(top: list[Sequence[str]]) -> tuple[int, Sequence[str]] | None:
+    """pandas gives each level of its columns a row, and then a row that names only the index."""
+    for at in range(2, min(5, len(top))):
+        levels, index = top[:at], [name for name in top[at] if name]
+        split, width = len(index), len(top[at])
+        if split == width or list(top[at][:split]) != index or any(len(row) != width for row in levels):
+            continue
+        if any(any(row[1:split]) or not all(row[split:]) for row in levels):
+            continue
+        if len(set(top[0][split:])) < width - split or not any(row[0] for row in levels):
+            telling = [row[split:] for row in levels if len(set(row[split:])) > 1] or [top[0][split:]]
+            return at, [*index, *map(" ".join, zip(*telling, strict=True))]
+    return None
 
 
 def _titles(header: Sequence[str]) -> tuple[dict[int, str], set[str]]:

@@ -19,7 +19,7 @@ def read_items(path: Path) -> list[str | dict[str, Any]]:
     if kind in (".csv", ".tsv", ".xlsx", ".jsonl"):
         if not isinstance(sheet := load(path, InputOptions()), Sheet):
             raise UserError(f"{path} is a Label Studio export. Give a table with a row for each item.")
-        return sheet.cells.to_dict("records")
+        return sheet.cells[sheet.named()].to_dict("records")
     text = decode(str(path), content, None)
     if kind != ".json":
         return list(filter(None, map(str.strip, text.splitlines())))

@@ -1,6 +1,11 @@
 """Make one project of several files, or of tasks that are copies of each other."""
 
+import re
+import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations, islice
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +14,9 @@ import pandas as pd
 from crowdjury.errors import UserError
 from crowdjury.files.options import InputOptions
 from crowdjury.files.sheet import as_text, listing
-from crowdjury.files.sides import fields_of
-from crowdjury.files.source import Source
-from crowdjury.judge.ballots import Ballots
+from crowdjury.files.sides import fields_of, is_number
+from crowdjury.files.source import UNKNOWN_WORKER, Source
+from crowdjury.judge.ballots import UNJUDGED, Ballots
 from crowdjury.judge.layout import field_value
 from crowdjury.judge.votes import is_comparison
 from crowdjury.labelstudio.fields import plain, twin_fields
@@ -21,11 +26,22 @@ from crowdjury.settings import Policy
 
 _Row = Mapping[str, Any]
 
+# Label Studio keeps an upload as upload/PROJECT/RANDOM-NAME, so only NAME is the same on another server.
+_UPLOAD = re.compile(r"[^\s\"]*?\bupload/[0-9]+/[0-9a-f]{8}-")
+
 
 def short_names(paths: Sequence[Path]) -> list[str]:
-    """What tells these files apart: their stems if those differ, else their names, else their paths."""
-    forms = ([path.stem for path in paths], [path.name for path in paths])
-    return next((names for names in forms if len(set(names)) == len(paths)), [str(path) for path in paths])
+    """What tells these files apart: their stems if those differ, else as few of their last folders as will do."""
+    stems = [path.stem or path.resolve().name for path in paths]
+    return stems if len(set(stems)) == len(paths) else endings(paths)
+
+
+def endings(paths: Sequence[Path]) -> list[str]:
+    """The shortest ends of these paths that differ. A report is passed on, and should not show a whole path."""
+    whole = [path.resolve().parts for path in paths]
+    depths = range(1, max(map(len, whole)) + 1)
+    depth = next(depth for depth in depths if len({parts[-depth:] for parts in whole}) == len(set(whole)))
+    return [str(Path(*parts[-depth:])) for parts in whole]
 
 
 def merge(sources: Sequence[Source], names: Sequence[str], policy: Policy, options: InputOptions) -> Ballots:
@@ -38,18 +54,24 @@ def merge(sources: Sequence[Source], names: Sequence[str], policy: Policy, optio
     people: dict[Id, str] = {}
     aliases: dict[Id, str] = {}
     notes = [note for source in sources for note in source.ballots.notes]
-    tables, offset = [], 0
+    tables, offset, held = [], 0, []
     for source, name in zip(sources, names, strict=True):
         ids = task_keys(source, options.key)
         if not all(each.from_studio for each in sources):
             ids = {task: str(key) for task, key in ids.items()}
+        held.append(set(ids.values()))
         swapped = {task for task, row in source.ballots.data.items() if _add(data, ids[task], row, sides, source)}
+        upright = {task: ids[task] for task in ids if task not in swapped}
         if source.from_studio and not options.key:
-            _check_ids(source, data, ids)
-        elif not options.key:
-            notes += _check_table_ids(source, data, {task: ids[task] for task in ids if task not in swapped})
+            _check_ids(source, sources, data, upright)
+        else:
+            notes += _check_data(source, data, upright, options.key)
 
         answers, workers = source.ballots.answers, _workers(source, name, len(sources) > 1, options)
+        if (passed := answers["question"].isin(dict(form.unjudged))).any():
+            answers = answers.assign(
+                question=answers["question"].mask(passed, ""), reason=answers["reason"].mask(passed, UNJUDGED)
+            )
         mirrored = answers["task"].isin(swapped) & answers["question"].isin(compared)
         tables.append(
             answers.assign(
@@ -64,7 +86,7 @@ def merge(sources: Sequence[Source], names: Sequence[str], policy: Policy, optio
         # A policy that lists the annotator as their own file does still finds them.
         aliases |= {new: source.ballots.emails.get(old, str(old)) for old, new in workers.items()}
 
-    notes += _advice(sources, data, options) if len(sources) > 1 else []
+    notes += _advice(sources, held, options) if len(sources) > 1 else []
     return Ballots(
         form,
         data,
@@ -74,6 +96,7 @@ def merge(sources: Sequence[Source], names: Sequence[str], policy: Policy, optio
         drafts=sum(source.ballots.drafts for source in sources),
         notes=tuple(dict.fromkeys(notes)),
         repeats_count=all(source.ballots.repeats_count for source in sources),
+        anonymous=any(source.ballots.anonymous for source in sources if not source.from_studio or len(sources) == 1),
     )
 
 
@@ -83,16 +106,27 @@ def task_keys(source: Source, key: str | None) -> dict[Id, Id]:
     if not key or not source.from_studio:
         return {task: task for task in data}
     fields = fields_of(data)
-    field = key if key in fields else next((each for each in fields if plain(each) == plain(key)), key.lstrip("$"))
-    if key == "id" and field not in fields:
+    if key == "id" and not any(plain(each) == key for each in fields):
         return {task: str(task) for task in data}
-    keys: dict[Id, Id] = {task: as_text(field_value(row, field)) for task, row in data.items()}
-    if lacking := [task for task, value in keys.items() if value == ""]:
+    parts = [
+        part if part in fields else next((each for each in fields if plain(each) == plain(part)), part.lstrip("$"))
+        for part in ([key] if key in fields else key.split(","))
+    ]
+    values = {task: [as_text(field_value(row, part)) for part in parts] for task, row in data.items()}
+    if lacking := [task for task, own in values.items() if not all(own)]:
         raise UserError(
             f"{source.where}: task {lacking[0]!r} has no {key!r}. --key must name a field that every task has; "
             f"the fields are {listing(fields)}."
         )
-    return keys
+    keys = {task: " | ".join(own) for task, own in values.items()}
+    # Two uploads of one name to one project may be different files, so those keep their paths.
+    uploads = Counter(map(_identity, set(keys.values())))
+    return {task: _identity(full) if uploads[_identity(full)] == 1 else full for task, full in keys.items()}
+
+
+def _identity(value: Any) -> str:
+    text = as_text(value)
+    return _UPLOAD.sub("", text) if "upload/" in text else text
 
 
 def _one_form(sources: Sequence[Source]) -> Form:
@@ -105,8 +139,10 @@ def _one_form(sources: Sequence[Source]) -> Form:
                     f"{source.where} asks {question.name!r} in another way, or with other columns, than an earlier "
                     "file. Give the files the same columns, or judge them one at a time."
                 )
-    unjudged = {name: why for source in sources for name, why in source.ballots.form.unjudged if name not in questions}
-    return Form(tuple(questions.values()), tuple(unjudged.items()))
+    # What one file shows to be no single choice is none in the others either, where it only happens to look like one.
+    unjudged = {name: why for source in sources for name, why in source.ballots.form.unjudged}
+    judged = tuple(question for name, question in questions.items() if name not in unjudged)
+    return replace(sources[0].ballots.form, questions=judged, unjudged=tuple(unjudged.items()))
 
 
 def _side_fields(form: Form, sources: Sequence[Source], options: InputOptions) -> list[tuple[str, str]]:
@@ -125,49 +161,72 @@ def _add(data: dict[Id, _Row], task: Id, row: _Row, sides: list[tuple[str, str]]
         return False
     data[task] = {**first, **{field: value for field, value in row.items() if field not in first}}
     for fields in sides:
-        earlier, now = ([as_text(field_value(each, field)) for field in fields] for each in (first, row))
+        earlier, now = ([_identity(field_value(each, field)) for field in fields] for each in (first, row))
         if earlier != now and all(earlier + now):
             if earlier == now[::-1]:
                 return True
             raise UserError(
                 f"{source.where}: task {listing([task])} compares {listing(now)}, but an earlier one with that id or "
-                f"key compares {listing(earlier)}. Give --key a field that is different for each comparison."
+                f"key compares {listing(earlier)}. Give --key a field that is different for each comparison"
+                + (f", or both sides: --key {shlex.quote(','.join(fields))}." if source.from_studio else ".")
             )
     return False
 
 
-def _check_ids(source: Source, data: Mapping[Id, _Row], ids: Mapping[Id, Id]) -> None:
+def _check_ids(source: Source, sources: Sequence[Source], data: Mapping[Id, _Row], ids: Mapping[Id, Id]) -> None:
     """Each Label Studio numbers its tasks from 1, so one id can be two tasks."""
-    for task, row in source.ballots.data.items():
-        if any(as_text(value) != as_text(data[ids[task]][field]) for field, value in row.items()):
+    for task, merged in ids.items():
+        row = source.ballots.data[task]
+        if any(_identity(value) != _identity(data[merged][field]) for field, value in row.items()):
             raise UserError(
-                f"{source.where}: task {task!r} has other data in an earlier file. Pass --key FIELD, with the field "
-                f"that identifies a task: one of {listing(row)}."
+                f"{source.where}: task {task!r} has other data in an earlier file. Pass "
+                + (_key_hint(sources) or f"--key FIELD, with the field that identifies a task: one of {listing(row)}")
+                + "."
             )
 
 
-def _check_table_ids(source: Source, data: Mapping[Id, _Row], ids: Mapping[Id, Id]) -> list[str]:
+def _key_hint(sources: Sequence[Source]) -> str | None:
+    """The key that tells each file's tasks apart, and joins the most tasks of different files."""
+    fields = [field for field in fields_of(sources[0].ballots.data) if "," not in field][:20]
+    for size in (1, 2, 3) if all(source.from_studio for source in sources) else (1,):
+        joined = Counter[str]()
+        for parts in islice(combinations(fields, size), 30):
+            keys = [
+                [tuple(_identity(row.get(part)) for part in parts) for row in each.ballots.data.values()]
+                for each in sources
+            ]
+            # A number may be a row's place in its file, which says nothing about another file's rows.
+            worded = any(not is_number(part) for own in keys for key in own for part in key)
+            if worded and all(len(set(own)) >= 0.95 * len(own) and all(map(all, own)) for own in keys):
+                joined[",".join(parts)] = sum(len(set(own)) for own in keys) - len(set().union(*keys))
+        if +joined:
+            return f"--key {shlex.quote(joined.most_common(1)[0][0])}"
+    return None
+
+
+def _check_data(source: Source, data: Mapping[Id, _Row], ids: Mapping[Id, Id], key: str | None) -> list[str]:
     """A table's ids may be row numbers. But a column may also be one person's remarks, which differ by right.
 
     So only a column that tells tasks apart, and has its values under other ids than before, is refused.
     """
     differing = []
     for field in fields_of(source.ballots.data):
-        own = {task: text for task in ids if (text := as_text(source.ballots.data[task].get(field)))}
-        changed = [task for task, text in own.items() if as_text(data[ids[task]].get(field)) not in ("", text)]
+        own = {task: text for task in ids if (text := _identity(source.ballots.data[task].get(field)))}
+        changed = [task for task, text in own.items() if _identity(data[ids[task]].get(field)) not in ("", text)]
         if not changed:
             continue
-        earlier = {as_text(row.get(field)) for row in data.values()}
+        earlier = {_identity(row.get(field)) for row in data.values()}
         moved = [task for task in changed if own[task] in earlier]
-        if len(set(own.values())) > 0.9 * len(own) and len(moved) > len(changed) / 2:
+        if not key and len(set(own.values())) > 0.9 * len(own) and len(moved) > len(changed) / 2:
             raise UserError(
                 f"{source.where}: task {listing(moved[:1])} has another {field!r} in an earlier file. Pass --key "
                 f"FIELD, with the column that identifies a task: {field!r}, or the column of ids if they are right."
             )
         differing.append(field)
     note = (
-        f"{source.where}: tasks have another {listing(differing, 3)} than in an earlier file, and were merged by id "
-        "all the same. If they are different tasks, pass --key FIELD."
+        f"{source.where}: tasks have another {listing(differing, 3)} than an earlier one with their "
+        f"{'key' if key else 'id'}, and were merged all the same. If they are different tasks, pass --key with "
+        "a field that tells them apart."
     )
     return [note] if differing else []
 
@@ -177,21 +236,40 @@ def _workers(source: Source, name: str, several: bool, options: InputOptions) ->
     workers = source.ballots.answers["worker"].unique().tolist()
     if not several:
         return {worker: worker for worker in workers}
-    if options.same_annotators:
+    if options.same_annotators or source.known_people:
         return {worker: str(worker) for worker in workers}
-    return {worker: name if worker == name else f"{name}:{worker}" for worker in workers}
+    return {
+        worker: str(worker).casefold() if _is_email(worker) else name if worker == name else f"{name}:{worker}"
+        for worker in workers
+    }
 
 
-def _advice(sources: Sequence[Source], data: Mapping[Id, _Row], options: InputOptions) -> list[str]:
+def _is_email(worker: Id) -> bool:
+    return "@" in str(worker)[1:]
+
+
+def _advice(sources: Sequence[Source], held: Sequence[set[Id]], options: InputOptions) -> list[str]:
     notes = []
-    if len(data) == sum(len(source.ballots.data) for source in sources) and data:
-        fix = "Check --key." if options.key else "If they hold the same tasks, merge them with --key FIELD."
-        notes.append(f"No task is in more than one file. {fix}")
-    teams = [{str(worker) for worker in source.ballots.answers["worker"].unique()} for source in sources]
-    shared = sorted(worker for worker in set().union(*teams) if sum(worker in team for team in teams) > 1)
+    files = Counter(task for tasks in held for task in tasks)
+    apart = [each.where for each, tasks in zip(sources, held, strict=True) if {files[task] for task in tasks} == {1}]
+    if apart:
+        whose = (
+            "No task is in more than one file"
+            if len(apart) == len(sources)
+            else f"No other file has a task of {', '.join(apart[:3])}"
+        )
+        hint = _key_hint(sources)
+        if hint and hint != f"--key {shlex.quote(options.key or '')}":
+            notes.append(f"{whose}. To merge the tasks that are alike, pass {hint}.")
+        else:
+            notes.append(f"{whose}. If they should share tasks, pass --key FIELD, with a field that is alike in all.")
+    local = [source.ballots.answers["worker"].unique() for source in sources if not source.known_people]
+    teams = Counter(str(worker) for team in local for worker in team if not _is_email(worker))
+    shared = sorted(worker for worker, count in teams.items() if count > 1 and worker != UNKNOWN_WORKER)
     if shared and not options.same_annotators:
         notes.append(
             f"Several files have the annotator{'s' if shared[1:] else ''} {listing(shared, 3)}, counted as another "
-            "person in each file. If one id is one person, pass --same-annotators."
+            "person in each file. That is right if each file numbers its own people, as each Label Studio does. "
+            "Only if one id is one person, pass --same-annotators."
         )
     return notes

@@ -33,12 +33,15 @@ class InputOptions:
             if not equals or role.strip().lower() not in ROLES:
                 raise UserError(f"--column {entry!r} must be ROLE=NAME, where ROLE is one of {', '.join(ROLES)}.")
         for role in ROLES:
-            if role != "label" and len(self.named(role)) > 1:
+            if role not in ("label", "worker") and len(self.named(role)) > 1:
                 raise UserError(f"--column names the {role} column twice. Keep one.")
 
     def named(self, role: str) -> list[str]:
-        """The columns given for a role. Only `label` may have several."""
+        """The columns given for a role. Only `label` and `worker` may have several."""
         entries = (entry.partition("=") for entry in self.columns)
         given = [name.strip() for key, _, name in entries if key.strip().lower() == role]
         flag = {"left": self.left, "right": self.right}.get(role)
         return list(dict.fromkeys(given)) or ([flag] if flag else [])
+
+    def all_named(self) -> list[str]:
+        return [name for role in ROLES for name in self.named(role)]

@@ -8,9 +8,9 @@ import pandas as pd
 
 from crowdjury.files.options import InputOptions
 from crowdjury.files.sheet import Sheet, listing
-from crowdjury.files.sides import authors_of
-from crowdjury.files.source import UNKNOWN_WORKER, Source, answer_table, lead_times
-from crowdjury.files.spelling import join_ids, join_workers, lookalikes
+from crowdjury.files.sides import authors_of, is_number
+from crowdjury.files.source import Source, answer_table, lead_times, voters
+from crowdjury.files.spelling import join_ids, lookalikes
 from crowdjury.files.vote_table import question_name, task_column
 from crowdjury.files.winners import one_hot_columns, read_one_hot, read_sides
 from crowdjury.judge.ballots import EMPTY, Ballots
@@ -55,21 +55,18 @@ def read_pairs(
     name = known.name if known else question_name(winner, "winner", policy)
 
     sheet, notes = sheet.without_remarks()
+    if worker and winner:  # a pair that nobody has voted on yet
+        sheet = sheet.rows((sheet.text(worker) != "") | (sheet.text(winner) != ""))
     items = join_ids(pd.concat([sheet.filled(column, "item") for column in sides]))
     left, right = items.iloc[: len(sheet.cells)], items.iloc[len(sheet.cells) :]
     cleaned = {sides[0]: left, sides[1]: right} | {column: sheet.text(column) for column in (group,) if column}
     sheet = replace(sheet, cells=sheet.cells.assign(**cleaned))
-    workers, joined = join_workers(sheet.filled(worker, "annotator")) if worker else (str(author or UNKNOWN_WORKER), [])
-    seconds, untimed = lead_times(sheet)
-    notes += [*joined, *untimed, *lookalikes(items.unique(), "items")]
-    if not worker and not author:
-        notes.append(f"{sheet.where} names no annotators, so all votes weigh the same. See --column worker=NAME.")
-
     within = [column for column in (group, prompt) if column]
     tasks = _tasks(sheet, task, sides, within, arena, author)
-    if not worker:  # nothing says that two rows are one person's, so neither replaces the other
-        turn = tasks.groupby(pd.factorize(tasks)[0]).cumcount()
-        workers = turn.map(lambda earlier: f"{workers} {earlier + 1}" if earlier else workers)
+    workers, joined = voters(sheet, worker, tasks, author)
+    seconds, untimed = lead_times(sheet)
+    notes += [*joined, *untimed, *lookalikes(items.unique(), "items")]
+
     # A task has the sides of its first row, or if it is named after its items, the order of its name.
     mirrored = left != left.groupby(pd.factorize(tasks)[0]).transform("first") if task or arena else left > right
     chooses = bool(policy.question(name).sides) and not one_hot
@@ -94,17 +91,33 @@ def read_pairs(
     )
 
     upright, used = _turned(sheet, sides, mirrored), (task, worker, winner, *one_hot.values())
-    others = [column for column in sheet.cells if column not in used or column in (*sides, *within)]
+    others = [
+        column
+        for column in sheet.cells
+        if column in (*sides, *within) or (column not in used and column in sheet.named())
+    ]
     varying = set(upright.varying(set(others) - {*sides}, tasks)) - {*within}
     data = upright.task_data([column for column in others if column not in varying], tasks)
 
+    if prompt and not arena and _recur_across(items, sheet.text(prompt)):
+        # Under a prompt's number, items that come back are the models that answered it.
+        arena = all(map(is_number, sheet.text(prompt).unique())) and not options.named("prompt")
+        if not arena and not group and not authors_of(sides, data):
+            notes.append(
+                f"The same items meet under several prompts, and are ranked within each {prompt!r}. If they are "
+                "models, pass --column prompt= with no name for one leaderboard."
+            )
     shown = authors_of(sides, data, surely=arena)
     question = replace(
         known or Question(name, "pairwise"),
         kind="choices" if chooses else "pairwise",
         left=Shown(shown[0]) if shown else None if arena else Shown(sides[0]),
         right=Shown(shown[1]) if shown else None if arena else Shown(sides[1]),
-        context=(Shown(prompt),) if prompt else (),
+        context=known.context
+        if known and known.context and not options.named("prompt")
+        else (Shown(prompt),)
+        if prompt
+        else (),
     )
     settings: dict[str, Any] = {"group": group} if group else {}
     if shown or arena or not prompt:  # answers to a prompt are ranked only if they recur
@@ -113,9 +126,20 @@ def read_pairs(
         settings["per_task"] = True
     every_row = not (task or prompt or arena or shown)
     ballots = Ballots(
-        Form((question,)), data, answers.reset_index(drop=True), notes=tuple(notes), repeats_count=every_row
+        Form((question,)),
+        data,
+        answers.reset_index(drop=True),
+        notes=tuple(notes),
+        repeats_count=every_row,
+        anonymous=not worker and not workers.eq(author).all(),
     )
     return Source(sheet.where, ballots, from_studio=False, settings={name: settings})
+
+
+def _recur_across(items: pd.Series, prompts: pd.Series) -> bool:
+    """Whether most items stand under more than one prompt. `items` has both sides of each row."""
+    under = pd.DataFrame({"item": items, "prompt": prompts.loc[items.index].to_numpy()}).drop_duplicates()
+    return bool(under["item"].value_counts().gt(1).mean() > 0.5)
 
 
 def _configured(form: Form | None, policy: Policy) -> Question | None:

@@ -4,25 +4,29 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from crowdjury.engines import labels, pairs
 from crowdjury.errors import UserError
-from crowdjury.files.formats import Export, decode, load, read_bytes
+from crowdjury.files.formats import Export, decode, load, load_piece, read_bytes
 from crowdjury.files.gold import add_gold
 from crowdjury.files.limits import MAX_CLASSES, MAX_QUESTIONS
-from crowdjury.files.merge import merge, short_names
+from crowdjury.files.merge import endings, merge, short_names
 from crowdjury.files.options import InputOptions
 from crowdjury.files.pair_table import read_pairs, side_columns
-from crowdjury.files.sheet import listing
-from crowdjury.files.sides import place_sides
+from crowdjury.files.platforms import as_votes, recognise
+from crowdjury.files.sheet import Sheet, listing
+from crowdjury.files.sides import leaderboard_hints, place_sides
 from crowdjury.files.source import Source
 from crowdjury.files.spelling import join_labels
+from crowdjury.files.studio_forms import as_tasks, own_id
 from crowdjury.files.studio_json import read_export
 from crowdjury.files.studio_rows import is_export, read_rows
 from crowdjury.files.vote_table import read_labels
+from crowdjury.files.wide import as_long
 from crowdjury.judge.ballots import UNKNOWN_CONTROL, Ballots
 from crowdjury.judge.votes import is_comparison
 from crowdjury.labelstudio.questions import MAX_XML_BYTES, Form, parse_config
@@ -41,15 +45,19 @@ def read_votes(
     engine = _engine(options.engine)
     policy = load_policy(config=options.config)
     form = _read_form(options.label_config) if options.label_config else None
-    for first, second in combinations(paths, 2):
-        if first.resolve() == second.resolve():
-            raise UserError(f"{second} is given twice, which would count its votes twice.")
+    given = set()
+    for path in paths:
+        if path.resolve() in given:
+            raise UserError(f"{path} is given twice, which would count its votes twice.")
+        given.add(path.resolve())
 
-    names, notes = short_names(paths), []
-    sources = [
-        _read_source(path, name if len(paths) > 1 else None, form, policy, options, partial(progress, path))
-        for path, name in zip(paths, names, strict=True)
-    ]
+    wholes = _wholes(paths, options)
+    names, notes, sources = short_names(list(wholes)), [], []
+    for (path, pieces), name in zip(wholes.items(), names, strict=True):
+        progress(path, 0, 0)
+        content = pieces or load(path, options, [question.name for question in form.questions] if form else ())
+        author = name if len(wholes) > 1 else None
+        sources.append(_read_source(content, author, form, policy, options, partial(progress, path)))
     if len(sources) == 1 and sources[0].from_studio:
         named = _EXPORT_NAME.match(paths[0].name)
         project = sources[0].project or (int(named[1]) if named else None)
@@ -66,10 +74,21 @@ def read_votes(
         policy = _with_settings(policy, settings, override=True)
     if not (from_studio and form):  # else the choices are the config's own, exactly as in the live project
         ballots = join_labels(ballots, policy)
+    notes += leaderboard_hints(ballots, policy)
     ballots = _checked(replace(ballots, notes=(*ballots.notes, *notes)), ", ".join(source.where for source in sources))
     if engine:
         policy = _with_settings(policy, _engine_settings(engine, ballots.form, policy), override=True)
-    return add_gold(ballots, policy, options, options.gold) if options.gold else (ballots, policy)
+    if options.gold:
+        ballots, policy = add_gold(ballots, policy, options, options.gold)
+    return _without_folders(ballots, [*wholes, *filter(None, [options.gold])]), policy
+
+
+def _without_folders(ballots: Ballots, paths: list[Path]) -> Ballots:
+    short = {str(path): name for path, name in zip(paths, endings(paths), strict=True) if path.parent != Path()}
+    if not short:
+        return ballots
+    typed = re.compile("|".join(map(re.escape, sorted(short, key=len, reverse=True))))
+    return replace(ballots, notes=tuple(typed.sub(lambda found: short[found[0]], note) for note in ballots.notes))
 
 
 def _read_form(path: Path) -> Form:
@@ -80,31 +99,50 @@ def _read_form(path: Path) -> Form:
         raise UserError(f"{path}: {error}") from None
 
 
+def _wholes(paths: Sequence[Path], options: InputOptions) -> dict[Path, Export | None]:
+    """The files, less those that hold one task or annotation each: a folder's make one export, under its name."""
+    found: dict[Path, dict[Path, msgspec.Raw]] = {}
+    for path in paths if len(paths) > 1 else ():
+        if piece := load_piece(path, options):
+            found.setdefault(path.absolute().parent if path.parent == Path() else path.parent, {})[path] = piece
+    exports, within = {}, {}
+    for folder, pieces in found.items():
+        # Where an id comes twice, the files are from different servers.
+        if len(pieces) > 1 and len(set(map(own_id, pieces.values()))) == len(pieces):
+            exports[folder] = Export(str(folder), as_tasks(str(folder), list(pieces.values())))
+            within |= dict.fromkeys(pieces, folder)
+    return {whole: exports.get(whole) for whole in (within.get(path, path) for path in paths)}
+
+
 def _read_source(
-    path: Path,
+    content: Sheet | Export,
     author: str | None,
     form: Form | None,
     policy: Policy,
     options: InputOptions,
     progress: Callable[[int, int], None],
 ) -> Source:
-    progress(0, 0)
-    content = load(path, options, [question.name for question in form.questions] if form else ())
     own_roles = options.named("task") or options.named("worker")
     if isinstance(content, Export):
         if own_roles:
             raise UserError(
-                f"{path} is a JSON export, which has no columns. Export as CSV to use --column, or see --key."
+                f"{content.where} is a JSON export, which has no columns. Export as CSV to use --column, or see --key."
             )
         return read_export(content, form, progress)
     if is_export(content) and not own_roles:
         return read_rows(content, form, options)
-    sheet, notes = content.without_rejected()
+    chosen = bool(options.named("label"))
+    platform = recognise(content.where, content.cells)
+    if platform:
+        sheet, options, notes = as_votes(content, platform, options)
+    else:
+        sheet, options, notes = as_long(content, options, alone=not author)
     if sides := side_columns(sheet, form, policy, options):
         source = read_pairs(sheet, sides, form, policy, options, author)
     else:
-        source = read_labels(sheet, form, policy, options, author)
-    return replace(source, ballots=replace(source.ballots, notes=(*notes, *source.ballots.notes)))
+        source = read_labels(sheet, form, policy, options, author, chosen)
+    ballots = replace(source.ballots, notes=(*notes, *source.ballots.notes))
+    return replace(source, ballots=ballots, known_people=bool(platform))
 
 
 def _checked(ballots: Ballots, where: str) -> Ballots:

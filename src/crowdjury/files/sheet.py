@@ -1,8 +1,10 @@
 """A table as it was typed, and which of its columns plays which role."""
 
+import ast
 import re
+import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import msgspec
@@ -23,7 +25,7 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     "worker": (
         ("worker",),
         ("workerid", "annotator", "annotatorid", "judge", "rater", "raterid", "performer", "labeler", "completedby"),
-        ("user", "userid"),
+        ("user", "userid", "username"),
     ),
     "label": (("label",), ("answer", "choice", "class", "category", "vote", "annotation"), ("response", "rating")),
     "left": (("left",), ("modela", "itema", "leftitem", "item1", "model1")),
@@ -38,9 +40,15 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
 # fmt: on
 KNOWN = {name for tiers in NAMES.values() for tier in tiers for name in tier} | {"annotationid", "leadtime"}
 
-STATUS_COLUMN = "AssignmentStatus"  # of Mechanical Turk
+# annotator_1, Rater B, label3, r2_label
+NUMBERED_PERSON = re.compile(
+    r"(?P<before>(.*[\W_])?(annotator|annotation|ann|anno|worker|rater|judge|coder|labell?er|reviewer|expert|user"
+    r"|label|vote|rating)|[arw])([\W_]*\d+|(?<=er|or|ge)[\W_]+[a-z])(?P<after>([\W_].*)?)",
+    re.IGNORECASE,
+)
+UNNAMED = "Unnamed: "  # and its position: what pandas calls a column without a name, such as an index that it saved
 
-_JSON_CELL = re.compile(r'\[[\[{"]|\{"')
+_JSON_CELL = re.compile(r"""\[[\[{"']|\{["']""")
 
 
 @dataclass(frozen=True)
@@ -51,9 +59,15 @@ class Sheet:
     cells: pd.DataFrame
     unit: str = "row"
     twice: Collection[str] = ()  # columns whose name the header repeats
+    origin: pd.Index | None = None  # where one row was made into several: the user's number for each
 
     def fail(self, message: str, row: int | None = None) -> NoReturn:
+        row = row if row is None or self.origin is None else self.origin[row]
         raise UserError(f"{self.where}{'' if row is None else f', {self.unit} {row}'}: {message}")
+
+    def named(self) -> list[str]:
+        """The columns that may hold answers or a task's data."""
+        return [column for column in self.cells if not column.startswith(UNNAMED)]
 
     def column(self, name: str) -> str | None:
         """The column of this name, however its letter case and spacing differ."""
@@ -79,10 +93,13 @@ class Sheet:
 
     def need(self, role: str, options: InputOptions, taken: Collection[str | None] = ()) -> str:
         if not (found := self.find(role, options, taken)):
-            wide = " If each annotator has a column, first reshape the table to a row for each vote."
+            other = (
+                " If each person has a file, give them all. If each has a column, name each in that way. "
+                "If nobody is named, pass --column worker= with no name."
+            )
             self.fail(
                 f"no {role} column among {listing(self.cells)}. Name it with --column {role}=NAME."
-                + (wide if role == "worker" else "")
+                + (other if role == "worker" else "")
             )
         return found
 
@@ -113,7 +130,7 @@ class Sheet:
         return values
 
     def rows(self, keep: pd.Series) -> "Sheet":
-        return self if keep.all() else Sheet(self.where, self.cells[keep], self.unit, self.twice)
+        return self if keep.all() else replace(self, cells=self.cells[keep])
 
     def without_remarks(self) -> tuple["Sheet", list[str]]:
         """Leave out lines such as "Exported on Monday", which fill only the first cell, and give a note of them."""
@@ -124,16 +141,6 @@ class Sheet:
             return self, []
         numbers, first = listing(remark.index[remark].tolist(), 5), listing(self.cells[remark].iloc[:1, 0])
         return self.rows(~remark), [f"{self.where}: row {numbers} holds no vote ({first}), and was left out."]
-
-    def without_rejected(self) -> tuple["Sheet", list[str]]:
-        """Leave out the work that a requester on Mechanical Turk turned down, and give a note of it."""
-        column = self.column(STATUS_COLUMN)
-        if not column or not (rejected := self.text(column).map(plain) == "rejected").any():
-            return self, []
-        return self.rows(~rejected), [
-            f"{self.where}: left out {rejected.sum():,} of {len(rejected):,} rows as Rejected. "
-            f"To count every row, remove the column {column!r}."
-        ]
 
     def varying(self, columns: Iterable[str], tasks: pd.Series) -> list[str]:
         """The columns that hold two different things for one task."""
@@ -173,12 +180,27 @@ def as_text(value: Any) -> str:
 
 
 def from_json(cell: Any) -> Any:
-    if not (isinstance(cell, str) and _JSON_CELL.match(cell)):
-        return cell
+    """A task's data from its cell. A text such as [1] stays text."""
+    return decoded(cell) if isinstance(cell, str) and _JSON_CELL.match(cell) else cell
+
+
+def decoded(text: str) -> Any:
+    """The list or object that a text spells in JSON, or in Python as pandas saves it; or else the text."""
+    if not text.startswith(("[", "{")):
+        return text
     try:
-        return msgspec.json.decode(cell)
+        return msgspec.json.decode(text)
     except (msgspec.DecodeError, RecursionError):
-        return cell
+        pass
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about odd backslashes
+            # NumPy leaves out the commas between texts, which Python would then run together.
+            spaced = re.search(r"^\['[^',]*'\s+'", text)
+            return msgspec.json.decode(
+                msgspec.json.encode(ast.literal_eval(re.sub(r"'\s+'", "','", text) if spaced else text))
+            )
+    except (ValueError, TypeError, SyntaxError, OverflowError, RecursionError, MemoryError, msgspec.MsgspecError):
+        return text
 
 
 def listing(values: Iterable[Any], most: int = 12) -> str:

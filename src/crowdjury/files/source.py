@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.files.sheet import Sheet, listing
+from crowdjury.files.spelling import join_workers
 from crowdjury.judge.ballots import ANSWER_COLUMNS, Ballots
 
 UNKNOWN_WORKER = "unknown"
@@ -21,6 +22,7 @@ class Source:
     from_studio: bool  # an export, whose task ids mean something only in their own Label Studio
     project: int | None = None
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by question: what the columns imply
+    known_people: bool = False  # its annotators' ids are a platform's, and mean the same in every file
 
 
 def answer_table(index: pd.Index, **columns: Any) -> pd.DataFrame:
@@ -29,6 +31,21 @@ def answer_table(index: pd.Index, **columns: Any) -> pd.DataFrame:
     types = {"annotation": int, "flagged": bool, "seconds": float, "mirrored": bool}
     names = [*ANSWER_COLUMNS, *(values.keys() - ANSWER_COLUMNS)]
     return pd.DataFrame({name: pd.Series(values[name], index, types.get(name, object)) for name in names})
+
+
+def voters(sheet: Sheet, column: str | None, tasks: pd.Series, author: str | None) -> tuple[pd.Series, list[str]]:
+    """Each row's annotator, and notes. Without a column, no two rows of a task are taken for one person's."""
+    if column:
+        return join_workers(sheet.filled(column, "annotator"))
+    name = author or UNKNOWN_WORKER
+    turn = tasks.groupby(pd.factorize(tasks)[0]).cumcount()
+    note = (
+        f"{sheet.where} names no annotators, so nobody's accuracy is known. "
+        "If a column does name them, pass --column worker=NAME."
+    )
+    return turn.map(lambda earlier: f"{name} {earlier + 1}" if earlier else name).astype(object), [] if author else [
+        note
+    ]
 
 
 def lead_times(sheet: Sheet) -> tuple[pd.Series | float, list[str]]:

@@ -11,7 +11,7 @@ from crowdjury.errors import UserError
 from crowdjury.files.controls import guess_form
 from crowdjury.files.formats import Export, not_text
 from crowdjury.files.limits import MAX_NESTING, too_deep
-from crowdjury.files.source import Source
+from crowdjury.files.source import UNKNOWN_WORKER, Source
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.labelstudio.questions import Form
 from crowdjury.labelstudio.tasks import Answer, Id, Task, read_task
@@ -37,6 +37,8 @@ class _Annotation(TypedDict, total=False):
 
     id: int | None
     completed_by: int | str | _Person | None
+    updated_by: Any
+    last_action: Any
     result: Any
     was_cancelled: bool | None
     ground_truth: bool | None
@@ -107,6 +109,8 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
         # Such a worker is known by their email, and a policy may still list them by id.
         emails={worker: str(person["id"]) for worker, person in people.items() if person.get("id")},
     )
+    if len(ballots.answers) and ballots.answers["worker"].eq(UNKNOWN_WORKER).all():
+        ballots = replace(ballots, anonymous=True)
     project = projects.pop() if len(projects) == 1 else ""
     return Source(export.where, ballots, from_studio=True, project=int(project) if project.isdecimal() else None)
 

@@ -1,31 +1,29 @@
 """Read Label Studio's JSON-MIN, CSV and TSV exports: a row for each annotation, with answers and data side by side."""
 
 import re
-from collections import Counter
-from dataclasses import replace
+import shlex
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from crowdjury.files.controls import guess_form
+from crowdjury.files.cells import form_of, read_cells
 from crowdjury.files.options import InputOptions
-from crowdjury.files.sheet import NAMES, Sheet, as_text, from_json, listing
+from crowdjury.files.sheet import NAMES, Sheet, as_text, listing
 from crowdjury.files.source import UNKNOWN_WORKER, Source, answer_table, lead_times
 from crowdjury.files.spelling import join_ids
-from crowdjury.judge.ballots import EMPTY, MISFIT, Ballots
+from crowdjury.judge.ballots import EMPTY, MISFIT, UNJUDGED, Ballots
 from crowdjury.labelstudio.fields import plain
 from crowdjury.labelstudio.questions import Form
 from crowdjury.labelstudio.tasks import Id
 
-_OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")
+_OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 _RENAMED = "_data_"  # the CSV export's mark on a data field that has a control's name
 _USUAL_CONTROLS = {*(name for tier in NAMES["label"][:2] for name in tier), "sentiment"}
 _ID = re.compile(r"(0|[1-9][0-9]{0,17})(\.0+)?")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
-_SIDE_CELL = re.compile(r'\[\{"selected"')
-
-_Cell = tuple[str, str | None]  # the kind of control, and the answer: "" if none, None if it is not one choice or side
+_SIDE_CELL = re.compile(r"""\[\{["']selected["']""")
+_HISTORY_CELL = re.compile(r"""\[\{.*["']action["']""", re.DOTALL)
 
 
 def is_export(sheet: Sheet) -> bool:
@@ -38,17 +36,26 @@ def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
     workers = sheet.text(own["annotator"])
     ids = _ids(sheet.filled(own["id"], "task id"))
     annotated = (workers != "") | sheet.numbers(own["annotation_id"]).notna()
-    rest = [column for column in sheet.cells if column not in own.values()]
+    rest = [column for column in sheet.named() if column not in own.values() and not _is_history(sheet, column)]
     rows = sheet.rows(annotated)
     fields = _named_fields(sheet, form, options)
+    configured = _configured(sheet, form, any(annotated)) if form else {}
+    answering = {*configured.values(), *map(sheet.column, (*options.named("label"), *options.named("winner")))}
+    telling = [column for column in rest if column not in answering and plain(column) not in _USUAL_CONTROLS]
+    if options.key != "id" and rest[1:] and (field := _splits_ids(rows, telling, ids[annotated], workers[annotated])):
+        ids = _ids_by_key(sheet, field, options)
     _check_constant(rows, fields, ids[annotated])
     if form:
-        controls = _configured(sheet, form, any(annotated))
+        controls = configured
     else:
-        unknown = [column for column in rest if column not in fields]
+        unknown = [column for column in rest if column not in fields and not _is_agreement(sheet, column)]
         controls = {column: column for column in _controls(rows, unknown, ids[annotated], options)}
-    cells = {name: _read_cells(rows.text(column)) for name, column in controls.items()}
-    form = form or _guess(cells, options)
+    choices = {question.name: question.choices for question in (form.questions if form else ())}
+    cells = {
+        name: read_cells(_typed(rows, column, choices.get(name)), choices.get(name, ()))
+        for name, column in controls.items()
+    }
+    form = form or form_of(cells, chosen=bool(options.named("label")))
 
     seconds, untimed = lead_times(rows)
     who = {
@@ -69,6 +76,45 @@ def _ids(text: pd.Series) -> pd.Series:
     codes, names = pd.factorize(text)
     ids: list[Id] = [int(found[1]) if (found := _ID.fullmatch(name)) else name for name in names]
     return pd.Series(np.array(ids, dtype=object)[codes], text.index, object)
+
+
+def _is_history(sheet: Sheet, column: str) -> bool:
+    """Enterprise adds the columns `history` and `agreement`, but a task may have fields of those names too."""
+    return column == "history" and any(map(_HISTORY_CELL.match, sheet.text(column)))
+
+
+def _is_agreement(sheet: Sheet, column: str) -> bool:
+    return column == "agreement" and sheet.numbers(column).count() == sheet.text(column).ne("").sum()
+
+
+def _splits_ids(rows: Sheet, columns: list[str], tasks: pd.Series, workers: pd.Series) -> str | None:
+    """A column which shows that one id is several tasks: the CSV export puts a task's own `id` in place of its id."""
+    for column in rows.varying(columns, tasks) if rows.unit == "row" else ():
+        seen = pd.DataFrame({"task": tasks, "worker": workers, "value": rows.text(column)})
+        pairs = seen[["task", "value"]].drop_duplicates()
+        if len(pairs) < 3 or not pairs["value"].all() or pairs["value"].nunique() < 0.9 * len(pairs):
+            continue
+        split = seen[seen["task"].isin(pairs.loc[pairs["task"].duplicated(), "task"])]
+        # A comment differs from row to row as well. But nobody annotates twice, and no two people type the same.
+        again = split.drop_duplicates().duplicated(["task", "worker"]).any() and workers.nunique() > 1
+        if again or split["value"].duplicated(keep=False).all() or len(columns) == 1 == workers.nunique():
+            return column
+    return None
+
+
+def _ids_by_key(sheet: Sheet, field: str, options: InputOptions) -> pd.Series:
+    if not options.key:
+        sheet.fail(
+            f"rows with one 'id' differ in {field!r}, so the tasks' own field 'id' has replaced Label Studio's. "
+            f"Export as JSON, or pass --key {shlex.quote(field)}. If the ids are right, pass --key id."
+        )
+    return sheet.filled(sheet.column(_RENAMED + options.key) or sheet.given(options.key), "key")
+
+
+def _typed(rows: Sheet, column: str, choices: tuple[str, ...] | None) -> pd.Series:
+    """A labeling config's choice may begin or end with a space."""
+    text = rows.text(column)
+    return rows.cells[column].where(rows.cells[column].isin(choices), text) if choices else text
 
 
 def _named_fields(sheet: Sheet, form: Form | None, options: InputOptions) -> list[str]:
@@ -105,15 +151,18 @@ def _controls(rows: Sheet, columns: list[str], tasks: pd.Series, options: InputO
         return []
     if named := [rows.given(name) for role in ("label", "winner") for name in options.named(role) if name]:
         return named
-    order = list(rows.cells)
-    if rows.unit == "record" and "id" in order and 0 < order.index("id") < order.index(rows.given("annotator")) - 1:
-        # JSON-MIN has the data, then the id, then the answers, unless the data has an id of its own.
-        between = order[order.index("id") + 1 : order.index(rows.given("annotator"))]
-        sure = [column for column in between if rows.text(column).nunique() <= min(10, tasks.nunique() / 2)]
-    else:
-        sure = []
-    sure += [column for column in columns if f"{_RENAMED}{column}" in columns or _holds_sides(rows, column)]
     varying = rows.varying(columns, tasks)
+    sure = [column for column in columns if f"{_RENAMED}{column}" in columns or _holds_sides(rows, column)]
+    order = list(rows.cells)
+    if rows.unit == "record" and "id" in order and order.index("id"):
+        # JSON-MIN has the data, then the id, then the answers. But a task's own id leaves more data after it.
+        between = [
+            name for name in order[order.index("id") + 1 : order.index(rows.given("annotator"))] if name in columns
+        ]
+        first = next(
+            (at for at, name in enumerate(between) if name in (*varying, *sure) or plain(name) in _USUAL_CONTROLS), 0
+        )
+        sure += [column for column in between[first:] if rows.text(column).nunique() <= min(10, tasks.nunique() / 2)]
     if found := [column for column in columns if column in varying or column in sure]:
         return [column for column in found if column in sure or not _edited_data(rows.text(column), tasks)] or found
     usual = [column for column in columns if plain(column) in _USUAL_CONTROLS]
@@ -139,41 +188,6 @@ def _holds_sides(rows: Sheet, column: str) -> bool:
     return bool(_SIDE_CELL.match(as_text(first).replace(" ", "")))
 
 
-def _read_cells(text: pd.Series) -> pd.DataFrame:
-    codes, spellings = pd.factorize(text)
-    read = pd.DataFrame([_read_cell(cell) for cell in spellings], columns=["kind", "value"], dtype=object)
-    return read.take(codes).set_axis(text.index)
-
-
-def _read_cell(text: str) -> _Cell:
-    value: Any = from_json(text)
-    if text == "[]" or isinstance(value, str):
-        return "choices", "" if text == "[]" else value
-    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
-        value = value[0]
-    if isinstance(value, dict) and "selected" in value:
-        side = value["selected"]
-        return "pairwise", side if side in ("left", "right") else "" if side in (None, "", "none") else None
-    if isinstance(value, dict) and "choices" in value:
-        return "choices", "" if value["choices"] == [] else None
-    return "other", None
-
-
-def _guess(cells: dict[str, pd.DataFrame], options: InputOptions) -> Form:
-    seen = Counter[tuple[str, str, bool]]()
-    typed = []
-    for name, read in cells.items():
-        filled = read[read["value"] != ""]
-        # A TextArea's cell looks like a choice, but hardly two people type the same.
-        if len(cells) > 1 and not options.named("label") and filled["value"].nunique() > max(2, len(filled) / 2):
-            typed.append((name, "it looks like free text"))
-            continue
-        counts = filled.groupby(["kind", filled["value"].notna()]).size()
-        seen.update({(name, kind, bool(single)): count for (kind, single), count in counts.items()})
-    form = guess_form(seen, {})
-    return replace(form, unjudged=(*form.unjudged, *typed))
-
-
 def _order(rows: Sheet, own: dict[str, str], tasks: pd.Series) -> np.ndarray:
     """Number the annotations by last edit, as a live project does; by id if a spreadsheet rewrote the times."""
     keys = [rows.numbers(own["annotation_id"]).to_numpy()]
@@ -184,7 +198,10 @@ def _order(rows: Sheet, own: dict[str, str], tasks: pd.Series) -> np.ndarray:
 
 
 def _answers(index: pd.Index, who: dict[str, Any], cells: dict[str, pd.DataFrame], form: Form) -> pd.DataFrame:
-    blank = answer_table(index, **who, question="", answer="", reason=EMPTY)
+    reasons = pd.Series(EMPTY, index, object)
+    for read in cells.values():
+        reasons[read["value"] != ""] = UNJUDGED
+    blank = answer_table(index, **who, question="", answer="", reason=reasons)
     tables, answered = [], pd.Series(False, index)
     for question in form.questions:
         if (read := cells.get(question.name)) is not None:

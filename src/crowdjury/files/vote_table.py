@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from crowdjury.files.cells import form_of, read_cells
 from crowdjury.files.options import InputOptions
-from crowdjury.files.sheet import STATUS_COLUMN, Sheet, as_text, listing
-from crowdjury.files.source import TIME_COLUMNS, Source, answer_table, lead_times
-from crowdjury.files.spelling import join_ids, join_workers, lookalikes
-from crowdjury.judge.ballots import EMPTY, UNKNOWN_CONTROL, Ballots
+from crowdjury.files.sheet import Sheet, as_text, listing
+from crowdjury.files.source import TIME_COLUMNS, Source, answer_table, lead_times, voters
+from crowdjury.files.spelling import join_ids, lookalikes
+from crowdjury.judge.ballots import EMPTY, MISFIT, UNJUDGED, UNKNOWN_CONTROL, Ballots
 from crowdjury.labelstudio.fields import plain
 from crowdjury.labelstudio.questions import Form, Question
 from crowdjury.settings import Policy
@@ -18,10 +19,15 @@ _TOTALS = ("total", "totals", "grandtotal", "sum")
 _MOST_ANSWERS = 20  # different values, in a column that is still taken for a possible answer
 
 
-def read_labels(sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, author: str | None) -> Source:
-    """`author` names the file, where it is one of several: without a worker column, it is then one person's work."""
+def read_labels(
+    sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, author: str | None, chosen: bool
+) -> Source:
+    """`author` names the file, where it is one of several: without a worker column, it is then one person's work.
+
+    `chosen` tells that the user named the columns of answers, so that none is passed over as free text.
+    """
     task = task_column(sheet, options) or sheet.need("task", options)
-    worker = sheet.find("worker", options) if author else sheet.need("worker", options)
+    worker = sheet.find("worker", options) if author or options.named("worker") else sheet.need("worker", options)
     labels = _label_columns(sheet, form, policy, options, taken=(task, worker))
     sheet, notes = sheet.without_remarks() if worker else (sheet, [])
     if worker and len(sheet.cells) and plain(sheet.text(task).iloc[-1]) in _TOTALS and not sheet.text(worker).iloc[-1]:
@@ -32,24 +38,28 @@ def read_labels(sheet: Sheet, form: Form | None, policy: Policy, options: InputO
     # A task that nobody has voted on yet may have a row to itself.
     voted = pd.concat(given, axis=1).ne("").any(axis=1) | (sheet.text(worker) != "" if worker else False)
     rows = sheet.rows(voted)
-    workers, joined = join_workers(rows.filled(worker, "annotator")) if worker else (str(author), [])
+    workers, joined = (author, []) if author and not worker else voters(rows, worker, tasks[voted], None)
 
-    others = [column for column in sheet.cells if column not in (task, worker, *labels.values())]
+    others = [column for column in sheet.named() if column not in (task, worker, *labels.values())]
     varying = sheet.varying(others, tasks)
     asked = sheet.column("question") if len(labels) == 1 and sheet.column("question") in varying else None
     seconds, untimed = lead_times(rows)
     who = {"task": tasks[voted], "worker": workers, "seconds": seconds}
+    choices = [choice for question in (form.questions if form else ()) for choice in question.choices]
+    cells = {name: read_cells(label[voted], choices) for name, label in given.items()}
     answers = pd.concat(
         answer_table(
             rows.cells.index,
             **who,
             question=rows.filled(asked, "question") if asked else name,
-            answer=label[voted],
-            reason=np.where(label[voted] == "", EMPTY, "").astype(object),
+            answer=read["value"].fillna(""),
+            reason=np.select([read["value"].isna(), read["value"] == ""], [MISFIT, EMPTY], "").astype(object),
         )
-        for name, label in given.items()
+        for name, read in cells.items()
     )
-    names = answers["question"].unique().tolist() if asked else list(labels)
+    if asked:
+        cells = dict(list(next(iter(cells.values())).groupby(answers["question"], sort=False)))
+    unjudged = form.unjudged if form else form_of(cells, chosen or bool(asked)).unjudged
     notes += [*joined, *untimed, *lookalikes(tasks.unique(), "tasks")]
     if worker and len(tasks) > 1 and tasks.is_unique and not author:
         notes.append(f"No value of {task!r} has two votes. If the task is another column, pass --column task=NAME.")
@@ -61,10 +71,17 @@ def read_labels(sheet: Sheet, form: Form | None, policy: Policy, options: InputO
                 "rows differ as answers do. To choose, pass --column label=NAME, once for each question."
             )
     data = sheet.task_data([column for column in others if column not in varying], tasks)
-    form = form or Form(tuple(Question(name, "choices") for name in names))
+    form = form or Form(tuple(Question(name, "choices") for name in cells if name not in dict(unjudged)), unjudged)
     answers = answers.reset_index(drop=True)
     answers.loc[~answers["question"].isin([question.name for question in form.questions]), "reason"] = UNKNOWN_CONTROL
-    return Source(sheet.where, Ballots(form, data, answers, notes=tuple(notes)), from_studio=False)
+    answers.loc[answers["question"].isin(dict(unjudged)), ["question", "reason"]] = ["", UNJUDGED]
+    # As in an export, an answer that is not judged counts as set aside only where nothing else was answered.
+    passed = answers["reason"] == UNJUDGED
+    if passed.any():
+        told = answers["annotation"].isin(answers.loc[~passed, "annotation"]) | answers["annotation"].duplicated()
+        answers = answers[~(passed & told)].reset_index(drop=True)
+    ballots = Ballots(form, data, answers, notes=tuple(notes), anonymous=not (worker or author))
+    return Source(sheet.where, ballots, from_studio=False)
 
 
 def task_column(sheet: Sheet, options: InputOptions) -> str | None:
@@ -78,7 +95,7 @@ def question_name(column: str, usual: str, policy: Policy) -> str:
 
 def _like_answers(sheet: Sheet, column: str, worker: str) -> bool:
     """Few values that recur, and are neither times nor facts about the annotator."""
-    if column in sheet.twice or column in map(sheet.column, (*TIME_COLUMNS, STATUS_COLUMN)):
+    if column in sheet.twice or column in map(sheet.column, TIME_COLUMNS):
         return False
     few = sheet.text(column).nunique() <= min(_MOST_ANSWERS, len(sheet.cells) / 2)
     return few and bool(sheet.varying([column], sheet.text(worker)))
