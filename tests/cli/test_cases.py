@@ -38,6 +38,21 @@ def _report():
     return " ".join(re.sub(r"<[^>]+>", " ", Path("out/report.html").read_text()).split())
 
 
+def test_a_chat_prompt_makes_a_conversational_row():
+    _run("chat-prompt", "infer export.json --label-config config.xml")
+    (row,) = _rows()
+    assert row["prompt"] == [{"role": "user", "content": "Name a fruit."}]
+    assert row["chosen"] == [{"role": "assistant", "content": "A pear."}]
+    assert row["rejected"] == [{"role": "assistant", "content": "A brick."}]
+
+
+def test_a_prompt_in_a_header_keeps_tasks_apart():
+    _run("prompt-in-header", "infer export.json --label-config config.xml")
+    assert _labels() == {"1": "left", "2": "left", "3": "right"}
+    tasks = json.loads(Path("export.json").read_text())
+    assert [row["prompt"] for row in _rows()] == [task["data"]["prompt"] for task in tasks]
+
+
 def test_a_choice_keeps_its_space_in_a_csv_export():
     assert "6 votes" in _run("choice-with-space", "infer export.csv --label-config config.xml")
     assert _labels() == {"1": "Spam ", "2": "Fine"}

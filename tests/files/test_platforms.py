@@ -21,6 +21,15 @@ def _prodigy(task, worker, **rest):
 READ = {
     "mechanical turk": "HITId,WorkerId,AssignmentStatus,Title,Input.label,Answer.pet.label,Answer.unused\n"
     "1,a,Approved,T,old,cat,\n1,b,Submitted,T,old,cat,\n1,c,Rejected,T,old,dog,\n2,a,Approved,T,old,dog,\n",
+    "mechanical turk's radio buttons": "HITId,WorkerId,AssignmentStatus,Answer.pet.cat,Answer.pet.dog\n"
+    "1,a,Approved,true,false\n1,b,Approved,true,false\n1,c,Rejected,false,true\n2,a,Approved,false,true\n",
+    "mechanical turk's packed form": "HITId;WorkerId;AssignmentStatus;Answer.taskAnswers\n1;c;Rejected;\n"
+    + "".join(
+        f"{task};{who};Approved;{json.dumps([{'pet': {'cat': pet == 'cat', 'dog': pet == 'dog'}}])}\n"
+        for task, who, pet in VOTES
+    ),
+    "a table that kept the assignments' status": "task,worker,label,assignment_status\n1,c,dog,rejected\n"
+    + "".join(f"{','.join(vote)},approved\n" for vote in VOTES),
     "toloka without task ids": "INPUT:n\tOUTPUT:pet\tASSIGNMENT:worker_id\tASSIGNMENT:status\n"
     "1\tcat\ta\tAPPROVED\n\t\t\t\n1\tcat\tb\tSUBMITTED\n1\t\tc\tEXPIRED\n2\tdog\ta\tAPPROVED\n",
     "figure eight": "_unit_id,_id,_tainted,_worker_id,pet,pet_gold,label\n"

@@ -32,7 +32,7 @@ def test_a_frame_gives_the_same_votes_however_pandas_saved_it(way):
 
 def test_an_export_that_went_through_pandas_gives_the_same_votes():
     path = samples.export(samples.fruit(), "min.json")
-    again = write("again.csv", pd.read_json(path, convert_dates=False).to_csv())
+    again = write("again.csv", pd.read_json(path, dtype=False).to_csv())
     assert votes_of(judged(again)) == votes_of(judged(path))
     assert read(again)[0].data == read(path)[0].data
 
@@ -44,7 +44,7 @@ def test_arrays_of_choices_are_not_run_together():
 
 @pytest.mark.parametrize("people", [("annotator_1", "annotator_2"), ("Rater A", "Rater B"), ("w1_label", "w2_label")])
 def test_numbered_columns_are_annotators_whatever_they_hold(people):
-    ballots, _ = read(write("v.csv", f"text,{','.join(people)},label\nHi,1,0,1\nBye,,,\nSo,0,,0\n"))
+    ballots, _ = read(write("v.csv", f"text,{','.join(people)},label\nHi,1,0,1\nBye,,,0\nSo,0,,0\n"))
     votes = ballots.answers[["task", "worker", "answer"]].to_numpy().tolist()
     assert votes == [["1", people[0], "1"], ["1", people[1], "0"], ["3", people[0], "0"]]
     assert ballots.data["2"]["text"] == "Bye"
@@ -65,8 +65,8 @@ def test_columns_that_may_be_questions_are_refused_with_flags_that_read_them_as_
 def test_comparisons_may_have_a_column_for_each_annotator():
     found = judged(write("v.csv", "left,right,rater1,rater2\nx,y,x,x\ny,z,,\nz,x,x,\n"))
     assert (column(found, "winner"), column(found, "votes")) == (
-        {"x vs y": "x", "x vs z": "x"},
-        {"x vs y": 2, "x vs z": 1},
+        {"1": "x", "3": "x"},
+        {"1": 2, "3": 1},
     )
 
 

@@ -60,7 +60,9 @@ def merge(sources: Sequence[Source], names: Sequence[str], policy: Policy, optio
         if not all(each.from_studio for each in sources):
             ids = {task: str(key) for task, key in ids.items()}
         held.append(set(ids.values()))
-        swapped = {task for task, row in source.ballots.data.items() if _add(data, ids[task], row, sides, source)}
+        swapped = {
+            task for task, row in source.ballots.data.items() if _add(data, ids[task], row, sides, source, sources)
+        }
         upright = {task: ids[task] for task in ids if task not in swapped}
         if source.from_studio and not options.key:
             _check_ids(source, sources, data, upright)
@@ -154,7 +156,9 @@ def _side_fields(form: Form, sources: Sequence[Source], options: InputOptions) -
     return (shown + named + flags) or twin_fields(fields_of(sources[0].ballots.data))
 
 
-def _add(data: dict[Id, _Row], task: Id, row: _Row, sides: list[tuple[str, str]], source: Source) -> bool:
+def _add(
+    data: dict[Id, _Row], task: Id, row: _Row, sides: list[tuple[str, str]], source: Source, sources: Sequence[Source]
+) -> bool:
     """Add a task's data, and tell whether it has the sides of an earlier copy the other way round."""
     first = data.setdefault(task, row)
     if first is row:
@@ -165,10 +169,10 @@ def _add(data: dict[Id, _Row], task: Id, row: _Row, sides: list[tuple[str, str]]
         if earlier != now and all(earlier + now):
             if earlier == now[::-1]:
                 return True
+            fix = _key_hint(sources) or "--key FIELD"
             raise UserError(
                 f"{source.where}: task {listing([task])} compares {listing(now)}, but an earlier one with that id or "
-                f"key compares {listing(earlier)}. Give --key a field that is different for each comparison"
-                + (f", or both sides: --key {shlex.quote(','.join(fields))}." if source.from_studio else ".")
+                f"key compares {listing(earlier)}. The key must be different for each comparison. Pass {fix}."
             )
     return False
 

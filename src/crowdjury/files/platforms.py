@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from crowdjury.errors import UserError
 from crowdjury.files.options import InputOptions
 from crowdjury.files.sheet import Sheet, listing
+from crowdjury.files.turk import by_field
 
 _A_ROW_A_VOTE = "Save a table with the columns task, worker and label, and a row for each vote."
 
@@ -26,6 +27,7 @@ class Platform:
     withdrawn: Mapping[str, str] = field(default_factory=dict)  # by column: the cells that mean "this is no vote"
     several: str = ""  # what stands between the choices in one cell
     bookkeeping: str = ""  # neither answers nor the task's data
+    unpack: Callable[[Sheet], Sheet] | None = None  # for answers that do not have one column each
 
 
 _PRODIGY = ("_input_hash", "_task_hash", "answer")
@@ -35,7 +37,8 @@ _PRODIGY_WORKER = ("_annotator_id", "_session_id")
 PLATFORMS = (
     Platform(
         "Mechanical Turk results",
-        ("HITId", "WorkerId"),
+        ("HITId|(?i:assignment.?status)", "WorkerId|(?i:assignment.?status)"),
+        unpack=by_field,
         answers=r"Answer\..+",
         withdrawn={"AssignmentStatus": "rejected"},
         several=r"\|",
@@ -111,7 +114,12 @@ PLATFORMS = (
         ("text", "annotations", "meta|annotation_approver"),
         refusal=f"It gives labels and people by number only. Export from doccano 1.3 or later. Or: {_A_ROW_A_VOTE}",
     ),
-    Platform("a doccano export", ("id", "text|data|filename", "label", "Comments"), several=r"(?<=\w)#(?=\w)"),
+    Platform(
+        "a doccano export",
+        ("id", "text|data|filename", "label", "Comments"),
+        answers="label",
+        several=r"(?<=\w)#(?=\w)",
+    ),
 )
 
 
@@ -126,6 +134,8 @@ def recognise(where: str, columns: Iterable[str]) -> Platform | None:
 def as_votes(sheet: Sheet, platform: Platform, options: InputOptions) -> tuple[Sheet, InputOptions, list[str]]:
     """The export as a plain table, the options that name its columns, and notes. The user's own flags come first."""
     sheet, notes = _without_withdrawn(sheet, platform)
+    if platform.unpack and not any(map(sheet.column, (*options.named("label"), *options.named("winner")))):
+        sheet = platform.unpack(sheet)
     sheet, roles = _identified(sheet, platform, options)
     answers = [sheet.given(name) for role in ("label", "winner") for name in options.named(role) if name]
     if not answers:
@@ -142,7 +152,7 @@ def as_votes(sheet: Sheet, platform: Platform, options: InputOptions) -> tuple[S
     cells = sheet.cells[_kept(sheet, platform, options)]
     if platform.several:
         split = re.compile(platform.several).split
-        chosen = [column for column in answers or ["label"] if column in cells]
+        chosen = [column for column in answers if column in cells]
         cells = cells.assign(**{name: cells[name].map(lambda cell: _listed(cell, split)) for name in chosen})
     return replace(sheet, cells=cells.astype(object)), options, notes
 
@@ -164,8 +174,10 @@ def _matching(pattern: str, columns: Iterable[str]) -> list[str]:
 
 def _without_withdrawn(sheet: Sheet, platform: Platform) -> tuple[Sheet, list[str]]:
     notes = []
-    for column, words in platform.withdrawn.items():
-        if column in sheet.cells and (out := sheet.text(column).str.fullmatch(words, case=False).astype(bool)).any():
+    for name, words in platform.withdrawn.items():
+        if (column := sheet.column(name)) and (
+            out := sheet.text(column).str.fullmatch(words, case=False).astype(bool)
+        ).any():
             notes.append(
                 f"{sheet.where}: left out {out.sum():,} of {len(out):,} rows, "
                 f"whose {column!r} is {listing(sheet.text(column)[out].unique())}."

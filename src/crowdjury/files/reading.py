@@ -105,7 +105,8 @@ def _wholes(paths: Sequence[Path], options: InputOptions) -> dict[Path, Export |
     for path in paths if len(paths) > 1 else ():
         if piece := load_piece(path, options):
             found.setdefault(path.absolute().parent if path.parent == Path() else path.parent, {})[path] = piece
-    exports, within = {}, {}
+    exports: dict[Path, Export] = {}
+    within: dict[Path, Path] = {}
     for folder, pieces in found.items():
         # Where an id comes twice, the files are from different servers.
         if len(pieces) > 1 and len(set(map(own_id, pieces.values()))) == len(pieces):

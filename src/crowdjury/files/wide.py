@@ -33,10 +33,11 @@ def as_long(sheet: Sheet, options: InputOptions, alone: bool) -> tuple[Sheet, In
     if not people:
         return sheet, options, []
 
-    sheet, notes = sheet.without_remarks() if task != sheet.cells.columns[0] else (sheet, [])
+    places = pd.Series(np.arange(1, len(sheet.cells) + 1).astype(str), sheet.cells.index, object)
+    sheet, notes = sheet.without_remarks()
     if not task and not options.named("task"):
         task = next((name for name in sheet.cells if name not in sheet.named() and sheet.text(name).is_unique), None)
-    ids = sheet.filled(task, "task").to_numpy() if task else np.arange(1, len(sheet.cells) + 1).astype(str)
+    ids = (sheet.filled(task, "task") if task else places[sheet.cells.index]).to_numpy()
     voted = np.column_stack([sheet.text(person) != "" for person in people])
     kept = voted.copy()
     kept[:, 0] |= ~voted.any(axis=1)  # a task without votes keeps one row
