@@ -53,6 +53,11 @@ def test_a_prompt_in_a_header_keeps_tasks_apart():
     assert [row["prompt"] for row in _rows()] == [task["data"]["prompt"] for task in tasks]
 
 
+def test_one_text_with_opposite_verdicts_gets_a_note():
+    assert "Tasks 1 and 2 have the same data and opposite verdicts" in _run("same-text-conflict", "infer export.json")
+    assert len(_rows("labels")) == 8
+
+
 def test_a_choice_keeps_its_space_in_a_csv_export():
     assert "6 votes" in _run("choice-with-space", "infer export.csv --label-config config.xml")
     assert _labels() == {"1": "Spam ", "2": "Fine"}

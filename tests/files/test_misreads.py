@@ -29,7 +29,7 @@ def test_a_second_column_of_answers_is_named_and_a_fact_about_annotators_is_not(
     assert "left out" not in _notes(path, columns=["label=label"])
 
 
-@pytest.mark.parametrize("orient", ["columns", "index"])
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
 def test_a_frame_that_pandas_saved_as_json_is_read_by_row(orient):
     frame = pd.DataFrame({"task": [1, 1], "worker": ["a", "b"], "label": ["x", "y"]})
     assert votes_of(judged(write("v.json", frame.to_json(orient=orient)))) == [("1", "a", "x"), ("1", "b", "y")]

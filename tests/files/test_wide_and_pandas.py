@@ -50,6 +50,27 @@ def test_numbered_columns_are_annotators_whatever_they_hold(people):
     assert ballots.data["2"]["text"] == "Bye"
 
 
+@pytest.mark.parametrize("gap", ["", "NA"])
+def test_a_crowds_pivot_of_numbers_is_read_without_its_gaps(gap):
+    votes = [(str(task), f"X{(task + turn) % 5}", str(task % 2)) for task in range(10) for turn in range(2)]
+    frame = pd.DataFrame(votes, columns=LONG.columns).astype({"label": int})
+    wide = frame.pivot(index="task", columns="worker", values="label")
+    assert votes_of(judged(write("v.csv", wide.to_csv(na_rep=gap)))) == sorted(votes)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("id,a1,a2,label\n1,foo,bar,1\n2,baz,qux,2\n", "no worker column"),
+        ("id,premise,hypothesis\n1,p,q\n2,q,r\n3,r,s\n", "no worker column"),
+        ("id,worker1,label1,worker2,label2\n1,ann,x,bo,x\n2,bo,y,ann,y\n", "several sets of numbered columns"),
+        ("id,annotator,label\n1,['a'],['x']\n", "a list of annotators"),
+    ],
+)
+def test_columns_that_only_look_like_annotators_are_refused(table, cause):
+    assert cause in refusal(write("v.csv", table))
+
+
 def test_a_column_of_final_answers_is_no_annotator():
     found = judged(write("v.csv", "id,ann,bo,Final label\n1,cat,cat,cat\n2,dog,dog,dog\n"))
     assert sorted(found.workers["worker"]) == ["ann", "bo"]

@@ -140,6 +140,9 @@ def _unwrap(content: bytes) -> list[msgspec.Raw]:
     whole = msgspec.json.decode(content)
     if parts.keys() == {"schema", "data"} and isinstance(whole["data"], list):  # pandas' orient "table"
         return msgspec.json.decode(parts["data"], type=list[msgspec.Raw])
+    if parts.keys() - {"index"} == {"columns", "data"}:  # its orient "split"
+        names, cells = (msgspec.convert(whole["columns"], list[str]), msgspec.convert(whole["data"], list[list[Any]]))
+        return [msgspec.Raw(msgspec.json.encode(dict(zip(names, row, strict=False)))) for row in cells]
     rows = _frame_rows(whole)
     return [msgspec.Raw(msgspec.json.encode(row)) for row in rows] or [msgspec.Raw(content)]
 

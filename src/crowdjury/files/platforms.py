@@ -31,13 +31,15 @@ class Platform:
 
 
 _PRODIGY = ("_input_hash", "_task_hash", "answer")
+_PRODIGY_KINDS = "Only choices, and accept-or-reject decisions on a label, can be judged."
+_ARGILLA = f"It holds a record's responses together. {_A_ROW_A_VOTE}"
 _PRODIGY_WORKER = ("_annotator_id", "_session_id")
 
 # The first that fits decides.
 PLATFORMS = (
     Platform(
         "Mechanical Turk results",
-        ("HITId|(?i:assignment.?status)", "WorkerId|(?i:assignment.?status)"),
+        ("HITId|(?i:assignment[_ ]?status)", "WorkerId|(?i:assignment[_ ]?status)"),
         unpack=by_field,
         answers=r"Answer\..+",
         withdrawn={"AssignmentStatus": "rejected"},
@@ -85,30 +87,19 @@ PLATFORMS = (
         withdrawn={"answer": "reject|ignore"},
         bookkeeping="_.+|answer|options|config",
     ),
-    Platform(
-        "a Prodigy dataset of spans",
-        (*_PRODIGY, "spans|audio_spans|relations|tokens"),
-        refusal="Only choices and accept-or-reject decisions on a label can be judged.",
-    ),
+    Platform("a Prodigy dataset of spans", (*_PRODIGY, "spans|audio_spans|relations|tokens"), _PRODIGY_KINDS),
     Platform(
         "a Prodigy dataset of decisions",
-        _PRODIGY,
+        (*_PRODIGY, "label"),
         task=("_task_hash",),
         worker=_PRODIGY_WORKER,
         answers="answer",
         withdrawn={"answer": "ignore"},
         bookkeeping="_.+",
     ),
-    Platform(
-        "an Argilla export",
-        (r".+\.responses(\.users)?|.+-suggestion-metadata|annotation_agent",),
-        refusal=f"It holds a record's responses together. {_A_ROW_A_VOTE}",
-    ),
-    Platform(
-        "an Argilla export",
-        ("fields", "responses"),
-        refusal=f"It holds a record's responses together. {_A_ROW_A_VOTE}",
-    ),
+    Platform("a Prodigy dataset of another kind", _PRODIGY, _PRODIGY_KINDS),
+    Platform("an Argilla export", (r".+\.responses(\.users)?|.+-suggestion-metadata|annotation_agent",), _ARGILLA),
+    Platform("an Argilla export", ("fields", "responses"), _ARGILLA),
     Platform(
         "an old doccano export",
         ("text", "annotations", "meta|annotation_approver"),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdjury.files.sheet import Sheet, listing
+from crowdjury.files.sheet import Sheet, decoded, listing
 from crowdjury.files.spelling import join_workers
 from crowdjury.judge.ballots import ANSWER_COLUMNS, Ballots
 
@@ -36,7 +36,10 @@ def answer_table(index: pd.Index, **columns: Any) -> pd.DataFrame:
 def voters(sheet: Sheet, column: str | None, tasks: pd.Series, author: str | None) -> tuple[pd.Series, list[str]]:
     """Each row's annotator, and notes. Without a column, no two rows of a task are taken for one person's."""
     if column:
-        return join_workers(sheet.filled(column, "annotator"))
+        workers = sheet.filled(column, "annotator")
+        if len(workers) and isinstance(decoded(workers.iloc[0]), list):
+            sheet.fail(f"{column!r} holds a list of annotators. Save the table with a row for each vote.")
+        return join_workers(workers)
     name = author or UNKNOWN_WORKER
     turn = tasks.groupby(pd.factorize(tasks)[0]).cumcount()
     note = (

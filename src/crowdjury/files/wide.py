@@ -2,8 +2,10 @@
 
 import re
 import shlex
+from collections import Counter
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,9 @@ from crowdjury.labelstudio.fields import plain
 
 _TASK, _WORKER, _LABEL = "(task)", "(annotator)", "label"
 _NO_PERSON = re.compile("gold|truth|final|majority|consensus|adjudic|resolved|agree|predict|expected|correct")
-_NO_NAME = re.compile(r"[\d?]|.{30}")
+_QUESTION = re.compile(r"\?|.{40}")
+_MISSING = ["NA", "NaN", "nan", "<NA>", "#N/A"]  # as R, pandas and Excel write an empty cell
+_NO_ONE = re.compile("label|rating")  # in one person's file, label_1 and label_2 are two questions
 _MARKS = re.compile(r"[-+\d.,]+|yes|no|y|n|true|false|x")
 
 
@@ -38,7 +42,10 @@ def as_long(sheet: Sheet, options: InputOptions, alone: bool) -> tuple[Sheet, In
     if not task and not options.named("task"):
         task = next((name for name in sheet.cells if name not in sheet.named() and sheet.text(name).is_unique), None)
     ids = (sheet.filled(task, "task") if task else places[sheet.cells.index]).to_numpy()
-    voted = np.column_stack([sheet.text(person) != "" for person in people])
+    answers = pd.DataFrame({person: _answers(sheet, person) for person in people}).to_numpy()
+    voted = answers != ""
+    if missing := [mark for mark in _MISSING if any(sheet.text(person).eq(mark).any() for person in people)]:
+        notes.append(f"{sheet.where}: {listing(missing)} was read as no vote. If it is a label, rename it.")
     kept = voted.copy()
     kept[:, 0] |= ~voted.any(axis=1)  # a task without votes keeps one row
     rows, columns = np.nonzero(kept)
@@ -47,7 +54,7 @@ def as_long(sheet: Sheet, options: InputOptions, alone: bool) -> tuple[Sheet, In
         **{
             task or _TASK: ids[rows],
             _WORKER: np.where(voted[rows, columns], np.array(people, object)[columns], ""),
-            _LABEL: sheet.cells[people].to_numpy()[rows, columns],
+            _LABEL: answers[rows, columns],
         }
     )
     long = replace(sheet, cells=cells.reset_index(drop=True).astype(object), origin=cells.index)
@@ -58,6 +65,12 @@ def as_long(sheet: Sheet, options: InputOptions, alone: bool) -> tuple[Sheet, In
             "To choose others, pass --column worker=NAME for each."
         )
     return long, replace(options, columns=(*roles, f"task={task or _TASK}", f"worker={_WORKER}")), notes
+
+
+def _answers(sheet: Sheet, column: str) -> pd.Series:
+    """pandas writes 1 as 1.0 in a column that has gaps."""
+    text = sheet.text(column)
+    return text.mask(text.isin(_MISSING), "").replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True).astype(object)
 
 
 def _given(sheet: Sheet, named: list[str], free: list[str]) -> list[str]:
@@ -76,24 +89,26 @@ def _found(sheet: Sheet, free: list[str], options: InputOptions, alone: bool) ->
     for column in free:
         if found := NUMBERED_PERSON.fullmatch(column):
             families.setdefault(plain(f"{found['before']}-{found['after']}"), []).append(column)
-    numbered = [columns for columns in families.values() if len(columns) > 1]
+    numbered = [columns for columns in families.values() if len(_sharing(sheet, columns)) > 1]
     answered = bool(sheet.find("label", options))
-    if answered and not alone:
-        return []
+    if not alone:
+        numbered = [] if answered else [columns for columns in numbered if not _NO_ONE.match(plain(columns[0]))]
     if len(numbered) > 1:
-        numbered = [columns for columns in numbered if len(_sharing(sheet, columns)) > 1] or numbered
-    if len(numbered) == 1:
-        return numbered[0]
-    if numbered:
-        sheet.fail(f"it has several sets of numbered columns. If each annotator has one, {_hint(numbered[0])}.")
-    if answered or not alone or sheet.find("left", options):
-        return []
+        sheet.fail(
+            f"it has several sets of numbered columns, such as {listing(each[0] for each in numbered)}. "
+            "Keep one column for each annotator, or save a row for each vote."
+        )
+    if numbered or answered or not alone or sheet.find("left", options):
+        return numbered[0] if numbered else []
     alike = _sharing(sheet, [column for column in free if not _NO_PERSON.search(plain(column))])
-    if len(alike) < 2:
+    cells = pd.Series([fold(cell) for column in alike for cell in _answers(sheet, column)], dtype=object)
+    words = set(cells) - {""}
+    if len(alike) < 2 or len(words) > cells.ne("").sum() / 2:
         return []
-    # Numbers, and yes or no, are as likely to be one person's answers to several questions.
-    words = {fold(cell) for column in alike for cell in sheet.text(column).unique() if cell}
-    if any(map(_NO_NAME.search, alike)) or all(map(_MARKS.fullmatch, words)):
+    # Numbers, and yes or no, are as likely to be one person's answers to several questions, unless many are missing.
+    sparse = cells.eq("").mean() > 0.3 and len(words) > 1
+    unsure = all(map(_MARKS.fullmatch, words)) or any(map(str.isdigit, "".join(alike)))
+    if any(map(_QUESTION.search, alike)) or (unsure and not sparse):
         sheet.fail(
             f"no worker column among {listing(sheet.cells)}. If each annotator has a column, {_hint(alike)}. "
             "If one column names the annotators, pass --column worker=NAME."
@@ -103,9 +118,9 @@ def _found(sheet: Sheet, free: list[str], options: InputOptions, alone: bool) ->
 
 def _sharing(sheet: Sheet, columns: list[str]) -> list[str]:
     """The columns whose cells mostly stand in another of them too."""
-    cells = {column: sheet.text(column).map(fold).loc[lambda text: text != ""] for column in columns}
-    users = pd.Series([value for own in cells.values() for value in own.unique()], dtype=object).value_counts()
-    return [column for column, own in cells.items() if len(own) and own.map(users).gt(1).mean() >= 0.5]
+    cells = {column: [fold(cell) for cell in _answers(sheet, column) if cell] for column in columns}
+    users = Counter(value for own in cells.values() for value in set(own))
+    return [column for column, own in cells.items() if own and fmean(users[value] > 1 for value in own) >= 0.5]
 
 
 def _hint(people: list[str]) -> str:
