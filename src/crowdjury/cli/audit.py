@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from crowdjury.cli.project import LiveProject, ProjectId
 from crowdjury.errors import UserError
-from crowdjury.labelstudio import registration, tabs
+from crowdjury.labelstudio import tabs
 
 if TYPE_CHECKING:
     from crowdjury.judge.audit import Audit
@@ -27,46 +27,41 @@ def audit(
     ] = None,
 ) -> None:
     """Send a random sample of settled tasks to an expert, and report our error on those answered."""
-    project = LiveProject.open(project_id)
-    params = project.params
-    if project.backend is None or not params.record.connected:
-        raise UserError(f"An audit needs a connected project. Run `crowdjury connect {project_id}` first.")
-    tasks = project.read_tasks()
-    judgement = project.judge(tasks)
-    if not judgement.policy.experts:
-        print("List the expert under `experts` in the policy, or their answers count as plain votes.")
-    _report(judgement.audit)
+    with LiveProject.open(project_id).turn() as project:
+        record = project.params.record
+        if not record.connected:
+            raise UserError(f"An audit needs a connected project. Run `crowdjury connect {project_id}` first.")
+        tasks = project.read_tasks()
+        judgement = project.judge(tasks)
+        if not judgement.policy.experts:
+            print("List the expert under `experts` in the policy, or their answers count as plain votes.")
+        _report(judgement.audit)
 
-    waiting = len(judgement.audit.waiting)
-    wanted = (size or (0 if params.record.audit else FIRST_SIZE)) - waiting
-    if wanted > 0:
-        claims = _draw(judgement, wanted, drawn={claim[0] for claim in params.record.audit})
-        if not claims and not params.record.audit:
+        wanted = (size or (0 if record.audit else FIRST_SIZE)) - len(judgement.audit.waiting)
+        claims = _draw(judgement, max(wanted, 0), drawn={claim[0] for claim in record.audit})
+        if not claims and not record.audit:
             raise UserError("No task has been settled by votes yet, so there is nothing to audit.")
-        # Label Studio's own stamps tell an answer to the audit from an earlier vote, whatever our clock says.
         drawn = {claim[0] for claim in claims}
-        after = {task.id: task.annotations[-1].stamp for task in tasks if task.id in drawn}
-        record = replace(
-            params.record, audit=[*params.record.audit, *claims], audit_after=params.record.audit_after | after
+        if not (waiting := len(judgement.audit.waiting) + len(drawn)):
+            print("No settled task is left to draw." if wanted else "To audit more tasks, pass --size.")
+            return
+
+        ours = tabs.add_tabs(project.client, project_id, [tabs.AUDIT_TAB], record.tabs)
+        # Label Studio's own stamps tell an answer to the audit from an earlier vote, whatever our clock says.
+        after = {int(task.id): task.annotations[-1].stamp for task in tasks if task.id in drawn}
+        extended = replace(
+            record,
+            audit=[*record.audit, *claims],
+            audit_after=record.audit_after | after,
+            tabs=sorted((tab, title) for title, tab in ours.items()),
         )
-        url = project.backend["url"]
-        registration.save_backend(
-            project.client, project.settings, project_id, project.backend, url, params._replace(record=record)
-        )
-        print(
-            f"Drew {len(drawn)} settled tasks. "
-            "Within seconds, their verdicts are withheld and they appear in the Audit tab."
-        )
-        waiting += len(drawn)
-    if waiting:
-        tab = tabs.add_tabs(project.client, project_id, [tabs.AUDIT_TAB])[tabs.AUDIT_TAB]
-        print(
-            f"{waiting} tasks wait for the expert: "
-            f"{project.settings.label_studio_link}/projects/{project_id}/data?tab={tab}"
-        )
-        print("Run this command again for the result.")
-    else:
-        print("To audit more tasks, pass --size.")
+        if extended != record:
+            project.save_record(extended)
+    if drawn:
+        print(f"Drew {len(drawn)} settled tasks. Within seconds, they appear in the Audit tab, with verdicts withheld.")
+    link = f"{project.settings.label_studio_link}/projects/{project_id}/data?tab={ours[tabs.AUDIT_TAB]}"
+    print(f"{waiting} tasks wait for the expert: {link}")
+    print("Run this command again for the result.")
 
 
 def _draw(judgement: "Judgement", size: int, drawn: set[int]) -> list[tuple[int, str, str, float, float]]:
