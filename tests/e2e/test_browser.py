@@ -1,11 +1,13 @@
 """What people see in Label Studio's own pages, in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from demo.processes import wait_for
-from demo.studio import PASSWORD
-from tests.e2e.projects import PAIRWISE, TEAM
+from demo.studio import PASSWORD, choice
+from tests.e2e.projects import BINARY, PAIRWISE, TEAM, result
 
 AGREED = ["YYYYY", "NNNNN"] * 3
 
@@ -73,6 +75,7 @@ def test_a_withheld_comparison_selects_nothing_even_where_predictions_are_shown(
     project.settle()
     page = log_in(studio.user(TEAM[6]))
     open_stream(page, project)
+    expect(page.get_by_text("elm", exact=True).last).to_be_visible()
     assert submitted_untouched(page, project) == []
 
     project.settle()
@@ -103,3 +106,32 @@ def test_an_expert_settles_a_task_with_the_plus_button_and_changes_no_vote(proje
     after = {row["id"]: (row["result"], row["updated_at"]) for row in project.task(0)["annotations"]}
     assert len(after) == 4
     assert votes.items() <= after.items()
+
+
+def test_an_expert_who_updates_somebodys_vote_settles_the_task(projects, studio, log_in):
+    project = projects.binary("YNY", *AGREED)
+    expert = studio.user("expert")
+    project.connect(max_votes=3, experts=[expert.email])
+
+    page = log_in(expert)
+    page.goto(f"/projects/{project.id}/data?tab={project.tab('Needs expert')}&task={project.task_ids[0]}")
+    expect(page.get_by_role("checkbox", name="Yes")).to_be_checked()
+    page.get_by_role("checkbox", name="No").click()
+    page.get_by_test_id("bottombar-update-button").click()
+
+    project.wait_for_meta(0, verdict="No", status="settled", confidence=1, votes=2)
+    (updated,) = (row for row in project.task(0)["annotations"] if row["updated_by"] == expert.id)
+    assert updated["completed_by"] != expert.id
+    assert not project.in_tab("Needs expert")
+
+
+def test_the_verdict_cell_begins_with_every_questions_verdict(projects, studio, log_in):
+    tone = '<Choices name="tone" toName="text"><Choice value="Calm"/><Choice value="Angry"/></Choices></View>'
+    rows = [({"text": f"text {n}"}, [result("Y") + choice("tone", "text", "Calm")] * 5) for n in range(3)]
+    project = projects.create(BINARY.replace("</View>", tone), rows)
+    project.connect()
+
+    page = log_in(studio.lead)
+    page.goto(f"/projects/{project.id}/data?tab={project.tab('Consensus')}")
+    headline = re.compile(r"^\[\{is: label: Yes \d+% \| tone: Calm \d+% \(5 votes\)")
+    expect(page.get_by_text(headline)).to_have_count(3)
