@@ -66,6 +66,16 @@ def test_a_file_that_shares_no_task_is_named_with_the_key_that_joins_it():
     assert set(judged(*paths, **_hint(judged(*paths), "No other file has a task of cy.json")).tasks["votes"]) == {3}
 
 
+@pytest.mark.parametrize(
+    "folder", ["/data/upload/7/", "/data/upload/0badf00d-", "http://studio/data/upload/7/0badf00d-"]
+)
+def test_an_upload_is_the_same_task_in_every_version_and_in_gold(folder):
+    other = export(samples.project("choice", [({"image": f"{folder}0.jpg"}, ["class 0"])]), stem="bo")
+    gold = write("gold.csv", f"image,label\n{folder}0.jpg,class 0\n")
+    found = judged(_uploads("ann", 1, [0]), other, key="image", gold=gold)
+    assert (column(found, "gold"), len(votes_of(found))) == ({"0.jpg": True}, 2)
+
+
 def test_two_uploads_of_one_name_to_one_project_stay_apart():
     rows = [({"image": f"/data/upload/1/{mark * 8}-1.jpg"}, [mark]) for mark in "ab"]
     assert len(read(export(samples.project("choice", rows)), key="image")[0].data) == 2

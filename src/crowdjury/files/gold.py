@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.files.formats import Export, load
-from crowdjury.files.merge import task_keys
+from crowdjury.files.keys import identity, task_keys
 from crowdjury.files.options import InputOptions
 from crowdjury.files.platforms import Platform, as_votes, gold_columns, recognise
 from crowdjury.files.sheet import Sheet, listing
@@ -175,7 +175,9 @@ def _known_tasks(sheet: Sheet, column: str, ballots: Ballots, notes: list[str]) 
     """Each row's task in `ballots`, or None. An id may come as our own tables write it."""
     known: dict[str, Id] = {as_cell(task): task for task in ballots.data} | {str(task): task for task in ballots.data}
     names = sheet.filled(column, "task")
-    tasks = pd.Series([known.get(name, known.get(name.removesuffix(".0"))) for name in names], names.index, object)
+    tasks = pd.Series(
+        [known.get(name, known.get(identity(name).removesuffix(".0"))) for name in names], names.index, object
+    )
     _note_unknown(sheet, names[tasks.isna()].tolist(), "tasks", notes)
     return tasks
 

@@ -1,33 +1,29 @@
 """Make one project of several files, or of tasks that are copies of each other."""
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from crowdjury.errors import UserError
+from crowdjury.files.keys import identity, key_hint, task_keys
 from crowdjury.files.options import InputOptions
-from crowdjury.files.sheet import as_text, listing
-from crowdjury.files.sides import fields_of, is_number
+from crowdjury.files.sheet import listing
+from crowdjury.files.sides import fields_of
 from crowdjury.files.source import UNKNOWN_WORKER, Source
 from crowdjury.judge.ballots import UNJUDGED, Ballots
 from crowdjury.judge.layout import field_value
 from crowdjury.judge.votes import is_comparison
-from crowdjury.labelstudio.fields import plain, twin_fields
+from crowdjury.labelstudio.fields import twin_fields
 from crowdjury.labelstudio.questions import Form, Question
 from crowdjury.labelstudio.tasks import Id
 from crowdjury.settings import Policy
 
 _Row = Mapping[str, Any]
-
-# Label Studio keeps an upload as upload/PROJECT/RANDOM-NAME, so only NAME is the same on another server.
-_UPLOAD = re.compile(r"[^\s\"]*?\bupload/[0-9]+/[0-9a-f]{8}-")
 
 
 def short_names(paths: Sequence[Path]) -> list[str]:
@@ -102,35 +98,6 @@ def merge(sources: Sequence[Source], names: Sequence[str], policy: Policy, optio
     )
 
 
-def task_keys(source: Source, key: str | None) -> dict[Id, Id]:
-    """What each of a file's tasks is called after merging. A table was read by its key to begin with."""
-    data = source.ballots.data
-    if not key or not source.from_studio:
-        return {task: task for task in data}
-    fields = fields_of(data)
-    if key == "id" and not any(plain(each) == key for each in fields):
-        return {task: str(task) for task in data}
-    parts = [
-        part if part in fields else next((each for each in fields if plain(each) == plain(part)), part.lstrip("$"))
-        for part in ([key] if key in fields else key.split(","))
-    ]
-    values = {task: [as_text(field_value(row, part)) for part in parts] for task, row in data.items()}
-    if lacking := [task for task, own in values.items() if not all(own)]:
-        raise UserError(
-            f"{source.where}: task {lacking[0]!r} has no {key!r}. --key must name a field that every task has; "
-            f"the fields are {listing(fields)}."
-        )
-    keys = {task: " | ".join(own) for task, own in values.items()}
-    # Two uploads of one name to one project may be different files, so those keep their paths.
-    uploads = Counter(map(_identity, set(keys.values())))
-    return {task: _identity(full) if uploads[_identity(full)] == 1 else full for task, full in keys.items()}
-
-
-def _identity(value: Any) -> str:
-    text = as_text(value)
-    return _UPLOAD.sub("", text) if "upload/" in text else text
-
-
 def _one_form(sources: Sequence[Source]) -> Form:
     questions: dict[str, Question] = {}
     for source in sources:
@@ -165,11 +132,11 @@ def _add(
         return False
     data[task] = {**first, **{field: value for field, value in row.items() if field not in first}}
     for fields in sides:
-        earlier, now = ([_identity(field_value(each, field)) for field in fields] for each in (first, row))
+        earlier, now = ([identity(field_value(each, field)) for field in fields] for each in (first, row))
         if earlier != now and all(earlier + now):
             if earlier == now[::-1]:
                 return True
-            fix = _key_hint(sources) or "--key FIELD"
+            fix = key_hint(sources) or "--key FIELD"
             raise UserError(
                 f"{source.where}: task {listing([task])} compares {listing(now)}, but an earlier one with that id or "
                 f"key compares {listing(earlier)}. The key must be different for each comparison. Pass {fix}."
@@ -181,31 +148,12 @@ def _check_ids(source: Source, sources: Sequence[Source], data: Mapping[Id, _Row
     """Each Label Studio numbers its tasks from 1, so one id can be two tasks."""
     for task, merged in ids.items():
         row = source.ballots.data[task]
-        if any(_identity(value) != _identity(data[merged][field]) for field, value in row.items()):
+        if any(identity(value) != identity(data[merged][field]) for field, value in row.items()):
             raise UserError(
                 f"{source.where}: task {task!r} has other data in an earlier file. Pass "
-                + (_key_hint(sources) or f"--key FIELD, with the field that identifies a task: one of {listing(row)}")
+                + (key_hint(sources) or f"--key FIELD, with the field that identifies a task: one of {listing(row)}")
                 + "."
             )
-
-
-def _key_hint(sources: Sequence[Source]) -> str | None:
-    """The key that tells each file's tasks apart, and joins the most tasks of different files."""
-    fields = [field for field in fields_of(sources[0].ballots.data) if "," not in field][:20]
-    for size in (1, 2, 3) if all(source.from_studio for source in sources) else (1,):
-        joined = Counter[str]()
-        for parts in islice(combinations(fields, size), 30):
-            keys = [
-                [tuple(_identity(row.get(part)) for part in parts) for row in each.ballots.data.values()]
-                for each in sources
-            ]
-            # A number may be a row's place in its file, which says nothing about another file's rows.
-            worded = any(not is_number(part) for own in keys for key in own for part in key)
-            if worded and all(len(set(own)) >= 0.95 * len(own) and all(map(all, own)) for own in keys):
-                joined[",".join(parts)] = sum(len(set(own)) for own in keys) - len(set().union(*keys))
-        if +joined:
-            return f"--key {shlex.quote(joined.most_common(1)[0][0])}"
-    return None
 
 
 def _check_data(source: Source, data: Mapping[Id, _Row], ids: Mapping[Id, Id], key: str | None) -> list[str]:
@@ -215,11 +163,11 @@ def _check_data(source: Source, data: Mapping[Id, _Row], ids: Mapping[Id, Id], k
     """
     differing = []
     for field in fields_of(source.ballots.data):
-        own = {task: text for task in ids if (text := _identity(source.ballots.data[task].get(field)))}
-        changed = [task for task, text in own.items() if _identity(data[ids[task]].get(field)) not in ("", text)]
+        own = {task: text for task in ids if (text := identity(source.ballots.data[task].get(field)))}
+        changed = [task for task, text in own.items() if identity(data[ids[task]].get(field)) not in ("", text)]
         if not changed:
             continue
-        earlier = {_identity(row.get(field)) for row in data.values()}
+        earlier = {identity(row.get(field)) for row in data.values()}
         moved = [task for task in changed if own[task] in earlier]
         if not key and len(set(own.values())) > 0.9 * len(own) and len(moved) > len(changed) / 2:
             raise UserError(
@@ -262,7 +210,7 @@ def _advice(sources: Sequence[Source], held: Sequence[set[Id]], options: InputOp
             if len(apart) == len(sources)
             else f"No other file has a task of {', '.join(apart[:3])}"
         )
-        hint = _key_hint(sources)
+        hint = key_hint(sources)
         if hint and hint != f"--key {shlex.quote(options.key or '')}":
             notes.append(f"{whose}. To merge the tasks that are alike, pass {hint}.")
         else:

@@ -180,7 +180,9 @@ def _without_withdrawn(sheet: Sheet, platform: Platform) -> tuple[Sheet, list[st
 def _identified(sheet: Sheet, platform: Platform, options: InputOptions) -> tuple[Sheet, list[str]]:
     """The sheet with a column for the task, and the roles that the user has not named."""
     roles = []
-    workers = [column for column in platform.worker if column in sheet.cells and sheet.text(column).any()]
+    workers = [
+        name for name in map(sheet.column, platform.worker) if name and (sheet.text(name).any() or sheet.cells.empty)
+    ]
     if workers and not options.named("worker"):
         roles.append(f"worker={workers[0]}")
     parts = next(filter(None, (_matching(pattern, sheet.cells) for pattern in platform.task)), None)
