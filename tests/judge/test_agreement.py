@@ -5,10 +5,14 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from benchmarks.dashboard.projects import ANSWER_CONFIG, Project
-from crowdjury.judge.agreement import alpha
+from crowdjury.judge.agreement import agreement
 from crowdjury.judge.digest import digest
 from crowdjury.labelstudio.tasks import Task
 from tests.report.cases import case, vote
+
+
+def alpha(units, values):
+    return agreement(units, values, np.zeros(len(units), bool)).alpha
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 3)), min_size=12, max_size=80))
@@ -32,7 +36,7 @@ def test_a_projects_alpha_is_of_its_votes_without_gold_or_skips(name):
     votes = judgement.answers.query("reason == '' and not gold")
     table = votes.assign(code=votes["value"].factorize()[0]).pivot(index="worker", columns="task", values="code")
     expected = krippendorff.alpha(table.to_numpy(float), level_of_measurement="nominal")
-    assert digest(judgement).summary.questions[0].alpha == pytest.approx(expected)
+    assert digest(judgement).summary.questions[0].agreement.alpha == pytest.approx(expected)
 
 
 def test_mirrored_tasks_of_one_pair_agree_when_they_choose_the_same_item():
@@ -41,4 +45,4 @@ def test_mirrored_tasks_of_one_pair_agree_when_they_choose_the_same_item():
         Task(number, {"prompt": "", "answer1": left, "answer2": right}, (vote(number, side, "better"),))
         for number, (left, right, side) in enumerate(shown, 1)
     ]
-    assert digest(Project("", ANSWER_CONFIG, tasks, {}).judge()).summary.questions[0].alpha == 1
+    assert digest(Project("", ANSWER_CONFIG, tasks, {}).judge()).summary.questions[0].agreement.alpha == 1

@@ -75,3 +75,45 @@ def test_a_report_is_bounded_and_says_what_it_left_out(monkeypatch):
     assert sum(map(len, re.findall(r'"(data:image/png[^"]+)', report))) <= 5000
     assert "Very fast" in report
     assert not dead_links(report)
+
+
+def test_chips_count_the_whole_project_and_add_up_though_the_report_holds_a_part(opened, monkeypatch):
+    monkeypatch.setattr(offline, "MOST_TASKS", 20)
+    statuses = case("labels")[1].statuses
+    page = opened(case("labels")[1])
+    for query, among in (("", statuses), ("?trait=hard", statuses[statuses["hard"]])):
+        page.evaluate("anchor => location.hash = anchor", f"tasks{query}")
+        expect(page.locator(".held:visible")).to_contain_text(f" of {len(among)}")
+        expect(page.locator(".held:visible")).to_contain_text(f"{page.locator('tbody tr:visible').count()} of ")
+        total, *parts = map(int, page.locator(".chip[data-status] .number").all_inner_texts())
+        assert (total, sum(parts), parts[-1]) == (len(among), len(among), (among["status"] == "settled").sum())
+
+
+def test_the_report_sorts_by_id_and_back_returns_to_the_place_in_the_list(opened):
+    project = projects.labels(80)
+    renamed = [msgspec.structs.replace(task, id=f"t{81 - task.id}") for task in project.tasks]
+    page = opened(replace(project, tasks=renamed).judge())
+    page.get_by_role("link", name="Tasks", exact=True).click()
+    page.get_by_role("link", name="Task", exact=True).click()
+    expect(page.locator("tbody th:visible")).to_have_text([f"t{number}" for number in range(1, 81)])
+    link = page.get_by_role("link", name="t60", exact=True)
+    link.scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    link.click()
+    expect(page.locator("h1:visible")).to_contain_text("Task t60")
+    assert page.evaluate("scrollY") == 0
+    page.go_back()
+    expect(link).to_be_in_viewport()
+    assert page.evaluate("scrollY") == place > 1000
+
+
+def test_a_long_answer_is_printed_whole(opened):
+    project = projects.preferences(3)
+    essay = {"answer1": "A line of the answer.\n" * 200 + "The end."}
+    tasks = [msgspec.structs.replace(task, data=task.data | essay) for task in project.tasks]
+    page = opened(replace(project, tasks=tasks).judge())
+    page.evaluate("location.hash = 'task-0'")
+    page.emulate_media(media="print")
+    answer = page.locator(".sides .text:visible").first
+    expect(answer).to_contain_text("The end.")
+    assert answer.evaluate("text => text.scrollHeight <= text.clientHeight")

@@ -160,7 +160,7 @@ def test_the_list_of_projects_shows_each_fault_with_its_fix(redis, client):
     Store(redis, 2).save(State(title="Large", progress="read 5 of 9 tasks"))
     Store(redis, 3).save(State(error="Start Label Studio."))
     page = words(client.get("/"))
-    for expected in ("Set LABEL_STUDIO_API_KEY.", "Lower min_votes.", "3 h ago", "Is a worker running?", "read 5 of 9"):
+    for expected in ("Set LABEL_STUDIO_API_KEY.", "Lower min_votes.", "3 h ago", "No worker is running", "read 5 of 9"):
         assert expected in page
     assert "Start Label Studio." in page
     assert "read 5 of 9 tasks" in words(client.get("/projects/2/tasks"))

@@ -1,15 +1,24 @@
+import io
+import shutil
 import threading
+from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 from redis import Redis
 from werkzeug.serving import make_server
 
+from benchmarks.dashboard import projects
+from crowdjury.labelstudio.tasks import Task
 from crowdjury.live.store import State, Store
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from tests.report.cases import MARKUP, publish
 from tests.server.walk import walk_every_page, watch
+
+IMAGE_LABELS = projects.LABEL_CONFIG.replace("<Text ", "<Image ")
 
 
 @pytest.fixture
@@ -17,14 +26,21 @@ def redis(redis_url):
     return Redis.from_url(redis_url)
 
 
+@contextmanager
+def served(settings):
+    server = make_server("127.0.0.1", 0, create_app(settings), threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown()
+
+
 @pytest.fixture
 def site(redis_url):
     """A server under a path prefix."""
-    app = create_app(Settings(redis_url=redis_url, public_url="http://127.0.0.1/jury"))
-    server = make_server("127.0.0.1", 0, app, threaded=True)
-    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-    yield f"http://127.0.0.1:{server.port}/jury/"
-    server.shutdown()
+    with served(Settings(redis_url=redis_url, public_url="http://127.0.0.1/jury")) as address:
+        yield f"{address}/jury/"
 
 
 @pytest.fixture
@@ -83,3 +99,54 @@ def test_a_page_that_cannot_reach_the_server_says_so_and_keeps_its_content(page,
     page.clock.run_for(5000)
     expect(page.get_by_text("This page has stopped updating")).to_be_visible()
     expect(page.get_by_text("apple")).to_be_visible()
+
+
+def test_a_field_in_use_keeps_its_caret_and_holds_up_neither_figures_nor_banners(page, redis, site):
+    publish(redis, "majority")
+    page.clock.install()
+    page.goto(f"{site}projects/1/tasks")
+    page.get_by_label("Task number").press_sequentially("13")
+    page.keyboard.press("ArrowLeft")
+    publish(redis, "audited", error="Start Label Studio.")
+    page.clock.run_for(5000)
+    expect(page.get_by_role("link", name="All 120")).to_be_visible()
+    expect(page.get_by_text("Start Label Studio.")).to_be_visible()
+    page.keyboard.type("2")
+    expect(page.get_by_label("Task number")).to_have_value("123")
+
+
+def test_selected_text_holds_the_figures_and_says_so_but_banners_still_come(page, redis, site):
+    publish(redis, "majority")
+    page.clock.install()
+    page.goto(f"{site}projects/1/tasks")
+    page.locator("h1").select_text()
+    publish(redis, "audited", policy_error="Lower min_votes.")
+    page.clock.run_for(5000)
+    expect(page.get_by_text("Lower min_votes.")).to_be_visible()
+    expect(page.get_by_text("Not updating while text is selected")).to_be_visible()
+    expect(page.locator("#step")).to_be_hidden()
+
+
+def test_an_upload_shows_when_the_browser_knows_label_studio_as_localhost(browser, redis, redis_url, studio):
+    number, picture = studio.create_project("Uploads", IMAGE_LABELS, []), io.BytesIO()
+    Image.new("RGB", (9, 9)).save(picture, "PNG")
+    studio.lead.session.post(
+        f"{studio.url}/api/projects/{number}/import", files={"file": ("a.png", picture.getvalue())}
+    )
+    [task] = studio.tasks(number)
+    path = urlsplit(task["data"]["text"]).path
+    projects.Project("", IMAGE_LABELS, [Task(1, {"text": path})], {}).publish(redis, 1)
+    known_as = studio.url.replace("127.0.0.1", "localhost")
+    flags = ["--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with (
+        served(Settings(redis_url=redis_url, label_studio_url=known_as)) as address,
+        browser.browser_type.launch(
+            executable_path=next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))),
+            args=flags,
+        ) as own,
+    ):
+        page = own.new_page()
+        login = {"name": "sessionid", "value": studio.lead.session.cookies["sessionid"], "sameSite": "Lax"}
+        page.context.add_cookies([login | {"url": known_as}])
+        page.goto(f"{address}/projects/1/tasks/1", wait_until="commit")
+        expect(page.locator("img.large")).to_have_js_property("naturalWidth", 9, timeout=30000)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.judge.ballots import EXCLUDED, SKIPPED
-from crowdjury.judge.columns import Table, length, lists_by, pick, places, take
+from crowdjury.judge.columns import Table, length, lists_by, other_side, pick, places, take
 from crowdjury.judge.flags import HASTE, Team, raise_flags
 from crowdjury.judge.judgement import Reading
 
@@ -31,12 +31,16 @@ def conduct(answers: Table, size: int) -> Table:
 
 
 def describe(reading: Reading, people: Table, answers: Table, tasks: Table, workers: Table) -> tuple[Table, Team]:
-    """`people` with their figures on one question. `answers` are its votes and gold, with `task_row` in `tasks`."""
+    """`people` with their figures on one question. Sides are counted as each person saw them.
+
+    `answers` are its votes, gold and excluded people's answers, with `task_row` in `tasks`.
+    """
     size, gold = length(people), answers["gold"].astype(bool)
-    votes = take(answers, ~gold)
+    votes = take(answers, ~gold & pd.notna(answers["value"]) & pd.notna(tasks["verdict"])[answers["task_row"]])
     person, task = votes["person"], votes["task_row"]
-    codes, classes = pd.factorize(np.concatenate([votes["value"], tasks["verdict"]]))
-    said, verdict = codes[: len(person)], codes[len(person) :][task]
+    seen = [other_side(values, votes["mirrored"]) for values in (votes["value"], tasks["verdict"][task])]
+    codes, classes = pd.factorize(np.concatenate(seen))
+    said, verdict = codes[: len(person)], codes[len(person) :]
     agrees, checked = said == verdict, tasks["gold"][task].astype(bool)
 
     def count(among: np.ndarray) -> np.ndarray:
@@ -51,7 +55,8 @@ def describe(reading: Reading, people: Table, answers: Table, tasks: Table, work
     fitted = places(workers["worker"], people["worker"])
     table = people | {name: pick(workers[name].astype(float), fitted) for name in RATES}
     table |= {
-        "votes": np.bincount(person, minlength=size),
+        "votes": np.bincount(answers["person"][~gold], minlength=size),
+        "compared": np.bincount(person, minlength=size),  # only an excluded person's vote can lack a verdict
         "agreed": count(agrees),
         "checked": count(checked),
         "checked_right": count(checked & agrees),
@@ -67,7 +72,9 @@ def describe(reading: Reading, people: Table, answers: Table, tasks: Table, work
     }
     chance = 1 / max(len(classes) if reading.comparison else len(reading.classes), 2)
     team = Team(chance, _median(table["accuracy"]), _median(table["seconds"]), reading.comparison)
-    return table | {"flags": raise_flags(table, team)}, team
+    flags = raise_flags(table, team)
+    # An excluded person's flags stay as the evidence, but ask nothing more of the reader.
+    return table | {"flags": flags, "flagged": flags.astype(bool) & ~people["excluded"]}, team
 
 
 def _modes(owner: np.ndarray, value: np.ndarray, width: int, size: int) -> np.ndarray:

@@ -12,9 +12,13 @@ Trails = dict[int, tuple[float, list[int]]]  # item -> the weakest link on the w
 
 
 def overturning_chains(
-    winner: np.ndarray, loser: np.ndarray, confidence: np.ndarray, overturned: np.ndarray
+    winner: np.ndarray,
+    loser: np.ndarray,
+    confidence: np.ndarray,
+    overturned: np.ndarray,
+    tied: np.ndarray | bool = False,
 ) -> dict[int, list[int]]:
-    """For each overturned pair, a shortest chain of pairs that stand on their own votes; [] if there is none.
+    """For each overturned pair, a shortest chain of pairs won on their own votes; [] if there is none.
 
     Items are numbered by rank, so a chain can pass only through the numbers between its ends. Among chains of one
     length, that with the strongest weakest link is taken.
@@ -22,7 +26,7 @@ def overturning_chains(
     if not overturned.any():
         return {}
     down, up = defaultdict(list), defaultdict(list)
-    standing = np.flatnonzero(~overturned)
+    standing = np.flatnonzero(~(overturned | tied))
     columns = (standing, winner[standing], loser[standing], confidence[standing])
     for pair, high, low, sure in zip(*(column.tolist() for column in columns), strict=True):
         down[high].append((low, pair, sure))

@@ -1,5 +1,6 @@
 """Tables as plain arrays: a result is laid out after every vote, and pandas costs a millisecond a step."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,6 +41,21 @@ def places(among: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 def pick(column: np.ndarray, rows: np.ndarray, gap: Any = np.nan) -> np.ndarray:
     """The column's cells at `rows`, where -1 gives `gap`."""
     return np.append(column, np.array([gap]))[rows]
+
+
+def other_side(values: np.ndarray, where: np.ndarray | bool) -> np.ndarray:
+    """`values`, with left and right swapped in the rows marked."""
+    if not np.any(where):
+        return values
+    return np.where(where & (values == "left"), "right", np.where(where & (values == "right"), "left", values))
+
+
+def natural_places(values: np.ndarray) -> np.ndarray:
+    """Each value's place in the order that people expect: letter case aside, and w2 before w10."""
+    keys = values.tolist()
+    if not all(isinstance(key, int) for key in keys):
+        keys = [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(40), str(key).casefold()) for key in keys]
+    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
 
 
 def lists_by(owner: np.ndarray, values: np.ndarray, size: int, most: int | None = None) -> np.ndarray:

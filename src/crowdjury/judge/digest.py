@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.judge import annotators
-from crowdjury.judge.columns import Table, length, objects, places, table_of, take
+from crowdjury.judge.ballots import EXCLUDED, GOLD_WORKER
+from crowdjury.judge.columns import Table, length, natural_places, objects, places, table_of, take
 from crowdjury.judge.judgement import Judgement
 from crowdjury.judge.standings import cross_reference
 from crowdjury.judge.summary import Summary, summarise, summarise_question
@@ -81,9 +82,7 @@ def digest(judgement: Judgement, frames: Mapping[str, pd.DataFrame] | None = Non
     tables = {name: table_of(frame) for name, frame in (frames or frames_of(judgement)).items()}
     ids, size = tables["statuses"]["task"], length(tables["statuses"])
     answers, workers = _by_task(tables["answers"], ids)
-    names = objects([str(judgement.names.get(worker) or worker) for worker in workers.tolist()])
-    named = np.array([worker in judgement.names for worker in workers.tolist()], bool)
-    everyone = {"worker": workers, "name": names, "named": named} | annotators.conduct(answers, len(workers))
+    everyone = _people(judgement, workers) | annotators.conduct(answers, len(workers))
     usable = answers["reason"] == ""
     votes = _ranking_votes(judgement, answers, usable, size)
     tasks, ranking, pairs, groups = cross_reference(tables["tasks"], tables["ranking"], tables["pairs"], votes)
@@ -91,18 +90,20 @@ def digest(judgement: Judgement, frames: Mapping[str, pd.DataFrame] | None = Non
     tasks["shares_row"] = np.full(length(tasks), -1)
     questions, described = [], []
     listings: dict[str, tuple[np.ndarray, int]] = {}
-    cast = {column: answers[column] for column in ("person", "task_row", "value", "gold", "row")}
+    cast = {column: answers[column] for column in ("person", "task_row", "value", "gold", "row", "reason")}
+    cast["mirrored"] = answers.get("mirrored", np.zeros(len(usable))).astype(bool)
     for number, reading in enumerate(judgement.readings):
         name, own = reading.question.name, take(tasks, slice(number * size, (number + 1) * size))
         if reading.per_task:  # the ranking may overturn a pair of models, but never one of their tasks
             own["overturned"][:] = False
         if shares := tables.get(f"probabilities/{number}"):
             own["shares_row"][:] = places(shares["task"], ids)
-        given = take(cast, usable & (answers["question"] == name))
+        given = take(cast, (usable | (answers["reason"] == EXCLUDED)) & (answers["question"] == name))
         fitted = take(tables["workers"], tables["workers"]["question"] == name)
         people, team = annotators.describe(reading, everyone, given, own, fitted)
         described.append(people)
-        questions.append(summarise_question(reading, team, own, take(given, ~given["gold"].astype(bool)), people))
+        counted = take(given, (given["reason"] == "") & ~given["gold"].astype(bool))
+        questions.append(summarise_question(reading, team, own, counted, people))
         listings |= _people_listings(number, people)
         mine = np.flatnonzero(groups["question"] == name)
         listings[group_listing(number)] = mine[np.argsort(-groups["size"][mine], kind="stable")], len(mine)
@@ -117,7 +118,7 @@ def digest(judgement: Judgement, frames: Mapping[str, pd.DataFrame] | None = Non
     tables["answers"] = {column: cells for column, cells in answers.items() if column != "row"}
     extents = {name: Extent(length(table), length(table)) for name, table in tables.items()}
     return Digest(
-        summary=summarise(judgement, questions, tasks, statuses, answers, len(workers)),
+        summary=summarise(judgement, questions, tasks, statuses, answers, everyone),
         tables=tables,
         listings={name: rows for name, (rows, _) in listings.items()},
         extents=extents | {name: Extent(len(rows), valued) for name, (rows, valued) in listings.items()},
@@ -130,6 +131,23 @@ def _by_task(answers: Table, ids: np.ndarray) -> tuple[Table, np.ndarray]:
     order = np.argsort(task_row, kind="stable")
     more = {"position": order, "row": np.arange(len(order))}
     return take(answers | {"person": person, "task_row": task_row}, order) | more, workers
+
+
+def _people(judgement: Judgement, workers: np.ndarray) -> Table:
+    """`label` tells namesakes apart. A gold file, and the stand-ins of votes that name nobody, are not `listed`."""
+    ids = workers.tolist()
+    names = [str(judgement.names.get(worker) or worker) for worker in ids]
+    shared = pd.Index([" ".join(name.casefold().split()) for name in names], dtype=object).duplicated(keep=False)
+    labels = [f"{name} (id {worker})" if twin else name for worker, name, twin in zip(ids, names, shared, strict=True)]
+    unnamed = (workers != GOLD_WORKER) & judgement.anonymous
+    return {
+        "worker": workers,
+        "name": objects(names),
+        "named": np.array([worker in judgement.names for worker in ids], bool),
+        "label": np.where(unnamed, "Unnamed", objects(labels)),
+        "place": natural_places(objects(labels)),
+        "listed": (workers != GOLD_WORKER) & ~unnamed,
+    }
 
 
 def _ranking_votes(judgement: Judgement, answers: Table, usable: np.ndarray, size: int) -> Table:
@@ -149,6 +167,7 @@ def _statuses(judgement: Judgement, statuses: Table, tasks: Table, answers: Tabl
         "difficulty": np.fmax.reduce(tasks["difficulty"].reshape(shape), initial=np.nan),
         "overturned": tasks["overturned"].reshape(shape).any(axis=0),
         "unsure": statuses["confidence"] < judgement.policy.confidence,
+        "place": natural_places(statuses["task"]),
         "answers_from": bounds[:-1],
         "answers_to": bounds[1:],
     }
@@ -157,7 +176,7 @@ def _statuses(judgement: Judgement, statuses: Table, tasks: Table, answers: Tabl
 def _task_listings(statuses: Table) -> dict[str, tuple[np.ndarray, int]]:
     need, confidence = places(objects(BY_NEED), statuses["status"]), statuses["confidence"].astype(float)
     keys = {name: statuses[name].astype(float) for name in ("confidence", "difficulty", "votes")}
-    keys |= {"status": 2 * need + np.nan_to_num(confidence, nan=1.5), "task": np.arange(len(need), dtype=float)}
+    keys |= {"status": 2 * need + np.nan_to_num(confidence, nan=1.5), "task": statuses["place"].astype(float)}
     everything = np.ones(len(need), bool)
     by_status = {"": everything} | {status: need == number for number, status in enumerate(BY_NEED)}
     by_trait = {"": everything} | {trait: statuses[trait].astype(bool) for trait in TRAITS}
@@ -173,8 +192,8 @@ def _task_listings(statuses: Table) -> dict[str, tuple[np.ndarray, int]]:
 def _people_listings(question: int, people: Table) -> dict[str, tuple[np.ndarray, int]]:
     size = length(people)
     keys = {name: people[name].astype(float) for name in ("accuracy", "votes", "skips", "seconds")}
-    keys["name"] = np.argsort(np.argsort(objects([name.casefold() for name in people["name"]]))).astype(float)
-    filters = {"": np.ones(size, bool), "flagged": people["flags"].astype(bool)}
+    keys["name"] = people["place"].astype(float)
+    filters = {"": people["listed"], "flagged": people["flagged"]}
     listings = {}
     for sort in PEOPLE_SORTS:
         for trait, wanted in filters.items():

@@ -40,7 +40,8 @@ def raise_flags(people: Table, team: Team) -> np.ndarray:
         _skipping(people, level),
     ):
         for person, flag in found.items():
-            flags[person].append(flag)
+            if people["listed"][person]:
+                flags[person].append(flag)
     return objects(flags)
 
 
@@ -62,12 +63,12 @@ def _guessing(people: Table, team: Team) -> dict[int, Flag]:
 
 def _leaning(people: Table, team: Team, level: float) -> dict[int, Flag]:
     """McNemar's test of their favourite answer against the verdicts of the same tasks."""
-    votes, chosen, due, both = (people[name] for name in ("votes", "favoured", "favourite_due", "favourite_right"))
+    votes, chosen, due, both = (people[name] for name in ("compared", "favoured", "favourite_due", "favourite_right"))
     clear = _at_least(chosen - both, chosen + due - 2 * both, 0.5) < level
     flags = {}
     for at in np.flatnonzero((votes >= FEWEST) & (chosen - due >= LEANING * votes) & clear).tolist():
         answer = people["favourite"][at]
-        name = answer if team.comparison else f"“{answer[:60]}”"
+        name = answer if team.comparison else f"“{answer[:200]}”"
         flags[at] = Flag(
             "Favours one side" if team.comparison and answer != "tie" else "Favours one answer",
             f"Chose {name} in {chosen[at] / votes[at]:.0%} of {votes[at]:,} votes. "

@@ -34,8 +34,10 @@ def cross_reference(tasks: Table, ranking: Table, pairs: Table, votes: Table) ->
     left, right, winner, loser = rows(tasks, "left"), rows(tasks, "right"), rows(pairs, "winner"), rows(pairs, "loser")
     numbers = {code: row for row, code in enumerate(_unordered(winner, loser, size))}
     pair = np.array([numbers.get(code, -1) for code in _unordered(left, right, size)], int)
-    overturned = pairs["overturned"].astype(bool)
-    chains = overturning_chains(winner, loser, pairs["confidence"], overturned)
+    # The ranking gives every pair a direction, even one whose verdict is a tie. A tie overturns and beats nothing.
+    tied = np.isin(np.arange(len(winner)), pair[tasks["verdict"] == "tie"])
+    overturned = pairs["overturned"].astype(bool) & ~tied
+    chains = overturning_chains(winner, loser, pairs["confidence"], overturned, tied)
     links = {
         "chain": objects([chains.get(at) for at in range(len(winner))]),
         "tasks": lists_by(pair[pair >= 0], tasks["task"][pair >= 0], len(winner), TASKS_PER_PAIR),

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
-from crowdjury.judge.agreement import alpha
+from crowdjury.judge.agreement import Agreement, agreement
 from crowdjury.judge.audit import Audit
-from crowdjury.judge.ballots import SKIPPED
-from crowdjury.judge.columns import Table, length
+from crowdjury.judge.ballots import GOLD_WORKER, SKIPPED
+from crowdjury.judge.columns import Table, length, other_side
 from crowdjury.judge.flags import Team
 from crowdjury.judge.judgement import Judgement, Reading
 from crowdjury.triage.status import NEEDS_EXPERT, SETTLED, STATUSES, expected_votes
@@ -24,10 +24,10 @@ class QuestionSummary(Struct, frozen=True):
     team: Team
     judged: int  # tasks with a verdict
     verdicts: list[tuple[str, int]]
-    alpha: float | None
     voters: int
     flagged: int
     overturned: int  # pairs
+    agreement: Agreement
 
 
 class Summary(Struct, frozen=True):
@@ -40,11 +40,14 @@ class Summary(Struct, frozen=True):
     tasks: int
     statuses: dict[str, int]
     exhausted: int  # tasks that need an expert because nobody is left to ask
-    people: int
+    people: int  # rows of `people` for each question; a gold file has one too
+    annotators: int  # none if the votes name nobody
+    anonymous: bool
+    gold: int  # answers from a gold file
     spent: int
-    to_come: int  # roughly how many more votes finishing takes
-    finished: int  # tasks that want no more votes from the crowd
-    finished_spent: int
+    to_come: int  # roughly how many more votes finishing takes, whatever the budget
+    finished: list[tuple[int, int]]  # how many of the team could have voted, and the finished tasks with that number
+    finished_spent: int  # the team's annotations on those tasks
     expected_right: float | None  # the mean confidence of all verdicts
     expected_right_settled: float | None
     by_confidence: list[int]  # verdicts, in equal bins from 0 to 1
@@ -60,22 +63,20 @@ def summarise_question(reading: Reading, team: Team, tasks: Table, votes: Table,
         team=team,
         judged=verdicts.total(),
         verdicts=verdicts.most_common(COMMONEST),
-        alpha=_alpha(reading, tasks, votes),
-        voters=int((people["votes"] > 0).sum()),
-        flagged=sum(map(bool, people["flags"])),
+        agreement=_agreement(reading, tasks, votes),
+        voters=int(((people["votes"] > 0) & ~people["excluded"]).sum()),
+        flagged=int(people["flagged"].sum()),
         overturned=len(pd.unique(tasks["pair"][tasks["overturned"]])),
     )
 
 
 def summarise(
-    judgement: Judgement, questions: list[QuestionSummary], tasks: Table, statuses: Table, answers: Table, people: int
+    judgement: Judgement, questions: list[QuestionSummary], tasks: Table, statuses: Table, answers: Table, people: Table
 ) -> Summary:
     counts = Counter(statuses["status"].tolist())
-    finished = (statuses["status"] == SETTLED) | (statuses["status"] == NEEDS_EXPERT)
-    paid = np.append(finished, False)[answers["task_row"]] & (answers["reason"] != SKIPPED)
+    finished, finished_spent = _finished(judgement, tasks, statuses, answers, people)
     judged = ~np.isnan(tasks["confidence"])
     confidence = tasks["confidence"][judged]
-    votes, having = np.unique(statuses["votes"].astype(int), return_counts=True)
     return Summary(
         policy=judgement.policy.model_dump(mode="json"),
         questions=questions,
@@ -86,34 +87,53 @@ def summarise(
         tasks=len(judgement.data),
         statuses={status: counts[status] for status in STATUSES},
         exhausted=int((statuses["exhausted"] & (statuses["status"] == NEEDS_EXPERT)).sum()),
-        people=people,
+        people=length(people),
+        annotators=int(people["listed"].sum()),
+        anonymous=judgement.anonymous,
+        gold=int((answers["worker"] == GOLD_WORKER).sum()),
         spent=int(judgement.spent),
-        to_come=_to_come(judgement) if length(statuses) else 0,
-        finished=int(finished.sum()),
-        finished_spent=len(pd.unique(answers["annotation"][paid])),
+        to_come=int(expected_votes(judgement.statuses, judgement.policy)) if length(statuses) else 0,
+        finished=finished,
+        finished_spent=finished_spent,
         expected_right=_mean(confidence),
         expected_right_settled=_mean(confidence[tasks["status"][judged] == SETTLED]),
         by_confidence=np.histogram(confidence.clip(0, 1), CONFIDENCE_BINS, (0, 1))[0].tolist(),
-        by_votes=list(zip(votes.tolist(), having.tolist(), strict=True)),
+        by_votes=_tally(statuses["votes"]),
     )
 
 
-def _alpha(reading: Reading, tasks: Table, votes: Table) -> float | None:
-    task, value = votes["task_row"], votes["value"]
+def _finished(
+    judgement: Judgement, tasks: Table, statuses: Table, answers: Table, people: Table
+) -> tuple[list[tuple[int, int]], int]:
+    """What a fixed overlap is compared with. Experts and excluded people are on neither side of the comparison."""
+    size, person, task = length(statuses), answers["person"], answers["task_row"]
+    usable, gold, skipped = answers["reason"] == "", answers["gold"].astype(bool), answers["reason"] == SKIPPED
+    votes, decisions = (np.bincount(person[usable & kind], minlength=length(people)) for kind in (~gold, gold))
+    team = votes > decisions
+    by_expert = tasks["gold"].astype(bool).reshape(len(judgement.readings), size).any(axis=0)
+    finished = (statuses["status"] == SETTLED) | (statuses["status"] == NEEDS_EXPERT)
+    finished &= ~by_expert | (statuses["votes"] >= min(judgement.policy.min_votes, team.sum()))
+    counted = np.append(finished, False)[task] & team[person]
+    turn = task * length(people) + person
+    declined = np.setdiff1d(turn[counted & skipped], turn[counted & ~skipped]) // max(length(people), 1)
+    could_vote = team.sum() - np.bincount(declined, minlength=size)
+    return _tally(could_vote[finished]), len(pd.unique(answers["annotation"][counted & ~skipped]))
+
+
+def _agreement(reading: Reading, tasks: Table, votes: Table) -> Agreement:
+    task, value, mirrored = votes["task_row"], votes["value"], votes["mirrored"]
     if reading.per_task or not reading.ranked:
-        return alpha(task, pd.factorize(value)[0])
+        return agreement(task, value, mirrored)
     # Tasks that show one pair are one unit, with the sides of the first of them.
     pair = np.where(tasks["pair"] >= 0, tasks["pair"], -1 - np.arange(length(tasks)))
     _, first, unit = np.unique(pair, return_index=True, return_inverse=True)
-    facing = np.where(tasks["left_row"] == tasks["left_row"][first][unit], 1, -1)
-    side = (value == "left").astype(int) - (value == "right")
-    return alpha(unit[task], side * facing[task] + 1)
+    turned = (tasks["left_row"] != tasks["left_row"][first][unit])[task]
+    return agreement(unit[task], other_side(value, turned), mirrored ^ turned)
+
+
+def _tally(numbers: np.ndarray) -> list[tuple[int, int]]:
+    return sorted(Counter(numbers.astype(int).tolist()).items())
 
 
 def _mean(values: np.ndarray) -> float | None:
     return float(values.mean()) if len(values) else None
-
-
-def _to_come(judgement: Judgement) -> int:
-    needed, budget = int(expected_votes(judgement.statuses, judgement.policy)), judgement.policy.budget
-    return needed if budget is None else min(needed, max(budget - judgement.spent, 0))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from crowdjury.judge.agreement import alpha
+from crowdjury.judge.agreement import agreement
 from crowdjury.judge.ballots import REPEATED
 from crowdjury.labelstudio.tasks import Id
 
@@ -32,13 +32,18 @@ def repeat_warnings(answers: pd.DataFrame, names: Mapping[Id, str]) -> Iterator[
 
 
 def chance_warnings(answers: pd.DataFrame) -> Iterator[str]:
-    votes = answers.loc[(answers["reason"] == "") & ~answers["gold"], ["question", "task", "value"]]
+    votes = answers[(answers["reason"] == "") & ~answers["gold"]]
     for name, own in votes.groupby("question", sort=False):
-        tasks = pd.factorize(own["task"])[0]
-        if (np.bincount(tasks)[tasks] > 1).sum() < FEWEST_VOTES:
+        mirrored = own["mirrored"].to_numpy(bool) if "mirrored" in own else np.zeros(len(own), bool)
+        found = agreement(pd.factorize(own["task"])[0], own["value"].to_numpy(object), mirrored)
+        if found.votes < FEWEST_VOTES or found.alpha is None or found.alpha >= CHANCE_ALPHA:
             continue
-        agreement = alpha(tasks, pd.factorize(own["value"], use_na_sentinel=False)[0])
-        if agreement is not None and agreement < CHANCE_ALPHA:
+        if found.dominant:
+            yield (
+                f"On {name!r}, nearly all votes are {found.dominant[0]!r}, and a vote for anything else is seldom "
+                "seconded. If the rare answers matter, look at the tasks that got one."
+            )
+        else:
             yield (
                 f"On {name!r}, the votes on a task agree about as often as chance would have it, or less. "
                 "Check the instructions, and some verdicts against known answers."

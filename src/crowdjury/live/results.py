@@ -21,6 +21,7 @@ from crowdjury.live.results_texts import TEXT_COLUMNS, point_at_mirror
 from crowdjury.live.store import Store
 
 KEY = "result"
+FORMAT = 2  # raise this with any change to what is saved: every project is then judged again
 ROWS_PER_CHUNK = 32
 NUMBERS_PER_CHUNK = 512
 IDS_PER_BUCKET = 128

@@ -123,6 +123,7 @@ class SavedResult:
             warnings=summary.warnings,
             data=data,
             names=names,
+            anonymous=summary.anonymous,
         )
 
 

@@ -3,13 +3,14 @@
 from collections import Counter
 from typing import Any
 
+from crowdjury.judge.columns import objects, other_side
 from crowdjury.judge.digest import Result, Row, people_listing
 from crowdjury.report import charts
 from crowdjury.report.paging import Query, Window, first, page_of
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 
-MOST_CLASSES = 10  # a wider confusion matrix cannot be read
+MOST_CLASSES, LONGEST_CLASS = 10, 24  # a wider confusion matrix cannot be read
 MOST_FLAGGED = 4
 
 
@@ -19,14 +20,14 @@ def annotator_list(result: Result, site: Site, question: int, query: Query, only
         listing = people_listing(question, query.trait, query.sort)
         window, numbers = page_of(result, listing, query.page, site.page_size, query.descending)
     else:
-        window, numbers = Window(1, 1, result.summary.people, range(len(only))), only
+        window, numbers = Window(1, 1, result.summary.annotators, range(len(only))), only
     people = result.rows("people", numbers)
     points = tuple(
         charts.Point(
-            person["name"],
+            person["label"],
             round(person["accuracy_easy"], 3),
             round(person["accuracy_hard"], 3),
-            bool(person["flags"]),
+            person["flagged"],
             site.link("annotator", worker=person["worker"]),
         )
         for person in sorted(people, key=lambda person: person["row"])
@@ -52,7 +53,7 @@ def annotator(result: Result, site: Site, row: int) -> Page:
     rows = result.rows("people", (number * summary.people + row for number in range(len(summary.questions))))
     questions = [_question(result, number, person) for number, person in enumerate(rows)]
     body = render("annotator.html", site=site, summary=summary, person=rows[0], questions=questions)
-    return Page("annotators", rows[0]["name"], body)
+    return Page("annotators", rows[0]["label"], body)
 
 
 def _question(result: Result, number: int, person: Row) -> dict[str, Any]:
@@ -64,11 +65,16 @@ def _question(result: Result, number: int, person: Row) -> dict[str, Any]:
     classes = [name for name in known if name in used]
     votes = result.rows("answers", wrong["disputes"])
     tasks = result.rows("tasks", (number * result.extents["statuses"].size + vote["task_row"] for vote in votes))
+    for vote, task in zip(votes, tasks, strict=True):
+        seen = other_side(objects([vote["value"], task["verdict"]]), bool(vote.get("mirrored")))
+        vote["value"], task["verdict"] = seen
     withheld = result.summary.audit.waiting
     return {
         "about": about,
         "person": person,
-        "classes": classes if len(classes) <= MOST_CLASSES else [],
+        "classes": classes
+        if len(classes) <= MOST_CLASSES and all(len(name) <= LONGEST_CLASS for name in classes)
+        else [],
         "matrix": [[cells[verdict, vote] for vote in classes] for verdict in classes[:MOST_CLASSES]],
         "mistakes": [(cell, count) for cell, count in cells.most_common() if cell[0] != cell[1]][:MOST_CLASSES],
         "disputes": [(vote, task) for vote, task in zip(votes, tasks, strict=True) if task["task"] not in withheld],

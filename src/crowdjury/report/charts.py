@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from crowdjury.report.formats import clip, percent
+from crowdjury.report.formats import abridge, percent
 from crowdjury.report.svg import ACCENT, CARD, INK, MUTED, WARN, Words, draw
 
 LOW, TALL = (5.0, 2.0), (5.0, 3.0)
@@ -76,12 +76,12 @@ def easy_against_hard(points: tuple[Point, ...], question: int) -> Markup:
             marker, colour, size = ("^", WARN, 9) if point.flagged else ("o", ACCENT, 7.5)
             paint = {"color": colour, "mec": CARD, "mew": 0.7, "ms": size, "zorder": 3 + point.flagged}
             axes.plot(point.easy, point.hard, marker, gid=f"point-{at}", **paint)
-            tooltip = f"{clip(point.name, 80)}: {percent(point.easy)} on easy tasks, {percent(point.hard)} on hard"
+            tooltip = f"{abridge(point.name, 80)}: {percent(point.easy)} on easy tasks, {percent(point.hard)} on hard"
             words[f"point-{at}"] = Words(tooltip=tooltip, link=point.link)
             if point.flagged and (side := _free_side(point, taken, span)):
                 place = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
                 axes.annotate("name", (point.easy, point.hard), (8 * side, 0), gid=f"name-{at}", **place)
-                words[f"name-{at}"] = Words(text=clip(point.name, LONGEST_NAME))
+                words[f"name-{at}"] = Words(text=abridge(point.name, LONGEST_NAME))
                 taken += [(point.easy + side * span * step, point.hard) for step in (0.1, 0.2, 0.3)]
         limits = (1.03 - span, 1.03)
         axes.set(xlim=limits, ylim=limits, xlabel="Accuracy on easy tasks", ylabel="Accuracy on hard tasks")

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from crowdjury.judge.digest import Result, Row
 from crowdjury.judge.judgement import Reading
-from crowdjury.judge.layout import field_value, item_name
+from crowdjury.judge.layout import item_name, shown_value
 from crowdjury.labelstudio.questions import Shown
 from crowdjury.report.site import Site
 
@@ -30,7 +30,7 @@ class Item(NamedTuple):
 
 
 def piece(site: Site, shown: Shown, data: Mapping[str, Any], small: bool = False) -> Piece:
-    text = item_name(field_value(data, shown.field)) or ""
+    text = item_name(shown_value(data, shown)) or ""
     if _INLINE_IMAGE.match(text):
         return Piece(shown.field, "Image", None if small and len(text) > LARGEST_THUMBNAIL else site.image(text))
     if shown.tag == "image" and _ADDRESS.match(text) and (image := site.image(text)):
@@ -48,7 +48,7 @@ def context(site: Site, readings: Iterable[Reading], data: Mapping[str, Any], sm
         fields |= {shown.field: shown for shown in (*question.context, *pair)}
         sides |= {side.field for side in pair if reading.comparison}
     wanted = [shown for shown in fields.values() if shown.field not in sides] if fields else [*map(Shown, data)]
-    return [found for shown in wanted[:MOST_FIELDS] if (found := piece(site, shown, data, small)).text]
+    return [found for shown in wanted[:MOST_FIELDS] for found in _pieces(site, shown, data, small) if found.text]
 
 
 def sides(site: Site, reading: Reading, task: Row, data: Mapping[str, Any], small: bool = False) -> list[Item]:
@@ -81,10 +81,18 @@ def is_leaderboard(result: Result, reading: Reading) -> bool:
     return reading.per_task and bool(policy.get("left_item"))
 
 
+def _pieces(site: Site, shown: Shown, data: Mapping[str, Any], small: bool) -> list[Piece]:
+    """An Image tag may show a list of pictures."""
+    value = shown_value(data, shown)
+    if shown.tag == "image" and isinstance(value, list):
+        return [piece(site, Shown(shown.field, "image"), {shown.field: one}, small) for one in value[:MOST_FIELDS]]
+    return [piece(site, shown, data, small)]
+
+
 def _item(site: Site, name: str | None, shown: Shown | None, data: Mapping[str, Any], small: bool = True) -> Item:
-    if shown is None or field_value(data, shown.field) is None:
+    if shown is None or shown_value(data, shown) is None:
         shown, data = Shown("item"), {"item": name}
     found = piece(site, shown, data, small)
-    if name is None or name == item_name(field_value(data, shown.field)):
+    if name is None or name == item_name(shown_value(data, shown)):
         return Item(found.text, found if found.image else None)
     return Item(name, found)

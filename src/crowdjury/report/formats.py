@@ -56,6 +56,12 @@ def clip(value: Any, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 
 
+def abridge(value: Any, most: int = 200) -> str:
+    """For names, ids and classes, which often begin alike: the middle goes, and only from a very long one."""
+    text = str(value)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+
+
 def along(value: float, low: float = 0, high: float = 1) -> str:
     """A place on a bar that runs from `low` to `high`, as an SVG length."""
     return f"{100 * min(max((value - low) / (high - low), 0), 1) if high > low else 50:.2f}%"

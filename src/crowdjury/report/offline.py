@@ -20,7 +20,7 @@ from crowdjury.report.overview import overview
 from crowdjury.report.paging import Query, first
 from crowdjury.report.ranking import LEADERS, ranked_questions, ranking
 from crowdjury.report.rendering import asset, render
-from crowdjury.report.site import Page, Site
+from crowdjury.report.site import LONGEST_TEXT, Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 
@@ -31,6 +31,7 @@ MOST_ITEMS = 1000
 MOST_GROUPS = 50  # of one question
 MOST_ANSWERS = 30  # of one task
 MOST_IMAGE_BYTES = 4_000_000
+TEXT_ROOM = 500_000  # characters of each field, shared among the tasks
 
 
 def render_report(judgement: Judgement, title: str, task_link: Callable[[Id], str] | None = None) -> str:
@@ -38,6 +39,7 @@ def render_report(judgement: Judgement, title: str, task_link: Callable[[Id], st
     result = MemoryResult(judgement)
     contents, images = _Contents(result), _Images()
     site = Site(contents.link, task_link or (lambda _: None), images.attributes, page_size=MOST_ANSWERS)
+    site = replace(site, longest_text=min(TEXT_ROOM // max(len(contents.tasks), 1), LONGEST_TEXT))
     pages = dict(_pages(result, site, contents))
     style, script = asset("style.css"), asset("report.js")
     return str(
@@ -92,8 +94,8 @@ class _Contents:
         summary, extents = self.result.summary, self.result.extents
         if tasks := extents["statuses"].size - len(self.tasks):
             yield f"{tasks:,} of {summary.tasks:,} tasks (the least confident of each status are here)"
-        if summary.questions and (people := summary.people - len(self.people)):
-            yield f"{people:,} of {summary.people:,} annotators (the flagged and the busiest are here)"
+        if summary.questions and (people := summary.annotators - len(self.people)):
+            yield f"{people:,} of {summary.annotators:,} annotators (the flagged and the busiest are here)"
         groups = self.result.rows("groups", chain(*self.groups.values()))
         if items := extents["ranking"].size - sum(min(group["size"], self.items_per_group) for group in groups):
             yield f"{items:,} of {extents['ranking'].size:,} ranked items (the top of the largest groups is here)"
@@ -127,7 +129,7 @@ def _pages(result: Result, site: Site, contents: _Contents) -> Iterator[tuple[st
         yield f"ranking-{question}", ranking(result, whole, question)
         for group in groups if len(groups) > 1 else ():
             yield f"group-{group}", ranking(result, whole, question, group)
-    for question in range(len(result.summary.questions)):
+    for question in range(len(result.summary.questions)) if "annotators" in tabs(result) else ():
         rows = result.rows("people", (question * result.summary.people + row for row in contents.people.values()))
         best_first = [row["row"] for row in sorted(rows, key=lambda row: -(row["accuracy"] or 0))]
         yield f"annotators-{question}", annotator_list(result, site, question, Query("accuracy", True), best_first)

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from crowdjury.judge.ballots import GOLD_WORKER
 from crowdjury.judge.digest import Result, group_listing, people_listing
 from crowdjury.judge.summary import Summary
 from crowdjury.report import charts, content
@@ -27,6 +28,7 @@ def overview(result: Result, site: Site) -> Page:
         site=site,
         summary=summary,
         extents=result.extents,
+        experts=[expert for expert in summary.policy["experts"] if expert != GOLD_WORKER],
         steered=is_steered(summary, site.state),
         baselines=baselines(summary, site.state),
         questions=[_question(result, site, number) for number in range(len(summary.questions))],
@@ -45,9 +47,13 @@ def baselines(summary: Summary, state: Any) -> list[Baseline]:
     """`max_votes` and the former overlap, where we steer. A report cannot tell whether anything was steered."""
     if not summary.finished_spent or not is_steered(summary, state):
         return []
-    most = min(summary.policy["max_votes"], summary.people)  # a team of three could never have given seven
-    overlaps = [most, min(state.fixed_overlap, summary.people)]
-    costs = {overlap: overlap * summary.finished for overlap in overlaps if overlap > 1}
+    team = summary.finished[-1][0]  # a team of three could never have given seven
+    overlaps = [min(overlap, team) for overlap in (summary.policy["max_votes"], state.fixed_overlap)]
+    costs = {
+        overlap: sum(min(overlap, could_vote) * tasks for could_vote, tasks in summary.finished)
+        for overlap in overlaps
+        if overlap > 1
+    }
     return [
         Baseline(overlap, cost - summary.finished_spent, 1 - summary.finished_spent / cost)
         for overlap, cost in costs.items()

@@ -32,7 +32,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    names = ("count", "counted", "percent", "decimal", "duration", "ago", "clip", "along")
+    names = ("count", "counted", "percent", "decimal", "duration", "ago", "clip", "abridge", "along")
     environment.filters |= {name: getattr(formats, name) for name in names} | {"message": _message}
     environment.globals |= {"STATUSES": formats.STATUSES, "GAP": formats.GAP}
     return environment

@@ -8,6 +8,8 @@ from markupsafe import Markup
 
 from crowdjury.labelstudio.tasks import Id
 
+LONGEST_TEXT = 20_000  # characters
+
 
 @dataclass(frozen=True)
 class Site:
@@ -17,6 +19,7 @@ class Site:
     state: Any = None  # a live project's State; a report has none
     page_size: int = 50
     groups_per_page: int = 10
+    longest_text: int = LONGEST_TEXT
 
 
 class Page(NamedTuple):

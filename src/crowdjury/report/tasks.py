@@ -39,6 +39,7 @@ def task_list(result: Result, site: Site, query: Query, only: list[int] | None =
         window=window,
         tasks=tasks,
         has_content=any(task["context"] or any(sides for *_, sides in task["verdicts"]) for task in tasks),
+        totals={status: {trait: total(status, trait) for trait in ("", *TRAITS)} for status in ("", *BY_NEED)},
         statuses={status: total(status, query.trait) for status in ("", *BY_NEED)},
         traits={trait: total(query.status, trait) for trait in ("", *TRAITS) if total("", trait) or not trait},
     )

@@ -20,7 +20,7 @@ def why(result: Result, site: Site, row: int, page: int = 1) -> Page:
     shown = window(task["answers_to"] - task["answers_from"], page, site.page_size)
     answers = result.rows("answers", (task["answers_from"] + at for at in shown.positions))
     for answer, person in zip(answers, result.rows("people", (a["person"] for a in answers)), strict=True):
-        answer["name"] = person["name"]
+        answer["label"] = person["label"]
     data = result.data([task["task"]])[task["task"]]
     body = render(
         "why.html",
@@ -68,7 +68,7 @@ def _weights(votes: list[Row]) -> dict[str, float]:
 def _pair(result: Result, site: Site, reading: Reading, verdict: Row) -> Row:
     [pair] = result.rows("pairs", [verdict["pair"]])
     links = result.rows("pairs", pair["chain"] or ())
-    ends = [pair["winner_row"], *(link["loser_row"] for link in links or [pair])] if pair["overturned"] else []
+    ends = [pair["winner_row"], *(link["loser_row"] for link in links or [pair])] if verdict["overturned"] else []
     stops = result.rows("ranking", ends)
     return pair | {
         "others": [task for task in pair["tasks"] if task != verdict["task"]],

@@ -9,8 +9,10 @@ from redis import RedisError
 from werkzeug.exceptions import Conflict, HTTPException, ServiceUnavailable
 
 from crowdjury.errors import UserError
+from crowdjury.live.redis_faults import explain
 from crowdjury.report.rendering import ASSETS, asset
 from crowdjury.server.frame import error_page
+from crowdjury.server.routes import backend
 
 # Scripts and styles come from us alone. An item's image is wherever its task says.
 HEADERS = {
@@ -70,5 +72,5 @@ def impossible(error: UserError) -> Response:
 
 
 @blueprint.errorhandler(RedisError)
-def redis_is_down(_: RedisError) -> Response:
-    return error_page(ServiceUnavailable("Cannot reach Redis. Start it, or correct `REDIS_URL`."))
+def redis_is_down(error: RedisError) -> Response:
+    return error_page(ServiceUnavailable(explain(error, backend().settings)))

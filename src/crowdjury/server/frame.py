@@ -7,16 +7,21 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from flask import Response, request, url_for
+from rq import Worker
+from rq.worker import WorkerStatus
 from werkzeug.exceptions import HTTPException
 
 from crowdjury.labelstudio.tasks import Id
+from crowdjury.live.queue import open_queue
 from crowdjury.live.store import State
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 from crowdjury.server.routes import backend
 
-# A project that no job has touched for this many of the timer's intervals, and seconds, has lost its worker.
+# A project that no job has touched for this many of the timer's intervals, and seconds, is being passed over.
 SILENT_INTERVALS, SILENT_SECONDS = 5, 300
+# A killed worker stays registered for minutes. An idle one reports every second, and a busy one every 30.
+IDLE_SECONDS, BUSY_SECONDS = 15, 45
 
 
 def site_of(project: int, state: State) -> Site:
@@ -29,11 +34,20 @@ def link(project: int, view: str, **arguments: Any) -> str:
 
 
 def studio_link(project: int, task: Id) -> str:
-    return f"{backend().settings.label_studio_link}/projects/{project}/data?task={task}"
+    return f"{_studio()}/projects/{project}/data?task={task}"
 
 
 def title_of(project: int, state: State) -> str:
     return state.title or f"Project {project}"
+
+
+def no_worker() -> bool:
+    return not any(
+        time.time() - worker.last_heartbeat.timestamp()
+        < (BUSY_SECONDS if worker.get_state() == WorkerStatus.BUSY else IDLE_SECONDS)
+        for worker in Worker.all(queue=open_queue(backend().redis))
+        if worker.last_heartbeat
+    )
 
 
 def silence(state: State) -> float:
@@ -49,6 +63,7 @@ def framed(page: Page, project: int = 0, state: State | None = None, tabs: Mappi
         page=page,
         title=state and title_of(project, state),
         state=state,
+        no_worker=bool(state) and no_worker(),
         silence=state and silence(state),
         tabs=tabs or {},
         refreshes=request.endpoint != "dashboard.download",  # or its error page would build the file again and again
@@ -65,9 +80,14 @@ def error_page(error: HTTPException) -> Response:
     return Response(framed(Page("", title, body)), error.code, headers)
 
 
+def _studio() -> str:
+    return backend().settings.label_studio_link_from(urlsplit(request.host_url).hostname)
+
+
 def _image(value: str) -> dict[str, Any]:
     if not value.startswith("/"):
         return {"src": value}
     # A path on Label Studio, which may already hold its prefix.
-    base = backend().settings.label_studio_link
-    return {"src": urljoin(base, value) if value.startswith(f"{urlsplit(base).path}/") else base + value}
+    base = _studio()
+    address = urljoin(base, value) if value.startswith(f"{urlsplit(base).path}/") else base + value
+    return {"src": address, "data-studio": ""}

@@ -22,7 +22,7 @@ from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 from crowdjury.server.api import TABLES
 from crowdjury.server.downloads import DOWNLOADS, Order, prepare
-from crowdjury.server.frame import framed, link, silence, site_of, studio_link, title_of
+from crowdjury.server.frame import framed, link, no_worker, silence, site_of, studio_link, title_of
 from crowdjury.server.projects import choice, find_project, number
 from crowdjury.server.routes import backend
 
@@ -36,7 +36,13 @@ def projects() -> str:
         if state := store.state():
             listed.append((project, link(project, "overview"), state, read(store, lambda it: it and it.summary)))
     error: Any = redis.get(DISCOVERY_ERROR)
-    body = render("projects.html", projects=listed, silence=silence, discovery_error=error and error.decode())
+    body = render(
+        "projects.html",
+        projects=listed,
+        silence=silence,
+        no_worker=no_worker(),
+        discovery_error=error and error.decode(),
+    )
     return framed(Page("", "Projects", body))
 
 
@@ -137,7 +143,7 @@ def _question(allowed: list[int], what: str) -> int:
 
 
 def _row(result: SavedResult, table: str, key: str, noun: str) -> int:
-    if (row := result.find(table, key)) is None:
+    if (row := result.find(table, key)) is None and (row := result.find(table, key.rstrip("/"))) is None:
         raise NotFound(f"This project has no {noun} {key[:40]}. If it is new, it appears once it has been judged.")
     return row
 

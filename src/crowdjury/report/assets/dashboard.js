@@ -2,16 +2,30 @@
 "use strict";
 
 const EVERY_MS = 4000;
-const pause = document.getElementById("pause");
+const [pause, step, held, trouble] = ["pause", "step", "held", "trouble"].map((id) => document.getElementById(id));
 const served = new Map(); // each live part's HTML as the server last sent it
 const FOCUSABLE = "a[href], button, input, [tabindex]";
 let paused = false;
 let pressed = false;
 
-function inUse(part) {
+function isSelected(part) {
   const selection = getSelection();
-  const selecting = !selection.isCollapsed && part.contains(selection.anchorNode);
-  return pressed || selecting || (part.contains(document.activeElement) && document.activeElement.matches("input"));
+  return !selection.isCollapsed && part.contains(selection.anchorNode);
+}
+
+// Replaces all of `part` but the field in use and what encloses it, so that typing is not disturbed.
+function replaceAround(field, part, fresh) {
+  const path = (node, top) => (node && node !== top ? [...path(node.parentNode, top), node] : []);
+  const kept = path(field, part);
+  const twins = path(fresh.querySelector(`#${field.id}`), fresh);
+  if (kept.length !== twins.length) return part.replaceChildren(...fresh.childNodes);
+  kept.forEach((node, depth) => {
+    const siblings = [...twins[depth].parentNode.childNodes];
+    const at = siblings.indexOf(twins[depth]);
+    for (const old of [...node.parentNode.childNodes]) if (old !== node) old.remove();
+    node.before(...siblings.slice(0, at));
+    node.after(...siblings.slice(at + 1));
+  });
 }
 
 function replace(part, fresh) {
@@ -21,9 +35,10 @@ function replace(part, fresh) {
   for (const { id, value, checked } of part.querySelectorAll("input")) {
     Object.assign(fresh.querySelector(`#${id}`) ?? {}, { value, checked });
   }
-  part.replaceChildren(...fresh.childNodes);
+  if (focused?.matches("input")) replaceAround(focused, part, fresh);
+  else part.replaceChildren(...fresh.childNodes);
   part.querySelectorAll(".scroll, .text").forEach((box, at) => box.scrollTo(...(scrolls[at] ?? [0, 0])));
-  if (focused) {
+  if (focused && !focused.isConnected) {
     const candidates = [...part.querySelectorAll(FOCUSABLE)];
     const twins = candidates.filter((other) => other.isEqualNode(focused));
     (twins.length === 1 ? twins[0] : candidates[place])?.focus({ preventScroll: true });
@@ -37,18 +52,33 @@ async function refresh() {
   });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (response.status >= 500 || !page.getElementById("main")) throw new Error(response.statusText);
+  held.hidden = true;
   for (const part of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(part.id);
-    if (fresh.innerHTML !== served.get(part.id) && !inUse(part) && !paused) {
+    if (fresh.innerHTML === served.get(part.id) || pressed || paused) continue;
+    if (part.id === "main" && isSelected(part)) {
+      held.hidden = false;
+    } else {
       served.set(part.id, fresh.innerHTML);
       replace(part, fresh);
     }
   }
 }
 
+// Label Studio serves uploads only to its own site, and to a browser localhost and 127.0.0.1 are two sites.
+function joinLabelStudio() {
+  const upload = document.querySelector("img[data-studio]");
+  const names = [location.hostname, upload && new URL(upload.src).hostname];
+  if (names.includes("localhost") && names.includes("127.0.0.1")) {
+    location.replace(Object.assign(new URL(location), { hostname: names[1] }));
+  }
+}
+
 async function tick() {
   if (!paused && !document.hidden) {
-    document.getElementById("trouble").hidden = await refresh().then(() => true, () => false);
+    trouble.hidden = await refresh().then(() => true, () => false);
+    joinLabelStudio();
+    step.hidden = paused || !held.hidden || !trouble.hidden; // "In step just now" must not stand over old figures
   }
   setTimeout(tick, EVERY_MS);
 }
@@ -58,9 +88,11 @@ for (const part of document.querySelectorAll("[data-live]")) served.set(part.id,
 for (const type of ["pointerdown", "pointerup", "pointercancel", "contextmenu"]) {
   addEventListener(type, () => (pressed = type === "pointerdown"));
 }
+joinLabelStudio();
 pause.hidden = false;
 pause.addEventListener("click", () => {
   paused = !paused;
+  step.hidden = true;
   pause.textContent = paused ? "Resume updates" : "Pause updates";
 });
 setTimeout(tick, EVERY_MS);

@@ -2,14 +2,18 @@
 "use strict";
 
 const images = JSON.parse(document.getElementById("images").textContent);
+const places = new Map(); // how far each entry of the browser's history was scrolled
+let entry;
 
 function compare(one, other, sign) {
   if (one === null || other === null) return (one === null) - (other === null);
-  return sign * (typeof one === "string" ? one.localeCompare(other) : one - other);
+  return sign * (one - other);
 }
 
 function arrange(page, table, asked) {
-  const query = { status: "", trait: "", ...table.dataset, ...Object.fromEntries(asked) };
+  const { totals, ...order } = table.dataset;
+  const total = ({ status, trait }) => (JSON.parse(totals)[status]?.[trait] ?? 0).toLocaleString("en");
+  const query = { status: "", trait: "", ...order, ...Object.fromEntries(asked) };
   const address = (changes) => `#${page.id}?${new URLSearchParams({ ...query, ...changes })}`;
   const rows = [...table.tBodies[0].rows].map((row) => [row, JSON.parse(row.dataset.row)]);
   const passes = ({ has }, { status, trait }) => [status, trait].every((wanted) => !wanted || has.includes(wanted));
@@ -17,7 +21,9 @@ function arrange(page, table, asked) {
   rows.sort(([, one], [, other]) => compare(one[query.sort], other[query.sort], query.order === "desc" ? -1 : 1));
   for (const [row, values] of rows) row.hidden = !passes(values, query);
   table.tBodies[0].append(...rows.map(([row]) => row));
-  page.querySelector(".nothing").hidden = rows.some(([row]) => !row.hidden);
+  const shown = rows.filter(([row]) => !row.hidden).length;
+  page.querySelector(".nothing").hidden = shown > 0;
+  for (const held of page.querySelectorAll(".held")) held.textContent = `${shown} of ${total(query)}`;
 
   for (const name of ["status", "trait"]) {
     for (const chip of page.querySelectorAll(`.chip[data-${name}]`)) {
@@ -25,7 +31,7 @@ function arrange(page, table, asked) {
       const number = chip.querySelector(".number");
       chip.href = address(change);
       chip.ariaCurrent = chip.dataset[name] === query[name] ? "true" : null;
-      if (number) number.textContent = rows.filter(([, values]) => passes(values, { ...query, ...change })).length;
+      if (number) number.textContent = total({ ...query, ...change });
     }
   }
   for (const link of table.querySelectorAll("a[data-sort]")) {
@@ -37,6 +43,9 @@ function arrange(page, table, asked) {
 }
 
 function show() {
+  places.set(entry, scrollY);
+  if (history.state === null) history.replaceState(Math.random(), "");
+  entry = history.state;
   const [anchor, asked] = location.hash.slice(1).split("?");
   const pages = [...document.querySelectorAll(".page")];
   const page = pages.find(({ id }) => id === anchor) ?? pages[0];
@@ -47,13 +56,13 @@ function show() {
   for (const tab of document.querySelectorAll(".tabs a")) {
     tab.ariaCurrent = tab.dataset.tab === page.dataset.tab ? "page" : null;
   }
-  if (page === previous) return;
   previous?.classList.remove("current");
   page.classList.add("current");
-  if (previous) page.focus({ preventScroll: true });
-  scrollTo(0, 0);
+  if (previous && page !== previous) page.focus({ preventScroll: true });
+  scrollTo(0, places.get(entry) ?? (page === previous ? scrollY : 0));
 }
 
+history.scrollRestoration = "manual";
 document.documentElement.classList.add("routed");
 addEventListener("hashchange", show);
 show();
