@@ -175,9 +175,8 @@ def _known_tasks(sheet: Sheet, column: str, ballots: Ballots, notes: list[str]) 
     """Each row's task in `ballots`, or None. An id may come as our own tables write it."""
     known: dict[str, Id] = {as_cell(task): task for task in ballots.data} | {str(task): task for task in ballots.data}
     names = sheet.filled(column, "task")
-    tasks = pd.Series(
-        [known.get(name, known.get(identity(name).removesuffix(".0"))) for name in names], names.index, object
-    )
+    found = [known.get(name, known.get(identity(name).removesuffix(".0"))) for name in names]
+    tasks = pd.Series(found, names.index, object)
     _note_unknown(sheet, names[tasks.isna()].tolist(), "tasks", notes)
     return tasks
 
