@@ -4,6 +4,7 @@ import pytest
 import trustme
 
 from crowdjury.errors import UserError
+from crowdjury.labelstudio.params import kept_record
 from demo.processes import free_port
 from demo.stack import Stack
 from demo.studio import label_studio
@@ -158,6 +159,15 @@ def test_the_webhook_is_broken_and_connect_mends_it(damage, cause, project):
     assert f"`crowdjury connect {project.id}` mends it" in said
     project.command("connect", "--yes")
     assert "FAIL" not in project.command("doctor")
+
+
+def test_the_worker_moves_a_record_out_of_the_form_and_keeps_the_backends_password(projects):
+    project = projects.binary("Y")
+    login = {"auth_method": "BASIC_AUTH", "basic_auth_user": "lead", "basic_auth_pass": "open sesame"}
+    project.watch(extra_params='{"crowdjury": {"audit": [[7, "label", "Yes", 0.9, 0.9]]}}', **login)
+    project.settle()
+    (backend,) = project.listed("/api/ml/")
+    assert (kept_record(backend).audit, backend["state"]) == ([(7, "label", "Yes", 0.9, 0.9)], "CO")
 
 
 def test_the_labeling_config_has_no_question(projects):

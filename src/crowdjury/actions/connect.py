@@ -61,8 +61,10 @@ def connect(plan: ConnectPlan) -> None:
         # The record goes first: whatever happens next, `disconnect` knows what to put back.
         if not record.replaced:
             record = replace(record, overlaps=note_overlaps(_untouched_tasks(plan, project), project.details))
-        replaced = {key: project.details[key] for key in plan.settings} | record.replaced
-        record = replace(record, leaving=False, replaced=replaced, questions=plan.questions)
+        own = {key: project.details[key] for key in plan.settings}
+        if any(own["model_version"] == backend["title"] for backend in project.backends):
+            own["model_version"] = ""  # it names our backend, and goes with it
+        record = replace(record, leaving=False, replaced=own | record.replaced, questions=plan.questions)
         backend = registration.save_backend(client, settings, project.id, project.backend, url, Params(policy, record))
         registration.save_webhook(client, settings, project.id, url)
         made = tabs.add_tabs(client, project.id, tabs.STANDARD, record.tabs)
