@@ -156,7 +156,7 @@ class Sync:
     def _inputs(self, project: dict[str, Any], policy: Policy) -> str:
         state = self.state
         people = [(person.id, person.name, person.email, person.last_active[:10]) for person in state.people]
-        parts = (project["label_config"], policy.model_dump(), state.record, state.blind, people)
+        parts = (project["label_config"], policy.model_dump(), state.record, state.blind, people, results.FORMAT)
         return hashlib.sha256(msgspec.json.encode((parts, self._spare_slots(), self._waited()))).hexdigest()
 
     def _waited(self) -> bool:
