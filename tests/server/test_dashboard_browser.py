@@ -145,8 +145,9 @@ def test_an_upload_shows_when_the_browser_knows_label_studio_as_localhost(browse
             args=flags,
         ) as own,
     ):
-        page = own.new_page()
         login = {"name": "sessionid", "value": studio.lead.session.cookies["sessionid"], "sameSite": "Lax"}
-        page.context.add_cookies([login | {"url": known_as}])
-        page.goto(f"{address}/projects/1/tasks/1", wait_until="commit")
-        expect(page.locator("img.large")).to_have_js_property("naturalWidth", 9, timeout=30000)
+        for scripts, width in ((False, 0), (True, 9)):  # without our script, the browser withholds the login
+            page = own.new_page(java_script_enabled=scripts)
+            page.context.add_cookies([login | {"url": known_as}])
+            page.goto(f"{address}/projects/1/tasks/1", wait_until="commit" if scripts else "load")
+            expect(page.locator("img.large")).to_have_js_property("naturalWidth", width, timeout=30000)
