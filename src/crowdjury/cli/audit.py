@@ -48,7 +48,7 @@ def audit(
 
         ours = tabs.add_tabs(project.client, project_id, [tabs.AUDIT_TAB], record.tabs)
         # Label Studio's own stamps tell an answer to the audit from an earlier vote, whatever our clock says.
-        after = {int(task.id): task.annotations[-1].stamp for task in tasks if task.id in drawn}
+        after = {int(task.id): task.annotations[-1].stamp for task in tasks if task.id in drawn and task.annotations}
         extended = replace(
             record,
             audit=[*record.audit, *claims],
