@@ -150,3 +150,15 @@ def test_uploads_are_known_by_their_own_names(flags, task):
 def test_a_sheet_may_have_a_column_for_each_annotator():
     assert "12 votes by 3 annotators on 4 tasks" in _run("wide-sheet", "infer sheet.csv")
     assert _labels() == dict(zip("1234", BIRDS, strict=True))
+
+
+def test_whoever_always_chose_the_left_is_flagged_and_agreement_is_not_called_chance():
+    assert "as chance" not in _run("always-left", "infer votes.csv")
+    assert re.findall(r"Chose (\w+) in (\S+) of 28 votes", _report())[0] == ("left", "100%")
+    assert set(re.findall(r"(\w+) Favours one side", _report())) == {"lefty"}
+
+
+def test_a_low_alpha_is_explained_where_one_class_has_nearly_all_votes():
+    _run("rare-class-alpha", "infer votes.csv")
+    assert "has nearly all the votes (97%)" in _report()
+    assert "93%" in _report()
