@@ -6,7 +6,7 @@ from scipy.optimize import approx_fprime
 
 from benchmarks.labels.crowds import simulate, skills
 from crowdjury.engines.labels.mixture import Objective, fit_mixture
-from crowdjury.engines.labels.plain_reading import plain_reading
+from crowdjury.engines.labels.soft_majority import soft_majority
 from crowdjury.engines.labels.votes import encode
 
 
@@ -18,16 +18,16 @@ def votes():
 @pytest.mark.parametrize("part", ["of_counts", "of_votes"])
 @pytest.mark.parametrize(("n_types", "anchor", "by_type"), [(2, 0.3, True), (2, 0, False), (1, 0, False)])
 def test_the_gradient_matches_finite_differences(votes, part, n_types, anchor, by_type):
-    reading = plain_reading(votes)
-    reading = reading if n_types == 2 else reading.sum(axis=0, keepdims=True)
-    objective = Objective(votes, reading, anchor * (votes.per_task > 1), by_type)
-    function = objective.of_votes if part == "of_votes" else partial(objective.of_counts, *objective.count(reading))
+    majority = soft_majority(votes)
+    majority = majority if n_types == 2 else majority.sum(axis=0, keepdims=True)
+    objective = Objective(votes, majority, anchor * (votes.per_task > 1), by_type)
+    function = objective.of_votes if part == "of_votes" else partial(objective.of_counts, *objective.count(majority))
     point = np.random.default_rng(0).normal(size=objective.size)
     assert function(point)[1] == pytest.approx(approx_fprime(point, lambda x: function(x)[0], 1e-6), abs=1e-4)
 
 
 def test_the_posterior_is_bayes_rule_applied_vote_by_vote(votes):
-    mixture = fit_mixture(votes, plain_reading(votes), anchor=0.3, by_type=True)
+    mixture = fit_mixture(votes, soft_majority(votes), anchor=0.3, by_type=True)
     for task in range(votes.n_tasks):
         joint = mixture.shares.copy()
         for worker, label in zip(votes.worker[votes.task == task], votes.label[votes.task == task], strict=True):

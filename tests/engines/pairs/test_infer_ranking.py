@@ -283,7 +283,7 @@ GOOD = pd.DataFrame({"task": [0, 1], "worker": "w", "left": "a", "right": "b", "
         (GOOD.values.tolist(), {}, "must be a DataFrame"),
         (GOOD.assign(winner="c"), {}, "winner 'c' is neither side.*'a'.*'b'"),
         (GOOD.assign(side="up"), {}, "side 'up'.*'left' or 'right'"),
-        (GOOD.assign(left=["a", None]), {}, "no 'left' in row 1"),
+        (GOOD.assign(left=["a", None]), {}, "'left' is empty in 1 of 2 rows, first in row 1"),
         (GOOD.assign(left=[["a"], ["a"]]), {}, "'left'.*cannot be an id"),
         (GOOD.assign(task=0, right=["b", "c"]), {}, "task 0 compares different items"),
         (GOOD.drop(columns="task"), {"per_task": True}, "needs a 'task' column"),

@@ -15,7 +15,7 @@ from scipy.stats import truncnorm
 
 from benchmarks.pairs import crowds
 from crowdjury.engines.pairs import annotators, bradley_terry, infer_ranking, paper, paper_m_step
-from crowdjury.engines.pairs.comparisons import Votes
+from crowdjury.engines.pairs.comparisons import PairVotes
 from crowdjury.engines.pairs.dag import agreeing_scores, ends, greedy_dag
 from crowdjury.engines.pairs.difficulty import constrained
 from crowdjury.engines.pairs.gaussians import Gaussians
@@ -123,7 +123,7 @@ def test_the_bradley_terry_gradient_matches_finite_differences_and_vanishes_at_t
     np.testing.assert_allclose(approx_fprime(fitted, log_posterior), 0, atol=1e-4)
 
 
-VOTES = Votes(np.zeros(4, int), np.arange(4), np.array([1, -1, 0, 1]), np.array([1, 1, -1, -1]), np.zeros(4, int))
+VOTES = PairVotes(np.zeros(4, int), np.arange(4), np.array([1, -1, 0, 1]), np.array([1, 1, -1, -1]), np.zeros(4, int))
 PEOPLE = annotators.Annotators(np.array([1.2, 0.6, 1, -0.5]), np.array([0.3, -0.2, 0, 0.5]), np.full(4, 0.4), 0.0)
 
 

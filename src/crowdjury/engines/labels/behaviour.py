@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdjury.engines.labels.votes import Votes
+from crowdjury.engines.labels.votes import LabelVotes
 
 USUAL_SKILL = {1: (1.5,), 2: (2.2, 0.6)}
 """By number of types, the prior log-odds of a right answer: 82% with one type, 90% and 65% with two."""
@@ -48,7 +48,7 @@ class Behaviour:
     share and the crowd's skill on it.
     """
 
-    def __init__(self, votes: Votes, n_types: int, by_type: bool) -> None:
+    def __init__(self, votes: LabelVotes, n_types: int, by_type: bool) -> None:
         sizes = {"k": votes.n_classes, "t": n_types, "c": votes.n_classes, "w": votes.n_workers}
         self._n_classes = votes.n_classes
         self._carry_over = np.array([1, CARRY_OVER[by_type]])[:n_types]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from crowdjury.engines.labels.result import Fit
-from crowdjury.engines.labels.votes import NO_GOLD, Votes
+from crowdjury.engines.labels.result import LabelFit
+from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
 
 MAX_ITERATIONS = 500
 TOLERANCE = 1e-5
@@ -13,7 +13,7 @@ PSEUDO_ACCURACY = 0.7
 """Each row of a confusion matrix starts with this much voting, so that no answer is impossible or certain."""
 
 
-def dawid_skene(votes: Votes) -> Fit:
+def dawid_skene(votes: LabelVotes) -> LabelFit:
     """A task has one true class, and each worker answers from their own confusion matrix, independently of the rest.
 
     From Dawid and Skene, "Maximum Likelihood Estimation of Observer Error-Rates Using the EM Algorithm" (1979).
@@ -51,4 +51,4 @@ def dawid_skene(votes: Votes) -> Fit:
     if_right = np.einsum("kwk->wk", confusion)
     if_wrong = (np.einsum("c,cwk->wk", shares, confusion) - shares * if_right) / (1 - shares)
     weights = np.log(if_right / if_wrong)[votes.worker, votes.label]
-    return Fit(posterior.T, weights, converged, accuracy=if_right @ shares)
+    return LabelFit(posterior.T, weights, converged, accuracy=if_right @ shares)

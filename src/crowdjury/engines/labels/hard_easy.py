@@ -5,16 +5,16 @@ from scipy.special import expit, logsumexp, softmax
 
 from crowdjury.engines.labels.accuracy import accuracy_by_type, accuracy_interval
 from crowdjury.engines.labels.mixture import Mixture, fit_mixture
-from crowdjury.engines.labels.plain_reading import plain_reading
-from crowdjury.engines.labels.result import Fit
-from crowdjury.engines.labels.votes import Votes
+from crowdjury.engines.labels.result import LabelFit
+from crowdjury.engines.labels.soft_majority import soft_majority
+from crowdjury.engines.labels.votes import LabelVotes
 
 ANCHOR = 0.3
-"""With two classes, the weight of the plain reading in the fit. More classes need less: agreement is rarely luck."""
+"""With two classes, the weight of the soft majority in the fit. More classes need less: agreement is rarely luck."""
 SHARED_ERROR = 0.085
 """The correlation between errors on one task that the two types leave unexplained."""
 YOUNG_VOTES = 200
-"""A project with no votes has its log-odds halved, and one with this many has half of that caution left."""
+"""A new project's log-odds are halved, as its workers are unknown. With this many votes, half of that caution ends."""
 ALL_WRONG = 0.005
 """The chance that a task's votes, however many and however alike, say nothing about its class."""
 CLEARLY_BETTER = 5.0
@@ -23,7 +23,7 @@ LIKELY_HARD = 0.55
 """A task is called hard when that is clearly likelier than not."""
 
 
-def hard_easy(votes: Votes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR) -> Fit:
+def hard_easy(votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR) -> LabelFit:
     """Each task has a class and a type, easy or hard; each worker has a confusion matrix for each type.
 
     The model is that of Kong, Mandal, Katselis and Srikant, "An Algorithm for Crowdsourcing with Hard and Easy Tasks".
@@ -32,27 +32,27 @@ def hard_easy(votes: Votes, anchor: float = ANCHOR, shared_error: float = SHARED
     - A worker has a matrix, not one accuracy, and it leans on the crowd's (`behaviour`).
     - Types and classes are inferred together, and softly (`mixture`), where they split first and for good.
     - Votes alone cannot tell a biased crowd from a common class, or a hard task from one of the other class. So the
-      fit starts from the votes' face value (`plain_reading`), and stays partly anchored to it.
+      fit starts from a count of the votes (`soft_majority`), and stays partly anchored to it.
     - The posterior is tempered, because people err together, and a young project's workers are barely known.
     """
-    reading = plain_reading(votes)
+    majority = soft_majority(votes)
     # A lone vote always agrees with itself, and would make every worker look perfect.
-    mixture = fit_mixture(votes, reading, anchor / (votes.n_classes - 1) * (votes.per_task > 1), by_type=True)
+    mixture = fit_mixture(votes, majority, anchor / (votes.n_classes - 1) * (votes.per_task > 1), by_type=True)
     temperature = 1 + shared_error * np.maximum(votes.per_task - 1, 0) + YOUNG_VOTES / (YOUNG_VOTES + len(votes.task))
     probabilities = softmax(logsumexp(mixture.log_joint, axis=0) / temperature, axis=0)
     probabilities = (1 - ALL_WRONG) * probabilities + ALL_WRONG / votes.n_classes
 
     # The anchor presumes two types, so whether there are two at all is decided by fits without it. The answer is a
     # smooth function of their difference, so that flags come a few at a time as evidence grows, not all at one vote.
-    one = fit_mixture(votes, reading.sum(axis=0, keepdims=True), anchor=0, by_type=False)
-    two = fit_mixture(votes, reading, anchor=0, by_type=False)
+    one = fit_mixture(votes, majority.sum(axis=0, keepdims=True), anchor=0, by_type=False)
+    two = fit_mixture(votes, majority, anchor=0, by_type=False)
     has_two_types = expit(two.log_likelihood - one.log_likelihood - CLEARLY_BETTER)
 
     easy, hard = np.argsort(mixture.errors, kind="stable")
     types = mixture.posterior.sum(axis=1)
     accuracy, low, high = accuracy_interval(votes, _right(votes, mixture), rival=_right(votes, two))
     by_type = accuracy_by_type(votes, mixture.posterior[:, votes.label, votes.task], types[:, votes.task])
-    return Fit(
+    return LabelFit(
         probabilities.T,
         _evidence(votes, mixture) / temperature[votes.task],
         all(fit.converged for fit in (mixture, one, two)),
@@ -66,12 +66,12 @@ def hard_easy(votes: Votes, anchor: float = ANCHOR, shared_error: float = SHARED
     )
 
 
-def _right(votes: Votes, mixture: Mixture) -> np.ndarray:
+def _right(votes: LabelVotes, mixture: Mixture) -> np.ndarray:
     """The probability that each vote is right."""
     return mixture.posterior.sum(axis=0)[votes.label, votes.task]
 
 
-def _evidence(votes: Votes, mixture: Mixture) -> np.ndarray:
+def _evidence(votes: LabelVotes, mixture: Mixture) -> np.ndarray:
     """For each vote, the log of how much likelier it is if its class is right than if the strongest rival is.
 
     That depends on the task's type, and the type on which is right: a unanimous task can only be wrong if it is hard.

@@ -10,10 +10,11 @@ from crowdjury.engines.labels import reliability, spectral
 from crowdjury.engines.labels.dawid_skene import dawid_skene
 from crowdjury.engines.labels.hard_easy import hard_easy
 from crowdjury.engines.labels.majority import majority
-from crowdjury.engines.labels.result import Fit, LabelResult, tabulate
-from crowdjury.engines.labels.votes import Gold, Votes, encode
+from crowdjury.engines.labels.result import LabelFit, LabelResult, tabulate
+from crowdjury.engines.labels.votes import LabelVotes, encode
+from crowdjury.engines.tables import GoldByTask
 
-_Engine = Callable[[Votes], Fit]
+_Engine = Callable[[LabelVotes], LabelFit]
 
 _ANY_CLASSES: dict[str, _Engine] = {"hard-easy": hard_easy, "dawid-skene": dawid_skene, "majority": majority}
 _TWO_CLASSES: dict[str, _Engine] = {
@@ -28,7 +29,7 @@ _TWO_CLASSES: dict[str, _Engine] = {
 ENGINES = (*_ANY_CLASSES, *_TWO_CLASSES)
 
 
-def infer_labels(votes: pd.DataFrame, engine: str = "hard-easy", gold: Gold | None = None) -> LabelResult:
+def infer_labels(votes: pd.DataFrame, engine: str = "hard-easy", gold: GoldByTask | None = None) -> LabelResult:
     """Infer each task's label, and how far each worker can be trusted.
 
     The result does not depend on the order of the rows. Classes that tie go to the first of them.
@@ -58,7 +59,7 @@ def infer_labels(votes: pd.DataFrame, engine: str = "hard-easy", gold: Gold | No
     return tabulate(encoded, (_ANY_CLASSES | _TWO_CLASSES)[engine](encoded))
 
 
-def _nothing_to_learn(votes: Votes, weight: float) -> Fit:
+def _nothing_to_learn(votes: LabelVotes, weight: float) -> LabelFit:
     """With no votes, or no second class that a vote could have chosen, every class is as likely as any other."""
     uniform = np.full((votes.n_tasks, votes.n_classes), 1 / max(votes.n_classes, 1))
-    return Fit(uniform, np.full(len(votes.task), weight))
+    return LabelFit(uniform, np.full(len(votes.task), weight))

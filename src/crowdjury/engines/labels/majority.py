@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from crowdjury.engines.labels.result import Fit
-from crowdjury.engines.labels.votes import Votes
+from crowdjury.engines.labels.result import LabelFit
+from crowdjury.engines.labels.votes import LabelVotes
 
 
-def majority(votes: Votes) -> Fit:
+def majority(votes: LabelVotes) -> LabelFit:
     """The class with most votes wins.
 
     A class's probability is its share of the votes after one more is spread evenly over the classes, so that a lone
@@ -16,4 +16,4 @@ def majority(votes: Votes) -> Fit:
     is_top = votes.tally == votes.tally.max(axis=1, keepdims=True)
     verdicts = votes.with_gold(is_top / is_top.sum(axis=1, keepdims=True))
     agreed = np.bincount(votes.worker, verdicts[votes.task, votes.label])
-    return Fit(shares, np.ones(len(votes.task)), accuracy=agreed / votes.per_worker)
+    return LabelFit(shares, np.ones(len(votes.task)), accuracy=agreed / votes.per_worker)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from crowdjury.engines.labels.behaviour import Behaviour
-from crowdjury.engines.labels.votes import NO_GOLD, Votes
+from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
 
 TYPE_TASKS = (7.0, 3.0)
 """The prior on the shares of easy and hard tasks, as tasks already seen."""
@@ -38,24 +38,24 @@ class Mixture:
     converged: bool
 
 
-def fit_mixture(votes: Votes, reading: np.ndarray, anchor: np.ndarray | float, by_type: bool) -> Mixture:
-    """Maximise the posterior, starting from the effects that best explain `reading` (by type, class and task).
+def fit_mixture(votes: LabelVotes, majority: np.ndarray, anchor: np.ndarray | float, by_type: bool) -> Mixture:
+    """Maximise the posterior, starting from the effects that best explain `majority` (by type, class and task).
 
-    `anchor` is the weight, for each task, of taking `reading` for the truth; the rest goes to the likelihood of the
+    `anchor` is the weight, for each task, of taking `majority` for the truth; the rest goes to the likelihood of the
     votes. Half of it holds both class and type, and half holds the class alone and leaves the type to the votes.
     """
-    objective = Objective(votes, reading, anchor, by_type)
-    mixture = _fit_from(reading, objective, votes)
-    if len(reading) == 2 and mixture.errors.max() > 1 - 1 / votes.n_classes:
+    objective = Objective(votes, majority, anchor, by_type)
+    mixture = _fit_from(majority, objective, votes)
+    if len(majority) == 2 and mixture.errors.max() > 1 - 1 / votes.n_classes:
         # When different workers are good at each type, the fit can find the types and yet swap the classes within one,
         # which leaves the crowd worse than chance there. Keep those types, and read the classes afresh.
-        second = _fit_from(mixture.posterior.sum(axis=1, keepdims=True) * reading.sum(axis=0), objective, votes)
+        second = _fit_from(mixture.posterior.sum(axis=1, keepdims=True) * majority.sum(axis=0), objective, votes)
         return max(mixture, second, key=lambda fit: fit.objective)
     return mixture
 
 
-def _fit_from(start: np.ndarray, objective: "Objective", votes: Votes) -> Mixture:
-    # This first descent never touches the votes, so it is quick, and it needs no random numbers.
+def _fit_from(start: np.ndarray, objective: "Objective", votes: LabelVotes) -> Mixture:
+    # First fit the counts that `start` implies. That never touches the votes, so it is quick.
     counts = objective.count(start * votes.checked)
     near = _descend(partial(objective.of_counts, *counts), np.zeros(objective.size), START_ITERATIONS)
     best = _descend(objective.of_votes, near.x, MAX_ITERATIONS)
@@ -77,11 +77,11 @@ def _descend(function: Callable[[np.ndarray], tuple[float, np.ndarray]], start: 
 
 
 class Objective:
-    """The negative log-posterior and its gradient, in units that make every parameter about equally stiff."""
+    """The negative log-posterior and its gradient, with parameters rescaled to about equal curvature."""
 
-    def __init__(self, votes: Votes, reading: np.ndarray, anchor: np.ndarray | float, by_type: bool) -> None:
+    def __init__(self, votes: LabelVotes, majority: np.ndarray, anchor: np.ndarray | float, by_type: bool) -> None:
         self._votes, self._by_answer = votes, votes.answers.T
-        self._n_types, self._n_classes, _ = reading.shape
+        self._n_types, self._n_classes, _ = majority.shape
         self._behaviour = Behaviour(votes, self._n_types, by_type)
         self._prior_tasks = np.array([*TYPE_TASKS[: self._n_types], *[CLASS_TASKS] * self._n_classes])
         self._known = np.flatnonzero(votes.gold != NO_GOLD)
@@ -96,8 +96,8 @@ class Objective:
 
         self._is_anchored = bool(np.any(anchor))
         self._free = (1 - anchor) * votes.checked
-        self._held_class = anchor / 2 * reading.sum(axis=0)
-        self._held_counts = self.count(anchor / 2 * reading)
+        self._held_class = anchor / 2 * majority.sum(axis=0)
+        self._held_counts = self.count(anchor / 2 * majority)
 
     def parameters(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log confusion matrices, and the log share of each type and class."""

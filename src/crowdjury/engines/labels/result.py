@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines.labels.votes import Votes
+from crowdjury.engines.labels.votes import LabelVotes
+from crowdjury.engines.tables import or_na, or_nan
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class LabelResult:
 
 
 @dataclass(frozen=True)
-class Fit:
-    """An engine's findings, as arrays in the order of `Votes`. None stands for what it does not model."""
+class LabelFit:
+    """An engine's findings, as arrays in the order of `LabelVotes`. None stands for what it does not model."""
 
     probabilities: np.ndarray
     weights: np.ndarray
@@ -46,23 +47,23 @@ class Fit:
     accuracy_hard: np.ndarray | None = None
 
 
-def tabulate(votes: Votes, fit: Fit) -> LabelResult:
+def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:
     probabilities = votes.with_gold(fit.probabilities)
     # Rounding lets a tie go to the first class on every machine, and not to whichever the last bit favours.
     best = probabilities.round(12).argmax(axis=1) if votes.n_tasks else np.zeros(0, dtype=int)
-    labels = votes.classes.take(best)
+    labels, rows = votes.classes.take(best), np.arange(votes.n_tasks)
     tasks = pd.DataFrame(
         {
             "label": pd.Series(labels, dtype=labels.dtype),
-            "confidence": probabilities[np.arange(votes.n_tasks), best],
-            "difficulty": _or_nan(fit.difficulty, votes.n_tasks),
-            "hard": pd.array(_or_nan(fit.hard, votes.n_tasks), dtype="boolean"),
+            "confidence": probabilities[rows, best],
+            "difficulty": or_nan(fit.difficulty, rows),
+            "hard": or_na(fit.hard, rows),
             "votes": votes.per_task,
         }
     ).set_axis(votes.tasks)
     rates = ("accuracy", "accuracy_low", "accuracy_high", "accuracy_easy", "accuracy_hard")
     workers = pd.DataFrame(
-        {"votes": votes.per_worker} | {name: _or_nan(getattr(fit, name), votes.n_workers) for name in rates},
+        {"votes": votes.per_worker} | {name: or_nan(getattr(fit, name), np.arange(votes.n_workers)) for name in rates},
         index=votes.workers,
     )
     weights = pd.DataFrame(
@@ -75,7 +76,3 @@ def tabulate(votes: Votes, fit: Fit) -> LabelResult:
         weights=weights,
         converged=bool(fit.converged),
     )
-
-
-def _or_nan(values: np.ndarray | None, size: int) -> np.ndarray:
-    return np.full(size, np.nan) if values is None else values

@@ -9,20 +9,22 @@ import numpy as np
 from scipy import sparse
 
 from crowdjury.engines.labels.reliability import Estimate, leading_eigenpair
-from crowdjury.engines.labels.result import Fit
-from crowdjury.engines.labels.votes import Votes
+from crowdjury.engines.labels.result import LabelFit
+from crowdjury.engines.labels.votes import LabelVotes
 
 Method = Callable[[sparse.csr_array], Estimate]
 
 
-def one_type(votes: Votes, method: Method) -> Fit:
+def one_type(votes: LabelVotes, method: Method) -> LabelFit:
     """Estimate one reliability per worker, and vote with the weights that follow from it."""
     estimate = method(_signs(votes))
     weights = estimate.weight[votes.worker]
-    return Fit(_weighted_vote(votes, weights), weights, estimate.converged, accuracy=(1 + estimate.reliability) / 2)
+    return LabelFit(
+        _weighted_vote(votes, weights), weights, estimate.converged, accuracy=(1 + estimate.reliability) / 2
+    )
 
 
-def two_types(votes: Votes, method: Method) -> Fit:
+def two_types(votes: LabelVotes, method: Method) -> LabelFit:
     """Split the tasks into easy and hard, and treat each part as `one_type` does.
 
     A task's difficulty is the mean error rate of the workers on its part.
@@ -43,7 +45,7 @@ def two_types(votes: Votes, method: Method) -> Fit:
         weights[inside], right[inside] = estimate.weight[worker], accuracy[present][worker]
         difficulty[part] = 1 - right[inside].mean()
         converged &= estimate.converged
-    return Fit(
+    return LabelFit(
         _weighted_vote(votes, weights),
         weights,
         converged,
@@ -66,12 +68,12 @@ def hard_tasks(signs: sparse.csr_array) -> np.ndarray:
     return size < size.mean() * (1 - 1e-9)
 
 
-def _signs(votes: Votes) -> sparse.csr_array:
+def _signs(votes: LabelVotes) -> sparse.csr_array:
     entries = (2.0 * votes.label - 1, (votes.worker, votes.task))
     return sparse.csr_array(entries, shape=(votes.n_workers, votes.n_tasks))
 
 
-def _weighted_vote(votes: Votes, weights: np.ndarray) -> np.ndarray:
+def _weighted_vote(votes: LabelVotes, weights: np.ndarray) -> np.ndarray:
     log_odds = np.bincount(votes.task, weights * (2 * votes.label - 1), minlength=votes.n_tasks)
     lean = np.tanh(log_odds / 2)
     return np.column_stack([1 - lean, 1 + lean]) / 2

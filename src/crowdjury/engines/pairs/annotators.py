@@ -12,7 +12,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import expit, softmax
 
-from crowdjury.engines.pairs.comparisons import Comparisons, Votes
+from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes
 from crowdjury.engines.pairs.gaussians import Gaussians, flattening
 
 # Priors are a narrow Gaussian for most annotators, mixed with a wide one at zero for the odd ones.
@@ -24,7 +24,7 @@ BIAS_SD, ODD_BIAS_SD, ODD_BIAS_SHARE = 0.1, 2.0, 0.05
 KNOTS, GRID = np.array([-2.5, -1.0, -0.35, 0.0, 0.35, 0.8, 1.4, 3.0]), np.linspace(-2.5, 3, 111)
 SPLINE = CubicSpline(np.arcsinh(2 * KNOTS), np.eye(len(KNOTS)))(np.arcsinh(2 * GRID))
 PRIOR_TIES = 2  # ties at the crowd's rate, added to each annotator's own
-DAMPING = 0.7  # all annotators step at once, each as if the others stood still; whoever overshoots slows further
+DAMPING = 0.7  # all annotators are updated at once, so each takes a partial step, and a shorter one after overshooting
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Annotators:
     pace: np.ndarray | float = DAMPING
 
 
-def first_guess(votes: Votes, gold: np.ndarray, size: int) -> Annotators:
-    """Everyone is reliable, unless gold says otherwise: only gold can reveal that the majority is the wrong camp."""
+def first_guess(votes: PairVotes, gold: np.ndarray, size: int) -> Annotators:
+    """Everyone is reliable, unless gold says otherwise: only gold can show that most annotators are wrong."""
     agrees = votes.answer * np.nan_to_num(gold)[votes.contest]
     tested, lead = np.bincount(votes.worker, agrees**2, size), np.bincount(votes.worker, agrees, size)
     tie_share = np.sum(votes.answer == 0) / (len(votes.answer) + 1)
@@ -54,14 +54,14 @@ def first_guess(votes: Votes, gold: np.ndarray, size: int) -> Annotators:
     )
 
 
-def crowd_bias(votes: Votes) -> float:
+def crowd_bias(votes: PairVotes) -> float:
     """The whole crowd's pull to the left, from contests that were shown both ways (Mantel and Haenszel's estimate).
 
     Anywhere else, a crowd that favours the left looks just like a project that puts the better item there.
     """
     chose_left = votes.answer * votes.shown
     if not ((chose_left > 0).any() and (chose_left < 0).any()):
-        return 0.0  # a file that lists the winner first says nothing about the screen
+        return 0.0  # the file may list the winner first, and then its sides are not the screen's
     cell = 4 * votes.contest + 2 * (votes.answer > 0) + (chose_left > 0)
     counts = np.bincount(cell, votes.answer != 0, 4 * (votes.contest.max() + 1)).reshape(-1, 2, 2)
     right, left = (counts[:, 0] * counts[:, 1] / np.maximum(counts.sum(axis=(1, 2)), 1)[:, None]).sum(axis=0)
@@ -78,7 +78,7 @@ def opinions(data: Comparisons) -> np.ndarray:
 
 
 def learn(
-    old: Annotators, votes: Votes, others: Gaussians, tie_chance: np.ndarray, opinion: np.ndarray
+    old: Annotators, votes: PairVotes, others: Gaussians, tie_chance: np.ndarray, opinion: np.ndarray
 ) -> tuple[Annotators, float]:
     """One step for every annotator, given each vote's margin as the other votes see it.
 
@@ -117,7 +117,7 @@ def learn(
 
 
 def log_likelihoods(
-    annotators: Annotators, votes: Votes, margin: Gaussians, reliabilities: np.ndarray
+    annotators: Annotators, votes: PairVotes, margin: Gaussians, reliabilities: np.ndarray
 ) -> Iterator[np.ndarray]:
     """At each reliability, that of every vote's side, given that it chose one; so it is a constant for a tie."""
     support, lean = votes.answer * margin.mean, votes.answer * votes.shown * annotators.side_bias[votes.worker]
@@ -126,7 +126,9 @@ def log_likelihoods(
         yield -np.log(1 + np.exp(np.minimum(against, 30)))
 
 
-def derivatives(annotators: Annotators, votes: Votes, margin: Gaussians) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def derivatives(
+    annotators: Annotators, votes: PairVotes, margin: Gaussians
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Per vote: the slope and curvature of its log-likelihood in its log-odds, and what doubt flattened those by."""
     reliability = annotators.reliability[votes.worker]
     flatten = flattening(reliability**2 * margin.variance)

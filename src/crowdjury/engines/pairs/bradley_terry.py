@@ -9,14 +9,14 @@ from scipy.special import expit, ndtr
 
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.dag import agreeing_scores, greedy_dag
-from crowdjury.engines.pairs.fit import Edges, Fit, counted_verdicts
+from crowdjury.engines.pairs.fit import Edges, RankingFit, counted_verdicts
 from crowdjury.engines.pairs.graph import Graph
 
 RIDGE = 1 / 3**2  # a prior sd of 3 log-odds: two typical items differ by odds of 30 to 1
 MAX_STEPS = 100
 
 
-def bradley_terry(data: Comparisons) -> Fit:
+def bradley_terry(data: Comparisons) -> RankingFit:
     graph, tally, fixed = data.graph, data.pair_tally(), data.pair_gold
     # An expert's answer counts as one more vote here; below, it also fixes its edge.
     known = np.flatnonzero(~np.isnan(data.gold[: len(data.pair)]))
@@ -30,7 +30,7 @@ def bradley_terry(data: Comparisons) -> Fit:
         direction = greedy_dag(graph, z, fixed, score)
         score = agreeing_scores(graph, direction, score)
     edges = Edges(direction, np.where(direction == fixed, 1.0, np.maximum(ndtr(z * direction), 0.5)))
-    return Fit(counted_verdicts(data, edges), edges, score, converged, score_sd=np.sqrt(variance))
+    return RankingFit(counted_verdicts(data, edges), edges, score, converged, score_sd=np.sqrt(variance))
 
 
 def fit_scores(graph: Graph, wins: np.ndarray, games: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:

@@ -1,7 +1,7 @@
 """The default ranking engine: C-GEM's DAG and constrained difficulties, on top of a score model.
 
 After "Holistic Crowd-Powered Sorting via AID" (Rajpal and Parameswaran, 2018), which `paper.py` follows closely.
-Here each edge's probability comes from `margins.py` and `plateau.py`, where the rest of the graph is its prior and
+Here each edge's probability comes from `margins.py` and `edge_odds.py`, where the rest of the graph is its prior and
 annotators differ in reliability, side bias and readiness to call a tie. Greedy cycle-breaking then makes the DAG, and
 the constrained M-step (`difficulty.py`) the difficulties. Unlike the paper, we do not feed those back into the edges:
 the E-step averages over each edge's difficulty, as a point estimate from the same few votes makes it far too sure.
@@ -13,17 +13,17 @@ from scipy.special import expit, ndtr
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.dag import agreeing_scores, ends, greedy_dag
 from crowdjury.engines.pairs.difficulty import constrained, hard_above
-from crowdjury.engines.pairs.fit import Edges, Fit, Verdicts
+from crowdjury.engines.pairs.edge_odds import weigh_edges
+from crowdjury.engines.pairs.fit import Edges, RankingFit, Verdicts
 from crowdjury.engines.pairs.gaussians import Gaussians
 from crowdjury.engines.pairs.margins import Margins, fit_margins
 from crowdjury.engines.pairs.own_votes import OwnVerdicts, judge_alone
-from crowdjury.engines.pairs.plateau import weigh_edges
 
 NEARLY = 1 - 1e-12  # only gold is certain
 MODEL_VOTES = 10  # in the M-step, the score model's view of a pair's difficulty counts as this many votes
 
 
-def cgem(data: Comparisons) -> Fit:
+def cgem(data: Comparisons) -> RankingFit:
     graph, fixed, model = data.graph, data.pair_gold, fit_margins(data)
     own = judge_alone(data, model)
     if data.per_task:
@@ -31,7 +31,7 @@ def cgem(data: Comparisons) -> Fit:
     else:
         log_odds, size = weigh_edges(data, model)
 
-    # Where two items meet nobody else, there is no graph to consult: their one contest is their ranking.
+    # Two items that are compared only with each other are ranked by that contest's own verdict.
     lone = np.flatnonzero(data.lone)
     alone, margin = data.pair[lone], model.posterior[lone]
     log_odds[alone] = 2 * np.arctanh(np.clip(own.probability[lone, 0] - own.probability[lone, 2], -NEARLY, NEARLY))
@@ -39,10 +39,10 @@ def cgem(data: Comparisons) -> Fit:
     for items, sign in ((graph.first[alone], 1), (graph.second[alone], -1)):
         score[items], variance[items] = sign * margin.mean / 2, margin.variance / 2
 
-    score = score.round(9)  # so that rounding noise cannot break a draw
+    score = score.round(9)  # so that rounding noise cannot break a tie
     direction = greedy_dag(graph, log_odds, fixed, score)
     score = agreeing_scores(graph, direction, score)
-    # An edge that was reversed to break a cycle is as good as open.
+    # An edge that was reversed to break a cycle gets a confidence of 0.5.
     confidence = np.where(direction == fixed, 1, np.clip(expit(direction * log_odds), 0.5, NEARLY))
     difficulty, settled = _difficulty(data, model, size, direction, confidence, score)
     hard = difficulty > hard_above(difficulty)
@@ -55,7 +55,9 @@ def cgem(data: Comparisons) -> Fit:
     votes, annotators = data.votes, model.annotators
     weight = annotators.reliability[votes.worker] * contest_size[votes.contest]
     weight = np.where(votes.answer == 0, own.tie_weight[votes.worker], weight)
-    return Fit(verdicts, edges, score, model.converged and settled, np.sqrt(variance), annotators.side_bias, weight)
+    return RankingFit(
+        verdicts, edges, score, model.converged and settled, np.sqrt(variance), annotators.side_bias, weight
+    )
 
 
 def _difficulty(

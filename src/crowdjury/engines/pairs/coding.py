@@ -5,10 +5,11 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from crowdjury.engines.pairs.comparisons import Comparisons, Tasks, Votes
+from crowdjury.engines.ids import encode_ids, look_up
+from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes, Tasks
 from crowdjury.engines.pairs.frames import Gold, checked, gold_frame
 from crowdjury.engines.pairs.graph import Graph
-from crowdjury.engines.pairs.ids import encode, look_up
+from crowdjury.engines.tables import most_frequent
 
 
 def read_comparisons(votes: pd.DataFrame, gold: Gold, per_task: bool) -> Comparisons:
@@ -20,8 +21,8 @@ def read_comparisons(votes: pd.DataFrame, gold: Gold, per_task: bool) -> Compari
     frames = [votes, gold] if len(gold) else [votes]
     n_votes = len(votes)
 
-    (worker,), worker_ids = encode(votes["worker"])
-    sides, names = encode(*(frame[side] for side in ("left", "right") for frame in frames))
+    (worker,), worker_ids = _encode(votes["worker"])
+    sides, names = _encode(*(frame[side] for side in ("left", "right") for frame in frames))
     left, right = np.concatenate(sides[: len(frames)]), np.concatenate(sides[len(frames) :])
     for_left = np.concatenate(
         [_answers(*each, names) for each in zip(frames, sides, sides[len(frames) :], strict=False)]
@@ -75,7 +76,7 @@ def read_comparisons(votes: pd.DataFrame, gold: Gold, per_task: bool) -> Compari
         gold=np.where(np.isnan(own_gold), contest_gold[contest[example]], own_gold),
     )
     return Comparisons(
-        votes=Votes(contest[rows], worker[rows], answer[rows], shown[rows], task[rows]),
+        votes=PairVotes(contest[rows], worker[rows], answer[rows], shown[rows], task[rows]),
         tasks=tasks,
         graph=graph,
         pair=contest_pair[contest_pair < graph.n_pairs],
@@ -86,6 +87,11 @@ def read_comparisons(votes: pd.DataFrame, gold: Gold, per_task: bool) -> Compari
         group=group,
         group_ids=group_ids,
     )
+
+
+def _encode(*columns: pd.Series) -> tuple[list[np.ndarray], np.ndarray]:
+    codes, ids = encode_ids(*columns)
+    return codes, np.fromiter(ids, dtype=object, count=len(ids))
 
 
 def _answers(frame: pd.DataFrame, left: np.ndarray, right: np.ndarray, names: np.ndarray) -> np.ndarray:
@@ -133,7 +139,7 @@ def _by_winner(frame: pd.DataFrame, left: np.ndarray, right: np.ndarray, names: 
 
 def _optional(frames: list[pd.DataFrame], column: str) -> tuple[np.ndarray, np.ndarray]:
     """Codes of a column over all rows, -1 where a frame lacks it, and its ids."""
-    codes, ids = encode(*(frame[column] for frame in frames if column in frame))
+    codes, ids = _encode(*(frame[column] for frame in frames if column in frame))
     return np.concatenate([codes.pop(0) if column in frame else np.full(len(frame), -1) for frame in frames]), ids
 
 
@@ -153,8 +159,6 @@ def _items(
 def _agreed(owner: np.ndarray, answer: np.ndarray, size: int) -> np.ndarray:
     """The answer that gold gives most often for each owner; NaN where there is none, or experts are evenly split."""
     agreed = np.full(size, np.nan)
-    owners, local = np.unique(owner, return_inverse=True)
-    counts = np.bincount(3 * local + answer + 1, minlength=3 * len(owners)).reshape(-1, 3)
-    clear = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) == 1
-    agreed[owners[clear]] = counts.argmax(axis=1)[clear] - 1
+    owners, answers = most_frequent(owner, answer + 1, 3)
+    agreed[owners] = answers - 1
     return agreed

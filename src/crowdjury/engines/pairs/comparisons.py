@@ -11,7 +11,7 @@ BLOCK = 4096  # votes
 
 
 @dataclass(frozen=True)
-class Votes:
+class PairVotes:
     """One entry per vote, sorted by contest. "First" is the item of the pair with the lower code."""
 
     contest: np.ndarray
@@ -20,10 +20,10 @@ class Votes:
     shown: np.ndarray  # +1 the first item was on the left, -1 on the right
     task: np.ndarray  # -1 without a task column
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Votes":
-        return Votes(self.contest[rows], self.worker[rows], self.answer[rows], self.shown[rows], self.task[rows])
+    def __getitem__(self, rows: np.ndarray | slice) -> "PairVotes":
+        return PairVotes(self.contest[rows], self.worker[rows], self.answer[rows], self.shown[rows], self.task[rows])
 
-    def blocks(self, contests: int) -> list[tuple[slice, "Votes"]]:
+    def blocks(self, contests: int) -> list[tuple[slice, "PairVotes"]]:
         """Runs of contests with their votes, renumbered from 0, and few enough to stay in the processor's cache."""
         blocks = []
         for start, end in pairwise([*np.unique(np.r_[0, self.contest[BLOCK::BLOCK]]).tolist(), contests]):
@@ -50,7 +50,7 @@ class Comparisons:
     of an item with itself follow; there "first" means the left side.
     """
 
-    votes: Votes
+    votes: PairVotes
     tasks: Tasks
     graph: Graph
     pair: np.ndarray
@@ -62,7 +62,7 @@ class Comparisons:
     group_ids: np.ndarray
 
     @property
-    def ranking_votes(self) -> Votes:
+    def ranking_votes(self) -> PairVotes:
         """The votes between two different items."""
         return self.votes[: np.searchsorted(self.votes.contest, len(self.pair))]
 

@@ -52,7 +52,7 @@ def _on_cycles(winner: np.ndarray, loser: np.ndarray, size: int) -> np.ndarray:
 
 def preferences(evidence: np.ndarray, fixed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each edge's own direction, and the edges from the surest down."""
-    evidence = evidence.round(9)  # so that rounding noise cannot break a draw
+    evidence = evidence.round(9)  # so that rounding noise cannot break a tie
     direction = np.where(fixed != 0, fixed, np.where(evidence >= 0, 1, -1)).astype(int)
     return direction, np.lexsort((-evidence * direction, fixed == 0))
 

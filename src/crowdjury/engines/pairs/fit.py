@@ -29,7 +29,7 @@ class Edges:
 
 
 @dataclass(frozen=True)
-class Fit:
+class RankingFit:
     verdicts: Verdicts
     edges: Edges
     score: np.ndarray

@@ -5,30 +5,23 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from crowdjury.engines.lookalikes import refuse_lookalikes
-from crowdjury.engines.pairs.ids import encode
+from crowdjury.engines.ids import encode_ids, refuse_text_matches
+from crowdjury.engines.tables import GoldByTask, check_table
 
-Gold: TypeAlias = pd.DataFrame | pd.Series | Mapping[Any, Any] | None
+Gold: TypeAlias = pd.DataFrame | GoldByTask | None
 
 
 def checked(frame: pd.DataFrame, name: str, required: list[str]) -> pd.DataFrame:
-    if not isinstance(frame, pd.DataFrame):
-        raise ValueError(f"{name} must be a DataFrame with columns {[*required, 'winner']}, not {type(frame).__name__}")
-    if frame.shape == (0, 0):
+    if isinstance(frame, pd.DataFrame) and frame.shape == (0, 0):
         return pd.DataFrame(columns=[*required, "winner"])
-    missing = [column for column in required if column not in frame]
+    needs = f"{', '.join(required)} and winner (or side)"
+    check_table(frame, name, required, needs)
     if "winner" not in frame and "side" not in frame:
-        missing.append("winner")
-    if missing:
-        raise ValueError(
-            f"{name} has no column {', '.join(map(repr, missing))}: it needs {', '.join(required)} and winner "
-            f"(or side), and has {list(frame.columns)}"
-        )
+        check_table(frame, name, ["winner"], needs)
     if frame.columns.has_duplicates:
         raise ValueError(f"{name} has two columns named {frame.columns[frame.columns.duplicated()][0]!r}: keep one")
-    for column in [*required, "task"] if name == "votes" else required:
-        if column in frame and (blank := frame[column].isna()).any():
-            raise ValueError(f"{name} has no {column!r} in row {blank.idxmax()!r}: fill it in or drop the row")
+    if name == "votes" and "task" in frame:
+        check_table(frame, name, ["task"], needs)
     return frame
 
 
@@ -40,7 +33,8 @@ def gold_frame(gold: Gold, votes: pd.DataFrame, per_task: bool) -> pd.DataFrame:
     gold = checked(gold, "gold", ["left", "right"])
     for name, columns in (("item", ["left", "right"]), ("task", ["task"]), ("group", ["group"])):
         if len(gold) and columns[0] in gold and columns[0] in votes:
-            refuse_lookalikes(name, *(encode(*(frame[column] for column in columns))[1] for frame in (votes, gold)))
+            ids = (encode_ids(*(frame[column] for column in columns))[1] for frame in (votes, gold))
+            refuse_text_matches(name, *ids)
     return _completed(gold, votes, per_task)
 
 

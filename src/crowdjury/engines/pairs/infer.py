@@ -9,12 +9,12 @@ from crowdjury.engines.pairs.bradley_terry import bradley_terry
 from crowdjury.engines.pairs.cgem import cgem
 from crowdjury.engines.pairs.coding import read_comparisons
 from crowdjury.engines.pairs.comparisons import Comparisons
-from crowdjury.engines.pairs.fit import Edges, Fit, Verdicts
+from crowdjury.engines.pairs.fit import Edges, RankingFit, Verdicts
 from crowdjury.engines.pairs.frames import Gold
 from crowdjury.engines.pairs.paper import cgem_paper, em, graph_em
 from crowdjury.engines.pairs.result import RankingResult, tabulate
 
-_ENGINES: dict[str, Callable[[Comparisons], Fit]] = {
+_ENGINES: dict[str, Callable[[Comparisons], RankingFit]] = {
     "cgem": cgem,
     "cgem-paper": cgem_paper,
     "graph-em": graph_em,
@@ -48,5 +48,5 @@ def infer_ranking(
     data = read_comparisons(votes, gold, per_task)
     if not len(data.gold):
         nothing = np.zeros(0)
-        return tabulate(data, Fit(Verdicts(np.zeros((0, 3))), Edges(nothing, nothing), nothing, converged=True))
+        return tabulate(data, RankingFit(Verdicts(np.zeros((0, 3))), Edges(nothing, nothing), nothing, converged=True))
     return tabulate(data, _ENGINES[engine](data))

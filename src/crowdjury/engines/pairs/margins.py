@@ -1,10 +1,10 @@
 """The score model behind `cgem`.
 
     score of an item    ~ Normal(0, spread)
-    margin of a contest = first score - second score + Normal(0, quirk)
+    margin of a contest = first score - second score + Normal(0, residual)
     vote                ~ its annotator's view of that margin (`annotators.py`)
 
-A quirk is what the scores cannot explain: one pair that misleads everyone, or one prompt on which the weaker model
+A residual is what the scores cannot explain: one pair that misleads everyone, or one prompt on which the weaker model
 does better. Both variances are learnt, and they decide how far the rest of the graph may outweigh a pair's own votes.
 
 The fit is expectation propagation. Each round sums up a contest's votes as one Gaussian site, solves a sparse linear
@@ -16,11 +16,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdjury.engines.pairs.annotators import Annotators, first_guess, learn, opinions
-from crowdjury.engines.pairs.comparisons import Comparisons, Votes
+from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes
 from crowdjury.engines.pairs.gaussians import NODE_WEIGHTS, Gaussians, moments
 
 # Where the variances start, in squared log-odds. With these, one vote in a new project is right 3 times in 4.
-SPREAD, PAIR_QUIRK, TASK_QUIRK = 1.0, 0.5, 2.0
+SPREAD, PAIR_RESIDUAL, TASK_RESIDUAL = 1.0, 0.5, 2.0
 PRIOR_ITEMS = 4  # the starting spread counts as this many well-measured items
 GOLD_TIE_PRECISION = 16.0  # an expert's tie puts the margin within about 0.25 of zero
 TOLERANCE = 1e-3  # on the change, in one round, of any contest's chance of a vote for its first item
@@ -35,7 +35,7 @@ class Margins:
     prior: Gaussians  # each contest's margin as the rest of the graph sees it
     posterior: Gaussians  # and with its own votes and gold
     site: np.ndarray  # per contest, the precision and the pull that stand for its votes
-    quirk: float
+    residual: float
     design_effect: float
     annotators: Annotators
     converged: bool
@@ -44,10 +44,10 @@ class Margins:
 def fit_margins(data: Comparisons) -> Margins:
     graph, votes, pair, size = data.graph, data.ranking_votes, data.pair, len(data.pair)
     annotators, opinion, design_effect = first_guess(votes, data.gold, len(data.worker_ids)), opinions(data), 1.0
-    usual_quirk = TASK_QUIRK if data.per_task else PAIR_QUIRK
-    spread, quirk = SPREAD, usual_quirk
+    usual_residual = TASK_RESIDUAL if data.per_task else PAIR_RESIDUAL
+    spread, residual = SPREAD, usual_residual
     score, cavities = np.zeros(graph.n_items), None
-    prior = Gaussians(np.zeros(size), np.full(size, 2 * spread + quirk))
+    prior = Gaussians(np.zeros(size), np.full(size, 2 * spread + residual))
     reliability = annotators.reliability[votes.worker]
     site = np.array(
         [np.bincount(votes.contest, each, size) for each in (reliability**2 / 4, reliability * votes.answer / 2)]
@@ -57,15 +57,15 @@ def fit_margins(data: Comparisons) -> Margins:
 
     for step in range(MAX_ROUNDS):
         precision, pull = _with_gold(prior, site, data.gold[:size])
-        # The quirk stands between a contest's votes and the scores, and lets only this share of their evidence through.
-        kept = 1 / (1 + precision * quirk)
+        # A residual could explain a contest's votes too, so only this share of their evidence bears on the scores.
+        kept = 1 / (1 + precision * residual)
         weight = np.bincount(pair, kept * precision, graph.n_pairs)
         force = np.bincount(pair, kept * pull, graph.n_pairs) - weight * graph.gaps(score)
         score = score + graph.solve(weight, 1 / spread, graph.totals(force, -force) - score / spread, tolerance=0.05)
         cavities = graph.cavities(weight, 1 / spread, cavities, sweeps=1)
         gaps = Gaussians(graph.gaps(score), 1 / (weight + 1 / (cavities[0] + cavities[1])))
         without = gaps[pair].times(-kept * precision, -kept * pull)
-        prior = Gaussians(without.mean, without.variance + quirk)
+        prior = Gaussians(without.mean, without.variance + residual)
 
         guess = prior.times(precision, pull)
         parts = [weigh(some, annotators, guess[rows], site[:, rows]) for rows, some in blocks]
@@ -78,26 +78,30 @@ def fit_margins(data: Comparisons) -> Margins:
             break
         if step > 0:
             annotators, design_effect = learn(annotators, votes, Gaussians(*others), tie_chance, opinion)
-            # MacKay's updates: what was explained, over the number of values that the data pinned down.
-            quirks = quirk * (posterior.mean - prior.mean) / prior.variance
-            pinned = quirk * np.sum((prior.variance - posterior.variance) / prior.variance**2)
-            # The quirk's prior is exponential, so that it can vanish where scores explain everything.
-            quirk = (quirks @ quirks + 2 * quirk) / (max(pinned, 0) + 2 * quirk / usual_quirk)
-            # The spread's prior lets go as it falls, or coin tosses between like items would pass for an order.
+            # MacKay's updates: each variance is a sum of squares over the effective number of parameters.
+            residuals = residual * (posterior.mean - prior.mean) / prior.variance
+            pinned = residual * np.sum((prior.variance - posterior.variance) / prior.variance**2)
+            # The residual's prior is exponential, so that it can vanish where scores explain everything.
+            residual = (residuals @ residuals + 2 * residual) / (max(pinned, 0) + 2 * residual / usual_residual)
+            # The prior weakens as the spread falls, or random votes on equal items would look like an order.
             prior_items = PRIOR_ITEMS * min(spread / SPREAD, 1)
             spread = (score @ score + prior_items * SPREAD) / (weight @ gaps.variance + prior_items)
 
-    # Votes that repeat one opinion hold less information than their number says.
+    # One annotator's votes on one item are correlated, so the design effect widens the variances.
     variance, gap_variance = graph.variances(weight / design_effect, 1 / spread, data.group)
     gaps = Gaussians(gaps.mean, gap_variance)
-    posterior = Gaussians(gaps.mean[pair], np.full(size, quirk)).times(precision / design_effect, pull / design_effect)
-    posterior = Gaussians(posterior.mean, posterior.variance + (posterior.variance / quirk) ** 2 * gap_variance[pair])
+    posterior = Gaussians(gaps.mean[pair], np.full(size, residual)).times(
+        precision / design_effect, pull / design_effect
+    )
+    posterior = Gaussians(
+        posterior.mean, posterior.variance + (posterior.variance / residual) ** 2 * gap_variance[pair]
+    )
     return Margins(
-        Gaussians(score, variance), gaps, prior, posterior, site, quirk, design_effect, annotators, converged
+        Gaussians(score, variance), gaps, prior, posterior, site, residual, design_effect, annotators, converged
     )
 
 
-def weigh(votes: Votes, annotators: Annotators, guess: Gaussians, site: np.ndarray) -> tuple[np.ndarray, ...]:
+def weigh(votes: PairVotes, annotators: Annotators, guess: Gaussians, site: np.ndarray) -> tuple[np.ndarray, ...]:
     """Swap the site in `guess` for the votes' true likelihood, by quadrature.
 
     The results are per contest a new site (precision, pull) and the margin (mean, variance), and per vote the margin

@@ -14,7 +14,7 @@ from scipy.special import expit, log_expit, logit, ndtr, softmax
 from crowdjury.engines.pairs.annotators import Annotators
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.difficulty import hard_above
-from crowdjury.engines.pairs.margins import SPREAD, TASK_QUIRK, Margins
+from crowdjury.engines.pairs.margins import SPREAD, TASK_RESIDUAL, Margins
 
 MARGINS = np.array([0.15, 0.45, 0.8, 1.2, 1.7, 2.3, 3.1, 4.2, 6.0])
 # The share of votes that are ties, in a contest that has a winner and in one that is a true tie.
@@ -24,7 +24,7 @@ TIE_RATES, TRUE_TIE_RATES, TRUE_TIE_MARGINS = (
     np.array([0.4, 1.2]),
 )
 PRIOR_CONTESTS = 20  # the starting shares weigh as much as this many contests
-SURELY_HARD = 2 / 3  # a 2 to 1 split alone stays below this: few votes are not difficulty
+SURELY_HARD = 2 / 3  # above what a 2 to 1 split gives, so that three votes alone never make a contest hard
 SAMPLE, CHUNK = 10_000, 50_000  # contests that shares are learnt from, and that are judged at once
 
 
@@ -49,7 +49,9 @@ class States:
 
 def judge_alone(data: Comparisons, model: Margins) -> OwnVerdicts:
     votes, size, annotators, margin = data.votes, len(data.gold), model.annotators, model.posterior
-    margin_sd = np.sqrt((np.sum(margin.mean**2 + margin.variance) + 2 * SPREAD + TASK_QUIRK) / (len(margin.mean) + 1))
+    margin_sd = np.sqrt(
+        (np.sum(margin.mean**2 + margin.variance) + 2 * SPREAD + TASK_RESIDUAL) / (len(margin.mean) + 1)
+    )
     tie_share = (np.sum(votes.answer == 0) + np.sum(data.gold == 0)) / (
         len(votes.answer) + np.sum(data.gold == 0) + 0.5
     )

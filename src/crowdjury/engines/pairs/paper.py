@@ -15,26 +15,26 @@ from scipy.special import expit
 
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.dag import agreeing_scores, ends, preferences
-from crowdjury.engines.pairs.fit import Edges, Fit, counted_verdicts
+from crowdjury.engines.pairs.fit import Edges, RankingFit, counted_verdicts
 from crowdjury.engines.pairs.graph import Graph
 from crowdjury.engines.pairs.paper_m_step import PRIOR_RIGHT, PRIOR_WRONG, solve_abilities, solve_difficulties
 
 MAX_ROUNDS = 20
 
 
-def em(data: Comparisons) -> Fit:
+def em(data: Comparisons) -> RankingFit:
     return _fit(data, acyclic=False, constrain=False)
 
 
-def graph_em(data: Comparisons) -> Fit:
+def graph_em(data: Comparisons) -> RankingFit:
     return _fit(data, acyclic=True, constrain=False)
 
 
-def cgem_paper(data: Comparisons) -> Fit:
+def cgem_paper(data: Comparisons) -> RankingFit:
     return _fit(data, acyclic=True, constrain=True)
 
 
-def _fit(data: Comparisons, acyclic: bool, constrain: bool) -> Fit:
+def _fit(data: Comparisons, acyclic: bool, constrain: bool) -> RankingFit:
     graph, fixed, votes = data.graph, data.pair_gold, data.ranking_votes
     votes = votes[votes.answer != 0]
     edge, size = data.pair[votes.contest], graph.n_pairs
@@ -73,7 +73,7 @@ def _fit(data: Comparisons, acyclic: bool, constrain: bool) -> Fit:
         weight[: len(between.answer)] = np.abs(between.answer) * _weights(
             difficulty[between.contest], ability[between.worker]
         )
-    return Fit(counted_verdicts(data, edges), edges, score, converged and solved, weight=weight)
+    return RankingFit(counted_verdicts(data, edges), edges, score, converged and solved, weight=weight)
 
 
 def _weights(difficulty: np.ndarray, ability: np.ndarray) -> np.ndarray:

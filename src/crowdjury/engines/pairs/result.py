@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
 
+from crowdjury.engines.ids import as_index
+from crowdjury.engines.intervals import beta_interval, lost_votes
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.dag import ends
-from crowdjury.engines.pairs.fit import Fit
-from crowdjury.engines.pairs.ids import as_index
+from crowdjury.engines.pairs.fit import RankingFit
 from crowdjury.engines.pairs.ranks import rank_intervals, ranks
+from crowdjury.engines.tables import or_na, or_nan
 
 USUAL_ANNOTATOR_VOTES = 35  # accuracies differ by about 0.07 within a crowd, as shares of this many votes do
 
@@ -40,7 +41,7 @@ class RankingResult:
     converged: bool
 
 
-def tabulate(data: Comparisons, fit: Fit) -> RankingResult:
+def tabulate(data: Comparisons, fit: RankingFit) -> RankingResult:
     items, groups = as_index(data.item_ids, "item"), as_index(data.group_ids)
     tasks, workers = as_index(data.tasks.ids, "task"), as_index(data.worker_ids, "worker")
     rank = ranks(fit.score, data.group)
@@ -54,7 +55,7 @@ def tabulate(data: Comparisons, fit: Fit) -> RankingResult:
     )
 
 
-def _tasks(data: Comparisons, fit: Fit, index: pd.Index) -> pd.DataFrame:
+def _tasks(data: Comparisons, fit: RankingFit, index: pd.Index) -> pd.DataFrame:
     tasks = data.tasks
     probability = fit.verdicts.probability[tasks.contest]
     lean = np.where((probability[:, 0] - probability[:, 2]).round(9) >= 0, 1, -1)
@@ -72,14 +73,14 @@ def _tasks(data: Comparisons, fit: Fit, index: pd.Index) -> pd.DataFrame:
         "winner": pd.Series(winner, index=index, dtype=object),
         "side": np.array(["right", "tie", "left"])[answer * tasks.shown + 1],
         "confidence": confidence,
-        "difficulty": _numbers(fit.verdicts.difficulty, tasks.contest),
-        "hard": _flags(fit.verdicts.hard, tasks.contest),
+        "difficulty": or_nan(fit.verdicts.difficulty, tasks.contest),
+        "hard": or_na(fit.verdicts.hard, tasks.contest),
         "votes": np.bincount(data.votes.task[data.votes.task >= 0], minlength=len(index)),
     }
     return pd.DataFrame(columns, index=index)
 
 
-def _items(data: Comparisons, fit: Fit, rank: np.ndarray, items: pd.Index, groups: pd.Index) -> pd.DataFrame:
+def _items(data: Comparisons, fit: RankingFit, rank: np.ndarray, items: pd.Index, groups: pd.Index) -> pd.DataFrame:
     order = np.lexsort((rank, data.group))
     low = high = np.full(len(order), np.nan)
     if fit.score_sd is not None:
@@ -90,12 +91,12 @@ def _items(data: Comparisons, fit: Fit, rank: np.ndarray, items: pd.Index, group
         "rank_low": low[order],
         "rank_high": high[order],
         "score": fit.score[order],
-        "score_sd": _numbers(fit.score_sd, order),
+        "score_sd": or_nan(fit.score_sd, order),
     }
     return pd.DataFrame(columns, index=items.take(order))
 
 
-def _pairs(data: Comparisons, fit: Fit, rank: np.ndarray, items: pd.Index, groups: pd.Index) -> pd.DataFrame:
+def _pairs(data: Comparisons, fit: RankingFit, rank: np.ndarray, items: pd.Index, groups: pd.Index) -> pd.DataFrame:
     edges, tally = fit.edges, data.pair_tally()
     winner, loser = ends(data.graph, edges.direction)
     order = np.argsort((data.group[winner] * len(rank) + rank[winner]) * len(rank) + rank[loser])
@@ -108,15 +109,15 @@ def _pairs(data: Comparisons, fit: Fit, rank: np.ndarray, items: pd.Index, group
         "winner": items.array.take(winner[order]),
         "loser": items.array.take(loser[order]),
         "confidence": edges.confidence[order],
-        "difficulty": _numbers(edges.difficulty, order),
-        "hard": _flags(edges.hard, order),
+        "difficulty": or_nan(edges.difficulty, order),
+        "hard": or_na(edges.hard, order),
         "votes": tally.sum(axis=1)[order],
-        "overturned": _flags(overturned if edges.can_overturn else None, order),
+        "overturned": or_na(overturned if edges.can_overturn else None, order),
     }
     return pd.DataFrame(columns)
 
 
-def _workers(data: Comparisons, fit: Fit, index: pd.Index) -> pd.DataFrame:
+def _workers(data: Comparisons, fit: RankingFit, index: pd.Index) -> pd.DataFrame:
     """Accuracy is the expected share of an annotator's votes that are right, counting two more at the crowd's rate."""
     votes, size = data.votes, len(index)
     gold = data.gold[votes.contest]
@@ -131,42 +132,27 @@ def _workers(data: Comparisons, fit: Fit, index: pd.Index) -> pd.DataFrame:
         return hits / np.maximum(np.bincount(votes.worker, among, size) + 2 * share, 1e-12)
 
     accuracy = share_right(np.ones(len(right)))
-    # A vote whose verdict is in doubt says less about its annotator (the missing-information principle). The engine
-    # filled that gap from what annotators are usually like, which is worth something, but only so much.
-    doubt = np.minimum(np.bincount(votes.worker, right * (1 - right), size) / (accuracy * (1 - accuracy)), count)
+    # Votes lost to doubt still count for something, because the engine knows what annotators are usually like.
+    doubt = np.minimum(lost_votes(votes.worker, right, accuracy), count)
     evidence = count - doubt + doubt * USUAL_ANNOTATOR_VOTES / (doubt + USUAL_ANNOTATOR_VOTES) + 2
-    low, high = (betaincinv(accuracy * evidence, (1 - accuracy) * evidence, tail) for tail in (0.05, 0.95))
-    columns = {
-        "votes": count,
-        "accuracy": accuracy,
-        "accuracy_low": np.minimum(low, accuracy),
-        "accuracy_high": np.maximum(high, accuracy),
-    }
+    low, high = beta_interval(accuracy, evidence, prior=0)
+    columns = {"votes": count, "accuracy": accuracy, "accuracy_low": low, "accuracy_high": high}
     for name, flag in (("accuracy_easy", False), ("accuracy_hard", True)):
         columns[name] = np.full(size, np.nan)
         if fit.verdicts.hard is not None:
             among = fit.verdicts.hard[votes.contest] == flag
             columns[name] = np.where(np.bincount(votes.worker, among, size) > 0, share_right(among), np.nan)
-    columns["side_bias"] = _numbers(fit.side_bias, np.arange(size))
+    columns["side_bias"] = or_nan(fit.side_bias, np.arange(size))
     return pd.DataFrame(columns, index=index).iloc[np.argsort(-accuracy.round(9), kind="stable")]
 
 
-def _weights(data: Comparisons, fit: Fit, tasks: pd.Index, workers: pd.Index) -> pd.DataFrame:
+def _weights(data: Comparisons, fit: RankingFit, tasks: pd.Index, workers: pd.Index) -> pd.DataFrame:
     votes = data.votes
     rows = np.flatnonzero(votes.task >= 0)
     rows = rows[np.argsort(votes.task[rows] * len(workers) + votes.worker[rows])]
     columns = {
         "task": tasks.array.take(votes.task[rows]),
         "worker": workers.array.take(votes.worker[rows]),
-        "weight": _numbers(fit.weight, rows),
+        "weight": or_nan(fit.weight, rows),
     }
     return pd.DataFrame(columns)
-
-
-def _numbers(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
-    return np.full(len(rows), np.nan) if values is None else values[rows].astype(float)
-
-
-def _flags(values: np.ndarray | None, rows: np.ndarray) -> pd.arrays.BooleanArray:
-    flags = np.zeros(len(rows), dtype=bool) if values is None else values[rows]
-    return pd.arrays.BooleanArray(flags, np.full(len(rows), values is None))

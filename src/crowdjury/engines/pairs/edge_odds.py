@@ -4,13 +4,13 @@ The score model takes a vote on two close items to be a coin toss. Some crowds a
 items apart, and slip just as often on all of them. Then a pair's own votes deserve more weight than its small margin
 gives them. So for a margin m, votes here follow
 
-    sign(m) * (level * typical |m| + (1 - level) * |m|)
+    sign(m) * (evenness * typical |m| + (1 - evenness) * |m|)
 
-Level 0 is the score model, and at level 1 every pair is equally hard. The level is learnt from the votes. The quirk
-shrinks as it rises, because the score model had only the quirk to explain such votes with.
+At evenness 0 this is the score model, and at 1 every pair is equally hard. Evenness is learnt from the votes. The
+residual shrinks as it rises, because the score model had only the residual to explain such votes with.
 
-What quirk remains may be something real that scores miss, or a pair that misleads its voters, and votes cannot tell
-which. An edge therefore pools two log-odds: that the margin is positive, and that the gap between the scores is.
+The residual that remains may be something real that scores miss, or a pair that misleads its voters, and votes cannot
+tell which. An edge therefore pools two log-odds: that the margin is positive, and that the gap between the scores is.
 """
 
 from dataclasses import replace
@@ -18,14 +18,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp, softmax
 
-from crowdjury.engines.pairs.comparisons import Comparisons, Votes
+from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes
 from crowdjury.engines.pairs.gaussians import Gaussians
 from crowdjury.engines.pairs.margins import Margins
 
-LEVELS = np.array([0, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
-LEVEL_PENALTY = 6.0  # in log-likelihood, at level 1: without evidence, the score model stands
-QUIRK_TRUST = 0.25  # the margin's least share of an edge's log-odds; the scores have the rest
-SAMPLE = 8000  # votes that the level is learnt from
+EVENNESSES = np.array([0, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
+EVENNESS_PENALTY = 6.0  # in log-likelihood, at evenness 1: without evidence, the score model stands
+RESIDUAL_TRUST = 0.25  # the margin's least share of an edge's log-odds; the scores have the rest
+SAMPLE = 8000  # votes that the evenness is learnt from
 _TAILS, _TAIL_WEIGHTS = np.polynomial.legendre.leggauss(3)
 _LOG_TAILS, _TAIL_WEIGHTS = np.log((_TAILS[:, None] + 1) / 2), _TAIL_WEIGHTS / 2
 
@@ -38,26 +38,26 @@ def weigh_edges(data: Comparisons, model: Margins) -> tuple[np.ndarray, np.ndarr
     sample = votes[votes.contest % stride == 0]
     sample, rows = replace(sample, contest=sample.contest // stride), slice(0, len(sizes), stride)
     gold, fits = data.gold[rows], []
-    for level in LEVELS:
-        first, second = _evidence(model, sample, rows, level, typical)
+    for evenness in EVENNESSES:
+        first, second = _evidence(model, sample, rows, evenness, typical)
         fits.append(np.logaddexp(np.where(gold < 0, -np.inf, first), np.where(gold > 0, -np.inf, second)).sum())
-    level = softmax(fits - LEVEL_PENALTY * LEVELS) @ LEVELS
-    parts = [np.subtract(*_evidence(model, some, rows, level, typical)) for rows, some in votes.blocks(len(sizes))]
-    # Only a cycle can expose a misleading pair, so a graph that is nearly a forest takes its margins at their word.
+    evenness = softmax(fits - EVENNESS_PENALTY * EVENNESSES) @ EVENNESSES
+    parts = [np.subtract(*_evidence(model, some, rows, evenness, typical)) for rows, some in votes.blocks(len(sizes))]
+    # Only a cycle can expose a misleading pair, so in a graph with few cycles the margins get nearly all the weight.
     in_forest = (data.graph.n_items - len(data.group_ids)) / max(data.graph.n_pairs, 1)
-    trust = level + (1 - level) * np.clip(in_forest, QUIRK_TRUST, 1)
+    trust = evenness + (1 - evenness) * np.clip(in_forest, RESIDUAL_TRUST, 1)
     log_odds = trust * np.concatenate(parts) + (1 - trust) * model.gaps.log_odds()
-    return log_odds, level * typical + (1 - level) * sizes
+    return log_odds, evenness * typical + (1 - evenness) * sizes
 
 
-def _evidence(model: Margins, votes: Votes, rows: slice, level: float, typical: float) -> list[np.ndarray]:
+def _evidence(model: Margins, votes: PairVotes, rows: slice, evenness: float, typical: float) -> list[np.ndarray]:
     """log P(votes, the first item is better) and the same for the second, per contest.
 
     With the Gaussian site in place of the votes, each is an integral in closed form. Three nodes correct for the site.
     """
     prior, (precision, pull) = model.prior[rows], model.site[:, rows] / model.design_effect
-    floor, slope = level * typical, 1 - level
-    variance = (prior.variance - model.quirk) * model.design_effect + slope * model.quirk
+    floor, slope = evenness * typical, 1 - evenness
+    variance = (prior.variance - model.residual) * model.design_effect + slope * model.residual
     reliability = votes.answer * model.annotators.reliability[votes.worker]
     lean = votes.answer * votes.shown * model.annotators.side_bias[votes.worker]
     evidence = []
