@@ -5,12 +5,12 @@ from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 from crowdjury.errors import UserError
-from crowdjury.files.options import InputOptions
-from crowdjury.files.reading import read_votes
-from crowdjury.judge.layout import lay_out
-from crowdjury.judge.votes import is_comparison, sort_answers
-from crowdjury.labelstudio.tasks import Id
+from crowdjury.importers.options import InputOptions
+from crowdjury.importers.reading import read_votes
+from crowdjury.judge.votes import sort_answers
+from crowdjury.kinds.comparison.layout import is_comparison, lay_out
 from crowdjury.live.store import Store
+from crowdjury.model.tasks import Id
 from demo.crowd import Result
 from demo.stack import Stack
 from demo.studio import choice, side

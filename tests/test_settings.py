@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.settings import Policy, load_policy, load_settings, make_policy
+from crowdjury.model.policy import Policy, make_policy
+from crowdjury.settings import load_policy, load_settings
 from demo.processes import ROOT
 
 

@@ -19,8 +19,8 @@ from flask import Flask
 from redis import Redis
 
 from benchmarks.dashboard import projects
-from crowdjury.judge.judgement import Judgement
 from crowdjury.live import results
+from crowdjury.model.judgement import Judgement
 from crowdjury.report.offline import render_report
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings

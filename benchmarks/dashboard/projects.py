@@ -3,6 +3,7 @@
 import base64
 import colorsys
 import io
+import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -15,14 +16,14 @@ from redis import Redis
 
 from crowdjury.judge.audit import Claim
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.judgement import Judgement
 from crowdjury.judge.project import judge
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.params import Record
-from crowdjury.labelstudio.questions import parse_config
-from crowdjury.labelstudio.tasks import Annotation, Answer, Id, Task
 from crowdjury.live import results
 from crowdjury.live.store import State, Store
-from crowdjury.settings import make_policy
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import make_policy
+from crowdjury.model.tasks import Annotation, Id, Item, Task
 
 CLASSES = ("Positive", "Neutral", "Negative")
 LABEL_CONFIG = f"""<View><Text name="text" value="$text"/><Choices name="sentiment" toName="text">
@@ -34,6 +35,10 @@ ANSWER_CONFIG = """<View><Text name="prompt" value="$prompt"/><Text name="a" val
 
 # Three annotators have a fault, for the flags to find.
 GUESSER, ONE_ANSWER, SKIPPER = 3, 5, 7
+
+
+def item(control: str, tag: str, answer: str) -> Item:
+    return Item(control, tag, json.dumps({"selected": answer} if tag == "pairwise" else {"choices": [answer]}))
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,7 @@ class Crowd:
                 continue
             value = self._vote(worker, options, ease)
             seconds = self.random.lognormal(0.3 if worker == GUESSER else 2.3, 0.4)
-            answers = (Answer(control, kind, value),)
+            answers = (item(control, kind, value),)
             annotations.append(Annotation(self.annotations, worker, "", answers, seconds=seconds))
             tally[value] += 1
             if 2 * max(tally.values()) - sum(tally.values()) >= 3:

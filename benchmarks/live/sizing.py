@@ -9,15 +9,16 @@ from msgspec.structs import replace
 from redis import Redis
 
 from benchmarks.live import projects
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.params import Record
-from crowdjury.labelstudio.questions import parse_config
-from crowdjury.labelstudio.tasks import Prediction, read_task
+from crowdjury.labelstudio.tasks import read_task
 from crowdjury.live import results
 from crowdjury.live.plan import Mode, plan
 from crowdjury.live.snapshot import judge_tasks
 from crowdjury.live.store import State, Store
 from crowdjury.live.team import find_team
-from crowdjury.settings import Policy
+from crowdjury.model.policy import Policy
+from crowdjury.model.tasks import Prediction
 
 
 def sizing(redis_url: str) -> None:

@@ -15,7 +15,7 @@ from benchmarks.pairs import crowds
 from benchmarks.pairs.output import show
 from benchmarks.pairs.public import choix_input
 from crowdjury.engines.pairs import infer_ranking
-from crowdjury.triage.next_pairs import next_pairs
+from crowdjury.kinds.comparison.next_pairs import next_pairs
 
 
 def cost(call: Callable[[], object], repeats: int = 3) -> dict[str, float]:

@@ -11,7 +11,7 @@ from benchmarks.pairs import crowds
 from benchmarks.pairs.output import save, show
 from benchmarks.pairs.public import tau
 from crowdjury.engines.pairs import infer_ranking
-from crowdjury.triage.next_pairs import next_pairs
+from crowdjury.kinds.comparison.next_pairs import next_pairs
 
 ITEMS, BATCH, BATCHES, SEEDS, TOP = 100, 100, 20, range(20), 10
 POLICIES = ("random", "suggested", "suggested for the top 10")

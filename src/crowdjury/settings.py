@@ -1,4 +1,4 @@
-"""Every setting and its default: `Settings` for the services, `Policy` for a project."""
+"""The services' settings with their defaults, and the config file, which also holds the projects' policies."""
 
 import hashlib
 import hmac
@@ -12,9 +12,7 @@ from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     SecretStr,
     ValidationError,
@@ -24,26 +22,11 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from crowdjury.errors import UserError
+from crowdjury.model.policy import Policy, as_list, explain, lower_case, make_policy, plain_keys
 
 CONFIG_FILE = "crowdjury.toml"
 MAX_CONFIG_BYTES = 1_000_000
 WEBHOOK_HEADER = "X-Crowdjury-Secret"
-
-
-def _listed(value: Any) -> Any:
-    """People type one value, or "a, b", where a list is meant."""
-    if isinstance(value, str):
-        return [part.strip() for part in value.strip("[]").split(",") if part.strip()]
-    return [value] if isinstance(value, int) else value
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def engine_name(value: Any) -> Any:
-    """`Dawid_Skene` is `dawid-skene`."""
-    return _lower(value).replace("_", "-") if isinstance(value, str) else value
 
 
 def is_loopback(host: str | None) -> bool:
@@ -74,68 +57,8 @@ def check_address(value: str) -> str:
     return value
 
 
-People = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Address = Annotated[str, AfterValidator(check_address)]
 Link = Annotated[Address, AfterValidator(_browsable)]
-Side = Annotated[Literal["left", "right", "tie", "none"], BeforeValidator(_lower)]
-
-
-class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, values: Any) -> Any:
-        if isinstance(values, Mapping):
-            values = _plain_keys(values)
-            if unknown := sorted(set(values) - set(cls.model_fields)):
-                raise ValueError(f"unknown key {unknown[0]!r}; the keys are {', '.join(cls.model_fields)}")
-        return values
-
-
-class QuestionPolicy(_Strict):
-    """How to read one control. What is left out is worked out from the labeling config and the tasks."""
-
-    engine: Annotated[str, BeforeValidator(engine_name)] | None = None
-    label_map: dict[str, str] = {}
-    left_item: str | None = None
-    right_item: str | None = None
-    group: str | None = None
-    per_task: bool | None = None
-    sides: dict[str, Side] = {}
-
-    @model_validator(mode="after")
-    def _both_items(self) -> Self:
-        if (self.left_item is None) != (self.right_item is None):
-            raise ValueError("set both left_item and right_item, or neither")
-        return self
-
-
-class Policy(_Strict):
-    """When a project stops asking for votes, and whose answers count."""
-
-    min_votes: int = Field(3, ge=1, le=1000, description="a whole number from 1 to max_votes")
-    max_votes: int = Field(7, ge=1, le=1000, description="a whole number from min_votes to 1000")
-    confidence: float = Field(0.9, ge=0.5, lt=1, description="a probability from 0.5 to just under 1, such as 0.9")
-    budget: int | None = Field(None, ge=0, description="the most votes that the whole project may take, 0 or more")
-    reopen: bool = Field(True, description="true or false")  # has no effect until the project is connected
-    experts: People = Field((), description="a list of emails or user ids")
-    use_ground_truth: bool = Field(True, description="true or false")
-    exclude_annotators: People = Field((), description="a list of emails or user ids")
-    questions: dict[str, QuestionPolicy] = Field({}, description="a table for each control, by name")
-
-    @model_validator(mode="after")
-    def _can_hold(self) -> Self:
-        if self.min_votes > self.max_votes:
-            raise ValueError(
-                f"min_votes is {self.min_votes}, over max_votes; it must be from 1 to max_votes ({self.max_votes})"
-            )
-        if both := {*map(str.casefold, self.experts)} & {*map(str.casefold, self.exclude_annotators)}:
-            raise ValueError(f"{min(both)!r} is under both experts and exclude_annotators; keep one")
-        return self
-
-    def question(self, name: str) -> QuestionPolicy:
-        return self.questions.get(name, QuestionPolicy())
 
 
 class Settings(BaseSettings):
@@ -161,11 +84,11 @@ class Settings(BaseSettings):
     backend_url: Address = ""  # where Label Studio reaches us
     public_url: Link = ""  # where a browser reaches us
     label_studio_public_url: Link = ""  # where a browser reaches Label Studio
-    trusted_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)] = ()  # further names of ours
+    trusted_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(as_list)] = ()  # further names of ours
     webhook_secret: SecretStr = SecretStr("")
-    allowed_projects: Annotated[tuple[int, ...], NoDecode, BeforeValidator(_listed)] = ()  # empty: all
+    allowed_projects: Annotated[tuple[int, ...], NoDecode, BeforeValidator(as_list)] = ()  # empty: all
     state_dir: Path = Field(default_factory=lambda: Path.home() / ".local" / "state" / "crowdjury")
-    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = "info"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lower_case)] = "info"
 
     interval: float = Field(30, gt=0)  # seconds between the timer's jobs for a project
     full_read_interval: float = Field(3600, gt=0)  # a full read catches what counts and stamps cannot show
@@ -249,7 +172,7 @@ def load_settings() -> Settings:
     try:
         return Settings(**values)
     except ValidationError as error:
-        raise UserError(f"A setting is wrong. {_explain(error, Settings)}") from None
+        raise UserError(f"A setting is wrong. {explain(error, Settings)}") from None
 
 
 def load_policy(
@@ -262,15 +185,8 @@ def policy_from(tables: Mapping[str, Any], project: int | None, overrides: Mappi
     """A project's policy. Each key comes from `overrides`, else `[projects.ID]`, else `[defaults]`."""
     merged: dict[str, Any] = {}
     for layer in (tables.get("defaults", {}), tables.get("projects", {}).get(str(project), {}), overrides or {}):
-        merged = _overlay(merged, _plain_keys(layer))
+        merged = _overlay(merged, plain_keys(layer))
     return make_policy(merged)
-
-
-def make_policy(values: Mapping[str, Any]) -> Policy:
-    try:
-        return Policy.model_validate(values)
-    except ValidationError as error:
-        raise UserError(f"The policy cannot hold. {_explain(error, Policy)}") from None
 
 
 def read_config(path: Path | None = None) -> dict[str, Any]:
@@ -282,7 +198,7 @@ def read_config(path: Path | None = None) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise UserError(f"{path} is over the limit of {MAX_CONFIG_BYTES:,} bytes for a config file.")
-        tables = _plain_keys(tomllib.loads(path.read_text("utf-8-sig")))
+        tables = plain_keys(tomllib.loads(path.read_text("utf-8-sig")))
     except OSError as error:
         raise UserError(f"Cannot read the config file {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -308,26 +224,9 @@ def _check_tables(tables: Mapping[str, Any], path: Path) -> None:
         raise UserError(f"{path}: defaults must be a table, written [defaults].")
 
 
-def _plain_keys(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {str(key).strip().lower().replace("-", "_"): value for key, value in values.items()}
-
-
 def _overlay(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(under)
     for key, value in over.items():
         both_tables = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
         merged[key] = _overlay(under[key], value) if both_tables else value
     return merged
-
-
-def _explain(error: ValidationError, model: type[BaseModel]) -> str:
-    """Name each key and what it allows. Values are left out: one may be a secret."""
-    sentences = []
-    for problem in error.errors():
-        key = ".".join(map(str, problem["loc"]))
-        field = model.model_fields.get(key)
-        if field and field.description:
-            sentences.append(f"{key} must be {field.description}.")
-        else:
-            sentences.append(f"{key + ': ' if key else ''}{problem['msg'].removeprefix('Value error, ')}.")
-    return " ".join(sentences)

@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 from crowdjury.cli import app
 from crowdjury.errors import UserError
-from crowdjury.files.options import InputOptions
-from crowdjury.files.reading import read_votes
+from crowdjury.importers.options import InputOptions
+from crowdjury.importers.reading import read_votes
 from crowdjury.judge import replay as replaying
 
 TASKS = 40

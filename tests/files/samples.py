@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.files.options import InputOptions
-from crowdjury.files.reading import read_votes
+from crowdjury.importers.options import InputOptions
+from crowdjury.importers.reading import read_votes
 from crowdjury.judge.project import judge
 
 BINARY = """<View><Text name="text" value="$text"/>

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdjury.errors import UserError
-from crowdjury.files import grid, limits
-from crowdjury.files.exports import export_all
+from crowdjury.exporters.exports import export_all
+from crowdjury.importers import grid, limits
 from tests.files import samples
 from tests.files.samples import export, judged, read, write
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.files.exports import EXPORTS, ExportOptions, applicable, export_all, export_bytes
+from crowdjury.exporters.exports import EXPORTS, ExportOptions, applicable, export_all, export_bytes
 from tests.files import samples
 from tests.files.samples import csv_rows, export, judged, write
 

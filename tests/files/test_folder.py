@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.files.folder import check_folder, write_folder
+from crowdjury.exporters.folder import check_folder, write_folder
 from tests.files.samples import write
 
 OUT = Path("out")

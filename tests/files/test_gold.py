@@ -1,9 +1,9 @@
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.files.exports import export_bytes
-from crowdjury.files.gold import read_truth
-from crowdjury.files.options import InputOptions
+from crowdjury.exporters.exports import export_bytes
+from crowdjury.importers.gold import read_truth
+from crowdjury.importers.options import InputOptions
 from tests.files import samples
 from tests.files.samples import column, export, judged, read, write
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.files.items import read_items
+from crowdjury.importers.items import read_items
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import pytest
 from crowdjury.errors import UserError
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.project import judge
-from crowdjury.labelstudio.questions import parse_config
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.tasks import read_task
-from crowdjury.settings import Policy
+from crowdjury.model.policy import Policy
 from tests.files import samples
 from tests.files.samples import FORMATS, column, export, judged, read, votes_of, write
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from crowdjury.files.exports import ExportOptions, export_all
-from crowdjury.labelstudio.questions import Shown
+from crowdjury.exporters.exports import ExportOptions, export_all
+from crowdjury.model.questions import Shown
 from tests.judge.builders import annotation, judged, task
 
 SIDES = '<Text name="a" value="$a"/><Text name="b" value="$b"/><Pairwise name="pw" toName="a,b"/>'
@@ -81,9 +81,8 @@ def test_prompts_that_are_numbers_give_no_rows():
 )
 def test_names_of_models_in_a_table_are_not_answers(a, b, kept):
     found = _compared([{"q": ask, "a": a, "b": b} for ask in ("Why?", "How?", "Who?")])
-    (reading,) = found.readings
-    question = replace(reading.question, from_config=False, context=(Shown("q"),))
-    rows, _, notes = _written(replace(found, readings=(replace(reading, question=question),)))
+    question = replace(found.questions[0], from_config=False, context=(Shown("q"),))
+    rows, _, notes = _written(replace(found, questions=(question,)))
     assert (len(rows), "names of models" in notes) == (kept, not kept)
 
 

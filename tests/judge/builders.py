@@ -4,9 +4,10 @@ from itertools import count
 
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.project import judge
-from crowdjury.labelstudio.questions import parse_config
+from crowdjury.judge.statuses import Context
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.tasks import read_task
-from crowdjury.settings import make_policy
+from crowdjury.model.policy import make_policy
 from tests.e2e.projects import BINARY, result
 
 AGREED = ["YYYYY", "NNNNN"] * 5
@@ -36,5 +37,5 @@ def tasks(*rows):
     return [task(number, votes) for number, votes in enumerate(rows)]
 
 
-def judged(made, config=BINARY, policy=None, **context):
-    return judge(collect_ballots(made, parse_config(config)), make_policy(policy or {}), **context)
+def judged(made, config=BINARY, policy=None, claims=(), **context):
+    return judge(collect_ballots(made, parse_config(config)), make_policy(policy or {}), Context(**context), claims)

@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 
 from benchmarks.dashboard.projects import ANSWER_CONFIG, Project
 from crowdjury.judge.agreement import agreement
-from crowdjury.judge.digest import digest
-from crowdjury.labelstudio.tasks import Task
+from crowdjury.model.questions import Question
+from crowdjury.model.tasks import Task
+from crowdjury.readmodel.digest import digest
 from tests.report.cases import case, vote
 
 
 def alpha(units, values):
-    return agreement(units, values, np.zeros(len(units), bool)).alpha
+    return agreement(Question("q", "label", "choices"), units, values, np.zeros(len(units), bool)).alpha
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 3)), min_size=12, max_size=80))

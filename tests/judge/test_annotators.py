@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.dashboard import projects
 from benchmarks.dashboard.projects import GUESSER, LABEL_CONFIG, ONE_ANSWER, SKIPPER, Project
-from crowdjury.labelstudio.tasks import Annotation, Task
+from crowdjury.model.tasks import Annotation, Task
 from crowdjury.report.memory import MemoryResult
 from tests.report.cases import case, vote
 

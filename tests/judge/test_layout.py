@@ -1,12 +1,13 @@
 import pytest
 
-from crowdjury.judge.layout import lay_out
-from crowdjury.labelstudio.questions import Question, Shown, parse_config
-from crowdjury.settings import QuestionPolicy
+from crowdjury.kinds.comparison.layout import lay_out
+from crowdjury.labelstudio.config import parse_config
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import Question, Shown
 from tests.judge.builders import annotation, judged, task
 
 PAIRS = [("apple", "pear"), ("pear", "fig"), ("apple", "fig"), ("pear", "apple")]
-NO_CONFIG = Question("pw", "pairwise", "pw", left=Shown("a"), right=Shown("b"))
+NO_CONFIG = Question("pw", "comparison", "pairwise", "pw", left=Shown("a"), right=Shown("b"))
 
 
 def config(before="", left="$a", right="$b"):

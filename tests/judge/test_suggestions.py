@@ -1,7 +1,7 @@
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.judge.suggestions import suggest_pairs
+from crowdjury.kinds.comparison.suggestions import suggest_pairs
 from demo.processes import ROOT
 from tests.e2e.projects import PAIRWISE
 from tests.e2e.test_live_loop import RLHF, answers

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from crowdjury.errors import UserError
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.project import judge
-from crowdjury.labelstudio.questions import parse_config
-from crowdjury.settings import make_policy
+from crowdjury.labelstudio.config import parse_config
+from crowdjury.model.policy import make_policy
 from demo.studio import choice
 from tests.e2e.projects import BINARY, PAIRWISE, result
 from tests.judge.builders import AGREED, annotation, judged, task, tasks

@@ -1,5 +1,5 @@
 from crowdjury.labelstudio.overlaps import note_overlaps, restored_overlaps
-from crowdjury.labelstudio.tasks import Annotation, Task
+from crowdjury.model.tasks import Annotation, Task
 
 SETTINGS = {"maximum_annotations": 2, "overlap_cohort_percentage": 50, "skip_queue": "REQUEUE_FOR_OTHERS"}
 

@@ -4,7 +4,8 @@ import pytest
 import yaml
 
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.questions import MAX_XML_BYTES, Condition, Shown, parse_config
+from crowdjury.labelstudio.config import MAX_XML_BYTES, parse_config
+from crowdjury.model.questions import Condition, Shown
 from demo.studio import PROGRAM
 
 YES_NO = '<Choice value="Yes"/><Choice value="No"/>'
@@ -105,7 +106,7 @@ def test_a_choice_that_will_mislead_gets_a_warning(option, words):
 
 def test_label_studios_own_templates_need_no_settings():
     (rlhf,) = stock_template("human-feedback-collection").questions
-    assert (rlhf.kind, rlhf.to_name) == ("pairwise", "answer1")
+    assert (rlhf.type, rlhf.to_name) == ("pairwise", "answer1")
     assert (rlhf.left, rlhf.right, rlhf.context) == (Shown("answer1"), Shown("answer2"), (Shown("prompt"),))
     (pairwise,) = stock_template("pairwise-classification").questions
     assert (pairwise.left.field, pairwise.context) == ("pairText1", ())

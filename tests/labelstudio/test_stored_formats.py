@@ -5,8 +5,8 @@ import pytest
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.params import Params, Record, read_backends, read_params
 from crowdjury.labelstudio.predictions import Change, Verdict, compare, draft, metas
-from crowdjury.labelstudio.questions import Question
-from crowdjury.labelstudio.tasks import Prediction
+from crowdjury.model.questions import Question
+from crowdjury.model.tasks import Prediction
 
 META = {"text": ["left 97% (3 votes)"], "by": "crowdjury", "format": 1, "status": "settled", "hard": True, "votes": 3}
 META |= {"confidence": 0.97, "flags": ["cj_settled", "cj_hard"], "verdict": "left"}
@@ -14,7 +14,8 @@ META |= {"left_rank": 10, "right_rank": 40, "ranked_items": 100}
 STORED = Prediction(
     1, 0.97, [{"meta": META, "from_name": "pw", "to_name": "a", "type": "pairwise", "value": {"selected": "left"}}]
 )
-VERDICT = Verdict(Question("pw", "pairwise", "a"), "left", 0.97, "settled", True, 3, 10, 40, 100)
+RANKS = {"left_rank": 10, "right_rank": 40, "ranked_items": 100}
+VERDICT = Verdict(Question("pw", "comparison", "pairwise", "a"), "left", 0.97, "settled", True, 3, RANKS)
 PARAMS = """{"max_votes": 5, "crowdjury": {"format": 1, "connected": true, "leaving": false,
 "replaced": {"maximum_annotations": 1}, "audit": [[7, "label", "Yes", 0.95, 0.97]]}}"""
 
@@ -29,9 +30,9 @@ def test_a_prediction_of_format_1_is_read():
 @pytest.mark.parametrize(
     ("difference", "change"),
     [
-        ({"confidence": 0.93, "left_rank": 15}, Change.NONE),
+        ({"confidence": 0.93, "details": RANKS | {"left_rank": 15}}, Change.NONE),
         ({"confidence": 0.91}, Change.DRIFT),
-        ({"left_rank": 16}, Change.DRIFT),
+        ({"details": RANKS | {"left_rank": 16}}, Change.DRIFT),
         ({"label": "right"}, Change.VERDICT),
         ({"hard": False}, Change.VERDICT),
         ({"status": "needs_votes"}, Change.VERDICT),

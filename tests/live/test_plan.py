@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import Person
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.params import Record
-from crowdjury.labelstudio.questions import parse_config
-from crowdjury.labelstudio.tasks import Prediction
 from crowdjury.live import stalls
 from crowdjury.live.plan import Mode, plan
 from crowdjury.live.snapshot import judge_tasks, steers
 from crowdjury.live.team import find_team, keep_names
-from crowdjury.settings import Policy
+from crowdjury.model.policy import Policy
+from crowdjury.model.tasks import Prediction
 from demo.studio import choice
 from tests.e2e.projects import BINARY, result
 from tests.judge.builders import AGREED, annotation, task, tasks
@@ -37,7 +37,9 @@ def edits(made, mode=CONNECTED, spare=None, **options):
 def applied(made, edit):
     if edit is None:
         return made
-    ours = (Prediction(made.id, *edit.write),) if edit.write else (edit.keep,) if edit.keep else ()
+    ours = (
+        (Prediction(made.id, edit.write.score, edit.write.result),) if edit.write else (edit.keep,) if edit.keep else ()
+    )
     return replace(made, ours=ours, **(edit.slots._asdict() if edit.slots else {}))
 
 

@@ -6,11 +6,11 @@ import pytest
 from redis import Redis
 
 from crowdjury.errors import UserError
-from crowdjury.files.exports import export_all
-from crowdjury.labelstudio.tasks import Task
+from crowdjury.exporters.exports import export_all
 from crowdjury.live import results
 from crowdjury.live.results_reader import CHANGED, load, read
 from crowdjury.live.store import LostLockError, Store
+from crowdjury.model.tasks import Task
 from tests.report.cases import CASES, case, publish
 
 

@@ -6,9 +6,9 @@ from functools import cache
 import msgspec
 
 from benchmarks.dashboard import projects
-from benchmarks.dashboard.projects import ANSWER_CONFIG, LABEL_CONFIG, Project
+from benchmarks.dashboard.projects import ANSWER_CONFIG, LABEL_CONFIG, Project, item
 from crowdjury.judge.audit import Claim
-from crowdjury.labelstudio.tasks import Annotation, Answer, Task
+from crowdjury.model.tasks import Annotation, Task
 
 MARKUP = '"></script><b id=leak>$\\frac{$ {{7*7}} 名'
 EXPERT = 50
@@ -16,7 +16,7 @@ EXPERT = 50
 
 def vote(worker, value, control="sentiment", **more):
     kind = "pairwise" if value in ("left", "right") else "choices"
-    return Annotation(0, worker, "", (Answer(control, kind, value),), **more)
+    return Annotation(0, worker, "", (item(control, kind, value),), **more)
 
 
 def with_votes(task, *votes):
@@ -52,7 +52,7 @@ def two_questions():
     for number in range(1, 19):
         prompt = f"Prompt {number % 3}, " + "at length " * 10
         data = {f"answer{side}": f"Essay {(number // 3 + side) % 4}, " + "at length " * 10 for side in (1, 2)}
-        answers = (Answer("better", "pairwise", "left"), Answer("kind", "choices", "task" if number % 2 else "NA"))
+        answers = (item("better", "pairwise", "left"), item("kind", "choices", "task" if number % 2 else "NA"))
         votes = tuple(Annotation(0, worker, "", answers[: 1 + (number > 1)]) for worker in (1, 2, "unknown"))
         tasks.append(Task(number, data | {"prompt": prompt}, votes))
     return Project("Essays", ANSWER_CONFIG.replace("</View>", extra), tasks, {1: "annotator-01"})

@@ -7,18 +7,18 @@ from itertools import combinations
 
 import pytest
 
-from benchmarks.dashboard.projects import CLASSES, LABEL_CONFIG
-from crowdjury.files.options import InputOptions
-from crowdjury.files.reading import read_votes
+from benchmarks.dashboard.projects import CLASSES, LABEL_CONFIG, item
+from crowdjury.importers.options import InputOptions
+from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.digest import people_listing, task_listing
 from crowdjury.judge.project import judge
-from crowdjury.labelstudio.questions import parse_config
-from crowdjury.labelstudio.tasks import Annotation, Answer, Task
+from crowdjury.labelstudio.config import parse_config
+from crowdjury.model.policy import make_policy
+from crowdjury.model.tasks import Annotation, Task
+from crowdjury.readmodel.digest import people_listing, task_listing
 from crowdjury.report.memory import MemoryResult
 from crowdjury.report.offline import render_report
 from crowdjury.report.paging import first
-from crowdjury.settings import make_policy
 from tests.judge import builders
 from tests.judge.test_annotators import flags, people
 from tests.report.cases import case
@@ -168,8 +168,8 @@ def test_a_doubtful_verdict_in_a_settled_task_is_marked():
     extra = '<Choices name="kind" toName="text"><Choice value="x"/><Choice value="y"/></Choices></View>'
     tasks = []
     for number in range(1, 21):
-        main = (Answer("sentiment", "choices", CLASSES[number % 2]),)
-        kinds = [(Answer("kind", "choices", kind),) for kind in "xy"] + [()]
+        main = (item("sentiment", "choices", CLASSES[number % 2]),)
+        kinds = [(item("kind", "choices", kind),) for kind in "xy"] + [()]
         tasks.append(Task(number, {}, tuple(Annotation(0, w, "", main + kind) for w, kind in enumerate(kinds, 1))))
     ballots = collect_ballots(tasks, parse_config(LABEL_CONFIG.replace("</View>", extra)))
     page = words(judge(ballots, make_policy({}), passive=["kind"]), "task-0")

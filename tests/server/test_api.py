@@ -1,7 +1,7 @@
 import pytest
 from redis import Redis
 
-from crowdjury.files import tables
+from crowdjury.exporters import tables
 from crowdjury.live.store import State, Store
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings

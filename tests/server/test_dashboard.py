@@ -8,10 +8,10 @@ import pytest
 from redis import Redis
 
 from benchmarks.dashboard import projects
-from crowdjury.files import exports
+from crowdjury.exporters import exports
 from crowdjury.labelstudio.params import Record
-from crowdjury.labelstudio.tasks import Task
 from crowdjury.live.store import DISCOVERY_ERROR, State, Store
+from crowdjury.model.tasks import Task
 from crowdjury.server import downloads
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings

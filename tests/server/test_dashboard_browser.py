@@ -11,8 +11,8 @@ from redis import Redis
 from werkzeug.serving import make_server
 
 from benchmarks.dashboard import projects
-from crowdjury.labelstudio.tasks import Task
 from crowdjury.live.store import State, Store
+from crowdjury.model.tasks import Task
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from tests.report.cases import MARKUP, publish

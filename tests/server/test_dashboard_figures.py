@@ -11,8 +11,8 @@ from rq import Worker
 from rq.utils import utcformat
 
 from benchmarks.dashboard.projects import LABEL_CONFIG, ONE_ANSWER, Project
-from crowdjury.labelstudio.tasks import Annotation, Task
 from crowdjury.live.queue import open_queue
+from crowdjury.model.tasks import Annotation, Task
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from tests.report.cases import EXPERT, case, publish, vote, with_votes

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crowdjury.settings import Policy
+from crowdjury.model.policy import Policy
 from crowdjury.triage.status import expected_votes, neediest, triage, within_budget
 
 TYPICAL = {

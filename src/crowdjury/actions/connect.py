@@ -8,15 +8,17 @@ from msgspec.structs import replace
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration, tabs
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.overlaps import note_overlaps
 from crowdjury.labelstudio.params import Params
-from crowdjury.labelstudio.questions import parse_config
-from crowdjury.labelstudio.tasks import MODEL_VERSION, Task
+from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.labelstudio.versions import check_version
-from crowdjury.settings import Policy, check_address
+from crowdjury.model.policy import Policy
+from crowdjury.model.tasks import Task
+from crowdjury.settings import check_address
 
 if TYPE_CHECKING:
-    from crowdjury.judge.judgement import Judgement
+    from crowdjury.model.judgement import Judgement
 
 _BLIND: dict[str, Any] = {"show_collab_predictions": False, "model_version": MODEL_VERSION}
 

@@ -14,7 +14,8 @@ from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.overlaps import restored_overlaps
 from crowdjury.labelstudio.params import Params, Record
 from crowdjury.labelstudio.predictions import metas
-from crowdjury.labelstudio.tasks import MODEL_VERSION, Task
+from crowdjury.labelstudio.tasks import MODEL_VERSION
+from crowdjury.model.tasks import Task
 
 # Long enough for a running job to finish the write in hand and see that it must stop.
 HANDOVER_SECONDS = 2

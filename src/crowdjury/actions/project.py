@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration
 from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.params import Params, Record, read_backends
-from crowdjury.labelstudio.questions import parse_config
-from crowdjury.labelstudio.tasks import Task
-from crowdjury.settings import Policy, Settings
+from crowdjury.model.policy import Policy
+from crowdjury.model.tasks import Task
+from crowdjury.settings import Settings
 
 if TYPE_CHECKING:
-    from crowdjury.judge.judgement import Judgement
+    from crowdjury.model.judgement import Judgement
 
 Item = TypeVar("Item")
 TURN_PATIENCE = 600  # seconds

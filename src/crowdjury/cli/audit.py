@@ -11,8 +11,7 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio import tabs
 
 if TYPE_CHECKING:
-    from crowdjury.judge.audit import Audit
-    from crowdjury.judge.judgement import Judgement
+    from crowdjury.model.judgement import Audit, Judgement
 
 FIRST_SIZE = 30
 

@@ -14,7 +14,7 @@ def export(
 ) -> None:
     """Write a project's tables, training files and report. Changes nothing in Label Studio."""
     from crowdjury.cli.outputs import check_out, deliver
-    from crowdjury.files.exports import ExportOptions
+    from crowdjury.exporters.exports import ExportOptions
 
     wanted = ExportOptions(min_confidence, include_unsettled)
     check_out(out)

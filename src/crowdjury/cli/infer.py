@@ -25,9 +25,9 @@ def infer(
 ) -> None:
     """Judge an export or a table of votes. Write tables, training files and a report."""
     from crowdjury.cli.outputs import check_out, deliver
-    from crowdjury.files.exports import ExportOptions
-    from crowdjury.files.options import InputOptions
-    from crowdjury.files.reading import read_votes
+    from crowdjury.exporters.exports import ExportOptions
+    from crowdjury.importers.options import InputOptions
+    from crowdjury.importers.reading import read_votes
     from crowdjury.judge.project import judge
 
     options = InputOptions(

@@ -8,10 +8,10 @@ import typer
 
 from crowdjury.cli.project import progress
 from crowdjury.cli.summary import summary
-from crowdjury.files.exports import EXPORTS, MANIFEST, ExportOptions, export_all
-from crowdjury.files.folder import check_folder, write_folder
-from crowdjury.judge.judgement import Judgement
-from crowdjury.labelstudio.tasks import Id
+from crowdjury.exporters.exports import EXPORTS, MANIFEST, ExportOptions, export_all
+from crowdjury.exporters.folder import check_folder, write_folder
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.tasks import Id
 from crowdjury.report.offline import render_report
 
 REPORT = "report.html"

@@ -8,7 +8,7 @@ import typer
 from crowdjury.cli import file_flags as flags
 from crowdjury.cli.project import progress
 from crowdjury.errors import UserError
-from crowdjury.settings import Policy, make_policy
+from crowdjury.model.policy import Policy, make_policy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,11 +43,11 @@ def replay(
 ) -> None:
     """Show what adaptive overlap would have saved on votes that you already have."""
     from crowdjury.cli.printable import printable
-    from crowdjury.files.folder import check_folder, write_folder
-    from crowdjury.files.gold import read_truth
-    from crowdjury.files.options import InputOptions
-    from crowdjury.files.reading import read_votes
-    from crowdjury.files.tables import csv_bytes
+    from crowdjury.exporters.folder import check_folder, write_folder
+    from crowdjury.exporters.tables import csv_bytes
+    from crowdjury.importers.gold import read_truth
+    from crowdjury.importers.options import InputOptions
+    from crowdjury.importers.reading import read_votes
     from crowdjury.judge.replay import CONFIDENCES, Replay, mean_table
     from crowdjury.report.replay_plot import replay_plot
 

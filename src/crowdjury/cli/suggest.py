@@ -8,12 +8,13 @@ import typer
 
 from crowdjury.cli.project import LiveProject, ProjectId
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.questions import Question
-from crowdjury.labelstudio.tasks import MODEL_VERSION, Task
+from crowdjury.labelstudio.tasks import MODEL_VERSION
+from crowdjury.model.questions import Question
+from crowdjury.model.tasks import Task
 
 if TYPE_CHECKING:
-    from crowdjury.judge.judgement import Judgement
-    from crowdjury.judge.suggestions import Suggestion
+    from crowdjury.kinds.comparison.suggestions import Suggestion
+    from crowdjury.model.judgement import Judgement
 
 
 def suggest(
@@ -25,8 +26,8 @@ def suggest(
     question: Annotated[str | None, typer.Option(help="The control, where several compare items.")] = None,
 ) -> None:
     """List the comparisons that would tell most about the ranking. None repeats a task that is still open."""
-    from crowdjury.files.items import read_items
-    from crowdjury.judge.suggestions import suggest_pairs
+    from crowdjury.importers.items import read_items
+    from crowdjury.kinds.comparison.suggestions import suggest_pairs
 
     new_items = read_items(items) if items else []
     project = LiveProject.open(project_id)

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from crowdjury.cli.printable import printable
-from crowdjury.files.selection import TIE, UNSETTLED
-from crowdjury.files.sheet import listing
-from crowdjury.judge.ballots import DRAFT, EMPTY, REPEATED, UNJUDGED
-from crowdjury.judge.judgement import Judgement, Reading
-from crowdjury.triage.status import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
+from crowdjury.importers.sheet import listing
+from crowdjury.kinds.training import TIE, UNSETTLED
+from crowdjury.model.ballots import DRAFT, EMPTY, REPEATED, UNJUDGED
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.questions import Question
+from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 
 MAX_NOTES = 10
 
@@ -57,7 +58,7 @@ def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: 
     return "\n".join(map(printable, lines))
 
 
-def _question(judgement: Judgement, reading: Reading) -> str:
+def _question(judgement: Judgement, reading: Question) -> str:
     name = reading.question.name
     if not reading.comparison:
         return f"{listing([name])}: labels {listing(reading.classes, 8) or 'unknown'}."

@@ -1,7 +1,6 @@
 """Measure our error against an expert's answers to a random sample, and temper confidence by it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,7 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betaincinv, expit, log_expit, logit
 
-from crowdjury.labelstudio.tasks import Id
+from crowdjury import kinds
+from crowdjury.model.judgement import Audit
+from crowdjury.model.questions import Question
+from crowdjury.model.tasks import Id
 
 # The prior's sd on log(caution): a handful of answers move it little, a hundred decide it.
 CAUTION_PRIOR = 0.5
@@ -27,19 +29,7 @@ class Claim(NamedTuple):
     after: str = ""  # the stamp of the task's newest annotation; "" where the draw did not record it
 
 
-@dataclass(frozen=True)
-class Audit:
-    drawn: int = 0
-    answered: int = 0
-    wrong: int = 0
-    error_low: float = 0.0  # a 90% Jeffreys interval on wrong / answered
-    error_high: float = 1.0
-    claimed_error: float = 0.0  # what the confidences of the answered verdicts promised
-    caution: float = 1.0  # divides every log-odds; never under 1
-    waiting: tuple[Id, ...] = ()  # tasks whose verdict is withheld until the expert answers
-
-
-def measure(claims: Iterable[Claim], gold: pd.DataFrame, tasks: Iterable[Id]) -> Audit:
+def measure(claims: Iterable[Claim], gold: pd.DataFrame, tasks: Iterable[Id], questions: Iterable[Question]) -> Audit:
     """`gold` has the experts' answers: task, question, value, stamp. Only those given after the draw count.
 
     An earlier one was among the votes that made the verdict, so it cannot check it.
@@ -57,7 +47,9 @@ def measure(claims: Iterable[Claim], gold: pd.DataFrame, tasks: Iterable[Id]) ->
     waiting = tuple(dict.fromkeys(claim.task for claim in claims if claim.task not in seen))
     if not done:
         return Audit(drawn=len(claims), waiting=waiting)
-    right = np.array([truth[claim.task, claim.question] == claim.verdict for claim in done])
+    asked = {question.name: question for question in questions}
+    checks = [(asked[claim.question], [truth[claim.task, claim.question]], [claim.verdict]) for claim in done]
+    right = np.concatenate([kinds.of(check[0]).agree(*check) for check in checks])
     wrong = int((~right).sum())
     low, high = betaincinv(wrong + 0.5, len(done) - wrong + 0.5, [0.05, 0.95])
     return Audit(

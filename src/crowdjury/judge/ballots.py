@@ -1,59 +1,22 @@
-"""Everything that people answered in a project, before any of it is judged."""
+"""Turn Label Studio's annotations into rows of answers."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
+import msgspec
 import pandas as pd
 
-from crowdjury.labelstudio.questions import Form
-from crowdjury.labelstudio.tasks import Id, Task
-
-# Why an answer is not a vote. These words are shown to people.
-SKIPPED = "skipped"
-DRAFT = "draft"
-EMPTY = "empty result"
-UNKNOWN_CONTROL = "unknown control"
-UNJUDGED = "control is not judged"
-MISFIT = "does not fit the config"
-REPEATED = "repeated vote"
-ACCEPTED = "accepted our prediction"
-EXCLUDED = "excluded annotator"
-REJECTED = "rejected in review"
-NO_SIDE = "choice names no side"
-NO_ITEM = "task lacks an item field"
-
-GOLD_WORKER = "(gold file)"  # the author of the answers that a --gold file brings
-
-ANSWER_COLUMNS = ["task", "worker", "annotation", "question", "answer", "reason", "flagged", "seconds"]
-
-
-@dataclass(frozen=True)
-class Ballots:
-    """A project's form, tasks and answers.
-
-    `answers` has ANSWER_COLUMNS, and a row for each control that an annotation answers, or one row with the
-    question "" if it answers none. `annotation` numbers annotations, so that a task's later one has the higher
-    number. `answer` is a choice, or "left", "right" or "tie" for a pairwise question. `reason` is "" for what
-    may be a vote. `flagged` is the ground-truth mark. From files there may be a column `mirrored` too: the
-    annotator saw the task's two sides the other way round, and answered accordingly. From Label Studio's tasks
-    there are `stamp`, the time of the last edit, and `editor`, who made it if that was not the worker.
-    """
-
-    form: Form
-    data: Mapping[Id, Mapping[str, Any]]  # every task, voted on or not, in the order of the output
-    answers: pd.DataFrame
-    names: Mapping[Id, str] = field(default_factory=dict)  # of workers, for display
-    emails: Mapping[Id, str] = field(default_factory=dict)
-    drafts: int = 0
-    notes: tuple[str, ...] = ()  # what the reader wants the user to know
-    repeats_count: bool = False  # each task is a pair of items, and every vote on it counts, even a worker's repeats
-    anonymous: bool = False  # the file names no annotators, so the workers are stand-ins that say nothing of people
+from crowdjury import kinds
+from crowdjury.model import ballots as reasons
+from crowdjury.model.ballots import ANSWER_TYPES, Ballots
+from crowdjury.model.questions import Form, Question
+from crowdjury.model.tasks import Item, Task
 
 
 def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
-    kinds = {question.name: question.kind for question in form.questions}
-    unjudged = {name for name, _ in form.unjudged}
+    # A million votes hold only a few different results, so each is read once.
+    answers_in = cache(lambda items: list(_answers(items, form)))
     rows: list[tuple[Any, ...]] = []
     data, drafts, number = {}, 0, 0
     for task in tasks:
@@ -62,20 +25,35 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
         for annotation in task.annotations:
             number += 1
             who = (task.id, annotation.worker, number)
-            rest = (annotation.flagged, annotation.seconds, annotation.stamp, annotation.editor)
-            answers = () if annotation.skipped else [a for a in annotation.answers if a.control not in unjudged]
+            rest = (annotation.flagged, annotation.seconds, annotation.stamp, annotation.editor, False)
+            answers = () if annotation.skipped else answers_in(annotation.items)
+            for question, answer, reason in answers:
+                rows.append((*who, question, answer, reasons.REJECTED if annotation.rejected else reason, *rest))
             if not answers:
-                reason = SKIPPED if annotation.skipped else UNJUDGED if annotation.answers else EMPTY
-                rows.append((*who, "", "", reason, *rest))
-            for answer in answers:
-                if annotation.rejected:
-                    reason = REJECTED
-                elif answer.control not in kinds:
-                    reason = UNKNOWN_CONTROL if answer.control else MISFIT
-                elif answer.value is None or answer.kind != kinds[answer.control]:
-                    reason = MISFIT
-                else:
-                    reason = EMPTY if not answer.value else ACCEPTED if answer.accepted else ""
-                rows.append((*who, answer.control, answer.value or "", reason, *rest))
-    table = pd.DataFrame(rows, columns=[*ANSWER_COLUMNS, "stamp", "editor"], dtype=object)
-    return Ballots(form, data, table.astype({"annotation": int, "flagged": bool, "seconds": float}), drafts=drafts)
+                unanswered = reasons.UNJUDGED if annotation.items else reasons.EMPTY
+                rows.append((*who, "", "", reasons.SKIPPED if annotation.skipped else unanswered, *rest))
+    table = pd.DataFrame(rows, columns=list(ANSWER_TYPES), dtype=object).astype(ANSWER_TYPES)
+    return Ballots(form, data, table, drafts=drafts)
+
+
+def read_answer(question: Question, items: Iterable[Item]) -> str | None:
+    """The answer that one control's items give: "" if they choose nothing, and None if they do not fit."""
+    values: list[Any] = [msgspec.json.decode(item.value) if item.type == question.type else None for item in items]
+    return kinds.of(question).read(question, values) if all(isinstance(each, dict) for each in values) else None
+
+
+def _answers(items: tuple[Item, ...], form: Form) -> Iterator[tuple[str, str, str]]:
+    """The question, the answer, and why it is no vote, for each control that one result answers."""
+    questions, unjudged = {question.name: question for question in form.questions}, dict(form.unjudged)
+    for control in dict.fromkeys([*(item.control for item in items), *questions]):
+        own = [item for item in items if item.control == control]
+        if control not in questions:
+            if control not in unjudged:
+                yield control, "", reasons.UNKNOWN_CONTROL if control else reasons.MISFIT
+        elif (answer := read_answer(questions[control], own)) is None:
+            yield control, "", reasons.MISFIT
+        elif answer:
+            accepted = own and all(item.accepted or item.suggested == answer for item in own)
+            yield control, answer, reasons.ACCEPTED if accepted else ""
+        elif own:
+            yield control, "", reasons.EMPTY

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from crowdjury.judge.ballots import Ballots
-from crowdjury.labelstudio.tasks import Id
-from crowdjury.settings import Policy
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.policy import Policy
+from crowdjury.model.tasks import Id
 
 
 class _Match(NamedTuple):
@@ -39,7 +39,7 @@ def _matches(ballots: Ballots, listed: Iterable[str]) -> dict[str, _Match]:
     """Whom each entry fits, in any letter case: by id if anybody, else by email, else by name."""
     if not (entries := list(listed)):
         return {}
-    editors = ballots.answers["editor"].dropna().unique() if "editor" in ballots.answers else ()
+    editors = ballots.answers["editor"].dropna().unique()
     workers = sorted({*ballots.answers["worker"].unique(), *editors, *ballots.emails}, key=str)
     known: dict[str, _Match] = {}
     for spellings in (ballots.names, ballots.emails, {worker: worker for worker in workers}):

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdjury import kinds
 from crowdjury.errors import UserError
-from crowdjury.judge.ballots import Ballots
-from crowdjury.judge.judgement import Judgement
 from crowdjury.judge.project import judge
-from crowdjury.judge.statuses import Earlier
-from crowdjury.settings import Policy
+from crowdjury.judge.statuses import Context, Earlier
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import Policy
 
 COLUMNS = ["policy", "setting", "votes_per_task", "error_pct", "settled_error_pct", "expert_pct"]
 CONFIDENCES = (0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
@@ -42,7 +43,7 @@ class Replay:
         # The votes are sorted out already, and no expert takes part: error is what the crowd alone achieves.
         self._policy = policy.model_copy(update={"experts": (), "exclude_annotators": ()})
         self._team = set(votes["worker"])
-        self._compares = any(reading.comparison for reading in whole.readings)
+        self._dawid_skene = all("dawid-skene" in kinds.of(question).engines for question in whole.questions)
 
         known = (whole.tasks if truth is None else truth).set_index(["task", "question"])["verdict"]
         self._truth = known[known.index.isin(pd.MultiIndex.from_frame(votes[["task", "question"]]))]
@@ -112,7 +113,7 @@ class Replay:
         yield from map(self.adaptive, confidences)
         yield from map(self.lead, LEADS)
         counts = sorted({*np.linspace(1, self.most_votes, 10).round().astype(int).tolist()})
-        for engine in ("majority",) if self._compares else ("majority", "dawid-skene"):
+        for engine in ("majority", "dawid-skene") if self._dawid_skene else ("majority",):
             yield from (self.fixed(votes, engine) for votes in counts)
 
     def _seen(self, asked: np.ndarray) -> pd.DataFrame:
@@ -120,7 +121,7 @@ class Replay:
 
     def _judge(self, asked: np.ndarray, policy: Policy, **context: Any) -> Judgement:
         ballots = replace(self._ballots, answers=self._given[self._place < asked[self._task]])
-        return judge(ballots, policy, pool=self._team, **context)
+        return judge(ballots, policy, Context(self._team, **context))
 
     def _verdicts(self, judgement: Judgement) -> pd.DataFrame:
         return judgement.tasks.set_index(["task", "question"]).reindex(self._truth.index)

@@ -1,14 +1,20 @@
 """Gather what triage needs to know about each task, and combine its answers over the questions."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from crowdjury.labelstudio.tasks import Id
-from crowdjury.settings import Policy
-from crowdjury.triage.status import NEEDS_EXPERT, SETTLED, neediest, triage, within_budget
+from crowdjury import kinds
+from crowdjury.judge.people import find_people
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.policy import Policy
+from crowdjury.model.questions import Question
+from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED
+from crowdjury.model.tasks import Id
+from crowdjury.triage.status import neediest, triage, within_budget
 
 
 class Earlier(NamedTuple):
@@ -19,53 +25,51 @@ class Earlier(NamedTuple):
     label: str | None  # None where the verdict was withheld
 
 
+@dataclass(frozen=True)
+class Context:
+    """What a live project or a replay knows besides the answers."""
+
+    pool: Collection[Id] | None = None  # who can still be asked; by default, all who answered
+    earlier: Mapping[tuple[Id, str], Earlier] = field(default_factory=dict)  # by task and question
+    stalled: Collection[Id] = ()  # open tasks that nobody has taken for a long time
+    left: pd.Series | None = None  # how many more votes each task could get, where that is known outright
+    passive: Collection[str] = ()  # questions that get verdicts, but hold no task open
+
+
 def assign_statuses(
     tasks: pd.DataFrame,
     answers: pd.DataFrame,
+    ballots: Ballots,
+    questions: Sequence[Question],
     policy: Policy,
-    *,
-    pool: Collection[Id],
-    earlier: Mapping[tuple[Id, str], Earlier],
-    conditional: Collection[str],
-    passive: Collection[str],
-    shared: Mapping[str, pd.Series],
+    context: Context,
     spent: int,
-    stalled: Collection[Id],
-    left: pd.Series | None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`status` and `in_doubt` for each row of `tasks`, and the table of statuses by task.
-
-    `shared` has, for each question where tasks share verdicts, a number that such tasks have in common.
-    """
-    seen = answers.loc[answers["worker"].isin(pool), ["task", "worker"]].drop_duplicates()["task"].value_counts()
-    cast = answers[(answers["reason"] == "") & ~answers["gold"]]
-    votes = cast.drop_duplicates(["task", "question", "value"])
-    keys = pd.MultiIndex.from_frame(tasks[["task", "question"]])
-    split = votes.loc[votes.duplicated(["task", "question"]), ["task", "question"]]
-    backed = pd.MultiIndex.from_frame(tasks[["task", "question", "verdict"]]).isin(
-        pd.MultiIndex.from_frame(votes[["task", "question", "value"]])
-    )
-    by_task, is_passive = tasks.groupby("task", sort=False), tasks["question"].isin(passive)
+    """`status` and `in_doubt` for each row of `tasks`, and the table of statuses by task."""
+    everyone = answers.loc[~answers["gold"], "worker"].unique() if context.pool is None else context.pool
+    pool = set(everyone) - find_people(ballots, (*policy.experts, *policy.exclude_annotators))
     # Until the first person turns up we cannot know that nobody will.
     team = len(pool) or policy.max_votes
-    available = (team - tasks["task"].map(seen).fillna(0) if left is None else tasks["task"].map(left)).astype(int)
+    seen = answers.loc[answers["worker"].isin(pool), ["task", "worker"]].drop_duplicates()["task"].value_counts()
+    available = team - tasks["task"].map(seen).fillna(0) if context.left is None else tasks["task"].map(context.left)
     # The one person left may be the one who walked away from the task. They may also come back, and disagree.
-    given_up = (available == 1) & tasks["task"].isin(stalled) & (tasks["votes"] > 0)
-    voters, unanimous = _pooled(tasks, cast, backed & ~keys.isin(pd.MultiIndex.from_frame(split)), shared)
+    given_up = (available == 1) & tasks["task"].isin(context.stalled) & (tasks["votes"] > 0)
+    by_task, passive = tasks.groupby("task", sort=False), tasks["question"].isin(context.passive)
+    voters, unanimous = _support(tasks, answers, questions)
     evidence = tasks[["confidence", "difficulty", "gold"]].assign(
         votes=voters,
         unanimous=unanimous & ~given_up,
-        asked=tasks["votes"].mask(is_passive, 0).groupby(tasks["task"], sort=False).transform("max"),
-        available=available.mask(given_up, 0),
-        before=_before(tasks, earlier),
+        asked=tasks["votes"].mask(passive, 0).groupby(tasks["task"], sort=False).transform("max"),
+        available=available.astype(int).mask(given_up, 0),
+        before=_before(tasks, questions, context.earlier),
     )
     needs = triage(evidence, policy, team)
 
     # A follow-up question, or one that everybody passes over, must not hold its task open.
     answered = (by_task["votes"].transform("max") >= policy.min_votes) | by_task["gold"].transform("any")
     passed_over = answered & (tasks["votes"] == 0) & ~tasks["gold"]
-    follow_up = tasks["question"].isin(conditional) & (not set(tasks["question"].unique()) <= set(conditional))
-    idle = passed_over | follow_up | is_passive
+    follow_ups = [question.name for question in questions if question.conditional]
+    idle = passed_over | passive | (tasks["question"].isin(follow_ups) & (len(follow_ups) < len(questions)))
     deciding = needs.assign(
         status=needs["status"].mask(idle, SETTLED),
         wanted=needs["wanted"].mask(idle, 0),
@@ -86,28 +90,41 @@ def assign_statuses(
     return pd.DataFrame({"status": status, "in_doubt": follows_task & (tasks["votes"] > 0)}), statuses
 
 
-def _pooled(
-    tasks: pd.DataFrame, votes: pd.DataFrame, unanimous: np.ndarray, shared: Mapping[str, pd.Series]
-) -> tuple[pd.Series, pd.Series]:
-    """How many people stand behind each verdict, and whether they all agree, over all the tasks that share it."""
-    voters, agree = tasks["votes"].copy(), pd.Series(unanimous, tasks.index)
-    for question, numbers in shared.items():
-        own = tasks.loc[(tasks["question"] == question) & (tasks["votes"] > 0), "task"].map(numbers)
-        cast = votes[votes["question"] == question]
-        people = cast["worker"].groupby(cast["task"].map(numbers)).nunique()
-        voters[own.index] = np.maximum(voters[own.index], own.map(people).astype(int))
-        agree[own.index] = agree[own.index].groupby(own).transform("all").astype(bool)
-    return voters, agree
+def _support(
+    tasks: pd.DataFrame, answers: pd.DataFrame, questions: Sequence[Question]
+) -> tuple[np.ndarray, np.ndarray]:
+    """How many people stand behind each verdict, and whether they all agree with it, over the tasks that share it."""
+    voters, unanimous = tasks["votes"].to_numpy(int, copy=True), np.zeros(len(tasks), bool)
+    cast = answers.loc[(answers["reason"] == "") & ~answers["gold"], ["question", "task", "worker", "value"]]
+    for question in questions:
+        rows, votes = np.flatnonzero(tasks["question"] == question.name), cast[cast["question"] == question.name]
+        own = tasks.iloc[rows]
+        unit, at = own["unit"].to_numpy(int), pd.Index(own["task"], dtype=object).get_indexer(votes["task"])
+        agrees = kinds.of(question).agree(question, votes["value"], own["verdict"].to_numpy(object)[at])
+        unanimous[rows] = (np.bincount(unit[at[~agrees]], minlength=len(rows))[unit] == 0) & (voters[rows] > 0)
+        if not question.per_task:
+            turns = pd.DataFrame({"unit": unit[at], "worker": votes["worker"].to_numpy(object)}).drop_duplicates()
+            people = np.bincount(turns["unit"], minlength=len(rows))[unit]
+            voters[rows] = np.maximum(voters[rows], people * (voters[rows] > 0))
+    return voters, unanimous
 
 
-def _before(tasks: pd.DataFrame, earlier: Mapping[tuple[Id, str], Earlier]) -> list[str] | str:
-    """A task keeps the benefit of its last status only while it keeps its verdict and all its votes."""
+def _before(
+    tasks: pd.DataFrame, questions: Sequence[Question], earlier: Mapping[tuple[Id, str], Earlier]
+) -> list[str] | str:
+    """Each row's last status, or "" if it has since lost a vote or changed its verdict."""
     if not earlier:
         return ""
+    by_name = {question.name: (kinds.of(question), question) for question in questions}
+
+    def kept(name: str, old: str | None, new: object) -> bool:
+        kind, question = by_name[name]
+        return old is None or (isinstance(new, str) and kind.barely_moved(question, old, new))
+
     rows = zip(*(tasks[column].tolist() for column in ("task", "question", "votes", "label")), strict=True)
     return [
         last.status
-        if (last := earlier.get((task, question))) and last.votes <= votes and last.label in (None, label)
+        if (last := earlier.get((task, name))) and last.votes <= votes and kept(name, last.label, label)
         else ""
-        for task, question, votes, label in rows
+        for task, name, votes, label in rows
     ]

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from crowdjury.labelstudio.http import Connection, LabelStudioError, UnknownPathError
-from crowdjury.labelstudio.tasks import MODEL_VERSION, Task, read_task
+from crowdjury.labelstudio.tasks import MODEL_VERSION, read_task
+from crowdjury.model.tasks import Task
 
 PAGE_SIZE = 1000
 CLOCK_MARGIN = 60  # how far our clock may be ahead of a Label Studio that does not tell its time

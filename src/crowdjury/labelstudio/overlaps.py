@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from crowdjury.labelstudio.tasks import Id, Task
+from crowdjury.model.tasks import Id, Task
 
 
 class Overlaps(Struct, frozen=True):

@@ -1,35 +1,22 @@
 """Write verdicts as a Label Studio prediction, and tell when a stored one is out of date."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from crowdjury.labelstudio.questions import Question
-from crowdjury.labelstudio.tasks import MODEL_VERSION, Prediction, our_meta
+from crowdjury import kinds
+from crowdjury.labelstudio.tasks import MODEL_VERSION, our_meta
+from crowdjury.model.questions import Question
+from crowdjury.model.tasks import Prediction
 
 FORMAT = 1
 # Every vote nudges every score and writes are slow, so a smaller move is not written.
 SCORE_TOLERANCE = 0.05
-# The same for a rank, as a share of its group's items: ranks among fewer than 20 items are exact.
-RANK_TOLERANCE = 0.05
 
 # Tabs filter by substring, so a token is part of no other token and of no ordinary text.
 HARD, AUDIT = "cj_hard", "cj_audit"
 # The Data Manager's cell shows three lines. These fill what the verdict leaves, and so keep the JSON out of sight.
 RULES = f" {'_' * 60}" * 2
-# A value's keys that mean something to Label Studio's editor, besides those that end in "labels".
-EDITOR_KEYS = {
-    "choices",
-    "datetime",
-    "item_index",
-    "number",
-    "ranker",
-    "rating",
-    "selected",
-    "sequence",
-    "taxonomy",
-    "text",
-}
 
 
 class Verdict(NamedTuple):
@@ -39,9 +26,7 @@ class Verdict(NamedTuple):
     status: str
     hard: bool
     votes: int
-    left_rank: int | None = None
-    right_rank: int | None = None
-    ranked_items: int | None = None
+    details: Mapping[str, Any] = {}  # its kind's `meta_columns`
 
 
 class Draft(NamedTuple):
@@ -49,6 +34,7 @@ class Draft(NamedTuple):
 
     score: float | None
     result: list[dict[str, Any]]
+    questions: Sequence[Question] = ()
 
     def body(self) -> dict[str, Any]:
         return {"result": self.result, "score": self.score, "model_version": MODEL_VERSION}
@@ -71,9 +57,18 @@ def draft(verdicts: Sequence[Verdict], status: str, *, withhold: bool = False, a
     """`status` is the whole task's. A withheld verdict leaves the flags, and nothing that could be pre-selected."""
     flags = [AUDIT] if audit else [status_token(status), *([HARD] if any(verdict.hard for verdict in verdicts) else [])]
     score = round(min(verdict.confidence for verdict in verdicts), 4)
-    first, *rest = (_item(verdict, flags, withhold or audit) for verdict in verdicts)
+    first, *rest = (item for verdict in verdicts for item in _items(verdict, flags, withhold or audit))
     # The Data Manager prints a result as JSON, and only its start fits the cell. PostgreSQL puts short keys first.
-    return Draft(score, [{"is": _headline(verdicts, withhold or audit), **first}, *rest])
+    result = [{"is": _headline(verdicts, withhold or audit), **first}, *rest]
+    return Draft(score, result, [verdict.question for verdict in verdicts])
+
+
+def result_items(question: Question, answer: str) -> list[dict[str, Any]] | None:
+    """An answer as the editor submits it, or None if the control cannot show it."""
+    kind = kinds.of(question)
+    place = {"from_name": question.name, "to_name": kind.submitted_to(question), "type": question.type}
+    values = kind.write(question, answer)
+    return None if values is None else [place | {"value": value} for value in values]
 
 
 def metas(result: Any) -> dict[str, dict[str, Any]]:
@@ -86,27 +81,28 @@ def compare(stored: Prediction, wanted: Draft) -> Change:
     old, new = metas(stored.result), metas(wanted.result)
     if old.keys() != new.keys() or len(stored.result or ()) != len(wanted.result):
         return Change.VOTES
-    items = {item["from_name"]: item for item in stored.result or ()}
-    changes = [_compare_item(items[item["from_name"]], item) for item in wanted.result]
+    changes = [_compare(question, stored.result, wanted.result) for question in wanted.questions]
     moved = abs((stored.score or 0) - (wanted.score or 0)) > SCORE_TOLERANCE
     return min([*changes, Change.DRIFT if moved else Change.NONE])
 
 
-def _compare_item(stored: dict[str, Any], wanted: dict[str, Any]) -> Change:
-    old, new = stored["meta"], wanted["meta"]
+def _compare(question: Question, *results: list[dict[str, Any]]) -> Change:
+    kind = kinds.of(question)
+    stored, wanted = (
+        [item for item in result if isinstance(item, dict) and item.get("from_name") == question.name]
+        for result in results
+    )
+    old, new = our_meta(stored[0]), wanted[0]["meta"]
     if old.get("votes") != new["votes"] or ("verdict" in old) != ("verdict" in new):
         return Change.VOTES
-    if any(stored.get(key) != wanted[key] for key in ("value", "type", "to_name")):
+    nudged = old.get("verdict") != new.get("verdict") and kind.barely_moved(question, old["verdict"], new["verdict"])
+    keys = ("type", "to_name") if nudged else ("type", "to_name", "value")
+    if any(one.get(key) != other[key] for one, other in zip(stored, wanted, strict=False) for key in keys):
         return Change.VERDICT
     if any(old.get(key) != new[key] for key in ("format", "status", "hard", "flags")):
         return Change.VERDICT
-    slack = RANK_TOLERANCE * new.get("ranked_items", 0)
-    ranks_moved = any(
-        (key in old) != (key in new) or abs(old.get(key, 0) - new.get(key, 0)) > slack
-        for key in ("left_rank", "right_rank")
-    )
     moved = abs(old.get("confidence", 0) - new["confidence"]) > SCORE_TOLERANCE
-    return Change.DRIFT if ranks_moved or moved else Change.NONE
+    return Change.DRIFT if moved or kind.meta_moved(old, new) else Change.NONE
 
 
 def _headline(verdicts: Sequence[Verdict], withhold: bool) -> str:
@@ -124,7 +120,8 @@ def _votes(count: int) -> str:
     return f"{count} vote{'' if count == 1 else 's'}"
 
 
-def _item(verdict: Verdict, flags: list[str], withhold: bool) -> dict[str, Any]:
+def _items(verdict: Verdict, flags: list[str], withhold: bool) -> list[dict[str, Any]]:
+    """The first item carries our `meta`. A verdict that needs no item, or is withheld, gets a blank one."""
     question, votes = verdict.question, _votes(verdict.votes)
     meta: dict[str, Any] = {
         "text": [f"withheld ({votes})"],
@@ -136,27 +133,8 @@ def _item(verdict: Verdict, flags: list[str], withhold: bool) -> dict[str, Any]:
         "confidence": round(verdict.confidence, 4),
         "flags": flags,
     }
-    value = _nothing_selected(question)
     if not withhold:
-        value = {"selected": verdict.label} if question.kind == "pairwise" else {"choices": [verdict.label]}
         meta |= {"text": [f"{verdict.label} {verdict.confidence:.0%} ({votes})"], "verdict": verdict.label}
-        if verdict.left_rank and verdict.right_rank:
-            meta |= {key: getattr(verdict, key) for key in ("left_rank", "right_rank", "ranked_items")}
-    return {
-        "meta": meta,
-        "from_name": question.name,
-        "to_name": question.to_name,
-        "type": question.kind,
-        "value": value,
-    }
-
-
-def _nothing_selected(question: Question) -> dict[str, Any]:
-    """Validation demands that a Pairwise value has `selected`, and the editor fails on any but left or right.
-
-    Validation also takes a value under the control's name, where the editor does not look.
-    """
-    if question.kind != "pairwise":
-        return {"choices": []}
-    editor_looks = question.name in EDITOR_KEYS or question.name.endswith("labels")
-    return {} if editor_looks else {question.name: {"selected": "none"}}
+        meta |= verdict.details
+    first, *rest = (not withhold and result_items(question, verdict.label)) or result_items(question, "") or []
+    return [item | {"to_name": question.to_name} for item in ({"meta": meta} | first, *rest)]

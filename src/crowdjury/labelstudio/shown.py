@@ -2,42 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from crowdjury.labelstudio.fields import plain
-
-# As Label Studio's editor finds them, less "$5" and a full stop that ends a sentence.
-VARIABLE = re.compile(r"\$(?!\d+\b)(\w+(?:\.\w+|\[\d+\])*)", re.ASCII)
-OBJECTS = {"text", "hypertext", "image", "audio", "audioplus", "video", "paragraphs", "table", "list", "pdf", "chat"}
-OBJECTS |= {"timeseries", "markdown"}
+from crowdjury.kinds.control import Control
+from crowdjury.model.questions import OBJECTS, VARIABLE, Shown
 
 _ONE_FIELD = re.compile(r"\$([\w.\[\]-]*[\w\]])")
-_SERIAL = re.compile(r"(task|pair|row|comparison)?(id|uuid|index|idx)|(task|pair|row)(no|number)")
 _SHOWING = ("value", "valuelist", "audiourl", "html", "on")
-
-
-@dataclass(frozen=True)
-class Shown:
-    """Something that an annotator sees, and the field of the task's data that it comes from."""
-
-    field: str
-    tag: str = "text"  # in lower case: text, image, hypertext, audio, header...
-    template: str = ""  # for a side made of several fields, such as "$title1: $body1"; `field` is the first
-
-    @property
-    def fields(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(VARIABLE.findall(self.template))) or (self.field,)
-
-    @property
-    def is_serial(self) -> bool:
-        """Whether this is only the task's own number in a header, which changes nothing that is asked."""
-        return self.tag == "header" and bool(_SERIAL.fullmatch(plain(self.field)))
-
-
-def attributes(element: Element) -> dict[str, str]:
-    """The editor ignores the letter case of tags and of attributes' names."""
-    return {key.lower(): value for key, value in element.attrib.items()}
 
 
 def shown_by(elements: Iterable[Element]) -> list[Shown]:
@@ -74,7 +45,7 @@ def _fields(element: Element) -> list[str]:
 
 
 def _texts(element: Element) -> list[str]:
-    tag, given = element.tag.lower(), attributes(element)
+    tag, given = element.tag.lower(), Control(element).attributes
     texts = [given.get(name, "") for name in _SHOWING]
     if tag == "hypertext":  # it may hold a page of HTML
         texts += [

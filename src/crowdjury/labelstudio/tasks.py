@@ -1,59 +1,18 @@
-"""Reduce a task, as the API or a JSON export gives it, to what judging needs."""
+"""Read a task as the API or a JSON export gives it."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from operator import attrgetter
 from typing import Any
 
-from msgspec import Struct
+import msgspec
+
+from crowdjury.model.tasks import Annotation, Id, Item, Prediction, Task
 
 MODEL_VERSION = "crowdjury"
 # A new annotation's two stamps are taken one after the other, so they differ a little.
 SAME_SAVE = timedelta(milliseconds=50)
-
-Id = int | str
-
-
-class Answer(Struct, array_like=True, frozen=True, gc=False):
-    control: str
-    kind: str
-    value: str | None  # "" when nothing was chosen; None when it is not one choice or one side
-    accepted: bool = False  # it merely takes over our own prediction
-
-
-class Annotation(Struct, array_like=True, frozen=True, gc=False):
-    id: int
-    worker: Id
-    stamp: str  # of the last edit
-    answers: tuple[Answer, ...]
-    skipped: bool = False
-    flagged: bool = False  # as ground truth
-    seconds: float | None = None
-    parent_prediction: int | None = None
-    editor: Id | None = None  # who updated it last, if that was not its author
-    rejected: bool = False  # by a reviewer, in Label Studio Enterprise
-
-
-class Prediction(Struct, array_like=True, frozen=True, gc=False):
-    id: int
-    score: float | None
-    result: Any
-
-
-class Task(Struct, array_like=True, frozen=True, gc=False):
-    id: Id
-    data: dict[str, Any]
-    annotations: tuple[Annotation, ...] = ()  # oldest first
-    drafts: int = 0
-    overlap: int = 1
-    is_labeled: bool = False
-    total_annotations: int = 0  # Label Studio's counter, which races: count `submitted` instead
-    ours: tuple[Prediction, ...] = ()
-    other_predictions: int = 0
-
-    @property
-    def submitted(self) -> list[Annotation]:
-        return [annotation for annotation in self.annotations if not annotation.skipped]
+LARGEST_VALUE = 50_000  # bytes of one result item. Only masks and the like are larger, and the mirror would hold them.
 
 
 def read_task(raw: Mapping[str, Any]) -> Task:
@@ -102,7 +61,7 @@ def _annotation(raw: Mapping[str, Any], our_ids: set[int]) -> Annotation:
         id=raw.get("id") or 0,
         worker="unknown" if worker is None else worker,
         stamp=raw.get("updated_at") or raw.get("created_at") or "",
-        answers=tuple(_answer(item, from_ours) for item in (result if isinstance(result, list | tuple) else [None])),
+        items=tuple(_item(item, from_ours) for item in (result if isinstance(result, list | tuple) else [None])),
         skipped=bool(raw.get("was_cancelled")),
         flagged=bool(raw.get("ground_truth")),
         seconds=raw.get("lead_time"),
@@ -129,26 +88,14 @@ def _editor(raw: Mapping[str, Any]) -> Id | None:
     return editor if age > SAME_SAVE else None
 
 
-def _answer(item: Any, from_ours: bool) -> Answer:
-    if not isinstance(item, dict):
-        return Answer("", "", None)
-    kind = str(item.get("type", "")).lower()
-    value = _value(kind, item.get("value"))
-    origin = item.get("origin")
-    if meta := our_meta(item):
-        accepted = origin != "manual" and meta.get("verdict") == value
-    else:
-        accepted = from_ours and origin in (None, "prediction")
-    return Answer(str(item.get("from_name", "")), kind, value, accepted)
-
-
-def _value(kind: str, value: Any) -> str | None:
-    if not isinstance(value, dict):
-        return None
-    if kind == "pairwise":
-        side = value.get("selected")
-        return side if side in ("left", "right") else "" if side in (None, "", "none") else None
-    chosen = value.get("choices")
-    if kind != "choices" or not isinstance(chosen, list) or len(chosen) > 1:
-        return None
-    return "" if not chosen else str(chosen[0]) if isinstance(chosen[0], str | int) else None
+def _item(raw: Any, from_ours: bool) -> Item:
+    if not isinstance(raw, dict):
+        return Item("", "", "null")
+    value, origin, meta = msgspec.json.encode(raw.get("value")), raw.get("origin"), our_meta(raw)
+    return Item(
+        control=str(raw.get("from_name", "")),
+        type=str(raw.get("type", "")).lower(),
+        value=value.decode() if len(value) <= LARGEST_VALUE else "null",
+        accepted=not meta and from_ours and origin in (None, "prediction"),
+        suggested=str(meta["verdict"]) if "verdict" in meta and origin != "manual" else None,
+    )

@@ -10,9 +10,9 @@ from redis import Redis, RedisError
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.params import Record, read_backends
-from crowdjury.labelstudio.questions import parse_config
 from crowdjury.labelstudio.registration import BLOCKED, our_backends, unreachable, webhook_settings
 from crowdjury.labelstudio.tabs import survey_tabs
 from crowdjury.labelstudio.tasks import MODEL_VERSION

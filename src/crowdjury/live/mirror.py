@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable
 from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import Counts, LabelStudio
-from crowdjury.labelstudio.tasks import MODEL_VERSION, Id, Prediction, Task, read_prediction
+from crowdjury.labelstudio.tasks import MODEL_VERSION, read_prediction
 from crowdjury.live.store import State, Store
+from crowdjury.model.tasks import Id, Prediction, Task
 
 log = logging.getLogger(__name__)
 

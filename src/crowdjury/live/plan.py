@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from crowdjury.judge.judgement import Judgement
+from crowdjury import kinds
 from crowdjury.labelstudio.predictions import Change, Draft, Verdict, compare, draft
-from crowdjury.labelstudio.tasks import Id, Prediction, Task
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.tasks import Id, Prediction, Task
 
 
 class Slots(NamedTuple):
@@ -106,14 +107,18 @@ def _edit(task: Task, slots: Slots | None, wanted: Draft | None) -> Edit:
 
 
 def _verdicts(judgement: Judgement) -> dict[Id, list[Verdict]]:
-    questions = {reading.question.name: reading.question for reading in judgement.readings}
+    """Each task's verdicts, without those that their control cannot show."""
     table = judgement.tasks
-    table = table[table["label"].notna() & ((table["votes"] > 0) | table["gold"])]
-    table = table.fillna({"hard": False, "left_rank": 0, "right_rank": 0, "ranked_items": 0})
+    table = table[table["label"].notna() & ((table["votes"] > 0) | table["gold"])].fillna({"hard": False})
     verdicts = defaultdict(list)
-    for task, name, *rest in zip(*(table[column].tolist() for column in ("task", *Verdict._fields)), strict=True):
-        verdict = Verdict(questions[name], *rest)
-        # Pairwise cannot show a tie, which the engine may find where only the graph speaks.
-        if verdict.question.kind != "pairwise" or verdict.label != "tie":
-            verdicts[task].append(verdict)
+    for question in judgement.questions:
+        kind, rows = kinds.of(question), table[table["question"] == question.name]
+        rows = rows[
+            rows["label"].isin([label for label in rows["label"].unique() if kind.write(question, label) is not None])
+        ]
+        extra = rows.reindex(columns=kind.meta_columns).dropna()
+        details = dict(zip(extra.index, extra.to_dict("records"), strict=False))
+        columns = (rows[column].tolist() for column in ("task", *Verdict._fields[1:-1]))
+        for row, task, *rest in zip(rows.index, *columns, strict=True):
+            verdicts[task].append(Verdict._make((question, *rest, details.get(row, {}))))
     return verdicts

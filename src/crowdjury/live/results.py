@@ -13,12 +13,12 @@ import msgspec
 import numpy as np
 from redis.client import Pipeline
 
-from crowdjury.judge.columns import Table, length, lists_by
-from crowdjury.judge.digest import Extent, digest, frames_of
-from crowdjury.judge.judgement import Judgement
-from crowdjury.judge.summary import Summary
 from crowdjury.live.results_texts import TEXT_COLUMNS, point_at_mirror
 from crowdjury.live.store import Store
+from crowdjury.model.judgement import Judgement
+from crowdjury.readmodel.columns import Table, length, lists_by
+from crowdjury.readmodel.digest import Extent, digest, frames_of
+from crowdjury.readmodel.summary import Summary
 
 KEY = "result"
 FORMAT = 2  # raise this with any change to what is saved: every project is then judged again

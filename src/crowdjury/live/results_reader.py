@@ -8,13 +8,13 @@ import msgspec
 import pandas as pd
 
 from crowdjury.errors import UserError
-from crowdjury.judge.digest import Extent, Row
-from crowdjury.judge.judgement import Judgement
-from crowdjury.labelstudio.tasks import Id
 from crowdjury.live.results import KEY, NUMBERS_PER_CHUNK, ROWS_PER_CHUNK, Head, bucket
 from crowdjury.live.results_texts import TEXT_COLUMNS, follow
 from crowdjury.live.store import Store
-from crowdjury.settings import make_policy
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import make_policy
+from crowdjury.model.tasks import Id
+from crowdjury.readmodel.digest import Extent, Row
 
 ATTEMPTS = 5
 # Decoding holds the interpreter's lock, and webhooks share the process, so large reads go in small steps.
@@ -108,7 +108,7 @@ class SavedResult:
         readings = tuple(question.reading for question in summary.questions)
         return Judgement(
             policy=make_policy(summary.policy),
-            readings=readings,
+            questions=readings,
             unjudged=summary.unjudged,
             **{name: frames[name] for name in ("tasks", "workers", "ranking", "pairs", "answers")},
             statuses=frames["statuses"].set_index("task"),

@@ -6,11 +6,12 @@ from typing import Any
 
 import msgspec
 
-from crowdjury.judge.columns import Table, objects
-from crowdjury.judge.judgement import Judgement, Reading
-from crowdjury.judge.layout import field_value, item_name
-from crowdjury.labelstudio.tasks import Id
-from crowdjury.settings import QuestionPolicy
+from crowdjury.model.fields import field_value, item_name
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import Question
+from crowdjury.model.tasks import Id
+from crowdjury.readmodel.columns import Table, objects
 
 SHORT = 80  # characters; a pointer is about as long
 TEXT_COLUMNS = {
@@ -52,7 +53,7 @@ def follow(pointer: Mapping[str, Any], data: Mapping[Id, Mapping[str, Any]]) -> 
     return text if _check(text) == pointer["check"] else None
 
 
-def _sources(reading: Reading, policy: QuestionPolicy) -> dict[str, tuple[str, ...]]:
+def _sources(reading: Question, policy: QuestionPolicy) -> dict[str, tuple[str, ...]]:
     question = reading.question
     left = policy.left_item or (question.left and question.left.field)
     right = policy.right_item or (question.right and question.right.field)

@@ -8,7 +8,8 @@ import msgspec
 from redis import Redis, RedisError
 
 from crowdjury.errors import UserError
-from crowdjury.settings import Policy, policy_from, read_config
+from crowdjury.model.policy import Policy
+from crowdjury.settings import policy_from, read_config
 
 _KEY = "crowdjury:config"
 _POLICY_TABLES = ("defaults", "projects")  # the rest of the file may hold secrets

@@ -4,17 +4,18 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from crowdjury.judge.audit import Claim
-from crowdjury.judge.ballots import EXCLUDED, collect_ballots
-from crowdjury.judge.judgement import Judgement
+from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.project import judge
-from crowdjury.judge.statuses import Earlier
+from crowdjury.judge.statuses import Context, Earlier
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.predictions import metas
-from crowdjury.labelstudio.questions import Form
-from crowdjury.labelstudio.tasks import Id, Task
 from crowdjury.live.team import Team
-from crowdjury.settings import Policy
+from crowdjury.model.ballots import EXCLUDED
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import Policy
+from crowdjury.model.questions import Form
+from crowdjury.model.tasks import Id, Task
 
 
 def judge_tasks(
@@ -40,15 +41,11 @@ def judge_tasks(
         for question, meta in metas(task.ours[0].result).items()
     }
     passive = _passive(form, record)
-    judgement = judge(
-        ballots,
-        policy,
-        pool=team.pool(waited),
-        earlier=earlier,
-        claims=[Claim(*claim, after=record.audit_after.get(claim[0], "")) for claim in record.audit],
-        stalled=stalled,
-        passive=passive if len(passive) < len(form.questions) else (),
+    context = Context(
+        team.pool(waited), earlier, stalled, passive=passive if len(passive) < len(form.questions) else ()
     )
+    claims = [Claim(*claim, after=record.audit_after.get(claim[0], "")) for claim in record.audit]
+    judgement = judge(ballots, policy, context, claims)
     statuses = judgement.statuses
     if team.bystanders:  # one of them may yet come, and can only join through an open task
         gold = judgement.tasks.loc[judgement.tasks["gold"], "task"]

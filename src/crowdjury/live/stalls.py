@@ -6,7 +6,7 @@ holds one such lock, so they only matter once few tasks are left: until then, ev
 
 from collections.abc import Mapping, Sequence
 
-from crowdjury.labelstudio.tasks import Id, Task
+from crowdjury.model.tasks import Id, Task
 
 LAST_TASKS = 50
 MOST_SPARE_SLOTS = 3

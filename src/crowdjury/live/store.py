@@ -9,7 +9,7 @@ from redis.client import Pipeline
 
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.params import Record
-from crowdjury.labelstudio.tasks import Id, Task
+from crowdjury.model.tasks import Id, Task
 from crowdjury.settings import Settings
 
 # Raise this with any change to what a project's keys hold. State of another format is dropped and read afresh.

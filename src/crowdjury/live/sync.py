@@ -11,12 +11,12 @@ import msgspec
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio, counts_of
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.params import Record, kept_record, read_backends
 from crowdjury.labelstudio.predictions import Change
-from crowdjury.labelstudio.questions import parse_config
 from crowdjury.labelstudio.registration import keep_record, our_backends
-from crowdjury.labelstudio.tasks import MODEL_VERSION, Task
+from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live import results, stalls
 from crowdjury.live.mirror import Mirror
 from crowdjury.live.plan import Edit, Mode, plan, slots_wanted
@@ -26,7 +26,9 @@ from crowdjury.live.store import State, Store
 from crowdjury.live.team import find_team, keep_names, name_leavers
 from crowdjury.live.turns import turn
 from crowdjury.live.writer import Writer
-from crowdjury.settings import Policy, Settings, load_policy, make_policy
+from crowdjury.model.policy import Policy, make_policy
+from crowdjury.model.tasks import Task
+from crowdjury.settings import Settings, load_policy
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import LabelStudio, Person
 from crowdjury.labelstudio.http import LabelStudioError
-from crowdjury.labelstudio.tasks import Id, Task
+from crowdjury.model.tasks import Id, Task
 
 # Someone whose last annotation is this much older than the project's newest has left.
 ABSENCE = timedelta(days=3)

@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from crowdjury.judge.columns import objects, other_side
-from crowdjury.judge.digest import Result, Row, people_listing
+from crowdjury.readmodel.columns import objects, other_side
+from crowdjury.readmodel.digest import Result, Row, people_listing
 from crowdjury.report import charts
 from crowdjury.report.paging import Query, Window, first, page_of
 from crowdjury.report.rendering import render

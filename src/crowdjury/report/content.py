@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from crowdjury.judge.digest import Result, Row
-from crowdjury.judge.judgement import Reading
-from crowdjury.judge.layout import item_name, shown_value
-from crowdjury.labelstudio.questions import Shown
+from crowdjury.model.fields import item_name
+from crowdjury.model.questions import Question, Shown, shown_value
+from crowdjury.readmodel.digest import Result, Row
 from crowdjury.report.site import Site
 
 MOST_FIELDS = 8
@@ -38,7 +37,7 @@ def piece(site: Site, shown: Shown, data: Mapping[str, Any], small: bool = False
     return Piece(shown.field, text)
 
 
-def context(site: Site, readings: Iterable[Reading], data: Mapping[str, Any], small: bool = False) -> list[Piece]:
+def context(site: Site, readings: Iterable[Question], data: Mapping[str, Any], small: bool = False) -> list[Piece]:
     """What a task shows besides the sides of its comparisons. Without a labeling config, that is all its data."""
     fields: dict[str, Shown] = {}
     sides: set[str] = set()
@@ -51,7 +50,7 @@ def context(site: Site, readings: Iterable[Reading], data: Mapping[str, Any], sm
     return [found for shown in wanted[:MOST_FIELDS] for found in _pieces(site, shown, data, small) if found.text]
 
 
-def sides(site: Site, reading: Reading, task: Row, data: Mapping[str, Any], small: bool = False) -> list[Item]:
+def sides(site: Site, reading: Question, task: Row, data: Mapping[str, Any], small: bool = False) -> list[Item]:
     """The left and right items of a row of `tasks`; none if they are unknown."""
     question = reading.question
     if not reading.comparison or (task["left"] is None and not question.left):
@@ -62,7 +61,7 @@ def sides(site: Site, reading: Reading, task: Row, data: Mapping[str, Any], smal
     ]
 
 
-def ranked(result: Result, site: Site, reading: Reading, rows: list[Row]) -> list[Item]:
+def ranked(result: Result, site: Site, reading: Question, rows: list[Row]) -> list[Item]:
     """The item of each row of `ranking`. A model on a leaderboard has no one text to show."""
     question = reading.question
     if is_leaderboard(result, reading):
@@ -76,7 +75,7 @@ def ranked(result: Result, site: Site, reading: Reading, rows: list[Row]) -> lis
     ]
 
 
-def is_leaderboard(result: Result, reading: Reading) -> bool:
+def is_leaderboard(result: Result, reading: Question) -> bool:
     policy = result.summary.policy["questions"].get(reading.question.name, {})
     return reading.per_task and bool(policy.get("left_item"))
 

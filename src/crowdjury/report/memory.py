@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from crowdjury.judge.digest import Extent, Row, digest
-from crowdjury.judge.judgement import Judgement
-from crowdjury.labelstudio.tasks import Id
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.tasks import Id
+from crowdjury.readmodel.digest import Extent, Row, digest
 
 
 class MemoryResult:

@@ -1,6 +1,6 @@
 """The tabs of a project."""
 
-from crowdjury.judge.digest import Result
+from crowdjury.readmodel.digest import Result
 from crowdjury.report.ranking import ranked_questions, title
 
 

@@ -10,9 +10,9 @@ from urllib.parse import quote, urlencode
 
 from markupsafe import Markup
 
-from crowdjury.judge.digest import BY_NEED, Result, group_listing, people_listing, task_listing
-from crowdjury.judge.judgement import Judgement
-from crowdjury.labelstudio.tasks import Id
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.tasks import Id
+from crowdjury.readmodel.digest import BY_NEED, Result, group_listing, people_listing, task_listing
 from crowdjury.report.annotators import annotator, annotator_list
 from crowdjury.report.memory import MemoryResult
 from crowdjury.report.navigation import tabs

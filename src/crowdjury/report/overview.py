@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from crowdjury.judge.ballots import GOLD_WORKER
-from crowdjury.judge.digest import Result, group_listing, people_listing
-from crowdjury.judge.summary import Summary
+from crowdjury.model.ballots import GOLD_WORKER
+from crowdjury.readmodel.digest import Result, group_listing, people_listing
+from crowdjury.readmodel.summary import Summary
 from crowdjury.report import charts, content
 from crowdjury.report.paging import first
 from crowdjury.report.rendering import render

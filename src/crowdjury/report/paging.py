@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from crowdjury.judge.digest import Result
+from crowdjury.readmodel.digest import Result
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Rankings: the groups of a question, and the items of a group."""
 
-from crowdjury.judge.digest import Result, Row, group_listing
+from crowdjury.readmodel.digest import Result, Row, group_listing
 from crowdjury.report import content
 from crowdjury.report.paging import first, page_of, window
 from crowdjury.report.rendering import render

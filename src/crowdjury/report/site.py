@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from crowdjury.labelstudio.tasks import Id
+from crowdjury.model.tasks import Id
 
 LONGEST_TEXT = 20_000  # characters
 

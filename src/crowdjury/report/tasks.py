@@ -1,6 +1,6 @@
 """The list of tasks."""
 
-from crowdjury.judge.digest import BY_NEED, TRAITS, Result, task_listing
+from crowdjury.readmodel.digest import BY_NEED, TRAITS, Result, task_listing
 from crowdjury.report import content
 from crowdjury.report.paging import Query, Window, page_of
 from crowdjury.report.rendering import render

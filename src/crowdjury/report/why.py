@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from crowdjury.judge.digest import Result, Row
-from crowdjury.judge.judgement import Reading
+from crowdjury.model.questions import Question
+from crowdjury.readmodel.digest import Result, Row
 from crowdjury.report import content
 from crowdjury.report.paging import window
 from crowdjury.report.rendering import render
@@ -65,7 +65,7 @@ def _weights(votes: list[Row]) -> dict[str, float]:
     return {side: sum(vote["weight"] for vote in weighed if vote["value"] == side) for side in sides}
 
 
-def _pair(result: Result, site: Site, reading: Reading, verdict: Row) -> Row:
+def _pair(result: Result, site: Site, reading: Question, verdict: Row) -> Row:
     [pair] = result.rows("pairs", [verdict["pair"]])
     links = result.rows("pairs", pair["chain"] or ())
     ends = [pair["winner_row"], *(link["loser_row"] for link in links or [pair])] if verdict["overturned"] else []

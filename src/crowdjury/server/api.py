@@ -20,7 +20,7 @@ blueprint = Blueprint("api", __name__)
 @blueprint.get(f"/api/v1/projects/<int:project>/<any({', '.join(TABLES)}):table>")
 def rows(project: int, table: str) -> Response:
     # These bring pandas, which the server starts without.
-    from crowdjury.files import tables
+    from crowdjury.exporters import tables
     from crowdjury.live.results_reader import read
 
     store, _ = find_project(project)

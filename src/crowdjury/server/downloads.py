@@ -9,7 +9,7 @@ from redis import Redis
 from werkzeug.exceptions import TooManyRequests
 
 from crowdjury.errors import UserError
-from crowdjury.files.exports import EXPORTS, ExportOptions, export_bytes
+from crowdjury.exporters.exports import EXPORTS, ExportOptions, export_bytes
 from crowdjury.live.results_reader import load, read
 from crowdjury.live.store import Store
 from crowdjury.report.offline import render_report

@@ -11,9 +11,9 @@ from rq import Worker
 from rq.worker import WorkerStatus
 from werkzeug.exceptions import HTTPException
 
-from crowdjury.labelstudio.tasks import Id
 from crowdjury.live.queue import open_queue
 from crowdjury.live.store import State
+from crowdjury.model.tasks import Id
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 from crowdjury.server.routes import backend

@@ -7,10 +7,10 @@ from flask import Response, redirect, request, url_for
 from werkzeug.exceptions import BadRequest, NotFound
 
 from crowdjury.errors import UserError
-from crowdjury.files import exports
-from crowdjury.judge.digest import BY_NEED, PEOPLE_SORTS, TASK_SORTS, TRAITS
+from crowdjury.exporters import exports
 from crowdjury.live.results_reader import SavedResult, read
 from crowdjury.live.store import DISCOVERY_ERROR, Store, known_projects
+from crowdjury.readmodel.digest import BY_NEED, PEOPLE_SORTS, TASK_SORTS, TRAITS
 from crowdjury.report import annotators as annotator_views
 from crowdjury.report import overview as overview_views
 from crowdjury.report import ranking as ranking_views

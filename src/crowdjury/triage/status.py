@@ -5,9 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import bdtrc, expit, logit
 
-from crowdjury.settings import Policy
-
-COLLECTING, NEEDS_VOTES, NEEDS_EXPERT, SETTLED = STATUSES = ("collecting", "needs_votes", "needs_expert", "settled")
+from crowdjury.model.policy import Policy
+from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED, STATUSES
 
 # A settled task reopens only when its chance of being wrong is this many times what the policy allows.
 REOPEN_FACTOR = 1.5

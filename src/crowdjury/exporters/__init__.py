@@ -1,0 +1,1 @@
+"""Verdicts out, as tables and training files."""

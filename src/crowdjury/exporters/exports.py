@@ -1,0 +1,110 @@
+"""Every file that a judgement can be taken away as, for the commands and for the dashboard's downloads."""
+
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+
+from crowdjury import kinds
+from crowdjury.errors import UserError
+from crowdjury.exporters import import_file, tables
+from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile
+from crowdjury.model.judgement import Judgement
+
+__all__ = ["EXPORTS", "FORMAT", "MANIFEST", "ExportOptions", "applicable", "export_all", "export_bytes"]
+
+# Of every file. It rises when a column or key is removed or changes its meaning, not when one is added.
+FORMAT = 1
+MANIFEST = "manifest.json"
+# Bytes. Loaders such as Hugging Face's `datasets` take the columns and their types from the start of a file.
+SAMPLED = 1_000_000
+
+
+_TRAINING = {name: file for kind in kinds.every() for name, file in kind.training.items()}
+_TRAINING["label-studio-import.json"] = TrainingFile(import_file.obstacle, import_file.import_tasks)
+EXPORTS = (*tables.COLUMNS, *_TRAINING, MANIFEST)
+
+_DEFAULTS = ExportOptions()
+
+
+def applicable(judgement: Judgement) -> tuple[str, ...]:
+    """The names in EXPORTS that this judgement can be written as. The tables and the manifest always can."""
+    return tuple(name for name in EXPORTS if name not in _obstacles(judgement))
+
+
+def export_bytes(judgement: Judgement, name: str, options: ExportOptions = _DEFAULTS) -> bytes:
+    if name not in EXPORTS:
+        raise UserError(f"There is no export {name!r}. The exports are {', '.join(EXPORTS)}.")
+    if why := _obstacles(judgement).get(name):
+        raise UserError(f"There is no {name} for this project: {why}.")
+    if name in tables.COLUMNS:
+        return tables.csv_bytes(tables.table(judgement, name))
+    if name in _TRAINING:
+        return _encode(name, _TRAINING[name].select(judgement, options))
+    return _manifest(judgement, options, _select_all(judgement, options))
+
+
+def export_all(judgement: Judgement, options: ExportOptions = _DEFAULTS) -> dict[str, bytes]:
+    """Every applicable file, by name."""
+    selections = _select_all(judgement, options)
+    files = {name: export_bytes(judgement, name) for name in tables.COLUMNS}
+    files |= {name: _encode(name, selection) for name, selection in selections.items()}
+    return files | {MANIFEST: _manifest(judgement, options, selections)}
+
+
+def _obstacles(judgement: Judgement) -> dict[str, str]:
+    return {name: why for name, export in _TRAINING.items() if (why := export.obstacle(judgement))}
+
+
+def _select_all(judgement: Judgement, options: ExportOptions) -> dict[str, Selection]:
+    return {name: _TRAINING[name].select(judgement, options) for name in applicable(judgement) if name in _TRAINING}
+
+
+def _encode(name: str, selection: Selection) -> bytes:
+    encoder = msgspec.json.Encoder()
+    if not name.endswith(".jsonl"):
+        return encoder.encode(selection.records)
+    lines = encoder.encode_lines(selection.records)
+    return lines if len(lines) <= SAMPLED else encoder.encode_lines(_examples_first(selection.records))
+
+
+def _examples_first(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Move up each record that is the first with some key, or with some type of value under a key."""
+    seen: set[tuple[Any, ...]] = set()
+    examples: list[dict[str, Any]] = []
+    rest: list[dict[str, Any]] = []
+    for record in records:
+        known = len(seen)
+        seen.update(_shape(record))
+        (examples if len(seen) > known else rest).append(record)
+    return examples + rest
+
+
+def _shape(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
+    yield *path, type(value)
+    if isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else ((0, part) for part in value):
+            yield from _shape(part, (*path, key))
+
+
+def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[str, Selection]) -> bytes:
+    answers = judgement.answers
+    manifest: dict[str, Any] = {
+        "format": FORMAT,
+        "crowdjury": version("crowdjury"),
+        "policy": judgement.policy.model_dump(mode="json"),
+        "options": options,
+        "tasks": len(judgement.data),
+        "votes": int(((answers["reason"] == "") & ~answers["gold"]).sum()),
+        "gold": int(answers["gold"].sum()),
+        "set_aside": {reason: int(count) for reason, count in sorted(judgement.set_aside.items())},
+        "unjudged": dict(judgement.unjudged),
+        "warnings": [*judgement.warnings, *(note for selection in selections.values() for note in selection.notes)],
+        "files": {
+            name: {"rows": len(selection.records), "left_out": dict(sorted(selection.left_out.items()))}
+            for name, selection in selections.items()
+        },
+        "not_written": _obstacles(judgement),
+    }
+    return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"

@@ -1,0 +1,43 @@
+"""Tasks for Label Studio to import, each with the consensus as its one annotation."""
+
+from collections import Counter
+from typing import Any
+
+from crowdjury.kinds.training import TIE, ExportOptions, Selection, not_asked, why_left_out
+from crowdjury.labelstudio.predictions import result_items
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.tasks import Id
+
+
+def obstacle(judgement: Judgement) -> str | None:
+    if judgement.questions and all(question.to_name for question in judgement.questions):
+        return None
+    return "the labeling config is unknown" if judgement.questions else "there is no question"
+
+
+def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
+    questions = {question.name: question for question in judgement.questions}
+    judged = judgement.tasks[judgement.tasks["label"].notna() & ~not_asked(judgement)]
+    if not options.include_unsettled:
+        judged = judged[~judged["in_doubt"]]
+    results: dict[Id, list[dict[str, Any]]] = {}
+    for task, name, label in zip(judged["task"], judged["question"], judged["label"], strict=True):
+        if (items := result_items(questions[name], label)) is not None:
+            results.setdefault(task, []).extend(items)
+
+    statuses = judgement.statuses
+    reasons = why_left_out(statuses["confidence"], statuses["status"], options).tolist()
+    records, left_out = [], Counter[str]()
+    for task, confidence, reason in zip(statuses.index, statuses["confidence"].tolist(), reasons, strict=True):
+        if reason or task not in results:
+            left_out[reason or TIE] += 1
+            continue
+        records.append(
+            {
+                "data": judgement.data[task] or {"task": task},
+                "meta": {"crowdjury": {"task": task, "confidence": confidence}},
+                # An import that does not say otherwise flags its annotations as ground truth.
+                "annotations": [{"result": results[task], "ground_truth": False}],
+            }
+        )
+    return Selection(records, left_out)

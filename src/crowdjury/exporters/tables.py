@@ -1,0 +1,83 @@
+"""The four tables, as CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from crowdjury import kinds
+from crowdjury.model.fields import as_cell
+from crowdjury.model.judgement import Judgement
+
+# fmt: off
+COLUMNS = {
+    "tasks.csv": [
+        "task", "question", "label", "winner", "side", "confidence", "difficulty", "hard", "votes", "status", "gold",
+    ],
+    "workers.csv": [
+        "worker", "name", "question", "votes", "accuracy", "accuracy_low", "accuracy_high", "accuracy_easy",
+        "accuracy_hard", "side_bias",
+    ],
+    "ranking.csv": ["item", "question", "group", "rank", "rank_low", "rank_high", "score"],
+    "pairs.csv": ["winner", "loser", "question", "group", "confidence", "difficulty", "hard", "votes", "overturned"],
+}
+# fmt: on
+DATA_PREFIX = "data."
+
+_COUNTS = ("votes", "rank", "rank_low", "rank_high")
+
+
+def table(judgement: Judgement, name: str) -> pd.DataFrame:
+    """One of COLUMNS' tables. The tasks' own data follows the columns of tasks.csv."""
+    if name == "tasks.csv":
+        return _tasks(judgement)
+    if name == "workers.csv":
+        workers = judgement.workers
+        found = workers.assign(name=[judgement.names.get(worker) for worker in workers["worker"]])
+        own = [column for question in judgement.questions for column in kinds.of(question).worker_columns]
+    else:
+        found, own = judgement.ranking if name == "ranking.csv" else judgement.pairs, []
+    return found.reindex(columns=list(dict.fromkeys([*COLUMNS[name], *own]))).astype(
+        {column: "Int64" for column in _COUNTS if column in COLUMNS[name]}
+    )
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(as_cell, frame.columns))
+    writer.writerows(zip(*(_cells(column) for _, column in frame.items()), strict=True))
+    return text.getvalue().encode(errors="replace")
+
+
+def _cells(column: pd.Series) -> Iterable[Any]:
+    values = column.astype(object).where(column.notna(), None).tolist()
+    return values if column.dtype.kind in "biuf" else map(as_cell, values)
+
+
+def _tasks(judgement: Judgement) -> pd.DataFrame:
+    tasks = judgement.tasks
+    columns = [column for question in judgement.questions for column in kinds.of(question).task_columns]
+    ours = tasks.reindex(columns=list(dict.fromkeys([*COLUMNS["tasks.csv"], *columns])))
+    rows = [judgement.data[task] for task in tasks["task"]]
+    fields = list(dict.fromkeys(field for row in rows for field in row))
+    own = {
+        name: pd.Series([row.get(field) for row in rows], index=ours.index, dtype=object)
+        for field, name in _free_names(fields, ours.columns).items()
+    }
+    return pd.concat([ours, pd.DataFrame(own, index=ours.index)], axis=1)
+
+
+def _free_names(fields: list[str], reserved: Iterable[str]) -> dict[str, str]:
+    """A field keeps its name unless a column of ours has it, in any letter case: databases ignore case."""
+    ours = set(reserved)
+    taken = {field.casefold() for field in fields} | ours
+    names = {field: field for field in fields}
+    for field in fields:
+        if field.casefold() in ours:
+            while names[field].casefold() in taken:
+                names[field] = DATA_PREFIX + names[field]
+            taken.add(names[field].casefold())
+    return names

@@ -1,0 +1,159 @@
+"""Tell which fields of a task were shown on each side, and which only name their authors."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import islice
+from statistics import fmean
+from typing import Any
+
+from crowdjury.errors import UserError
+from crowdjury.importers.options import InputOptions
+from crowdjury.importers.sheet import NAMES, listing
+from crowdjury.kinds.comparison.layout import is_comparison
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.fields import Data, field_value, item_name, plain, twin_fields
+from crowdjury.model.policy import Policy
+from crowdjury.model.questions import Question, Shown
+
+_CONTENT = re.compile("response|answer|conversation|completion|output|text|summary")
+_AUTHOR = re.compile("model|system|author|policy|generator|method|checkpoint|llm")
+_PROMPT = re.compile("|".join(name for tier in NAMES["prompt"] for name in tier))
+_NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+(e[-+]?[0-9]+)?")
+_PICTURE = re.compile(r"\S+\.(png|jpe?g|gif|webp|bmp|svg)(\?\S*)?|data:image/.*", re.IGNORECASE | re.DOTALL)
+
+
+def authors_of(named: tuple[str, str], data: Data, surely: bool = False) -> tuple[str, str] | None:
+    """The fields that `named` are the authors of, as model_a is of response_a: there are more texts than authors."""
+    others = [twins for twins in twin_fields(fields_of(data)) if not {*twins} & {*named}]
+    content = [twins for twins in others if _CONTENT.search(plain(twins[0])) and _is_worded(twins[0], data)]
+    if surely:
+        return content[0] if content else None
+    # A score or a length for each side varies too, but nobody is shown one.
+    content += [twins for twins in others if _tag(twins[0], data) == "image"]
+    return next((twins for twins in content if _distinct(twins, data) > _distinct(named, data)), None)
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def leaderboard_hints(ballots: Ballots, policy: Policy) -> list[str]:
+    """Where answers are compared and the data also names the models that wrote them."""
+    for question in ballots.form.questions:
+        own = policy.question(question.name)
+        if question.left and question.right and own.left_item in (None, question.left.field):
+            shown, models = (question.left.field, question.right.field), _models(ballots.data)
+            if (
+                models
+                and is_comparison(question, own)
+                and _distinct(shown, ballots.data) > _distinct(models, ballots.data)
+            ):
+                return [f"The tasks name the models. For their leaderboard too, pass {_flags(models)}."]
+    return []
+
+
+def fields_of(data: Data) -> list[str]:
+    return list(dict.fromkeys(field for row in data.values() for field in row))
+
+
+def place_sides(
+    ballots: Ballots, policy: Policy, options: InputOptions
+) -> tuple[Ballots, dict[str, Mapping[str, Any]]]:
+    """An export's questions with their sides, and the settings that --left and --right stand for."""
+    questions, notes, fields = [], list(ballots.notes), fields_of(ballots.data)
+    settings: dict[str, dict[str, str]] = {}
+    left, right, group, prompt = (
+        [_field(name, ballots.data, fields) for name in options.named(role) if name]
+        for role in ("left", "right", "group", "prompt")
+    )
+    flags = left + right if left and right else []
+    for question in ballots.form.questions:
+        own = policy.question(question.name)
+        items = flags or [name for name in (own.left_item, own.right_item) if name]
+        if is_comparison(question, own):
+            settings[question.name] = {"group": group[0]} if group else {}
+            question = replace(question, context=tuple(map(Shown, prompt)) or question.context)
+        if is_comparison(question, own) and items:
+            if not question.left:
+                question = _with_sides(question, (items[0], items[1]), ballots.data, fields)
+            if flags and question.left and question.left.field != flags[0]:
+                settings[question.name] |= {"left_item": flags[0], "right_item": flags[1]}
+        elif is_comparison(question, own) and not question.left:
+            notes.append(
+                f"The export does not say what {question.name!r} showed on each side, so each task gets a side and "
+                f"nothing is ranked. {_sides_hint(ballots.data)}"
+            )
+        questions.append(question)
+    if flags and questions and not any(is_comparison(each, policy.question(each.name)) for each in questions):
+        raise UserError(
+            "--left and --right are for comparisons, and there is no Pairwise control. If a Choices control names "
+            f"sides, map its choices with `sides` under [defaults.questions.{questions[0].name}] in the config file."
+        )
+    form = replace(ballots.form, questions=tuple(questions))
+    return replace(ballots, form=form, notes=tuple(notes)), {name: own for name, own in settings.items() if own}
+
+
+def _sides_hint(data: Data) -> str:
+    if models := _models(data):
+        return f"For a leaderboard of the models, pass {_flags(models)}."
+    twins = twin_fields(fields_of(data))
+    worded = [each for each in twins if _is_worded(each[0], data)] or twins
+    # Of ids, titles and the things themselves, the things are the longest.
+    best = max(worded, key=lambda each: (_tag(each[0], data) == "image", _length(each[0], data)), default=None)
+    return f"To say it, pass --label-config FILE, or {_flags(best or ('FIELD', 'FIELD'))}."
+
+
+def _flags(twins: tuple[str, str]) -> str:
+    return f"--left {shlex.quote(twins[0])} --right {shlex.quote(twins[1])}"
+
+
+def _models(data: Data) -> tuple[str, str] | None:
+    """Twin fields that are named as authors are, and whose values come back from task to task."""
+    named = [twins for twins in twin_fields(fields_of(data)) if _AUTHOR.search(plain(twins[0]))]
+    short = [twins for twins in named if _is_worded(twins[0], data) and _length(twins[0], data) < 100]
+    return next((twins for twins in short if 1 < _distinct(twins, data) <= max(2, len(data))), None)
+
+
+def _texts(field: str, data: Data) -> list[str]:
+    return [text for row in islice(data.values(), 1000) if (text := item_name(field_value(row, field)))]
+
+
+def _is_worded(field: str, data: Data) -> bool:
+    """Not a length or a score, which nobody is asked to compare."""
+    return not all(map(is_number, _texts(field, data)))
+
+
+def _length(field: str, data: Data) -> float:
+    return fmean(map(len, _texts(field, data) or [""]))
+
+
+def _field(name: str, data: Data, fields: list[str]) -> str:
+    name = name.removeprefix("$")
+    if not data or any(field_value(row, name) is not None for row in data.values()):
+        return name
+    if not (alike := [field for field in fields if plain(field) == plain(name)]):
+        raise UserError(f"No task has the field {name!r}. They have {listing(fields)}.")
+    return alike[0]
+
+
+def _with_sides(question: Question, items: tuple[str, str], data: Data, fields: list[str]) -> Question:
+    left, right = (Shown(field, _tag(field, data)) for field in authors_of(items, data) or items)
+    prompts = [field for tier in NAMES["prompt"] for field in fields if plain(field) in tier and field not in items]
+    if not any(_is_worded(field, data) for field in prompts):
+        # Such as input_report or user_prompt. A type, a language or an id is one word.
+        sided = {field for twins in twin_fields(fields) for field in twins}
+        alike = [field for field in fields if field not in sided and _PROMPT.search(plain(field))]
+        prompts = [field for field in alike if any(" " in text for text in _texts(field, data))]
+        prompts = [] if prompts[1:] else prompts
+    return replace(question, left=left, right=right, context=question.context or tuple(map(Shown, prompts[:1])))
+
+
+def _tag(field: str, data: Data) -> str:
+    first = next((value for row in data.values() if (value := field_value(row, field))), "")
+    return "image" if isinstance(first, str) and _PICTURE.fullmatch(first) else "text"
+
+
+def _distinct(fields: tuple[str, str], data: Data) -> int:
+    return len({item_name(field_value(row, field)) for row in data.values() for field in fields})

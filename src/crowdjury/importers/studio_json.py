@@ -1,0 +1,143 @@
+"""Read Label Studio's JSON export, with the same code that reads a live project."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypedDict
+
+import msgspec
+
+from crowdjury import kinds
+from crowdjury.errors import UserError
+from crowdjury.importers.controls import guess_form
+from crowdjury.importers.formats import Export, not_text
+from crowdjury.importers.limits import MAX_NESTING, too_deep
+from crowdjury.importers.source import UNKNOWN_WORKER, Source
+from crowdjury.judge.ballots import collect_ballots, read_answer
+from crowdjury.labelstudio.tasks import read_task
+from crowdjury.model.questions import Form, Question
+from crowdjury.model.tasks import Id, Item, Task
+
+Progress = Callable[[int, int], None]  # told the tasks read so far, and their number
+_Result = tuple[Item, ...]
+
+
+class _Person(TypedDict, total=False):
+    id: int | str | None
+    email: str | None
+    first_name: str | None
+    last_name: str | None
+
+
+class _Prediction(TypedDict, total=False):
+    id: int | None
+    model_version: Any
+
+
+class _Annotation(TypedDict, total=False):
+    """What `read_task` uses, with the types that it relies on. The rest, most of a file, is never built."""
+
+    id: int | None
+    completed_by: int | str | _Person | None
+    updated_by: Any
+    last_action: Any
+    result: Any
+    was_cancelled: bool | None
+    ground_truth: bool | None
+    created_at: str | None
+    updated_at: str | None
+    lead_time: float | None
+    prediction: _Prediction | None
+    parent_prediction: int | None
+
+
+class _Task(TypedDict, total=False):
+    id: int | str | None
+    data: dict[str, Any] | None
+    annotations: list[_Annotation] | None
+    drafts: list[Any] | None
+    predictions: list[int | _Prediction] | None
+    project: Any
+
+
+def read_export(export: Export, form: Form | None, progress: Progress) -> Source:
+    """Empties `export`, so that the file's bytes are freed before the table of answers is built."""
+    decode = msgspec.json.Decoder(_Task, strict=False).decode
+    tasks: dict[Id, Task] = {}
+    shared: dict[_Result, _Result] = {}
+    results = Counter[_Result]()
+    targets: dict[str, str] = {}
+    people: dict[Id, _Person] = {}
+    projects = set()
+    for number, entry in enumerate(export.tasks, 1):
+        try:
+            raw = decode(entry)
+            if too_deep(raw.get("data")):
+                raise RecursionError
+        except msgspec.DecodeError as error:
+            raise UserError(f"{export.where}, task {number} in the file: {error}. Mend it, or export again.") from None
+        except RecursionError:
+            limit = f"the limit of {MAX_NESTING} levels"
+            raise UserError(f"{export.where}, task {number} in the file: it is nested deeper than {limit}.") from None
+        except UnicodeDecodeError:
+            raise not_text(export.where) from None
+        if raw.get("id") is None:  # as in a file made for importing
+            raw["id"] = number
+        task = read_task(raw)
+        if tasks.setdefault(task.id, task) != task:
+            raise UserError(
+                f"{export.where}, task {number} in the file: an earlier task has the id {task.id!r} too. "
+                "Pass each export as a file of its own, with --key FIELD to merge them."
+            )
+        projects.add(str(raw.get("project")))
+        for annotation in raw.get("annotations") or ():
+            if isinstance(person := annotation.get("completed_by"), dict):
+                people[person.get("email") or person.get("id") or ""] = person
+        known = len(shared)
+        for each in task.annotations:
+            # A million votes hold only a few different results. One copy of each saves a fifth of the memory.
+            msgspec.structs.force_setattr(each, "items", shared.setdefault(each.items, each.items))
+            results[each.items] += 1
+        if len(shared) > known:
+            targets |= {control: target for control, target in _targets(raw).items() if not targets.get(control)}
+        if number % 5000 == 0:
+            progress(number, len(export.tasks))
+    export.tasks.clear()
+    entry = msgspec.Raw()  # even one entry keeps the whole file in memory
+
+    ballots = replace(
+        collect_ballots(tasks.values(), form or guess_form(_count_answers(results), targets)),
+        names={worker: name for worker, person in people.items() if (name := _name(person))},
+        # Such a worker is known by their email, and a policy may still list them by id.
+        emails={worker: str(person["id"]) for worker, person in people.items() if person.get("id")},
+    )
+    if len(ballots.answers) and ballots.answers["worker"].eq(UNKNOWN_WORKER).all():
+        ballots = replace(ballots, anonymous=True)
+    project = projects.pop() if len(projects) == 1 else ""
+    return Source(export.where, ballots, from_studio=True, project=int(project) if project.isdecimal() else None)
+
+
+def _count_answers(results: Counter[_Result]) -> Counter[tuple[str, str, bool]]:
+    """A control that answers twice in one result is asked per region, which is no single choice either."""
+    seen = Counter[tuple[str, str, bool]]()
+    for result, count in results.items():
+        times = Counter(answer.control for answer in result)
+        for answer in result:
+            fits = any(
+                read_answer(Question("", kind.name, answer.type), [answer]) is not None
+                for kind in kinds.every()
+                if answer.type in kind.types
+            )
+            seen[answer.control, answer.type, times[answer.control] == 1 and fits] += count
+    return seen
+
+
+def _targets(raw: _Task) -> dict[str, str]:
+    """The object that each control points at, which an import file must repeat."""
+    results = (annotation.get("result") for annotation in raw.get("annotations") or ())
+    items = (item for result in results if isinstance(result, list) for item in result if isinstance(item, dict))
+    return {str(item.get("from_name", "")): str(item.get("to_name") or "") for item in items}
+
+
+def _name(person: _Person) -> str:
+    return f"{person.get('first_name') or ''} {person.get('last_name') or ''}".strip()

@@ -1,0 +1,214 @@
+"""Read Label Studio's JSON-MIN, CSV and TSV exports: a row for each annotation, with answers and data side by side."""
+
+import re
+import shlex
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.importers.cells import form_of, read_cells
+from crowdjury.importers.options import InputOptions
+from crowdjury.importers.sheet import NAMES, Sheet, as_text, listing
+from crowdjury.importers.source import UNKNOWN_WORKER, Source, answer_table, lead_times
+from crowdjury.importers.spelling import join_ids
+from crowdjury.model.ballots import EMPTY, MISFIT, UNJUDGED, Ballots
+from crowdjury.model.fields import plain
+from crowdjury.model.questions import Form
+from crowdjury.model.tasks import Id
+
+_OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+_RENAMED = "_data_"  # the CSV export's mark on a data field that has a control's name
+_USUAL_CONTROLS = {*(name for tier in NAMES["label"][:2] for name in tier), "sentiment"}
+_ID = re.compile(r"(0|[1-9][0-9]{0,17})(\.0+)?")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
+_SIDE_CELL = re.compile(r"""\[\{["']selected["']""")
+_HISTORY_CELL = re.compile(r"""\[\{.*["']action["']""", re.DOTALL)
+
+
+def is_export(sheet: Sheet) -> bool:
+    return all(map(sheet.column, ("id", "annotator", "annotation_id")))
+
+
+def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
+    own = {name: column for name in _OWN if (column := sheet.column(name))}
+    sheet, notes = sheet.without_remarks()
+    workers = sheet.text(own["annotator"])
+    ids = _ids(sheet.filled(own["id"], "task id"))
+    annotated = (workers != "") | sheet.numbers(own["annotation_id"]).notna()
+    rest = [column for column in sheet.named() if column not in own.values() and not _is_history(sheet, column)]
+    rows = sheet.rows(annotated)
+    fields = _named_fields(sheet, form, options)
+    configured = _configured(sheet, form, any(annotated)) if form else {}
+    answering = {*configured.values(), *map(sheet.column, (*options.named("label"), *options.named("winner")))}
+    telling = [column for column in rest if column not in answering and plain(column) not in _USUAL_CONTROLS]
+    if options.key != "id" and rest[1:] and (field := _splits_ids(rows, telling, ids[annotated], workers[annotated])):
+        ids = _ids_by_key(sheet, field, options)
+    _check_constant(rows, fields, ids[annotated])
+    if form:
+        controls = configured
+    else:
+        unknown = [column for column in rest if column not in fields and not _is_agreement(sheet, column)]
+        controls = {column: column for column in _controls(rows, unknown, ids[annotated], options)}
+    choices = {question.name: question.choices for question in (form.questions if form else ())}
+    cells = {
+        name: read_cells(_typed(rows, column, choices.get(name)), choices.get(name, ()))
+        for name, column in controls.items()
+    }
+    form = form or form_of(cells, chosen=bool(options.named("label")))
+
+    seconds, untimed = lead_times(rows)
+    who = {
+        "task": ids[annotated],
+        "worker": _ids(workers[annotated].replace(["", "None", "{}"], UNKNOWN_WORKER)),
+        "annotation": _order(rows, own, ids[annotated]),
+        "seconds": seconds,
+    }
+    data = sheet.task_data([column for column in rest if column not in controls.values()], ids)
+    if any(column.startswith(_RENAMED) for column in rest):
+        data = {task: {name.removeprefix(_RENAMED): row[name] for name in row} for task, row in data.items()}
+    answers = _answers(rows.cells.index, who, cells, form)
+    return Source(sheet.where, Ballots(form, data, answers, notes=(*notes, *untimed)), from_studio=True)
+
+
+def _ids(text: pd.Series) -> pd.Series:
+    """Label Studio's ids are numbers, here as in its JSON."""
+    codes, names = pd.factorize(text)
+    ids: list[Id] = [int(found[1]) if (found := _ID.fullmatch(name)) else name for name in names]
+    return pd.Series(np.array(ids, dtype=object)[codes], text.index, object)
+
+
+def _is_history(sheet: Sheet, column: str) -> bool:
+    """Enterprise adds the columns `history` and `agreement`, but a task may have fields of those names too."""
+    return column == "history" and any(map(_HISTORY_CELL.match, sheet.text(column)))
+
+
+def _is_agreement(sheet: Sheet, column: str) -> bool:
+    return column == "agreement" and sheet.numbers(column).count() == sheet.text(column).ne("").sum()
+
+
+def _splits_ids(rows: Sheet, columns: list[str], tasks: pd.Series, workers: pd.Series) -> str | None:
+    """A column which shows that one id is several tasks: the CSV export puts a task's own `id` in place of its id."""
+    for column in rows.varying(columns, tasks) if rows.unit == "row" else ():
+        seen = pd.DataFrame({"task": tasks, "worker": workers, "value": rows.text(column)})
+        pairs = seen[["task", "value"]].drop_duplicates()
+        if len(pairs) < 3 or not pairs["value"].all() or pairs["value"].nunique() < 0.9 * len(pairs):
+            continue
+        split = seen[seen["task"].isin(pairs.loc[pairs["task"].duplicated(), "task"])]
+        # A comment differs from row to row as well. But nobody annotates twice, and no two people type the same.
+        again = split.drop_duplicates().duplicated(["task", "worker"]).any() and workers.nunique() > 1
+        if again or split["value"].duplicated(keep=False).all() or len(columns) == 1 == workers.nunique():
+            return column
+    return None
+
+
+def _ids_by_key(sheet: Sheet, field: str, options: InputOptions) -> pd.Series:
+    if not options.key:
+        sheet.fail(
+            f"rows with one 'id' differ in {field!r}, so the tasks' own field 'id' has replaced Label Studio's. "
+            f"Export as JSON, or pass --key {shlex.quote(field)}. If the ids are right, pass --key id."
+        )
+    return sheet.filled(sheet.column(_RENAMED + options.key) or sheet.given(options.key), "key")
+
+
+def _typed(rows: Sheet, column: str, choices: tuple[str, ...] | None) -> pd.Series:
+    """A labeling config's choice may begin or end with a space."""
+    text = rows.text(column)
+    return rows.cells[column].where(rows.cells[column].isin(choices), text) if choices else text
+
+
+def _named_fields(sheet: Sheet, form: Form | None, options: InputOptions) -> list[str]:
+    """The columns that say what a task is or compares."""
+    sides = [
+        side.field for question in (form.questions if form else ()) for side in (question.left, question.right) if side
+    ]
+    names = filter(None, (*options.named("left"), *options.named("right"), options.key, *sides))
+    return [column for name in names if (column := sheet.column(_RENAMED + name) or sheet.column(name))]
+
+
+def _check_constant(rows: Sheet, fields: list[str], tasks: pd.Series) -> None:
+    for field in fields:
+        values = join_ids(rows.text(field))
+        if (other := values != values.groupby(pd.factorize(tasks)[0]).transform("first")).any():
+            row = other.idxmax()
+            rows.fail(f"task {tasks[row]!r} has another {field!r} in an earlier row. Make them the same.", row)
+
+
+def _configured(sheet: Sheet, form: Form, annotated: bool) -> dict[str, str]:
+    names = [*(question.name for question in form.questions), *(name for name, _ in form.unjudged)]
+    controls = {name: column for name in names if (column := sheet.column(name))}
+    if annotated and not controls:
+        sheet.fail(
+            f"none of its columns ({listing(sheet.cells)}) is a control of the labeling config ({listing(names)}). "
+            "Give --label-config the config of the project that it was exported from."
+        )
+    return controls
+
+
+def _controls(rows: Sheet, columns: list[str], tasks: pd.Series, options: InputOptions) -> list[str]:
+    """The columns of answers. Nothing in the file marks them, but a task's data is the same in all its rows."""
+    if rows.cells.empty:
+        return []
+    if named := [rows.given(name) for role in ("label", "winner") for name in options.named(role) if name]:
+        return named
+    varying = rows.varying(columns, tasks)
+    sure = [column for column in columns if f"{_RENAMED}{column}" in columns or _holds_sides(rows, column)]
+    order = list(rows.cells)
+    if rows.unit == "record" and "id" in order and order.index("id"):
+        # JSON-MIN has the data, then the id, then the answers. But a task's own id leaves more data after it.
+        between = [
+            name for name in order[order.index("id") + 1 : order.index(rows.given("annotator"))] if name in columns
+        ]
+        first = next(
+            (at for at, name in enumerate(between) if name in (*varying, *sure) or plain(name) in _USUAL_CONTROLS), 0
+        )
+        sure += [column for column in between[first:] if rows.text(column).nunique() <= min(10, tasks.nunique() / 2)]
+    if found := [column for column in columns if column in varying or column in sure]:
+        return [column for column in found if column in sure or not _edited_data(rows.text(column), tasks)] or found
+    usual = [column for column in columns if plain(column) in _USUAL_CONTROLS]
+    repeating = [column for column in columns if rows.text(column).nunique() <= tasks.nunique() / 2]
+    if len(usual) == 1 and set(repeating) <= set(usual):
+        return usual
+    if not usual and len(repeating) == 1:
+        return repeating
+    return rows.fail(
+        f"nothing shows which of {listing(columns)} holds the answers. "
+        "Name it with --column label=NAME, or give --label-config FILE."
+    )
+
+
+def _edited_data(values: pd.Series, tasks: pd.Series) -> bool:
+    """A text that was edited in a row or two: still each task has its own, and most have just one."""
+    pairs = pd.DataFrame({"task": tasks, "value": values}).drop_duplicates()
+    return pairs["value"].is_unique and len(pairs) < 1.5 * tasks.nunique() and tasks.nunique() > 3
+
+
+def _holds_sides(rows: Sheet, column: str) -> bool:
+    first = next((cell for cell in rows.cells[column] if cell), "")
+    return bool(_SIDE_CELL.match(as_text(first).replace(" ", "")))
+
+
+def _order(rows: Sheet, own: dict[str, str], tasks: pd.Series) -> np.ndarray:
+    """Number the annotations by last edit, as a live project does; by id if a spreadsheet rewrote the times."""
+    keys = [rows.numbers(own["annotation_id"]).to_numpy()]
+    if "updated_at" in own:
+        stamps = rows.text(own["updated_at"]).to_numpy()
+        keys += [stamps] if all(map(_ISO_TIME.match, stamps)) else []
+    return np.lexsort([*keys, pd.factorize(tasks)[0]]).argsort() + 1
+
+
+def _answers(index: pd.Index, who: dict[str, Any], cells: dict[str, pd.DataFrame], form: Form) -> pd.DataFrame:
+    reasons = pd.Series(EMPTY, index, object)
+    for read in cells.values():
+        reasons[read["value"] != ""] = UNJUDGED
+    blank = answer_table(index, **who, question="", answer="", reason=reasons)
+    tables, answered = [], pd.Series(False, index)
+    for question in form.questions:
+        if (read := cells.get(question.name)) is not None:
+            filled = read["value"] != ""
+            fits = read["value"].notna() & (read["kind"] == question.type)
+            reason = np.where(fits, "", MISFIT).astype(object)
+            answers = answer_table(index, **who, question=question.name, answer=read["value"].fillna(""), reason=reason)
+            tables.append(answers[filled])
+            answered |= filled
+    return pd.concat([*tables, blank[~answered]], ignore_index=True)

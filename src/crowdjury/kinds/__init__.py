@@ -1,0 +1,30 @@
+"""The table of kinds of question. Each has a folder here, and nothing outside asks which one it holds."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import Question
+
+if TYPE_CHECKING:
+    from crowdjury.kinds.protocol import Kind
+
+NAMES = ("label", "comparison")
+
+
+def named(name: str) -> "Kind":
+    # Imported on first use, so that the command line and the server start without SciPy and pandas.
+    return import_module(f"{__name__}.{name}.kind").KIND
+
+
+def every() -> list["Kind"]:
+    return list(map(named, NAMES))
+
+
+def of(question: Question) -> "Kind":
+    return named(question.kind)
+
+
+def under_policy(question: Question, policy: QuestionPolicy) -> Question:
+    """The question as the policy has it: with `sides`, a Choices control is a comparison."""
+    return next((taken for kind in every() if (taken := kind.take_over(question, policy))), question)

@@ -1,0 +1,114 @@
+"""Run a ranking engine on one question's votes."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.engines import pairs
+from crowdjury.kinds.comparison.layout import Layout, lay_out
+from crowdjury.kinds.protocol import Fit
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import Question
+
+NO_ITEM = "task lacks an item field"
+
+
+def fit_comparisons(question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
+    layout = lay_out(question, policy, ballots.data)
+    placed = answers["task"].isin(layout.sides.index)
+    lost, answers = answers.index[~placed], answers[placed]
+    frame = answers[["task", "worker"]].join(layout.sides, on="task")
+    frame["side"] = answers["value"].where(answers["value"] != "tie")
+    if mirrored := answers["mirrored"].any():  # the engine learns side bias from what each annotator saw
+        seen = frame.rename(columns={"left": "right", "right": "left"})
+        seen["side"] = frame["side"].map({"left": "right", "right": "left"})
+        frame = pd.concat([frame[~answers["mirrored"]], seen[answers["mirrored"]]]).loc[frame.index]
+    if ballots.repeats_count:
+        result = _rank_every_row(frame, answers["gold"], policy.engine or "cgem")
+    else:
+        result = _rank(frame, answers["gold"], policy.engine or "cgem", layout.per_task)
+
+    tasks = result.tasks.rename(columns={"side": "verdict"}).astype({"verdict": object})
+    if mirrored:  # the engine's side is the one that most annotators saw
+        sides = layout.sides.reindex(tasks.index)
+        named = (tasks["verdict"] != "tie") & (sides["left"] != sides["right"])
+        tasks.loc[named, "verdict"] = (tasks["winner"] == sides["left"]).map({True: "left", False: "right"})
+        answers = answers[~answers["mirrored"]]
+    tasks["label"] = _choices_for(tasks["verdict"], policy, answers) if policy.sides else tasks["verdict"]
+    tasks = tasks.assign(side=tasks["verdict"]).reindex(pd.Index(list(ballots.data), dtype=object))
+    if layout.ranked or question.left:
+        tasks = tasks.join(layout.sides[["left", "right"]])
+    else:
+        tasks["winner"] = None  # the items are unknown, so only the side can be named
+    if layout.ranked:
+        tasks = tasks.join(_ranks(layout.sides, result.items))
+    if not layout.per_task:
+        tasks[["unit", "mirrored"]] = _units(layout, tasks.index)
+    return Fit(
+        replace(question, per_task=layout.per_task, ranked=layout.ranked),
+        tasks,
+        result.workers,
+        result.weights,
+        result.converged,
+        ranking=result.items if layout.ranked else pd.DataFrame(),
+        pairs=result.pairs if layout.ranked else pd.DataFrame(),
+        set_aside={NO_ITEM: lost},
+        notes=layout.notes,
+    )
+
+
+def _units(layout: Layout, tasks: pd.Index) -> pd.DataFrame:
+    """Tasks that show one pair are one unit, with the sides of the first of them."""
+    sides = layout.sides.reindex(index=tasks, columns=["group", "left", "right"]).to_numpy(object, na_value="")
+    placed, first = tasks.isin(layout.sides.index), dict[object, int]()
+    keys = ((group, frozenset(pair)) if placed[at] else at for at, (group, *pair) in enumerate(sides.tolist()))
+    unit = np.array([first.setdefault(key, at) for at, key in enumerate(keys)], int)
+    return pd.DataFrame({"unit": unit, "mirrored": sides[:, 1] != sides[unit, 1]}, tasks)
+
+
+def _rank(frame: pd.DataFrame, is_gold: pd.Series, engine: str, per_task: bool) -> pairs.RankingResult:
+    gold = frame[is_gold].drop(columns="worker") if is_gold.any() else None
+    return pairs.infer_ranking(frame[~is_gold], engine, gold, per_task)
+
+
+def _rank_every_row(frame: pd.DataFrame, is_gold: pd.Series, engine: str) -> pairs.RankingResult:
+    """An engine takes one vote a worker on a task, so repeats go to copies of it, which share its verdict."""
+    codes, ids = pd.factorize(frame["task"])
+    repeat = frame.groupby([codes, frame["worker"], is_gold], sort=False).cumcount()
+    result = _rank(frame.assign(task=codes + repeat * len(ids)), is_gold, engine, per_task=False)
+    tasks = result.tasks.reindex(range(len(ids))).set_axis(ids)
+    tasks["votes"] = frame.loc[~is_gold, "task"].value_counts().reindex(ids, fill_value=0)
+    weights = result.weights.assign(task=ids[result.weights["task"].to_numpy(int) % max(len(ids), 1)])
+    weights = weights.groupby(["task", "worker"], as_index=False, sort=False)["weight"].mean()
+    return replace(result, tasks=tasks, weights=weights)
+
+
+def _choices_for(verdicts: pd.Series, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.Series:
+    """Several choices may mean one side. Show the expert's, else the one that most of the task's voters used."""
+    agreeing = answers[answers["value"] == answers["task"].map(verdicts)]
+    counts = agreeing.groupby(["task", "answer"], as_index=False, sort=False).agg(
+        gold=("gold", "any"), votes=("gold", "size")
+    )
+    favourite = counts.sort_values(["gold", "votes", "answer"]).drop_duplicates("task", keep="last")
+    first_choice = {side: choice for choice, side in reversed(policy.sides.items())}
+    chosen = favourite.set_index("task")["answer"].astype(object).reindex(verdicts.index)
+    return chosen.where(chosen.notna(), verdicts.map(first_choice))
+
+
+def _ranks(sides: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
+    """For each task, both items' ranks and the size of the group that they are ranked in."""
+    table = items.rename_axis("item").reset_index().astype({"item": object, "group": object})
+    table["size"] = table.groupby("group", sort=False)["rank"].transform("size")
+    by = ["group"] if "group" in sides else []
+    found = {
+        side: sides.merge(table, how="left", left_on=[*by, side], right_on=[*by, "item"]) for side in ("left", "right")
+    }
+    columns = {
+        "group": found["left"]["group"],
+        "left_rank": found["left"]["rank"].astype("Int64"),
+        "right_rank": found["right"]["rank"].astype("Int64"),
+        "ranked_items": found["left"]["size"].astype("Int64"),
+    }
+    return pd.DataFrame(columns).set_axis(sides.index)

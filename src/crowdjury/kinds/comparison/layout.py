@@ -1,0 +1,107 @@
+"""Work out what a comparison project compares: its items, its groups, and whether tasks share verdicts."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from crowdjury.errors import UserError
+from crowdjury.kinds.comparison.extras import travelling, unexplained
+from crowdjury.model.fields import Data, item_name, root
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import OBJECTS, Question, Shown, shown_value
+
+# Items recur when this share of tasks have one in common with another task. A few duplicates do not make a ranking.
+RECURRING = 0.1
+
+
+@dataclass(frozen=True)
+class Layout:
+    sides: pd.DataFrame  # index task: left, right, and group where the data gives one; lacks tasks without items
+    per_task: bool  # a task's verdict comes from its own votes
+    ranked: bool  # a ranking of the items means something
+    notes: tuple[str, ...] = ()  # what the user should know about the guess
+
+
+def lay_out(question: Question, policy: QuestionPolicy, data: Data) -> Layout:
+    shown = (question.left, question.right) if question.left and question.right else None
+    named = (Shown(policy.left_item), Shown(policy.right_item)) if policy.left_item and policy.right_item else None
+    items = named or shown
+    if items is None:
+        sides = pd.DataFrame({side: [f"{task}:{side}" for task in data] for side in ("left", "right")}, dtype=object)
+        return Layout(sides.set_axis(pd.Index(list(data), dtype=object)), per_task=True, ranked=False)
+
+    columns = {"left": items[0], "right": items[1]} | ({"group": Shown(policy.group)} if policy.group else {})
+    sides = pd.DataFrame({name: _column(data, source) for name, source in columns.items()})
+    for name, source in columns.items():
+        if data and sides[name].isna().all():
+            known = ", ".join(map(repr, next(iter(data.values()))))
+            raise UserError(
+                f"No task has the field {source.field!r} that question {question.name!r} needs. They have {known}."
+            )
+    sides = sides.dropna()
+
+    if policy.per_task is not None:
+        return Layout(sides, policy.per_task, ranked=bool(named) or not policy.per_task or _recur(sides))
+    if named and _stand_for_many(sides, question, data):
+        return Layout(sides, per_task=True, ranked=True)
+
+    placed = {field for source in (*columns.values(), *(shown or ())) for field in source.fields}
+    placed |= {each.field for each in question.context if each.is_serial}
+    seen = _table(data, [each.field for each in question.context if each.field not in placed], sides.index)
+    context = _joined(seen.drop(columns=travelling(sides, seen)))
+    ranked = bool(named) or _recur(sides)
+    # A comparison holds only under its own prompt, so items are ranked within each prompt or not at all.
+    if policy.group and (context.groupby(sides["group"]).nunique() > 1).any():
+        return Layout(sides, per_task=True, ranked=ranked)
+    pooled = sides if policy.group or context.nunique() <= 1 else sides.assign(group=context)
+    if not _recur(pooled):
+        return Layout(sides, per_task=True, ranked=ranked)
+
+    explained = {*placed, *seen, *map(root, (*placed, *seen))}
+    others = [field for field in dict.fromkeys(key for row in data.values() for key in row) if field not in explained]
+    # A table says nothing of a screen, but an export without its config may have shown any of its fields.
+    maybe_shown = bool(question.to_name) and not question.from_config
+    if field := unexplained(pooled, _table(data, others, sides.index), maybe_shown):
+        note = (
+            f"Tasks that share items in {question.name!r} differ in {field!r}, so each is judged by its own votes. "
+            f"If that field does not matter, set per_task = false. To rank within it, set group = {field!r}."
+        )
+        return Layout(pooled, per_task=True, ranked=True, notes=(note,))
+    return Layout(pooled, per_task=False, ranked=True)
+
+
+def _column(data: Data, shown: Shown) -> pd.Series:
+    values = [item_name(shown_value(row, shown)) for row in data.values()]
+    return pd.Series(values, index=pd.Index(list(data), dtype=object), dtype=object)
+
+
+def _table(data: Data, fields: list[str], index: pd.Index) -> pd.DataFrame:
+    """The text of each field that some task has."""
+    columns = {field: _column(data, Shown(field)).reindex(index) for field in fields}
+    return pd.DataFrame({field: text.fillna("") for field, text in columns.items() if text.notna().any()}, index)
+
+
+def _joined(table: pd.DataFrame) -> pd.Series:
+    return pd.Series([" | ".join(parts) for parts in table.to_numpy(object)], table.index, dtype=object)
+
+
+def _recur(sides: pd.DataFrame) -> bool:
+    both = pd.concat([sides.drop(columns="right"), sides.drop(columns="left").rename(columns={"right": "left"})])
+    both = both.reset_index(names="task").drop_duplicates()  # an item on both sides of one task has not recurred
+    shared = both.loc[both.drop(columns="task").duplicated(keep=False), "task"].nunique()
+    return shared > 0 and shared >= RECURRING * len(sides)
+
+
+def _stand_for_many(sides: pd.DataFrame, question: Question, data: Data) -> bool:
+    """Whether a named item is the author of what is shown (a model), and not merely its id."""
+    if not (question.left and question.right):
+        return sum(shown.tag in OBJECTS for shown in question.context) > 2
+    shown = pd.concat([_column(data, side).reindex(sides.index) for side in (question.left, question.right)])
+    pairs = pd.DataFrame({"item": [*sides["left"], *sides["right"]], "shown": shown.to_numpy()})
+    if "group" in sides:
+        pairs["group"] = [*sides["group"]] * 2
+    return bool(pairs.drop_duplicates().drop(columns="shown").duplicated().any())
+
+
+def is_comparison(question: Question, policy: QuestionPolicy) -> bool:  # SHIM
+    return question.type == "pairwise" or bool(policy.sides)

@@ -1,0 +1,35 @@
+"""One tag of a labeling config, read as Label Studio's editor reads it."""
+
+from xml.etree.ElementTree import Element
+
+
+class Control:
+    """The editor ignores the letter case of tags and of attributes' names."""
+
+    def __init__(self, element: Element) -> None:
+        self.element, self.tag = element, element.tag.lower()
+        self.attributes = {key.lower(): value for key, value in element.attrib.items()}
+
+    def get(self, attribute: str) -> str:
+        return self.attributes.get(attribute, "")
+
+    def is_on(self, attribute: str) -> bool:
+        return self.get(attribute).lower() == "true"
+
+    @property
+    def targets(self) -> list[str]:
+        return [name.strip() for name in self.get("toname").split(",")]
+
+    @property
+    def stored(self) -> str:
+        """What a result holds for this option: its alias in place of its value."""
+        return self.get("alias") or self.get("value")
+
+    @property
+    def options(self) -> list["Control"]:
+        """Its Choice tags, without those of a follow-up inside it."""
+        found = []
+        for child in map(Control, self.element):
+            if child.tag != "choices":
+                found += [child, *child.options] if child.tag == "choice" else child.options
+        return found

@@ -1,0 +1,1 @@
+"""One class out of several: a Choices control with one choice ticked."""

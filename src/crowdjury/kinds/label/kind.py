@@ -1,0 +1,72 @@
+"""A label's answer is the name of a class."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+import pandas as pd
+
+from crowdjury.engines import labels
+from crowdjury.kinds.choices import classes, map_labels, read_choice, write_choice
+from crowdjury.kinds.control import Control
+from crowdjury.kinds.label import soft_labels
+from crowdjury.kinds.protocol import Fit, Kind, Value
+from crowdjury.kinds.training import TrainingFile
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import VARIABLE, Question
+
+
+class Label(Kind):
+    name, types, engines = "label", ("choices",), labels.ENGINES
+    training: ClassVar[Mapping[str, TrainingFile]] = {
+        "labels.jsonl": TrainingFile(soft_labels.obstacle, soft_labels.soft_labels)
+    }
+
+    def configure(self, control: Control, question: Question) -> Question | str:
+        choices = tuple(dict.fromkeys(filter(None, (option.stored for option in control.options))))
+        if control.get("choice").lower() == "multiple":
+            return "it allows several choices"
+        if control.is_on("allownested"):
+            return "its choices are nested"
+        if "$" in control.get("value"):
+            return "its choices differ from task to task"
+        if any(VARIABLE.search(option.stored) for option in control.options if not option.get("alias")):
+            return "its choices differ from task to task, and have no alias"
+        if len(choices) < 2:
+            return "it has fewer than two choices"
+        return replace(question, choices=choices, since=1 if _judged_by_first_release(control) else 2)
+
+    def read(self, question: Question, values: Sequence[Value]) -> str | None:
+        return read_choice(values)
+
+    def write(self, question: Question, answer: str) -> list[Value]:
+        return write_choice(answer)
+
+    def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
+        return map_labels(question, policy, answers)
+
+    def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
+        votes, gold = answers[~answers["gold"]], answers[answers["gold"]]
+        known = classes(question, policy) or tuple(sorted(answers["value"].unique()))
+        frame = votes[["task", "worker"]].assign(label=pd.Categorical(votes["value"], categories=list(known)))
+        result = labels.infer_labels(frame, policy.engine or "hard-easy", gold.set_index("task")["value"])
+        tasks = result.tasks.astype({"label": object})
+        return Fit(
+            replace(question, classes=known),
+            tasks.assign(verdict=tasks["label"]),
+            result.workers,
+            result.weights,
+            result.converged,
+            result.probabilities,
+        )
+
+
+def _judged_by_first_release(control: Control) -> bool:
+    """It read only the lower-case attributes of a Choice, and took any leading $ for a field."""
+    options = (child for child in control.element.iter() if child.tag.lower() == "choice")
+    choices = set(filter(None, (option.get("alias") or option.get("value") for option in options)))
+    return len(choices) > 1 and not any(choice.startswith("$") for choice in choices)
+
+
+KIND = Label()

@@ -1,0 +1,62 @@
+"""Each task's label with the probability of every class."""
+
+from typing import Any
+
+from crowdjury.kinds.training import ExportOptions, Selection, select
+from crowdjury.model.fields import is_bookkeeping, item_name
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.questions import Question, shown_value
+
+MOST_COPIES = 3  # of a task, on average
+
+
+def obstacle(judgement: Judgement) -> str | None:
+    return None if judgement.probabilities else "no question has classes"
+
+
+def soft_labels(judgement: Judgement, options: ExportOptions) -> Selection:
+    tasks, left_out = select(judgement, list(judgement.probabilities), options)
+    records = []
+    for question, table in judgement.probabilities.items():
+        rows, classes = tasks[tasks["question"] == question], list(map(str, table.columns))
+        columns = [rows[name].tolist() for name in ("task", "label", "confidence", "votes", "status")]
+        chances = table.reindex(rows["task"]).to_numpy(float).tolist()
+        records += [
+            {
+                "task": task,
+                "question": question,
+                "label": label,
+                "confidence": confidence,
+                "probabilities": dict(zip(classes, chance, strict=True)),
+                "votes": votes,
+                "status": status,
+                "data": judgement.data[task],
+            }
+            for task, label, confidence, votes, status, chance in zip(*columns, chances, strict=True)
+        ]
+    notes = (_contradictions(question, records) for question in judgement.questions)
+    return Selection(records, left_out, tuple(filter(None, notes)))
+
+
+def _contradictions(question: Question, records: list[dict[str, Any]]) -> str | None:
+    """A note on tasks that show the same thing and got different labels."""
+    shown = [each for each in (question.left, question.right, *question.context) if each and question.from_config]
+    shown = [each for each in shown if not each.is_serial]
+    alike: dict[str | None, list[dict[str, Any]]] = {}
+    for record in records:
+        if record["question"] == question.name:
+            data = record["data"]
+            content = {each.field: value for each in shown if (value := shown_value(data, each)) is not None}
+            if content := content or {field: value for field, value in data.items() if not is_bookkeeping(field)}:
+                alike.setdefault(item_name(content), []).append(record)
+    split = [tasks for tasks in alike.values() if len({task["label"] for task in tasks}) > 1]
+    # Data that many tasks share, such as a category, cannot be what was labelled.
+    if not split or (not shown and sum(map(len, alike.values())) > MOST_COPIES * len(alike)):
+        return None
+    first = split[0][0]
+    other = next(task for task in split[0] if task["label"] != first["label"])
+    more = f" So it is with {len(split):,} sets of tasks in all." if len(split) > 1 else ""
+    return (
+        f"Tasks {first['task']} and {other['task']} have the same data and opposite verdicts on {question.name!r} "
+        f"({first['label']}, {other['label']}).{more} labels.jsonl keeps both: have an expert decide, or drop one."
+    )

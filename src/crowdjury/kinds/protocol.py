@@ -1,0 +1,99 @@
+"""What a kind of question must be able to do. docs/adding-a-kind.md walks through it.
+
+Outside its kind, every answer is text: a class, a side, or JSON for what has parts.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.kinds.control import Control
+from crowdjury.kinds.tables import Tables
+from crowdjury.kinds.training import TrainingFile
+from crowdjury.kinds.view import View
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import Question
+
+Value = dict[str, Any]  # the `value` of a result item
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What a kind made of one question's answers. `Judgement` describes the columns."""
+
+    question: Question  # with the fields that are known once it has been judged
+    tasks: pd.DataFrame  # index task: verdict, label, confidence, difficulty, hard, votes, and the kind's own
+    workers: pd.DataFrame  # index worker
+    weights: pd.DataFrame  # task, worker, weight
+    converged: bool
+    probabilities: pd.DataFrame | None = None
+    ranking: pd.DataFrame = field(default_factory=pd.DataFrame)  # index item
+    pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    set_aside: Mapping[str, pd.Index] = field(default_factory=dict)  # by reason: the answers that it could not use
+    notes: tuple[str, ...] = ()
+
+
+class Kind(ABC):
+    name: ClassVar[str]
+    types: ClassVar[tuple[str, ...]]  # the tags of the controls that it reads, in lower case
+    engines: ClassVar[tuple[str, ...]]
+    task_columns: ClassVar[tuple[str, ...]] = ()  # its own, for tasks.csv
+    worker_columns: ClassVar[tuple[str, ...]] = ()  # its own, for workers.csv
+    meta_columns: ClassVar[tuple[str, ...]] = ()  # of its tasks, for a prediction's `meta`
+    training: ClassVar[Mapping[str, TrainingFile]] = {}  # by the file's name
+    tables: ClassVar[Tables] = Tables()  # how it is read from a spreadsheet
+    view: ClassVar[View] = View()  # how it looks on a page
+
+    def configure(self, control: Control, question: Question) -> Question | str:
+        """The question with what only this kind can read from its control, or why the control cannot be judged."""
+        return question
+
+    def take_over(self, question: Question, policy: QuestionPolicy) -> Question | None:
+        """Another kind's question, made one of this kind because the policy says so."""
+        return None
+
+    @abstractmethod
+    def read(self, question: Question, values: Sequence[Value]) -> str | None:
+        """The answer that a control's result items give, of which there may be none. "" is no answer; None a misfit."""
+
+    @abstractmethod
+    def write(self, question: Question, answer: str) -> list[Value] | None:
+        """The opposite of `read`. None if the control cannot show the answer; `answer` "" gives one blank item."""
+
+    def submitted_to(self, question: Question) -> str:
+        """The `to_name` of the items that the editor submits."""
+        return question.to_name
+
+    def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
+        """The answers with `value`, which is what the engine sees, and with a `reason` on those that are no vote."""
+        return answers
+
+    @abstractmethod
+    def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
+        """Run the engine on the question's votes and gold. A ValueError is shown to the user."""
+
+    def distance(self, question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """How far apart values are, pair by pair. Agreement, flags and the measured error all rest on this."""
+        return (one != other).astype(float)
+
+    def mirror(self, values: np.ndarray, mirrored: np.ndarray | bool) -> np.ndarray:
+        """The values as they read with a task's sides swapped, wherever `mirrored`."""
+        return values
+
+    def meta_moved(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+        """Whether `meta_columns` have moved enough to write a prediction again."""
+        return False
+
+    def agree(self, question: Question, one: Any, other: Any) -> np.ndarray:
+        """Whether values are within the question's tolerance of each other, pair by pair."""
+        apart = self.distance(question, np.asarray(one, object), np.asarray(other, object))
+        return apart <= question.tolerance * (1 + 1e-9)
+
+    def barely_moved(self, question: Question, old: str, new: str) -> bool:
+        """Whether a verdict is as good as unchanged. Every vote in a project nudges a number."""
+        return old == new or self.distance(question, *np.array([[old], [new]], object))[0] <= question.tolerance / 4

@@ -1,0 +1,76 @@
+"""Choose the verdicts that are good enough to train on, and count the rest by reason."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.errors import UserError
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.statuses import SETTLED
+
+# Why a verdict is not in a training export. These words are in the manifest.
+NO_VOTES = "no votes"
+UNSETTLED = "not settled"
+DOUBTFUL = "under the confidence threshold"
+TIE = "tie"
+NOT_ASKED = "a follow-up that the verdict does not lead to"
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    """Which verdicts the training exports take. The four tables always have every task."""
+
+    min_confidence: float = 0.0
+    include_unsettled: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_confidence <= 1:
+            raise UserError(f"The confidence threshold is {self.min_confidence:g}. Give one from 0 to 1, such as 0.9.")
+
+
+@dataclass(frozen=True)
+class Selection:
+    records: list[dict[str, Any]]
+    left_out: Counter[str]
+    notes: tuple[str, ...] = ()
+
+
+class TrainingFile(NamedTuple):
+    obstacle: Callable[[Judgement], str | None]  # why a project cannot be written as this file, if it cannot
+    select: Callable[[Judgement, ExportOptions], Selection]
+
+
+def select(
+    judgement: Judgement, questions: Collection[str], options: ExportOptions
+) -> tuple[pd.DataFrame, Counter[str]]:
+    """The rows of `judgement.tasks` for these questions that pass, and why the others do not."""
+    tasks = judgement.tasks[judgement.tasks["question"].isin(questions)]
+    status = tasks["status"].mask(tasks["in_doubt"])  # settled only with its task, which is not enough to train on
+    why = why_left_out(tasks["confidence"].where(tasks["verdict"].notna()), status, options)
+    why = np.where(not_asked(judgement)[tasks.index], NOT_ASKED, why)
+    return tasks[why == ""], Counter(why[why != ""].tolist())
+
+
+def not_asked(judgement: Judgement) -> pd.Series:
+    """For each row of `judgement.tasks`: would the form hide this question, given the verdict of the one it follows?"""
+    tasks = judgement.tasks
+    hidden = pd.Series(False, tasks.index)
+    for question in judgement.questions:
+        for condition in question.conditions:
+            first = tasks[tasks["question"] == condition.control]
+            label = tasks["task"].map(first.set_index("task")["label"])
+            joined = judgement.policy.question(condition.control).label_map
+            met = label.isin([joined.get(choice, choice) for choice in condition.choices]) | (not condition.choices)
+            hidden |= (tasks["question"] == question.name) & label.notna() & (met != condition.selected)
+    return hidden
+
+
+def why_left_out(confidence: pd.Series, status: pd.Series, options: ExportOptions) -> np.ndarray:
+    unsettled = (status != SETTLED) & (not options.include_unsettled)
+    return np.select(
+        [confidence.isna(), unsettled, confidence < options.min_confidence], [NO_VOTES, UNSETTLED, DOUBTFUL], ""
+    )

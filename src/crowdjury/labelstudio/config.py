@@ -1,0 +1,129 @@
+"""Find the questions that we can judge in a labeling config."""
+
+import re
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from crowdjury import kinds
+from crowdjury.errors import UserError
+from crowdjury.kinds.control import Control
+from crowdjury.labelstudio.shown import shown_by, two_sides
+from crowdjury.model.fields import twin_fields
+from crowdjury.model.questions import OBJECTS, Condition, Form, Question, Shown
+
+MAX_XML_BYTES = 5_000_000
+MAX_XML_DEPTH = 200
+
+_PRICE = re.compile(r"\$\d+\b")
+
+
+def parse_config(xml: str) -> Form:
+    controls = [(Control(element), [*map(Control, ancestors)]) for element, ancestors in _walk(_parse(xml))]
+    named = {control.get("name"): control for control, _ in controls if "name" in control.attributes}
+    shown = shown_by(control.element for control, _ in controls)
+    questions, unjudged, warnings = [], [], []
+    for control, ancestors in controls:
+        if not {"name", "toname"} <= control.attributes.keys():
+            continue
+        if isinstance(found := _question(control, ancestors, named, shown), str):
+            unjudged.append((control.get("name"), found))
+        else:
+            questions.append(found)
+            warnings += _warnings(control)
+    return Form(tuple(questions), tuple(unjudged), tuple(warnings))
+
+
+def _parse(xml: str) -> Element:
+    if len(xml) > MAX_XML_BYTES:
+        raise UserError(f"The labeling config is over the limit of {MAX_XML_BYTES:,} characters.")
+    try:
+        return ElementTree.fromstring(xml.strip(), forbid_dtd=True)
+    except DefusedXmlException:
+        raise UserError("The labeling config has a DOCTYPE or an entity. Remove it.") from None
+    except ParseError as error:
+        raise UserError(f"The labeling config is not valid XML: {error}.") from None
+
+
+def _walk(element: Element, ancestors: tuple[Element, ...] = ()) -> list[tuple[Element, tuple[Element, ...]]]:
+    if len(ancestors) > MAX_XML_DEPTH:
+        raise UserError(f"The labeling config is nested deeper than the limit of {MAX_XML_DEPTH}.")
+    found = [(element, ancestors)]
+    for child in element:
+        found += _walk(child, (*ancestors, element))
+    return found
+
+
+def _question(
+    control: Control, ancestors: list[Control], named: dict[str, Control], shown: list[Shown]
+) -> Question | str:
+    """The first kind that can judge the control has it. If none can, the first one's reason is given."""
+    if any(parent.tag == "repeater" for parent in ancestors):
+        return "it is inside a Repeater"
+    if not (readers := [kind for kind in kinds.every() if control.tag in kind.types]):
+        return f"{control.element.tag} is neither Choices nor Pairwise"
+    if control.is_on("perregion") or control.is_on("peritem"):
+        return "it is asked per region or per item"
+    left, right = _sides(control, named) or (None, None)
+    on_a_side = {field for side in (left, right) if side for field in side.fields}
+    rules = [*ancestors, control]
+    found = [
+        kind.configure(
+            control,
+            Question(
+                name=control.get("name"),
+                kind=kind.name,
+                type=control.tag,
+                to_name=control.targets[0],
+                left=left,
+                right=right,
+                context=tuple(each for each in shown if each.field not in on_a_side),
+                conditional=any({"visiblewhen", "whenchoicevalue"} & rule.attributes.keys() for rule in rules),
+                since=2,
+                conditions=tuple(condition for rule in rules if (condition := _condition(rule, named))),
+                from_config=True,
+            ),
+        )
+        for kind in readers
+    ]
+    return next((each for each in found if isinstance(each, Question)), found[0])
+
+
+def _condition(rule: Control, named: dict[str, Control]) -> Condition | None:
+    when, control, values = map(rule.get, ("visiblewhen", "whentagname", "whenchoicevalue"))
+    if values and not when:  # the editor then looks for that one value, in every control
+        return Condition("", (values,))
+    if when not in ("choice-selected", "choice-unselected"):
+        return None
+    stored = {option.get("value"): option.stored for option in named[control].options} if control in named else {}
+    choices = tuple(stored.get(value, value) for value in values.split(",") if value)
+    return Condition(control, choices, selected=when == "choice-selected")
+
+
+def _sides(control: Control, named: dict[str, Control]) -> tuple[Shown, Shown] | None:
+    """The two things that are shown side by side, if there seem to be two."""
+    if len(targets := control.targets) == 2:
+        return two_sides(*(named[name].element for name in targets)) if {*targets} <= named.keys() else None
+    # Nothing ties a choice to an object, so go by the choices' own text, by count, or by names such as answer1.
+    objects = [each.element for each in named.values() if each.tag in OBJECTS and shown_by([each.element])]
+    for tags in ([option.element for option in control.options if shown_by([option.element])], objects):
+        if len(tags) == 2:
+            return two_sides(*tags)
+    owners = {each.field: tag for tag in objects for each in shown_by([tag])}
+    twins = {(owners[left], owners[right]) for left, right in twin_fields(owners) if owners[left] is not owners[right]}
+    return two_sides(*twins.pop()) if len(twins) == 1 else None
+
+
+def _warnings(control: Control) -> list[str]:
+    name = control.get("name")
+    preselected = [option.stored for option in control.options if option.get("selected") == "true"]
+    prices = [option.stored for option in control.options if not option.get("alias") and _PRICE.search(option.stored)]
+    return [
+        f"{name!r} starts with {choice!r} selected, so whoever submits without choosing seems to vote for it. "
+        'Remove selected="true" from the labeling config.'
+        for choice in preselected
+    ] + [
+        f"Label Studio takes the $ in the choice {choice!r} of {name!r} for a field, and so saves other words. "
+        "Put a space after the $."
+        for choice in prices[:1]
+    ]

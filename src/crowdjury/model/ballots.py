@@ -1,0 +1,57 @@
+"""Everything that people answered in a project, before any of it is judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from crowdjury.model.questions import Form
+from crowdjury.model.tasks import Id
+
+# Why an answer is not a vote. These words are shown to people.
+SKIPPED = "skipped"
+DRAFT = "draft"
+EMPTY = "empty result"
+UNKNOWN_CONTROL = "unknown control"
+UNJUDGED = "control is not judged"
+MISFIT = "does not fit the config"
+REPEATED = "repeated vote"
+ACCEPTED = "accepted our prediction"
+EXCLUDED = "excluded annotator"
+REJECTED = "rejected in review"
+
+GOLD_WORKER = "(gold file)"  # the author of the answers that a --gold file brings
+
+# The columns of `Ballots.answers`.
+ANSWER_TYPES: dict[str, type] = {
+    "task": object,
+    "worker": object,
+    "annotation": int,  # numbers the annotations, so that a task's later one has the higher number
+    "question": object,
+    "answer": object,  # as text, in the form that the question's kind gives it
+    "reason": object,  # why it is no vote, or ""
+    "flagged": bool,  # as ground truth
+    "seconds": float,
+    "stamp": object,  # the time of the last edit, or ""
+    "editor": object,  # who made that edit, if not the worker
+    "mirrored": bool,  # the worker saw the task's two sides the other way round, and answered accordingly
+}
+
+
+@dataclass(frozen=True)
+class Ballots:
+    """A project's form, tasks and answers.
+
+    `answers` has a row for each control that an annotation answers, or one row with the question "" if it answers none.
+    """
+
+    form: Form
+    data: Mapping[Id, Mapping[str, Any]]  # every task, voted on or not, in the order of the output
+    answers: pd.DataFrame
+    names: Mapping[Id, str] = field(default_factory=dict)  # of workers, for display
+    emails: Mapping[Id, str] = field(default_factory=dict)
+    drafts: int = 0
+    notes: tuple[str, ...] = ()  # what the reader wants the user to know
+    repeats_count: bool = False  # each task is a pair of items, and every vote on it counts, even a worker's repeats
+    anonymous: bool = False  # the file names no annotators, so the workers are stand-ins that say nothing of people

@@ -1,0 +1,87 @@
+"""The outcome of judging a project."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from crowdjury.model.policy import Policy
+from crowdjury.model.questions import Question
+from crowdjury.model.tasks import Id
+
+# The columns of `Judgement.tasks`. Each kind may add its own.
+TASK_TYPES: dict[str, Any] = {
+    "task": object,
+    "question": object,
+    "verdict": object,  # a value, to be compared with the votes' values; missing without votes
+    "label": object,  # the answer that shows the verdict in the control
+    "confidence": float,
+    "untempered": float,  # the confidence before an audit lowered it
+    "difficulty": float,
+    "hard": "boolean",
+    "votes": int,
+    "gold": bool,
+    "status": object,  # the question's own, or the task's for a question that holds no task open
+    "in_doubt": bool,  # such a question's verdict would not have settled by itself
+    "unit": int,  # tasks that share a verdict have one number, under the number of tasks
+    "mirrored": bool,  # it shows the sides of its unit's first task the other way round
+    # Where a question sets items against each other.
+    **dict.fromkeys(["left", "right", "winner", "side", "group"], object),
+    **dict.fromkeys(["left_rank", "right_rank", "ranked_items"], "Int64"),
+}
+# fmt: off
+WORKER_COLUMNS = [
+    "worker", "question", "votes", "accuracy", "accuracy_low", "accuracy_high", "accuracy_easy", "accuracy_hard",
+    "side_bias",
+]
+# fmt: on
+RANKING_COLUMNS = ["item", "question", "group", "rank", "rank_low", "rank_high", "score", "score_sd"]
+PAIR_COLUMNS = ["question", "group", "winner", "loser", "confidence", "difficulty", "hard", "votes", "overturned"]
+
+
+@dataclass(frozen=True)
+class Audit:
+    drawn: int = 0
+    answered: int = 0
+    wrong: int = 0
+    error_low: float = 0.0  # a 90% Jeffreys interval on wrong / answered
+    error_high: float = 1.0
+    claimed_error: float = 0.0  # what the confidences of the answered verdicts promised
+    caution: float = 1.0  # divides every log-odds; never under 1
+    waiting: tuple[Id, ...] = ()  # tasks whose verdict is withheld until the expert answers
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Tables of a whole project. All but `statuses` have a plain index.
+
+    tasks: a row for each task and question, voted on or not.
+    statuses: index task; status, wanted, priority (by the neediest question), confidence (the lowest), votes, hard,
+        and exhausted: its voting ended only because nobody is left to ask.
+    answers: every answer of `Ballots`, with `value`, `gold` and `weight`. A row whose `reason` is "" and that is
+        not gold is a vote.
+    probabilities: for each question with classes: index task, a column for each class.
+    """
+
+    policy: Policy
+    questions: tuple[Question, ...]
+    unjudged: tuple[tuple[str, str], ...]
+    tasks: pd.DataFrame
+    statuses: pd.DataFrame
+    workers: pd.DataFrame
+    ranking: pd.DataFrame
+    pairs: pd.DataFrame
+    answers: pd.DataFrame
+    probabilities: Mapping[str, pd.DataFrame]
+    set_aside: Mapping[str, int]  # by reason, drafts included
+    spent: int  # submitted annotations, usable or not: what a budget counts
+    audit: Audit
+    warnings: tuple[str, ...]
+    data: Mapping[Id, Mapping[str, Any]]
+    names: Mapping[Id, str]
+    anonymous: bool = False  # nobody is named, so `workers` is empty
+
+    @property
+    def readings(self) -> tuple[Question, ...]:  # SHIM
+        return self.questions

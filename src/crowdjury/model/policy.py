@@ -1,0 +1,110 @@
+"""A project's policy: every key and its default."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from crowdjury.errors import UserError
+
+
+def as_list(value: Any) -> Any:
+    """People type one value, or "a, b", where a list is meant."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.strip("[]").split(",") if part.strip()]
+    return [value] if isinstance(value, int) else value
+
+
+def lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def engine_name(value: Any) -> Any:
+    """`Dawid_Skene` is `dawid-skene`."""
+    return lower_case(value).replace("_", "-") if isinstance(value, str) else value
+
+
+People = Annotated[tuple[str, ...], BeforeValidator(as_list)]
+Side = Annotated[Literal["left", "right", "tie", "none"], BeforeValidator(lower_case)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        if isinstance(values, Mapping):
+            values = plain_keys(values)
+            if unknown := sorted(set(values) - set(cls.model_fields)):
+                raise ValueError(f"unknown key {unknown[0]!r}; the keys are {', '.join(cls.model_fields)}")
+        return values
+
+
+class QuestionPolicy(_Strict):
+    """How to read one control. What is left out is worked out from the labeling config and the tasks."""
+
+    engine: Annotated[str, BeforeValidator(engine_name)] | None = None
+    label_map: dict[str, str] = {}
+    left_item: str | None = None
+    right_item: str | None = None
+    group: str | None = None
+    per_task: bool | None = None
+    sides: dict[str, Side] = {}
+
+    @model_validator(mode="after")
+    def _both_items(self) -> Self:
+        if (self.left_item is None) != (self.right_item is None):
+            raise ValueError("set both left_item and right_item, or neither")
+        return self
+
+
+class Policy(_Strict):
+    """When a project stops asking for votes, and whose answers count."""
+
+    min_votes: int = Field(3, ge=1, le=1000, description="a whole number from 1 to max_votes")
+    max_votes: int = Field(7, ge=1, le=1000, description="a whole number from min_votes to 1000")
+    confidence: float = Field(0.9, ge=0.5, lt=1, description="a probability from 0.5 to just under 1, such as 0.9")
+    budget: int | None = Field(None, ge=0, description="the most votes that the whole project may take, 0 or more")
+    reopen: bool = Field(True, description="true or false")  # has no effect until the project is connected
+    experts: People = Field((), description="a list of emails or user ids")
+    use_ground_truth: bool = Field(True, description="true or false")
+    exclude_annotators: People = Field((), description="a list of emails or user ids")
+    questions: dict[str, QuestionPolicy] = Field({}, description="a table for each control, by name")
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> Self:
+        if self.min_votes > self.max_votes:
+            raise ValueError(
+                f"min_votes is {self.min_votes}, over max_votes; it must be from 1 to max_votes ({self.max_votes})"
+            )
+        if both := {*map(str.casefold, self.experts)} & {*map(str.casefold, self.exclude_annotators)}:
+            raise ValueError(f"{min(both)!r} is under both experts and exclude_annotators; keep one")
+        return self
+
+    def question(self, name: str) -> QuestionPolicy:
+        return self.questions.get(name, QuestionPolicy())
+
+
+def make_policy(values: Mapping[str, Any]) -> Policy:
+    try:
+        return Policy.model_validate(values)
+    except ValidationError as error:
+        raise UserError(f"The policy cannot hold. {explain(error, Policy)}") from None
+
+
+def plain_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {str(key).strip().lower().replace("-", "_"): value for key, value in values.items()}
+
+
+def explain(error: ValidationError, model: type[BaseModel]) -> str:
+    """Name each key and what it allows. Values are left out: one may be a secret."""
+    sentences = []
+    for problem in error.errors():
+        key = ".".join(map(str, problem["loc"]))
+        field = model.model_fields.get(key)
+        if field and field.description:
+            sentences.append(f"{key} must be {field.description}.")
+        else:
+            sentences.append(f"{key + ': ' if key else ''}{problem['msg'].removeprefix('Value error, ')}.")
+    return " ".join(sentences)

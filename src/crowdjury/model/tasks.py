@@ -1,0 +1,52 @@
+"""A task with its annotations and predictions, reduced to what judging needs."""
+
+from typing import Any
+
+from msgspec import Struct
+
+Id = int | str
+
+
+class Item(Struct, array_like=True, frozen=True, gc=False):
+    """One item of an annotation's result."""
+
+    control: str
+    type: str
+    value: str  # as JSON, which the question's kind reads
+    accepted: bool = False  # it is our own prediction, unchanged
+    suggested: str | None = None  # the verdict of ours that it was filled in with, and may still say
+
+
+class Annotation(Struct, array_like=True, frozen=True, gc=False):
+    id: int
+    worker: Id
+    stamp: str  # of the last edit
+    items: tuple[Item, ...]
+    skipped: bool = False
+    flagged: bool = False  # as ground truth
+    seconds: float | None = None
+    parent_prediction: int | None = None
+    editor: Id | None = None  # who updated it last, if that was not its author
+    rejected: bool = False  # by a reviewer, in Label Studio Enterprise
+
+
+class Prediction(Struct, array_like=True, frozen=True, gc=False):
+    id: int
+    score: float | None
+    result: Any
+
+
+class Task(Struct, array_like=True, frozen=True, gc=False):
+    id: Id
+    data: dict[str, Any]
+    annotations: tuple[Annotation, ...] = ()  # oldest first
+    drafts: int = 0
+    overlap: int = 1
+    is_labeled: bool = False
+    total_annotations: int = 0  # Label Studio's counter, which races: count `submitted` instead
+    ours: tuple[Prediction, ...] = ()
+    other_predictions: int = 0
+
+    @property
+    def submitted(self) -> list[Annotation]:
+        return [annotation for annotation in self.annotations if not annotation.skipped]

@@ -1,0 +1,1 @@
+"""The saved result that pages, the API, downloads and the report all read."""

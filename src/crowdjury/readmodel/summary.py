@@ -1,0 +1,138 @@
+"""A judged project in a few figures, whose size does not grow with the project."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+
+from crowdjury import kinds
+from crowdjury.judge.agreement import Agreement, agreement
+from crowdjury.model.ballots import GOLD_WORKER, SKIPPED
+from crowdjury.model.judgement import Audit, Judgement
+from crowdjury.model.questions import Question
+from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED, STATUSES
+from crowdjury.readmodel.columns import Table, length
+from crowdjury.readmodel.flags import Team
+from crowdjury.triage.status import expected_votes
+
+CONFIDENCE_BINS = 20
+COMMONEST = 8  # verdicts that are counted by name
+
+
+class QuestionSummary(Struct, frozen=True):
+    reading: Question
+    team: Team
+    judged: int  # tasks with a verdict
+    verdicts: list[tuple[str, int]]
+    voters: int
+    flagged: int
+    overturned: int  # pairs
+    agreement: Agreement
+
+
+class Summary(Struct, frozen=True):
+    policy: dict[str, Any]
+    questions: list[QuestionSummary]
+    unjudged: tuple[tuple[str, str], ...]
+    warnings: tuple[str, ...]
+    set_aside: dict[str, int]
+    audit: Audit
+    tasks: int
+    statuses: dict[str, int]
+    exhausted: int  # tasks that need an expert because nobody is left to ask
+    people: int  # rows of `people` for each question; a gold file has one too
+    annotators: int  # none if the votes name nobody
+    anonymous: bool
+    gold: int  # answers from a gold file
+    spent: int
+    to_come: int  # roughly how many more votes finishing takes, whatever the budget
+    finished: list[tuple[int, int]]  # how many of the team could have voted, and the finished tasks with that number
+    finished_spent: int  # the team's annotations on those tasks
+    expected_right: float | None  # the mean confidence of all verdicts
+    expected_right_settled: float | None
+    by_confidence: list[int]  # verdicts, in equal bins from 0 to 1
+    by_votes: list[tuple[int, int]]  # a number of votes, and the tasks that have it
+
+
+def summarise_question(reading: Question, team: Team, tasks: Table, votes: Table, people: Table) -> QuestionSummary:
+    """Each table holds this question's rows alone."""
+    verdicts = Counter(tasks["verdict"].tolist())
+    del verdicts[None]
+    return QuestionSummary(
+        reading=reading,
+        team=team,
+        judged=verdicts.total(),
+        verdicts=verdicts.most_common(COMMONEST),
+        agreement=_agreement(reading, tasks, votes),
+        voters=int(((people["votes"] > 0) & ~people["excluded"]).sum()),
+        flagged=int(people["flagged"].sum()),
+        overturned=len(pd.unique(tasks["pair"][tasks["overturned"]])),
+    )
+
+
+def summarise(
+    judgement: Judgement, questions: list[QuestionSummary], tasks: Table, statuses: Table, answers: Table, people: Table
+) -> Summary:
+    counts = Counter(statuses["status"].tolist())
+    finished, finished_spent = _finished(judgement, tasks, statuses, answers, people)
+    judged = ~np.isnan(tasks["confidence"])
+    confidence = tasks["confidence"][judged]
+    return Summary(
+        policy=judgement.policy.model_dump(mode="json"),
+        questions=questions,
+        unjudged=judgement.unjudged,
+        warnings=judgement.warnings,
+        set_aside={reason: int(count) for reason, count in judgement.set_aside.items()},
+        audit=judgement.audit,
+        tasks=len(judgement.data),
+        statuses={status: counts[status] for status in STATUSES},
+        exhausted=int((statuses["exhausted"] & (statuses["status"] == NEEDS_EXPERT)).sum()),
+        people=length(people),
+        annotators=int(people["listed"].sum()),
+        anonymous=judgement.anonymous,
+        gold=int((answers["worker"] == GOLD_WORKER).sum()),
+        spent=int(judgement.spent),
+        to_come=int(expected_votes(judgement.statuses, judgement.policy)) if length(statuses) else 0,
+        finished=finished,
+        finished_spent=finished_spent,
+        expected_right=_mean(confidence),
+        expected_right_settled=_mean(confidence[tasks["status"][judged] == SETTLED]),
+        by_confidence=np.histogram(confidence.clip(0, 1), CONFIDENCE_BINS, (0, 1))[0].tolist(),
+        by_votes=_tally(statuses["votes"]),
+    )
+
+
+def _finished(
+    judgement: Judgement, tasks: Table, statuses: Table, answers: Table, people: Table
+) -> tuple[list[tuple[int, int]], int]:
+    """What a fixed overlap is compared with. Experts and excluded people are on neither side of the comparison."""
+    size, person, task = length(statuses), answers["person"], answers["task_row"]
+    usable, gold, skipped = answers["reason"] == "", answers["gold"].astype(bool), answers["reason"] == SKIPPED
+    votes, decisions = (np.bincount(person[usable & kind], minlength=length(people)) for kind in (~gold, gold))
+    team = votes > decisions
+    by_expert = tasks["gold"].astype(bool).reshape(len(judgement.readings), size).any(axis=0)
+    finished = (statuses["status"] == SETTLED) | (statuses["status"] == NEEDS_EXPERT)
+    finished &= ~by_expert | (statuses["votes"] >= min(judgement.policy.min_votes, team.sum()))
+    counted = np.append(finished, False)[task] & team[person]
+    turn = task * length(people) + person
+    declined = np.setdiff1d(turn[counted & skipped], turn[counted & ~skipped]) // max(length(people), 1)
+    could_vote = team.sum() - np.bincount(declined, minlength=size)
+    return _tally(could_vote[finished]), len(pd.unique(answers["annotation"][counted & ~skipped]))
+
+
+def _agreement(reading: Question, tasks: Table, votes: Table) -> Agreement:
+    """Tasks that share a verdict are one unit, with the sides of the first of them."""
+    task = votes["task_row"]
+    turned = tasks["mirrored"].astype(bool)[task]
+    values = kinds.of(reading).mirror(votes["value"], turned)
+    return agreement(reading, tasks["unit"].astype(int)[task], values, votes["mirrored"] ^ turned)
+
+
+def _tally(numbers: np.ndarray) -> list[tuple[int, int]]:
+    return sorted(Counter(numbers.astype(int).tolist()).items())
+
+
+def _mean(values: np.ndarray) -> float | None:
+    return float(values.mean()) if len(values) else None
