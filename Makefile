@@ -72,7 +72,7 @@ $(UV):
 
 .tools/label-studio-blank/ready: .tools/label-studio/ready | .venv/.demo
 	@echo "Preparing Label Studio's database. This takes a minute, once."
-	$(BIN)/python -m demo.studio
+	$(BIN)/python -m kit.studio
 
 # The published label-studio-ml pins Flask 1, but runs on Flask 3, so it goes in without its pins.
 .tools/label-studio-ml/ready: pyproject.toml backend/requirements.txt | $(UV)

@@ -15,10 +15,10 @@ from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.store import Store
 from demo import scenes
 from demo.crowd import label_until_done
-from demo.processes import ROOT
 from demo.recording import Recording
 from demo.stack import CROWDJURY, Stack
-from demo.studio import LEAD, PASSWORD, label_studio
+from kit.processes import ROOT
+from kit.studio import LEAD, PASSWORD, label_studio
 
 FOLDER = ROOT / ".demo"
 

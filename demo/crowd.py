@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from demo.studio import User
+from kit.studio import User
 
 Result = list[dict[str, Any]]
 # (annotator's number, task, their own random numbers) -> the result, or None to skip

@@ -13,7 +13,7 @@ from crowdjury.live.store import Store
 from crowdjury.model.tasks import Id
 from demo.crowd import Result
 from demo.stack import Stack
-from demo.studio import choice, side
+from kit.studio import choice, side
 
 _SIDES = """<View style="display: grid; grid-template-columns: 1fr 1fr; gap: 1em">
 <Text name="left" value="$left"/><Text name="right" value="$right"/></View>"""

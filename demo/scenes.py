@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from demo import pictures
 from demo.crowd import Behaviour, Result
-from demo.processes import ROOT
-from demo.studio import choice, side
+from kit.processes import ROOT
+from kit.studio import choice, side
 
 # How often each simulated annotator is right on a clear ring and on a hazy one. The last one guesses.
 SKILLS = [(0.99, 0.75), (0.99, 0.65), (0.99, 0.6), (0.98, 0.55), (0.98, 0.5), (0.98, 0.5), (0.96, 0.5), (0.5, 0.5)]

@@ -14,8 +14,8 @@ from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.metrics import counters
 from crowdjury.live.queue import Hints
 from crowdjury.live.store import State, Store
-from demo.processes import free_port, plain_environment, running, wait_for, wait_until_healthy
-from demo.studio import Studio
+from kit.processes import free_port, plain_environment, running, wait_for, wait_until_healthy
+from kit.studio import Studio
 
 CROWDJURY = (sys.executable, "-m", "crowdjury")
 

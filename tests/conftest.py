@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from demo.processes import ROOT, plain_environment
-from demo.redis_server import RedisServer
-from demo.studio import PROGRAM, label_studio
+from kit.processes import ROOT, plain_environment
+from kit.redis_server import RedisServer
+from kit.studio import PROGRAM, label_studio
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)

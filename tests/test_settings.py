@@ -5,7 +5,7 @@ import pytest
 from crowdjury.errors import UserError
 from crowdjury.model.policy import Policy, make_policy
 from crowdjury.settings import load_policy, load_settings
-from demo.processes import ROOT
+from kit.processes import ROOT
 
 
 def configure(text):

@@ -18,13 +18,13 @@ from typing import Any
 from flask import Flask
 from redis import Redis
 
-from benchmarks.dashboard import projects
 from crowdjury.live import results
 from crowdjury.model.judgement import Judgement
 from crowdjury.report.offline import render_report
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
-from demo.redis_server import RedisServer
+from kit import projects
+from kit.redis_server import RedisServer
 
 TARGET = 3
 SMALL, LARGE = 1, 2  # project numbers

@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.live import load
 from benchmarks.live.sizing import sizing
-from demo.redis_server import RedisServer
 from demo.stack import serving
-from demo.studio import label_studio
+from kit.redis_server import RedisServer
+from kit.studio import label_studio
 
 LOADS = {"latency": load.latency, "join": load.join, "projects": load.many_projects}
 

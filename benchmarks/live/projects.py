@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-from demo.studio import Studio, choice
+from kit.studio import Studio, choice
 
 CONFIG = """<View><Text name="text" value="$text"/>
 <Choices name="label" toName="text"><Choice value="Yes"/><Choice value="No"/></Choices></View>"""

@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 import crowdjury
 from crowdjury.cli import app
 from crowdjury.errors import UserError
-from tests.files import samples
-from tests.files.samples import export, write
+from kit import samples
+from kit.samples import export, write
 
 
 def _infer(*arguments):

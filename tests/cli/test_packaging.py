@@ -8,7 +8,7 @@ import sys
 import pytest
 import requests
 
-from demo.processes import ROOT, free_port, running, wait_for, wait_until_healthy
+from kit.processes import ROOT, free_port, running, wait_for, wait_until_healthy
 
 UV = ROOT / ".tools" / "uv" / "bin" / "uv"
 

@@ -10,19 +10,10 @@ from typer.testing import CliRunner
 from crowdjury.cli import app
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.predictions import SCORE_TOLERANCE
-from demo.processes import wait_for
-from demo.studio import choice, side
+from kit.forms import BINARY, result
+from kit.processes import wait_for
 
-BINARY = """<View><Text name="text" value="$text"/>
-<Choices name="label" toName="text"><Choice value="Yes"/><Choice value="No"/></Choices></View>"""
-PAIRWISE = """<View><Pairwise name="pw" toName="a,b"/><Text name="a" value="$a"/><Text name="b" value="$b"/></View>"""
 TEAM = [f"annotator-{number}" for number in range(1, 9)]
-
-
-def result(letter):
-    if letter in "LR":
-        return side("pw", "left" if letter == "L" else "right")
-    return choice("label", "text", "Yes" if letter == "Y" else "No")
 
 
 class Projects(ExitStack):

@@ -7,7 +7,8 @@ import pytest
 
 from demo.crowd import label_until_done
 from demo.stack import serving
-from tests.e2e.projects import BINARY, TEAM, assert_not_stranded, meta, result
+from kit.forms import BINARY, result
+from tests.e2e.projects import TEAM, assert_not_stranded, meta
 
 TASKS = 200
 

@@ -5,9 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from demo.processes import wait_for
-from demo.studio import PASSWORD, choice
-from tests.e2e.projects import BINARY, PAIRWISE, TEAM, result
+from kit.forms import BINARY, PAIRWISE, result
+from kit.processes import wait_for
+from kit.studio import PASSWORD, choice
+from tests.e2e.projects import TEAM
 
 AGREED = ["YYYYY", "NNNNN"] * 3
 

@@ -7,8 +7,9 @@ import pytest
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.tabs import FIRST
 from crowdjury.live.store import known_projects
-from demo.processes import wait_for
-from tests.e2e.projects import BINARY, ours, result
+from kit.forms import BINARY, result
+from kit.processes import wait_for
+from tests.e2e.projects import ours
 
 AGREED = ["YYYYY", "NNNNN"] * 4
 SETTINGS = ("show_collab_predictions", "model_version", "maximum_annotations", "skip_queue")

@@ -7,8 +7,8 @@ import sys
 import pytest
 import requests
 
-from demo.processes import ROOT, running, wait_for
-from tests.server.walk import walk_every_page
+from kit.processes import ROOT, running, wait_for
+from kit.walk import walk_every_page
 
 
 def test_the_demo_judges_both_projects_ends_on_the_dashboard_and_stops_on_ctrl_c(browser, tmp_path):

@@ -5,9 +5,9 @@ import trustme
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.params import kept_record
-from demo.processes import free_port
 from demo.stack import Stack
-from demo.studio import label_studio
+from kit.processes import free_port
+from kit.studio import label_studio
 from tests.e2e.projects import Projects, run
 from tests.e2e.proxy import Proxy
 

@@ -8,8 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 from crowdjury.cli import app
-from tests.files import samples
-from tests.files.samples import judged, write
+from kit import samples
+from kit.samples import judged, write
 
 VERDICT = ["task", "label", "winner", "votes"]
 

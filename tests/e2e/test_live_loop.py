@@ -6,9 +6,10 @@ from itertools import combinations
 import pytest
 
 from crowdjury.labelstudio.tasks import MODEL_VERSION
-from demo.processes import ROOT, wait_for
-from demo.studio import choice
-from tests.e2e.projects import BINARY, PAIRWISE, TEAM, assert_not_stranded, meta, ours, result
+from kit.forms import BINARY, PAIRWISE, RLHF, answers, result
+from kit.processes import ROOT, wait_for
+from kit.studio import choice
+from tests.e2e.projects import TEAM, assert_not_stranded, meta, ours
 
 # Enough agreement among five annotators for the engine to trust them.
 AGREED = ["YYYYY", "NNNNN"] * 5
@@ -168,15 +169,6 @@ def test_turning_our_predictions_into_annotations_adds_no_votes(projects):
     project.settle()
     assert len(project.task(0)["annotations"]) == 4
     assert project.meta(0)["votes"] == 3
-
-
-RLHF = """<View><Text name="prompt" value="$prompt"/><Pairwise name="pw" toName="answer1,answer2"/>
-<Text name="answer1" value="$answer1"/><Text name="answer2" value="$answer2"/></View>"""
-
-
-def answers(number, first, second):
-    texts = {"prompt": f"prompt {number}", "answer1": f"{first} on {number}", "answer2": f"{second} on {number}"}
-    return texts | {"model1": first, "model2": second}
 
 
 def test_the_rlhf_template_gets_verdicts_and_with_named_models_a_leaderboard(projects, tmp_path):

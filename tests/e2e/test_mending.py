@@ -13,7 +13,7 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio.params import read_backends
 from crowdjury.labelstudio.tabs import STANDARD
 from crowdjury.settings import load_settings
-from demo.processes import free_port
+from kit.processes import free_port
 from tests.e2e.projects import ours
 
 AGREED = ["YYY", "NNN"] * 3

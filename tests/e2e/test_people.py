@@ -2,9 +2,10 @@
 
 import time
 
-from demo.processes import wait_for
-from demo.studio import User
-from tests.e2e.projects import TEAM, result
+from kit.forms import result
+from kit.processes import wait_for
+from kit.studio import User
+from tests.e2e.projects import TEAM
 
 AGREED = ["YYYYY", "NNNNN"] * 3
 

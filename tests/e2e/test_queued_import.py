@@ -2,8 +2,8 @@
 
 import json
 
-from demo.processes import wait_for
 from demo.stack import serving
+from kit.processes import wait_for
 from tests.e2e.projects import Projects, ours
 from tests.e2e.proxy import Proxy
 

@@ -2,7 +2,7 @@ import pytest
 
 from crowdjury.errors import UserError
 from demo.stack import Stack
-from tests.e2e.projects import PAIRWISE
+from kit.forms import PAIRWISE
 from tests.e2e.proxy import Proxy
 
 TREES = ["oak", "elm", "ash", "fir", "yew"]

@@ -13,9 +13,10 @@ from itertools import combinations
 import pytest
 import requests
 
-from demo.processes import ROOT, wait_for
 from demo.stack import Stack
-from tests.e2e.projects import BINARY, PAIRWISE, TEAM, Projects, meta, ours, result, run
+from kit.forms import BINARY, PAIRWISE, result
+from kit.processes import ROOT, wait_for
+from tests.e2e.projects import TEAM, Projects, meta, ours, run
 
 RELEASE = "3ce410b"
 # The release does not judge the Rating. A version that does must not reopen a task for it.

@@ -2,10 +2,11 @@
 
 import pytest
 
-from demo.processes import wait_for
 from demo.stack import serving
-from demo.studio import label_studio
-from tests.e2e.projects import PAIRWISE, Projects, meta
+from kit.forms import PAIRWISE
+from kit.processes import wait_for
+from kit.studio import label_studio
+from tests.e2e.projects import Projects, meta
 
 VALIDATION = {"DJANGO_SETTINGS_MODULE": "hurried_settings", "fflag_feat_utc_210_prediction_validation_15082025": "true"}
 

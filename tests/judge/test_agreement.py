@@ -4,12 +4,12 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from benchmarks.dashboard.projects import ANSWER_CONFIG, Project
 from crowdjury.judge.agreement import agreement
 from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Task
 from crowdjury.readmodel.digest import digest
-from tests.report.cases import case, vote
+from kit.page_cases import case, vote
+from kit.projects import ANSWER_CONFIG, Project
 
 
 def alpha(units, values):

@@ -1,7 +1,7 @@
 import pytest
 
 from crowdjury.judge.audit import Claim
-from tests.judge.builders import AGREED, annotation, judged, task, tasks
+from kit.builders import AGREED, annotation, judged, task, tasks
 
 DRAWN = "2026-02-01T12:00:00Z"
 

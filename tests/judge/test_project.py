@@ -4,10 +4,9 @@ import pytest
 from crowdjury.errors import UserError
 from crowdjury.judge.audit import Claim
 from crowdjury.judge.statuses import Earlier
-from demo.studio import choice
-from tests.e2e.projects import BINARY, PAIRWISE, result
-from tests.e2e.test_live_loop import RLHF, answers
-from tests.judge.builders import AGREED, annotation, judged, task, tasks
+from kit.builders import AGREED, annotation, judged, task, tasks
+from kit.forms import BINARY, PAIRWISE, RLHF, answers, result
+from kit.studio import choice
 
 MODELS = {"questions": {"pw": {"left_item": "model1", "right_item": "model2"}}}
 

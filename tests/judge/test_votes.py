@@ -9,9 +9,9 @@ from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.project import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.policy import make_policy
-from demo.studio import choice
-from tests.e2e.projects import BINARY, PAIRWISE, result
-from tests.judge.builders import AGREED, annotation, judged, task, tasks
+from kit.builders import AGREED, annotation, judged, task, tasks
+from kit.forms import BINARY, PAIRWISE, result
+from kit.studio import choice
 
 
 def first(judgement):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.judge.builders import AGREED, annotation, judged, task, tasks
+from kit.builders import AGREED, annotation, judged, task, tasks
 
 MADE = {"created_at": "2026-01-31T11:00:00Z"}
 

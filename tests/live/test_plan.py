@@ -13,9 +13,9 @@ from crowdjury.live.snapshot import judge_tasks, steers
 from crowdjury.live.team import find_team, keep_names
 from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Prediction
-from demo.studio import choice
-from tests.e2e.projects import BINARY, result
-from tests.judge.builders import AGREED, annotation, task, tasks
+from kit.builders import AGREED, annotation, task, tasks
+from kit.forms import BINARY, result
+from kit.studio import choice
 
 CONNECTED = Mode(connected=True, blind=True, steers=True)
 

@@ -13,7 +13,7 @@ from crowdjury.live.redis_faults import check_redis, explain
 from crowdjury.live.store import connect_redis
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
-from demo.processes import ROOT, free_port, plain_environment, running, wait_for
+from kit.processes import ROOT, free_port, plain_environment, running, wait_for
 
 ADVISED = "~crowdjury:* ~rq:* &rq:* +@all -@dangerous +info"
 AS_ON_MACOS = """

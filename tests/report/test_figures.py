@@ -7,7 +7,6 @@ from itertools import combinations
 
 import pytest
 
-from benchmarks.dashboard.projects import CLASSES, LABEL_CONFIG, item
 from crowdjury.importers.options import InputOptions
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots
@@ -19,9 +18,10 @@ from crowdjury.readmodel.digest import people_listing, task_listing
 from crowdjury.report.memory import MemoryResult
 from crowdjury.report.offline import render_report
 from crowdjury.report.paging import first
-from tests.judge import builders
-from tests.judge.test_annotators import flags, people
-from tests.report.cases import case
+from kit import builders
+from kit.page_cases import case
+from kit.projects import CLASSES, LABEL_CONFIG, item
+from tests.readmodel.test_annotators import flags, people
 
 LABELS, PAIRS = "task,worker,label", "worker,left,right,winner"
 

@@ -5,11 +5,11 @@ import msgspec
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import projects
 from crowdjury.report import offline
 from crowdjury.report.offline import render_report
-from tests.report.cases import MARKUP, case
-from tests.server.walk import BROKEN_IMAGES, NARROW, overflows, watch
+from kit import projects
+from kit.page_cases import MARKUP, case
+from kit.walk import BROKEN_IMAGES, NARROW, overflows, watch
 
 
 @pytest.fixture

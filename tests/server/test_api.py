@@ -5,7 +5,7 @@ from crowdjury.exporters import tables
 from crowdjury.live.store import State, Store
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
-from tests.report.cases import case, publish
+from kit.page_cases import case, publish
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from crowdjury.live.store import State, Store
 from crowdjury.server.app import MAX_BODY_BYTES, create_app
 from crowdjury.server.routes import PIECE_BYTES
 from crowdjury.settings import WEBHOOK_HEADER, Settings
-from tests.judge.builders import task
+from kit.builders import task
 from tests.labelstudio.test_stored_formats import STORED
 
 EVENT = {"action": "ANNOTATIONS_DELETED", "project": {"id": 7}}

@@ -7,7 +7,6 @@ import time
 import pytest
 from redis import Redis
 
-from benchmarks.dashboard import projects
 from crowdjury.exporters import exports
 from crowdjury.labelstudio.params import Record
 from crowdjury.live.store import DISCOVERY_ERROR, State, Store
@@ -15,8 +14,9 @@ from crowdjury.model.tasks import Task
 from crowdjury.server import downloads
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
-from demo.processes import free_port
-from tests.report.cases import CASES, case, publish, vote
+from kit import projects
+from kit.page_cases import CASES, case, publish, vote
+from kit.processes import free_port
 
 
 @pytest.fixture

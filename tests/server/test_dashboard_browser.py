@@ -10,13 +10,13 @@ from playwright.sync_api import expect
 from redis import Redis
 from werkzeug.serving import make_server
 
-from benchmarks.dashboard import projects
 from crowdjury.live.store import State, Store
 from crowdjury.model.tasks import Task
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
-from tests.report.cases import MARKUP, publish
-from tests.server.walk import walk_every_page, watch
+from kit import projects
+from kit.page_cases import MARKUP, publish
+from kit.walk import walk_every_page, watch
 
 IMAGE_LABELS = projects.LABEL_CONFIG.replace("<Text ", "<Image ")
 

@@ -10,12 +10,12 @@ from redis import Redis
 from rq import Worker
 from rq.utils import utcformat
 
-from benchmarks.dashboard.projects import LABEL_CONFIG, ONE_ANSWER, Project
 from crowdjury.live.queue import open_queue
 from crowdjury.model.tasks import Annotation, Task
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
-from tests.report.cases import EXPERT, case, publish, vote, with_votes
+from kit.page_cases import EXPERT, case, publish, vote, with_votes
+from kit.projects import LABEL_CONFIG, ONE_ANSWER, Project
 from tests.server.test_dashboard import words
 
 

@@ -11,7 +11,7 @@ from werkzeug.test import Client
 
 from crowdjury.live.queue import open_queue
 from crowdjury.settings import WEBHOOK_HEADER, load_settings
-from demo.processes import ROOT
+from kit.processes import ROOT
 
 
 class Base:

@@ -4,8 +4,8 @@ import openpyxl
 import pytest
 
 from crowdjury.errors import UserError
-from tests.files import samples
-from tests.files.samples import column, judged, read, votes_of, write
+from kit import samples
+from kit.samples import column, judged, read, votes_of, write
 
 CLEAN = "task,worker,label\n007,w1,NA\n007,w2,NA\n7,w1,None\n7,w2,no\n8,w1,Très bien\n"
 VOTES = [("007", "w1", "NA"), ("007", "w2", "NA"), ("7", "w1", "None"), ("7", "w2", "no"), ("8", "w1", "Très bien")]

@@ -4,7 +4,7 @@ from crowdjury.kinds.comparison.layout import lay_out
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question, Shown
-from tests.judge.builders import annotation, judged, task
+from kit.builders import annotation, judged, task
 
 PAIRS = [("apple", "pear"), ("pear", "fig"), ("apple", "fig"), ("pear", "apple")]
 NO_CONFIG = Question("pw", "comparison", "pairwise", "pw", left=Shown("a"), right=Shown("b"))

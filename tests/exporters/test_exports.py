@@ -5,8 +5,8 @@ import pytest
 
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import EXPORTS, ExportOptions, applicable, export_all, export_bytes
-from tests.files import samples
-from tests.files.samples import csv_rows, export, judged, write
+from kit import samples
+from kit.samples import csv_rows, export, judged, write
 
 ALL = ExportOptions(include_unsettled=True)
 TABLES = ("tasks.csv", "workers.csv", "ranking.csv", "pairs.csv")

@@ -8,7 +8,7 @@ import pytest
 
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.model.questions import Shown
-from tests.judge.builders import annotation, judged, task
+from kit.builders import annotation, judged, task
 
 SIDES = '<Text name="a" value="$a"/><Text name="b" value="$b"/><Pairwise name="pw" toName="a,b"/>'
 ASK = '<Text name="q" value="$q"/>'

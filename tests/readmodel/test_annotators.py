@@ -3,11 +3,11 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from benchmarks.dashboard import projects
-from benchmarks.dashboard.projects import GUESSER, LABEL_CONFIG, ONE_ANSWER, SKIPPER, Project
 from crowdjury.model.tasks import Annotation, Task
 from crowdjury.report.memory import MemoryResult
-from tests.report.cases import case, vote
+from kit import projects
+from kit.page_cases import case, vote
+from kit.projects import GUESSER, LABEL_CONFIG, ONE_ANSWER, SKIPPER, Project
 
 
 def people(judgement):

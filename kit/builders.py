@@ -8,7 +8,7 @@ from crowdjury.judge.statuses import Context
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.policy import make_policy
-from tests.e2e.projects import BINARY, result
+from kit.forms import BINARY, result
 
 AGREED = ["YYYYY", "NNNNN"] * 5
 _ids = count(1)

@@ -5,7 +5,7 @@ import pytest
 
 import crowdjury
 from crowdjury.errors import UserError
-from tests.files.samples import column, judged, read, votes_of, write
+from kit.samples import column, judged, read, votes_of, write
 
 ROWS = [
     ("w1", "a", "b", "a"),

@@ -9,8 +9,8 @@ from crowdjury.judge.project import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.policy import Policy
-from tests.files import samples
-from tests.files.samples import FORMATS, column, export, judged, read, votes_of, write
+from kit import samples
+from kit.samples import FORMATS, column, export, judged, read, votes_of, write
 
 VERDICT = ["task", "question", "label", "winner", "confidence", "votes"]
 

@@ -6,7 +6,7 @@ import yaml
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.config import MAX_XML_BYTES, parse_config
 from crowdjury.model.questions import Condition, Shown
-from demo.studio import PROGRAM
+from kit.studio import PROGRAM
 
 YES_NO = '<Choice value="Yes"/><Choice value="No"/>'
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import export_all
 from crowdjury.importers import grid, limits
-from tests.files import samples
-from tests.files.samples import export, judged, read, write
+from kit import samples
+from kit.samples import export, judged, read, write
 
 HEADER = "task,worker,label\n"
 REFUSED = {

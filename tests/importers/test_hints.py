@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.files import samples
-from tests.files.samples import FORMATS, column, export, following, judged, read, refusal, votes_of, write
+from kit import samples
+from kit.samples import FORMATS, column, export, following, judged, read, refusal, votes_of, write
 
 
 def _hint(judgement, words):

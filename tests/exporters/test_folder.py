@@ -5,7 +5,7 @@ import pytest
 
 from crowdjury.errors import UserError
 from crowdjury.exporters.folder import check_folder, write_folder
-from tests.files.samples import write
+from kit.samples import write
 
 OUT = Path("out")
 EARLIER = {"tasks.csv": b"1", "labels.jsonl": b"2", "manifest.json": b'{"files": {"labels.jsonl": {}}}'}

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.files import samples
-from tests.files.samples import column, following, judged, read, refusal, votes_of, write
+from kit import samples
+from kit.samples import column, following, judged, read, refusal, votes_of, write
 
 VOTES = [("t1", "ann", "cat"), ("t1", "bo", "cat"), ("t2", "ann", "dog"), ("t2", "bo", "cat"), ("t3", "bo", "dog")]
 LONG = pd.DataFrame(VOTES, columns=["task", "worker", "label"])

@@ -4,8 +4,8 @@ from crowdjury.errors import UserError
 from crowdjury.exporters.exports import export_bytes
 from crowdjury.importers.gold import read_truth
 from crowdjury.importers.options import InputOptions
-from tests.files import samples
-from tests.files.samples import column, export, judged, read, write
+from kit import samples
+from kit.samples import column, export, judged, read, write
 
 PAIRS = "worker,left,right,winner\nu,x,y,x\nu,y,x,x\nv,z,y,y\n"
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.files import samples
-from tests.files.samples import column, following, judged, read, refusal, votes_of, write
+from kit import samples
+from kit.samples import column, following, judged, read, refusal, votes_of, write
 
 VOTES = [("1", "a", "cat"), ("1", "b", "cat"), ("2", "a", "dog")]
 

@@ -1,8 +1,8 @@
 import pytest
 
 from crowdjury.errors import UserError
-from tests.files import samples
-from tests.files.samples import FORMATS, column, export, judged, read, votes_of, write
+from kit import samples
+from kit.samples import FORMATS, column, export, judged, read, votes_of, write
 
 TEXTS = ["one", "two", "three", "four"]
 

@@ -3,8 +3,8 @@
 import pytest
 
 from crowdjury.errors import UserError
-from tests.files import samples
-from tests.files.samples import FORMATS, column, export, judged, read, write
+from kit import samples
+from kit.samples import FORMATS, column, export, judged, read, write
 
 BIG_THEN_SMALL = [*(f"big on {at}" for at in range(11)), "small on 11"]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import requests
 
-from demo.processes import ROOT, free_port, running, wait_until_healthy
+from kit.processes import ROOT, free_port, running, wait_until_healthy
 
 PROGRAM = ROOT / ".tools" / "label-studio" / "bin" / "label-studio"
 # A database with its tables made and nothing in them. Making them takes a minute, so `make` does it once.
@@ -124,7 +124,7 @@ def _server(folder: Path, port: int, environment: Mapping[str, str], program: Pa
         "SSRF_PROTECTION_ENABLED": "false",
     }
     variables = {f"LABEL_STUDIO_{name}": value for name, value in switches.items()}
-    variables |= {"PYTHONPATH": str(ROOT / "demo" / "offline"), "DJANGO_SETTINGS_MODULE": "offline_settings"}
+    variables |= {"PYTHONPATH": str(ROOT / "kit" / "offline"), "DJANGO_SETTINGS_MODULE": "offline_settings"}
     command = [str(program), "start", "--no-browser", "--internal-host", "127.0.0.1", "--port", str(port)]
     with running(command, log, variables | dict(environment)) as process:
         wait_until_healthy(url, process, log)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from crowdjury.errors import UserError
-from tests.files.samples import column, judged, read, votes_of, write
+from kit.samples import column, judged, read, votes_of, write
 
 
 def _notes(*paths, **options):

@@ -5,10 +5,10 @@ from functools import cache
 
 import msgspec
 
-from benchmarks.dashboard import projects
-from benchmarks.dashboard.projects import ANSWER_CONFIG, LABEL_CONFIG, Project, item
 from crowdjury.judge.audit import Claim
 from crowdjury.model.tasks import Annotation, Task
+from kit import projects
+from kit.projects import ANSWER_CONFIG, LABEL_CONFIG, Project, item
 
 MARKUP = '"></script><b id=leak>$\\frac{$ {{7*7}} 名'
 EXPERT = 50

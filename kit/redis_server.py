@@ -6,7 +6,7 @@ from pathlib import Path
 
 from redis import Redis, RedisError
 
-from demo.processes import free_port, running, wait_for
+from kit.processes import free_port, running, wait_for
 
 
 class RedisServer:

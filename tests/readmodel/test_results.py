@@ -11,7 +11,7 @@ from crowdjury.live import results
 from crowdjury.live.results_reader import CHANGED, load, read
 from crowdjury.live.store import LostLockError, Store
 from crowdjury.model.tasks import Task
-from tests.report.cases import CASES, case, publish
+from kit.page_cases import CASES, case, publish
 
 
 @pytest.fixture

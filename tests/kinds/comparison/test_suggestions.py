@@ -2,9 +2,8 @@ import pytest
 
 from crowdjury.errors import UserError
 from crowdjury.kinds.comparison.suggestions import suggest_pairs
-from demo.processes import ROOT
-from tests.e2e.projects import PAIRWISE
-from tests.e2e.test_live_loop import RLHF, answers
+from kit.forms import PAIRWISE, RLHF, answers
+from kit.processes import ROOT
 from tests.judge.test_project import MODELS, compared
 
 
