@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from crowdjury.errors import UserError
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
@@ -27,4 +28,10 @@ def of(question: Question) -> "Kind":
 
 def under_policy(question: Question, policy: QuestionPolicy) -> Question:
     """The question as the policy has it: with `sides`, a Choices control is a comparison."""
-    return next((taken for kind in every() if (taken := kind.take_over(question, policy))), question)
+    question = next((taken for kind in every() if (taken := kind.take_over(question, policy))), question)
+    if policy.kind not in (None, question.kind):
+        raise UserError(
+            f"questions.{question.name}.kind is {policy.kind!r}, but its answers are of the kind {question.kind!r}. "
+            "Remove the key: it is for tables that come without a labeling config."
+        )
+    return question
