@@ -98,7 +98,7 @@ def _summary(stack: Stack, project: int) -> str:
     statuses = Counter(meta["status"] for task in tasks if task.ours for meta in metas(task.ours[0].result).values())
     counts = ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in statuses.most_common())
     votes = sum(len(task.submitted) for task in tasks)
-    return f"{stack.state(project).title!r}: {len(tasks)} tasks, {votes} votes; {counts}."
+    return f"{stack.state(project).project.title!r}: {len(tasks)} tasks, {votes} votes; {counts}."
 
 
 def _links(stack: Stack) -> None:

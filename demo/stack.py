@@ -13,7 +13,8 @@ from redis import Redis
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.metrics import counters
 from crowdjury.live.queue import Hints
-from crowdjury.live.store import State, Store
+from crowdjury.live.state import State
+from crowdjury.live.store import Store
 from kit.processes import free_port, plain_environment, running, wait_for, wait_until_healthy
 from kit.studio import Studio
 
@@ -70,7 +71,7 @@ class Stack(ExitStack):
 
         def in_step() -> bool:
             state = self.state(project)
-            return (state.confirmed_at or 0) >= asked and not state.drift and hints.recheck_in() is None
+            return (state.health.confirmed_at or 0) >= asked and not state.mirror.drift and hints.recheck_in() is None
 
         try:
             wait_for(in_step, f"project {project} to be in step", seconds)
@@ -86,7 +87,7 @@ class Stack(ExitStack):
             for task in tasks
         )
         state = self.state(project)
-        idle = not (state.stale or state.behind_since or Hints(self.redis, project).pending())
+        idle = not (state.mirror.stale or state.health.behind_since or Hints(self.redis, project).pending())
         return idle and all(set(found) <= {"settled", "needs_expert"} for found in statuses)
 
     def send_webhook(self, project: int, action: str = "ANNOTATION_CREATED") -> requests.Response:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+import msgspec
 import numpy as np
 from PIL import Image, ImageDraw
 from redis import Redis
@@ -20,7 +21,8 @@ from crowdjury.judge.project import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.params import Record
 from crowdjury.live import results
-from crowdjury.live.store import State, Store
+from crowdjury.live.state import State
+from crowdjury.live.store import Store
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import make_policy
 from crowdjury.model.tasks import Annotation, Id, Item, Task
@@ -57,7 +59,9 @@ class Project:
     def publish(self, redis: Redis, number: int, judgement: Judgement | None = None, **state: Any) -> Store:
         store = Store(redis, number)
         usual = {"synced_at": time.time(), "blind": True, "fixed_overlap": 5, "record": Record(connected=True)}
-        store.save(State(title=self.title, **(usual | state)), self.tasks)
+        given = usual | state | {"title": self.title}
+        parts = {"health": given, "project": given}  # each part takes the fields that are its own
+        store.save(msgspec.convert(parts, State), self.tasks)
         results.save(store, judgement or self.judge())
         return store
 

@@ -44,7 +44,9 @@ def join(stack: Stack) -> None:
     began = time.monotonic()
     stack.run("connect", large, "--yes")
     preview, seen = time.monotonic() - began, set()
-    wait_for(lambda: seen.add(stack.state(large).progress) or stack.state(large).synced_at, "the join", 1800)
+    wait_for(
+        lambda: seen.add(stack.state(large).health.progress) or stack.state(large).health.synced_at, "the join", 1800
+    )
     total = time.monotonic() - began
     print(
         f"join: Label Studio's export {export:.1f} s; "

@@ -15,7 +15,8 @@ from crowdjury.labelstudio.tasks import read_task
 from crowdjury.live import results
 from crowdjury.live.plan import Mode, plan
 from crowdjury.live.snapshot import judge_tasks
-from crowdjury.live.store import State, Store
+from crowdjury.live.state import State
+from crowdjury.live.store import Store
 from crowdjury.live.team import find_team
 from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Prediction

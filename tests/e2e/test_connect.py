@@ -113,7 +113,7 @@ def test_a_bad_policy_is_shown_and_the_last_good_one_stays(bad, message, project
     project.lead.call(
         "PATCH", f"/api/ml/{backend['id']}", {"project": project.id, "url": stack.url, "extra_params": params}
     )
-    wait_for(lambda: message in stack.state(project.id).policy_error, "the refusal")
+    wait_for(lambda: message in stack.state(project.id).health.policy_error, "the refusal")
     assert message in stack.log("worker")
 
     project.vote(0, 3, "N")

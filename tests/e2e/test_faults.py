@@ -102,7 +102,7 @@ def busy_worker(stack):
 
 def test_redis_is_flushed_between_writes(project, proxy, stack):
     connect_until(project, at_write(2, proxy, lambda _: stack.redis.flushall() and None))
-    wait_for(lambda: stack.state(project.id).synced_at, "the project to be found again with no hint")
+    wait_for(lambda: stack.state(project.id).health.synced_at, "the project to be found again with no hint")
 
 
 def test_redis_is_restarted_between_writes(project, proxy, stack, redis_server):
@@ -110,7 +110,7 @@ def test_redis_is_restarted_between_writes(project, proxy, stack, redis_server):
     assert stack.send_webhook(project.id).status_code == 503
     wait_for(lambda: "Cannot reach Redis" in stack.log("worker"), "the worker to miss Redis")
     redis_server.__enter__()
-    wait_for(lambda: stack.state(project.id).synced_at, "the project to be found again with no hint")
+    wait_for(lambda: stack.state(project.id).health.synced_at, "the project to be found again with no hint")
 
 
 def test_redis_state_of_an_unknown_format_is_rebuilt(project, stack):
@@ -126,16 +126,16 @@ def test_label_studio_fails_from_the_second_write_on(status, project, proxy, sta
         return status
 
     connect_until(project, at_write(2, proxy, start_failing))
-    error = wait_for(lambda: stack.state(project.id).error, "the error to be shown")
+    error = wait_for(lambda: stack.state(project.id).health.error, "the error to be shown")
     assert (str(status) if status else "Cannot reach Label Studio") in error
     proxy.fault = None
-    wait_for(lambda: not stack.state(project.id).error, "a retry with no hint")
+    wait_for(lambda: not stack.state(project.id).health.error, "a retry with no hint")
 
 
 def test_label_studio_stores_a_write_only_after_we_gave_up_on_it(project, proxy, stack):
     def stall(_):
-        wait_for(lambda: "did not answer within" in stack.state(project.id).error, "the timeout", every=0.02)
-        wait_for(lambda: stack.state(project.id).synced_at, "a later job to do the work")
+        wait_for(lambda: "did not answer within" in stack.state(project.id).health.error, "the timeout", every=0.02)
+        wait_for(lambda: stack.state(project.id).health.synced_at, "a later job to do the work")
 
     connect_until(project, at_write(1, proxy, stall))
     wait_for(lambda: f"project {project.id}: read" in deletions(stack), "the late duplicates to go")
@@ -171,7 +171,7 @@ def test_a_task_is_deleted_between_read_and_write(write, projects, proxy, undist
     path = f"/api/tasks/{project.task_ids[0]}/"
     proxy.seen = []
     connect_until(project, at_write(write, proxy, lambda _: project.lead.call("DELETE", path)))
-    assert not project.settle().error
+    assert not project.settle().health.error
     assert outcome(project) == undisturbed
     assert ("GET", path) in proxy.seen  # which the worker asks only after a write to the task has failed
 
@@ -187,7 +187,7 @@ def test_the_labeling_config_changes_between_writes(project, proxy):
 def test_a_broken_project_holds_up_no_other_and_a_deleted_one_is_forgotten(project, projects, stack):
     broken = projects.binary(*VOTES)
     broken.watch(extra_params='{"confidence": 90}')
-    wait_for(lambda: "confidence must be a probability" in stack.state(broken.id).error, "the refusal")
+    wait_for(lambda: "confidence must be a probability" in stack.state(broken.id).health.error, "the refusal")
     project.connect()
     broken.lead.call("DELETE", f"/api/projects/{broken.id}/")
     wait_for(lambda: broken.id not in known_projects(stack.redis), "the project to be forgotten")
@@ -203,7 +203,7 @@ def test_the_worker_is_killed_between_writes(write, project, proxy, stack):
     connect_until(project, at_write(write, proxy, kill))
     stack.redis.delete(*stack.redis.smembers("rq:workers"))  # or it would pass for busy in the next test
     stack.start_worker(LABEL_STUDIO_URL=proxy.url)
-    wait_for(lambda: stack.state(project.id).synced_at, "the timer to finish the work")
+    wait_for(lambda: stack.state(project.id).health.synced_at, "the timer to finish the work")
 
 
 @pytest.fixture(scope="module")
@@ -219,7 +219,7 @@ def test_a_job_outlives_its_lock(three_workers, project, proxy, stack):
     def freeze(_):
         frozen.append(busy_worker(stack)[1])
         os.kill(frozen[0], signal.SIGSTOP)
-        wait_for(lambda: stack.state(project.id).synced_at, "another worker to take over")
+        wait_for(lambda: stack.state(project.id).health.synced_at, "another worker to take over")
 
     try:
         connect_until(project, at_write(1, proxy, freeze))

@@ -35,7 +35,7 @@ def test_an_import_too_long_to_be_read_whole_is_noticed_through_its_webhook(proj
     project.connect()
     stack.redis.srem(PROJECTS, project.id)  # so that only the webhook's own words can name it
     project.lead.call("POST", f"/api/projects/{project.id}/import", [{"text": "x" * PIECE_BYTES}] * 2)
-    wait_for(lambda: stack.state(project.id).tally[0] == 3, "the import to be seen", 30)
+    wait_for(lambda: stack.state(project.id).mirror.tally[0] == 3, "the import to be seen", 30)
 
 
 def test_its_predict_route_answers_through_our_model(projects, stack):

@@ -98,7 +98,7 @@ def test_imports_skips_bad_results_and_deleted_tasks_are_followed(projects, stac
     assert project.meta(-1)["confidence"] < 1
 
     project.lead.call("DELETE", f"/api/tasks/{project.task_ids[1]}/")
-    wait_for(lambda: stack.state(project.id).tally[0] == len(project.task_ids) - 1, "the deletion to be seen")
+    wait_for(lambda: stack.state(project.id).mirror.tally[0] == len(project.task_ids) - 1, "the deletion to be seen")
     project.assert_second_job_writes_nothing()
     assert_not_stranded(project.tasks())
     assert "private text" not in stack.log("worker") + stack.log("server")

@@ -30,7 +30,7 @@ def jobs_until_in_step(stack, project, **variables):
         hints.rechecked()
         while not reports or hints.pending():
             run_job(load_settings(), stack.redis, project)
-            reports.append(stack.state(project).progress)
+            reports.append(stack.state(project).health.progress)
             assert len(reports) < 200
     return reports
 
@@ -55,7 +55,7 @@ def test_a_change_that_moves_no_stamp_is_found_by_the_counts(projects, stack, mo
     monkeypatch.setattr("crowdjury.live.mirror.DRIFT_PATIENCE", 0)
     project.vote(0, 3, "Y")
     jobs_until_in_step(stack, project.id)
-    assert stack.state(project.id).drift
+    assert stack.state(project.id).mirror.drift
     jobs_until_in_step(stack, project.id)
     assert project.meta(0)["votes"] == 4
 
@@ -76,7 +76,7 @@ def test_the_routine_read_holds_up_no_vote_and_finds_what_stamps_and_counts_miss
     hurried = {"CROWDJURY_SLICE_SECONDS": "0.001", "CROWDJURY_FULL_READ_INTERVAL": "0.001"}
     with patch.dict("os.environ", stack.environment | hurried):
         run_job(load_settings(), stack.redis, project.id)
-    assert stack.state(project.id).full_read_after == project.task_ids[9]
+    assert stack.state(project.id).mirror.full_read_after == project.task_ids[9]
     assert store.tasks([forgotten.id])[0].data != forgotten.data
     assert project.meta(24)["votes"] == 4
 
@@ -115,6 +115,6 @@ def test_a_job_in_the_middle_of_connect_does_not_make_each_task_cost_a_write(pro
     writes = stack.counter("writes")
     project.command("connect", "--yes")
     jobs_until_in_step(stack, project.id)
-    assert stack.state(project.id).record.connected
+    assert stack.state(project.id).project.record.connected
     assert {task["overlap"] for task in project.tasks()} == {3}
     assert stack.counter("writes") == writes

@@ -131,7 +131,11 @@ def test_the_record_and_the_audit_survive_a_stale_form_and_an_emptied_redis(proj
     stack.redis.flushall()
     state = project.settle()
     assert record(project) == kept
-    assert (state.record.connected, len(state.record.audit), state.policy["max_votes"]) == (True, 2, 5)
+    assert (state.project.record.connected, len(state.project.record.audit), state.judging.policy["max_votes"]) == (
+        True,
+        2,
+        5,
+    )
     assert len(project.in_tab("Audit")) == 2
     assert "no longer exists" not in project.command("disconnect", "--yes")
     assert project.details()["maximum_annotations"] == 1

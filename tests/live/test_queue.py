@@ -5,7 +5,8 @@ import pytest
 from redis import Redis
 
 from crowdjury.live.queue import Hints, open_queue, tick
-from crowdjury.live.store import LostLockError, State, Store, lock_key
+from crowdjury.live.state import ProjectState, State
+from crowdjury.live.store import LostLockError, Store, lock_key
 from crowdjury.settings import Settings
 
 
@@ -43,11 +44,11 @@ def test_hints_during_a_job_cause_exactly_one_more_and_only_after_it(redis):
 def test_a_job_without_its_lock_writes_nothing_to_redis(redis):
     with Hints(redis, 7).turn(30) as token:
         store = Store(redis, 7, token)
-        store.save(State(title="kept"))
+        store.save(State(project=ProjectState(title="kept")))
         redis.set(lock_key(7), "another job's")
         with pytest.raises(LostLockError):
-            store.save(State(title="stale"))
-    assert (store.state().title, redis.get(lock_key(7))) == ("kept", b"another job's")
+            store.save(State(project=ProjectState(title="stale")))
+    assert (store.state().project.title, redis.get(lock_key(7))) == ("kept", b"another job's")
 
 
 def test_the_timer_queues_what_is_due_once_and_looks_for_projects_in_an_empty_redis(redis):

@@ -2,7 +2,8 @@ import pytest
 from redis import Redis
 
 from crowdjury.exporters import tables
-from crowdjury.live.store import State, Store
+from crowdjury.live.state import State
+from crowdjury.live.store import Store
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit.page_cases import case, publish

@@ -11,7 +11,8 @@ from rq import Worker
 from crowdjury.errors import UserError
 from crowdjury.live import metrics
 from crowdjury.live.queue import Hints, open_queue
-from crowdjury.live.store import State, Store
+from crowdjury.live.state import Health, State
+from crowdjury.live.store import Store
 from crowdjury.server.app import MAX_BODY_BYTES, create_app
 from crowdjury.server.routes import PIECE_BYTES
 from crowdjury.settings import WEBHOOK_HEADER, Settings
@@ -123,7 +124,7 @@ def test_a_path_prefix_works_whether_or_not_the_proxy_strips_it(client):
 
 def test_metrics_give_queue_depth_lag_writes_and_failures(client, redis):
     Hints(redis, 7).add()
-    Store(redis, 7).save(State(synced_at=1, error="down"))
+    Store(redis, 7).save(State(health=Health(synced_at=1, error="down")))
     metrics.count(redis, {"writes": 5, "failures": 2})
     families = text_string_to_metric_families(client().get("/metrics").text)
     values = {sample.name.removeprefix("crowdjury_"): sample.value for family in families for sample in family.samples}

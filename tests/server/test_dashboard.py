@@ -9,7 +9,8 @@ from redis import Redis
 
 from crowdjury.exporters import exports
 from crowdjury.labelstudio.params import Record
-from crowdjury.live.store import DISCOVERY_ERROR, State, Store
+from crowdjury.live.state import Health, ProjectState, State
+from crowdjury.live.store import DISCOVERY_ERROR, Store
 from crowdjury.model.tasks import Task
 from crowdjury.server import downloads
 from crowdjury.server.app import create_app
@@ -157,8 +158,8 @@ def test_the_list_of_projects_shows_each_fault_with_its_fix(redis, client):
     assert "crowdjury connect PROJECT_ID" in words(client.get("/"))
     redis.set(DISCOVERY_ERROR, "Set LABEL_STUDIO_API_KEY.")
     publish(redis, "cycle", 1, policy_error="Lower min_votes.", synced_at=time.time() - 3 * 3600)
-    Store(redis, 2).save(State(title="Large", progress="read 5 of 9 tasks"))
-    Store(redis, 3).save(State(error="Start Label Studio."))
+    Store(redis, 2).save(State(project=ProjectState(title="Large"), health=Health(progress="read 5 of 9 tasks")))
+    Store(redis, 3).save(State(health=Health(error="Start Label Studio.")))
     page = words(client.get("/"))
     for expected in ("Set LABEL_STUDIO_API_KEY.", "Lower min_votes.", "3 h ago", "No worker is running", "read 5 of 9"):
         assert expected in page

@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 from redis import Redis
 from werkzeug.serving import make_server
 
-from crowdjury.live.store import State, Store
+from crowdjury.live.state import Health, State
+from crowdjury.live.store import Store
 from crowdjury.model.tasks import Task
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
@@ -52,7 +53,7 @@ def page(browser):
 def test_every_page_loads_with_no_console_error_and_no_request_to_another_host(browser, redis, site):
     for number, name in enumerate(["audited", "groups"], 1):
         publish(redis, name, number)
-    Store(redis, 3).save(State(error="Start Label Studio."))
+    Store(redis, 3).save(State(health=Health(error="Start Label Studio.")))
     visited = " ".join(walk_every_page(browser, site))
     for expected in ("1/tasks/", "1/annotators/", "2/ranking?question=0&group=", "2/downloads/preferences.jsonl", "3/"):
         assert f"{site}projects/{expected}" in visited

@@ -20,6 +20,7 @@ from crowdjury.labelstudio.versions import check_version
 from crowdjury.live.queue import open_queue
 from crowdjury.live.redis_faults import check_redis, explain
 from crowdjury.live.shared_config import command_policy
+from crowdjury.live.state import State
 from crowdjury.live.store import Store, connect_redis
 from crowdjury.settings import WEBHOOK_HEADER, Settings
 
@@ -227,13 +228,11 @@ def _tabs(client: LabelStudio, project: int, record: Record) -> str:
 
 
 def _last_job(store: Store) -> str:
-    state = store.state()
-    if state and (state.error or state.policy_error):
-        raise UserError(state.error or state.policy_error)
-    if not state or not state.synced_at:
-        raise _NoteError(
-            f"Not yet in step with Label Studio{f': {state.progress}' if state and state.progress else ''}."
-        )
-    if state.warnings:
-        raise _NoteError(" ".join(state.warnings))
-    return f"in step {time.time() - state.synced_at:.0f} s ago"
+    health = (store.state() or State()).health
+    if health.error or health.policy_error:
+        raise UserError(health.error or health.policy_error)
+    if not health.synced_at:
+        raise _NoteError(f"Not yet in step with Label Studio{f': {health.progress}' if health.progress else ''}.")
+    if health.warnings:
+        raise _NoteError(" ".join(health.warnings))
+    return f"in step {time.time() - health.synced_at:.0f} s ago"

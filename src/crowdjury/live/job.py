@@ -13,7 +13,8 @@ from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.live import metrics
 from crowdjury.live.mirror import DRIFT_PATIENCE
 from crowdjury.live.queue import DUE, Hints, discovered
-from crowdjury.live.store import DISCOVERY_ERROR, LostLockError, State, Store, connect_redis, known_projects
+from crowdjury.live.state import State
+from crowdjury.live.store import DISCOVERY_ERROR, LostLockError, Store, connect_redis, known_projects
 from crowdjury.live.sync import NotOursError, Sync
 from crowdjury.settings import Settings, load_settings
 
@@ -88,26 +89,30 @@ def _run(settings: Settings, store: Store, hints: Hints) -> None:
     except (LostLockError, RedisError):
         raise
     except Exception as error:  # one broken project must not stop the worker
-        state.error, state.failures, state.progress = _describe(error, store.project), state.failures + 1, ""
-        state.behind_since = state.behind_since or began
+        state.health.error, state.health.failures, state.health.progress = (
+            _describe(error, store.project),
+            state.health.failures + 1,
+            "",
+        )
+        state.health.behind_since = state.health.behind_since or began
         longest = settings.interval * (1 if isinstance(error, LabelStudioError) else 4)
-        hints.come_back_in(min(2 ** min(state.failures - 1, 20), longest))
+        hints.come_back_in(min(2 ** min(state.health.failures - 1, 20), longest))
     else:
-        state.error, state.failures = "", 0
+        state.health.error, state.health.failures = "", 0
         if sync.wrote_all:
-            state.synced_at, state.behind_since = began, None
+            state.health.synced_at, state.health.behind_since = began, None
         else:
-            state.behind_since = state.behind_since or began
+            state.health.behind_since = state.health.behind_since or began
         if in_step:
-            state.confirmed_at = began
-            unconfirmed = state.drift and state.full_read_at < state.drift_since
+            state.health.confirmed_at = began
+            unconfirmed = state.mirror.drift and state.mirror.full_read_at < state.mirror.drift_since
             hints.come_back_in(DRIFT_PATIENCE if unconfirmed else settings.interval)
             if (wait := hints.recheck_in()) is not None:  # the backend changed while this job ran
                 hints.come_back_in(wait)
         else:
             hints.add()
     store.save(state)
-    _account(store, sync, time.time() - began, failed=bool(state.error))
+    _account(store, sync, time.time() - began, failed=bool(state.health.error))
 
 
 def _describe(error: Exception, project: int) -> str:

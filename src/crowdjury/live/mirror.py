@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import Counts, LabelStudio
 from crowdjury.labelstudio.tasks import MODEL_VERSION, read_prediction
-from crowdjury.live.store import State, Store
+from crowdjury.live.state import MirrorState, State
+from crowdjury.live.store import Store
 from crowdjury.model.tasks import Id, Prediction, Task
 
 log = logging.getLogger(__name__)
@@ -26,22 +27,26 @@ class Mirror:
         self.tasks_read = 0
 
     @property
+    def place(self) -> MirrorState:
+        return self.state.mirror
+
+    @property
     def tally(self) -> Counts:
-        return Counts(*self.state.tally)
+        return Counts(*self.place.tally)
 
     def start_full_read(self, routine: bool = False) -> None:
         """Judging waits for a full read, unless it is `routine`: a check on a mirror that we believe to be whole."""
-        self.state.full_read_after, self.state.full_read_is_routine = 0, routine
+        self.place.full_read_after, self.place.full_read_is_routine = 0, routine
 
     def catch_up(self, counts: Counts, deadline: float) -> bool:
         """False when a long read is still under way. `counts` were taken just before."""
-        if not self.state.full_read_is_routine and not self.read_on(counts, lambda: time.monotonic() > deadline):
+        if not self.place.full_read_is_routine and not self.read_on(counts, lambda: time.monotonic() > deadline):
             return False
         if not self._read_changes(deadline):
             return False
         if counts != self.tally:
             return self._mend_drift(counts)
-        self.state.drift = []
+        self.place.drift = []
         return True
 
     def put(self, tasks: Iterable[Task] = (), deleted: Iterable[Id] = ()) -> None:
@@ -52,9 +57,9 @@ class Mirror:
         gone = [task for task in deleted if task in before]
         replaced = [before[task] for task in (*(task.id for task in changed), *gone) if task in before]
         tally = [now + new - old for now, new, old in zip(self.tally, _count(changed), _count(replaced), strict=True)]
-        stale = self.state.stale or bool(changed or gone)
-        self.store.save(replace(self.state, tally=tally, stale=stale), changed, gone)
-        self.state.tally, self.state.stale = tally, stale
+        stale = self.place.stale or bool(changed or gone)
+        self.store.save(replace(self.state, mirror=replace(self.place, tally=tally, stale=stale)), changed, gone)
+        self.place.tally, self.place.stale = tally, stale
 
     def read_predictions(self) -> None:
         """Bulk imports and Data Manager deletions of predictions move no stamp, and tell no ids."""
@@ -74,48 +79,48 @@ class Mirror:
 
     def read_on(self, counts: Counts, must_stop: Callable[[], bool]) -> bool:
         """Carry a full read on by a page or more. True when none is under way any longer."""
-        state, after = self.state, self.state.full_read_after
+        place, after = self.place, self.place.full_read_after
         if after is None:
             return True
         known = sorted(self.store.task_ids())
         for page in self.client.pages(self.store.project, after=after):
             if not after:
-                state.full_read_at = time.time()
-                if not state.full_read_is_routine:
-                    state.cursor, state.unread_changes = page.asked_at, None
+                place.full_read_at = time.time()
+                if not place.full_read_is_routine:
+                    place.cursor, place.unread_changes = page.asked_at, None
             last = int(page.tasks[-1].id) if page.remaining else None
             seen = {task.id for task in page.tasks}
             self.put(page.tasks, [task for task in known if after < task <= (last or task) and task not in seen])
             self.tasks_read += len(page.tasks)
-            state.full_read_after = last
+            place.full_read_after = last
             if last is None:
                 break
             after = last
             progress = f"read {max(counts.tasks - page.remaining, 0):,} of {counts.tasks:,} tasks"
             log.info("project %d: %s", self.store.project, progress)
-            if not state.full_read_is_routine:
-                state.progress = progress
+            if not place.full_read_is_routine:
+                self.state.health.progress = progress
             if must_stop():
                 return False
         return True
 
     def _read_changes(self, deadline: float) -> bool:
-        state = self.state
-        after, next_cursor = state.unread_changes or (0, 0)
-        for page in self.client.pages(self.store.project, after=after, since=state.cursor - LOOK_BACK):
+        place = self.place
+        after, next_cursor = place.unread_changes or (0, 0)
+        for page in self.client.pages(self.store.project, after=after, since=place.cursor - LOOK_BACK):
             next_cursor = next_cursor or page.asked_at
             self.put(page.tasks)
             self.tasks_read += len(page.tasks)
             if page.remaining and time.monotonic() > deadline:
-                state.unread_changes = (int(page.tasks[-1].id), next_cursor)
-                state.progress = f"{page.remaining:,} changed tasks still to read"
+                place.unread_changes = (int(page.tasks[-1].id), next_cursor)
+                self.state.health.progress = f"{page.remaining:,} changed tasks still to read"
                 return False
-        state.cursor, state.unread_changes = next_cursor, None
+        place.cursor, place.unread_changes = next_cursor, None
         return True
 
     def _mend_drift(self, counts: Counts) -> bool:
         """Find the changes that move no stamp: deleted tasks, bulk predictions, a slow import."""
-        project, state = self.store.project, self.state
+        project, place = self.store.project, self.place
         after = self.client.counts(project)
         if after.tasks < self.tally.tasks:
             present = {task.id for page in self.client.pages(project, ids_only=True) for task in page.tasks}
@@ -124,9 +129,9 @@ class Mirror:
             self.read_predictions()
         # A count that moved during the read proves nothing.
         drift = [a - mine if a == b else 0 for a, b, mine in zip(after, counts, self.tally, strict=True)]
-        if not any(drift) or drift != state.drift:
-            state.drift, state.drift_since = drift if any(drift) else [], time.time()
-        elif time.time() - state.drift_since > DRIFT_PATIENCE and state.full_read_at < state.drift_since:
+        if not any(drift) or drift != place.drift:
+            place.drift, place.drift_since = drift if any(drift) else [], time.time()
+        elif time.time() - place.drift_since > DRIFT_PATIENCE and place.full_read_at < place.drift_since:
             self.start_full_read()
             return False
         return True

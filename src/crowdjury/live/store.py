@@ -7,64 +7,16 @@ import msgspec
 from redis import Redis
 from redis.client import Pipeline
 
-from crowdjury.labelstudio.client import Person
-from crowdjury.labelstudio.params import Record
+from crowdjury.live.state import FORMAT, State
 from crowdjury.model.tasks import Id, Task
 from crowdjury.settings import Settings
 
-# Raise this with any change to what a project's keys hold. State of another format is dropped and read afresh.
-FORMAT = 2
 PROJECTS = "crowdjury:projects"
 DISCOVERY_ERROR = "crowdjury:discovery_error"  # why the search for our projects fails, such as a wrong token
 
 
 class LostLockError(Exception):
     """The job no longer holds its project, and must write nothing more."""
-
-
-class State(msgspec.Struct):
-    format: int = FORMAT
-    origin: str = ""  # tells this project from an earlier one with its number
-    title: str = ""
-
-    # For people. Times are seconds since the epoch.
-    synced_at: float | None = None  # when Label Studio was last brought in step
-    confirmed_at: float | None = None  # when a job last found nothing at all to write
-    behind_since: float | None = None
-    progress: str = ""  # of a long read or write; empty when there is none
-    error: str = ""  # why the last job failed, with the fix
-    policy_error: str = ""  # why the policy was refused; the last good one is in force
-    warnings: tuple[str, ...] = ()
-    failures: int = 0
-    blind: bool = False  # the label stream hides predictions
-    fixed_overlap: int = 1  # the project's own number of votes a task, from before `connect`
-
-    # The backend's extra parameters, and the people, as last read.
-    backend_read_at: float = 0
-    record: Record = Record()
-    overrides: dict[str, Any] = {}
-    params_error: str = ""
-    policy: dict[str, Any] | None = None  # the last good one
-    people: list[Person] = []
-    own_id: int = 0
-
-    # The mirror's place.
-    settings_seen: list[Any] = []
-    cursor: float = 0  # by Label Studio's clock
-    unread_changes: tuple[int, float] | None = None  # of a long read under way: its last id, and the cursor after it
-    full_read_at: float = 0  # when the last one began
-    full_read_after: int | None = 0  # the last id of a full read under way; None when there is none
-    full_read_is_routine: bool = False
-    tally: list[int] = msgspec.field(default_factory=lambda: [0] * 5)  # the mirror's own `Counts`
-    drift: list[int] = []  # how Label Studio's counts differed from the tally
-    drift_since: float = 0
-    importing: int | None = None  # a bulk import of predictions that Label Studio has yet to finish
-
-    # Whether there is anything to judge.
-    stale: bool = True
-    inputs: str = ""  # a digest of everything besides the tasks that the last judgement rested on
-    joined_at: float = 0  # when the newest annotator began
-    waiting: dict[int, tuple[int, float]] = {}  # of the last open tasks: their annotation count, and since when
 
 
 def connect_redis(settings: Settings, timeout: float | None = None) -> Redis:

@@ -22,7 +22,8 @@ from crowdjury.live.mirror import Mirror
 from crowdjury.live.plan import Edit, Mode, plan, slots_wanted
 from crowdjury.live.queue import Hints
 from crowdjury.live.snapshot import judge_tasks, steers
-from crowdjury.live.store import State, Store
+from crowdjury.live.state import ProjectState, State
+from crowdjury.live.store import Store
 from crowdjury.live.team import find_team, keep_names, name_leavers
 from crowdjury.live.turns import turn
 from crowdjury.live.writer import Writer
@@ -51,23 +52,31 @@ class Sync:
         counts = counts_of(project)
         # Label Studio needs about a second for each thousand tasks to import predictions.
         self.client.timeout = max(self.settings.timeout, counts.tasks / 200)
-        if time.time() - state.full_read_at > self.settings.full_read_interval and state.full_read_after is None:
+        if (
+            time.time() - state.mirror.full_read_at > self.settings.full_read_interval
+            and state.mirror.full_read_after is None
+        ):
             self.mirror.start_full_read(routine=True)
         deadline = time.monotonic() + self.settings.slice_seconds
         if not self.mirror.catch_up(counts, deadline):
             return False
 
         policy = self._policy()
-        if state.record.connected and state.blind and project["model_version"] != MODEL_VERSION and counts.predictions:
+        if (
+            state.project.record.connected
+            and state.project.blind
+            and project["model_version"] != MODEL_VERSION
+            and counts.predictions
+        ):
             self._claim_score_column()
-        if state.stale or self._inputs(project, policy) != state.inputs:
+        if state.mirror.stale or self._inputs(project, policy) != state.judging.inputs:
             in_step = self._judge_and_write(project, policy)
         else:
             in_step = self.wrote_all = True
-            state.progress = ""
+            state.health.progress = ""
         # The routine read of a large project takes minutes, so it comes last and gives way to new votes.
         read_all = self.mirror.read_on(counts, lambda: time.monotonic() > deadline or self.hints.pending() > 0)
-        return in_step and read_all and not state.stale
+        return in_step and read_all and not state.mirror.stale
 
     def _read_project(self) -> dict[str, Any]:
         state = self.state
@@ -77,9 +86,9 @@ class Sync:
             if error.status == 404:
                 raise NotOursError from None
             raise
-        if state.origin != project["created_at"]:
+        if state.project.origin != project["created_at"]:
             self.store.forget()
-            for name, value in msgspec.structs.asdict(State(origin=project["created_at"])).items():
+            for name, value in msgspec.structs.asdict(State(project=ProjectState(project["created_at"]))).items():
                 setattr(state, name, value)
 
         seen = [
@@ -87,14 +96,18 @@ class Sync:
             project["overlap_cohort_percentage"],
             project["show_collab_predictions"],
         ]
-        backend_due = time.time() - state.backend_read_at >= self.settings.interval or self.hints.recheck_in() == 0
-        if backend_due or seen != state.settings_seen:
+        backend_due = (
+            time.time() - state.project.backend_read_at >= self.settings.interval or self.hints.recheck_in() == 0
+        )
+        if backend_due or seen != state.project.settings_seen:
             self._read_backend()
-        if seen[:2] != state.settings_seen[:2]:  # every task's overlap was reset, and no stamp moved
+        if seen[:2] != state.project.settings_seen[:2]:  # every task's overlap was reset, and no stamp moved
             self.mirror.start_full_read()
-        state.settings_seen, state.title = seen, project["title"] or ""
-        state.blind = not project["show_collab_predictions"]
-        state.fixed_overlap = state.record.replaced.get("maximum_annotations", project["maximum_annotations"])
+        state.project.settings_seen, state.project.title = seen, project["title"] or ""
+        state.project.blind = not project["show_collab_predictions"]
+        state.project.fixed_overlap = state.project.record.replaced.get(
+            "maximum_annotations", project["maximum_annotations"]
+        )
         return project
 
     def _read_backend(self) -> None:
@@ -107,17 +120,17 @@ class Sync:
             # Our read made each call /setup with its own extra parameters. Taken for news, that would never end.
             self.hints.rechecked()
         try:
-            state.overrides, record = read_backends(backends)
-            state.record, state.params_error = record.brief(), ""
+            state.project.overrides, record = read_backends(backends)
+            state.project.record, state.project.params_error = record.brief(), ""
             if backends[0]["state"] == "CO" and record != (kept_record(backends[0]) or Record()):
                 self._keep_record()
         except UserError as error:
-            state.params_error = str(error)
-        if state.record.leaving:
+            state.project.params_error = str(error)
+        if state.project.record.leaving:
             raise NotOursError
-        state.people = keep_names(self.client.people(), state.people)
-        state.own_id = state.own_id or self.client.own_id()
-        state.backend_read_at = time.time()
+        state.project.people = keep_names(self.client.people(), state.project.people)
+        state.project.own_id = state.project.own_id or self.client.own_id()
+        state.project.backend_read_at = time.time()
 
     def _keep_record(self) -> None:
         """Some of the record is only in the extra parameters, where a stale settings form would erase it."""
@@ -127,22 +140,22 @@ class Sync:
 
     def _policy(self) -> Policy:
         try:
-            if self.state.params_error:
-                raise UserError(self.state.params_error)
-            policy = load_policy(self.store.project, self.state.overrides)
+            if self.state.project.params_error:
+                raise UserError(self.state.project.params_error)
+            policy = load_policy(self.store.project, self.state.project.overrides)
         except UserError as error:
             return self._last_good_policy(error)
-        if policy.model_dump(mode="json") == self.state.policy:
-            self.state.policy_error = ""
+        if policy.model_dump(mode="json") == self.state.judging.policy:
+            self.state.health.policy_error = ""
         return policy
 
     def _last_good_policy(self, error: UserError) -> Policy:
-        if self.state.policy is None:
+        if self.state.judging.policy is None:
             raise error
-        if (message := f"{error} The last good policy stays in force.") != self.state.policy_error:
+        if (message := f"{error} The last good policy stays in force.") != self.state.health.policy_error:
             log.error("project %d: %s", self.store.project, message)
-        self.state.policy_error = message
-        return make_policy(self.state.policy)
+        self.state.health.policy_error = message
+        return make_policy(self.state.judging.policy)
 
     def _claim_score_column(self) -> None:
         """The Data Manager shows only the scores of the project's own model version."""
@@ -157,62 +170,71 @@ class Sync:
 
     def _inputs(self, project: dict[str, Any], policy: Policy) -> str:
         state = self.state
-        people = [(person.id, person.name, person.email, person.last_active[:10]) for person in state.people]
-        parts = (project["label_config"], policy.model_dump(), state.record, state.blind, people, results.FORMAT)
+        people = [(person.id, person.name, person.email, person.last_active[:10]) for person in state.project.people]
+        parts = (
+            project["label_config"],
+            policy.model_dump(),
+            state.project.record,
+            state.project.blind,
+            people,
+            results.FORMAT,
+        )
         return hashlib.sha256(msgspec.json.encode((parts, self._spare_slots(), self._waited()))).hexdigest()
 
     def _waited(self) -> bool:
-        return time.time() - self.state.joined_at > self.settings.abandoned_after
+        return time.time() - self.state.judging.joined_at > self.settings.abandoned_after
 
     def _spare_slots(self) -> dict[Any, int]:
-        return stalls.spare_slots(self.state.waiting, time.time(), self.settings.abandoned_after)
+        return stalls.spare_slots(self.state.judging.waiting, time.time(), self.settings.abandoned_after)
 
     def _judge_and_write(self, project: dict[str, Any], policy: Policy) -> bool:
         state, began = self.state, time.monotonic()
-        state.stale = True
+        state.mirror.stale = True
         tasks = self.store.tasks()
         self._meet_newcomers(tasks)
-        state.people = name_leavers(self.client, state.people, tasks)
-        state.waiting = stalls.still_waiting(state.waiting, tasks)
+        state.project.people = name_leavers(self.client, state.project.people, tasks)
+        state.judging.waiting = stalls.still_waiting(state.judging.waiting, tasks)
         form, spare = parse_config(project["label_config"]), self._spare_slots()
-        team = find_team(tasks, state.people, state.own_id, policy.min_votes)
-        state.joined_at = team.joined_at
+        team = find_team(tasks, state.project.people, state.project.own_id, policy.min_votes)
+        state.judging.joined_at = team.joined_at
         inputs = self._inputs(project, policy)
         context: dict[str, Any] = {
-            "record": state.record,
-            "people": state.people,
+            "record": state.project.record,
+            "people": state.project.people,
             "team": team,
             "waited": self._waited(),
         }
         try:
             judgement = judge_tasks(tasks, form, policy, stalled=spare, **context)
         except UserError as error:  # the policy does not fit the project: a wrong engine, field or choice
-            if policy.model_dump(mode="json") == state.policy:
+            if policy.model_dump(mode="json") == state.judging.policy:
                 raise
             policy = self._last_good_policy(error)
             judgement = judge_tasks(tasks, form, policy, stalled=spare, **context)
         else:
-            if policy.model_dump(mode="json") != state.policy:
-                state.policy, state.policy_error = policy.model_dump(mode="json"), ""
+            if policy.model_dump(mode="json") != state.judging.policy:
+                state.judging.policy, state.health.policy_error = policy.model_dump(mode="json"), ""
 
-        mode = Mode(state.record.connected, state.blind, steers(form, policy, state.record))
+        mode = Mode(state.project.record.connected, state.project.blind, steers(form, policy, state.project.record))
         if mode.steers:
-            state.waiting = stalls.start_waiting(state.waiting, tasks, slots_wanted(judgement), time.time())
+            state.judging.waiting = stalls.start_waiting(
+                state.judging.waiting, tasks, slots_wanted(judgement), time.time()
+            )
         edits = plan(tasks, judgement, mode, spare)
-        left = self.writer.apply(edits, state.blind, self._pace(time.monotonic() - began))
+        left = self.writer.apply(edits, state.project.blind, self._pace(time.monotonic() - began))
         results.save(self.store, judgement)
-        state.warnings = judgement.warnings
-        state.progress = f"{left:,} tasks still to write" if left else ""
+        state.health.warnings = judgement.warnings
+        state.health.progress = f"{left:,} tasks still to write" if left else ""
         if not left:
-            state.stale, state.inputs, self.wrote_all = False, inputs, True
+            state.mirror.stale, state.judging.inputs, self.wrote_all = False, inputs, True
         # A write can collide with a Submit, so only a read that follows it shows that all is well.
         return not edits
 
     def _meet_newcomers(self, tasks: list[Task]) -> None:
-        known = {person.id for person in self.state.people}
+        known = {person.id for person in self.state.project.people}
         strangers = {annotation.worker for task in tasks for annotation in task.annotations} - known - {"unknown"}
         if strangers and self.mirror.tasks_read:
-            self.state.people = keep_names(self.client.people(), self.state.people)
+            self.state.project.people = keep_names(self.client.people(), self.state.project.people)
 
     def _pace(self, judging_seconds: float) -> Callable[[Edit], bool]:
         """Writes are slow. Give way to other projects after a slice, and sooner to this project's own new votes."""

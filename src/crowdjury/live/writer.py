@@ -50,7 +50,7 @@ class Writer:
         drafts = {
             edit.task.id: edit.write for edit in edits if edit.write and not edit.keep and (blind or not edit.slots)
         }
-        if not self.mirror.state.importing:
+        if not self.mirror.place.importing:
             if len(drafts) <= 2 + self.mirror.tally.tasks / TASKS_PER_WRITE:
                 return edits
             self._import([{"task": task, **prediction.body()} for task, prediction in drafts.items()])
@@ -58,7 +58,7 @@ class Writer:
             return None
         # Bulk drops what it dislikes without a word. Those stay in the list, and are sent one by one.
         self.mirror.read_predictions()
-        self.mirror.state.importing = None
+        self.mirror.place.importing = None
         created = (edit.task.id for edit in edits if edit.write and not edit.keep)
         stored = {task.id: task for task in self.store.tasks(created) if task.ours}
         edits = [
@@ -73,7 +73,7 @@ class Writer:
                 self.store.check_lock()
                 reply = self.client.call("POST", path, bodies[start : start + BULK_SIZE])
                 if "import" in reply:  # it is only queued, and the next job must not send it again
-                    self.mirror.state.importing = reply["import"]
+                    self.mirror.place.importing = reply["import"]
                     self.store.save(self.mirror.state)
                     return
                 self.written["predictions"] += reply["created"]
@@ -82,7 +82,7 @@ class Writer:
                 raise
 
     def _still_importing(self) -> bool:
-        if not (number := self.mirror.state.importing):
+        if not (number := self.mirror.place.importing):
             return False
         time.sleep(IMPORT_PAUSE)
         try:

@@ -40,7 +40,7 @@ def overview(result: Result, site: Site) -> Page:
 
 
 def is_steered(summary: Summary, state: Any) -> bool:
-    return bool(state and state.record.connected and summary.policy["reopen"])
+    return bool(state and state.project.record.connected and summary.policy["reopen"])
 
 
 def baselines(summary: Summary, state: Any) -> list[Baseline]:
@@ -48,7 +48,7 @@ def baselines(summary: Summary, state: Any) -> list[Baseline]:
     if not summary.finished_spent or not is_steered(summary, state):
         return []
     team = summary.finished[-1][0]  # a team of three could never have given seven
-    overlaps = [min(overlap, team) for overlap in (summary.policy["max_votes"], state.fixed_overlap)]
+    overlaps = [min(overlap, team) for overlap in (summary.policy["max_votes"], state.project.fixed_overlap)]
     costs = {
         overlap: sum(min(overlap, could_vote) * tasks for could_vote, tasks in summary.finished)
         for overlap in overlaps

@@ -12,7 +12,7 @@ from rq.worker import WorkerStatus
 from werkzeug.exceptions import HTTPException
 
 from crowdjury.live.queue import open_queue
-from crowdjury.live.store import State
+from crowdjury.live.state import State
 from crowdjury.model.tasks import Id
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
@@ -38,7 +38,7 @@ def studio_link(project: int, task: Id) -> str:
 
 
 def title_of(project: int, state: State) -> str:
-    return state.title or f"Project {project}"
+    return state.project.title or f"Project {project}"
 
 
 def no_worker() -> bool:
@@ -52,9 +52,9 @@ def no_worker() -> bool:
 
 def silence(state: State) -> float:
     """For how long no job has run, if that is too long; else 0. A job that fails says so itself."""
-    last = max(state.synced_at or 0, state.backend_read_at)
+    last = max(state.health.synced_at or 0, state.project.backend_read_at)
     limit = max(SILENT_INTERVALS * backend().settings.interval, SILENT_SECONDS)
-    return quiet if last and not state.error and (quiet := time.time() - last) > limit else 0
+    return quiet if last and not state.health.error and (quiet := time.time() - last) > limit else 0
 
 
 def framed(page: Page, project: int = 0, state: State | None = None, tabs: Mapping[str, str] | None = None) -> str:

@@ -47,8 +47,10 @@ class _FromRedis(Collector):
         failing = GaugeMetricFamily("crowdjury_project_error", "1 while a project shows an error", labels=["project"])
         for project in known_projects(redis):
             if state := Store(redis, project).state():
-                lag.add_metric([str(project)], time.time() - (state.synced_at or state.behind_since or time.time()))
-                failing.add_metric([str(project)], bool(state.error or state.policy_error))
+                lag.add_metric(
+                    [str(project)], time.time() - (state.health.synced_at or state.health.behind_since or time.time())
+                )
+                failing.add_metric([str(project)], bool(state.health.error or state.health.policy_error))
         yield from (lag, failing)
 
 

@@ -1,0 +1,72 @@
+"""What one job on a project leaves for the next. Times are seconds since the epoch."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from crowdjury.labelstudio.client import Person
+from crowdjury.labelstudio.params import Record
+
+# Raise this with any change to what a project's keys hold. State of another format is dropped and read afresh.
+FORMAT = 2
+
+
+class Health(Struct):
+    """How the jobs are going, for the dashboard, /metrics and `doctor`."""
+
+    synced_at: float | None = None  # when Label Studio was last brought in step
+    confirmed_at: float | None = None  # when a job last found nothing at all to write
+    behind_since: float | None = None
+    progress: str = ""  # of a long read or write; empty when there is none
+    error: str = ""  # why the last job failed, with the fix
+    policy_error: str = ""  # why the policy was refused; the last good one is in force
+    warnings: tuple[str, ...] = ()
+    failures: int = 0  # in a row
+
+
+class ProjectState(Struct):
+    """The project's settings, our backend and the people, as the sync last read them."""
+
+    origin: str = ""  # its creation time, which tells it from an earlier project with its number
+    title: str = ""
+    blind: bool = False  # the label stream hides predictions
+    fixed_overlap: int = 1  # the project's own number of votes a task, from before `connect`
+    settings_seen: list[Any] = []
+    backend_read_at: float = 0
+    record: Record = Record()
+    overrides: dict[str, Any] = {}  # the policy keys in the extra parameters
+    params_error: str = ""
+    people: list[Person] = []
+    own_id: int = 0
+
+
+class MirrorState(Struct):
+    """How far the mirror has read."""
+
+    cursor: float = 0  # by Label Studio's clock
+    unread_changes: tuple[int, float] | None = None  # of a long read under way: its last id, and the cursor after it
+    full_read_at: float = 0  # when the last one began
+    full_read_after: int | None = 0  # the last id of a full read under way; None when there is none
+    full_read_is_routine: bool = False
+    tally: list[int] = field(default_factory=lambda: [0] * 5)  # the mirror's own `Counts`
+    drift: list[int] = []  # how Label Studio's counts differed from the tally
+    drift_since: float = 0
+    importing: int | None = None  # a bulk import of predictions that Label Studio has yet to finish
+    stale: bool = True  # tasks have changed since a judgement was last written in full
+
+
+class JudgingState(Struct):
+    """What the last judgement rested on, besides the tasks."""
+
+    policy: dict[str, Any] | None = None  # the last good one
+    inputs: str = ""  # a digest of all of it; a new digest means judging again
+    joined_at: float = 0  # when the newest annotator began
+    waiting: dict[int, tuple[int, float]] = {}  # of the last open tasks: their annotation count, and since when
+
+
+class State(Struct):
+    format: int = FORMAT
+    health: Health = field(default_factory=Health)
+    project: ProjectState = field(default_factory=ProjectState)
+    mirror: MirrorState = field(default_factory=MirrorState)
+    judging: JudgingState = field(default_factory=JudgingState)
