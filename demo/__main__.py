@@ -14,10 +14,10 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.store import Store
 from demo import scenes
-from demo.crowd import label_until_done
 from demo.recording import Recording
-from demo.stack import CROWDJURY, Stack
+from kit.crowd import label_until_done
 from kit.processes import ROOT
+from kit.stack import CROWDJURY, Stack
 from kit.studio import LEAD, PASSWORD, label_studio
 
 FOLDER = ROOT / ".demo"

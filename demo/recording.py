@@ -11,8 +11,8 @@ from crowdjury.judge.votes import sort_answers
 from crowdjury.kinds.comparison.layout import is_comparison, lay_out
 from crowdjury.live.store import Store
 from crowdjury.model.tasks import Id
-from demo.crowd import Result
-from demo.stack import Stack
+from kit.crowd import Result
+from kit.stack import Stack
 from kit.studio import choice, side
 
 _SIDES = """<View style="display: grid; grid-template-columns: 1fr 1fr; gap: 1em">

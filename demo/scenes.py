@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from demo import pictures
-from demo.crowd import Behaviour, Result
+from kit.crowd import Behaviour, Result
 from kit.processes import ROOT
 from kit.studio import choice, side
 

@@ -8,9 +8,10 @@ from crowdjury.judge.statuses import Context
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.policy import make_policy
-from kit.forms import BINARY, result
+from kit.forms import BINARY, PAIRWISE, result
 
 AGREED = ["YYYYY", "NNNNN"] * 5
+MODELS = {"questions": {"pw": {"left_item": "model1", "right_item": "model2"}}}
 _ids = count(1)
 
 
@@ -39,3 +40,7 @@ def tasks(*rows):
 
 def judged(made, config=BINARY, policy=None, claims=(), **context):
     return judge(collect_ballots(made, parse_config(config)), make_policy(policy or {}), Context(**context), claims)
+
+
+def compared(rows, config=PAIRWISE, policy=None):
+    return judged([task(number, votes, data) for number, (data, votes) in enumerate(rows)], config, policy)

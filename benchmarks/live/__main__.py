@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.live import load
 from benchmarks.live.sizing import sizing
-from demo.stack import serving
 from kit.redis_server import RedisServer
+from kit.stack import serving
 from kit.studio import label_studio
 
 LOADS = {"latency": load.latency, "join": load.join, "projects": load.many_projects}

@@ -9,8 +9,8 @@ from benchmarks.live import projects
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.mirror import LOOK_BACK
 from crowdjury.live.store import Store, lock_key
-from demo.stack import Stack
 from kit.processes import wait_for
+from kit.stack import Stack
 
 
 def latency(stack: Stack, votes: int = 150) -> None:

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from demo.stack import Stack
 from kit.processes import ROOT
+from kit.stack import Stack
 from tests.e2e.projects import Projects
 
 RQ_WORKER = [str(Path(sys.executable).with_name("rq")), "worker", "--path", str(ROOT), "--config", "worker.settings"]

@@ -5,9 +5,9 @@ from statistics import mean
 
 import pytest
 
-from demo.crowd import label_until_done
-from demo.stack import serving
+from kit.crowd import label_until_done
 from kit.forms import BINARY, result
+from kit.stack import serving
 from tests.e2e.projects import TEAM, assert_not_stranded, meta
 
 TASKS = 200

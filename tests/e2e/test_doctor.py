@@ -5,8 +5,8 @@ import trustme
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.params import kept_record
-from demo.stack import Stack
 from kit.processes import free_port
+from kit.stack import Stack
 from kit.studio import label_studio
 from tests.e2e.projects import Projects, run
 from tests.e2e.proxy import Proxy

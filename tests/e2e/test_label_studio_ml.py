@@ -7,8 +7,8 @@ import requests
 
 from crowdjury.live.store import PROJECTS
 from crowdjury.server.routes import PIECE_BYTES
-from demo.stack import Stack
 from kit.processes import ROOT, wait_for
+from kit.stack import Stack
 from tests.e2e.conftest import RQ_WORKER
 from tests.e2e.test_live_loop import binary_loop, pairwise_loop
 

@@ -12,7 +12,7 @@ from crowdjury.live.queue import Hints
 from crowdjury.live.store import Store
 from crowdjury.live.sync import Sync
 from crowdjury.settings import load_settings
-from demo.stack import serving
+from kit.stack import serving
 from tests.e2e.projects import assert_not_stranded, meta
 
 

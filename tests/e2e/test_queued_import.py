@@ -2,8 +2,8 @@
 
 import json
 
-from demo.stack import serving
 from kit.processes import wait_for
+from kit.stack import serving
 from tests.e2e.projects import Projects, ours
 from tests.e2e.proxy import Proxy
 

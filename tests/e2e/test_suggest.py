@@ -1,8 +1,8 @@
 import pytest
 
 from crowdjury.errors import UserError
-from demo.stack import Stack
 from kit.forms import PAIRWISE
+from kit.stack import Stack
 from tests.e2e.proxy import Proxy
 
 TREES = ["oak", "elm", "ash", "fir", "yew"]

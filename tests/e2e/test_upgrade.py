@@ -13,9 +13,9 @@ from itertools import combinations
 import pytest
 import requests
 
-from demo.stack import Stack
 from kit.forms import BINARY, PAIRWISE, result
 from kit.processes import ROOT, wait_for
+from kit.stack import Stack
 from tests.e2e.projects import TEAM, Projects, meta, ours, run
 
 RELEASE = "3ce410b"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from demo.stack import serving
 from kit.forms import PAIRWISE
 from kit.processes import wait_for
+from kit.stack import serving
 from kit.studio import label_studio
 from tests.e2e.projects import Projects, meta
 

@@ -4,15 +4,9 @@ import pytest
 from crowdjury.errors import UserError
 from crowdjury.judge.audit import Claim
 from crowdjury.judge.statuses import Earlier
-from kit.builders import AGREED, annotation, judged, task, tasks
+from kit.builders import AGREED, MODELS, annotation, compared, judged, tasks
 from kit.forms import BINARY, PAIRWISE, RLHF, answers, result
 from kit.studio import choice
-
-MODELS = {"questions": {"pw": {"left_item": "model1", "right_item": "model2"}}}
-
-
-def compared(rows, config=PAIRWISE, policy=None):
-    return judged([task(number, votes, data) for number, (data, votes) in enumerate(rows)], config, policy)
 
 
 @pytest.mark.parametrize("rows", [[], [""], ["Y"], ["Y", "N"], ["YYY", "YYY"]])

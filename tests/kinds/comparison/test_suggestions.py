@@ -2,9 +2,9 @@ import pytest
 
 from crowdjury.errors import UserError
 from crowdjury.kinds.comparison.suggestions import suggest_pairs
+from kit.builders import MODELS, compared
 from kit.forms import PAIRWISE, RLHF, answers
 from kit.processes import ROOT
-from tests.judge.test_project import MODELS, compared
 
 
 def suggested(judgement, count=50, open_tasks=None, **options):
