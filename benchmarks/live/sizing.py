@@ -13,8 +13,8 @@ from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.live import results
+from crowdjury.live.judging import judge_tasks
 from crowdjury.live.plan import Mode, plan
-from crowdjury.live.snapshot import judge_tasks
 from crowdjury.live.state import State
 from crowdjury.live.store import Store
 from crowdjury.live.team import find_team

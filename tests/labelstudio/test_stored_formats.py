@@ -4,7 +4,7 @@ import pytest
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.params import Params, Record, read_backends, read_params
-from crowdjury.labelstudio.predictions import Change, Verdict, compare, draft, metas
+from crowdjury.labelstudio.predictions import Change, Verdict, compare, metas, new_prediction
 from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Prediction
 
@@ -22,7 +22,7 @@ PARAMS = """{"max_votes": 5, "crowdjury": {"format": 1, "connected": true, "leav
 
 def test_a_prediction_of_format_1_is_read():
     assert metas(STORED.result)["pw"]["status"] == "settled"
-    written = draft([VERDICT], "settled")
+    written = new_prediction([VERDICT], "settled")
     assert written.score == STORED.score
     assert written.result[0].items() >= STORED.result[0].items()
 
@@ -41,7 +41,7 @@ def test_a_prediction_of_format_1_is_read():
 )
 def test_only_a_material_change_is_written(difference, change):
     verdict = VERDICT._replace(**difference)
-    assert compare(STORED, draft([verdict], verdict.status)) == change
+    assert compare(STORED, new_prediction([verdict], verdict.status)) == change
 
 
 def test_extra_parameters_of_format_1_are_read_and_written_back_whole():

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.params import Record
-from crowdjury.live import stalls
+from crowdjury.live import abandoned
+from crowdjury.live.judging import judge_tasks, steers
 from crowdjury.live.plan import Mode, plan
-from crowdjury.live.snapshot import judge_tasks, steers
 from crowdjury.live.team import find_team, keep_names
 from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Prediction
@@ -84,12 +84,12 @@ def test_a_prediction_that_an_annotation_was_made_from_is_emptied_and_not_delete
 
 def test_the_last_open_tasks_get_a_spare_slot_for_each_wait_until_somebody_votes():
     made = tasks("YY", *AGREED)
-    waiting = stalls.start_waiting({}, made, {0: 1}, now=1000)
-    assert [stalls.spare_slots(waiting, now, 600) for now in (1599, 1600, 99_999)] == [{}, {0: 1}, {0: 3}]
+    waiting = abandoned.start_waiting({}, made, {0: 1}, now=1000)
+    assert [abandoned.spare_slots(waiting, now, 600) for now in (1599, 1600, 99_999)] == [{}, {0: 1}, {0: 3}]
     assert edits(made, spare={0: 1})[0].slots.overlap == 4
-    assert stalls.still_waiting(waiting, tasks("YYY")) == {}
+    assert abandoned.still_waiting(waiting, tasks("YYY")) == {}
     many = tasks(*["Y"] * 60)
-    assert stalls.start_waiting({}, many, dict.fromkeys(range(60), 2), now=1000) == {}
+    assert abandoned.start_waiting({}, many, dict.fromkeys(range(60), 2), now=1000) == {}
 
 
 def test_the_pool_drops_the_long_absent_and_counts_on_other_members_only_while_it_is_small():

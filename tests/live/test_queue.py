@@ -30,19 +30,19 @@ def test_hints_during_a_job_cause_exactly_one_more_and_only_after_it(redis):
     hints = Hints(redis, 7)
     hints.add()
     take_job(redis)
-    with hints.turn(30) as token, hints.turn(30) as rival:
+    with hints.job_lock(30) as token, hints.turn(30) as rival:
         assert (bool(token), rival) == (True, None)
         hints.add()
         hints.add()
         assert take_job(redis) is None
     assert take_job(redis)
-    with hints.turn(30):
+    with hints.job_lock(30):
         pass
     assert take_job(redis) is None
 
 
 def test_a_job_without_its_lock_writes_nothing_to_redis(redis):
-    with Hints(redis, 7).turn(30) as token:
+    with Hints(redis, 7).job_lock(30) as token:
         store = Store(redis, 7, token)
         store.save(State(project=ProjectState(title="kept")))
         redis.set(lock_key(7), "another job's")

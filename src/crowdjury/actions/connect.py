@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
+from crowdjury.actions.policy import describe_policy
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration, tabs
@@ -47,7 +48,8 @@ def plan_connect(project: Project, backend_url: str | None = None) -> ConnectPla
     judgement = project.judge(tasks, policy, replace(project.params.record, questions=questions))
     lines = [
         *([] if support.tested else [support.text]),
-        *_describe(project, url, _changes(project.details, wanted), tasks, judgement),
+        *_describe(project, url, _changes(project.details, wanted), judgement),
+        *describe_policy({}, tasks, judgement),
         *(warning for warning in form.warnings if warning not in judgement.warnings),
         *_redis_fault(project),
     ]
@@ -75,8 +77,8 @@ def connect(plan: ConnectPlan) -> None:
             # Hiding predictions clears the model version, so the two are always sent together.
             client.call("PATCH", f"/api/projects/{project.id}/", changes | _BLIND)
 
-        # The worker is let in last. Had it raised one task's overlap, Label Studio would apply the new
-        # maximum_annotations to that task alone, and each of the others would cost a request.
+        # `connected` is set last, as it lets the worker write. Once any task's overlap has been raised, Label Studio
+        # applies a new maximum_annotations to that task alone, and each of the others would cost a request.
         done = replace(record, connected=True, tabs=sorted((tab, title) for title, tab in made.items()))
         if done != record:
             registration.save_backend(client, settings, project.id, backend, url, Params(policy, done))
@@ -100,10 +102,9 @@ def _backend_url(project: Project, given: str | None) -> str:
 
 def _redis_fault(project: Project) -> Iterator[str]:
     from crowdjury.live.redis_faults import check_redis
-    from crowdjury.live.store import connect_redis
 
     try:
-        check_redis(project.settings, connect_redis(project.settings, timeout=2))
+        check_redis(project.settings, project.redis)
     except UserError as error:
         yield f"{error} Connecting works without it, but does not wait for other commands on this project."
 
@@ -123,14 +124,9 @@ def _wanted_settings(policy: Policy) -> dict[str, Any]:
     return wanted
 
 
-def _describe(
-    project: Project, url: str, changes: dict[str, Any], tasks: list[Task], judgement: "Judgement"
-) -> Iterator[str]:
-    from crowdjury.live.plan import slots_wanted
-    from crowdjury.triage.status import expected_votes
-
-    details, policy = project.details, judgement.policy
-    yield f"It judges these controls: {', '.join(reading.question.name for reading in judgement.readings)}."
+def _describe(project: Project, url: str, changes: dict[str, Any], judgement: "Judgement") -> Iterator[str]:
+    details = project.details
+    yield f"It judges these controls: {', '.join(question.name for question in judgement.questions)}."
     for name, why in judgement.unjudged:
         yield f"It cannot judge {name}: {why}."
     yield f"{'Keeps' if project.backend else 'Adds'} the ML backend at {url}, with its webhook."
@@ -156,27 +152,3 @@ def _describe(
     for key in ("maximum_annotations", "overlap_cohort_percentage", "skip_queue"):
         if key in changes:
             yield f"Changes {key} from {details[key]} to {changes[key]}."
-    if policy.reopen:
-        wanted = slots_wanted(judgement)
-        reopen = sum(task.is_labeled and wanted[task.id] > 0 for task in tasks)
-        close = sum(not task.is_labeled and not wanted[task.id] for task in tasks)
-        votes = expected_votes(judgement.statuses, policy)
-        yield f"Tasks get {policy.min_votes} to {policy.max_votes} votes, until we are {policy.confidence:.0%} sure."
-        yield f"{_tasks(reopen, 'finished', 'reopen')}, and {_tasks(close, 'open', 'close')} early."
-        yield f"Finishing the project takes about {votes:,} more votes."
-        if policy.budget is not None:
-            yield (
-                f"The budget allows {max(policy.budget - judgement.spent, 0):,} more. It holds once the worker has "
-                "closed the tasks that it does not cover: wait until the dashboard says it is in step."
-            )
-    else:
-        yield "0 finished tasks reopen: reopen is false, so doubtful tasks are only flagged."
-    if judgement.set_aside:
-        yield (
-            "Not counted as votes: " + ", ".join(f"{count:,} {why}" for why, count in judgement.set_aside.items()) + "."
-        )
-    yield from judgement.warnings
-
-
-def _tasks(count: int, state: str, verb: str) -> str:
-    return f"1 {state} task {verb}s" if count == 1 else f"{count:,} {state} tasks {verb}"

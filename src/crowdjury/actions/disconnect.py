@@ -50,7 +50,7 @@ def disconnect(project: Project) -> list[str]:
 def _disconnect(project: Project) -> list[str]:
     record = project.params.record
     with suppress(UserError):  # our server may be gone for good, and then no job needs telling
-        project.save_record(replace(record, leaving=True))
+        project.save_params(project.params._replace(record=replace(record, leaving=True)))
         time.sleep(HANDOVER_SECONDS)
 
     shortfalls = list(_restore_settings(project)) if _has_begun(record) else []

@@ -54,13 +54,18 @@ class Project:
     @contextmanager
     def turn(self) -> Iterator[Self]:
         """Wait for any other action on this project to end. Yields the project as that action left it."""
-        from crowdjury.live.store import connect_redis
         from crowdjury.live.turns import turn
 
-        with turn(connect_redis(self.settings, timeout=2), self.id, TURN_PATIENCE) as ours:
+        with turn(self.redis, self.id, TURN_PATIENCE) as ours:
             if not ours:
                 raise UserError(f"Another command is still changing project {self.id}. Try again when it has ended.")
             yield self.read(self.settings, self.id, self.observer)
+
+    @property
+    def redis(self) -> Any:
+        from crowdjury.live.store import connect_redis
+
+        return connect_redis(self.settings, timeout=2)
 
     @property
     def backend(self) -> dict[str, Any] | None:
@@ -70,17 +75,27 @@ class Project:
     def params(self) -> Params:
         return read_backends(self.backends)
 
-    def save_record(self, record: Record) -> None:
+    @property
+    def link(self) -> str:
+        return f"{self.settings.label_studio_link}/projects/{self.id}/data"
+
+    def connected_record(self, doing: str) -> Record:
+        if not (record := self.params.record).connected:
+            raise UserError(f"{doing} needs a connected project. Run `crowdjury connect {self.id}` first.")
+        return record
+
+    def save_params(self, params: Params) -> None:
         """For a project that has our backend."""
-        backend, params = self.backends[0], self.params._replace(record=record)
+        backend = self.backends[0]
         registration.save_backend(self.client, self.settings, self.id, backend, backend["url"], params)
 
-    def policy(self) -> Policy:
+    def policy(self, overrides: dict[str, Any] | None = None, warn: bool = True) -> Policy:
+        """The policy in force, or the one that would be with `overrides` as the extra parameters."""
         from crowdjury.live.shared_config import command_policy
-        from crowdjury.live.store import connect_redis
 
-        policy, warning = command_policy(connect_redis(self.settings, timeout=2), self.id, self.params.policy)
-        if warning:
+        overrides = self.params.policy if overrides is None else overrides
+        policy, warning = command_policy(self.redis, self.id, overrides)
+        if warning and warn:
             self.observer.warn(warning)
         return policy
 
@@ -89,7 +104,7 @@ class Project:
         return list(self.observer.track(tasks, "Reading tasks", self.details["task_number"] or 0))
 
     def judge(self, tasks: list[Task], policy: Policy | None = None, record: Record | None = None) -> "Judgement":
-        from crowdjury.live.snapshot import judge_tasks
+        from crowdjury.live.judging import judge_tasks
         from crowdjury.live.team import find_team, name_leavers
 
         policy, people = policy or self.policy(), name_leavers(self.client, self.client.people(), tasks)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from crowdjury.actions import connect as action
-from crowdjury.cli.project import LiveProject, ProjectId, Yes, confirm, print_plan
+from crowdjury.cli.project import ProjectId, Yes, confirm, open_project, print_plan
 
 
 def connect(
@@ -15,7 +15,7 @@ def connect(
     yes: Yes = False,
 ) -> None:
     """Hand a project to crowdjury: blind voting, tabs, and as many votes as each task needs."""
-    project = LiveProject.open(project_id)
+    project = open_project(project_id)
     plan = action.plan_connect(project, backend_url)
     print_plan(project, plan.lines)
     if dry_run:
@@ -26,5 +26,5 @@ def connect(
     settings = project.settings
     # A container's name means nothing to a browser, but a loopback address does.
     browsable = plan.url if plan.url.startswith(("http://127.", "http://localhost")) else settings.own_url
-    print(f"Connected. Label Studio: {settings.label_studio_link}/projects/{project_id}/data")
+    print(f"Connected. Label Studio: {project.link}")
     print(f"Dashboard: {settings.public_url or browsable}/projects/{project_id}/")

@@ -1,12 +1,12 @@
 """crowdjury disconnect"""
 
 from crowdjury.actions import disconnect as action
-from crowdjury.cli.project import LiveProject, ProjectId, Yes, confirm, print_plan
+from crowdjury.cli.project import ProjectId, Yes, confirm, open_project, print_plan
 
 
 def disconnect(project_id: ProjectId, yes: Yes = False) -> None:
     """Stop judging a project, and put its settings and overlaps back. Verdicts on finished tasks stay."""
-    project = LiveProject.open(project_id)
+    project = open_project(project_id)
     if not (lines := action.plan_disconnect(project)):
         print(f"Project {project_id} has no crowdjury backend. Nothing to do.")
         return

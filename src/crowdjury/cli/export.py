@@ -2,7 +2,7 @@
 
 from crowdjury.cli import file_flags as flags
 from crowdjury.cli.printable import printable_errors
-from crowdjury.cli.project import LiveProject, ProjectId, progress
+from crowdjury.cli.project import ProjectId, open_project
 
 
 @printable_errors()
@@ -13,15 +13,9 @@ def export(
     include_unsettled: flags.IncludeUnsettled = False,
 ) -> None:
     """Write a project's tables, training files and report. Changes nothing in Label Studio."""
-    from crowdjury.cli.outputs import check_out, deliver
+    from crowdjury.actions import export as action
+    from crowdjury.cli.outputs import sum_up
     from crowdjury.exporters.exports import ExportOptions
 
-    wanted = ExportOptions(min_confidence, include_unsettled)
-    check_out(out)
-    project = LiveProject.open(project_id)
-    tasks = project.read_tasks()
-    with progress() as bar:
-        bar.add_task("Judging", total=None)
-        judgement = project.judge(tasks)
-    page = f"{project.settings.label_studio_link}/projects/{project.id}/data"
-    deliver(judgement, project.details["title"], out, wanted, lambda task: f"{page}?task={task}")
+    options, project = ExportOptions(min_confidence, include_unsettled), open_project(project_id)
+    sum_up(*action.export(project, out, options), project.details["title"], out)

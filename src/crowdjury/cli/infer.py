@@ -24,7 +24,8 @@ def infer(
     include_unsettled: flags.IncludeUnsettled = False,
 ) -> None:
     """Judge an export or a table of votes. Write tables, training files and a report."""
-    from crowdjury.cli.outputs import check_out, deliver
+    from crowdjury.actions.export import check_out
+    from crowdjury.cli.outputs import deliver
     from crowdjury.exporters.exports import ExportOptions
     from crowdjury.importers.options import InputOptions
     from crowdjury.importers.reading import read_votes

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from typing import Annotated, Self
+from typing import Annotated
 
 import typer
 from rich.console import Console
@@ -24,10 +24,8 @@ class Terminal(Observer):
         print(text, file=sys.stderr)
 
 
-class LiveProject(Project):
-    @classmethod
-    def open(cls, project: int) -> Self:
-        return cls.read(load_settings(), project, Terminal())
+def open_project(project: int) -> Project:
+    return Project.read(load_settings(), project, Terminal())
 
 
 def print_plan(project: Project, lines: list[str]) -> None:

@@ -4,9 +4,9 @@ Outside its kind, every answer is text: a class, a side, or JSON for what has pa
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,16 @@ class Fit:
     notes: tuple[str, ...] = ()
 
 
+class Suggestion(NamedTuple):
+    """A task that is worth adding to a project."""
+
+    left: str
+    right: str
+    group: str | None
+    gain: float
+    data: dict[str, Any] | None  # None where no prompt has an answer from both items
+
+
 class Kind(ABC):
     name: ClassVar[str]
     types: ClassVar[tuple[str, ...]]  # the tags of the controls that it reads, in lower case
@@ -48,6 +58,8 @@ class Kind(ABC):
     training: ClassVar[Mapping[str, TrainingFile]] = {}  # by the file's name
     tables: ClassVar[Tables] = Tables()  # how it is read from a spreadsheet
     view: ClassVar[View] = View()  # how it looks on a page
+    # For `crowdjury suggest`: (judgement, question, open tasks, count, top=, new_items=). Most kinds have none.
+    suggest: ClassVar[Callable[..., list[Suggestion]] | None] = None
 
     def configure(self, control: Control, question: Question) -> Question | str:
         """The question with what only this kind can read from its control, or why the control cannot be judged."""

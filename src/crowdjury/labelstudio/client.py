@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from crowdjury.labelstudio.http import Connection, LabelStudioError, UnknownPathError
-from crowdjury.labelstudio.tasks import MODEL_VERSION, read_task
+from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.tasks import Task
 
 PAGE_SIZE = 1000
@@ -34,7 +34,7 @@ class Counts(NamedTuple):
     predictions: int
 
 
-class Page(NamedTuple):
+class TaskBatch(NamedTuple):
     tasks: list[Task]
     remaining: int
     asked_at: float  # when the request began, by Label Studio's clock
@@ -83,15 +83,6 @@ class LabelStudio(Connection):
                 self._has_counts = False
         return counts_of(found[0] if found else self.project(project))
 
-    def backend(self, project: int) -> dict[str, Any] | None:
-        """Our ML backend in a project.
-
-        To answer, Label Studio calls each backend and then saves its whole row, which undoes an edit made in
-        between. So ask sparingly, and never just as someone saves one.
-        """
-        backends = self.call("GET", "/api/ml/", project=project)
-        return next((backend for backend in backends if backend["model_version"] == MODEL_VERSION), None)
-
     def webhooks(self, project: int, backend_url: str) -> list[dict[str, Any]]:
         hooks = self.call("GET", "/api/webhooks/", project=project)
         return [hook for hook in hooks if hook["project"] == project and hook["url"] == webhook_url(backend_url)]
@@ -112,7 +103,7 @@ class LabelStudio(Connection):
 
     def pages(
         self, project: int, *, after: int = 0, since: float | None = None, ids_only: bool = False
-    ) -> Iterator[Page]:
+    ) -> Iterator[TaskBatch]:
         """Tasks in order of id. Paging by id misses nothing when tasks are deleted meanwhile."""
         while True:
             filters = [task_filter("id", "greater", "Number", after)]
@@ -132,7 +123,7 @@ class LabelStudio(Connection):
             asked_at = _their_time(response.headers.get("Date")) - (time.monotonic() - began)
             reply = self.decode(response)
             remaining = reply["total"] - len(reply["tasks"]) if reply["tasks"] else 0
-            yield Page([read_task(raw) for raw in reply["tasks"]], remaining, asked_at)
+            yield TaskBatch([read_task(raw) for raw in reply["tasks"]], remaining, asked_at)
             if remaining <= 0:
                 return
             after = reply["tasks"][-1]["id"]

@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
     details: Mapping[str, Any] = {}  # its kind's `meta_columns`
 
 
-class Draft(NamedTuple):
+class NewPrediction(NamedTuple):
     """A prediction that is yet to be stored."""
 
     score: float | None
@@ -53,14 +53,16 @@ def status_token(status: str) -> str:
     return f"cj_{status}"
 
 
-def draft(verdicts: Sequence[Verdict], status: str, *, withhold: bool = False, audit: bool = False) -> Draft:
+def new_prediction(
+    verdicts: Sequence[Verdict], status: str, *, withhold: bool = False, audit: bool = False
+) -> NewPrediction:
     """`status` is the whole task's. A withheld verdict leaves the flags, and nothing that could be pre-selected."""
     flags = [AUDIT] if audit else [status_token(status), *([HARD] if any(verdict.hard for verdict in verdicts) else [])]
     score = round(min(verdict.confidence for verdict in verdicts), 4)
     first, *rest = (item for verdict in verdicts for item in _items(verdict, flags, withhold or audit))
     # The Data Manager prints a result as JSON, and only its start fits the cell. PostgreSQL puts short keys first.
     result = [{"is": _headline(verdicts, withhold or audit), **first}, *rest]
-    return Draft(score, result, [verdict.question for verdict in verdicts])
+    return NewPrediction(score, result, [verdict.question for verdict in verdicts])
 
 
 def result_items(question: Question, answer: str) -> list[dict[str, Any]] | None:
@@ -77,7 +79,7 @@ def metas(result: Any) -> dict[str, dict[str, Any]]:
     return {str(item.get("from_name")): our_meta(item) for item in items if our_meta(item)}
 
 
-def compare(stored: Prediction, wanted: Draft) -> Change:
+def compare(stored: Prediction, wanted: NewPrediction) -> Change:
     old, new = metas(stored.result), metas(wanted.result)
     if old.keys() != new.keys() or len(stored.result or ()) != len(wanted.result):
         return Change.VOTES

@@ -21,7 +21,11 @@ _ATTEMPTS, _CHECK_AFTER = 5, 0.5
 
 
 def our_backends(client: LabelStudio, project: int) -> list[dict[str, Any]]:
-    """The oldest first. Ask sparingly, for the reason that `LabelStudio.backend` gives."""
+    """Our ML backends in a project, the oldest first.
+
+    To answer, Label Studio calls each backend and then saves its whole row, which undoes an edit made in between.
+    So ask sparingly, and never just as someone saves one.
+    """
     backends = client.call("GET", "/api/ml/", project=project)
     return sorted((row for row in backends if row["model_version"] == MODEL_VERSION), key=itemgetter("id"))
 

@@ -33,7 +33,7 @@ _CLUTTER = [
 
 
 View = dict[str, Any]
-Known = Sequence[tuple[int, str]]  # `Record.tabs`
+Known = Sequence[tuple[int, str]]  # the id and title of each tab in our record
 
 
 class Survey(NamedTuple):

@@ -55,7 +55,9 @@ def _all_checks(settings: Settings, project: int | None) -> Iterator[Finding]:
     client = LabelStudio(settings)
     if not (yield from _check("version", _version, client)):
         return
-    projects = [project] if project else [p for p in filter(settings.allows, client.project_ids()) if client.backend(p)]
+    projects = (
+        [project] if project else [p for p in client.project_ids() if settings.allows(p) and our_backends(client, p)]
+    )
     if not projects:
         yield Finding("note", "projects", "No project has a crowdjury backend yet. Run `crowdjury connect PROJECT_ID`.")
     for number in projects:

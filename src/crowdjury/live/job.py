@@ -31,7 +31,7 @@ def sync_project(project: int) -> None:
 
 def run_job(settings: Settings, redis: Redis, project: int) -> None:
     hints = Hints(redis, project)
-    with hints.turn(settings.lock_seconds) as token:
+    with hints.job_lock(settings.lock_seconds) as token:
         if token is None:
             return
         if wait := hints.recheck_in():
@@ -89,11 +89,8 @@ def _run(settings: Settings, store: Store, hints: Hints) -> None:
     except (LostLockError, RedisError):
         raise
     except Exception as error:  # one broken project must not stop the worker
-        state.health.error, state.health.failures, state.health.progress = (
-            _describe(error, store.project),
-            state.health.failures + 1,
-            "",
-        )
+        state.health.error, state.health.progress = _describe(error, store.project), ""
+        state.health.failures += 1
         state.health.behind_since = state.health.behind_since or began
         longest = settings.interval * (1 if isinstance(error, LabelStudioError) else 4)
         hints.come_back_in(min(2 ** min(state.health.failures - 1, 20), longest))

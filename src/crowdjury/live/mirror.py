@@ -1,4 +1,4 @@
-"""Bring a project's mirror up to date with Label Studio, reading as little as is safe."""
+"""Keep the mirror, our copy in Redis of a project's tasks, up to date, reading as little as is safe."""
 
 import logging
 import time
@@ -15,7 +15,7 @@ from crowdjury.model.tasks import Id, Prediction, Task
 
 log = logging.getLogger(__name__)
 
-# A row is stamped before its write commits, so a change can appear behind the cursor.
+# Label Studio sets `updated_at` before a write commits, so a change can appear with a time that we have read past.
 LOOK_BACK = 10.0
 # Counts that differ from the mirror's for less than this may be just a vote in flight.
 DRIFT_PATIENCE = 1.5
@@ -34,9 +34,14 @@ class Mirror:
     def tally(self) -> Counts:
         return Counts(*self.place.tally)
 
-    def start_full_read(self, routine: bool = False) -> None:
-        """Judging waits for a full read, unless it is `routine`: a check on a mirror that we believe to be whole."""
-        self.place.full_read_after, self.place.full_read_is_routine = 0, routine
+    def start_full_read(self) -> None:
+        """Read every task again. Judging waits for it."""
+        self.place.full_read_after, self.place.full_read_is_routine = 0, False
+
+    def check_every(self, seconds: float) -> None:
+        """Start a routine full read if one is due. We believe the mirror to be right, so judging goes on meanwhile."""
+        if self.place.full_read_after is None and time.time() - self.place.full_read_at > seconds:
+            self.place.full_read_after, self.place.full_read_is_routine = 0, True
 
     def catch_up(self, counts: Counts, deadline: float) -> bool:
         """False when a long read is still under way. `counts` were taken just before."""
@@ -62,7 +67,7 @@ class Mirror:
         self.place.tally, self.place.stale = tally, stale
 
     def read_predictions(self) -> None:
-        """Bulk imports and Data Manager deletions of predictions move no stamp, and tell no ids."""
+        """Bulk imports and Data Manager deletions of predictions leave `updated_at` alone, and give no ids."""
         ours: dict[Id, list[Prediction]] = defaultdict(list)
         others: dict[Id, int] = defaultdict(int)
         for raw in self.client.call("GET", "/api/predictions/", project=self.store.project):
@@ -119,7 +124,7 @@ class Mirror:
         return True
 
     def _mend_drift(self, counts: Counts) -> bool:
-        """Find the changes that move no stamp: deleted tasks, bulk predictions, a slow import."""
+        """Find the changes that leave `updated_at` alone: deleted tasks, bulk predictions, a slow import."""
         project, place = self.store.project, self.place
         after = self.client.counts(project)
         if after.tasks < self.tally.tasks:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from crowdjury import kinds
-from crowdjury.labelstudio.predictions import Change, Draft, Verdict, compare, draft
+from crowdjury.labelstudio.predictions import Change, NewPrediction, Verdict, compare, new_prediction
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id, Prediction, Task
 
@@ -25,7 +25,7 @@ class Edit(NamedTuple):
     task: Task
     slots: Slots | None = None
     keep: Prediction | None = None  # the stored prediction that `write` replaces; None to create one
-    write: Draft | None = None
+    write: NewPrediction | None = None
     delete: tuple[Prediction, ...] = ()
 
     @property
@@ -55,7 +55,7 @@ def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping
         prediction = None
         if task.id in verdicts and (finished or mode.connected):
             withhold = not (finished or mode.blind)
-            prediction = draft(verdicts[task.id], status[task.id], withhold=withhold, audit=task.id in audited)
+            prediction = new_prediction(verdicts[task.id], status[task.id], withhold=withhold, audit=task.id in audited)
         if (edit := _edit(task, slots, prediction)).urgency != Change.NONE:
             edits.append(edit)
     budget = judgement.policy.budget
@@ -71,7 +71,7 @@ def slots_wanted(judgement: Judgement) -> dict[Id, int]:
 
 
 def _affordable(spare: Mapping[Id, int], judgement: Judgement, wanted: Mapping[Id, int]) -> dict[Id, int]:
-    """Spare slots stay within the budget, and within max_votes unless the held slot is the very last."""
+    """Cut spare slots down to the budget and to max_votes. A task at max_votes gets one, or it could never finish."""
     policy, granted = judgement.policy, {}
     left = sum(spare.values()) if policy.budget is None else policy.budget - judgement.spent - sum(wanted.values())
     for task, slots in spare.items():
@@ -93,12 +93,12 @@ def _slots(task: Task, wanted: int, spare: int) -> Slots | None:
     return None if slots == (task.overlap, task.is_labeled, task.total_annotations) else slots
 
 
-def _edit(task: Task, slots: Slots | None, wanted: Draft | None) -> Edit:
+def _edit(task: Task, slots: Slots | None, wanted: NewPrediction | None) -> Edit:
     # Deleting a prediction would alter the annotations that were made from it, so those are kept and emptied.
     parents = {annotation.parent_prediction for annotation in task.annotations}
     ours = sorted(task.ours, key=lambda prediction: prediction.id not in parents)
     if wanted is None and ours and ours[0].id in parents:
-        wanted = Draft(None, [])
+        wanted = NewPrediction(None, [])
     keep = ours[0] if ours and wanted else None
     delete = tuple(prediction for prediction in ours if prediction is not keep)
     change = Change.NONE if wanted is None else Change.VOTES if keep is None else compare(keep, wanted)

@@ -1,7 +1,7 @@
-"""Turn any number of hints into one job a project at a time, and one more if a hint arrives while it runs.
+"""Queue a project's jobs. A hint is any sign that it changed, such as a webhook; many hints make one job.
 
-A hint counts itself and then looks at the lock; a job drops the lock and then looks at the count. So whichever
-comes last queues the next job, and no hint is lost.
+Adding a hint raises a counter, and queues a job unless one holds the lock. A job releases the lock, and queues
+another if the counter is not zero. In either order one of the two queues the job, so no hint is lost.
 """
 
 import secrets
@@ -78,7 +78,7 @@ class Hints:
             self.redis.zrem(DUE, self.project)
 
     @contextmanager
-    def turn(self, lock_seconds: float) -> Iterator[str | None]:
+    def job_lock(self, lock_seconds: float) -> Iterator[str | None]:
         """Hold the project and take its hints. Yields the lock's token, or None if another job holds it."""
         token = secrets.token_hex(16)
         lock = self.redis.lock(lock_key(self.project), timeout=lock_seconds, thread_local=False)

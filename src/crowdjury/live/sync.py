@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -17,12 +18,12 @@ from crowdjury.labelstudio.params import Record, kept_record, read_backends
 from crowdjury.labelstudio.predictions import Change
 from crowdjury.labelstudio.registration import keep_record, our_backends
 from crowdjury.labelstudio.tasks import MODEL_VERSION
-from crowdjury.live import results, stalls
+from crowdjury.live import abandoned, results
+from crowdjury.live.judging import judge_tasks, steers
 from crowdjury.live.mirror import Mirror
 from crowdjury.live.plan import Edit, Mode, plan, slots_wanted
 from crowdjury.live.queue import Hints
-from crowdjury.live.snapshot import judge_tasks, steers
-from crowdjury.live.state import ProjectState, State
+from crowdjury.live.state import JudgingState, ProjectState, State
 from crowdjury.live.store import Store
 from crowdjury.live.team import find_team, keep_names, name_leavers
 from crowdjury.live.turns import turn
@@ -45,6 +46,14 @@ class Sync:
         self.writer = Writer(self.mirror)
         self.wrote_all = False
 
+    @property
+    def known(self) -> ProjectState:
+        return self.state.project
+
+    @property
+    def last(self) -> JudgingState:
+        return self.state.judging
+
     def run(self) -> bool:
         """True when Label Studio was found in step; False when another pass must follow."""
         state = self.state
@@ -52,24 +61,15 @@ class Sync:
         counts = counts_of(project)
         # Label Studio needs about a second for each thousand tasks to import predictions.
         self.client.timeout = max(self.settings.timeout, counts.tasks / 200)
-        if (
-            time.time() - state.mirror.full_read_at > self.settings.full_read_interval
-            and state.mirror.full_read_after is None
-        ):
-            self.mirror.start_full_read(routine=True)
+        self.mirror.check_every(self.settings.full_read_interval)
         deadline = time.monotonic() + self.settings.slice_seconds
         if not self.mirror.catch_up(counts, deadline):
             return False
 
         policy = self._policy()
-        if (
-            state.project.record.connected
-            and state.project.blind
-            and project["model_version"] != MODEL_VERSION
-            and counts.predictions
-        ):
+        if self.known.record.connected and self.known.blind and project["model_version"] != MODEL_VERSION:
             self._claim_score_column()
-        if state.mirror.stale or self._inputs(project, policy) != state.judging.inputs:
+        if state.mirror.stale or self._inputs(project, policy) != self.last.inputs:
             in_step = self._judge_and_write(project, policy)
         else:
             in_step = self.wrote_all = True
@@ -86,51 +86,42 @@ class Sync:
             if error.status == 404:
                 raise NotOursError from None
             raise
-        if state.project.origin != project["created_at"]:
+        if self.known.origin != project["created_at"]:
             self.store.forget()
             for name, value in msgspec.structs.asdict(State(project=ProjectState(project["created_at"]))).items():
                 setattr(state, name, value)
 
-        seen = [
-            project["maximum_annotations"],
-            project["overlap_cohort_percentage"],
-            project["show_collab_predictions"],
-        ]
-        backend_due = (
-            time.time() - state.project.backend_read_at >= self.settings.interval or self.hints.recheck_in() == 0
-        )
-        if backend_due or seen != state.project.settings_seen:
+        seen = [project[key] for key in ("maximum_annotations", "overlap_cohort_percentage", "show_collab_predictions")]
+        backend_due = time.time() - self.known.backend_read_at >= self.settings.interval or self.hints.recheck_in() == 0
+        if backend_due or seen != self.known.settings_seen:
             self._read_backend()
-        if seen[:2] != state.project.settings_seen[:2]:  # every task's overlap was reset, and no stamp moved
+        if seen[:2] != self.known.settings_seen[:2]:  # every task's overlap was reset, with no new `updated_at`
             self.mirror.start_full_read()
-        state.project.settings_seen, state.project.title = seen, project["title"] or ""
-        state.project.blind = not project["show_collab_predictions"]
-        state.project.fixed_overlap = state.project.record.replaced.get(
-            "maximum_annotations", project["maximum_annotations"]
-        )
+        self.known.settings_seen, self.known.title = seen, project["title"] or ""
+        self.known.blind = not project["show_collab_predictions"]
+        self.known.fixed_overlap = self.known.record.replaced.get("maximum_annotations", project["maximum_annotations"])
         return project
 
     def _read_backend(self) -> None:
-        state = self.state
         self.hints.rechecked()
         backends = our_backends(self.client, self.store.project)
         if not backends:
             raise NotOursError
         if len(backends) > 1:
-            # Our read made each call /setup with its own extra parameters. Taken for news, that would never end.
+            # Listing them made each call /setup with other extra parameters, which looks like a change. It is none.
             self.hints.rechecked()
         try:
-            state.project.overrides, record = read_backends(backends)
-            state.project.record, state.project.params_error = record.brief(), ""
+            self.known.overrides, record = read_backends(backends)
+            self.known.record, self.known.params_error = record.brief(), ""
             if backends[0]["state"] == "CO" and record != (kept_record(backends[0]) or Record()):
                 self._keep_record()
         except UserError as error:
-            state.project.params_error = str(error)
-        if state.project.record.leaving:
+            self.known.params_error = str(error)
+        if self.known.record.leaving:
             raise NotOursError
-        state.project.people = keep_names(self.client.people(), state.project.people)
-        state.project.own_id = state.project.own_id or self.client.own_id()
-        state.project.backend_read_at = time.time()
+        self.known.people = keep_names(self.client.people(), self.known.people)
+        self.known.own_id = self.known.own_id or self.client.own_id()
+        self.known.backend_read_at = time.time()
 
     def _keep_record(self) -> None:
         """Some of the record is only in the extra parameters, where a stale settings form would erase it."""
@@ -140,101 +131,92 @@ class Sync:
 
     def _policy(self) -> Policy:
         try:
-            if self.state.project.params_error:
-                raise UserError(self.state.project.params_error)
-            policy = load_policy(self.store.project, self.state.project.overrides)
+            if self.known.params_error:
+                raise UserError(self.known.params_error)
+            policy = load_policy(self.store.project, self.known.overrides)
         except UserError as error:
             return self._last_good_policy(error)
-        if policy.model_dump(mode="json") == self.state.judging.policy:
+        if policy.model_dump(mode="json") == self.last.policy:
             self.state.health.policy_error = ""
         return policy
 
     def _last_good_policy(self, error: UserError) -> Policy:
-        if self.state.judging.policy is None:
+        if self.last.policy is None:
             raise error
         if (message := f"{error} The last good policy stays in force.") != self.state.health.policy_error:
             log.error("project %d: %s", self.store.project, message)
         self.state.health.policy_error = message
-        return make_policy(self.state.judging.policy)
+        return make_policy(self.last.policy)
 
     def _claim_score_column(self) -> None:
         """The Data Manager shows only the scores of the project's own model version."""
         if self.mirror.tally.predictions and any(task.ours for task in self.store.tasks()):
             self.store.check_lock()
-            both = {
-                "model_version": MODEL_VERSION,
-                "show_collab_predictions": False,
-            }  # the flag alone clears the version
+            # Sent alone, the flag would clear the version.
+            both = {"model_version": MODEL_VERSION, "show_collab_predictions": False}
             self.client.call("PATCH", f"/api/projects/{self.store.project}/", both)
             self.writer.written["settings"] += 1
 
     def _inputs(self, project: dict[str, Any], policy: Policy) -> str:
-        state = self.state
-        people = [(person.id, person.name, person.email, person.last_active[:10]) for person in state.project.people]
+        people = [(person.id, person.name, person.email, person.last_active[:10]) for person in self.known.people]
         parts = (
             project["label_config"],
             policy.model_dump(),
-            state.project.record,
-            state.project.blind,
+            self.known.record,
+            self.known.blind,
             people,
             results.FORMAT,
         )
         return hashlib.sha256(msgspec.json.encode((parts, self._spare_slots(), self._waited()))).hexdigest()
 
     def _waited(self) -> bool:
-        return time.time() - self.state.judging.joined_at > self.settings.abandoned_after
+        """Whether it is so long since a new annotator began that we expect no other."""
+        return time.time() - self.last.joined_at > self.settings.abandoned_after
 
     def _spare_slots(self) -> dict[Any, int]:
-        return stalls.spare_slots(self.state.judging.waiting, time.time(), self.settings.abandoned_after)
+        return abandoned.spare_slots(self.last.waiting, time.time(), self.settings.abandoned_after)
 
     def _judge_and_write(self, project: dict[str, Any], policy: Policy) -> bool:
         state, began = self.state, time.monotonic()
         state.mirror.stale = True
         tasks = self.store.tasks()
         self._meet_newcomers(tasks)
-        state.project.people = name_leavers(self.client, state.project.people, tasks)
-        state.judging.waiting = stalls.still_waiting(state.judging.waiting, tasks)
+        self.known.people = name_leavers(self.client, self.known.people, tasks)
+        self.last.waiting = abandoned.still_waiting(self.last.waiting, tasks)
         form, spare = parse_config(project["label_config"]), self._spare_slots()
-        team = find_team(tasks, state.project.people, state.project.own_id, policy.min_votes)
-        state.judging.joined_at = team.joined_at
+        team = find_team(tasks, self.known.people, self.known.own_id, policy.min_votes)
+        self.last.joined_at = team.joined_at
         inputs = self._inputs(project, policy)
-        context: dict[str, Any] = {
-            "record": state.project.record,
-            "people": state.project.people,
-            "team": team,
-            "waited": self._waited(),
-        }
+        under = partial(judge_tasks, tasks, form, record=self.known.record, people=self.known.people, team=team)
         try:
-            judgement = judge_tasks(tasks, form, policy, stalled=spare, **context)
+            judgement = under(policy, waited=self._waited(), stalled=spare)
         except UserError as error:  # the policy does not fit the project: a wrong engine, field or choice
-            if policy.model_dump(mode="json") == state.judging.policy:
+            if policy.model_dump(mode="json") == self.last.policy:
                 raise
             policy = self._last_good_policy(error)
-            judgement = judge_tasks(tasks, form, policy, stalled=spare, **context)
+            judgement = under(policy, waited=self._waited(), stalled=spare)
         else:
-            if policy.model_dump(mode="json") != state.judging.policy:
-                state.judging.policy, state.health.policy_error = policy.model_dump(mode="json"), ""
+            if policy.model_dump(mode="json") != self.last.policy:
+                self.last.policy, state.health.policy_error = policy.model_dump(mode="json"), ""
 
-        mode = Mode(state.project.record.connected, state.project.blind, steers(form, policy, state.project.record))
+        mode = Mode(self.known.record.connected, self.known.blind, steers(form, policy, self.known.record))
         if mode.steers:
-            state.judging.waiting = stalls.start_waiting(
-                state.judging.waiting, tasks, slots_wanted(judgement), time.time()
-            )
+            self.last.waiting = abandoned.start_waiting(self.last.waiting, tasks, slots_wanted(judgement), time.time())
         edits = plan(tasks, judgement, mode, spare)
-        left = self.writer.apply(edits, state.project.blind, self._pace(time.monotonic() - began))
+        left = self.writer.apply(edits, self.known.blind, self._pace(time.monotonic() - began))
         results.save(self.store, judgement)
         state.health.warnings = judgement.warnings
         state.health.progress = f"{left:,} tasks still to write" if left else ""
         if not left:
-            state.mirror.stale, state.judging.inputs, self.wrote_all = False, inputs, True
-        # A write can collide with a Submit, so only a read that follows it shows that all is well.
+            state.mirror.stale, self.last.inputs, self.wrote_all = False, inputs, True
+        # A write can collide with a Submit, so the project is only in step once a pass has nothing to write.
         return not edits
 
     def _meet_newcomers(self, tasks: list[Task]) -> None:
-        known = {person.id for person in self.state.project.people}
+        known = {person.id for person in self.known.people}
         strangers = {annotation.worker for task in tasks for annotation in task.annotations} - known - {"unknown"}
         if strangers and self.mirror.tasks_read:
-            self.state.project.people = keep_names(self.client.people(), self.state.project.people)
+            self.known.people = keep_names(self.client.people(), self.known.people)
 
     def _pace(self, judging_seconds: float) -> Callable[[Edit], bool]:
         """Writes are slow. Give way to other projects after a slice, and sooner to this project's own new votes."""

@@ -20,11 +20,11 @@ MASKED = "Deleted"
 
 class Team(NamedTuple):
     annotators: frozenset[Id] = frozenset()
-    bystanders: frozenset[Id] = frozenset()  # other active members, while the annotators are too few for a quorum
+    bystanders: frozenset[Id] = frozenset()  # members who have not voted, while the annotators are fewer than min_votes
     joined_at: float = 0  # when the newest annotator began
 
     def pool(self, waited: bool) -> frozenset[Id]:
-        """Once we have `waited` in vain for a newcomer, two or more annotators are the whole team."""
+        """Who may still vote. Once we have `waited` long for the bystanders, two or more annotators are all."""
         return self.annotators if waited and len(self.annotators) > 1 else self.annotators | self.bystanders
 
 

@@ -47,13 +47,13 @@ class Writer:
     def _create_in_bulk(self, edits: Sequence[Edit], blind: bool) -> Sequence[Edit] | None:
         """Returns the edits that remain, or None while Label Studio is still importing."""
         # Where the stream shows predictions, a verdict must wait until its task is closed.
-        drafts = {
+        missing = {
             edit.task.id: edit.write for edit in edits if edit.write and not edit.keep and (blind or not edit.slots)
         }
         if not self.mirror.place.importing:
-            if len(drafts) <= 2 + self.mirror.tally.tasks / TASKS_PER_WRITE:
+            if len(missing) <= 2 + self.mirror.tally.tasks / TASKS_PER_WRITE:
                 return edits
-            self._import([{"task": task, **prediction.body()} for task, prediction in drafts.items()])
+            self._import([{"task": task, **prediction.body()} for task, prediction in missing.items()])
         if self._still_importing():
             return None
         # Bulk drops what it dislikes without a word. Those stay in the list, and are sent one by one.

@@ -8,7 +8,7 @@ import msgspec
 from redis import Redis
 from werkzeug.exceptions import BadRequest, Forbidden
 
-from crowdjury.labelstudio.predictions import Draft, metas
+from crowdjury.labelstudio.predictions import NewPrediction, metas
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live.queue import Hints
 from crowdjury.live.store import Store
@@ -64,7 +64,7 @@ class Backend:
             stored = task.ours[0] if task and task.ours and metas(task.ours[0].result) else None
             finished = task and task.is_labeled and asked.is_labeled is not False
             # Label Studio asks while an annotator waits, and would pre-select what we say.
-            results.append(Draft(stored.score, stored.result).body() if stored and finished else [])
+            results.append(NewPrediction(stored.score, stored.result).body() if stored and finished else [])
         if any(results):  # Label Studio stores the answer, perhaps beside the original
             Hints(self.redis, store.project).add()
         return results

@@ -12,6 +12,7 @@ from crowdjury.errors import UserError
 from crowdjury.kinds.choices import classes, map_labels, read_choice, write_choice
 from crowdjury.kinds.comparison import preferences
 from crowdjury.kinds.comparison.fit import fit_comparisons
+from crowdjury.kinds.comparison.suggestions import suggest_pairs
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.protocol import Fit, Kind, Value
 from crowdjury.kinds.training import TrainingFile
@@ -43,6 +44,7 @@ class Comparison(Kind):
     training: ClassVar[Mapping[str, TrainingFile]] = {
         "preferences.jsonl": TrainingFile(preferences.obstacle, preferences.preferences)
     }
+    suggest = staticmethod(suggest_pairs)
 
     def configure(self, control: Control, question: Question) -> Question | str:
         return replace(question, since=1) if len(control.targets) == 2 else "its toName does not name two objects"

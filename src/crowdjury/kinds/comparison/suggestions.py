@@ -1,23 +1,16 @@
 """Choose a project's next comparisons, and build their tasks."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from crowdjury.errors import UserError
 from crowdjury.kinds.comparison.catalogue import Catalogue
 from crowdjury.kinds.comparison.layout import lay_out
 from crowdjury.kinds.comparison.next_pairs import next_pairs
+from crowdjury.kinds.protocol import Suggestion
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Id
-
-
-class Suggestion(NamedTuple):
-    left: str
-    right: str
-    group: str | None
-    gain: float
-    data: dict[str, Any] | None  # None where no prompt has an answer from both items
 
 
 def suggest_pairs(

@@ -1,4 +1,4 @@
-"""Notice open tasks that nobody takes.
+"""Notice open tasks that somebody was served and then abandoned, and give them a spare slot.
 
 Being served a task holds one of its slots for 24 hours, and the API does not show who holds what. Each person
 holds one such lock, so they only matter once few tasks are left: until then, everybody has other work.

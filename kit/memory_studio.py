@@ -1,0 +1,111 @@
+"""One project in memory, in place of the client, for testing what the job decides. tests/e2e has the real thing."""
+
+import json
+import time
+from itertools import count
+from typing import Any
+
+from msgspec.structs import replace
+
+from crowdjury.labelstudio.client import Counts, LabelStudio, TaskBatch, counts_of
+from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.params import Params, Record
+from crowdjury.labelstudio.tasks import MODEL_VERSION
+from crowdjury.model.tasks import Prediction, Task
+from kit.forms import BINARY
+
+
+class MemoryStudio(LabelStudio):
+    def __init__(self, tasks: list[Task], page_size: int = 1000) -> None:
+        self.tasks = {task.id: task for task in tasks}
+        self.updated_at: dict[Any, float] = {}
+        self.page_size, self.timeout, self.reads, self.writes = page_size, 1, 0, 0
+        self.policy: dict[str, Any] = {}
+        self.record: Record | None = Record(connected=True)  # None: the project has no backend of ours
+        self.details = {
+            "created_at": "2026-01-01",
+            "title": "Reviews",
+            "label_config": BINARY,
+            "maximum_annotations": 3,
+            "overlap_cohort_percentage": 100,
+            "show_collab_predictions": False,
+            "model_version": MODEL_VERSION,
+        }
+        self.sent: list[tuple[str, str]] = []  # every write
+        self.dropped_in_bulk: set[int] = set()
+        self._ids = count(1)
+
+    def put(self, task: Task, seconds_ago: float = 0) -> None:
+        self.tasks[task.id], self.updated_at[task.id] = task, time.time() - seconds_ago
+
+    def project(self, project: int) -> dict[str, Any]:
+        tasks = self.tasks.values()
+        return self.details | {
+            "task_number": len(tasks),
+            "finished_task_number": sum(task.is_labeled for task in tasks),
+            "total_annotations_number": sum(len(task.submitted) for task in tasks),
+            "skipped_annotations_number": sum(row.skipped for task in tasks for row in task.annotations),
+            "total_predictions_number": sum(len(task.ours) for task in tasks),
+        }
+
+    def counts(self, project: int) -> Counts:
+        return counts_of(self.project(project))
+
+    def pages(self, project: int, *, after: int = 0, since: float | None = None, ids_only: bool = False) -> Any:
+        ids = [n for n in sorted(self.tasks) if int(n) > after and self.updated_at.get(n, 0) >= (since or 0)]
+        for start in range(0, len(ids) or 1, self.page_size):
+            end = start + self.page_size
+            yield TaskBatch([self.tasks[n] for n in ids[start:end]], len(ids[end:]), time.time())
+
+    def call(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
+        if method != "GET":
+            self.sent.append((method, path))
+        match method, path.strip("/").split("/")[1:]:
+            case "GET", ["users"]:
+                return []
+            case "GET", ["current-user", "whoami"]:
+                return {"id": 99}
+            case "GET", ["ml"]:
+                return [self._backend(self.record)] if self.record else []
+            case "GET", ["predictions"]:
+                return [self._raw(task, stored) for task in self.tasks.values() for stored in task.ours]
+            case "GET", ["tasks", number]:
+                return {"id": self._task(number).id}
+            case "PATCH", ["tasks", number]:
+                return self.put(replace(self._task(number), **body))
+            case "POST", ["projects", _, "import", "predictions"]:
+                return {"created": len([self._add(one) for one in body if one["task"] not in self.dropped_in_bulk])}
+            case "POST", ["predictions"]:
+                return self._add(body)
+            case "PATCH", ["predictions", number]:
+                self._remove(int(number))
+                return self._add(body, int(number))
+            case "DELETE", ["predictions", number]:
+                return self._remove(int(number))
+        raise NotImplementedError(f"{method} {path}")
+
+    def _backend(self, record: Record) -> dict[str, Any]:
+        stored = {"extra_params": Params(self.policy, record).dumps(), "description": record.dumps()}
+        return {"id": 1, "model_version": MODEL_VERSION, "state": "CO", **stored}
+
+    def _task(self, number: str | int) -> Task:
+        if int(number) not in self.tasks:
+            raise LabelStudioError("no such task", 404)
+        return self.tasks[int(number)]
+
+    def _add(self, body: dict[str, Any], number: int = 0) -> dict[str, Any]:
+        task = self._task(body["task"])
+        stored = Prediction(number or next(self._ids), body["score"], json.loads(json.dumps(body["result"])))
+        self.tasks[task.id] = replace(task, ours=(*task.ours, stored))
+        return self._raw(task, stored)
+
+    def _remove(self, number: int) -> None:
+        for task in self.tasks.values():
+            if len(kept := tuple(stored for stored in task.ours if stored.id != number)) < len(task.ours):
+                self.tasks[task.id] = replace(task, ours=kept)
+                return
+        raise LabelStudioError("no such prediction", 404)
+
+    def _raw(self, task: Task, stored: Prediction) -> dict[str, Any]:
+        fields = {"id": stored.id, "score": stored.score, "result": stored.result}
+        return fields | {"task": task.id, "model_version": MODEL_VERSION}

@@ -1,0 +1,34 @@
+"""Write a judgement's tables, training files and report to a folder."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from crowdjury.actions.project import Project
+from crowdjury.exporters.exports import EXPORTS, ExportOptions, export_all
+from crowdjury.exporters.folder import check_folder, write_folder
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.tasks import Id
+from crowdjury.report.offline import render_report
+
+REPORT = "report.html"
+
+
+def export(project: Project, out: Path, options: ExportOptions) -> tuple[Judgement, dict[str, bytes]]:
+    check_out(out)
+    judgement = project.judge(project.read_tasks())
+    title = project.details["title"]
+    return judgement, write_files(judgement, title, out, options, lambda task: f"{project.link}?task={task}")
+
+
+def check_out(out: Path, inputs: Iterable[Path] = ()) -> None:
+    check_folder(out, [*EXPORTS, REPORT], inputs)
+
+
+def write_files(
+    judgement: Judgement, title: str, out: Path, options: ExportOptions, task_link: Callable[[Id], str] | None = None
+) -> dict[str, bytes]:
+    """Returns what it wrote, by name."""
+    files = {REPORT: render_report(judgement, title, task_link).encode(errors="replace")}
+    files |= export_all(judgement, options)
+    write_folder(out, files)
+    return files

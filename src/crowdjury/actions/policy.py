@@ -1,0 +1,74 @@
+"""Change a project's policy. The changes are stored in the backend's extra parameters, over the config file."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from crowdjury.actions.project import Project
+from crowdjury.labelstudio.params import Params
+from crowdjury.model.policy import plain_keys
+from crowdjury.model.tasks import Task
+
+if TYPE_CHECKING:
+    from crowdjury.model.judgement import Judgement
+
+Changes = Mapping[str, Any]  # by policy key. None takes a key out, so that the config file's value holds again
+
+
+class PolicyPlan(NamedTuple):
+    project: Project
+    changes: Changes
+    lines: list[str]  # what will change, for people
+
+
+def plan_policy(project: Project, changes: Changes) -> PolicyPlan:
+    """Changes nothing. Judges the project under the new policy, and so refuses one that does not fit it."""
+    project.connected_record("Changing the policy")
+    policy, tasks = project.policy(changed_params(project, changes).policy), project.read_tasks()
+    return PolicyPlan(project, changes, list(describe_policy(changes, tasks, project.judge(tasks, policy))))
+
+
+def change_policy(plan: PolicyPlan) -> None:
+    with plan.project.turn() as project:
+        project.connected_record("Changing the policy")
+        project.save_params(changed_params(project, plan.changes))
+
+
+def changed_params(project: Project, changes: Changes) -> Params:
+    params, changes = project.params, plain_keys(changes)
+    merged = plain_keys(params.policy) | changes if changes else params.policy
+    overrides = {key: value for key, value in merged.items() if value is not None or key not in changes}
+    project.policy(overrides, warn=False)  # raises if the keys cannot hold together
+    return params._replace(policy=overrides)
+
+
+def describe_policy(changes: Changes, tasks: list[Task], judgement: "Judgement") -> Iterator[str]:
+    """What the policy of `judgement` will do to the project."""
+    from crowdjury.live.plan import slots_wanted
+    from crowdjury.triage.status import expected_votes
+
+    policy, values = judgement.policy, judgement.policy.model_dump(mode="json")
+    yield from (f"Sets {key} to {values[key]}." for key in plain_keys(changes) if key in values)
+    if policy.reopen:
+        wanted = slots_wanted(judgement)
+        reopen = sum(task.is_labeled and wanted[task.id] > 0 for task in tasks)
+        close = sum(not task.is_labeled and not wanted[task.id] for task in tasks)
+        votes = expected_votes(judgement.statuses, policy)
+        yield f"Tasks get {policy.min_votes} to {policy.max_votes} votes, until we are {policy.confidence:.0%} sure."
+        yield f"{_tasks(reopen, 'finished', 'reopen')}, and {_tasks(close, 'open', 'close')} early."
+        yield f"Finishing the project takes about {votes:,} more votes."
+        if policy.budget is not None:
+            yield (
+                f"The budget allows {max(policy.budget - judgement.spent, 0):,} more. It holds once the worker has "
+                "closed the tasks that it does not cover: wait until the dashboard says it is in step."
+            )
+    else:
+        yield "0 finished tasks reopen: reopen is false, so doubtful tasks are only flagged."
+    if judgement.set_aside:
+        yield (
+            "Not counted as votes: " + ", ".join(f"{count:,} {why}" for why, count in judgement.set_aside.items()) + "."
+        )
+    yield from judgement.warnings
+
+
+def _tasks(count: int, state: str, verb: str) -> str:
+    return f"1 {state} task {verb}s" if count == 1 else f"{count:,} {state} tasks {verb}"

@@ -1,0 +1,54 @@
+"""Find the new tasks that would tell most, and add them to the project."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from crowdjury import kinds
+from crowdjury.actions.project import Project
+from crowdjury.errors import UserError
+from crowdjury.kinds.protocol import Suggestion
+from crowdjury.labelstudio.tasks import MODEL_VERSION
+
+
+class SuggestPlan(NamedTuple):
+    project: Project
+    suggestions: list[Suggestion]  # the most useful first
+    last_task: int  # the highest id when the plan was made
+
+
+def plan_suggest(
+    project: Project,
+    count: int,
+    top: int | None = None,
+    new_items: Iterable[str | Mapping[str, Any]] = (),
+    question: str | None = None,
+) -> SuggestPlan:
+    tasks = project.read_tasks()
+    judgement = project.judge(tasks)
+    able = {each.name: (each, hook) for each in judgement.questions if (hook := kinds.of(each).suggest)}
+    if not able:
+        raise UserError("This project compares nothing. It needs a Pairwise control, or Choices mapped to sides.")
+    if (question is None and len(able) > 1) or (question is not None and question not in able):
+        raise UserError(f"Choose a control with --question: {', '.join(able)}.")
+    chosen, hook = able[question or min(able)]
+    open_tasks = {task.id for task in tasks if not task.is_labeled}
+    found = hook(judgement, chosen, open_tasks, count, top=top, new_items=new_items)
+    return SuggestPlan(project, found, int(tasks[-1].id) if tasks else 0)
+
+
+def create_tasks(plan: SuggestPlan) -> int:
+    """Add the suggestions that have data. Returns how many tasks that made."""
+    client, project = plan.project.client, plan.project.id
+    new = [{"data": each.data, "meta": {"by": MODEL_VERSION}} for each in plan.suggestions if each.data]
+    # One request, so that a run which is killed leaves all of its tasks or none.
+    ours = set(client.import_tasks(project, new) if new else ())
+    # A killed run's import may have landed only after we read the project. Then we delete our duplicates of it.
+    seen = set()
+    for task in (task for page in client.pages(project, after=plan.last_task) for task in page.tasks):
+        content = frozenset(json.dumps(value, sort_keys=True) for value in task.data.values())
+        if content in seen and task.id in ours and not task.annotations:
+            client.call("DELETE", f"/api/tasks/{task.id}/")
+            ours.remove(task.id)
+        seen.add(content)
+    return len(ours)

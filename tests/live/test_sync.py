@@ -1,0 +1,74 @@
+import pytest
+from redis import Redis
+
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.params import Record
+from crowdjury.live.queue import Hints
+from crowdjury.live.state import State
+from crowdjury.live.store import Store
+from crowdjury.live.sync import NotOursError, Sync
+from crowdjury.settings import Settings
+from kit.builders import AGREED, task
+from kit.memory_studio import MemoryStudio
+
+
+@pytest.fixture
+def sync(redis_url):
+    rows = enumerate(["YN", *AGREED], 1)
+    studio = MemoryStudio([task(number, votes, overlap=len(votes), is_labeled=True) for number, votes in rows])
+    redis = Redis.from_url(redis_url)
+    return Sync(Settings(), studio, Store(redis, 7), State(), Hints(redis, 7))
+
+
+def with_policy(sync, **policy):
+    sync.client.policy, sync.known.backend_read_at = policy, 0
+    return sync.run()
+
+
+def test_a_project_is_in_step_only_once_a_pass_writes_nothing(sync):
+    assert not sync.run()
+    assert not sync.client.tasks[1].is_labeled and all(each.ours for each in sync.client.tasks.values())
+    sync.client.sent.clear()
+    assert sync.run() and sync.client.sent == []
+
+
+def test_nothing_is_judged_again_until_something_changes(sync, monkeypatch):
+    sync.run(), sync.run()
+    judged = []
+    monkeypatch.setattr(sync, "_judge_and_write", lambda *args: judged.append(args))
+    assert sync.run() and not judged
+    with_policy(sync, confidence=0.8)
+    assert len(judged) == 1
+
+
+def test_a_project_that_is_only_watched_has_no_task_reopened(sync):
+    sync.client.record = Record()
+    sync.run()
+    assert sync.client.tasks[1].is_labeled and sync.client.tasks[1].ours
+
+
+@pytest.mark.parametrize("record", [None, Record(connected=True, leaving=True)])
+def test_a_project_without_our_backend_or_on_its_way_out_is_left_alone(sync, record):
+    sync.client.record = record
+    with pytest.raises(NotOursError):
+        sync.run()
+    assert sync.client.sent == []
+
+
+@pytest.mark.parametrize("bad", [{"min_votes": 9}, {"questions": {"label": {"engine": "none"}}}])
+def test_a_bad_policy_stops_a_new_project_but_a_known_one_keeps_its_last_good_policy(sync, bad):
+    with pytest.raises(UserError):
+        with_policy(sync, **bad)
+    with_policy(sync, max_votes=5)
+    with_policy(sync, **bad)
+    assert sync.last.policy["max_votes"] == 5 and "last good policy" in sync.state.health.policy_error
+    with_policy(sync, max_votes=5)
+    assert not sync.state.health.policy_error
+
+
+def test_a_new_project_with_an_old_ones_number_inherits_nothing(sync):
+    sync.run()
+    sync.client.details["created_at"], sync.client.tasks = "2026-02-02", {1: task(1, "")}
+    sync.client.updated_at.clear()
+    sync.run()
+    assert [each.annotations for each in sync.store.tasks()] == [()]
