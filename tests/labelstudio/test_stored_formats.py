@@ -6,14 +6,8 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio.params import Params, Record, read_backends, read_params
 from crowdjury.labelstudio.predictions import Change, Verdict, compare, metas, new_prediction
 from crowdjury.model.questions import Question
-from crowdjury.model.tasks import Prediction
+from kit.stored import STORED
 
-META = {"text": ["left 97% (3 votes)"], "by": "crowdjury", "format": 1, "status": "settled", "hard": True, "votes": 3}
-META |= {"confidence": 0.97, "flags": ["cj_settled", "cj_hard"], "verdict": "left"}
-META |= {"left_rank": 10, "right_rank": 40, "ranked_items": 100}
-STORED = Prediction(
-    1, 0.97, [{"meta": META, "from_name": "pw", "to_name": "a", "type": "pairwise", "value": {"selected": "left"}}]
-)
 RANKS = {"left_rank": 10, "right_rank": 40, "ranked_items": 100}
 VERDICT = Verdict(Question("pw", "comparison", "pairwise", "a"), "left", 0.97, "settled", True, 3, RANKS)
 PARAMS = """{"max_votes": 5, "crowdjury": {"format": 1, "connected": true, "leaving": false,

@@ -30,7 +30,7 @@ def test_hints_during_a_job_cause_exactly_one_more_and_only_after_it(redis):
     hints = Hints(redis, 7)
     hints.add()
     take_job(redis)
-    with hints.job_lock(30) as token, hints.turn(30) as rival:
+    with hints.job_lock(30) as token, hints.job_lock(30) as rival:
         assert (bool(token), rival) == (True, None)
         hints.add()
         hints.add()

@@ -17,7 +17,7 @@ from crowdjury.server.app import MAX_BODY_BYTES, create_app
 from crowdjury.server.routes import PIECE_BYTES
 from crowdjury.settings import WEBHOOK_HEADER, Settings
 from kit.builders import task
-from tests.labelstudio.test_stored_formats import STORED
+from kit.stored import STORED
 
 EVENT = {"action": "ANNOTATIONS_DELETED", "project": {"id": 7}}
 LOCKED = {"basic_auth_user": "lead", "basic_auth_pass": "pass wörd", "webhook_secret": "hook"}
