@@ -10,7 +10,7 @@ export OMP_NUM_THREADS := 1
 # Many Python images forbid bytecode, and then each of the tests' many processes compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-on lint bench bench-live redis chromium clean
+.PHONY: install demo test test-fast test-on lint bench bench-live redis chromium clean
 
 install: .venv/.demo redis
 
@@ -20,6 +20,10 @@ demo: install .tools/label-studio-blank/ready
 test: .venv/.test .venv/.demo
 	@$(MAKE) --no-print-directory --jobs 3 .tools/label-studio-blank/ready chromium lint .tools/label-studio-ml/ready
 	DATA="$(DATA)" $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# Every test that needs no Label Studio, browser, installation or public vote set.
+test-fast: .venv/.test-fast redis
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --fast $(ARGS)
 
 # The live loop on another version of Label Studio: by default the oldest that we support.
 test-on: .venv/.test .venv/.demo redis .tools/other-label-studio/$(LABEL_STUDIO)/ready
@@ -52,7 +56,7 @@ $(UV):
 	$(PYTHON) -m venv .tools/uv
 	.tools/uv/bin/pip install --quiet uv
 
-# .venv/.demo, .venv/.test and .venv/.bench each stand for an extra of pyproject.toml.
+# .venv/.demo, .venv/.test and the like each stand for an extra of pyproject.toml.
 .venv/.%: pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
 	$(UV) pip install --quiet --python .venv --editable ".[$*]"

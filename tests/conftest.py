@@ -9,13 +9,25 @@ from kit.processes import ROOT, plain_environment
 from kit.redis_server import RedisServer
 from kit.studio import PROGRAM, label_studio
 
+pytest.register_assert_rewrite("tests.e2e.loops", "tests.e2e.projects")
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
+END_TO_END = ROOT / "tests" / "e2e"
+# A test that uses one of these is marked `slow`.
+SLOW_FIXTURES = {"studio", "browser", "public_data"}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: needs more time or more programs than `make test-fast` has")
+    config.addinivalue_line("markers", "longest: in a file that takes minutes, and so must start first")
+
 
 def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="leave out tests/e2e and every test marked slow")
     parser.addoption("--postgres-port", help="run Label Studio on the empty PostgreSQL at this loopback port")
     parser.addoption("--label-studio", help="the `label-studio` program of another version to test against")
 
@@ -76,6 +88,18 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
-def pytest_collection_modifyitems(items):
-    """The longest files go first, so that parallel processes finish together."""
-    items.sort(key=lambda item: ("test_adaptive_overlap" not in item.nodeid, "/e2e/" not in item.nodeid))
+def pytest_ignore_collect(collection_path, config):
+    return (config.getoption("--fast") and collection_path == END_TO_END) or None
+
+
+@pytest.hookimpl(tryfirst=True)  # so that `-m slow` sees the marks
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if END_TO_END in item.path.parents or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("slow")
+    if config.getoption("--fast"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    # Files with slow tests go first, so that parallel processes finish together.
+    longest, slow = ({item.path for item in items if item.get_closest_marker(mark)} for mark in ("longest", "slow"))
+    items.sort(key=lambda item: (item.path not in longest, END_TO_END not in item.path.parents, item.path not in slow))

@@ -22,18 +22,27 @@ def test_help_imports_no_solver():
     assert not imported & {"cvxpy", "networkx", "scipy", "numpy", "pandas", "matplotlib"}
 
 
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """One for both ways to install, so that the dependencies are installed and compiled once."""
+    folder = tmp_path_factory.mktemp("venv")
+    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, folder], check=True)
+    return folder
+
+
 @pytest.fixture(params=["wheel", "git"])
-def program(request, tmp_path):
+def program(request, venv, tmp_path):
     if request.param == "wheel":
         subprocess.run([UV, "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
     elif not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
     source = next(tmp_path.glob("*.whl"), f"git+{ROOT.as_uri()}")
-    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, "venv"], check=True)
-    subprocess.run([UV, "pip", "install", "--quiet", "--python", "venv", source], check=True)
-    return tmp_path / "venv" / "bin" / "crowdjury"
+    subprocess.run([UV, "pip", "install", "--quiet", "--exact", "--python", venv, source], check=True)
+    yield venv / "bin" / "crowdjury"
+    subprocess.run([UV, "pip", "uninstall", "--quiet", "--python", venv, "crowdjury"], check=True)
 
 
+@pytest.mark.slow
 def test_infer_and_up_work_when_installed(program, tmp_path, tmp_path_factory):
     rows = [
         f"{task},{worker},{'yes' if task % 2 or task == worker else 'no'}" for task in range(20) for worker in range(4)

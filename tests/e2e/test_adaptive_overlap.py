@@ -10,6 +10,8 @@ from kit.forms import BINARY, result
 from kit.stack import serving
 from tests.e2e.projects import TEAM, assert_not_stranded, meta
 
+pytestmark = pytest.mark.longest
+
 TASKS = 200
 
 

@@ -11,6 +11,7 @@ from kit.processes import ROOT, running, wait_for
 from kit.walk import walk_every_page
 
 
+@pytest.mark.longest
 def test_the_demo_judges_both_projects_ends_on_the_dashboard_and_stops_on_ctrl_c(browser, tmp_path):
     log = tmp_path / "demo.log"
     command = [sys.executable, "-m", "demo", "--folder", tmp_path, "--tasks", "18"]

@@ -19,6 +19,8 @@ from kit.stack import Stack
 from tests.e2e.projects import Projects, assert_not_stranded, meta, ours
 from tests.e2e.proxy import Proxy
 
+pytestmark = pytest.mark.longest
+
 VOTES = ["YYYYY", "NNNNN"] * 3 + ["YYN", "NYN", "YNY"]
 
 
