@@ -10,7 +10,7 @@ from crowdjury.server.routes import PIECE_BYTES
 from kit.processes import ROOT, wait_for
 from kit.stack import Stack
 from tests.e2e.conftest import RQ_WORKER
-from tests.e2e.test_live_loop import binary_loop, pairwise_loop
+from tests.e2e.loops import binary_loop, pairwise_loop
 
 BIN = ROOT / ".tools" / "label-studio-ml" / "bin"
 
