@@ -61,6 +61,8 @@ class MemoryStudio(LabelStudio):
         if method != "GET":
             self.sent.append((method, path))
         match method, path.strip("/").split("/")[1:]:
+            case "GET", ["projects", number]:
+                return self.project(int(number))
             case "GET", ["users"]:
                 return []
             case "GET", ["current-user", "whoami"]:

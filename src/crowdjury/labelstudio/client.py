@@ -3,12 +3,14 @@
 import json
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from crowdjury.errors import UserError
 from crowdjury.labelstudio.http import Connection, LabelStudioError, UnknownPathError
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.tasks import Task
@@ -50,16 +52,21 @@ class Person(Struct, frozen=True):
 class LabelStudio(Connection):
     _has_counts = True
 
-    def project(self, project: int) -> dict[str, Any]:
+    def find(self, path: str, **params: Any) -> Any:
+        """GET something that may have been deleted. None if it is not there."""
         try:
-            return self.call("GET", f"/api/projects/{project}/")
+            return self.call("GET", path, **params)
         except LabelStudioError as error:
             if error.status != 404:
                 raise
-            message = (
-                f"Label Studio has no project {project}. The number is in the project's address: /projects/7/data."
-            )
-            raise LabelStudioError(message, 404) from None
+            return None
+
+    def project(self, project: int) -> dict[str, Any]:
+        if found := self.find(f"/api/projects/{project}/"):
+            return found
+        raise UserError(
+            f"Label Studio has no project {project}. The number is in the project's address: /projects/7/data."
+        )
 
     def project_ids(self) -> list[int]:
         ids: list[int] = []
@@ -73,14 +80,11 @@ class LabelStudio(Connection):
 
     def counts(self, project: int) -> Counts:
         """The project itself has them too, but costs Label Studio more."""
-        found = []
+        found = None
         if self._has_counts:
-            try:
-                found = self.call("GET", "/api/projects/counts/", ids=project)["results"]
-            except LabelStudioError as error:  # the endpoint is new in 1.16
-                if error.status != 404 and not isinstance(error, UnknownPathError):
-                    raise
-                self._has_counts = False
+            with suppress(UnknownPathError):
+                found = (self.find("/api/projects/counts/", ids=project) or {}).get("results")
+            self._has_counts = found is not None  # the endpoint is new in 1.16
         return counts_of(found[0] if found else self.project(project))
 
     def webhooks(self, project: int, backend_url: str) -> list[dict[str, Any]]:
@@ -148,15 +152,6 @@ class LabelStudio(Connection):
                 )
             time.sleep(0.5)
         return outcome
-
-    def has_task(self, task: int | str) -> bool:
-        try:
-            self.call("GET", f"/api/tasks/{task}/")
-        except LabelStudioError as error:
-            if error.status != 404:
-                raise
-            return False
-        return True
 
 
 def _their_time(date: str | None) -> float:

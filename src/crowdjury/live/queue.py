@@ -5,18 +5,18 @@ another if the counter is not zero. In either order one of the two queues the jo
 """
 
 import secrets
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from redis import Redis, RedisError
+from redis import Redis
 from redis.exceptions import LockError
 from rq import Queue
 from rq.serializers import JSONSerializer
 
 from crowdjury.live.store import lock_key
+from crowdjury.live.turns import repeating
 from crowdjury.settings import Settings
 
 QUEUE = "crowdjury"
@@ -86,20 +86,12 @@ class Hints:
         if not lock.acquire(blocking=False, token=token):
             yield None
             return
-        done = threading.Event()
-
-        def renew() -> None:
-            while not done.wait(lock_seconds / 4):
-                with suppress(RedisError):
-                    lock.reacquire()
-
-        threading.Thread(target=renew, daemon=True).start()
         try:
-            self._wait_out_burst()
-            self.redis.delete(self._count)
-            yield token
+            with repeating(lock.reacquire, lock_seconds / 4):
+                self._wait_out_burst()
+                self.redis.delete(self._count)
+                yield token
         finally:
-            done.set()
             with suppress(LockError):
                 lock.release()
             if self.pending():

@@ -79,17 +79,12 @@ class Sync:
         return in_step and read_all and not state.mirror.stale
 
     def _read_project(self) -> dict[str, Any]:
-        state = self.state
-        try:
-            project = self.client.project(self.store.project)
-        except LabelStudioError as error:
-            if error.status == 404:
-                raise NotOursError from None
-            raise
+        if not (project := self.client.find(f"/api/projects/{self.store.project}/")):
+            raise NotOursError
         if self.known.origin != project["created_at"]:
             self.store.forget()
             for name, value in msgspec.structs.asdict(State(project=ProjectState(project["created_at"]))).items():
-                setattr(state, name, value)
+                setattr(self.state, name, value)
 
         seen = [project[key] for key in ("maximum_annotations", "overlap_cohort_percentage", "show_collab_predictions")]
         backend_due = time.time() - self.known.backend_read_at >= self.settings.interval or self.hints.recheck_in() == 0
@@ -159,15 +154,9 @@ class Sync:
 
     def _inputs(self, project: dict[str, Any], policy: Policy) -> str:
         people = [(person.id, person.name, person.email, person.last_active[:10]) for person in self.known.people]
-        parts = (
-            project["label_config"],
-            policy.model_dump(),
-            self.known.record,
-            self.known.blind,
-            people,
-            results.FORMAT,
-        )
-        return hashlib.sha256(msgspec.json.encode((parts, self._spare_slots(), self._waited()))).hexdigest()
+        parts = (project["label_config"], policy.model_dump(), self.known.record, self.known.blind, people)
+        encoded = msgspec.json.encode((parts, results.FORMAT, self._spare_slots(), self._waited()))
+        return hashlib.sha256(encoded).hexdigest()
 
     def _waited(self) -> bool:
         """Whether it is so long since a new annotator began that we expect no other."""

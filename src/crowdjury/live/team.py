@@ -9,7 +9,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import LabelStudio, Person
-from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.model.tasks import Id, Task
 
 # Someone whose last annotation is this much older than the project's newest has left.
@@ -57,11 +56,6 @@ def name_leavers(client: LabelStudio, people: Sequence[Person], tasks: Sequence[
 
 
 def _author(client: LabelStudio, annotation: int, masked: Person) -> Person:
-    try:
-        byline = client.call("GET", f"/api/annotations/{annotation}/").get("created_username") or ""
-    except LabelStudioError as error:
-        if error.status != 404:
-            raise
-        return masked
+    byline = (client.find(f"/api/annotations/{annotation}/") or {}).get("created_username") or ""
     found = re.fullmatch(rf"(.*) (\S+@\S+), {masked.id}", byline)  # "Ann Lee ann@example.com, 7"
     return replace(masked, name=found[1].strip() or found[2], email=found[2], last_active="") if found else masked

@@ -1,7 +1,7 @@
-"""Let only one action at a time change a project's connection."""
+"""Let only one action at a time change a project, and keep a lock alive for as long as it is held."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from redis import Redis, RedisError
@@ -23,17 +23,26 @@ def turn(redis: Redis, project: int, patience: float) -> Iterator[bool]:
     if not held:
         yield held is None
         return
-    done = threading.Event()
-
-    def renew() -> None:
-        while not done.wait(LEASE_SECONDS / 4):
-            with suppress(RedisError):
-                lock.reacquire()
-
-    threading.Thread(target=renew, daemon=True).start()
     try:
-        yield True
+        with repeating(lock.reacquire, LEASE_SECONDS / 4):
+            yield True
     finally:
-        done.set()
         with suppress(RedisError):
             lock.release()
+
+
+@contextmanager
+def repeating(renew: Callable[[], object], seconds: float) -> Iterator[None]:
+    """Keep a lock or a heartbeat alive in the background."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.wait(seconds):
+            with suppress(RedisError):
+                renew()
+
+    threading.Thread(target=repeat, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

@@ -3,9 +3,7 @@
 import gc
 import logging
 import sys
-import threading
 import time
-from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +18,7 @@ from crowdjury.live.queue import discover_soon, open_queue, tick
 from crowdjury.live.redis_faults import check_redis, explain
 from crowdjury.live.shared_config import publish
 from crowdjury.live.store import connect_redis
+from crowdjury.live.turns import repeating
 
 log = logging.getLogger(__name__)
 
@@ -31,18 +30,8 @@ class _UnforkedWorker(rq.SimpleWorker):
     """Runs each job in the worker's own process, and keeps up the heartbeat meanwhile, as a forking worker does."""
 
     def execute_job(self, job: Any, queue: Any) -> None:
-        done = threading.Event()
-
-        def beat() -> None:
-            while not done.wait(self.job_monitoring_interval):
-                with suppress(RedisError):
-                    self.heartbeat()
-
-        threading.Thread(target=beat, daemon=True).start()
-        try:
+        with repeating(self.heartbeat, self.job_monitoring_interval):
             super().execute_job(job, queue)
-        finally:
-            done.set()
 
 
 # macOS kills a forked process that calls its system libraries, as any HTTP request does (rq/rq#1418).

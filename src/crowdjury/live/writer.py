@@ -35,7 +35,7 @@ class Writer:
             try:
                 self._apply(edit, blind)
             except LabelStudioError as error:
-                if error.status in (400, 404, 500) and not self.client.has_task(edit.task.id):
+                if error.status in (400, 404, 500) and not self.client.find(f"/api/tasks/{edit.task.id}/"):
                     self.mirror.put(deleted=[edit.task.id])
                 elif error.status == 404:  # somebody deleted the prediction
                     self.mirror.read_predictions()
@@ -85,13 +85,8 @@ class Writer:
         if not (number := self.mirror.place.importing):
             return False
         time.sleep(IMPORT_PAUSE)
-        try:
-            status = self.client.call("GET", f"/api/projects/{self.store.project}/imports/{number}/")["status"]
-        except LabelStudioError as error:
-            if error.status != 404:
-                raise
-            return False
-        return status in ("created", "in_progress")
+        found = self.client.find(f"/api/projects/{self.store.project}/imports/{number}/")
+        return bool(found) and found["status"] in ("created", "in_progress")
 
     def _apply(self, edit: Edit, blind: bool) -> None:
         # Annotators wait for the slots, so they go first, unless that would serve a task with our answer filled in.
