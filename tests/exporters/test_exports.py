@@ -138,6 +138,7 @@ def test_conversations_share_their_opening_as_the_prompt():
     assert (row["prompt"], row["chosen"], row["rejected"]) == ([ask], [good], [bad])
 
 
+@pytest.mark.slow
 def test_preferences_load_with_hugging_face_datasets(monkeypatch, tmp_path):
     for name in ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE"):
         monkeypatch.setenv(name, "1")

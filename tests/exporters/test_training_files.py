@@ -118,6 +118,7 @@ def test_a_doubtful_follow_up_is_settled_with_its_task_in_the_table_but_is_not_t
     assert b"why" not in files["label-studio-import.json"]
 
 
+@pytest.mark.slow
 def test_a_large_file_with_several_questions_and_a_late_field_loads_with_datasets(monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     from datasets import load_dataset
