@@ -21,7 +21,7 @@ from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots, read_answer
 from crowdjury.judge.project import judge
 from crowdjury.labelstudio.config import parse_config
-from crowdjury.labelstudio.predictions import Change, Verdict, compare, draft, metas, result_items
+from crowdjury.labelstudio.predictions import Change, Verdict, compare, metas, new_prediction, result_items
 from crowdjury.labelstudio.tasks import read_prediction, read_task
 from crowdjury.model.ballots import ACCEPTED, MISFIT
 from crowdjury.model.policy import make_policy
@@ -166,7 +166,7 @@ def test_a_result_of_any_shape_is_read_without_failing(case, junk):
 def test_a_prediction_carries_its_answer_and_is_no_vote_when_accepted_unchanged(case):
     for result in case.results:
         answer = case.answer(result)
-        wanted = draft([Verdict(case.question, answer, 0.9, "settled", False, 3)], "settled")
+        wanted = new_prediction([Verdict(case.question, answer, 0.9, "settled", False, 3)], "settled")
         stored = read_prediction(json.loads(json.dumps(wanted.body())))
         assert metas(stored.result)[case.asked.name]["verdict"] == answer
         assert compare(stored, wanted) == Change.NONE
@@ -177,9 +177,9 @@ def test_a_prediction_carries_its_answer_and_is_no_vote_when_accepted_unchanged(
 
 def test_a_prediction_is_written_again_for_another_answer_and_a_withheld_one_gives_none_away(case):
     verdicts = [Verdict(case.question, case.answer(result), 0.9, "settled", False, 3) for result in case.results]
-    first, *others = (draft([verdict], "settled") for verdict in verdicts)
+    first, *others = (new_prediction([verdict], "settled") for verdict in verdicts)
     assert all(compare(read_prediction(first.body()), other) <= Change.VERDICT for other in others)
-    first, *others = (draft([verdict], "settled", withhold=True).result for verdict in verdicts)
+    first, *others = (new_prediction([verdict], "settled", withhold=True).result for verdict in verdicts)
     assert all(other == first for other in others)
     assert case.answer(first) not in [case.answer(result) for result in case.results if result]
 
