@@ -11,6 +11,7 @@ from crowdjury.importers.options import InputOptions
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.project import judge
+from crowdjury.judge.statuses import Context
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.policy import make_policy
 from crowdjury.model.tasks import Annotation, Task
@@ -57,7 +58,7 @@ def always_left():
 def test_sides_are_counted_as_each_person_saw_them(table):
     judgement = judged(table(PAIRS, always_left()))
     found = people(judgement)
-    assert [(found[name]["left"], found[name]["right"]) for name in ("lefty", "bo")] == [(45, 0), (22, 23)]
+    assert [(found[name]["chose_left"], found[name]["chose_right"]) for name in ("lefty", "bo")] == [(45, 0), (22, 23)]
     assert set(flags(judgement)) == {"lefty"}
     page = words(judgement, f"annotator-{found['lefty']['row']}")
     assert "Favours one side. Chose left in 100% of 45 votes. It is the verdict on 49%" in page
@@ -93,7 +94,7 @@ def test_on_llmfao_sides_are_the_files_own_and_every_overturned_pair_has_a_winne
     path = public_data / "pairs" / "llmfao" / "votes.csv"
     judgement, rows = judged(path), [line.split(",") for line in path.read_text().splitlines()[1:]]
     for worker, person in people(judgement).items():
-        assert person["left"] == sum(row[0] == worker and row[1] == row[3] for row in rows)
+        assert person["chose_left"] == sum(row[0] == worker and row[1] == row[3] for row in rows)
     result = MemoryResult(judgement)
     overturned = result.rows("tasks", first(result, task_listing(trait="overturned"), 1000))
     assert {row["verdict"] for row in overturned} == {"left", "right"}
@@ -172,6 +173,6 @@ def test_a_doubtful_verdict_in_a_settled_task_is_marked():
         kinds = [(item("kind", "choices", kind),) for kind in "xy"] + [()]
         tasks.append(Task(number, {}, tuple(Annotation(0, w, "", main + kind) for w, kind in enumerate(kinds, 1))))
     ballots = collect_ballots(tasks, parse_config(LABEL_CONFIG.replace("</View>", extra)))
-    page = words(judge(ballots, make_policy({}), passive=["kind"]), "task-0")
+    page = words(judge(ballots, make_policy({}), Context(passive=["kind"])), "task-0")
     assert "Task 1 Settled No question that holds a task open needs more votes." in page
     assert page.count("In doubt") == 1

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from crowdjury import kinds
 from crowdjury.cli.printable import printable
 from crowdjury.importers.sheet import listing
 from crowdjury.kinds.training import TIE, UNSETTLED
 from crowdjury.model.ballots import DRAFT, EMPTY, REPEATED, UNJUDGED
 from crowdjury.model.judgement import Judgement
-from crowdjury.model.questions import Question
 from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 
 MAX_NOTES = 10
@@ -35,7 +35,10 @@ def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: 
     people = "unknown annotators" if judgement.anonymous else _count(judgement.workers["worker"].nunique(), "annotator")
     lines = [
         f"Read {title}: {_count(manifest['votes'], 'vote')} by {people} on {_count(manifest['tasks'], 'task')}{gold}.",
-        *(f"  {_question(judgement, reading)}" for reading in judgement.readings),
+        *(
+            f"  {listing([each.name])}: {kinds.of(each).view.headline(judgement, each, listing)}."
+            for each in judgement.questions
+        ),
         *(f"  {listing([name])} was not judged: {why}." for name, why in judgement.unjudged),
     ]
     if judgement.set_aside:
@@ -56,22 +59,6 @@ def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: 
         left_out = f" (left out: {_reasons(written['left_out'])})" if written["left_out"] else ""
         lines.append(f"  {name}: {_count(written['rows'], 'row')}{left_out}")
     return "\n".join(map(printable, lines))
-
-
-def _question(judgement: Judgement, reading: Question) -> str:
-    name = reading.question.name
-    if not reading.comparison:
-        return f"{listing([name])}: labels {listing(reading.classes, 8) or 'unknown'}."
-    if not reading.ranked:
-        return f"{listing([name])}: comparisons, each judged by its own votes."
-    items = judgement.ranking[judgement.ranking["question"] == name]
-    answers = judgement.answers
-    if set(answers.loc[(answers["question"] == name) & (answers["reason"] == ""), "value"]) == {"tie"}:
-        return f"{listing([name])}: {_count(len(items), 'item')} in no order, as every vote is a tie."
-    groups = items["group"].nunique(dropna=False)
-    if groups != 1:
-        return f"{listing([name])}: {_count(len(items), 'item')} ranked in {_count(groups, 'group')}."
-    return f"{listing([name])}: {_count(len(items), 'item')} ranked, best first: {listing(items['item'], 3)}."
 
 
 def _empty_exports(manifest: Mapping[str, Any]) -> list[str]:

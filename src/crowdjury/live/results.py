@@ -15,8 +15,8 @@ from redis.client import Pipeline
 
 from crowdjury.live.results_texts import TEXT_COLUMNS, point_at_mirror
 from crowdjury.live.store import Store
+from crowdjury.model.columns import Table, length, lists_by
 from crowdjury.model.judgement import Judgement
-from crowdjury.readmodel.columns import Table, length, lists_by
 from crowdjury.readmodel.digest import Extent, digest, frames_of
 from crowdjury.readmodel.summary import Summary
 

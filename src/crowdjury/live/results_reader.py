@@ -105,16 +105,16 @@ class SavedResult:
 
     def _assemble(self, frames: Mapping[str, pd.DataFrame], data: Mapping[Id, Any], names: dict[Id, str]) -> Judgement:
         summary = self.summary
-        readings = tuple(question.reading for question in summary.questions)
+        questions = tuple(about.question for about in summary.questions)
         return Judgement(
             policy=make_policy(summary.policy),
-            questions=readings,
+            questions=questions,
             unjudged=summary.unjudged,
             **{name: frames[name] for name in ("tasks", "workers", "ranking", "pairs", "answers")},
             statuses=frames["statuses"].set_index("task"),
             probabilities={
-                reading.question.name: shares.set_index("task").rename(columns=lambda name: name.removeprefix("p:"))
-                for number, reading in enumerate(readings)
+                question.name: shares.set_index("task").rename(columns=lambda name: name.removeprefix("p:"))
+                for number, question in enumerate(questions)
                 if (shares := frames.get(f"probabilities/{number}")) is not None
             },
             set_aside=summary.set_aside,

@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
+from crowdjury.model.columns import Table, objects
 from crowdjury.model.fields import field_value, item_name
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Id
-from crowdjury.readmodel.columns import Table, objects
 
 SHORT = 80  # characters; a pointer is about as long
 TEXT_COLUMNS = {
@@ -31,9 +31,9 @@ class Pointer(msgspec.Struct, frozen=True):
 def point_at_mirror(judgement: Judgement, tables: Mapping[str, Table]) -> dict[str, Table]:
     pointers: dict[str, Pointer] = {}
     tasks = tables["tasks"]
-    for reading in judgement.readings:
-        rows = tasks["question"] == reading.question.name
-        for column, fields in _sources(reading, judgement.policy.question(reading.question.name)).items():
+    for question in judgement.questions:
+        rows = tasks["question"] == question.name
+        for column, fields in _sources(question, judgement.policy.question(question.name)).items():
             for task, text in zip(tasks["task"][rows].tolist(), tasks[column][rows].tolist(), strict=True):
                 is_new = isinstance(text, str) and len(text) > SHORT and text not in pointers
                 if is_new and _spell(judgement.data[task], fields) == text:
@@ -53,11 +53,10 @@ def follow(pointer: Mapping[str, Any], data: Mapping[Id, Mapping[str, Any]]) -> 
     return text if _check(text) == pointer["check"] else None
 
 
-def _sources(reading: Question, policy: QuestionPolicy) -> dict[str, tuple[str, ...]]:
-    question = reading.question
+def _sources(question: Question, policy: QuestionPolicy) -> dict[str, tuple[str, ...]]:
     left = policy.left_item or (question.left and question.left.field)
     right = policy.right_item or (question.right and question.right.field)
-    if not (reading.comparison and left and right):
+    if not (left and right):
         return {}
     fields = (shown.field for shown in question.context if not shown.is_serial)
     context = tuple(field for field in fields if field not in (left, right))

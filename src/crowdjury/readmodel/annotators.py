@@ -1,18 +1,19 @@
-"""Describe each annotator's work on one question: accuracy, confusion, side, skips and pace."""
+"""Describe each annotator's work on one question: accuracy, confusion, skips and pace."""
 
 import numpy as np
 import pandas as pd
 
+from crowdjury import kinds
 from crowdjury.model.ballots import EXCLUDED, SKIPPED
+from crowdjury.model.columns import Table, length, lists_by, pick, places, take
 from crowdjury.model.questions import Question
-from crowdjury.readmodel.columns import Table, length, lists_by, other_side, pick, places, take
-from crowdjury.readmodel.flags import HASTE, Team, raise_flags
+from crowdjury.readmodel.flags import HASTE, Usual, raise_flags
 
 DISPUTES = 8  # examples kept of an annotator's votes against the verdict
-RATES = ("accuracy", "accuracy_low", "accuracy_high", "accuracy_easy", "accuracy_hard", "side_bias")
+SAMPLE = 2000  # pairs of a vote and another task's verdict, to find how often a blind guess agrees
 
 
-def conduct(answers: Table, size: int) -> Table:
+def pace_and_skips(answers: Table, size: int) -> Table:
     """What does not depend on the question. `answers` has `person`, a number under `size`."""
     once = np.diff(answers["annotation"], prepend=np.nan) != 0  # an annotation's rows are next to each other
     person, seconds = answers["person"][once], answers["seconds"][once].astype(float)
@@ -30,30 +31,37 @@ def conduct(answers: Table, size: int) -> Table:
     }
 
 
-def describe(reading: Question, people: Table, answers: Table, tasks: Table, workers: Table) -> tuple[Table, Team]:
-    """`people` with their figures on one question. Sides are counted as each person saw them.
+def describe(question: Question, people: Table, answers: Table, tasks: Table, workers: Table) -> tuple[Table, Usual]:
+    """`people` with their figures on one question. Answers are counted as each person saw the task.
 
     `answers` are its votes, gold and excluded people's answers, with `task_row` in `tasks`.
     """
     size, gold = length(people), answers["gold"].astype(bool)
     votes = take(answers, ~gold & pd.notna(answers["value"]) & pd.notna(tasks["verdict"])[answers["task_row"]])
     person, task = votes["person"], votes["task_row"]
-    seen = [other_side(values, votes["mirrored"]) for values in (votes["value"], tasks["verdict"][task])]
-    codes, classes = pd.factorize(np.concatenate(seen))
-    said, verdict = codes[: len(person)], codes[len(person) :]
-    agrees, checked = said == verdict, tasks["gold"][task].astype(bool)
+    kind = kinds.of(question)
+    said, verdict = (kind.mirror(values, votes["mirrored"]) for values in (votes["value"], tasks["verdict"][task]))
+    agrees, checked = kind.agree(question, said, verdict), tasks["gold"][task].astype(bool)
+    codes, values = pd.factorize(np.concatenate([said, verdict]))
+    said_code, verdict_code = np.split(codes, 2)
 
     def count(among: np.ndarray) -> np.ndarray:
         return np.bincount(person[among], minlength=size)
 
-    width = max(len(classes), 1)
-    favourite = _modes(person, said, width, size)
-    chose, due = said == favourite[person], verdict == favourite[person]
-    cells, counts = np.unique((person * width + verdict) * width + said, return_counts=True)
-    confusion = np.column_stack([classes[cells // width % width], classes[cells % width], counts.astype(object)])
+    width = max(len(values), 1)
+    favourite = _modes(person, said_code, width, size)
+    chose, due = said_code == favourite[person], kind.agree(question, values[favourite[person]], verdict)
+    has_classes = bool(kind.view.classes(question))
+    cells, counts = np.unique(
+        (person * width + verdict_code) * width + said_code if has_classes else person[:0], return_counts=True
+    )
+    confusion = np.column_stack([values[cells // width % width], values[cells % width], counts.astype(object)])
     surest = np.flatnonzero(~agrees)[np.argsort(-tasks["confidence"][task[~agrees]], kind="stable")]
     fitted = places(workers["worker"], people["worker"])
-    table = people | {name: pick(workers[name].astype(float), fitted) for name in RATES}
+    figures = [name for name in workers if name not in ("worker", "question", "votes")]
+    table = people | {name: pick(workers[name], fitted) for name in figures}
+    table |= {name: table[name].astype(float) for name in ("accuracy", "accuracy_high")}
+    table |= {f"chose_{value}": count((values == value)[said_code]) for value in kind.view.counted}
     table |= {
         "votes": np.bincount(answers["person"][~gold], minlength=size),
         "compared": np.bincount(person, minlength=size),  # only an excluded person's vote can lack a verdict
@@ -61,18 +69,19 @@ def describe(reading: Question, people: Table, answers: Table, tasks: Table, wor
         "checked": count(checked),
         "checked_right": count(checked & agrees),
         "gold": np.bincount(answers["person"][gold], minlength=size),
-        "left": count((classes == "left")[said]),
-        "right": count((classes == "right")[said]),
-        "favourite": pick(classes, favourite, None),
+        "favourite": pick(values, favourite, None),
         "favoured": count(chose),
         "favourite_due": count(due),
         "favourite_right": count(chose & due),
         "confusion": lists_by(cells // width**2, confusion, size),  # of [verdict, vote, count]
         "disputes": lists_by(person[surest], votes["row"][surest], size, DISPUTES),
     }
-    chance = 1 / max(len(classes) if reading.comparison else len(reading.classes), 2)
-    team = Team(chance, _median(table["accuracy"]), _median(table["seconds"]), reading.comparison)
-    flags = raise_flags(table, team)
+    chance = 1 / max(kind.view.choices(question, len(values)), 2)
+    if len(said) and not has_classes:
+        one, other = np.random.default_rng(0).integers(len(said), size=(2, SAMPLE))
+        chance = float(kind.agree(question, said[one], verdict[other]).mean())
+    team = Usual(chance, _median(table["accuracy"]), _median(table["seconds"]))
+    flags = raise_flags(question, table, team)
     # An excluded person's flags stay as the evidence, but ask nothing more of the reader.
     return table | {"flags": flags, "flagged": flags.astype(bool) & ~people["excluded"]}, team
 

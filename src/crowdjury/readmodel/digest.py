@@ -12,19 +12,20 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
+from crowdjury import kinds
 from crowdjury.model.ballots import EXCLUDED, GOLD_WORKER
+from crowdjury.model.columns import Table, length, natural_places, objects, places, table_of, take
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel import annotators
-from crowdjury.readmodel.columns import Table, length, natural_places, objects, places, table_of, take
-from crowdjury.readmodel.standings import cross_reference
 from crowdjury.readmodel.summary import Summary, summarise, summarise_question
 
 BY_NEED = (NEEDS_EXPERT, NEEDS_VOTES, COLLECTING, SETTLED)
 TRAITS = ("unsure", "hard", "overturned")
 TASK_SORTS = ("status", "task", "confidence", "difficulty", "votes")
 PEOPLE_SORTS = ("accuracy", "name", "votes", "skips", "seconds")
+Z_90 = 1.645  # standard deviations to each end of a 90% interval
 
 Row = dict[str, Any]
 
@@ -69,8 +70,8 @@ def frames_of(judgement: Judgement) -> dict[str, pd.DataFrame]:
     """The judgement's tables by name, each with a plain index."""
     frames = {name: getattr(judgement, name) for name in ("tasks", "workers", "ranking", "pairs", "answers")}
     frames["statuses"] = judgement.statuses.rename_axis("task").reset_index()
-    for number, reading in enumerate(judgement.readings):
-        if (shares := judgement.probabilities.get(reading.question.name)) is not None:
+    for number, question in enumerate(judgement.questions):
+        if (shares := judgement.probabilities.get(question.name)) is not None:
             # A class may be called anything, even "task".
             named = shares.set_axis([f"p:{name}" for name in shares.columns], axis=1)
             frames[f"probabilities/{number}"] = named.rename_axis("task").reset_index()
@@ -82,43 +83,51 @@ def digest(judgement: Judgement, frames: Mapping[str, pd.DataFrame] | None = Non
     tables = {name: table_of(frame) for name, frame in (frames or frames_of(judgement)).items()}
     ids, size = tables["statuses"]["task"], length(tables["statuses"])
     answers, workers = _by_task(tables["answers"], ids)
-    everyone = _people(judgement, workers) | annotators.conduct(answers, len(workers))
+    everyone = _people(judgement, workers) | annotators.pace_and_skips(answers, len(workers))
     usable = answers["reason"] == ""
-    votes = _ranking_votes(judgement, answers, usable, size)
-    tasks, ranking, pairs, groups = cross_reference(tables["tasks"], tables["ranking"], tables["pairs"], votes)
+    asked = places(objects([question.name for question in judgement.questions]), answers["question"])
+    answers["verdict_row"] = asked * size + answers["task_row"]
+    tasks, ranking, pairs = tables["tasks"], tables["ranking"], tables["pairs"]
+    tasks |= {"pair": np.full(length(tasks), -1), "overturned": np.zeros(length(tasks), bool)}
+    for kind in dict.fromkeys(map(kinds.of, judgement.questions)):
+        kind.view.add_columns(tables | {"answers": answers})
+    groups = _groups(ranking)
 
     tasks["shares_row"] = np.full(length(tasks), -1)
-    questions, described = [], []
+    summaries, described = [], []
     listings: dict[str, tuple[np.ndarray, int]] = {}
     cast = {column: answers[column] for column in ("person", "task_row", "value", "gold", "row", "reason")}
     cast["mirrored"] = answers.get("mirrored", np.zeros(len(usable))).astype(bool)
-    for number, reading in enumerate(judgement.readings):
-        name, own = reading.question.name, take(tasks, slice(number * size, (number + 1) * size))
-        if reading.per_task:  # the ranking may overturn a pair of models, but never one of their tasks
+    for number, question in enumerate(judgement.questions):
+        name, own = question.name, take(tasks, slice(number * size, (number + 1) * size))
+        if question.per_task:  # the ranking may overturn a pair of models, but never one of their tasks
             own["overturned"][:] = False
         if shares := tables.get(f"probabilities/{number}"):
             own["shares_row"][:] = places(shares["task"], ids)
         given = take(cast, (usable | (answers["reason"] == EXCLUDED)) & (answers["question"] == name))
         fitted = take(tables["workers"], tables["workers"]["question"] == name)
-        people, team = annotators.describe(reading, everyone, given, own, fitted)
+        people, team = annotators.describe(question, everyone, given, own, fitted)
         described.append(people)
         counted = take(given, (given["reason"] == "") & ~given["gold"].astype(bool))
-        questions.append(summarise_question(reading, team, own, counted, people))
+        summaries.append(summarise_question(question, team, own, counted, people))
         listings |= _people_listings(number, people)
         mine = np.flatnonzero(groups["question"] == name)
         listings[group_listing(number)] = mine[np.argsort(-groups["size"][mine], kind="stable")], len(mine)
 
     statuses = _statuses(judgement, tables["statuses"], tasks, answers)
     listings |= _task_listings(statuses)
-    columns = described[0] if described else ()
+    columns = dict.fromkeys(column for people in described for column in people)
+    gaps = np.full(len(workers), np.nan)
     tables |= {"tasks": tasks, "ranking": ranking, "pairs": pairs, "groups": groups, "statuses": statuses}
-    tables["people"] = {column: np.concatenate([people[column] for people in described]) for column in columns}
+    tables["people"] = {
+        column: np.concatenate([people.get(column, gaps) for people in described]) for column in columns
+    }
     # These are bulky, and only an annotator's own page needs them.
     tables["mistakes"] = {name: tables["people"].pop(name) for name in ("confusion", "disputes") if described}
     tables["answers"] = {column: cells for column, cells in answers.items() if column != "row"}
     extents = {name: Extent(length(table), length(table)) for name, table in tables.items()}
     return Digest(
-        summary=summarise(judgement, questions, tasks, statuses, answers, everyone),
+        summary=summarise(judgement, summaries, tasks, statuses, answers, everyone),
         tables=tables,
         listings={name: rows for name, (rows, _) in listings.items()},
         extents=extents | {name: Extent(len(rows), valued) for name, (rows, valued) in listings.items()},
@@ -150,18 +159,26 @@ def _people(judgement: Judgement, workers: np.ndarray) -> Table:
     }
 
 
-def _ranking_votes(judgement: Judgement, answers: Table, usable: np.ndarray, size: int) -> Table:
-    question = np.full(len(usable), -1)
-    for number, reading in enumerate(judgement.readings):
-        if reading.ranked:
-            question[answers["question"] == reading.question.name] = number
-    votes = {"row": question * size + answers["task_row"], "value": answers["value"]}
-    return take(votes, usable & (question >= 0) & ~answers["gold"].astype(bool))
+def _groups(ranking: Table) -> Table:
+    """Each group's first row of the ranking, its size, and the ends of a scale for its scores' intervals."""
+    question, group = ranking["question"], ranking["group"]
+    score, margin = ranking["score"].astype(float), Z_90 * ranking["score_sd"].astype(float)
+    ranking |= {"score_low": score - margin, "score_high": score + margin}
+    changes = (question[1:] != question[:-1]) | (group[1:] != group[:-1])
+    first = np.flatnonzero(np.append(True, changes)[: len(group)])
+    return {
+        "question": question[first],
+        "group": group[first],
+        "first": first,
+        "size": np.diff(first, append=len(group)),
+        "low": np.minimum.reduceat(np.fmin(score, score - margin), first),
+        "high": np.maximum.reduceat(np.fmax(score, score + margin), first),
+    }
 
 
 def _statuses(judgement: Judgement, statuses: Table, tasks: Table, answers: Table) -> Table:
     size = length(statuses)
-    shape = (len(judgement.readings), size)
+    shape = (len(judgement.questions), size)
     bounds = np.searchsorted(answers["task_row"], np.arange(size + 1))
     return statuses | {
         "difficulty": np.fmax.reduce(tasks["difficulty"].reshape(shape), initial=np.nan),

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc
 
-from crowdjury.readmodel.columns import Table, length, objects
+from crowdjury import kinds
+from crowdjury.model.columns import Table, length, objects
+from crowdjury.model.questions import Question
 
 FEWEST = 20  # votes, or tasks, before anybody is flagged
 FALSE_ALARM = 0.01  # the chance that one test flags anyone at all in a blameless team
@@ -20,21 +22,20 @@ class Flag(NamedTuple):
     evidence: str
 
 
-class Team(NamedTuple):
+class Usual(NamedTuple):
     """What is usual on one question."""
 
     chance: float  # the accuracy of a blind guess
     accuracy: float | None  # the median annotator's
     seconds: float | None  # the median annotator's median
-    comparison: bool
 
 
-def raise_flags(people: Table, team: Team) -> np.ndarray:
-    """A list of flags for each row of `annotators.describe`."""
+def raise_flags(question: Question, people: Table, team: Usual) -> np.ndarray:
+    """A list of flags for each annotator."""
     flags: list[list[Flag]] = [[] for _ in range(length(people))]
     level = FALSE_ALARM / max(len(flags), 1)
     for found in (
-        _leaning(people, team, level),
+        _leaning(question, people, level),
         _guessing(people, team),
         _hasty(people, team, level),
         _skipping(people, level),
@@ -45,7 +46,7 @@ def raise_flags(people: Table, team: Team) -> np.ndarray:
     return objects(flags)
 
 
-def _guessing(people: Table, team: Team) -> dict[int, Flag]:
+def _guessing(people: Table, team: Usual) -> dict[int, Flag]:
     """Even the top of their interval is nearer to a blind guess than to the team."""
     if team.accuracy is None:
         return {}
@@ -61,23 +62,22 @@ def _guessing(people: Table, team: Team) -> dict[int, Flag]:
     }
 
 
-def _leaning(people: Table, team: Team, level: float) -> dict[int, Flag]:
+def _leaning(question: Question, people: Table, level: float) -> dict[int, Flag]:
     """McNemar's test of their favourite answer against the verdicts of the same tasks."""
     votes, chosen, due, both = (people[name] for name in ("compared", "favoured", "favourite_due", "favourite_right"))
     clear = _at_least(chosen - both, chosen + due - 2 * both, 0.5) < level
     flags = {}
     for at in np.flatnonzero((votes >= FEWEST) & (chosen - due >= LEANING * votes) & clear).tolist():
-        answer = people["favourite"][at]
-        name = answer if team.comparison else f"“{answer[:200]}”"
+        title, name = kinds.of(question).view.favourite(question, people["favourite"][at])
         flags[at] = Flag(
-            "Favours one side" if team.comparison and answer != "tie" else "Favours one answer",
+            title,
             f"Chose {name} in {chosen[at] / votes[at]:.0%} of {votes[at]:,} votes. "
-            f"It is the verdict on {due[at] / votes[at]:.0%} of those tasks.",
+            f"It is {'near ' if question.tolerance else ''}the verdict on {due[at] / votes[at]:.0%} of those tasks.",
         )
     return flags
 
 
-def _hasty(people: Table, team: Team, level: float) -> dict[int, Flag]:
+def _hasty(people: Table, team: Usual, level: float) -> dict[int, Flag]:
     """A sign test of their times against a small part of the team's."""
     timed, rushed = people["timed"], people["rushed"]
     return {

@@ -10,11 +10,11 @@ from msgspec import Struct
 from crowdjury import kinds
 from crowdjury.judge.agreement import Agreement, agreement
 from crowdjury.model.ballots import GOLD_WORKER, SKIPPED
+from crowdjury.model.columns import Table, length
 from crowdjury.model.judgement import Audit, Judgement
 from crowdjury.model.questions import Question
 from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED, STATUSES
-from crowdjury.readmodel.columns import Table, length
-from crowdjury.readmodel.flags import Team
+from crowdjury.readmodel.flags import Usual
 from crowdjury.triage.status import expected_votes
 
 CONFIDENCE_BINS = 20
@@ -22,10 +22,10 @@ COMMONEST = 8  # verdicts that are counted by name
 
 
 class QuestionSummary(Struct, frozen=True):
-    reading: Question
-    team: Team
+    question: Question
+    team: Usual
     judged: int  # tasks with a verdict
-    verdicts: list[tuple[str, int]]
+    verdicts: list[tuple[str, int]]  # the commonest, if the question has classes
     voters: int
     flagged: int
     overturned: int  # pairs
@@ -56,16 +56,16 @@ class Summary(Struct, frozen=True):
     by_votes: list[tuple[int, int]]  # a number of votes, and the tasks that have it
 
 
-def summarise_question(reading: Question, team: Team, tasks: Table, votes: Table, people: Table) -> QuestionSummary:
+def summarise_question(question: Question, team: Usual, tasks: Table, votes: Table, people: Table) -> QuestionSummary:
     """Each table holds this question's rows alone."""
     verdicts = Counter(tasks["verdict"].tolist())
     del verdicts[None]
     return QuestionSummary(
-        reading=reading,
+        question=question,
         team=team,
         judged=verdicts.total(),
-        verdicts=verdicts.most_common(COMMONEST),
-        agreement=_agreement(reading, tasks, votes),
+        verdicts=verdicts.most_common(COMMONEST if kinds.of(question).view.classes(question) else 0),
+        agreement=_agreement(question, tasks, votes),
         voters=int(((people["votes"] > 0) & ~people["excluded"]).sum()),
         flagged=int(people["flagged"].sum()),
         overturned=len(pd.unique(tasks["pair"][tasks["overturned"]])),
@@ -112,7 +112,7 @@ def _finished(
     usable, gold, skipped = answers["reason"] == "", answers["gold"].astype(bool), answers["reason"] == SKIPPED
     votes, decisions = (np.bincount(person[usable & kind], minlength=length(people)) for kind in (~gold, gold))
     team = votes > decisions
-    by_expert = tasks["gold"].astype(bool).reshape(len(judgement.readings), size).any(axis=0)
+    by_expert = tasks["gold"].astype(bool).reshape(len(judgement.questions), size).any(axis=0)
     finished = (statuses["status"] == SETTLED) | (statuses["status"] == NEEDS_EXPERT)
     finished &= ~by_expert | (statuses["votes"] >= min(judgement.policy.min_votes, team.sum()))
     counted = np.append(finished, False)[task] & team[person]
@@ -122,12 +122,12 @@ def _finished(
     return _tally(could_vote[finished]), len(pd.unique(answers["annotation"][counted & ~skipped]))
 
 
-def _agreement(reading: Question, tasks: Table, votes: Table) -> Agreement:
+def _agreement(question: Question, tasks: Table, votes: Table) -> Agreement:
     """Tasks that share a verdict are one unit, with the sides of the first of them."""
     task = votes["task_row"]
     turned = tasks["mirrored"].astype(bool)[task]
-    values = kinds.of(reading).mirror(votes["value"], turned)
-    return agreement(reading, tasks["unit"].astype(int)[task], values, votes["mirrored"] ^ turned)
+    values = kinds.of(question).mirror(votes["value"], turned)
+    return agreement(question, tasks["unit"].astype(int)[task], values, votes["mirrored"] ^ turned)
 
 
 def _tally(numbers: np.ndarray) -> list[tuple[int, int]]:

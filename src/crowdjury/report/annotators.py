@@ -3,7 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from crowdjury.readmodel.columns import objects, other_side
+from crowdjury import kinds
+from crowdjury.model.columns import objects
 from crowdjury.readmodel.digest import Result, Row, people_listing
 from crowdjury.report import charts
 from crowdjury.report.paging import Query, Window, first, page_of
@@ -61,12 +62,12 @@ def _question(result: Result, number: int, person: Row) -> dict[str, Any]:
     [wrong] = result.rows("mistakes", [person["row"]])
     cells = Counter({(verdict, vote): count for verdict, vote, count in wrong["confusion"]})
     used = {name for cell in cells for name in cell}
-    known = ("left", "tie", "right") if about.reading.comparison else about.reading.classes
-    classes = [name for name in known if name in used]
+    kind = kinds.of(about.question)
+    classes = [name for name in kind.view.classes(about.question) if name in used]
     votes = result.rows("answers", wrong["disputes"])
     tasks = result.rows("tasks", (number * result.extents["statuses"].size + vote["task_row"] for vote in votes))
     for vote, task in zip(votes, tasks, strict=True):
-        seen = other_side(objects([vote["value"], task["verdict"]]), bool(vote.get("mirrored")))
+        seen = kind.mirror(objects([vote["value"], task["verdict"]]), bool(vote.get("mirrored")))
         vote["value"], task["verdict"] = seen
     withheld = result.summary.audit.waiting
     return {

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
+from crowdjury import kinds
 from crowdjury.model.fields import item_name
 from crowdjury.model.questions import Question, Shown, shown_value
-from crowdjury.readmodel.digest import Result, Row
 from crowdjury.report.site import Site
+
+if TYPE_CHECKING:  # it brings pandas, which the server starts without
+    from crowdjury.readmodel.digest import Result, Row
 
 MOST_FIELDS = 8
 LARGEST_THUMBNAIL = 200_000  # characters of a data: URI, in a list of fifty
@@ -37,47 +40,32 @@ def piece(site: Site, shown: Shown, data: Mapping[str, Any], small: bool = False
     return Piece(shown.field, text)
 
 
-def context(site: Site, readings: Iterable[Question], data: Mapping[str, Any], small: bool = False) -> list[Piece]:
-    """What a task shows besides the sides of its comparisons. Without a labeling config, that is all its data."""
+def context(site: Site, questions: Iterable[Question], data: Mapping[str, Any], small: bool = False) -> list[Piece]:
+    """What a task shows besides what its kinds draw themselves. Without a labeling config, that is all its data."""
     fields: dict[str, Shown] = {}
-    sides: set[str] = set()
-    for reading in readings:
-        question = reading.question
+    drawn: set[str] = set()
+    for question in questions:
         pair = [side for side in (question.left, question.right) if side]
         fields |= {shown.field: shown for shown in (*question.context, *pair)}
-        sides |= {side.field for side in pair if reading.comparison}
-    wanted = [shown for shown in fields.values() if shown.field not in sides] if fields else [*map(Shown, data)]
+        drawn |= {shown.field for shown in kinds.of(question).view.draws(question)}
+    wanted = [shown for shown in fields.values() if shown.field not in drawn] if fields else [*map(Shown, data)]
     return [found for shown in wanted[:MOST_FIELDS] for found in _pieces(site, shown, data, small) if found.text]
 
 
-def sides(site: Site, reading: Question, task: Row, data: Mapping[str, Any], small: bool = False) -> list[Item]:
-    """The left and right items of a row of `tasks`; none if they are unknown."""
-    question = reading.question
-    if not reading.comparison or (task["left"] is None and not question.left):
-        return []
-    return [
-        _item(site, task["left"], question.left, data, small),
-        _item(site, task["right"], question.right, data, small),
-    ]
-
-
-def ranked(result: Result, site: Site, reading: Question, rows: list[Row]) -> list[Item]:
+def ranked(result: "Result", site: Site, question: Question, rows: list["Row"]) -> list[Item]:
     """The item of each row of `ranking`. A model on a leaderboard has no one text to show."""
-    question = reading.question
-    if is_leaderboard(result, reading):
-        return [_item(site, row["item"], None, {}, True) for row in rows]
-    data = result.data(row["shown_task"] for row in rows if row["shown_task"] is not None)
+    if is_leaderboard(result, question) or not all(row.get("shown_task") is not None for row in rows):
+        return [item(site, row["item"], None, {}, True) for row in rows]
+    data = result.data(row["shown_task"] for row in rows)
     return [
-        _item(
-            site, row["item"], question.left if row["shown_left"] else question.right, data.get(row["shown_task"], {})
-        )
+        item(site, row["item"], question.left if row["shown_left"] else question.right, data.get(row["shown_task"], {}))
         for row in rows
     ]
 
 
-def is_leaderboard(result: Result, reading: Question) -> bool:
-    policy = result.summary.policy["questions"].get(reading.question.name, {})
-    return reading.per_task and bool(policy.get("left_item"))
+def is_leaderboard(result: "Result", question: Question) -> bool:
+    policy = result.summary.policy["questions"].get(question.name, {})
+    return question.per_task and bool(policy.get("left_item"))
 
 
 def _pieces(site: Site, shown: Shown, data: Mapping[str, Any], small: bool) -> list[Piece]:
@@ -88,7 +76,7 @@ def _pieces(site: Site, shown: Shown, data: Mapping[str, Any], small: bool) -> l
     return [piece(site, shown, data, small)]
 
 
-def _item(site: Site, name: str | None, shown: Shown | None, data: Mapping[str, Any], small: bool = True) -> Item:
+def item(site: Site, name: str | None, shown: Shown | None, data: Mapping[str, Any], small: bool = True) -> Item:
     if shown is None or shown_value(data, shown) is None:
         shown, data = Shown("item"), {"item": name}
     found = piece(site, shown, data, small)

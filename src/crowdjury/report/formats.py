@@ -37,6 +37,13 @@ def decimal(value: float | None, signed: bool = False) -> str:
     return GAP if value is None else f"{value:{'+' if signed else ''}z.2f}".replace("-", MINUS)
 
 
+def figure(value: Any, form: str = "decimal") -> str:
+    """A kind's own figure, which may also be text."""
+    if isinstance(value, str):
+        return abridge(value)
+    return percent(value) if form == "percent" else decimal(value, signed=form == "signed")
+
+
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return GAP

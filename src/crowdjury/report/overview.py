@@ -74,10 +74,10 @@ def _question(result: Result, site: Site, number: int) -> dict[str, Any]:
     return {
         "number": number,
         "about": about,
-        "name": about.reading.question.name,
+        "name": about.question.name,
         "groups": result.extents[group_listing(number)].size,
         "group": groups[0] if groups else None,
-        "leaders": list(zip(leaders, content.ranked(result, site, about.reading, leaders), strict=True)),
+        "leaders": list(zip(leaders, content.ranked(result, site, about.question, leaders), strict=True)),
         "flagged": flagged,
         "trusted": [person for person in trusted if person in surest],
     }

@@ -10,11 +10,11 @@ LEADERS = 5  # shown of each group, where there are several
 
 
 def ranked_questions(result: Result) -> list[int]:
-    return [number for number, question in enumerate(result.summary.questions) if question.reading.ranked]
+    return [number for number, about in enumerate(result.summary.questions) if about.question.ranked]
 
 
 def title(result: Result, question: int) -> str:
-    return "Leaderboard" if content.is_leaderboard(result, result.summary.questions[question].reading) else "Ranking"
+    return "Leaderboard" if content.is_leaderboard(result, result.summary.questions[question].question) else "Ranking"
 
 
 def ranking(result: Result, site: Site, question: int, group: int | None = None, page: int = 1) -> Page:
@@ -47,5 +47,5 @@ def ranking(result: Result, site: Site, question: int, group: int | None = None,
 
 def _filled(result: Result, site: Site, question: int, group: Row, positions: range) -> Row:
     rows = result.rows("ranking", (group["first"] + at for at in positions if at < group["size"]))
-    items = content.ranked(result, site, result.summary.questions[question].reading, rows)
+    items = content.ranked(result, site, result.summary.questions[question].question, rows)
     return group | {"entries": list(zip(rows, items, strict=True))}

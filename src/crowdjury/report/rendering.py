@@ -5,10 +5,12 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, PrefixLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from crowdjury.report import formats
+from crowdjury import kinds
+from crowdjury.model.questions import Question
+from crowdjury.report import content, formats
 
 ASSETS = {"style.css": "text/css", "dashboard.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
@@ -17,24 +19,42 @@ def render(template: str, **context: Any) -> Markup:
     return Markup(_environment().get_template(template).render(context))
 
 
+def kind_part(question: Question, name: str, **context: Any) -> Markup:
+    """What the question's kind draws at one of the places that `kinds.view` lists, if anything."""
+    template = f"{question.kind}/{name}.html"
+    return Markup(render(template, question=question, **context).strip() if template in _templates() else "")
+
+
 @cache
 def asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text("utf-8")
+    sources = [files(__package__) / "assets" / name, *(folder / name for folder in _kind_folders().values())]
+    return "".join(source.read_text("utf-8") for source in sources if source.is_file())
+
+
+def _kind_folders() -> dict[str, Any]:
+    return {name: files(kinds) / name / "templates" for name in kinds.NAMES}
+
+
+@cache
+def _templates() -> set[str]:
+    return set(_environment().list_templates())
 
 
 @cache
 def _environment() -> Environment:
+    of_kinds = PrefixLoader({name: FileSystemLoader(folder) for name, folder in _kind_folders().items()})
     environment = Environment(
-        loader=PackageLoader(__package__),
+        loader=ChoiceLoader([PackageLoader(__package__), of_kinds]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
-    names = ("count", "counted", "percent", "decimal", "duration", "ago", "clip", "abridge", "along")
+    names = ("count", "counted", "percent", "decimal", "duration", "ago", "clip", "abridge", "along", "figure")
     environment.filters |= {name: getattr(formats, name) for name in names} | {"message": _message}
-    environment.globals |= {"STATUSES": formats.STATUSES, "GAP": formats.GAP}
+    environment.globals |= {"STATUSES": formats.STATUSES, "GAP": formats.GAP, "content": content}
+    environment.globals |= {"kind_of": kinds.of, "kind_part": kind_part}
     return environment
 
 

@@ -3,7 +3,7 @@
 from crowdjury.readmodel.digest import BY_NEED, TRAITS, Result, task_listing
 from crowdjury.report import content
 from crowdjury.report.paging import Query, Window, page_of
-from crowdjury.report.rendering import render
+from crowdjury.report.rendering import kind_part, render
 from crowdjury.report.site import Page, Site
 
 
@@ -16,15 +16,16 @@ def task_list(result: Result, site: Site, query: Query, only: list[int] | None =
         window, numbers = Window(1, 1, size, range(len(only))), only
     tasks = result.rows("statuses", numbers)
     data = result.data(task["task"] for task in tasks)
-    readings = [question.reading for question in result.summary.questions]
-    verdicts = [result.rows("tasks", (at * size + row for row in numbers)) for at in range(len(readings))]
+    questions = [about.question for about in result.summary.questions]
+    verdicts = [result.rows("tasks", (at * size + row for row in numbers)) for at in range(len(questions))]
+    waiting = result.summary.audit.waiting
     for task, *own in zip(tasks, *verdicts, strict=True):
         shown = data[task["task"]]
-        task["context"] = content.context(site, readings, shown, small=True)[:2]
-        task["verdicts"] = [
-            (reading, row, content.sides(site, reading, row, shown, small=True))
-            for reading, row in zip(readings, own, strict=True)
-        ]
+        task["context"] = content.context(site, questions, shown, small=True)[:2]
+        task["verdicts"] = list(zip(questions, own, strict=True))
+        given = {"site": site, "data": shown, "context": task["context"], "withheld": task["task"] in waiting}
+        drawn = (kind_part(question, "row", verdict=row, **given) for question, row in task["verdicts"])
+        task["drawn"] = next(filter(None, drawn), "")
         task["traits"] = [trait for trait in TRAITS if task[trait]]
         task["need"] = BY_NEED.index(task["status"]) + (task["confidence"] or 1.5) / 2
 
@@ -38,7 +39,7 @@ def task_list(result: Result, site: Site, query: Query, only: list[int] | None =
         query=query,
         window=window,
         tasks=tasks,
-        has_content=any(task["context"] or any(sides for *_, sides in task["verdicts"]) for task in tasks),
+        has_content=any(task["context"] or task["drawn"] for task in tasks),
         totals={status: {trait: total(status, trait) for trait in ("", *TRAITS)} for status in ("", *BY_NEED)},
         statuses={status: total(status, query.trait) for status in ("", *BY_NEED)},
         traits={trait: total(query.status, trait) for trait in ("", *TRAITS) if total("", trait) or not trait},

@@ -83,7 +83,7 @@ def ranking(project: int) -> str:
     def view(result: SavedResult, site: Site) -> Page:
         question = _question(ranking_views.ranked_questions(result), "ranking")
         group = number("group", 0, lowest=0) if "group" in request.args else None
-        name = result.summary.questions[question].reading.question.name
+        name = result.summary.questions[question].question.name
         if group is not None and (
             group >= result.extents["groups"].size or result.rows("groups", [group])[0]["question"] != name
         ):

@@ -10,6 +10,7 @@ from crowdjury.engines import labels
 from crowdjury.kinds.choices import classes, map_labels, read_choice, write_choice
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.label import soft_labels
+from crowdjury.kinds.label.view import LabelView
 from crowdjury.kinds.protocol import Fit, Kind, Value
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.ballots import Ballots
@@ -19,6 +20,7 @@ from crowdjury.model.questions import VARIABLE, Question
 
 class Label(Kind):
     name, types, engines = "label", ("choices",), labels.ENGINES
+    view = LabelView()
     training: ClassVar[Mapping[str, TrainingFile]] = {
         "labels.jsonl": TrainingFile(soft_labels.obstacle, soft_labels.soft_labels)
     }

@@ -43,13 +43,6 @@ def pick(column: np.ndarray, rows: np.ndarray, gap: Any = np.nan) -> np.ndarray:
     return np.append(column, np.array([gap]))[rows]
 
 
-def other_side(values: np.ndarray, where: np.ndarray | bool) -> np.ndarray:
-    """`values`, with left and right swapped in the rows marked."""
-    if not np.any(where):
-        return values
-    return np.where(where & (values == "left"), "right", np.where(where & (values == "right"), "left", values))
-
-
 def natural_places(values: np.ndarray) -> np.ndarray:
     """Each value's place in the order that people expect: letter case aside, and w2 before w10."""
     keys = values.tolist()
