@@ -172,7 +172,9 @@ def test_a_prediction_carries_its_answer_and_is_no_vote_when_accepted_unchanged(
         assert compare(stored, wanted) == Change.NONE
         if result:  # an answer of no items has only a blank item, to hold our `meta`
             assert case.answer(stored.result) == answer
-            assert case.judge(case.export([(1, 1, stored.result)])).set_aside == {ACCEPTED: 1}
+            copy = annotation(1, [item | {"origin": "prediction"} for item in stored.result], parent_prediction=7)
+            task = case.export([])[0] | {"annotations": [copy], "predictions": [wanted.body() | {"id": 7}]}
+            assert case.judge([task]).set_aside == {ACCEPTED: 1}
 
 
 def test_a_prediction_is_written_again_for_another_answer_and_a_withheld_one_gives_none_away(case):
