@@ -5,12 +5,11 @@ from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 from crowdjury.errors import UserError
-from crowdjury.importers.options import InputOptions
 from crowdjury.importers.reading import read_votes
-from crowdjury.judge.votes import sort_answers
-from crowdjury.kinds.comparison.layout import is_comparison, lay_out
+from crowdjury.judge.project import judge
 from crowdjury.live.store import Store
 from crowdjury.model.tasks import Id
+from crowdjury.sheets.options import InputOptions
 from kit.crowd import Result
 from kit.stack import Stack
 from kit.studio import choice, side
@@ -23,25 +22,25 @@ class Recording:
     """The file's first question as a project. The file has no content, so a task shows its id, or its two items."""
 
     def __init__(self, path: Path) -> None:
-        ballots, policy = read_votes([path], InputOptions())
-        answers = sort_answers(ballots, policy)
-        if not ballots.form.questions or not (answers["reason"] == "").any():
+        judgement = judge(*read_votes([path], InputOptions()))
+        answers = judgement.answers
+        if not judgement.questions or not (answers["reason"] == "").any():
             raise UserError(f"{path} has no votes to replay.")
-        question = ballots.form.questions[0]
+        question = judgement.questions[0]
         votes = answers[(answers["question"] == question.name) & (answers["reason"] == "")]
         votes = votes.drop_duplicates(["task", "worker"])  # the label stream serves a task to a person once
 
         self.title, self.size = f"Replay of {path.parent.name}/{path.name}"[:50], len(votes)
         self.policy, self._pairwise = "", False
         data = {task: {"item": str(task)} for task in votes["task"]}
-        if not is_comparison(question, policy.question(question.name)):
+        items = judgement.tasks[judgement.tasks["question"] == question.name].set_index("task")[["left", "right"]]
+        if items.dropna().empty:
             self.config = f'<View><Text name="item" value="$item"/>{_choices("item", set(votes["value"]))}</View>'
         else:
-            layout = lay_out(question, policy.question(question.name), ballots.data)
-            data = {task: layout.sides.loc[task, ["left", "right"]].to_dict() for task in data}
+            data = {task: items.loc[task].to_dict() for task in data}
             self._pairwise = "tie" not in set(votes["value"])  # Pairwise has no tie
             control = '<Pairwise name="vote" toName="left,right"/>'
-            self.policy = f"[projects.ID.questions.vote]\nper_task = {str(layout.per_task).lower()}\n"
+            self.policy = f"[projects.ID.questions.vote]\nper_task = {str(question.per_task).lower()}\n"
             if not self._pairwise:
                 control = _choices("left", {"left", "tie", "right"})
                 self.policy += 'sides = { left = "left", tie = "tie", right = "right" }\n'

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.importers.options import InputOptions
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.project import judge
+from crowdjury.sheets.options import InputOptions
 
 BINARY = """<View><Text name="text" value="$text"/>
 <Choices name="sentiment" toName="text"><Choice value="Yes"/><Choice value="No"/></Choices></View>"""

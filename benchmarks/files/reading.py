@@ -13,8 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.files.export import VOTES_PER_TASK, write_exports
-from crowdjury.importers.options import InputOptions
 from crowdjury.importers.reading import read_votes
+from crowdjury.sheets.options import InputOptions
 
 MOST_TIME, MOST_GB = 3.0, 2.0  # for the JSON export: times `json.load`, and peak memory
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.importers.gold import read_truth
-from crowdjury.importers.options import InputOptions
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.replay import Replay, mean_table
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.report.replay_plot import replay_plot
+from crowdjury.sheets.options import InputOptions
 
 SETS = ("bluebird", "dog_2group_hard", "rte", "sp_amt", "zencrowd_all")
 APART = "duck"  # its crowd is wrong together, so it is shown beside the mean and not in it

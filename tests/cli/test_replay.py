@@ -7,9 +7,9 @@ from typer.testing import CliRunner
 
 from crowdjury.cli import app
 from crowdjury.errors import UserError
-from crowdjury.importers.options import InputOptions
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge import replay as replaying
+from crowdjury.sheets.options import InputOptions
 
 TASKS = 40
 

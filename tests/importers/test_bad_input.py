@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import export_all
-from crowdjury.importers import grid, limits
+from crowdjury.importers import grid
+from crowdjury.sheets import limits
 from kit import samples
 from kit.samples import export, judged, read, write
 

@@ -3,7 +3,7 @@ import pytest
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import export_bytes
 from crowdjury.importers.gold import read_truth
-from crowdjury.importers.options import InputOptions
+from crowdjury.sheets.options import InputOptions
 from kit import samples
 from kit.samples import column, export, judged, read, write
 

@@ -7,7 +7,6 @@ from itertools import combinations
 
 import pytest
 
-from crowdjury.importers.options import InputOptions
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.project import judge
@@ -19,6 +18,7 @@ from crowdjury.readmodel.digest import people_listing, task_listing
 from crowdjury.report.memory import MemoryResult
 from crowdjury.report.offline import render_report
 from crowdjury.report.paging import first
+from crowdjury.sheets.options import InputOptions
 from kit import builders
 from kit.page_cases import case
 from kit.projects import CLASSES, LABEL_CONFIG, item

@@ -1,54 +1,59 @@
 """The flags of the commands that read or write files."""
 
+import inspect
+from collections.abc import Callable
+from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-_VOTES, _SAVED, _TRAINING = "What the votes mean", "How the file was saved", "Training exports"
+from crowdjury.cli.printable import printable_errors
+from crowdjury.sheets.options import InputOptions
+
+_meaning = partial(Option, rich_help_panel="What the votes mean")
+_saved = partial(Option, rich_help_panel="How the file was saved")
+_training = partial(Option, rich_help_panel="Training exports")
 
 Files = Annotated[
     list[Path],
     Argument(metavar="FILE", help="Label Studio exports, or CSV, Excel or JSON Lines tables with a row a vote."),
 ]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
-Engine = Annotated[str | None, Option(metavar="NAME", help="By default hard-easy for labels, cgem for comparisons.")]
-Config = Annotated[
-    Path | None, Option(metavar="FILE", help="The policy. By default ./crowdjury.toml, if there is one.")
-]
 Gold = Annotated[Path | None, Option(metavar="FILE", help="Known answers: a table of task and label, or an export.")]
+MinConfidence = Annotated[float, _training(metavar="P", help="Leave out verdicts with a lower confidence.")]
+IncludeUnsettled = Annotated[bool, _training("--include-unsettled", help="Also take tasks that are not settled.")]
 
-LabelConfig = Annotated[
-    Path | None, Option(metavar="FILE", help="The project's labeling config (XML).", rich_help_panel=_VOTES)
-]
-Left = Annotated[str | None, Option(metavar="FIELD", help="The item on the left side.", rich_help_panel=_VOTES)]
-Right = Annotated[str | None, Option(metavar="FIELD", help="The item on the right side.", rich_help_panel=_VOTES)]
-Key = Annotated[
-    str | None, Option(metavar="FIELD", help="Tasks with the same value here are one task.", rich_help_panel=_VOTES)
-]
-SameAnnotators = Annotated[
-    bool, Option("--same-annotators", help="One id in several files is one person.", rich_help_panel=_VOTES)
-]
-Columns = Annotated[
-    list[str] | None,
-    Option(
-        "--column",
-        metavar="ROLE=NAME",
-        help="The column that is the task, worker, label, left, right, winner, group or prompt. Repeatable.",
-        rich_help_panel=_VOTES,
-    ),
-]
+_COLUMN = "The column that is the task, worker, label, left, right, winner, group or prompt. Repeatable."
+# The flag for each field of InputOptions.
+_INPUT = {
+    "engine": Annotated[
+        str | None, Option(metavar="NAME", help="By default hard-easy for labels, cgem for comparisons.")
+    ],
+    "config": Annotated[Path | None, Option(metavar="FILE", help="The policy. By default ./crowdjury.toml, if any.")],
+    "label_config": Annotated[Path | None, _meaning(metavar="FILE", help="The project's labeling config (XML).")],
+    "left": Annotated[str | None, _meaning(metavar="FIELD", help="The item on the left side.")],
+    "right": Annotated[str | None, _meaning(metavar="FIELD", help="The item on the right side.")],
+    "columns": Annotated[list[str], _meaning("--column", metavar="ROLE=NAME", help=_COLUMN, show_default=False)],
+    "key": Annotated[str | None, _meaning(metavar="FIELD", help="Tasks with the same value here are one task.")],
+    "same_annotators": Annotated[bool, _meaning("--same-annotators", help="One id in several files is one person.")],
+    "sheet": Annotated[str | None, _saved(metavar="NAME", help="A workbook's sheet of votes.")],
+    "encoding": Annotated[str | None, _saved(metavar="NAME", help="Such as cp1252, for text that is not Unicode.")],
+}
 
-SheetName = Annotated[
-    str | None, Option("--sheet", metavar="NAME", help="A workbook's sheet of votes.", rich_help_panel=_SAVED)
-]
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="Such as cp1252, for text that is not Unicode.", rich_help_panel=_SAVED)
-]
 
-MinConfidence = Annotated[
-    float, Option(metavar="P", help="Leave out verdicts with a lower confidence.", rich_help_panel=_TRAINING)
-]
-IncludeUnsettled = Annotated[
-    bool, Option("--include-unsettled", help="Also take tasks that are not settled.", rich_help_panel=_TRAINING)
-]
+def reads_votes(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags that say how to read its files. It gets them together, as its first argument."""
+
+    @wraps(command)
+    @printable_errors()
+    def run(**flags: Any) -> None:
+        command(InputOptions(**{name: flags.pop(name) for name in _INPUT}), **flags)
+
+    _, *own = inspect.signature(command).parameters.values()
+    shared = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(InputOptions, name), annotation=flag)
+        for name, flag in _INPUT.items()
+    ]
+    run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]  # Typer reads its flags here
+    return run

@@ -9,6 +9,7 @@ from crowdjury.cli import file_flags as flags
 from crowdjury.cli.project import progress
 from crowdjury.errors import UserError
 from crowdjury.model.policy import Policy, make_policy
+from crowdjury.sheets.options import InputOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +23,9 @@ _NAMES = {
 }
 
 
+@flags.reads_votes
 def replay(
+    options: InputOptions,
     files: flags.Files,
     out: flags.Out,
     truth: Annotated[
@@ -30,31 +33,17 @@ def replay(
     ] = None,
     max_votes: Annotated[int | None, typer.Option(metavar="N", help="In place of the policy's max_votes.")] = None,
     orders: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Random vote orders to average.")] = 3,
-    engine: flags.Engine = None,
-    config: flags.Config = None,
-    label_config: flags.LabelConfig = None,
-    left: flags.Left = None,
-    right: flags.Right = None,
-    columns: flags.Columns = None,
-    key: flags.Key = None,
-    same_annotators: flags.SameAnnotators = False,
-    sheet: flags.SheetName = None,
-    encoding: flags.Encoding = None,
 ) -> None:
     """Show what adaptive overlap would have saved on votes that you already have."""
     from crowdjury.cli.printable import printable
     from crowdjury.exporters.folder import check_folder, write_folder
     from crowdjury.exporters.tables import csv_bytes
     from crowdjury.importers.gold import read_truth
-    from crowdjury.importers.options import InputOptions
     from crowdjury.importers.reading import read_votes
     from crowdjury.judge.replay import CONFIDENCES, Replay, mean_table
     from crowdjury.report.replay_plot import replay_plot
 
-    options = InputOptions(
-        engine, label_config, left, right, None, key, config, columns or (), same_annotators, sheet, encoding
-    )
-    check_folder(out, [TABLE, PLOT], [*files, *filter(None, (truth, config, label_config))])
+    check_folder(out, [TABLE, PLOT], [*files, *filter(None, (truth, options.config, options.label_config))])
     ballots, policy = read_votes(files, options)
     if max_votes is not None:
         if max_votes < policy.min_votes:

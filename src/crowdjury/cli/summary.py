@@ -6,11 +6,11 @@ from typing import Any
 
 from crowdjury import kinds
 from crowdjury.cli.printable import printable
-from crowdjury.importers.sheet import listing
 from crowdjury.kinds.training import TIE, UNSETTLED
 from crowdjury.model.ballots import DRAFT, EMPTY, REPEATED, UNJUDGED
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
+from crowdjury.sheets.sheet import listing
 
 MAX_NOTES = 10
 

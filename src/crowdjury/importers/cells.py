@@ -1,56 +1,80 @@
-"""Read the answers in a table's cells, which may be plain words, lists of choices or Label Studio's values."""
+"""Read the answers in a table's cells, and work out the questions of a file that has no labeling config."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from crowdjury.importers.controls import guess_form
-from crowdjury.importers.sheet import as_text, decoded
-from crowdjury.model.questions import Form
+from crowdjury import kinds
+from crowdjury.kinds.tables import Seen, result_values
+from crowdjury.model.ballots import EMPTY, MISFIT
+from crowdjury.model.questions import Form, Question
+from crowdjury.sheets.sheet import decoded
+
+# By control and result type: how often each cell or list of items was given, with its number of items.
+Given = Mapping[str, Mapping[str, Counter[tuple[Any, int]]]]
 
 
-def read_cells(cells: pd.Series, choices: Collection[str] = ()) -> pd.DataFrame:
-    """Each cell's `kind` of control, and its `value`: "" if none, None if it is not one choice or side.
+def plain_question(name: str) -> Question:
+    """What a column of bare words answers: a question of the first kind in the table of kinds."""
+    kind = kinds.named(kinds.NAMES[0])
+    return Question(name, kind.name, kind.types[0])
 
-    A cell that is one of `choices`, but for the spaces around it, is that choice.
-    """
-    exact = {choice.strip(): choice for choice in choices} | {choice: choice for choice in choices}
+
+def read_cells(cells: pd.Series, name: str, form: Form) -> pd.DataFrame:
+    """The `answer` in each cell of a control, and the `reason` why it is no vote."""
+    question = next((each for each in form.questions if each.name == name), plain_question(name))
     codes, spellings = pd.factorize(cells)
-    known = [exact.get(cell) or exact.get(cell.strip()) for cell in spellings]
-    read = [("choices", choice) if choice else _read(cell) for cell, choice in zip(spellings, known, strict=True)]
-    return pd.DataFrame(read, columns=["kind", "value"], dtype=object).take(codes).set_axis(cells.index)
+    read = pd.Series([_read(question, cell) for cell in spellings], dtype=object)
+    reason = np.select([read.isna(), read == ""], [MISFIT, EMPTY], "")
+    return pd.DataFrame({"answer": read.fillna(""), "reason": reason}, dtype=object).take(codes).set_axis(cells.index)
 
 
-def form_of(cells: Mapping[str, pd.DataFrame], chosen: bool) -> Form:
+def type_of(cell: str) -> str:
+    """The type of result that Label Studio would have written such a cell for, or "" if no kind reads it."""
+    if values := result_values(value := decoded(cell.strip())):
+        return next((tag for kind in kinds.every() for tag in kind.types if (kind.tables.key or tag) in values[0]), "")
+    nested = isinstance(value, list) and any(isinstance(each, list | dict) for each in value)
+    return "" if nested else plain_question("").type
+
+
+def form_of(columns: Mapping[str, pd.Series], chosen: bool) -> Form:
     """The questions that these columns answer. Unless the user has `chosen` them, some may be free text."""
-    seen = Counter[tuple[str, str, bool]]()
+    given: Given = defaultdict(lambda: defaultdict(Counter))
     typed = []
-    for name, read in cells.items():
-        filled = read[read["value"] != ""]
+    for name, cells in columns.items():
+        read = read_cells(cells, name, Form(()))
+        filled, words = read["reason"] != EMPTY, read["answer"][read["reason"] == ""]
         # A TextArea's cell looks like a choice, but hardly two people type the same.
-        if len(cells) > 1 and not chosen and filled["value"].nunique() > max(2, len(filled) / 2):
+        if len(columns) > 1 and not chosen and words.nunique() > max(2, filled.sum() / 2):
             typed.append((name, "it looks like free text"))
             continue
-        counts = filled.groupby(["kind", filled["value"].notna()]).size()
-        seen.update({(name, kind, bool(single)): count for (kind, single), count in counts.items()})
-    form = guess_form(seen, {})
+        for cell, count in cells[filled].value_counts().items():
+            given[name][type_of(cell)][cell, 1] = count
+    form = guess_form(given, _read, {})
     return replace(form, unjudged=(*form.unjudged, *typed))
 
 
-def _read(cell: str) -> tuple[str, str | None]:
-    value: Any = decoded(cell.strip())
-    if isinstance(value, str):
-        return "choices", cell if value else ""
-    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
-        value = value[0]
-    if isinstance(value, dict) and "selected" in value:
-        side = value["selected"]
-        return "pairwise", side if side in ("left", "right") else "" if side in (None, "", "none") else None
-    if isinstance(value, dict):
-        value = value.get("choices")
-    if isinstance(value, list) and not any(isinstance(each, list | dict) for each in value):
-        return "choices", None if value[1:] else as_text(value[0]) if value else ""
-    return "other", None
+def guess_form(given: Given, read: Callable[[Question, Any], str | None], targets: Mapping[str, str]) -> Form:
+    """Each control has its commonest type of result, and goes to the first kind that claims its answers."""
+    found: dict[str, Question | str] = {}
+    for control in sorted(filter(None, given)):
+        tag, counts = max(given[control].items(), key=lambda entry: entry[1].total())
+        claims = []
+        for kind in (kind for kind in kinds.every() if tag in kind.types):
+            question, seen = Question(control, kind.name, tag, targets.get(control, "")), Seen()
+            for (raw, items), count in counts.items():
+                seen[read(question, raw), items] += count
+            claims.append(kind.tables.claim(replace(question, to_name=kind.submitted_to(question)), seen))
+        tags = dict.fromkeys(tag.title() for kind in kinds.every() for tag in kind.types)
+        claims.append(f"it is neither {' nor '.join(tags)}")
+        found[control] = next((claim for claim in claims if isinstance(claim, Question)), claims[0])
+    questions = tuple(claim for claim in found.values() if isinstance(claim, Question))
+    return Form(questions, tuple((control, why) for control, why in found.items() if isinstance(why, str)))
+
+
+def _read(question: Question, cell: str) -> str | None:
+    return kinds.of(question).tables.read(question, cell) if cell.strip() else ""

@@ -12,12 +12,12 @@ import pandas as pd
 
 from crowdjury.errors import UserError
 from crowdjury.importers.grid import read_delimited, read_workbook
-from crowdjury.importers.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_NESTING
-from crowdjury.importers.options import InputOptions
 from crowdjury.importers.platforms import recognise
-from crowdjury.importers.sheet import KNOWN, Sheet
 from crowdjury.importers.studio_forms import as_tasks, is_studio
 from crowdjury.model.fields import plain
+from crowdjury.sheets.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_NESTING
+from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.sheet import KNOWN, Sheet
 
 _JSON = re.compile(rb'\s*(\[\s*[\[\]{]|\{\s*["}])')
 _JSON_LINES = re.compile(rb"\s*\{[^\r\n]*\}\s*[\r\n]\{")

@@ -12,9 +12,9 @@ from typing import Any
 import pandas as pd
 
 from crowdjury.errors import UserError
-from crowdjury.importers.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_TITLE_ROWS, MAX_WORKBOOK_BYTES
-from crowdjury.importers.sheet import NUMBERED_PERSON, UNNAMED, Sheet, as_text, listing
 from crowdjury.model.fields import plain
+from crowdjury.sheets.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_TITLE_ROWS, MAX_WORKBOOK_BYTES
+from crowdjury.sheets.sheet import NUMBERED_PERSON, UNNAMED, Sheet, as_text, listing
 
 SEPARATORS = ",;\t|"
 

@@ -7,8 +7,8 @@ import msgspec
 
 from crowdjury.errors import UserError
 from crowdjury.importers.formats import decode, load, read_bytes
-from crowdjury.importers.options import InputOptions
-from crowdjury.importers.sheet import Sheet
+from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.sheet import Sheet
 
 MAX_ITEM_BYTES = 200_000_000
 

@@ -1,24 +1,19 @@
 """What makes tasks of different files the same task."""
 
-import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations, islice
 from typing import Any
 
 from crowdjury.errors import UserError
-from crowdjury.importers.sheet import as_text, listing
-from crowdjury.importers.sides import fields_of, is_number
-from crowdjury.importers.source import Source
 from crowdjury.model.fields import field_value, plain
 from crowdjury.model.tasks import Id
+from crowdjury.sheets.sheet import as_text, fields_of, is_number, listing
+from crowdjury.sheets.source import Source
+from crowdjury.sheets.spelling import identity
 
-# Label Studio keeps an upload as upload/PROJECT/RANDOM-NAME, so only NAME is the same on another server.
-# Older versions left out the project, or the random part.
-_UPLOAD = re.compile(
-    r'(?<![^\s"])[^\s"]*?\b(upload/([0-9]+/)?([0-9a-f]{8}|[0-9a-f]{32})-|data/upload/[0-9]+/(?![0-9a-f]{8}-))'
-)
+Row = Mapping[str, Any]  # a task's data
 
 
 def task_keys(source: Source, key: str | None) -> dict[Id, Id]:
@@ -45,12 +40,6 @@ def task_keys(source: Source, key: str | None) -> dict[Id, Id]:
     return {task: identity(full) if uploads[identity(full)] == 1 else full for task, full in keys.items()}
 
 
-def identity(value: Any) -> str:
-    """A value as text, with each upload in it called by its own name."""
-    text = as_text(value)
-    return _UPLOAD.sub("", text) if "upload/" in text else text
-
-
 def key_hint(sources: Sequence[Source]) -> str | None:
     """The key that tells each file's tasks apart, and joins the most tasks of different files."""
     fields = [field for field in fields_of(sources[0].ballots.data) if "," not in field][:20]
@@ -68,3 +57,63 @@ def key_hint(sources: Sequence[Source]) -> str | None:
         if +joined:
             return f"--key {shlex.quote(joined.most_common(1)[0][0])}"
     return None
+
+
+def add_task(
+    data: dict[Id, Row], task: Id, row: Row, sides: list[tuple[str, str]], source: Source, sources: Sequence[Source]
+) -> bool:
+    """Add a task's data, and tell whether it has the sides of an earlier copy the other way round."""
+    first = data.setdefault(task, row)
+    if first is row:
+        return False
+    data[task] = {**first, **{field: value for field, value in row.items() if field not in first}}
+    for fields in sides:
+        earlier, now = ([identity(field_value(each, field)) for field in fields] for each in (first, row))
+        if earlier != now and all(earlier + now):
+            if earlier == now[::-1]:
+                return True
+            fix = key_hint(sources) or "--key FIELD"
+            raise UserError(
+                f"{source.where}: task {listing([task])} compares {listing(now)}, but an earlier one with that id or "
+                f"key compares {listing(earlier)}. The key must be different for each comparison. Pass {fix}."
+            )
+    return False
+
+
+def check_ids(source: Source, sources: Sequence[Source], data: Mapping[Id, Row], ids: Mapping[Id, Id]) -> None:
+    """Each Label Studio numbers its tasks from 1, so one id can be two tasks."""
+    for task, merged in ids.items():
+        row = source.ballots.data[task]
+        if any(identity(value) != identity(data[merged][field]) for field, value in row.items()):
+            raise UserError(
+                f"{source.where}: task {task!r} has other data in an earlier file. Pass "
+                + (key_hint(sources) or f"--key FIELD, with the field that identifies a task: one of {listing(row)}")
+                + "."
+            )
+
+
+def check_data(source: Source, data: Mapping[Id, Row], ids: Mapping[Id, Id], key: str | None) -> list[str]:
+    """Refuse a table whose ids are only row numbers: a column that tells tasks apart has moved to other ids.
+
+    Any other column that differs between files, such as each person's remarks, only gets a note.
+    """
+    differing = []
+    for field in fields_of(source.ballots.data):
+        own = {task: text for task in ids if (text := identity(source.ballots.data[task].get(field)))}
+        changed = [task for task, text in own.items() if identity(data[ids[task]].get(field)) not in ("", text)]
+        if not changed:
+            continue
+        earlier = {identity(row.get(field)) for row in data.values()}
+        moved = [task for task in changed if own[task] in earlier]
+        if not key and len(set(own.values())) > 0.9 * len(own) and len(moved) > len(changed) / 2:
+            raise UserError(
+                f"{source.where}: task {listing(moved[:1])} has another {field!r} in an earlier file. Pass --key "
+                f"FIELD, with the column that identifies a task: {field!r}, or the column of ids if they are right."
+            )
+        differing.append(field)
+    note = (
+        f"{source.where}: tasks have another {listing(differing, 3)} than an earlier one with their "
+        f"{'key' if key else 'id'}, and were merged all the same. If they are different tasks, pass --key with "
+        "a field that tells them apart."
+    )
+    return [note] if differing else []

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from crowdjury.errors import UserError
-from crowdjury.importers.options import InputOptions
-from crowdjury.importers.sheet import Sheet, listing
 from crowdjury.importers.turk import by_field
+from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.sheet import Sheet, listing
 
 _A_ROW_A_VOTE = "Save a table with the columns task, worker and label, and a row for each vote."
 
@@ -122,13 +122,13 @@ def recognise(where: str, columns: Iterable[str]) -> Platform | None:
     return found
 
 
-def as_votes(sheet: Sheet, platform: Platform, options: InputOptions) -> tuple[Sheet, InputOptions, list[str]]:
-    """The export as a plain table, the options that name its columns, and notes. The user's own flags come first."""
-    sheet, notes = _without_withdrawn(sheet, platform)
-    if platform.unpack and not any(map(sheet.column, (*options.named("label"), *options.named("winner")))):
+def as_votes(sheet: Sheet, platform: Platform, options: InputOptions) -> tuple[Sheet, InputOptions]:
+    """The export as a plain table, and the options that name its columns. The user's own flags come first."""
+    sheet = _without_withdrawn(sheet, platform)
+    if platform.unpack and not any(map(sheet.column, options.answer_columns())):
         sheet = platform.unpack(sheet)
     sheet, roles = _identified(sheet, platform, options)
-    answers = [sheet.given(name) for role in ("label", "winner") for name in options.named(role) if name]
+    answers = [sheet.given(name) for name in options.answer_columns()]
     if not answers:
         answers = _answer_columns(sheet, platform)
         roles += [f"label={column}" for column in answers]
@@ -138,14 +138,16 @@ def as_votes(sheet: Sheet, platform: Platform, options: InputOptions) -> tuple[S
             "the answers. Name it with --column label=NAME, once for each question."
         )
     if not options.gold and (known := [*gold_columns(sheet, platform, answers).values()]):
-        notes.append(f"The known answers in {listing(known)} were not used. To use them, pass this file as --gold too.")
+        sheet.notes.append(
+            f"The known answers in {listing(known)} were not used. To use them, pass this file as --gold too."
+        )
     options = replace(options, columns=(*options.columns, *roles))
     cells = sheet.cells[_kept(sheet, platform, options)]
     if platform.several:
         split = re.compile(platform.several).split
         chosen = [column for column in answers if column in cells]
         cells = cells.assign(**{name: cells[name].map(lambda cell: _listed(cell, split)) for name in chosen})
-    return replace(sheet, cells=cells.astype(object)), options, notes
+    return replace(sheet, cells=cells.astype(object)), options
 
 
 def gold_columns(sheet: Sheet, platform: Platform, answers: Iterable[str]) -> dict[str, str]:
@@ -163,18 +165,17 @@ def _matching(pattern: str, columns: Iterable[str]) -> list[str]:
     return [column for column in columns if pattern and re.fullmatch(pattern, column)]
 
 
-def _without_withdrawn(sheet: Sheet, platform: Platform) -> tuple[Sheet, list[str]]:
-    notes = []
+def _without_withdrawn(sheet: Sheet, platform: Platform) -> Sheet:
     for name, words in platform.withdrawn.items():
         if (column := sheet.column(name)) and (
             out := sheet.text(column).str.fullmatch(words, case=False).astype(bool)
         ).any():
-            notes.append(
+            sheet.notes.append(
                 f"{sheet.where}: left out {out.sum():,} of {len(out):,} rows, "
                 f"whose {column!r} is {listing(sheet.text(column)[out].unique())}."
             )
             sheet = sheet.rows(~out)
-    return sheet, notes
+    return sheet
 
 
 def _identified(sheet: Sheet, platform: Platform, options: InputOptions) -> tuple[Sheet, list[str]]:
@@ -189,7 +190,7 @@ def _identified(sheet: Sheet, platform: Platform, options: InputOptions) -> tupl
     if parts and not (options.named("task") or options.key):
         tasks = sheet.text(parts[0]).str.cat([sheet.text(part) for part in parts[1:]], " | ") if parts[1:] else None
         name = " | ".join(parts)
-        sheet = sheet if tasks is None else replace(sheet, cells=sheet.cells.assign(**{name: tasks.astype(object)}))
+        sheet = sheet if tasks is None else sheet.with_columns({name: tasks.astype(object)})
         # A task's own id reads better than a hash, where the two tell the same tasks apart.
         if "hash" in name and "id" in sheet.cells and sheet.text("id").all():
             alike = not (sheet.varying(["id"], sheet.text(name)) or sheet.varying([name], sheet.text("id")))

@@ -1,38 +1,34 @@
 """The way in: files and options to the ballots and the policy that `judge` takes."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from crowdjury.engines import labels, pairs
+from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.importers.formats import Export, decode, load, load_piece, read_bytes
 from crowdjury.importers.gold import add_gold
-from crowdjury.importers.limits import MAX_CLASSES, MAX_QUESTIONS
-from crowdjury.importers.merge import endings, merge, short_names
-from crowdjury.importers.options import InputOptions
-from crowdjury.importers.pair_table import read_pairs, side_columns
+from crowdjury.importers.merge import merge
+from crowdjury.importers.paths import short_names, without_folders
 from crowdjury.importers.platforms import as_votes, recognise
-from crowdjury.importers.sheet import Sheet, listing
-from crowdjury.importers.sides import leaderboard_hints, place_sides
-from crowdjury.importers.source import Source
-from crowdjury.importers.spelling import join_labels
 from crowdjury.importers.studio_forms import as_tasks, own_id
 from crowdjury.importers.studio_json import read_export
 from crowdjury.importers.studio_rows import is_export, read_rows
-from crowdjury.importers.vote_table import read_labels
+from crowdjury.importers.vote_table import read_long
 from crowdjury.importers.wide import as_long
-from crowdjury.kinds.comparison.layout import is_comparison
 from crowdjury.labelstudio.config import MAX_XML_BYTES, parse_config
 from crowdjury.model.ballots import UNKNOWN_CONTROL, Ballots
-from crowdjury.model.policy import Policy
+from crowdjury.model.policy import Policy, engine_name
 from crowdjury.model.questions import Form
 from crowdjury.settings import load_policy
+from crowdjury.sheets.limits import MAX_QUESTIONS
+from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.sheet import Sheet, listing
+from crowdjury.sheets.source import Source, with_settings
 
 Progress = Callable[[Path, int, int], None]  # told the file, how much of it is read, and its whole; 0 if unknown
 
@@ -44,7 +40,10 @@ def read_votes(
 ) -> tuple[Ballots, Policy]:
     """Read and merge `paths`. The policy is the config file's, with what the options and the columns imply."""
     # What is quick to check comes before the long read.
-    engine = _engine(options.engine)
+    engine = engine_name(options.engine)
+    if engine and not any(engine in kind.engines for kind in kinds.every()):
+        offered = " ".join(f"For {kind.name}s: {', '.join(kind.engines)}." for kind in kinds.every())
+        raise UserError(f"There is no engine {options.engine!r}. {offered}")
     policy = load_policy(config=options.config)
     form = _read_form(options.label_config) if options.label_config else None
     given = set()
@@ -67,30 +66,21 @@ def read_votes(
             notes.append(f"The export is of project {project}, so [projects.{project}] of the config file applies.")
             policy = own
     for source in sources:
-        policy = _with_settings(policy, source.settings, override=False)
+        policy = with_settings(policy, source.settings, override=False)
 
-    ballots = merge(sources, names, policy, options)
+    ballots = merge([_under_policy(source, policy) for source in sources], names, options)
     from_studio = all(source.from_studio for source in sources)
-    if from_studio:
-        ballots, settings = place_sides(ballots, policy, options)
-        policy = _with_settings(policy, settings, override=True)
-    if not (from_studio and form):  # else the choices are the config's own, exactly as in the live project
-        ballots = join_labels(ballots, policy)
-    notes += leaderboard_hints(ballots, policy)
-    ballots = _checked(replace(ballots, notes=(*ballots.notes, *notes)), ", ".join(source.where for source in sources))
+    for kind in kinds.every() if from_studio else ():
+        ballots, policy = kind.tables.complete(ballots, policy, options)
+    if not (from_studio and form):  # else the answers are spelled as in the config, exactly as in the live project
+        ballots = _respelled(ballots, policy)
+    notes += _check(ballots, policy, ", ".join(source.where for source in sources))
+    ballots = replace(ballots, notes=(*ballots.notes, *dict.fromkeys(notes)))
     if engine:
-        policy = _with_settings(policy, _engine_settings(engine, ballots.form, policy), override=True)
+        policy = with_settings(policy, {name: {"engine": engine} for name in _judged_by(engine, ballots.form)})
     if options.gold:
         ballots, policy = add_gold(ballots, policy, options, options.gold)
-    return _without_folders(ballots, [*wholes, *filter(None, [options.gold])]), policy
-
-
-def _without_folders(ballots: Ballots, paths: list[Path]) -> Ballots:
-    short = {str(path): name for path, name in zip(paths, endings(paths), strict=True) if path.parent != Path()}
-    if not short:
-        return ballots
-    typed = re.compile("|".join(map(re.escape, sorted(short, key=len, reverse=True))))
-    return replace(ballots, notes=tuple(typed.sub(lambda found: short[found[0]], note) for note in ballots.notes))
+    return without_folders(ballots, [*wholes, *filter(None, [options.gold])]), policy
 
 
 def _read_form(path: Path) -> Form:
@@ -136,60 +126,45 @@ def _read_source(
         return read_rows(content, form, options)
     chosen = bool(options.named("label"))
     platform = recognise(content.where, content.cells)
-    if platform:
-        sheet, options, notes = as_votes(content, platform, options)
-    else:
-        sheet, options, notes = as_long(content, options, alone=not author)
-    if sides := side_columns(sheet, form, policy, options):
-        source = read_pairs(sheet, sides, form, policy, options, author)
-    else:
-        source = read_labels(sheet, form, policy, options, author, chosen)
-    ballots = replace(source.ballots, notes=(*notes, *source.ballots.notes))
-    return replace(source, ballots=ballots, known_people=bool(platform))
+    sheet, options = as_votes(content, platform, options) if platform else as_long(content, options, alone=not author)
+    own = (kind.tables.read_table(sheet, form, policy, options, author) for kind in kinds.every())
+    source = next(filter(None, own), None) or read_long(sheet, form, policy, options, author, chosen)
+    return replace(source, known_people=bool(platform))
 
 
-def _checked(ballots: Ballots, where: str) -> Ballots:
-    questions, answers = ballots.form.questions, ballots.answers
+def _under_policy(source: Source, policy: Policy) -> Source:
+    form = source.ballots.form
+    questions = tuple(kinds.under_policy(question, policy.question(question.name)) for question in form.questions)
+    return replace(source, ballots=replace(source.ballots, form=replace(form, questions=questions)))
+
+
+def _respelled(ballots: Ballots, policy: Policy) -> Ballots:
+    answers, notes = ballots.answers.copy(), list(ballots.notes)
+    for question in ballots.form.questions:
+        given = answers["answer"][(answers["question"] == question.name) & (answers["answer"] != "")]
+        joined = kinds.of(question).tables.respell(question, policy.question(question.name), given, notes)
+        answers.loc[given.index, "answer"] = joined
+    return replace(ballots, answers=answers, notes=tuple(notes))
+
+
+def _check(ballots: Ballots, policy: Policy, where: str) -> list[str]:
+    """Refuse what is past a limit, and give the notes that are about all the files together."""
+    questions, answers, notes = ballots.form.questions, ballots.answers, []
     if len(questions) > MAX_QUESTIONS:
         raise UserError(f"{where}: {len(questions):,} questions are over the limit of {MAX_QUESTIONS}.")
     for question in questions:
-        given = answers.loc[(answers["question"] == question.name) & (answers["reason"] == ""), "answer"].unique()
-        if not question.choices and len(given) > MAX_CLASSES:
-            raise UserError(
-                f"{where}: {question.name!r} has {len(given):,} different labels ({listing(given, 3)}), over the "
-                f"limit of {MAX_CLASSES}. If the labels are in another column, pass --column label=NAME."
-            )
-    strangers = answers.loc[answers["reason"] == UNKNOWN_CONTROL, "question"].unique()
-    notes = [] if (answers["reason"] == "").any() else [f"There are no votes in {where}."]
-    if len(strangers):
-        notes.append(f"Answers to the control {listing(strangers, 3)} were set aside: it is no question here.")
-    return replace(ballots, notes=(*ballots.notes, *notes))
+        notes += kinds.of(question).tables.check(question, policy.question(question.name), ballots, where)
+    if not (answers["reason"] == "").any():
+        notes.append(f"There are no votes in {where}.")
+    if strangers := listing(answers.loc[answers["reason"] == UNKNOWN_CONTROL, "question"].unique(), 3):
+        notes.append(f"Answers to the control {strangers} were set aside: it is no question here.")
+    return notes
 
 
-def _engine(name: str | None) -> str | None:
-    engine = name.strip().lower().replace("_", "-") if name else None
-    if engine and engine not in (*labels.ENGINES, *pairs.ENGINES):
-        raise UserError(
-            f"There is no engine {name!r}. For labels: {', '.join(labels.ENGINES)}. "
-            f"For comparisons: {', '.join(pairs.ENGINES)}."
-        )
-    return engine
-
-
-def _engine_settings(engine: str, form: Form, policy: Policy) -> dict[str, dict[str, Any]]:
-    """The engine for each question of its kind."""
-    ranks = engine in pairs.ENGINES
-    fitting = [each.name for each in form.questions if is_comparison(each, policy.question(each.name)) == ranks]
+def _judged_by(engine: str, form: Form) -> list[str]:
+    fitting = [question.name for question in form.questions if engine in kinds.of(question).engines]
     if form.questions and not fitting:
-        kind, choices = ("labels", labels.ENGINES) if ranks else ("comparisons", pairs.ENGINES)
-        raise UserError(f"These votes are {kind}, which {engine!r} cannot judge. Choose from {', '.join(choices)}.")
-    return {name: {"engine": engine} for name in fitting}
-
-
-def _with_settings(policy: Policy, settings: Mapping[str, Mapping[str, Any]], *, override: bool) -> Policy:
-    questions = dict(policy.questions)
-    for name, values in settings.items():
-        own = policy.question(name)
-        changes = {key: value for key, value in values.items() if override or getattr(own, key) is None}
-        questions[name] = own.model_copy(update=changes)
-    return policy.model_copy(update={"questions": questions})
+        kind = kinds.of(form.questions[0])
+        choices = ", ".join(kind.engines)
+        raise UserError(f"These votes are {kind.name}s, which {engine!r} cannot judge. Choose from {choices}.")
+    return fitting

@@ -1,22 +1,21 @@
 """Read Label Studio's JSON export, with the same code that reads a live project."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypedDict
 
 import msgspec
 
-from crowdjury import kinds
 from crowdjury.errors import UserError
-from crowdjury.importers.controls import guess_form
+from crowdjury.importers.cells import Given, guess_form
 from crowdjury.importers.formats import Export, not_text
-from crowdjury.importers.limits import MAX_NESTING, too_deep
-from crowdjury.importers.source import UNKNOWN_WORKER, Source
 from crowdjury.judge.ballots import collect_ballots, read_answer
 from crowdjury.labelstudio.tasks import read_task
-from crowdjury.model.questions import Form, Question
+from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id, Item, Task
+from crowdjury.sheets.limits import MAX_NESTING, too_deep
+from crowdjury.sheets.source import UNKNOWN_WORKER, Source
 
 Progress = Callable[[int, int], None]  # told the tasks read so far, and their number
 _Result = tuple[Item, ...]
@@ -106,9 +105,9 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
     entry = msgspec.Raw()  # even one entry keeps the whole file in memory
 
     ballots = replace(
-        collect_ballots(tasks.values(), form or guess_form(_count_answers(results), targets)),
+        collect_ballots(tasks.values(), form or guess_form(_by_control(results), read_answer, targets)),
         names={worker: name for worker, person in people.items() if (name := _name(person))},
-        # Such a worker is known by their email, and a policy may still list them by id.
+        # These workers are named by their email, so their id is kept as the other name that a policy may use.
         emails={worker: str(person["id"]) for worker, person in people.items() if person.get("id")},
     )
     if len(ballots.answers) and ballots.answers["worker"].eq(UNKNOWN_WORKER).all():
@@ -117,19 +116,13 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
     return Source(export.where, ballots, from_studio=True, project=int(project) if project.isdecimal() else None)
 
 
-def _count_answers(results: Counter[_Result]) -> Counter[tuple[str, str, bool]]:
-    """A control that answers twice in one result is asked per region, which is no single choice either."""
-    seen = Counter[tuple[str, str, bool]]()
+def _by_control(results: Counter[_Result]) -> Given:
+    given: Given = defaultdict(lambda: defaultdict(Counter))
     for result, count in results.items():
-        times = Counter(answer.control for answer in result)
-        for answer in result:
-            fits = any(
-                read_answer(Question("", kind.name, answer.type), [answer]) is not None
-                for kind in kinds.every()
-                if answer.type in kind.types
-            )
-            seen[answer.control, answer.type, times[answer.control] == 1 and fits] += count
-    return seen
+        for (control, tag), times in Counter((item.control, item.type) for item in result).items():
+            own = tuple(item for item in result if item.control == control)
+            given[control][tag][own, len(own)] += count * times
+    return given
 
 
 def _targets(raw: _Task) -> dict[str, str]:

@@ -7,22 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdjury.importers.cells import form_of, read_cells
-from crowdjury.importers.options import InputOptions
-from crowdjury.importers.sheet import NAMES, Sheet, as_text, listing
-from crowdjury.importers.source import UNKNOWN_WORKER, Source, answer_table, lead_times
-from crowdjury.importers.spelling import join_ids
-from crowdjury.model.ballots import EMPTY, MISFIT, UNJUDGED, Ballots
+from crowdjury.importers.cells import form_of, plain_question, read_cells, type_of
+from crowdjury.model.ballots import EMPTY, UNJUDGED, Ballots
 from crowdjury.model.fields import plain
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id
+from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.sheet import NAMES, Sheet, as_text, listing, unlike_first
+from crowdjury.sheets.source import UNKNOWN_WORKER, Source, answer_table, lead_times
+from crowdjury.sheets.spelling import join_ids
 
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 _RENAMED = "_data_"  # the CSV export's mark on a data field that has a control's name
 _USUAL_CONTROLS = {*(name for tier in NAMES["label"][:2] for name in tier), "sentiment"}
 _ID = re.compile(r"(0|[1-9][0-9]{0,17})(\.0+)?")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
-_SIDE_CELL = re.compile(r"""\[\{["']selected["']""")
 _HISTORY_CELL = re.compile(r"""\[\{.*["']action["']""", re.DOTALL)
 
 
@@ -32,7 +31,7 @@ def is_export(sheet: Sheet) -> bool:
 
 def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
     own = {name: column for name in _OWN if (column := sheet.column(name))}
-    sheet, notes = sheet.without_remarks()
+    sheet = sheet.without_remarks()
     workers = sheet.text(own["annotator"])
     ids = _ids(sheet.filled(own["id"], "task id"))
     annotated = (workers != "") | sheet.numbers(own["annotation_id"]).notna()
@@ -40,7 +39,7 @@ def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
     rows = sheet.rows(annotated)
     fields = _named_fields(sheet, form, options)
     configured = _configured(sheet, form, any(annotated)) if form else {}
-    answering = {*configured.values(), *map(sheet.column, (*options.named("label"), *options.named("winner")))}
+    answering = {*configured.values(), *map(sheet.column, options.answer_columns())}
     telling = [column for column in rest if column not in answering and plain(column) not in _USUAL_CONTROLS]
     if options.key != "id" and rest[1:] and (field := _splits_ids(rows, telling, ids[annotated], workers[annotated])):
         ids = _ids_by_key(sheet, field, options)
@@ -51,24 +50,20 @@ def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
         unknown = [column for column in rest if column not in fields and not _is_agreement(sheet, column)]
         controls = {column: column for column in _controls(rows, unknown, ids[annotated], options)}
     choices = {question.name: question.choices for question in (form.questions if form else ())}
-    cells = {
-        name: read_cells(_typed(rows, column, choices.get(name)), choices.get(name, ()))
-        for name, column in controls.items()
-    }
+    cells = {name: _typed(rows, column, choices.get(name)) for name, column in controls.items()}
     form = form or form_of(cells, chosen=bool(options.named("label")))
 
-    seconds, untimed = lead_times(rows)
     who = {
         "task": ids[annotated],
         "worker": _ids(workers[annotated].replace(["", "None", "{}"], UNKNOWN_WORKER)),
         "annotation": _order(rows, own, ids[annotated]),
-        "seconds": seconds,
+        "seconds": lead_times(rows),
     }
     data = sheet.task_data([column for column in rest if column not in controls.values()], ids)
     if any(column.startswith(_RENAMED) for column in rest):
         data = {task: {name.removeprefix(_RENAMED): row[name] for name in row} for task, row in data.items()}
     answers = _answers(rows.cells.index, who, cells, form)
-    return Source(sheet.where, Ballots(form, data, answers, notes=(*notes, *untimed)), from_studio=True)
+    return Source(sheet.where, Ballots(form, data, answers, notes=tuple(sheet.notes)), from_studio=True)
 
 
 def _ids(text: pd.Series) -> pd.Series:
@@ -95,7 +90,8 @@ def _splits_ids(rows: Sheet, columns: list[str], tasks: pd.Series, workers: pd.S
         if len(pairs) < 3 or not pairs["value"].all() or pairs["value"].nunique() < 0.9 * len(pairs):
             continue
         split = seen[seen["task"].isin(pairs.loc[pairs["task"].duplicated(), "task"])]
-        # A comment differs from row to row as well. But nobody annotates twice, and no two people type the same.
+        # A free-text answer differs from row to row too. It is the task's data if one annotator comes twice under
+        # an id, or if several rows share each value.
         again = split.drop_duplicates().duplicated(["task", "worker"]).any() and workers.nunique() > 1
         if again or split["value"].duplicated(keep=False).all() or len(columns) == 1 == workers.nunique():
             return column
@@ -128,8 +124,7 @@ def _named_fields(sheet: Sheet, form: Form | None, options: InputOptions) -> lis
 
 def _check_constant(rows: Sheet, fields: list[str], tasks: pd.Series) -> None:
     for field in fields:
-        values = join_ids(rows.text(field))
-        if (other := values != values.groupby(pd.factorize(tasks)[0]).transform("first")).any():
+        if (other := unlike_first(join_ids(rows.text(field)), tasks)).any():
             row = other.idxmax()
             rows.fail(f"task {tasks[row]!r} has another {field!r} in an earlier row. Make them the same.", row)
 
@@ -149,10 +144,10 @@ def _controls(rows: Sheet, columns: list[str], tasks: pd.Series, options: InputO
     """The columns of answers. Nothing in the file marks them, but a task's data is the same in all its rows."""
     if rows.cells.empty:
         return []
-    if named := [rows.given(name) for role in ("label", "winner") for name in options.named(role) if name]:
+    if named := [rows.given(name) for name in options.answer_columns()]:
         return named
     varying = rows.varying(columns, tasks)
-    sure = [column for column in columns if f"{_RENAMED}{column}" in columns or _holds_sides(rows, column)]
+    sure = [column for column in columns if f"{_RENAMED}{column}" in columns or _holds_values(rows, column)]
     order = list(rows.cells)
     if rows.unit == "record" and "id" in order and order.index("id"):
         # JSON-MIN has the data, then the id, then the answers. But a task's own id leaves more data after it.
@@ -178,14 +173,15 @@ def _controls(rows: Sheet, columns: list[str], tasks: pd.Series, options: InputO
 
 
 def _edited_data(values: pd.Series, tasks: pd.Series) -> bool:
-    """A text that was edited in a row or two: still each task has its own, and most have just one."""
+    """Whether a column is data that was edited in a few rows: no two tasks share a value, and most have just one."""
     pairs = pd.DataFrame({"task": tasks, "value": values}).drop_duplicates()
     return pairs["value"].is_unique and len(pairs) < 1.5 * tasks.nunique() and tasks.nunique() > 3
 
 
-def _holds_sides(rows: Sheet, column: str) -> bool:
-    first = next((cell for cell in rows.cells[column] if cell), "")
-    return bool(_SIDE_CELL.match(as_text(first).replace(" ", "")))
+def _holds_values(rows: Sheet, column: str) -> bool:
+    """Whether its first cell is a list of result values, which a task's data hardly ever looks like."""
+    first = as_text(next((cell for cell in rows.cells[column] if cell), ""))
+    return type_of(first) not in ("", plain_question("").type)
 
 
 def _order(rows: Sheet, own: dict[str, str], tasks: pd.Series) -> np.ndarray:
@@ -197,18 +193,13 @@ def _order(rows: Sheet, own: dict[str, str], tasks: pd.Series) -> np.ndarray:
     return np.lexsort([*keys, pd.factorize(tasks)[0]]).argsort() + 1
 
 
-def _answers(index: pd.Index, who: dict[str, Any], cells: dict[str, pd.DataFrame], form: Form) -> pd.DataFrame:
-    reasons = pd.Series(EMPTY, index, object)
-    for read in cells.values():
-        reasons[read["value"] != ""] = UNJUDGED
-    blank = answer_table(index, **who, question="", answer="", reason=reasons)
-    tables, answered = [], pd.Series(False, index)
-    for question in form.questions:
-        if (read := cells.get(question.name)) is not None:
-            filled = read["value"] != ""
-            fits = read["value"].notna() & (read["kind"] == question.type)
-            reason = np.where(fits, "", MISFIT).astype(object)
-            answers = answer_table(index, **who, question=question.name, answer=read["value"].fillna(""), reason=reason)
-            tables.append(answers[filled])
-            answered |= filled
-    return pd.concat([*tables, blank[~answered]], ignore_index=True)
+def _answers(index: pd.Index, who: dict[str, Any], cells: dict[str, pd.Series], form: Form) -> pd.DataFrame:
+    """A row for each question that an annotation answers, or one row that says why it answers none."""
+    read = {name: read_cells(column, name, form) for name, column in cells.items()}
+    tables, unanswered = [], answer_table(index, **who, question="", answer="", reason=EMPTY)
+    for own in read.values():
+        unanswered.loc[own["reason"] != EMPTY, "reason"] = UNJUDGED
+    for name in (question.name for question in form.questions if question.name in read):
+        tables.append(answer_table(index, **who, question=name, **read[name])[read[name]["reason"] != EMPTY])
+        unanswered = unanswered.drop(tables[-1].index, errors="ignore")
+    return pd.concat([*tables, unanswered], ignore_index=True)

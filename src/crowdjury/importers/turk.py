@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from crowdjury.importers.sheet import Sheet, as_text, decoded
+from crowdjury.sheets.sheet import Sheet, as_text, decoded
 
 _PACKED = "Answer.taskAnswers"  # the whole form, as JSON
 

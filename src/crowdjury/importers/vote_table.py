@@ -1,35 +1,34 @@
-"""Read a long table of labels: a row for each vote, with a task, a worker and a label."""
+"""Read a long table: a row for each vote, with a task, a worker and an answer."""
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from crowdjury.importers.cells import form_of, read_cells
-from crowdjury.importers.options import InputOptions
-from crowdjury.importers.sheet import Sheet, as_text, listing
-from crowdjury.importers.source import TIME_COLUMNS, Source, answer_table, lead_times, voters
-from crowdjury.importers.spelling import join_ids, lookalikes
-from crowdjury.model.ballots import EMPTY, MISFIT, UNJUDGED, UNKNOWN_CONTROL, Ballots
+from crowdjury.importers.cells import form_of, plain_question, read_cells
+from crowdjury.model.ballots import UNJUDGED, UNKNOWN_CONTROL, Ballots
 from crowdjury.model.fields import plain
 from crowdjury.model.policy import Policy
-from crowdjury.model.questions import Form, Question
+from crowdjury.model.questions import Form
+from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.sheet import Sheet, as_text, listing
+from crowdjury.sheets.source import TIME_COLUMNS, Source, answer_table, lead_times, voters
+from crowdjury.sheets.spelling import join_ids, lookalikes
 
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 _MOST_ANSWERS = 20  # different values, in a column that is still taken for a possible answer
 
 
-def read_labels(
+def read_long(
     sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, author: str | None, chosen: bool
 ) -> Source:
     """`author` names the file, where it is one of several: without a worker column, it is then one person's work.
 
     `chosen` tells that the user named the columns of answers, so that none is passed over as free text.
     """
-    task = task_column(sheet, options) or sheet.need("task", options)
+    task = sheet.need("task", options)
     worker = sheet.find("worker", options) if author or options.named("worker") else sheet.need("worker", options)
     labels = _label_columns(sheet, form, policy, options, taken=(task, worker))
-    sheet, notes = sheet.without_remarks() if worker else (sheet, [])
+    sheet, notes = sheet.without_remarks() if worker else sheet, sheet.notes
     if worker and len(sheet.cells) and plain(sheet.text(task).iloc[-1]) in _TOTALS and not sheet.text(worker).iloc[-1]:
         notes.append(f"{sheet.where}: {sheet.unit} {sheet.cells.index[-1]} holds totals, and was left out.")
         sheet = replace(sheet, cells=sheet.cells.iloc[:-1])
@@ -38,29 +37,24 @@ def read_labels(
     # A task that nobody has voted on yet may have a row to itself.
     voted = pd.concat(given, axis=1).ne("").any(axis=1) | (sheet.text(worker) != "" if worker else False)
     rows = sheet.rows(voted)
-    workers, joined = (author, []) if author and not worker else voters(rows, worker, tasks[voted], None)
+    workers = author if author and not worker else voters(rows, worker, tasks[voted], None)
 
     others = [column for column in sheet.named() if column not in (task, worker, *labels.values())]
     varying = sheet.varying(others, tasks)
     asked = sheet.column("question") if len(labels) == 1 and sheet.column("question") in varying else None
-    seconds, untimed = lead_times(rows)
-    who = {"task": tasks[voted], "worker": workers, "seconds": seconds}
-    choices = [choice for question in (form.questions if form else ()) for choice in question.choices]
-    cells = {name: read_cells(label[voted], choices) for name, label in given.items()}
+    who = {"task": tasks[voted], "worker": workers, "seconds": lead_times(rows)}
     answers = pd.concat(
-        answer_table(
-            rows.cells.index,
-            **who,
-            question=rows.filled(asked, "question") if asked else name,
-            answer=read["value"].fillna(""),
-            reason=np.select([read["value"].isna(), read["value"] == ""], [MISFIT, EMPTY], "").astype(object),
-        )
-        for name, read in cells.items()
-    )
-    if asked:
-        cells = dict(list(next(iter(cells.values())).groupby(answers["question"], sort=False)))
-    unjudged = form.unjudged if form else form_of(cells, chosen or bool(asked)).unjudged
-    notes += [*joined, *untimed, *lookalikes(tasks.unique(), "tasks")]
+        answer_table(rows.cells.index, **who, question=rows.filled(asked, "question") if asked else name, answer=cells)
+        for name, cells in given.items()
+    ).reset_index(drop=True)
+    columns = {
+        name: answers["answer"][answers["question"] == name]
+        for name in (answers["question"].unique() if asked else given)
+    }
+    form = form or _form(columns, chosen or bool(asked))
+    for name, cells in columns.items():
+        answers.loc[cells.index, ["answer", "reason"]] = read_cells(cells, name, form)
+    notes += lookalikes(tasks.unique(), "tasks")
     if worker and len(tasks) > 1 and tasks.is_unique and not author:
         notes.append(f"No value of {task!r} has two votes. If the task is another column, pass --column task=NAME.")
     if worker and not options.named("label"):
@@ -71,12 +65,8 @@ def read_labels(
                 "rows differ as answers do. To choose, pass --column label=NAME, once for each question."
             )
     data = sheet.task_data([column for column in others if column not in varying], tasks)
-    form = form or Form(
-        tuple(Question(name, "label", "choices") for name in cells if name not in dict(unjudged)), unjudged
-    )
-    answers = answers.reset_index(drop=True)
     answers.loc[~answers["question"].isin([question.name for question in form.questions]), "reason"] = UNKNOWN_CONTROL
-    answers.loc[answers["question"].isin(dict(unjudged)), ["question", "reason"]] = ["", UNJUDGED]
+    answers.loc[answers["question"].isin(dict(form.unjudged)), ["question", "reason"]] = ["", UNJUDGED]
     # As in an export, an answer that is not judged counts as set aside only where nothing else was answered.
     passed = answers["reason"] == UNJUDGED
     if passed.any():
@@ -86,13 +76,11 @@ def read_labels(
     return Source(sheet.where, ballots, from_studio=False)
 
 
-def task_column(sheet: Sheet, options: InputOptions) -> str | None:
-    return sheet.given(options.key) if options.key else sheet.find("task", options)
-
-
-def question_name(column: str, usual: str, policy: Policy) -> str:
-    """A table's one question has a fixed name, so that files merge, unless the policy knows it by its column."""
-    return column if column in policy.questions else usual
+def _form(columns: dict[str, pd.Series], chosen: bool) -> Form:
+    """A question for each column that can be judged, even an empty one, in the table's order."""
+    guessed = form_of(columns, chosen)
+    questions = {name: plain_question(name) for name in columns if name not in dict(guessed.unjudged)}
+    return replace(guessed, questions=tuple((questions | {each.name: each for each in guessed.questions}).values()))
 
 
 def _like_answers(sheet: Sheet, column: str, worker: str) -> bool:
@@ -118,7 +106,8 @@ def _label_columns(
         return {column: column for column in named}
     if form is None:
         column = sheet.need("label", options, taken)
-        return {question_name(column, "label", policy): column}
+        # The one question has a fixed name, so that files merge, unless the policy knows it by its column.
+        return {column if column in policy.questions else "label": column}
     questions = [question.name for question in form.questions]
     found = {name: own for name in questions if (own := sheet.column(name)) and (not named or own in named)}
     if found or not questions:

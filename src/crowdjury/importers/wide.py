@@ -10,10 +10,10 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
-from crowdjury.importers.options import InputOptions
-from crowdjury.importers.sheet import NUMBERED_PERSON, Sheet, listing
-from crowdjury.importers.spelling import fold
 from crowdjury.model.fields import plain
+from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.sheet import NUMBERED_PERSON, Sheet, listing
+from crowdjury.sheets.spelling import fold
 
 _TASK, _WORKER, _LABEL = "(task)", "(annotator)", "label"
 _NO_PERSON = re.compile("gold|truth|final|majority|consensus|adjudic|resolved|agree|predict|expected|correct")
@@ -23,29 +23,29 @@ _NO_ONE = re.compile("label|rating")  # in one person's file, label_1 and label_
 _MARKS = re.compile(r"[-+\d.,]+|yes|no|y|n|true|false|x")
 
 
-def as_long(sheet: Sheet, options: InputOptions, alone: bool) -> tuple[Sheet, InputOptions, list[str]]:
+def as_long(sheet: Sheet, options: InputOptions, alone: bool) -> tuple[Sheet, InputOptions]:
     """Any other sheet comes back as it is. A file that is not `alone` may be one person's answers to many questions."""
     named = options.named("worker")
     if not (len(named) > 1 or (named and "*" in named[0] and named[0] not in sheet.cells)) and (
         named or sheet.cells.empty or sheet.find("worker", options)
     ):
-        return sheet, options, []
-    task = sheet.given(options.key) if options.key else sheet.find("task", options)
+        return sheet, options
+    task = sheet.find("task", options)
     taken = {task, *(sheet.column(name) for name in options.all_named() if name and name not in named)}
     free = [column for column in sheet.named() if column not in taken and column not in sheet.twice]
     people = _given(sheet, named, free) if named else _found(sheet, free, options, alone)
     if not people:
-        return sheet, options, []
+        return sheet, options
 
     places = pd.Series(np.arange(1, len(sheet.cells) + 1).astype(str), sheet.cells.index, object)
-    sheet, notes = sheet.without_remarks()
+    sheet = sheet.without_remarks()
     if not task and not options.named("task"):
         task = next((name for name in sheet.cells if name not in sheet.named() and sheet.text(name).is_unique), None)
     ids = (sheet.filled(task, "task") if task else places[sheet.cells.index]).to_numpy()
     answers = pd.DataFrame({person: _answers(sheet, person) for person in people}).to_numpy()
     voted = answers != ""
     if missing := [mark for mark in _MISSING if any(sheet.text(person).eq(mark).any() for person in people)]:
-        notes.append(f"{sheet.where}: {listing(missing)} was read as no vote. If it is a label, rename it.")
+        sheet.notes.append(f"{sheet.where}: {listing(missing)} was read as no vote. If it is a label, rename it.")
     kept = voted.copy()
     kept[:, 0] |= ~voted.any(axis=1)  # a task without votes keeps one row
     rows, columns = np.nonzero(kept)
@@ -60,11 +60,11 @@ def as_long(sheet: Sheet, options: InputOptions, alone: bool) -> tuple[Sheet, In
     long = replace(sheet, cells=cells.reset_index(drop=True).astype(object), origin=cells.index)
     roles = [entry for entry in options.columns if entry.partition("=")[0].strip().lower() not in ("worker", "task")]
     if not named:
-        notes.append(
+        sheet.notes.append(
             f"{sheet.where}: the columns {listing(people, 8)} were read as one annotator each. "
             "To choose others, pass --column worker=NAME for each."
         )
-    return long, replace(options, columns=(*roles, f"task={task or _TASK}", f"worker={_WORKER}")), notes
+    return long, replace(options, columns=(*roles, f"task={task or _TASK}", f"worker={_WORKER}"))
 
 
 def _answers(sheet: Sheet, column: str) -> pd.Series:

@@ -6,9 +6,12 @@ import pandas as pd
 
 from crowdjury.errors import UserError
 from crowdjury.kinds.protocol import Value
+from crowdjury.kinds.tables import Tables, result_values
 from crowdjury.model.ballots import MISFIT
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
+from crowdjury.sheets.sheet import as_text, decoded
+from crowdjury.sheets.spelling import join_spellings
 
 
 def read_choice(values: Sequence[Value]) -> str | None:
@@ -40,3 +43,19 @@ def map_labels(question: Question, policy: QuestionPolicy, answers: pd.DataFrame
         answer = answer.map(lambda choice: policy.label_map.get(choice, choice))
     fits = answer.isin(classes(question, policy)) | (not question.choices)
     return answers.assign(answer=answer, value=answer, reason=answers["reason"].where(fits, MISFIT))
+
+
+class ChoiceTables(Tables):
+    def read(self, question: Question, cell: str) -> str | None:
+        """A cell is the choice itself, a list of the ticked choices, or a result value."""
+        named = [choice for choice in question.choices if choice.strip() == cell.strip()]
+        if named or isinstance(value := decoded(cell.strip()), str):
+            return cell if cell in named or not named else named[-1]
+        ticked = values[0].get("choices") if len(values := result_values(value)) == 1 else value
+        if not isinstance(ticked, list) or any(isinstance(each, list | dict) for each in ticked):
+            return None
+        return read_choice([{"choices": [*map(as_text, ticked)]}])
+
+    def respell(self, question: Question, policy: QuestionPolicy, answers: pd.Series, notes: list[str]) -> pd.Series:
+        official = [*question.choices, *policy.sides, *policy.label_map.values(), *policy.label_map]
+        return join_spellings(answers, "label", notes, official)

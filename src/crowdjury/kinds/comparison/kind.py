@@ -13,6 +13,7 @@ from crowdjury.kinds.choices import classes, map_labels, read_choice, write_choi
 from crowdjury.kinds.comparison import preferences
 from crowdjury.kinds.comparison.fit import fit_comparisons
 from crowdjury.kinds.comparison.suggestions import suggest_pairs
+from crowdjury.kinds.comparison.tables import ComparisonTables
 from crowdjury.kinds.comparison.view import ComparisonView
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.protocol import Fit, Kind, Value
@@ -42,6 +43,7 @@ EDITOR_KEYS = {
 class Comparison(Kind):
     name, types, engines = "comparison", ("pairwise",), pairs.ENGINES
     view = ComparisonView()
+    tables = ComparisonTables()
     meta_columns = ("left_rank", "right_rank", "ranked_items")
     training: ClassVar[Mapping[str, TrainingFile]] = {
         "preferences.jsonl": TrainingFile(preferences.obstacle, preferences.preferences)

@@ -10,6 +10,7 @@ from crowdjury.engines import labels
 from crowdjury.kinds.choices import classes, map_labels, read_choice, write_choice
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.label import soft_labels
+from crowdjury.kinds.label.tables import LabelTables
 from crowdjury.kinds.label.view import LabelView
 from crowdjury.kinds.protocol import Fit, Kind, Value
 from crowdjury.kinds.training import TrainingFile
@@ -21,6 +22,7 @@ from crowdjury.model.questions import VARIABLE, Question
 class Label(Kind):
     name, types, engines = "label", ("choices",), labels.ENGINES
     view = LabelView()
+    tables = LabelTables()
     training: ClassVar[Mapping[str, TrainingFile]] = {
         "labels.jsonl": TrainingFile(soft_labels.obstacle, soft_labels.soft_labels)
     }

@@ -3,8 +3,8 @@
 import ast
 import re
 import warnings
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 import msgspec
@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.errors import UserError
-from crowdjury.importers.limits import MAX_NESTING, too_deep
-from crowdjury.importers.options import InputOptions
-from crowdjury.model.fields import item_name, plain
+from crowdjury.model.fields import Data, item_name, plain
 from crowdjury.model.tasks import Id
+from crowdjury.sheets.limits import MAX_NESTING, too_deep
+from crowdjury.sheets.options import InputOptions
 
 # A role's names in `plain` form, in tiers. The first tier that a table has a column of decides.
 # fmt: off
@@ -48,6 +48,7 @@ NUMBERED_PERSON = re.compile(
 UNNAMED = "Unnamed: "  # and its position: what pandas calls a column without a name, such as an index that it saved
 
 _JSON_CELL = re.compile(r"""\[[\[{"']|\{["']""")
+_NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+(e[-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Sheet:
     unit: str = "row"
     twice: Collection[str] = ()  # columns whose name the header repeats
     origin: pd.Index | None = None  # where one row was made into several: the user's number for each
+    notes: list[str] = field(default_factory=list)  # for the user; every sheet made from this one adds to the same list
 
     def fail(self, message: str, row: int | None = None) -> NoReturn:
         row = row if row is None or self.origin is None else self.origin[row]
@@ -78,7 +80,8 @@ class Sheet:
         return found
 
     def find(self, role: str, options: InputOptions, taken: Collection[str | None] = ()) -> str | None:
-        if named := options.named(role):
+        """The column that plays a role: the one that a flag names, or else one with a usual name."""
+        if named := [options.key] if role == "task" and options.key else options.named(role):
             return self.given(named[0]) if named[0] else None
         claimed = {plain(entry.partition("=")[2]) for entry in options.columns}
         free = [name for name in self.cells if name not in taken and plain(name) not in claimed]
@@ -131,15 +134,16 @@ class Sheet:
     def rows(self, keep: pd.Series) -> "Sheet":
         return self if keep.all() else replace(self, cells=self.cells[keep])
 
-    def without_remarks(self) -> tuple["Sheet", list[str]]:
-        """Leave out lines such as "Exported on Monday", which fill only the first cell, and give a note of them."""
-        if self.unit != "row":
-            return self, []
-        remark = (self.cells.iloc[:, 1:] == "").all(axis=1)
-        if not remark.any():
-            return self, []
+    def with_columns(self, columns: Mapping[str, pd.Series]) -> "Sheet":
+        return replace(self, cells=self.cells.assign(**columns))
+
+    def without_remarks(self) -> "Sheet":
+        """Leave out lines such as "Exported on Monday", which fill only the first cell."""
+        if self.unit != "row" or not (remark := (self.cells.iloc[:, 1:] == "").all(axis=1)).any():
+            return self
         numbers, first = listing(remark.index[remark].tolist(), 5), listing(self.cells[remark].iloc[:1, 0])
-        return self.rows(~remark), [f"{self.where}: row {numbers} holds no vote ({first}), and was left out."]
+        self.notes.append(f"{self.where}: row {numbers} holds no vote ({first}), and was left out.")
+        return self.rows(~remark)
 
     def varying(self, columns: Iterable[str], tasks: pd.Series) -> list[str]:
         """The columns that hold two different things for one task."""
@@ -168,6 +172,19 @@ class Sheet:
                 if too_deep(value):
                     self.fail(f"{column!r} is nested deeper than the limit of {MAX_NESTING} levels.", row)
         return data
+
+
+def unlike_first(values: pd.Series, tasks: pd.Series) -> pd.Series:
+    """Whether each row's value differs from that in its task's first row."""
+    return values != values.groupby(pd.factorize(tasks)[0]).transform("first")
+
+
+def fields_of(data: Data) -> list[str]:
+    return list(dict.fromkeys(name for row in data.values() for name in row))
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
 
 
 def as_text(value: Any) -> str:

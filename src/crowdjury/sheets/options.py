@@ -43,5 +43,8 @@ class InputOptions:
         flag = {"left": self.left, "right": self.right}.get(role)
         return list(dict.fromkeys(given)) or ([flag] if flag else [])
 
+    def answer_columns(self) -> list[str]:
+        return [name for role in ("label", "winner") for name in self.named(role) if name]
+
     def all_named(self) -> list[str]:
         return [name for role in ROLES for name in self.named(role)]

@@ -7,7 +7,6 @@ MAX_WORKBOOK_BYTES = 2**30  # unpacked
 MAX_CELL_CHARACTERS = 10_000_000
 MAX_COLUMNS = 2_000
 MAX_NESTING = 100  # of a task's data
-MAX_CLASSES = 500  # the engines keep a table of classes by classes for each annotator
 MAX_QUESTIONS = 200
 MAX_TITLE_ROWS = 50  # above a table's header
 

@@ -6,21 +6,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdjury.importers.options import InputOptions
-from crowdjury.importers.sheet import Sheet, listing
-from crowdjury.importers.sides import authors_of, is_number
-from crowdjury.importers.source import Source, answer_table, lead_times, voters
-from crowdjury.importers.spelling import join_ids, lookalikes
-from crowdjury.importers.vote_table import question_name, task_column
-from crowdjury.importers.winners import one_hot_columns, read_one_hot, read_sides
-from crowdjury.kinds.comparison.layout import is_comparison
+from crowdjury import kinds
+from crowdjury.kinds.comparison.side_fields import authors_of
+from crowdjury.kinds.comparison.winners import one_hot_columns, read_one_hot, read_sides
 from crowdjury.model.ballots import EMPTY, Ballots
 from crowdjury.model.fields import plain, twin_fields
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form, Question, Shown
+from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.sheet import Sheet, is_number, listing, unlike_first
+from crowdjury.sheets.source import Source, answer_table, lead_times, voters
+from crowdjury.sheets.spelling import join_ids, lookalikes
 
 
-def side_columns(sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions) -> tuple[str, str] | None:
+def _side_columns(sheet: Sheet, known: Question | None, options: InputOptions) -> tuple[str, str] | None:
     """The columns of the two items, or None for a table of labels."""
     if options.named("label") and not options.named("left"):
         return None
@@ -29,8 +28,8 @@ def side_columns(sheet: Sheet, form: Form | None, policy: Policy, options: Input
         return left, right
     if options.named("left") == [""] or options.named("right") == [""]:
         return None
-    if (question := _configured(form, policy)) and question.left and question.right:
-        return sheet.given(question.left.field), sheet.given(question.right.field)
+    if known and known.left and known.right:
+        return sheet.given(known.left.field), sheet.given(known.right.field)
     if sheet.column("winner") or options.named("winner") or options.named("left") or options.named("right"):
         if not left and not right and len(twins := twin_fields(sheet.cells)) == 1:
             return twins[0]
@@ -42,43 +41,45 @@ def side_columns(sheet: Sheet, form: Form | None, policy: Policy, options: Input
 
 
 def read_pairs(
-    sheet: Sheet, sides: tuple[str, str], form: Form | None, policy: Policy, options: InputOptions, author: str | None
-) -> Source:
-    arena = plain(sides[0]) in ("modela", "model1")
-    known = _configured(form, policy)
-    task = task_column(sheet, options)
+    sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, author: str | None
+) -> Source | None:
+    configured = (kinds.under_policy(each, policy.question(each.name)) for each in (form.questions if form else ()))
+    known = next((question for question in configured if question.kind == "comparison"), None)
+    if not (sides := _side_columns(sheet, known, options)):
+        return None
+    arena = plain(sides[0]) in ("modela", "model1")  # the items are models, and each row has its own prompt
+    task = sheet.find("task", options)
     optional = author or arena or options.named("worker")
     worker = sheet.find("worker", options) if optional else sheet.need("worker", options)
     group, prompt = (sheet.find(role, options, (*sides, task)) for role in ("group", "prompt"))
     one_hot = {} if sheet.column("winner") or options.named("winner") else one_hot_columns(sheet)
     winner = "" if one_hot else _winner_column(sheet, known, options, taken=(*sides, task, worker))
-    name = known.name if known else question_name(winner, "winner", policy)
+    name = known.name if known else winner if winner in policy.questions else "winner"
 
-    sheet, notes = sheet.without_remarks()
+    sheet = sheet.without_remarks()
     if worker and winner:  # a pair that nobody has voted on yet
         sheet = sheet.rows((sheet.text(worker) != "") | (sheet.text(winner) != ""))
     items = join_ids(pd.concat([sheet.filled(column, "item") for column in sides]))
     left, right = items.iloc[: len(sheet.cells)], items.iloc[len(sheet.cells) :]
     cleaned = {sides[0]: left, sides[1]: right} | {column: sheet.text(column) for column in (group,) if column}
-    sheet = replace(sheet, cells=sheet.cells.assign(**cleaned))
+    sheet = sheet.with_columns(cleaned)
     within = [column for column in (group, prompt) if column]
     tasks = _tasks(sheet, task, sides, within, arena, author)
-    workers, joined = voters(sheet, worker, tasks, author)
-    seconds, untimed = lead_times(sheet)
-    notes += [*joined, *untimed, *lookalikes(items.unique(), "items")]
+    workers, seconds = voters(sheet, worker, tasks, author), lead_times(sheet)
+    sheet.notes.extend(lookalikes(items.unique(), "items"))
 
     # A task has the sides of its first row, or if it is named after its items, the order of its name.
-    mirrored = left != left.groupby(pd.factorize(tasks)[0]).transform("first") if task or arena else left > right
+    mirrored = unlike_first(left, tasks) if task or arena else left > right
     chooses = bool(policy.question(name).sides) and not one_hot
-    if chooses:
-        answer = sheet.text(winner)
+    if one_hot:
+        answer = read_one_hot(sheet, one_hot)
     else:
-        answer = read_one_hot(sheet, one_hot) if one_hot else read_sides(sheet, winner, left, right, sides)
-        if not one_hot and (blank := int((sheet.text(winner) == "").sum())):
-            notes.append(
-                f"{sheet.where}: {winner!r} is empty in {blank:,} of {len(answer):,} rows, which counts as a tie. "
-                "Remove any row that was not answered."
-            )
+        answer = sheet.text(winner) if chooses else read_sides(sheet, winner, left, right, sides)
+    if not (one_hot or chooses) and (blank := int((sheet.text(winner) == "").sum())):
+        sheet.notes.append(
+            f"{sheet.where}: {winner!r} is empty in {blank:,} of {len(answer):,} rows, which counts as a tie. "
+            "Remove any row that was not answered."
+        )
     answers = answer_table(
         sheet.cells.index,
         task=tasks,
@@ -91,47 +92,34 @@ def read_pairs(
     )
 
     upright, used = _turned(sheet, sides, mirrored), (task, worker, winner, *one_hot.values())
-    others = [
-        column
-        for column in sheet.cells
-        if column in (*sides, *within) or (column not in used and column in sheet.named())
-    ]
-    varying = set(upright.varying(set(others) - {*sides}, tasks)) - {*within}
-    data = upright.task_data([column for column in others if column not in varying], tasks)
+    varying = upright.varying(set(sheet.named()) - {*used, *sides, *within}, tasks)
+    kept = {*sides, *within} | set(sheet.named()) - {*used, *varying}
+    data = upright.task_data([column for column in sheet.cells if column in kept], tasks)
 
     if prompt and not arena and _recur_across(items, sheet.text(prompt)):
-        # Under a prompt's number, items that come back are the models that answered it.
+        # If the prompts are only numbers, the items that recur under them are taken for models.
         arena = all(map(is_number, sheet.text(prompt).unique())) and not options.named("prompt")
         if not arena and not group and not authors_of(sides, data):
-            notes.append(
+            sheet.notes.append(
                 f"The same items meet under several prompts, and are ranked within each {prompt!r}. If they are "
                 "models, pass --column prompt= with no name for one leaderboard."
             )
     shown = authors_of(sides, data, surely=arena)
-    question = replace(
-        known or Question(name, "comparison", "pairwise"),
-        kind="comparison",
-        type="choices" if chooses else "pairwise",
-        left=Shown(shown[0]) if shown else None if arena else Shown(sides[0]),
-        right=Shown(shown[1]) if shown else None if arena else Shown(sides[1]),
-        context=known.context
-        if known and known.context and not options.named("prompt")
-        else (Shown(prompt),)
-        if prompt
-        else (),
-    )
+    on_left, on_right = (None, None) if arena and not shown else map(Shown, shown or sides)
+    question = replace(known or Question(name, "comparison", ""), type="choices" if chooses else "pairwise")
+    if options.named("prompt") or not question.context:
+        question = replace(question, context=(Shown(prompt),) if prompt else ())
     settings: dict[str, Any] = {"group": group} if group else {}
     if shown or arena or not prompt:  # answers to a prompt are ranked only if they recur
         settings |= {"left_item": sides[0], "right_item": sides[1]}
     if shown or arena:
         settings["per_task"] = True
-    every_row = not (task or prompt or arena or shown)
     ballots = Ballots(
-        Form((question,)),
+        Form((replace(question, left=on_left, right=on_right),)),
         data,
         answers.reset_index(drop=True),
-        notes=tuple(notes),
-        repeats_count=every_row,
+        notes=tuple(sheet.notes),
+        repeats_count=not (task or prompt or arena or shown),
         anonymous=not worker and not workers.eq(author).all(),
     )
     return Source(sheet.where, ballots, from_studio=False, settings={name: settings})
@@ -141,11 +129,6 @@ def _recur_across(items: pd.Series, prompts: pd.Series) -> bool:
     """Whether most items stand under more than one prompt. `items` has both sides of each row."""
     under = pd.DataFrame({"item": items, "prompt": prompts.loc[items.index].to_numpy()}).drop_duplicates()
     return bool(under["item"].value_counts().gt(1).mean() > 0.5)
-
-
-def _configured(form: Form | None, policy: Policy) -> Question | None:
-    questions = form.questions if form else ()
-    return next((each for each in questions if is_comparison(each, policy.question(each.name))), None)
 
 
 def _winner_column(sheet: Sheet, known: Question | None, options: InputOptions, taken: tuple[str | None, ...]) -> str:
@@ -172,7 +155,7 @@ def _tasks(
     tasks = join_ids(sheet.filled(task, "task"))
     if arena and (turn := sheet.column("turn")) and sheet.varying([turn], tasks):
         tasks = tasks + "." + sheet.text(turn)
-    clash = pairs != pairs.groupby(pd.factorize(tasks)[0]).transform("first")
+    clash = unlike_first(pairs, tasks)
     if clash.any() and not arena:
         sheet.fail(
             f"task {listing([tasks[clash.idxmax()]])} compared other items in an earlier row. If {task!r} is a set of "
@@ -189,7 +172,7 @@ def _turned(sheet: Sheet, sides: tuple[str, str], mirrored: pd.Series) -> Sheet:
     turned: dict[str, pd.Series] = {}
     for left, right in [*twin_fields(cells), sides]:
         turned |= {left: cells[left].mask(mirrored, cells[right]), right: cells[right].mask(mirrored, cells[left])}
-    return replace(sheet, cells=cells.assign(**turned))
+    return sheet.with_columns(turned)
 
 
 def _pair_name(left: str, right: str) -> str:

@@ -4,15 +4,18 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
-from crowdjury.importers.sheet import listing
-from crowdjury.model.ballots import Ballots
-from crowdjury.model.policy import Policy
+from crowdjury.sheets.sheet import as_text, listing
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
+# Label Studio keeps an upload as upload/PROJECT/RANDOM-NAME, so only NAME is the same on another server.
+# Older versions left out the project, or the random part.
+_UPLOAD = re.compile(
+    r'(?<![^\s"])[^\s"]*?\b(upload/([0-9]+/)?([0-9a-f]{8}|[0-9a-f]{32})-|data/upload/[0-9]+/(?![0-9a-f]{8}-))'
+)
 
 
 def fold(text: str) -> str:
@@ -21,21 +24,17 @@ def fold(text: str) -> str:
     return found[1] if (found := _WHOLE_NUMBER.fullmatch(folded)) else folded
 
 
-def join_labels(ballots: Ballots, policy: Policy) -> Ballots:
-    answers, notes = ballots.answers.copy(), list(ballots.notes)
-    for question in ballots.form.questions:
-        if question.type == "choices":
-            own = policy.question(question.name)
-            rows = (answers["question"] == question.name) & (answers["answer"] != "")
-            official = [*question.choices, *own.sides, *own.label_map.values(), *own.label_map]
-            answers.loc[rows, "answer"], joined = _join(answers.loc[rows, "answer"], official)
-            notes += [f"{listing(others)} read as the label {listing([label])}." for label, others in joined.items()]
-    return replace(ballots, answers=answers, notes=tuple(notes))
+def join_spellings(values: pd.Series, what: str, notes: list[str], official: Iterable[str] = ()) -> pd.Series:
+    """Spell each label or annotator in one way, and add to `notes` what was changed."""
+    values, joined = _join(values, official)
+    notes += [f"{listing(others)} read as the {what} {listing([name])}." for name, others in joined.items()]
+    return values
 
 
-def join_workers(workers: pd.Series) -> tuple[pd.Series, list[str]]:
-    workers, joined = _join(workers, ())
-    return workers, [f"{listing(others)} read as the annotator {listing([name])}." for name, others in joined.items()]
+def identity(value: Any) -> str:
+    """A value as text, with each upload in it called by its own name."""
+    text = as_text(value)
+    return _UPLOAD.sub("", text) if "upload/" in text else text
 
 
 def join_ids(ids: pd.Series) -> pd.Series:

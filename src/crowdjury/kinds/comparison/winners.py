@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from crowdjury.importers.sheet import Sheet, listing
-from crowdjury.importers.spelling import fold
 from crowdjury.model.fields import plain
+from crowdjury.sheets.sheet import Sheet, listing
+from crowdjury.sheets.spelling import fold
 
 # fmt: off
 _WORDS = {

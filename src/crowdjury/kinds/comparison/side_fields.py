@@ -2,30 +2,31 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from statistics import fmean
-from typing import Any
 
 from crowdjury.errors import UserError
-from crowdjury.importers.options import InputOptions
-from crowdjury.importers.sheet import NAMES, listing
-from crowdjury.kinds.comparison.layout import is_comparison
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.fields import Data, field_value, item_name, plain, twin_fields
-from crowdjury.model.policy import Policy
-from crowdjury.model.questions import Question, Shown
+from crowdjury.model.policy import Policy, QuestionPolicy
+from crowdjury.model.questions import Form, Question, Shown
+from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.sheet import NAMES, fields_of, is_number, listing
+from crowdjury.sheets.source import Source, with_settings
 
 _CONTENT = re.compile("response|answer|conversation|completion|output|text|summary")
 _AUTHOR = re.compile("model|system|author|policy|generator|method|checkpoint|llm")
 _PROMPT = re.compile("|".join(name for tier in NAMES["prompt"] for name in tier))
-_NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+(e[-+]?[0-9]+)?")
 _PICTURE = re.compile(r"\S+\.(png|jpe?g|gif|webp|bmp|svg)(\?\S*)?|data:image/.*", re.IGNORECASE | re.DOTALL)
 
 
 def authors_of(named: tuple[str, str], data: Data, surely: bool = False) -> tuple[str, str] | None:
-    """The fields that `named` are the authors of, as model_a is of response_a: there are more texts than authors."""
+    """If `named` are authors (model_a, model_b), the fields with their work (response_a, response_b).
+
+    The sign is that there are more different texts than names. `surely` says that they are known to be authors.
+    """
     others = [twins for twins in twin_fields(fields_of(data)) if not {*twins} & {*named}]
     content = [twins for twins in others if _CONTENT.search(plain(twins[0])) and _is_worded(twins[0], data)]
     if surely:
@@ -35,64 +36,53 @@ def authors_of(named: tuple[str, str], data: Data, surely: bool = False) -> tupl
     return next((twins for twins in content if _distinct(twins, data) > _distinct(named, data)), None)
 
 
-def is_number(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text))
-
-
-def leaderboard_hints(ballots: Ballots, policy: Policy) -> list[str]:
-    """Where answers are compared and the data also names the models that wrote them."""
-    for question in ballots.form.questions:
-        own = policy.question(question.name)
-        if question.left and question.right and own.left_item in (None, question.left.field):
-            shown, models = (question.left.field, question.right.field), _models(ballots.data)
-            if (
-                models
-                and is_comparison(question, own)
-                and _distinct(shown, ballots.data) > _distinct(models, ballots.data)
-            ):
-                return [f"The tasks name the models. For their leaderboard too, pass {_flags(models)}."]
+def leaderboard_hint(question: Question, policy: QuestionPolicy, ballots: Ballots, where: str) -> list[str]:
+    """A hint for when answers are compared, and the data also names the models that wrote them."""
+    if question.left and question.right and policy.left_item in (None, question.left.field):
+        shown, models = (question.left.field, question.right.field), _models(ballots.data)
+        if models and _distinct(shown, ballots.data) > _distinct(models, ballots.data):
+            return [f"The tasks name the models. For their leaderboard too, pass {_flags(models)}."]
     return []
 
 
-def fields_of(data: Data) -> list[str]:
-    return list(dict.fromkeys(field for row in data.values() for field in row))
-
-
-def place_sides(
-    ballots: Ballots, policy: Policy, options: InputOptions
-) -> tuple[Ballots, dict[str, Mapping[str, Any]]]:
-    """An export's questions with their sides, and the settings that --left and --right stand for."""
-    questions, notes, fields = [], list(ballots.notes), fields_of(ballots.data)
-    settings: dict[str, dict[str, str]] = {}
+def place_sides(ballots: Ballots, policy: Policy, options: InputOptions) -> tuple[Ballots, Policy]:
+    """Give an export's comparisons the sides, the group and the prompt that the flags or the policy name."""
+    questions, notes, fields = list(ballots.form.questions), list(ballots.notes), fields_of(ballots.data)
     left, right, group, prompt = (
         [_field(name, ballots.data, fields) for name in options.named(role) if name]
         for role in ("left", "right", "group", "prompt")
     )
     flags = left + right if left and right else []
-    for question in ballots.form.questions:
-        own = policy.question(question.name)
-        items = flags or [name for name in (own.left_item, own.right_item) if name]
-        if is_comparison(question, own):
-            settings[question.name] = {"group": group[0]} if group else {}
-            question = replace(question, context=tuple(map(Shown, prompt)) or question.context)
-        if is_comparison(question, own) and items:
-            if not question.left:
-                question = _with_sides(question, (items[0], items[1]), ballots.data, fields)
-            if flags and question.left and question.left.field != flags[0]:
-                settings[question.name] |= {"left_item": flags[0], "right_item": flags[1]}
-        elif is_comparison(question, own) and not question.left:
-            notes.append(
-                f"The export does not say what {question.name!r} showed on each side, so each task gets a side and "
-                f"nothing is ranked. {_sides_hint(ballots.data)}"
-            )
-        questions.append(question)
-    if flags and questions and not any(is_comparison(each, policy.question(each.name)) for each in questions):
+    compared = {at: question for at, question in enumerate(questions) if question.kind == "comparison"}
+    if flags and questions and not compared:
         raise UserError(
             "--left and --right are for comparisons, and there is no Pairwise control. If a Choices control names "
             f"sides, map its choices with `sides` under [defaults.questions.{questions[0].name}] in the config file."
         )
-    form = replace(ballots.form, questions=tuple(questions))
-    return replace(ballots, form=form, notes=tuple(notes)), {name: own for name, own in settings.items() if own}
+    for at, question in compared.items():
+        own, settings = policy.question(question.name), {"group": group[0]} if group else {}
+        items = flags or [name for name in (own.left_item, own.right_item) if name]
+        question = replace(question, context=tuple(map(Shown, prompt)) or question.context)
+        if items and not question.left:
+            question = _with_sides(question, (items[0], items[1]), ballots.data, fields)
+        if not question.left:
+            notes.append(
+                f"The export does not say what {question.name!r} showed on each side, so each task gets a side and "
+                f"nothing is ranked. {_sides_hint(ballots.data)}"
+            )
+        elif flags and question.left.field != flags[0]:
+            settings |= {"left_item": flags[0], "right_item": flags[1]}
+        questions[at], policy = question, with_settings(policy, {question.name: settings} if settings else {})
+    return replace(ballots, form=replace(ballots.form, questions=tuple(questions)), notes=tuple(notes)), policy
+
+
+def swapping_fields(form: Form, sources: Sequence[Source], options: InputOptions) -> list[tuple[str, str]]:
+    """The pairs of fields that change places when a task is mirrored; the first that differs decides."""
+    shown = [(each.left.field, each.right.field) for each in form.questions if each.left and each.right]
+    settings = [own for source in sources for own in source.settings.values()]
+    named = [(own["left_item"], own["right_item"]) for own in settings if "left_item" in own]
+    flags = [(options.left, options.right)] if options.left and options.right else []
+    return (shown + named + flags) or twin_fields(fields_of(sources[0].ballots.data))
 
 
 def _sides_hint(data: Data) -> str:
@@ -100,7 +90,7 @@ def _sides_hint(data: Data) -> str:
         return f"For a leaderboard of the models, pass {_flags(models)}."
     twins = twin_fields(fields_of(data))
     worded = [each for each in twins if _is_worded(each[0], data)] or twins
-    # Of ids, titles and the things themselves, the things are the longest.
+    # Prefer pictures, then the longest texts: an id or a title is shorter than what was compared.
     best = max(worded, key=lambda each: (_tag(each[0], data) == "image", _length(each[0], data)), default=None)
     return f"To say it, pass --label-config FILE, or {_flags(best or ('FIELD', 'FIELD'))}."
 

@@ -1,0 +1,57 @@
+"""Labels in files."""
+
+import pandas as pd
+
+from crowdjury.errors import UserError
+from crowdjury.kinds.choices import ChoiceTables, classes
+from crowdjury.kinds.tables import Seen
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.fields import as_cell
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import Question
+from crowdjury.sheets.known import Known
+from crowdjury.sheets.sheet import listing
+from crowdjury.sheets.spelling import fold
+
+MAX_CLASSES = 500  # the engines keep a table of classes by classes for each annotator
+SEVERAL = 0.2  # if more of a control's answers hold several choices, it allows them. Fewer are slips, and set aside.
+
+
+class LabelTables(ChoiceTables):
+    def claim(self, question: Question, seen: Seen) -> Question | str:
+        # A control with several items in one result is asked per region.
+        several = sum(count for (answer, items), count in seen.items() if answer is None or items > 1)
+        return "its answers hold several choices" if several > max(1, SEVERAL * seen.total()) else question
+
+    def check(self, question: Question, policy: QuestionPolicy, ballots: Ballots, where: str) -> list[str]:
+        if not question.choices and len(given := _given(question, ballots)) > MAX_CLASSES:
+            raise UserError(
+                f"{where}: {question.name!r} has {len(given):,} different labels ({listing(given, 3)}), over the "
+                f"limit of {MAX_CLASSES}. If the labels are in another column, pass --column label=NAME."
+            )
+        return []
+
+    def read_known(self, known: Known) -> pd.DataFrame:
+        question, label_map = known.question, known.policy.label_map
+        sheet, tasks, column = known.answered("label")
+        voted = {label_map.get(label, label) for label in _given(question, known.ballots)}
+        names, text = classes(question, known.policy) or sorted(voted), sheet.text(column)
+        spellings = {fold(spell(label)): label for spell in (as_cell, str) for label in names}
+        spellings |= {fold(label): joined for label, joined in label_map.items()}
+        unknown = text[[label not in names and fold(label) not in spellings for label in text]]
+        # A class that nobody chose may be real. If most of the file is like that, it has other names for the classes.
+        if len(unknown) and names and (question.choices or len(unknown) * 2 >= len(text)):
+            sheet.fail(
+                f"the label {listing(unknown.iloc[:1])} is none of {listing(names)}. Mend it, or join it to one of "
+                f"them with label_map under [defaults.questions.{question.name}] in the config file.",
+                unknown.index[0],
+            )
+        if len(unknown):
+            sheet.notes.append(f"{sheet.where} has labels that no annotator chose: {listing(unknown.unique(), 3)}.")
+        labels = [label if label in names else spellings.setdefault(fold(label), label) for label in text]
+        return pd.DataFrame({"task": tasks, "verdict": labels}, dtype=object)
+
+
+def _given(question: Question, ballots: Ballots) -> list[str]:
+    answers = ballots.answers
+    return list(answers.loc[(answers["question"] == question.name) & (answers["reason"] == ""), "answer"].unique())

@@ -1,0 +1,53 @@
+"""A table of known answers, as the kind of one question reads it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.fields import as_cell, plain
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import Question
+from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.sheet import Sheet, listing
+from crowdjury.sheets.spelling import identity
+
+
+@dataclass(frozen=True)
+class Known:
+    sheet: Sheet  # only the rows that are about `question`
+    question: Question
+    policy: QuestionPolicy
+    ballots: Ballots  # the votes
+    options: InputOptions
+
+    def answer_column(self, role: str) -> str:
+        sheet, column = self.sheet, self.sheet.column(self.question.name)
+        if self.options.named(role):
+            return sheet.need(role, self.options)
+        if column and plain(column) != role:
+            return column
+        # Our own tasks.csv, known by its confidence, has a `gold` column of true and false beside its labels.
+        return (not sheet.column("confidence") and sheet.find("truth", self.options)) or sheet.need(role, self.options)
+
+    def answered(self, role: str) -> tuple[Sheet, pd.Series, str]:
+        """The rows that answer a task of the votes, those tasks, and the column of answers."""
+        column = self.answer_column(role)
+        sheet = self.sheet.rows(self.sheet.text(column) != "")
+        tasks = self.tasks(sheet)
+        return sheet.rows(tasks.notna()), tasks.dropna(), column
+
+    def tasks(self, sheet: Sheet) -> pd.Series:
+        """Each row's task among the votes, or None. An id may come as our own tables write it."""
+        ids = {spell(task): task for spell in (as_cell, str) for task in self.ballots.data}
+        names = sheet.filled(sheet.need("task", self.options), "task")
+        found = [ids.get(name, ids.get(identity(name).removesuffix(".0"))) for name in names]
+        tasks = pd.Series(found, names.index, object)
+        self.left_out("tasks", names[tasks.isna()].tolist())
+        return tasks
+
+    def left_out(self, what: str, unknown: list[Any]) -> None:
+        if unknown:
+            note = f"{self.sheet.where} has {what} that the votes lack, which were left out: {listing(unknown, 3)}."
+            self.sheet.notes.append(note)

@@ -1,0 +1,71 @@
+"""One file's votes, before files are merged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.model.ballots import ANSWER_TYPES, Ballots
+from crowdjury.model.policy import Policy
+from crowdjury.sheets.sheet import Sheet, decoded, listing
+from crowdjury.sheets.spelling import join_spellings
+
+UNKNOWN_WORKER = "unknown"
+TIME_COLUMNS = ("lead_time", "seconds", "WorkTimeInSeconds")
+
+Settings = Mapping[str, Mapping[str, Any]]  # keys of the policy, by question
+
+
+@dataclass(frozen=True)
+class Source:
+    where: str
+    ballots: Ballots
+    from_studio: bool  # an export, whose task ids mean something only in their own Label Studio
+    project: int | None = None
+    settings: Settings = field(default_factory=dict)  # what the columns imply
+    known_people: bool = False  # its annotators' ids are a platform's, and mean the same in every file
+
+
+def answer_table(index: pd.Index, **columns: Any) -> pd.DataFrame:
+    """`Ballots.answers` from a series or one value for each column. By default each row is its own annotation."""
+    values = {"annotation": np.arange(1, len(index) + 1), "flagged": False, "seconds": np.nan, "stamp": ""}
+    values |= {"reason": "", "editor": None, "mirrored": False} | columns
+    return pd.DataFrame({name: pd.Series(values[name], index, dtype) for name, dtype in ANSWER_TYPES.items()})
+
+
+def voters(sheet: Sheet, column: str | None, tasks: pd.Series, author: str | None) -> pd.Series:
+    """Each row's annotator. Without a column, each row of a task counts as another person's."""
+    if column:
+        workers = sheet.filled(column, "annotator")
+        if len(workers) and isinstance(decoded(workers.iloc[0]), list):
+            sheet.fail(f"{column!r} holds a list of annotators. Save the table with a row for each vote.")
+        return join_spellings(workers, "annotator", sheet.notes)
+    name = author or UNKNOWN_WORKER
+    turn = tasks.groupby(pd.factorize(tasks)[0]).cumcount()
+    if not author:
+        sheet.notes.append(
+            f"{sheet.where} names no annotators, so nobody's accuracy is known. "
+            "If a column does name them, pass --column worker=NAME."
+        )
+    return turn.map(lambda earlier: f"{name} {earlier + 1}" if earlier else name).astype(object)
+
+
+def lead_times(sheet: Sheet) -> pd.Series | float:
+    """Each row's seconds. No verdict depends on them, so a time that is no number is only noted."""
+    if not (column := next(filter(None, map(sheet.column, TIME_COLUMNS)), None)):
+        return np.nan
+    numbers = sheet.numbers(column)
+    if unread := listing(filter(None, sheet.rows(numbers.isna()).text(column).unique()), 3):
+        sheet.notes.append(f"{sheet.where}: times in {column!r} that are no plain number were left out: {unread}.")
+    return numbers
+
+
+def with_settings(policy: Policy, settings: Settings, *, override: bool = True) -> Policy:
+    questions = dict(policy.questions)
+    for name, values in settings.items():
+        own = policy.question(name)
+        changes = {key: value for key, value in values.items() if override or getattr(own, key) is None}
+        questions[name] = own.model_copy(update=changes)
+    return policy.model_copy(update={"questions": questions})
