@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from crowdjury import kinds
 from crowdjury.cli.printable import printable_errors
 from crowdjury.sheets.options import InputOptions
 
@@ -32,6 +33,7 @@ _INPUT = {
     ],
     "config": Annotated[Path | None, Option(metavar="FILE", help="The policy. By default ./crowdjury.toml, if any.")],
     "label_config": Annotated[Path | None, _meaning(metavar="FILE", help="The project's labeling config (XML).")],
+    "kind": Annotated[str | None, _meaning(metavar="NAME", help=f"What a table holds: {', '.join(kinds.NAMES)}.")],
     "left": Annotated[str | None, _meaning(metavar="FIELD", help="The item on the left side.")],
     "right": Annotated[str | None, _meaning(metavar="FIELD", help="The item on the right side.")],
     "columns": Annotated[list[str], _meaning("--column", metavar="ROLE=NAME", help=_COLUMN, show_default=False)],

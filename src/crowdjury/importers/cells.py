@@ -18,17 +18,21 @@ from crowdjury.sheets.sheet import decoded
 Given = Mapping[str, Mapping[str, Counter[tuple[Any, int]]]]
 
 
-def plain_question(name: str) -> Question:
-    """What a column of bare words answers: a question of the first kind in the table of kinds."""
-    kind = kinds.named(kinds.NAMES[0])
+def plain_question(name: str, stated: str | None = None) -> Question:
+    """What a column of bare values answers: a question of the stated kind, or of the first in the table of kinds."""
+    kind = kinds.named(stated or kinds.NAMES[0])
     return Question(name, kind.name, kind.types[0])
 
 
-def read_cells(cells: pd.Series, name: str, form: Form) -> pd.DataFrame:
-    """The `answer` in each cell of a control, and the `reason` why it is no vote."""
+def read_cells(cells: pd.Series, name: str, form: Form, submitted: bool = False) -> pd.DataFrame:
+    """The `answer` in each cell of a control, and the `reason` why it is no vote.
+
+    In a `submitted` annotation an empty cell is a result without items, which some kinds take for "there is none".
+    """
     question = next((each for each in form.questions if each.name == name), plain_question(name))
-    codes, spellings = pd.factorize(cells)
-    read = pd.Series([_read(question, cell) for cell in spellings], dtype=object)
+    kind, (codes, spellings) = kinds.of(question), pd.factorize(cells)
+    empty = kind.read(question, []) if submitted else ""
+    read = pd.Series([kind.tables.read(question, cell) if cell.strip() else empty for cell in spellings], dtype=object)
     reason = np.select([read.isna(), read == ""], [MISFIT, EMPTY], "")
     return pd.DataFrame({"answer": read.fillna(""), "reason": reason}, dtype=object).take(codes).set_axis(cells.index)
 
@@ -54,7 +58,7 @@ def form_of(columns: Mapping[str, pd.Series], chosen: bool) -> Form:
             continue
         for cell, count in cells[filled].value_counts().items():
             given[name][type_of(cell)][cell, 1] = count
-    form = guess_form(given, _read, {})
+    form = guess_form(given, lambda question, cell: kinds.of(question).tables.read(question, cell), {})
     return replace(form, unjudged=(*form.unjudged, *typed))
 
 
@@ -74,7 +78,3 @@ def guess_form(given: Given, read: Callable[[Question, Any], str | None], target
         found[control] = next((claim for claim in claims if isinstance(claim, Question)), claims[0])
     questions = tuple(claim for claim in found.values() if isinstance(claim, Question))
     return Form(questions, tuple((control, why) for control, why in found.items() if isinstance(why, str)))
-
-
-def _read(question: Question, cell: str) -> str | None:
-    return kinds.of(question).tables.read(question, cell) if cell.strip() else ""

@@ -40,7 +40,7 @@ class Export:
 def load(path: Path, options: InputOptions, names: Iterable[str] = ()) -> Sheet | Export:
     """`names` are columns to expect, besides the usual ones and those in `options`."""
     where, content = str(path), read_bytes(path, MAX_FILE_BYTES)
-    given = [*names, options.key or "", *options.all_named()]
+    given = [*names, options.key, options.kind, *options.all_named()]
     known = KNOWN | {plain(name) for name in given if name}
     if content.startswith(b"PK\x03\x04"):
         return read_workbook(where, content, known, options.sheet)

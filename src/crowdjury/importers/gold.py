@@ -29,7 +29,9 @@ def read_truth(
 
     `verdict` is what `Judgement.tasks` would have. The file is a table, or an export of Label Studio or a platform.
     """
-    content = load(path, replace(options, sheet=None), _names(ballots))
+    content = load(
+        path, replace(options, sheet=None), [*_names(ballots), *(each.kind for each in ballots.form.questions)]
+    )
     platform = recognise(content.where, content.cells) if isinstance(content, Sheet) else None
     if isinstance(content, Sheet) and platform and platform.gold:
         sheet, options = _platform_gold(content, platform, ballots, options), InputOptions()
@@ -42,14 +44,22 @@ def read_truth(
     else:
         sheet, options = _expert_export(content, ballots, options), InputOptions()
 
-    tables = [_question_truth(sheet, question, ballots, policy, options) for question in ballots.form.questions]
-    tables = [table for table in tables if len(table)]
-    if not tables:
+    truth, notes = read_known(sheet, ballots, policy, options)
+    if truth.empty:
         sheet.fail(
             "it has no answer for any task of the votes. "
             f"Their tasks are {listing(ballots.data, 3)}, and their questions {listing(_names(ballots))}."
         )
-    truth = pd.concat(tables).drop_duplicates()
+    return truth, notes
+
+
+def read_known(
+    sheet: Sheet, ballots: Ballots, policy: Policy, options: InputOptions | None = None
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """As `read_truth`, from a loaded table: task, optionally question, and the answer. It may have no answer yet."""
+    sheet, options = replace(sheet, notes=[]), options or InputOptions()
+    tables = [_question_truth(sheet, question, ballots, policy, options) for question in ballots.form.questions]
+    truth = pd.concat([pd.DataFrame(columns=TRUTH_COLUMNS, dtype=object), *tables]).drop_duplicates()
     if (twice := truth.duplicated(["task", "question"]).to_numpy()).any():
         task = truth["task"].iloc[twice.argmax()]
         sheet.fail(f"task {listing([task])} has another answer in an earlier row. Keep one.", truth.index[twice][0])
@@ -94,7 +104,7 @@ def _platform_gold(sheet: Sheet, platform: Platform, ballots: Ballots, options: 
         if ballots.form.questions
     }
     # A cell of several lines lists several accepted answers, so it gives no single truth.
-    return replace(sheet, cells=pd.DataFrame(columns, dtype=object).replace(r"(?s).*\n.*", "", regex=True), notes=[])
+    return replace(sheet, cells=pd.DataFrame(columns, dtype=object).replace(r"(?s).*\n.*", "", regex=True))
 
 
 def _expert_export(content: Sheet | Export, ballots: Ballots, options: InputOptions) -> Sheet:
@@ -122,6 +132,6 @@ def _question_truth(
     elif names[1:] and not sheet.column(question.name):
         if not any(map(sheet.column, names)):
             sheet.fail(f"the votes answer {listing(names)}. Name each column of answers after its question.")
-        return pd.DataFrame()
+        return pd.DataFrame(columns=TRUTH_COLUMNS, dtype=object)
     known = Known(sheet, question, policy.question(question.name), ballots, options)
     return kinds.of(question).tables.read_known(known).assign(question=question.name)[TRUTH_COLUMNS].astype(object)

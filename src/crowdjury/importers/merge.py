@@ -83,7 +83,7 @@ def _one_form(sources: Sequence[Source]) -> Form:
     for source in sources:
         for question in source.ballots.form.questions:
             first = questions.setdefault(question.name, question)
-            if (first.type, first.left, first.right) != (question.type, question.left, question.right):
+            if any(getattr(first, part) != getattr(question, part) for part in ("kind", "type", "left", "right")):
                 raise UserError(
                     f"{source.where} asks {question.name!r} in another way, or with other columns, than an earlier "
                     "file. Give the files the same columns, or judge them one at a time."

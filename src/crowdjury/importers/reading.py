@@ -45,6 +45,9 @@ def read_votes(
         offered = " ".join(f"For {kind.name}s: {', '.join(kind.engines)}." for kind in kinds.every())
         raise UserError(f"There is no engine {options.engine!r}. {offered}")
     policy = load_policy(config=options.config)
+    for stated in (options.kind, *(question.kind for question in policy.questions.values())):
+        if stated and stated not in kinds.NAMES:
+            raise UserError(f"There is no kind {stated!r}. Choose from {', '.join(kinds.NAMES)}.")
     form = _read_form(options.label_config) if options.label_config else None
     given = set()
     for path in paths:
@@ -69,6 +72,11 @@ def read_votes(
         policy = with_settings(policy, source.settings, override=False)
 
     ballots = merge([_under_policy(source, policy) for source in sources], names, options)
+    if options.kind and (other := next((each for each in ballots.form.questions if each.kind != options.kind), None)):
+        raise UserError(
+            f"--kind is {options.kind!r}, but the answers to {other.name!r} are of the kind {other.kind!r}. "
+            "Leave the flag out: it is for tables that come without a labeling config."
+        )
     from_studio = all(source.from_studio for source in sources)
     for kind in kinds.every() if from_studio else ():
         ballots, policy = kind.tables.complete(ballots, policy, options)
@@ -127,7 +135,8 @@ def _read_source(
     chosen = bool(options.named("label"))
     platform = recognise(content.where, content.cells)
     sheet, options = as_votes(content, platform, options) if platform else as_long(content, options, alone=not author)
-    own = (kind.tables.read_table(sheet, form, policy, options, author) for kind in kinds.every())
+    readers = [kinds.named(options.kind)] if options.kind else kinds.every()
+    own = (kind.tables.read_table(sheet, form, policy, options, author) for kind in readers)
     source = next(filter(None, own), None) or read_long(sheet, form, policy, options, author, chosen)
     return replace(source, known_people=bool(platform))
 

@@ -195,11 +195,13 @@ def _order(rows: Sheet, own: dict[str, str], tasks: pd.Series) -> np.ndarray:
 
 def _answers(index: pd.Index, who: dict[str, Any], cells: dict[str, pd.Series], form: Form) -> pd.DataFrame:
     """A row for each question that an annotation answers, or one row that says why it answers none."""
-    read = {name: read_cells(column, name, form) for name, column in cells.items()}
+    # The export has no column for a control in which nobody marked anything.
+    cells = {question.name: pd.Series("", index, object) for question in form.questions} | cells
+    read = {name: read_cells(column, name, form, submitted=True) for name, column in cells.items()}
     tables, unanswered = [], answer_table(index, **who, question="", answer="", reason=EMPTY)
     for own in read.values():
         unanswered.loc[own["reason"] != EMPTY, "reason"] = UNJUDGED
-    for name in (question.name for question in form.questions if question.name in read):
+    for name in (question.name for question in form.questions):
         tables.append(answer_table(index, **who, question=name, **read[name])[read[name]["reason"] != EMPTY])
         unanswered = unanswered.drop(tables[-1].index, errors="ignore")
     return pd.concat([*tables, unanswered], ignore_index=True)

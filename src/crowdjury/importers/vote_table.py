@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from crowdjury.importers.cells import form_of, plain_question, read_cells
-from crowdjury.model.ballots import UNJUDGED, UNKNOWN_CONTROL, Ballots
+from crowdjury.model.ballots import MISFIT, UNJUDGED, UNKNOWN_CONTROL, Ballots
 from crowdjury.model.fields import plain
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
@@ -51,9 +51,15 @@ def read_long(
         name: answers["answer"][answers["question"] == name]
         for name in (answers["question"].unique() if asked else given)
     }
-    form = form or _form(columns, chosen or bool(asked))
+    stated = {name: kind for name in columns if (kind := options.kind or policy.question(name).kind)}
+    form = form or _form(columns, stated, chosen or bool(asked))
     for name, cells in columns.items():
         answers.loc[cells.index, ["answer", "reason"]] = read_cells(cells, name, form)
+    if len(misfits := answers[(answers["reason"] == MISFIT) & answers["question"].isin(stated)]):
+        first = misfits.index[0]
+        cell, name = listing([columns[misfits["question"][first]][first]]), misfits["question"][first]
+        place = rows.place(rows.cells.index[misfits["annotation"][first] - 1])
+        notes.append(f"{place}: {cell} is no {stated[name]}. Such answers were set aside: {len(misfits):,} in all.")
     notes += lookalikes(tasks.unique(), "tasks")
     if worker and len(tasks) > 1 and tasks.is_unique and not author:
         notes.append(f"No value of {task!r} has two votes. If the task is another column, pass --column task=NAME.")
@@ -76,10 +82,10 @@ def read_long(
     return Source(sheet.where, ballots, from_studio=False)
 
 
-def _form(columns: dict[str, pd.Series], chosen: bool) -> Form:
-    """A question for each column that can be judged, even an empty one, in the table's order."""
-    guessed = form_of(columns, chosen)
-    questions = {name: plain_question(name) for name in columns if name not in dict(guessed.unjudged)}
+def _form(columns: dict[str, pd.Series], stated: dict[str, str], chosen: bool) -> Form:
+    """A question for each column that can be judged, even an empty one. Only a kind that is not `stated` is guessed."""
+    guessed = form_of({name: cells for name, cells in columns.items() if name not in stated}, chosen)
+    questions = {name: plain_question(name, stated.get(name)) for name in columns if name not in dict(guessed.unjudged)}
     return replace(guessed, questions=tuple((questions | {each.name: each for each in guessed.questions}).values()))
 
 
@@ -105,6 +111,9 @@ def _label_columns(
     if len(named) > 1:
         return {column: column for column in named}
     if form is None:
+        stated = [column for column in sheet.cells if policy.question(column).kind and column not in taken]
+        if stated and not named:
+            return {column: column for column in stated}
         column = sheet.need("label", options, taken)
         # The one question has a fixed name, so that files merge, unless the policy knows it by its column.
         return {column if column in policy.questions else "label": column}

@@ -89,7 +89,8 @@ def _found(sheet: Sheet, free: list[str], options: InputOptions, alone: bool) ->
     for column in free:
         if found := NUMBERED_PERSON.fullmatch(column):
             families.setdefault(plain(f"{found['before']}-{found['after']}"), []).append(column)
-    numbered = [columns for columns in families.values() if len(_sharing(sheet, columns)) > 1]
+    # People who give labels use the same few words. Answers of another kind, such as numbers, may all differ.
+    numbered = [own for own in families.values() if len(own if options.kind else _sharing(sheet, own)) > 1]
     answered = bool(sheet.find("label", options))
     if not alone:
         numbered = [] if answered else [columns for columns in numbered if not _NO_ONE.match(plain(columns[0]))]

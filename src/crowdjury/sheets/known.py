@@ -1,6 +1,6 @@
 """A table of known answers, as the kind of one question reads it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -28,8 +28,9 @@ class Known:
             return sheet.need(role, self.options)
         if column and plain(column) != role:
             return column
+        options = replace(self.options, kind=self.question.kind if role == "label" else None)
         # Our own tasks.csv, known by its confidence, has a `gold` column of true and false beside its labels.
-        return (not sheet.column("confidence") and sheet.find("truth", self.options)) or sheet.need(role, self.options)
+        return (not sheet.column("confidence") and sheet.find("truth", options)) or sheet.need(role, options)
 
     def answered(self, role: str) -> tuple[Sheet, pd.Series, str]:
         """The rows that answer a task of the votes, those tasks, and the column of answers."""

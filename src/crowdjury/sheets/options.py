@@ -22,8 +22,10 @@ class InputOptions:
     same_annotators: bool = False
     sheet: str | None = None
     encoding: str | None = None
+    kind: str | None = None  # what a plain table's answers are, by its name in the table of kinds
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", self.kind and self.kind.strip().lower())
         if bool(self.left) != bool(self.right):
             raise UserError("Give both --left and --right, or neither.")
         if self.left and self.left == self.right:

@@ -63,8 +63,10 @@ class Sheet:
     notes: list[str] = field(default_factory=list)  # for the user; every sheet made from this one adds to the same list
 
     def fail(self, message: str, row: int | None = None) -> NoReturn:
-        row = row if row is None or self.origin is None else self.origin[row]
-        raise UserError(f"{self.where}{'' if row is None else f', {self.unit} {row}'}: {message}")
+        raise UserError(f"{self.where if row is None else self.place(row)}: {message}")
+
+    def place(self, row: int) -> str:
+        return f"{self.where}, {self.unit} {row if self.origin is None else self.origin[row]}"
 
     def named(self) -> list[str]:
         """The columns that may hold answers or a task's data."""
@@ -85,7 +87,8 @@ class Sheet:
             return self.given(named[0]) if named[0] else None
         claimed = {plain(entry.partition("=")[2]) for entry in options.columns}
         free = [name for name in self.cells if name not in taken and plain(name) not in claimed]
-        for tier in NAMES[role]:
+        # With --kind number, a column called `number` holds the answers.
+        for tier in (*([(options.kind,)] if role == "label" and options.kind else []), *NAMES[role]):
             found = [name for name in free if plain(name) in tier]
             if len(found) > 1:
                 self.fail(f"any of {listing(found)} could be the {role} column. Choose with --column {role}=NAME.")
