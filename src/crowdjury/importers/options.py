@@ -1,0 +1,1 @@
+from crowdjury.sheets.options import InputOptions as InputOptions  # SHIM
