@@ -16,7 +16,6 @@ import pytest
 
 from crowdjury import kinds
 from crowdjury.exporters.exports import ExportOptions, export_all
-from crowdjury.importers.options import InputOptions
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots, read_answer
 from crowdjury.judge.project import judge
@@ -26,6 +25,7 @@ from crowdjury.labelstudio.tasks import read_prediction, read_task
 from crowdjury.model.ballots import ACCEPTED, MISFIT
 from crowdjury.model.policy import make_policy
 from crowdjury.report.offline import render_report
+from crowdjury.sheets.options import InputOptions
 from kit.builders import annotation
 
 TASKS, WORKERS = 24, 5
