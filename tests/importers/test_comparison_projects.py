@@ -36,7 +36,7 @@ def test_named_models_get_a_leaderboard_and_a_weak_one_keeps_the_prompt_it_won(g
     found = judged(export(samples.answers(), given[0]), left="model1", right="model2", **config)
     assert found.ranking["item"].tolist() == ["big", "small"]
     assert found.tasks["winner"].tolist() == ["big"] * 11 + ["small"]
-    assert found.readings[0].question.left.field == "answer1"
+    assert found.questions[0].left.field == "answer1"
 
 
 def test_the_config_file_can_name_the_models_too():
@@ -69,7 +69,7 @@ def test_the_group_and_the_prompt_of_an_export_can_be_named():
     rows = [({"set": name, "ask": "Best?", "a": "x", "b": "y"}, ["left"]) for name in "ggh"]
     found = judged(export(samples.project("pw", rows)), left="a", right="b", columns=["group=set", "prompt=ask"])
     assert found.ranking["group"].tolist() == ["g", "g", "h", "h"]
-    assert [shown.field for shown in found.readings[0].question.context] == ["ask"]
+    assert [shown.field for shown in found.questions[0].context] == ["ask"]
 
 
 def test_a_side_that_no_task_has_is_named_with_the_fields_there_are():

@@ -24,7 +24,7 @@ def test_an_export_that_names_its_models_is_pointed_to_their_leaderboard(given):
     first = judged(path, **config, **({"left": "answer1", "right": "answer2"} if given == "flags" else {}))
     found = judged(path, **config, **_hint(first, "leaderboard"))
     assert found.ranking["item"].tolist() == ["big", "small"]
-    assert (found.readings[0].question.left.field, found.warnings) == ("answer1", ())
+    assert (found.questions[0].left.field, found.warnings) == ("answer1", ())
 
 
 def test_the_sides_that_are_suggested_are_the_things_compared():

@@ -73,7 +73,7 @@ def test_text_in_another_encoding_asks_for_its_name():
 
 def test_spellings_of_a_label_are_joined_under_the_commonest_with_a_note():
     found = judged(write("v.csv", "task,worker,label\n1,a,yes \n1,b,Yes\n1,c,YES\n2,a,Yes\n2,b,1.0\n2,c,1\n3,a,1\n"))
-    assert found.readings[0].classes == ("1", "Yes")
+    assert found.questions[0].classes == ("1", "Yes")
     assert "'YES', 'yes ' read as the label 'Yes'." in found.warnings
 
 

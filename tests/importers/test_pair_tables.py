@@ -81,14 +81,14 @@ def test_arena_battles_keep_their_own_verdicts_and_give_a_leaderboard(ids):
     assert found.ranking["item"].tolist() == ["big", "small"]
     assert found.tasks["votes"].tolist() == [1] * 8
     assert [value for *_, value in votes_of(found)] == ["left", "right"] * 3 + ["right", "tie"]
-    assert found.readings[0].per_task
+    assert found.questions[0].per_task
 
 
 def test_arenas_one_hot_form_needs_no_judge():
     header = "id,model_a,model_b,prompt,response_a,response_b,winner_model_a,winner_model_b,winner_tie\n"
     found = judged(write("v.csv", header + "1,m,n,Q,x,y,0,1,0\n1,m,n,Q,x,y,0,1,0\n2,n,m,R,z,w,0,0,1\n"))
     assert [value for *_, value in votes_of(found)] == ["right", "right", "tie"]
-    assert found.readings[0].question.left.field == "response_a"
+    assert found.questions[0].left.field == "response_a"
     assert "names no annotators" in found.warnings[0]
 
 

@@ -73,7 +73,7 @@ def test_a_platforms_worker_is_one_person_in_every_batch():
 def test_comments_and_checkboxes_on_mechanical_turk_are_not_judged():
     rows = "".join(f"{at // 3},w{at % 3},cat,remark {at},fur|tail\n" for at in range(9))
     found = judged(write("v.csv", "HITId,WorkerId,Answer.pet,Answer.why,Answer.parts\n" + rows))
-    assert [reading.question.name for reading in found.readings] == ["Answer.pet"]
+    assert [question.name for question in found.questions] == ["Answer.pet"]
     assert (sorted(dict(found.unjudged)), found.set_aside) == (["Answer.parts", "Answer.why"], {})
 
 

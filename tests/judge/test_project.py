@@ -45,9 +45,9 @@ def test_answers_to_one_prompt_are_ranked_under_that_prompt_alone():
 
 def test_a_field_that_is_merely_an_id_lets_tasks_share_but_a_model_does_not():
     models = [(answers(number, "big", "small"), "LLL") for number in range(3)]
-    assert compared(models, RLHF, MODELS).readings[0].per_task
+    assert compared(models, RLHF, MODELS).questions[0].per_task
     ids = [({"a": f"{a}.png", "b": f"{b}.png", "model1": a, "model2": b}, "LLL") for a, b in ("xy", "yz")]
-    assert not compared(ids, PAIRWISE, MODELS).readings[0].per_task
+    assert not compared(ids, PAIRWISE, MODELS).questions[0].per_task
 
 
 def test_a_missing_item_field_is_named_or_counted():

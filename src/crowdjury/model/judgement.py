@@ -81,7 +81,3 @@ class Judgement:
     data: Mapping[Id, Mapping[str, Any]]
     names: Mapping[Id, str]
     anonymous: bool = False  # nobody is named, so `workers` is empty
-
-    @property
-    def readings(self) -> tuple[Question, ...]:  # SHIM
-        return self.questions

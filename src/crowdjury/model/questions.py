@@ -65,14 +65,6 @@ class Question:
     per_task: bool = True  # a task's verdict comes from its own votes alone
     ranked: bool = False  # its items are in `Judgement.ranking`
 
-    @property
-    def question(self) -> "Question":  # SHIM
-        return self
-
-    @property
-    def comparison(self) -> bool:  # SHIM
-        return self.kind == "comparison"
-
 
 @dataclass(frozen=True)
 class Form:

@@ -9,7 +9,7 @@ from kit.processes import ROOT
 
 def suggested(judgement, count=50, open_tasks=None, **options):
     every = list(judgement.data) if open_tasks is None else open_tasks
-    return suggest_pairs(judgement, judgement.readings[0].question, every, count, **options)
+    return suggest_pairs(judgement, judgement.questions[0], every, count, **options)
 
 
 def test_separate_groups_are_joined_first():

@@ -101,7 +101,3 @@ def _stand_for_many(sides: pd.DataFrame, question: Question, data: Data) -> bool
     if "group" in sides:
         pairs["group"] = [*sides["group"]] * 2
     return bool(pairs.drop_duplicates().drop(columns="shown").duplicated().any())
-
-
-def is_comparison(question: Question, policy: QuestionPolicy) -> bool:  # SHIM
-    return question.type == "pairwise" or bool(policy.sides)

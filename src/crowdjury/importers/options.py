@@ -1,1 +1,0 @@
-from crowdjury.sheets.options import InputOptions as InputOptions  # SHIM
