@@ -48,9 +48,7 @@ def merge(sources: Sequence[Source], names: Sequence[str], options: InputOptions
             answers = answers.assign(
                 question=answers["question"].mask(passed, ""), reason=answers["reason"].mask(passed, UNJUDGED)
             )
-        mirrored = answers["task"].isin(swapped) & answers["question"].isin(
-            [name for name, own in swapping.items() if own]
-        )
+        mirrored = answers["task"].isin(swapped) & answers["question"].isin([*filter(swapping.get, swapping)])
         tables.append(
             answers.assign(
                 task=pd.Series([ids[task] for task in answers["task"]], answers.index, object),
@@ -61,7 +59,7 @@ def merge(sources: Sequence[Source], names: Sequence[str], options: InputOptions
         )
         offset += int(answers["annotation"].max()) if len(answers) else 0
         people |= {workers[worker]: shown for worker, shown in source.ballots.names.items() if worker in workers}
-        # A policy that lists the annotator as their own file does still finds them.
+        # Keep each annotator's name from their own file, since the policy may list them by it.
         aliases |= {new: source.ballots.emails.get(old, str(old)) for old, new in workers.items()}
 
     notes += _advice(sources, held, options) if len(sources) > 1 else []

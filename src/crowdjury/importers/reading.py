@@ -30,7 +30,7 @@ from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import Sheet, listing
 from crowdjury.sheets.source import Source, with_settings
 
-Progress = Callable[[Path, int, int], None]  # told the file, how much of it is read, and its whole; 0 if unknown
+Progress = Callable[[Path, int, int], None]  # given the file, the tasks read so far, and their total (0 if unknown)
 
 _EXPORT_NAME = re.compile(r"project-([0-9]{1,18})-at-")  # as Label Studio names a download
 
@@ -55,12 +55,12 @@ def read_votes(
             raise UserError(f"{path} is given twice, which would count its votes twice.")
         given.add(path.resolve())
 
-    wholes = _wholes(paths, options)
-    names, notes, sources = short_names(list(wholes)), [], []
-    for (path, pieces), name in zip(wholes.items(), names, strict=True):
+    inputs = _inputs(paths, options)
+    names, notes, sources = short_names(list(inputs)), [], []
+    for (path, pieces), name in zip(inputs.items(), names, strict=True):
         progress(path, 0, 0)
         content = pieces or load(path, options, [question.name for question in form.questions] if form else ())
-        author = name if len(wholes) > 1 else None
+        author = name if len(inputs) > 1 else None
         sources.append(_read_source(content, author, form, policy, options, partial(progress, path)))
     if len(sources) == 1 and sources[0].from_studio:
         named = _EXPORT_NAME.match(paths[0].name)
@@ -88,7 +88,7 @@ def read_votes(
         policy = with_settings(policy, {name: {"engine": engine} for name in _judged_by(engine, ballots.form)})
     if options.gold:
         ballots, policy = add_gold(ballots, policy, options, options.gold)
-    return without_folders(ballots, [*wholes, *filter(None, [options.gold])]), policy
+    return without_folders(ballots, [*inputs, *filter(None, [options.gold])]), policy
 
 
 def _read_form(path: Path) -> Form:
@@ -99,8 +99,8 @@ def _read_form(path: Path) -> Form:
         raise UserError(f"{path}: {error}") from None
 
 
-def _wholes(paths: Sequence[Path], options: InputOptions) -> dict[Path, Export | None]:
-    """The files, less those that hold one task or annotation each: a folder's make one export, under its name."""
+def _inputs(paths: Sequence[Path], options: InputOptions) -> dict[Path, Export | None]:
+    """The inputs. A storage saves each task or annotation as a file, so a folder of those counts as one export."""
     found: dict[Path, dict[Path, msgspec.Raw]] = {}
     for path in paths if len(paths) > 1 else ():
         if piece := load_piece(path, options):
@@ -112,7 +112,7 @@ def _wholes(paths: Sequence[Path], options: InputOptions) -> dict[Path, Export |
         if len(pieces) > 1 and len(set(map(own_id, pieces.values()))) == len(pieces):
             exports[folder] = Export(str(folder), as_tasks(str(folder), list(pieces.values())))
             within |= dict.fromkeys(pieces, folder)
-    return {whole: exports.get(whole) for whole in (within.get(path, path) for path in paths)}
+    return {each: exports.get(each) for each in (within.get(path, path) for path in paths)}
 
 
 def _read_source(

@@ -150,7 +150,7 @@ def _controls(rows: Sheet, columns: list[str], tasks: pd.Series, options: InputO
     sure = [column for column in columns if f"{_RENAMED}{column}" in columns or _holds_values(rows, column)]
     order = list(rows.cells)
     if rows.unit == "record" and "id" in order and order.index("id"):
-        # JSON-MIN has the data, then the id, then the answers. But a task's own id leaves more data after it.
+        # JSON-MIN has the data, then `id`, then the answers. If the data has an `id` too, more data may follow it.
         between = [
             name for name in order[order.index("id") + 1 : order.index(rows.given("annotator"))] if name in columns
         ]

@@ -56,9 +56,8 @@ def read_long(
     for name, cells in columns.items():
         answers.loc[cells.index, ["answer", "reason"]] = read_cells(cells, name, form)
     if len(misfits := answers[(answers["reason"] == MISFIT) & answers["question"].isin(stated)]):
-        first = misfits.index[0]
-        cell, name = listing([columns[misfits["question"][first]][first]]), misfits["question"][first]
-        place = rows.place(rows.cells.index[misfits["annotation"][first] - 1])
+        name, number = misfits.iloc[0][["question", "annotation"]]
+        place, cell = rows.place(rows.cells.index[number - 1]), listing([columns[name][misfits.index[0]]])
         notes.append(f"{place}: {cell} is no {stated[name]}. Such answers were set aside: {len(misfits):,} in all.")
     notes += lookalikes(tasks.unique(), "tasks")
     if worker and len(tasks) > 1 and tasks.is_unique and not author:
@@ -98,7 +97,7 @@ def _like_answers(sheet: Sheet, column: str, worker: str) -> bool:
 
 
 def _as_typed(sheet: Sheet, column: str) -> pd.Series:
-    """Labels with their stray spaces, so that the summary can tell of joining them."""
+    """The cells with their stray spaces kept, so that a note can say which spellings were joined."""
     text, cells = sheet.text(column), sheet.cells[column]
     return cells.where(text != "", "") if sheet.unit == "row" else cells.map(as_text).astype(object)
 

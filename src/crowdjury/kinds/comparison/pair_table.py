@@ -68,7 +68,7 @@ def read_pairs(
     workers, seconds = voters(sheet, worker, tasks, author), lead_times(sheet)
     sheet.notes.extend(lookalikes(items.unique(), "items"))
 
-    # A task has the sides of its first row, or if it is named after its items, the order of its name.
+    # A task's own left item is that of its first row. If the task is named "x vs y", it is x.
     mirrored = unlike_first(left, tasks) if task or arena else left > right
     chooses = bool(policy.question(name).sides) and not one_hot
     if one_hot:
