@@ -23,7 +23,7 @@ def installed(project):
 
 
 def test_connect_says_what_will_change_does_it_once_and_disconnect_undoes_it(projects, stack):
-    config = BINARY.replace("</View>", '<Rating name="stars" toName="text"/></View>')
+    config = BINARY.replace("</View>", '<TextArea name="notes" toName="text"/></View>')
     rows = [({"text": "t"}, votes) for votes in ("Y", "YNY", *AGREED)]
     project = projects.create(config, rows, skip_queue="IGNORE_SKIPPED")
     project.lead.call(
@@ -36,7 +36,7 @@ def test_connect_says_what_will_change_does_it_once_and_disconnect_undoes_it(pro
     said = project.command("connect", "--dry-run")
     assert "2 finished tasks reopen, and 0 open tasks close early" in said
     assert "Pre-filling by the model 'llm' stops" in said
-    assert "cannot judge stars" in said
+    assert "cannot judge notes" in said
     assert "Only the label stream" in said
     with pytest.raises(UserError, match="Nothing was changed"):
         project.command("connect")

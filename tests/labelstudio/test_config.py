@@ -126,7 +126,7 @@ def test_an_alias_stands_for_its_choice():
         (f'<Choices name="c" toName="t" perRegion="true">{YES_NO}</Choices>', "per region"),
         ('<Choices name="c" toName="t" value="$options"/>', "differ from task to task"),
         ('<Choices name="c" toName="t"><Choice value="Flag"/></Choices>', "fewer than two"),
-        ('<Rating name="c" toName="t"/>', "neither Choices nor Pairwise"),
+        ('<TextArea name="c" toName="t"/>', "does not judge TextArea"),
         ('<Pairwise name="c" toName="t"/>', "two objects"),
     ],
 )

@@ -53,7 +53,7 @@ def _answers(items: tuple[Item, ...], form: Form) -> Iterator[tuple[str, str, st
         elif (answer := read_answer(questions[control], own)) is None:
             yield control, "", reasons.MISFIT
         elif answer:
-            accepted = own and all(item.accepted or item.suggested == answer for item in own)
+            accepted = own and (all(item.accepted for item in own) or any(item.suggested == answer for item in own))
             yield control, answer, reasons.ACCEPTED if accepted else ""
         elif own:
             yield control, "", reasons.EMPTY

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
+from crowdjury import kinds
 from crowdjury.judge.agreement import agreement
 from crowdjury.judge.people import listing_warnings
 from crowdjury.kinds.protocol import Fit
@@ -22,7 +23,7 @@ def find_warnings(ballots: Ballots, policy: Policy, answers: pd.DataFrame, fits:
         if not fit.converged:
             yield f"The fit of {fit.question.name!r} did not converge: treat it as rough."
     if not fits:
-        yield "There is no question to judge. Add a single-choice Choices control, or a Pairwise one."
+        yield f"There is no question to judge. {kinds.NO_QUESTION}"
     for name in policy.questions:
         if all(name != fit.question.name for fit in fits):
             yield f"The policy has settings for the question {name!r}, which this project lacks."

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 NAMES = ("label", "comparison")
 
+NO_QUESTION = "Add a control that crowdjury judges, such as Choices or Pairwise."
+
 
 def named(name: str) -> "Kind":
     # Imported on first use, so that the command line and the server start without SciPy and pandas.

@@ -1,6 +1,13 @@
 """One tag of a labeling config, read as Label Studio's editor reads it."""
 
+from typing import Any
 from xml.etree.ElementTree import Element
+
+from crowdjury.model.questions import Question
+
+# The keys of a result's value that mean something to the editor, besides those that end in "labels".
+_EDITOR_KEYS = {"choices", "datetime", "item_index", "number", "ranker", "rating", "selected", "sequence", "taxonomy"}
+_EDITOR_KEYS |= {"text"}
 
 
 class Control:
@@ -33,3 +40,12 @@ class Control:
             if child.tag != "choices":
                 found += [child, *child.options] if child.tag == "choice" else child.options
         return found
+
+
+def blank_value(question: Question, valid: dict[str, Any]) -> dict[str, Any]:
+    """A value that fills nothing in, for a control that has no such value of its own.
+
+    Label Studio's validation demands a `valid` one. It also takes it under the control's name, where the editor does
+    not look.
+    """
+    return {} if question.name in _EDITOR_KEYS or question.name.endswith("labels") else {question.name: valid}

@@ -52,6 +52,7 @@ class Kind(ABC):
     name: ClassVar[str]
     types: ClassVar[tuple[str, ...]]  # the tags of the controls that it reads, in lower case
     engines: ClassVar[tuple[str, ...]]
+    json_answers: ClassVar[bool] = True  # its answers are JSON, so `infer_answers` takes them
     task_columns: ClassVar[tuple[str, ...]] = ()  # its own, for tasks.csv
     worker_columns: ClassVar[tuple[str, ...]] = ()  # its own, for workers.csv
     meta_columns: ClassVar[tuple[str, ...]] = ()  # of its tasks, for a prediction's `meta`

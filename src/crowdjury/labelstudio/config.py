@@ -61,7 +61,7 @@ def _question(
     if any(parent.tag == "repeater" for parent in ancestors):
         return "it is inside a Repeater"
     if not (readers := [kind for kind in kinds.every() if control.tag in kind.types]):
-        return f"{control.element.tag} is neither Choices nor Pairwise"
+        return f"crowdjury does not judge {control.element.tag} controls"
     if control.is_on("perregion") or control.is_on("peritem"):
         return "it is asked per region or per item"
     left, right = _sides(control, named) or (None, None)
@@ -82,6 +82,7 @@ def _question(
                 since=2,
                 conditions=tuple(condition for rule in rules if (condition := _condition(rule, named))),
                 from_config=True,
+                attributes=control.attributes,
             ),
         )
         for kind in readers
@@ -115,12 +116,13 @@ def _sides(control: Control, named: dict[str, Control]) -> tuple[Shown, Shown] |
 
 
 def _warnings(control: Control) -> list[str]:
-    name = control.get("name")
+    name, attribute = control.get("name"), 'selected="true"' if control.options else "defaultValue"
     preselected = [option.stored for option in control.options if option.get("selected") == "true"]
+    preselected += [control.get("defaultvalue")] if control.get("defaultvalue") not in ("", "0") else []
     prices = [option.stored for option in control.options if not option.get("alias") and _PRICE.search(option.stored)]
     return [
         f"{name!r} starts with {choice!r} selected, so whoever submits without choosing seems to vote for it. "
-        'Remove selected="true" from the labeling config.'
+        f"Remove {attribute} from the labeling config."
         for choice in preselected
     ] + [
         f"Label Studio takes the $ in the choice {choice!r} of {name!r} for a field, and so saves other words. "

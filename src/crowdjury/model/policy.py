@@ -46,9 +46,7 @@ class QuestionPolicy(_Strict):
 
     engine: Annotated[str, BeforeValidator(engine_name)] | None = None
     kind: Annotated[str, BeforeValidator(lower_case)] | None = None  # what a plain table's answers are
-    tolerance: float | None = Field(
-        default=None, gt=0, allow_inf_nan=False
-    )  # how far off an answer still counts as right
+    tolerance: float | None = Field(default=None, gt=0, allow_inf_nan=False)  # how far off still counts as right
     label_map: dict[str, str] = {}
     left_item: str | None = None
     right_item: str | None = None

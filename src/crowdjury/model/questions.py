@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from crowdjury.model.fields import field_value, item_name, plain
@@ -58,6 +58,7 @@ class Question:
     since: int = 1  # 2 for a control that the first release did not judge
     conditions: tuple[Condition, ...] = ()  # all must hold; a follow-up that depends on a region has none
     from_config: bool = False  # so the sides and the context are all that was shown
+    attributes: dict[str, str] = field(default_factory=dict, hash=False)  # of its tag, named in lower case
 
     # Known once it has been judged.
     classes: tuple[str, ...] = ()  # the choices after `label_map`, or else those seen in the votes
@@ -77,6 +78,6 @@ class Form:
 
 def shown_value(data: Mapping[str, Any], shown: Shown) -> Any:
     """What a task shows there: a field's value, or the text that several make up."""
-    if not shown.template or all(field_value(data, field) is None for field in shown.fields):
+    if not shown.template or all(field_value(data, name) is None for name in shown.fields):
         return field_value(data, shown.field)
     return VARIABLE.sub(lambda found: item_name(field_value(data, found[1])) or "", shown.template)

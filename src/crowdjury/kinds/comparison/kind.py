@@ -15,7 +15,7 @@ from crowdjury.kinds.comparison.fit import fit_comparisons
 from crowdjury.kinds.comparison.suggestions import suggest_pairs
 from crowdjury.kinds.comparison.tables import ComparisonTables
 from crowdjury.kinds.comparison.view import ComparisonView
-from crowdjury.kinds.control import Control
+from crowdjury.kinds.control import Control, blank_value
 from crowdjury.kinds.protocol import Fit, Kind, Value
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.ballots import MISFIT, Ballots
@@ -25,25 +25,13 @@ from crowdjury.model.questions import Question
 NO_SIDE = "choice names no side"
 # A rank that moves by less than this share of its group is not written again. Among under 20 items, ranks are exact.
 RANK_TOLERANCE = 0.05
-# A value's keys that mean something to Label Studio's editor, besides those that end in "labels".
-EDITOR_KEYS = {
-    "choices",
-    "datetime",
-    "item_index",
-    "number",
-    "ranker",
-    "rating",
-    "selected",
-    "sequence",
-    "taxonomy",
-    "text",
-}
 
 
 class Comparison(Kind):
     name, types, engines = "comparison", ("pairwise",), pairs.ENGINES
     view = ComparisonView()
     tables = ComparisonTables()
+    json_answers = False
     meta_columns = ("left_rank", "right_rank", "ranked_items")
     training: ClassVar[Mapping[str, TrainingFile]] = {
         "preferences.jsonl": TrainingFile(preferences.obstacle, preferences.preferences)
@@ -67,10 +55,7 @@ class Comparison(Kind):
             return write_choice(answer)
         if answer:
             return None if answer == "tie" else [{"selected": answer}]
-        # Label Studio's validation demands `selected`, and its editor fails on any but left or right. Validation also
-        # takes a value under the control's name, where the editor does not look.
-        editor_looks = question.name in EDITOR_KEYS or question.name.endswith("labels")
-        return [{} if editor_looks else {question.name: {"selected": "none"}}]
+        return [blank_value(question, {"selected": "none"})]
 
     def submitted_to(self, question: Question) -> str:
         return question.to_name if question.type == "choices" else question.name

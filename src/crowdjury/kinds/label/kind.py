@@ -21,6 +21,7 @@ from crowdjury.model.questions import VARIABLE, Question
 
 class Label(Kind):
     name, types, engines = "label", ("choices",), labels.ENGINES
+    json_answers = False
     view = LabelView()
     tables = LabelTables()
     training: ClassVar[Mapping[str, TrainingFile]] = {

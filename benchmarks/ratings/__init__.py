@@ -1,0 +1,1 @@
+"""Benchmarks of the rating engine. docs/methods-ratings.md has the figures."""

@@ -1,0 +1,92 @@
+"""`infer_answers`: any kind's votes from Python, judged as a project's are."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from crowdjury import kinds
+from crowdjury.engines.tables import check_table
+from crowdjury.errors import UserError
+from crowdjury.judge.project import judge
+from crowdjury.model.ballots import GOLD_WORKER, Ballots
+from crowdjury.model.policy import make_policy
+from crowdjury.model.questions import Form, Question
+from crowdjury.sheets.source import answer_table
+
+_NAME = "answer"  # of the one question
+
+
+@dataclass(frozen=True)
+class AnswerResult:
+    """The verdicts, and what was learnt of the workers. Each kind adds columns of its own.
+
+    Attributes:
+        tasks: By task: `answer`; `confidence`, the probability that it is right, or within the kind's tolerance;
+            `difficulty`; `hard`; and the number of `votes`.
+        workers: By worker, most accurate first: `votes`, and `accuracy` with its 90% interval.
+    """
+
+    tasks: pd.DataFrame
+    workers: pd.DataFrame
+
+
+def infer_answers(
+    votes: pd.DataFrame,
+    kind: str,
+    gold: Mapping[Hashable, Any] | pd.Series | None = None,
+    *,
+    tolerance: float | None = None,
+) -> AnswerResult:
+    """Infer each task's answer, for a kind of question other than labels and comparisons.
+
+    Args:
+        votes: Columns `task`, `worker` and `answer`. A worker's last answer to a task counts.
+        kind: What the answers are, such as "rating". docs/python.md gives each kind's form.
+        gold: Known answers, by task. Such a task gets that answer with confidence 1.
+        tolerance: How far from the truth an answer may be and still count as right. Each kind has a default.
+
+    Raises:
+        ValueError: The kind is unknown, a column or a value is missing, or an answer is not of this kind.
+    """
+    if kind not in (known := [each.name for each in kinds.every() if each.json_answers]):
+        raise ValueError(f"unknown kind {kind!r}: choose from {', '.join(known)}")
+    check_table(votes, "votes", ["task", "worker", "answer"], "task, worker and answer")
+    own = kinds.named(kind)
+    question = Question(_NAME, kind, own.types[0])
+    known_rows = [(task, GOLD_WORKER, answer) for task, answer in (() if gold is None else gold.items())]
+    rows = [*zip(*(votes[name].tolist() for name in ("task", "worker", "answer")), strict=True), *known_rows]
+    answers = _answers(question, rows)
+    ballots = Ballots(Form((question,)), {task: {} for task in answers["task"]}, answers)
+    try:
+        judgement = judge(
+            ballots, make_policy({"experts": [GOLD_WORKER], "questions": {_NAME: {"tolerance": tolerance}}})
+        )
+    except UserError as error:
+        raise ValueError(str(error)) from None
+
+    tasks = judgement.tasks.dropna(subset="verdict").set_index("task")
+    verdicts = pd.Series(list(map(msgspec.json.decode, tasks["verdict"])), tasks.index)
+    tasks = tasks.assign(answer=verdicts).reindex(
+        columns=["answer", "confidence", "difficulty", "hard", "votes", *own.task_columns]
+    )
+    rates = ["votes", "accuracy", "accuracy_low", "accuracy_high", *own.worker_columns]
+    workers = judgement.workers.set_index("worker").reindex(columns=rates)
+    return AnswerResult(*(table.set_axis(table.index.infer_objects()) for table in (tasks, workers)))
+
+
+def _answers(question: Question, rows: list[tuple[Any, Any, Any]]) -> pd.DataFrame:
+    """Rows of task, worker and answer, in the form of `Ballots.answers`."""
+    encode = msgspec.json.Encoder(enc_hook=lambda value: np.asarray(value).tolist()).encode
+    table = pd.DataFrame(
+        [(*who, encode(answer).decode()) for *who, answer in rows], None, ["task", "worker", "cell"], object
+    )
+    read = {cell: kinds.of(question).tables.read(question, cell) for cell in table["cell"].unique()}
+    if misfits := [at for at, cell in enumerate(table["cell"]) if not read[cell]]:
+        task, _, answer = rows[misfits[0]]
+        raise ValueError(f"the answer {answer!r:.80} to task {task!r} is not of the kind {question.kind!r}")
+    who = {"task": table["task"], "worker": table["worker"], "question": _NAME}
+    return answer_table(table.index, **who, answer=table["cell"].map(read), reason="")
