@@ -16,6 +16,10 @@ from crowdjury.engines.ratings.votes import RatingVotes
 
 SPREADS = np.array([0, 0.1, 0.15, 0.22, 0.33, 0.5, 0.75, 1.1, 1.7, 2.5])
 """How far workers may differ, as a standard deviation: of offsets over the crowd's noise, and of log-variances."""
+LEAST_UNIT = 0.5
+"""In tolerances. Offsets are measured by no less than this: a very steady crowd may still have a harsh member."""
+WIDEST = 3
+"""The most that a log-variance may differ from the crowd's. Workers who always agree would drive it on for ever."""
 ALL_ALIKE = 0.8
 """The prior chance that they do not differ at all, which makes every verdict the plain mean."""
 DEGREES = np.array([1.5, 2, 3, 4, 6, 9, 14, 25, 50, 100])
@@ -67,7 +71,7 @@ def fit_ratings(votes: RatingVotes) -> RatingFit:
         trust, free = precision * calm[task], counted - weight
 
         pull, stiffness = trust * residual, trust * free
-        noise = np.sqrt(crowd_variance)
+        noise = max(np.sqrt(crowd_variance), LEAST_UNIT)
         new_offset, offset_variance = _shrink(offset, votes.by_worker(pull), votes.by_worker(stiffness), noise)
         # Only gold can show that the whole crowd is too high or too low. Each gold task counts as one observation.
         on_gold = is_gold[task] / np.maximum(checks[task], 1)
@@ -76,7 +80,7 @@ def fit_ratings(votes: RatingVotes) -> RatingFit:
         new_log_variance, _ = _shrink(log_variance, _in_logs(excess, evidence), evidence, 1.0)
         growth = (pull @ residual + PRIOR_VOTES / crowd_variance) / (checks.sum() + PRIOR_VOTES)
 
-        new_offset, new_log_variance = _centred(new_offset), _centred(new_log_variance)
+        new_offset, new_log_variance = _centred(new_offset), _centred(new_log_variance).clip(-WIDEST, WIDEST)
         steps = new_offset - offset, new_crowd_offset - crowd_offset, new_log_variance - log_variance
         if np.abs(np.hstack([steps[0] / noise, steps[1] / noise, steps[2], growth - 1])).max() < SMALLEST_STEP:
             converged = True

@@ -1,0 +1,1 @@
+"""A number on a scale: a Rating or a Number control."""
