@@ -171,8 +171,8 @@ def test_the_worker_moves_a_record_out_of_the_form_and_keeps_the_backends_passwo
 
 
 def test_the_labeling_config_has_no_question(projects):
-    project = projects.create('<View><Text name="t" value="$t"/><Rating name="stars" toName="t"/></View>', [])
-    assert "Add a single-choice Choices control, or a Pairwise one. Cannot judge stars" in failure(project)
+    project = projects.create('<View><Text name="t" value="$t"/><TextArea name="notes" toName="t"/></View>', [])
+    assert "such as Choices or Pairwise. Cannot judge notes" in failure(project)
 
 
 def test_label_studio_blocks_local_addresses_as_it_does_by_default(stack, tmp_path):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
+from crowdjury import kinds
 from crowdjury.actions.policy import describe_policy
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
@@ -41,7 +42,7 @@ def plan_connect(project: Project, backend_url: str | None = None) -> ConnectPla
     form = parse_config(project.details["label_config"])
     if not form.questions:
         reasons = "".join(f" {name}: {why}." for name, why in form.unjudged)
-        raise UserError(f"Project {project.id} has no single-choice Choices or Pairwise control to judge.{reasons}")
+        raise UserError(f"Project {project.id} has no question. {kinds.NO_QUESTION}{reasons}")
 
     tasks, wanted = project.read_tasks(), _wanted_settings(policy)
     questions = [question.name for question in form.questions]

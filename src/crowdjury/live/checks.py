@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import rq
 from redis import Redis, RedisError
 
+from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
@@ -131,7 +132,7 @@ def _config(project: dict[str, Any]) -> str:
     form = parse_config(project["label_config"])
     unjudged = "".join(f" Cannot judge {name}: {why}." for name, why in form.unjudged)
     if not form.questions:
-        raise UserError(f"It has no question. Add a single-choice Choices control, or a Pairwise one.{unjudged}")
+        raise UserError(f"It has no question. {kinds.NO_QUESTION}{unjudged}")
     judged = f"judges {', '.join(question.name for question in form.questions)}.{unjudged}"
     if form.warnings:
         raise _NoteError(" ".join([judged, *form.warnings]))
