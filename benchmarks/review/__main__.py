@@ -1,0 +1,93 @@
+"""The review's error, coverage, width and calibration, in percent. See docs/methods-review.md."""
+
+import argparse
+import zlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.command import report
+from benchmarks.review import stress
+from benchmarks.review.loop import ANSWERS, draw, infer, looks, real_error, score
+from benchmarks.review.projects import TEN, Maker, comparison_sets, label_sets
+from crowdjury.engines.review import forecast, measure_error
+
+TARGETS = np.array([0.05, 0.1, 0.15, 0.2, 0.25, 0.3])
+Run = Callable[[int], dict[str, float]]
+
+
+def one_sheet(make: Maker, seed: int) -> dict[str, float]:
+    project = make(seed)
+    before = infer(project)
+    scores = score(project, infer(project, draw(project, before, ANSWERS, seed)))
+    return {f"{name} before": score(project, before)[name] for name in ("error", "gap", "overconfidence")} | scores
+
+
+def sequential(make: Maker, seed: int) -> dict[str, float]:
+    """Also for a lead who stops as soon as the upper end is at a target, or else at the last answer."""
+    project, path = make(seed), []
+    for count, result in enumerate(looks(project, seed), 1):
+        error = measure_error(result.review)
+        path.append((error.low, real_error(project, result).mean(), error.high))
+        if count == ANSWERS // 2:
+            curve = forecast(result.review)
+    low, real, high = np.array(path).T
+    met = high <= TARGETS[:, None]
+    stop = np.where(met.any(axis=1), met.argmax(axis=1), -1)
+    held = ((low <= real) & (real <= high))[stop]
+    scores = {
+        "held at stop": held.mean(),
+        "stopped": met.any(axis=1).mean(),
+        "stopped and held": (met.any(axis=1) & held).mean(),
+        "stopped over target": (met.any(axis=1) & (real[stop] > TARGETS)).mean(),
+        "ever above": (real > high).any(),
+        "error foreseen halfway": curve.error[ANSWERS // 2],
+        "high foreseen halfway": curve.high[ANSWERS // 2],
+    }
+    return score(project, result) | {name: 100 * float(value) for name, value in scores.items()}
+
+
+def table(runs: dict[str, Run], count: int) -> pd.DataFrame:
+    """Means over `count` runs. No two sets share a seed."""
+    means = pd.DataFrame(
+        {
+            name: pd.DataFrame([run(zlib.crc32(f"{name} {number}".encode())) for number in range(count)]).mean()
+            for name, run in runs.items()
+        }
+    ).T
+    means.loc["mean"] = means.loc[list(TEN)].mean() if "barzan" in runs else means.mean()
+    return means.round(2)
+
+
+def main() -> None:
+    parts = {
+        "sheet": (40, lambda data: {name: partial(one_sheet, make) for name, make in label_sets(data).items()}),
+        "sequential": (10, lambda data: {name: partial(sequential, make) for name, make in label_sets(data).items()}),
+        "pairs": (30, lambda data: {name: partial(one_sheet, make) for name, make in comparison_sets(data).items()}),
+        "stress": (40, lambda _: {name: partial(_stressed, case) for name, case in stress.CASES.items()}),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="the folder of public vote sets")
+    parser.add_argument("--out", type=Path, required=True, help="the folder for tables")
+    parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
+    parser.add_argument("--runs", type=int, help="for each set, in place of each part's own number")
+    flags = parser.parse_args()
+    flags.out.mkdir(parents=True, exist_ok=True)
+    with threadpool_limits(1):
+        for name in flags.only:
+            count, runs = flags.runs or parts[name][0], parts[name][1](flags.data)
+            if runs:
+                title = f"{name}: {count} runs each; barzan is in no mean"
+                report(table(runs, count), title, flags.out / f"review-{name}.csv")
+
+
+def _stressed(case: Callable, seed: int) -> dict[str, float]:
+    return score(*case(seed))
+
+
+if __name__ == "__main__":
+    main()
