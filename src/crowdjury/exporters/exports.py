@@ -1,6 +1,7 @@
 """Every file that a judgement can be taken away as, for the commands and for the dashboard's downloads."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
@@ -9,8 +10,10 @@ import msgspec
 from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.exporters import import_file, tables
-from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile
+from crowdjury.judge.review import measure
+from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile, thin_classes
 from crowdjury.model.judgement import Judgement
+from crowdjury.model.review import Error
 
 __all__ = ["EXPORTS", "FORMAT", "MANIFEST", "ExportOptions", "applicable", "export_all", "export_bytes"]
 
@@ -53,6 +56,28 @@ def export_all(judgement: Judgement, options: ExportOptions = _DEFAULTS) -> dict
     return files | {MANIFEST: _manifest(judgement, options, selections)}
 
 
+def file_error(judgement: Judgement, name: str, options: ExportOptions, selection: Selection | None = None) -> Error:
+    """The error of exactly the verdicts in a training file. `selection` spares choosing them again."""
+    select = _TRAINING[name].select
+    return measure(
+        judgement, lambda each: (selection if selection and each is judgement else select(each, options)).rows
+    )
+
+
+def _notes(judgement: Judgement, selections: Mapping[str, Selection]) -> Iterator[str]:
+    thin: dict[str, list[str]] = {}
+    for name, selection in selections.items():
+        yield from selection.notes
+        for note in thin_classes(judgement, selection.rows):
+            thin.setdefault(note, []).append(name)
+    yield from (f"In {' and '.join(names)}, {note}" for note, names in thin.items())
+
+
+def _figures(error: Error) -> dict[str, Any]:
+    """What is only claimed gets no estimate and no interval, so that nobody can take it for a measurement."""
+    return asdict(error) | ({} if error.measured else dict.fromkeys(["estimate", "low", "high"]))
+
+
 def _obstacles(judgement: Judgement) -> dict[str, str]:
     return {name: why for name, export in _TRAINING.items() if (why := export.obstacle(judgement))}
 
@@ -89,7 +114,7 @@ def _shape(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
 
 
 def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[str, Selection]) -> bytes:
-    answers = judgement.answers
+    answers, review = judgement.answers, judgement.review
     manifest: dict[str, Any] = {
         "format": FORMAT,
         "crowdjury": version("crowdjury"),
@@ -100,10 +125,23 @@ def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[
         "gold": int(answers["gold"].sum()),
         "set_aside": {reason: int(count) for reason, count in sorted(judgement.set_aside.items())},
         "unjudged": dict(judgement.unjudged),
-        "warnings": [*judgement.warnings, *(note for selection in selections.values() for note in selection.notes)],
+        "warnings": [*judgement.warnings, *_notes(judgement, selections)],
         "files": {
-            name: {"rows": len(selection.records), "left_out": dict(sorted(selection.left_out.items()))}
+            name: {
+                "rows": len(selection.records),
+                "left_out": dict(sorted(selection.left_out.items())),
+                "error": _figures(file_error(judgement, name, options, selection)),
+            }
             for name, selection in selections.items()
+        },
+        "review": {
+            "answered": review.answered,
+            "skipped": review.skipped,
+            "corrected": review.corrected,
+            "error": _figures(review.error),
+            "by_class": [{"question": name, "class": each, **_figures(error)} for name, each, error in review.by_class],
+            "target_met": review.target_met,
+            "reviews_needed": review.reviews_needed,
         },
         "not_written": _obstacles(judgement),
     }

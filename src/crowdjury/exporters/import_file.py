@@ -21,9 +21,13 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
     if not options.include_unsettled:
         judged = judged[~judged["in_doubt"]]
     results: dict[Id, list[dict[str, Any]]] = {}
-    for task, name, label in zip(judged["task"], judged["question"], judged["label"], strict=True):
+    shown = []
+    for row, task, name, label in judged[["task", "question", "label"]].itertuples():
         if (items := result_items(questions[name], label)) is not None:
             results.setdefault(task, []).extend(items)
+            shown.append(row)
+    judged = judged.loc[shown]
+    unchecked = set(judged.loc[~judged["gold"], "task"])
 
     statuses = judgement.statuses
     reasons = why_left_out(statuses["confidence"], statuses["status"], options).tolist()
@@ -35,9 +39,13 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
         records.append(
             {
                 "data": judgement.data[task] or {"task": task},
-                "meta": {"crowdjury": {"task": task, "confidence": confidence}},
+                "meta": {
+                    "crowdjury": {"task": task, "confidence": confidence, "expert_checked": task not in unchecked}
+                },
                 # An import that does not say otherwise flags its annotations as ground truth.
                 "annotations": [{"result": results[task], "ground_truth": False}],
             }
         )
-    return Selection(records, left_out)
+    return Selection(
+        records, left_out, judged.index[judged["task"].isin([each["meta"]["crowdjury"]["task"] for each in records])]
+    )

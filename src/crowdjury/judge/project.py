@@ -1,6 +1,6 @@
 """Judge a whole project: answers -> votes -> each question's kind -> triage."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +9,13 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.judge import audit as auditing
+from crowdjury.judge.probabilities import with_confidence
+from crowdjury.judge.review import summarise_review, take_review, without_answers
 from crowdjury.judge.statuses import Context, assign_statuses
 from crowdjury.judge.votes import sort_answers
 from crowdjury.judge.warnings import find_warnings
 from crowdjury.kinds.protocol import Fit
-from crowdjury.model.ballots import DRAFT, GOLD_WORKER, SKIPPED, Ballots
+from crowdjury.model.ballots import DRAFT, NO_PERSON, REVIEW_WORKER, SKIPPED, Ballots
 from crowdjury.model.judgement import PAIR_COLUMNS, RANKING_COLUMNS, TASK_TYPES, WORKER_COLUMNS, Judgement
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
@@ -29,13 +31,23 @@ def judge(
     fits = [_fit(question, policy, answers, ballots) for question in asked]
     questions = tuple(fit.question for fit in fits)
 
-    gold = answers[answers["gold"]]
-    audit = auditing.measure(claims, gold, ballots.data, questions)
-    tasks = _stack([_task_table(ballots, fit, gold, audit.caution) for fit in fits], TASK_TYPES).astype(TASK_TYPES)
-    spent = answers.loc[(answers["reason"] != SKIPPED) & (answers["worker"] != GOLD_WORKER), "annotation"].nunique()
-    tasks[["status", "in_doubt"]], statuses = assign_statuses(
-        tasks, answers, ballots, questions, policy, context or Context(), spent
-    )
+    audit = auditing.measure(claims, answers[answers["gold"]], ballots.data, questions)
+
+    def refit(hidden: Sequence[Hashable]) -> pd.DataFrame:
+        rest = answers[~((answers["worker"] == REVIEW_WORKER) & answers["task"].isin(hidden))].copy()
+        return _tasks(ballots, [_fit(question, policy, rest, ballots) for question in asked], rest, audit.caution)
+
+    tasks, draws = take_review(_tasks(ballots, fits, answers, audit.caution), answers, ballots, questions, refit)
+    review = summarise_review(tasks, answers, questions, draws, policy)
+    spent = answers.loc[(answers["reason"] != SKIPPED) & ~answers["worker"].isin(NO_PERSON), "annotation"].nunique()
+
+    def triage(table: pd.DataFrame, known: Context) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return assign_statuses(table, answers, ballots, questions, policy, known, spent, review.target_met)
+
+    context = context or Context()
+    own, statuses = triage(tasks, context)
+    blind = triage(without_answers(tasks, questions, draws), replace(context, earlier={}))[0] if draws else own
+    tasks = tasks.assign(**own, **blind.add_prefix("blind_"))
     set_aside = answers.loc[answers["reason"] != "", "reason"].value_counts().to_dict()
     return Judgement(
         policy=policy,
@@ -48,7 +60,7 @@ def judge(
         pairs=_stack([fit.pairs.assign(question=fit.question.name) for fit in fits], PAIR_COLUMNS),
         answers=answers,
         probabilities={
-            fit.question.name: _tempered(fit.probabilities, gold[gold["question"] == fit.question.name], audit.caution)
+            fit.question.name: _corrected(fit.probabilities, tasks[tasks["question"] == fit.question.name])
             for fit in fits
             if fit.probabilities is not None
         },
@@ -59,6 +71,7 @@ def judge(
         data=ballots.data,
         names=ballots.names,
         anonymous=ballots.anonymous,
+        review=review,
     )
 
 
@@ -76,6 +89,11 @@ def _fit(question: Question, policy: Policy, answers: pd.DataFrame, ballots: Bal
     return fit
 
 
+def _tasks(ballots: Ballots, fits: Sequence[Fit], answers: pd.DataFrame, caution: float) -> pd.DataFrame:
+    gold = answers[answers["gold"]]
+    return _stack([_task_table(ballots, fit, gold, caution) for fit in fits], TASK_TYPES).astype(TASK_TYPES)
+
+
 def _task_table(ballots: Ballots, fit: Fit, gold: pd.DataFrame, caution: float) -> pd.DataFrame:
     table = fit.tasks.reindex(pd.Index(list(ballots.data), dtype=object, name="task"))
     is_gold = table.index.isin(gold.loc[gold["question"] == fit.question.name, "task"])
@@ -90,17 +108,9 @@ def _task_table(ballots: Ballots, fit: Fit, gold: pd.DataFrame, caution: float) 
     ).reset_index()
 
 
-def _tempered(probabilities: pd.DataFrame, gold: pd.DataFrame, caution: float) -> pd.DataFrame:
-    """Lower each task's top probability as its confidence was, and hand the rest to the other classes."""
-    if caution == 1 or probabilities.empty or probabilities.shape[1] < 2:
-        return probabilities
-    values = probabilities.to_numpy(float)
-    is_top = np.arange(values.shape[1]) == values.argmax(axis=1)[:, None]
-    top = auditing.temper(values.max(axis=1), caution)[:, None]
-    rest = np.where(is_top, 0, values + 1e-12)
-    tempered = np.where(is_top, top, (1 - top) * rest / rest.sum(axis=1, keepdims=True))
-    is_gold = probabilities.index.isin(gold["task"])
-    return pd.DataFrame(np.where(is_gold[:, None], values, tempered), probabilities.index, probabilities.columns)
+def _corrected(probabilities: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame:
+    moved = tasks[~tasks["gold"] & (tasks["confidence"] - tasks["untempered"]).abs().gt(0)]
+    return with_confidence(probabilities, moved.set_index("task")["confidence"]) if len(moved) else probabilities
 
 
 def _keyed(fit: Fit, table: pd.DataFrame, key: str) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED
 from crowdjury.model.tasks import Id
-from crowdjury.triage.status import neediest, triage, within_budget
+from crowdjury.triage.status import REOPEN_FACTOR, neediest, triage, within_budget
 
 
 class Earlier(NamedTuple):
@@ -44,8 +44,12 @@ def assign_statuses(
     policy: Policy,
     context: Context,
     spent: int,
+    target_met: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`status` and `in_doubt` for each row of `tasks`, and the table of statuses by task."""
+    """`status` and `in_doubt` for each row of `tasks`, and the table of statuses by task.
+
+    Once the measured error has met `target_error`, every verdict is good enough.
+    """
     everyone = answers.loc[~answers["gold"], "worker"].unique() if context.pool is None else context.pool
     pool = set(everyone) - find_people(ballots, (*policy.experts, *policy.exclude_annotators))
     # Until the first person turns up we cannot know that nobody will.
@@ -56,9 +60,12 @@ def assign_statuses(
     given_up = (available == 1) & tasks["task"].isin(context.stalled) & (tasks["votes"] > 0)
     by_task, passive = tasks.groupby("task", sort=False), tasks["question"].isin(context.passive)
     voters, unanimous = _support(tasks, answers, questions)
-    evidence = tasks[["confidence", "difficulty", "gold"]].assign(
+    # That everybody agrees is no comfort where the expert has found such verdicts wrong.
+    contradicted = 1 - tasks["confidence"] > REOPEN_FACTOR * (1 - tasks["untempered"])
+    evidence = tasks[["confidence", "difficulty"]].assign(
         votes=voters,
-        unanimous=unanimous & ~given_up,
+        gold=tasks["gold"] | (target_met & tasks["verdict"].notna()),
+        unanimous=unanimous & ~given_up & ~contradicted,
         asked=tasks["votes"].mask(passive, 0).groupby(tasks["task"], sort=False).transform("max"),
         available=available.astype(int).mask(given_up, 0),
         before=_before(tasks, questions, context.earlier),
@@ -66,7 +73,7 @@ def assign_statuses(
     needs = triage(evidence, policy, team)
 
     # A follow-up question, or one that everybody passes over, must not hold its task open.
-    answered = (by_task["votes"].transform("max") >= policy.min_votes) | by_task["gold"].transform("any")
+    answered = (by_task["votes"].transform("max") >= policy.min_votes) | by_task["gold"].transform("any") | target_met
     passed_over = answered & (tasks["votes"] == 0) & ~tasks["gold"]
     follow_ups = [question.name for question in questions if question.conditional]
     idle = passed_over | passive | (tasks["question"].isin(follow_ups) & (len(follow_ups) < len(questions)))

@@ -4,7 +4,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.judge.people import find_people
-from crowdjury.model.ballots import ACCEPTED, EXCLUDED, REJECTED, REPEATED, SKIPPED, Ballots
+from crowdjury.model.ballots import ACCEPTED, EXCLUDED, NO_PERSON, REJECTED, REPEATED, SKIPPED, Ballots
 from crowdjury.model.policy import Policy
 
 
@@ -31,7 +31,7 @@ def sort_answers(ballots: Ballots, policy: Policy) -> pd.DataFrame:
 
     excluded = answers["worker"].isin(find_people(ballots, policy.exclude_annotators))
     answers.loc[excluded & (answers["reason"] != SKIPPED), "reason"] = EXCLUDED
-    expert = answers["worker"].isin(experts)
+    expert = answers["worker"].isin([*experts, *NO_PERSON])
     if policy.use_ground_truth:
         expert |= _marked_ground_truth(answers)
     answers.loc[expert & (answers["reason"] == ACCEPTED), "reason"] = ""

@@ -1,7 +1,7 @@
 """Choose the verdicts that are good enough to train on, and count the rest by reason."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,6 +18,9 @@ UNSETTLED = "not settled"
 DOUBTFUL = "under the confidence threshold"
 TIE = "tie"
 NOT_ASKED = "a follow-up that the verdict does not lead to"
+
+# A class is under-represented if the share of it that reaches a file is under this much of another class's.
+THIN, FEWEST_OF_A_CLASS = 0.75, 10
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class ExportOptions:
 class Selection:
     records: list[dict[str, Any]]
     left_out: Counter[str]
+    rows: pd.Index  # of `judgement.tasks`: the verdicts that the records hold
     notes: tuple[str, ...] = ()
 
 
@@ -53,6 +57,24 @@ def select(
     why = why_left_out(tasks["confidence"].where(tasks["verdict"].notna()), status, options)
     why = np.where(not_asked(judgement)[tasks.index], NOT_ASKED, why)
     return tasks[why == ""], Counter(why[why != ""].tolist())
+
+
+def thin_classes(judgement: Judgement, rows: pd.Index) -> Iterator[str]:
+    """Doubt is seldom spread evenly, so a set of sure verdicts may hold too few of some class."""
+    tasks = judgement.tasks
+    for question in judgement.questions:
+        own = tasks[(tasks["question"] == question.name) & tasks["verdict"].isin(question.classes)]
+        kept = pd.Series(own.index.isin(rows), own["verdict"]).groupby(level=0).agg(["mean", "size"])
+        kept = kept[kept["size"] >= FEWEST_OF_A_CLASS].sort_values("mean", kind="stable")
+        if kept.empty or not own.index.isin(rows).any():
+            continue
+        (thin, low, few), (full, high, many) = kept.iloc[[0, -1]].itertuples()
+        beyond_chance = high - low > 2 * np.sqrt(low * (1 - low) / few + high * (1 - high) / many)
+        if low < THIN * high and beyond_chance:
+            yield (
+                f"{thin!r} is under-represented: {low:.0%} of its verdicts on {question.name!r} are in the file, "
+                f"against {high:.0%} for {full!r}. Review more tasks, or include the unsettled ones."
+            )
 
 
 def not_asked(judgement: Judgement) -> pd.Series:

@@ -22,6 +22,9 @@ EXCLUDED = "excluded annotator"
 REJECTED = "rejected in review"
 
 GOLD_WORKER = "(gold file)"  # the author of the answers that a --gold file brings
+REVIEW_WORKER = "(review)"  # the same for a review
+NO_PERSON = (GOLD_WORKER, REVIEW_WORKER)  # their answers are gold, and cost no votes
+CANNOT_TELL = ("?", "cannot tell", "skip")  # what an expert writes in a review sheet to skip a task
 
 # The columns of `Ballots.answers`.
 ANSWER_TYPES: dict[str, type] = {
@@ -55,3 +58,4 @@ class Ballots:
     notes: tuple[str, ...] = ()  # what the reader wants the user to know
     repeats_count: bool = False  # each task is a pair of items, and every vote on it counts, even a worker's repeats
     anonymous: bool = False  # the file names no annotators, so the workers are stand-ins that say nothing of people
+    review: pd.DataFrame | None = None  # every task that a review has drawn: task, draw, done

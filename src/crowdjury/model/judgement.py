@@ -1,13 +1,14 @@
 """The outcome of judging a project."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
+from crowdjury.model.review import Review
 from crowdjury.model.tasks import Id
 
 # The columns of `Judgement.tasks`. Each kind may add its own.
@@ -17,7 +18,7 @@ TASK_TYPES: dict[str, Any] = {
     "verdict": object,  # a value, to be compared with the votes' values; missing without votes
     "label": object,  # the answer that shows the verdict in the control
     "confidence": float,
-    "untempered": float,  # the confidence before an audit lowered it
+    "untempered": float,  # the confidence before an audit or a review corrected it
     "difficulty": float,
     "hard": "boolean",
     "votes": int,
@@ -26,6 +27,14 @@ TASK_TYPES: dict[str, Any] = {
     "in_doubt": bool,  # such a question's verdict would not have settled by itself
     "unit": int,  # tasks that share a verdict have one number, under the number of tasks
     "mirrored": bool,  # it shows the sides of its unit's first task the other way round
+    # For the review, as judge/review.py explains.
+    "blind_verdict": object,
+    "blind_confidence": float,  # before the review corrected it
+    "blind_status": object,
+    "blind_in_doubt": bool,
+    "wrong": float,  # 1 if an expert's answer contradicts the blind verdict, 0 if it agrees; else missing
+    "unstable": float,  # the share of the blind fits that gave another verdict
+    "arrived": float,  # when the task got its first answer; 0 until there is a review
     # Where a question sets items against each other.
     **dict.fromkeys(["left", "right", "winner", "side", "group"], object),
     **dict.fromkeys(["left_rank", "right_rank", "ranked_items"], "Int64"),
@@ -81,3 +90,4 @@ class Judgement:
     data: Mapping[Id, Mapping[str, Any]]
     names: Mapping[Id, str]
     anonymous: bool = False  # nobody is named, so `workers` is empty
+    review: Review = field(default_factory=Review)

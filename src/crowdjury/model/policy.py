@@ -68,6 +68,10 @@ class Policy(_Strict):
     max_votes: int = Field(7, ge=1, le=1000, description="a whole number from min_votes to 1000")
     confidence: float = Field(0.9, ge=0.5, lt=1, description="a probability from 0.5 to just under 1, such as 0.9")
     budget: int | None = Field(None, ge=0, description="the most votes that the whole project may take, 0 or more")
+    target_error: float | None = Field(
+        None, gt=0, lt=0.5, description="the share of all verdicts that may be wrong, under 0.5, such as 0.05"
+    )
+    reviews: int | None = Field(None, ge=0, description="the most answers to ask of the expert, 0 or more")
     reopen: bool = Field(True, description="true or false")  # has no effect until the project is connected
     experts: People = Field((), description="a list of emails or user ids")
     use_ground_truth: bool = Field(True, description="true or false")
@@ -83,6 +87,11 @@ class Policy(_Strict):
         if both := {*map(str.casefold, self.experts)} & {*map(str.casefold, self.exclude_annotators)}:
             raise ValueError(f"{min(both)!r} is under both experts and exclude_annotators; keep one")
         return self
+
+    @property
+    def settles_at(self) -> float:
+        """The confidence that settles a task. Under `target_error`, no task may be more doubtful than the whole."""
+        return max(self.confidence, 1 - (self.target_error or 1))
 
     def question(self, name: str) -> QuestionPolicy:
         return self.questions.get(name, QuestionPolicy())

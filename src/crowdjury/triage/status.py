@@ -32,14 +32,14 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
     error = np.clip(np.nan_to_num(evidence["difficulty"].to_numpy(float), nan=TYPICAL_ERROR), 0.05, 0.4)
     room = np.maximum(np.minimum(policy.max_votes - evidence["asked"].to_numpy(int), available), 0)
 
-    target = np.where(before == SETTLED, 1 - REOPEN_FACTOR * (1 - policy.confidence), policy.confidence)
+    target = np.where(before == SETTLED, 1 - REOPEN_FACTOR * (1 - policy.settles_at), policy.settles_at)
     # A team smaller than min_votes does what it can, but one person alone is no consensus.
     quorum = min(policy.min_votes, max(team, 2))
     all_agree = (available == 0) & evidence["unanimous"].to_numpy(bool)
     settled = evidence["gold"].to_numpy(bool) | ((votes >= quorum) & ((confidence >= target) | all_agree))
 
     collecting = votes < policy.min_votes
-    settles = sum(_chances_to_pass(policy.confidence, confidence, error, room))
+    settles = sum(_chances_to_pass(policy.settles_at, confidence, error, room))
     improves = _chances_to_pass(0.5, confidence, error, room)[0] - confidence
     patience = np.where(before == NEEDS_EXPERT, 2, 1)
     hopeless = ~collecting & (settles < patience * HOPELESS) & (improves < patience * NEGLIGIBLE)
@@ -84,7 +84,7 @@ def expected_votes(statuses: pd.DataFrame, policy: Policy) -> int:
     """
     tasks = statuses[statuses["status"].isin([COLLECTING, NEEDS_VOTES])]
     votes = tasks["votes"].to_numpy(float)
-    gap = logit(policy.confidence) - logit(np.clip(tasks["confidence"].fillna(0.5).to_numpy(float), 0.5, 1 - 1e-9))
+    gap = logit(policy.settles_at) - logit(np.clip(tasks["confidence"].fillna(0.5).to_numpy(float), 0.5, 1 - 1e-9))
     steps = np.maximum(gap / ((1 - 2 * TYPICAL_ERROR) * logit(1 - TYPICAL_ERROR)), 1)
     return round(np.clip(steps, policy.min_votes - votes, policy.max_votes - votes).sum())
 

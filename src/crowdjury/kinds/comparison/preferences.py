@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from crowdjury.kinds.comparison.chats import Chat, conversational, text_or_chat
 from crowdjury.kinds.comparison.prompts import prompt_fields, sides_are_names
 from crowdjury.kinds.training import TIE, ExportOptions, Selection, select
@@ -29,6 +31,7 @@ class _Verdict(NamedTuple):
     confidence: float
     votes: int
     task: Any
+    row: int
     tie: bool
     prompt: list[str | Chat]
     chosen: str | Chat
@@ -49,7 +52,7 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
         left_out[reason] += len(judgement.data)
     pairs: dict[tuple[str, str | None, frozenset[str | None]], list[_Verdict]] = {}
     columns = [tasks[name].tolist() for name in ("task", "question", "verdict", "gold", "confidence", "votes")]
-    for task, name, verdict, gold, confidence, votes in zip(*columns, strict=True):
+    for row, task, name, verdict, gold, confidence, votes in zip(tasks.index, *columns, strict=True):
         question, data = questions[name], judgement.data[task]
         sides = [text_or_chat(shown_value(data, side)) for side in (question.left, question.right) if side]
         prompt = [part for field in prompts[name] if _filled(part := text_or_chat(field_value(data, field)))]
@@ -57,7 +60,7 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
             left_out[why] += 1
             continue
         chosen, rejected = reversed(sides) if verdict == "right" else sides
-        found = _Verdict(gold, confidence, votes, task, verdict == "tie", prompt, chosen, rejected)
+        found = _Verdict(gold, confidence, votes, task, row, verdict == "tie", prompt, chosen, rejected)
         pairs.setdefault((name, item_name(prompt), frozenset(map(item_name, sides))), []).append(found)
 
     kept = [(name, best, alike) for (name, _, _), alike in pairs.items() if (best := _merge(alike, left_out))]
@@ -66,7 +69,7 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
     records = [
         (conversational(best.prompt, best.chosen, best.rejected) if chats else _as_text(best))
         | {"confidence": best.confidence, "votes": sum(each.votes for each in alike)}
-        | {"task": best.task, "question": name}
+        | {"task": best.task, "question": name, "expert_checked": best.gold}
         for name, best, alike in kept
     ]
     notes = [f"preferences.jsonl has no rows for {name!r}: {_NOTES[why]}" for name, why in unfit.items()]
@@ -76,7 +79,7 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
         "pass --column prompt=FIELD to `infer`, or show it in the labeling config."
         for name in dict.fromkeys(record["question"] for record in records if record["prompt"] in blank)
     ]
-    return Selection(records, left_out, tuple(notes))
+    return Selection(records, left_out, pd.Index([best.row for _, best, _ in kept]), tuple(notes))
 
 
 def _questions(judgement: Judgement) -> dict[str, Question]:

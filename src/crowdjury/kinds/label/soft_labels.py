@@ -19,7 +19,7 @@ def soft_labels(judgement: Judgement, options: ExportOptions) -> Selection:
     records = []
     for question, table in judgement.probabilities.items():
         rows, classes = tasks[tasks["question"] == question], list(map(str, table.columns))
-        columns = [rows[name].tolist() for name in ("task", "label", "confidence", "votes", "status")]
+        columns = [rows[name].tolist() for name in ("task", "label", "confidence", "votes", "status", "gold")]
         chances = table.reindex(rows["task"]).to_numpy(float).tolist()
         records += [
             {
@@ -30,12 +30,13 @@ def soft_labels(judgement: Judgement, options: ExportOptions) -> Selection:
                 "probabilities": dict(zip(classes, chance, strict=True)),
                 "votes": votes,
                 "status": status,
+                "expert_checked": gold,
                 "data": judgement.data[task],
             }
-            for task, label, confidence, votes, status, chance in zip(*columns, chances, strict=True)
+            for task, label, confidence, votes, status, gold, chance in zip(*columns, chances, strict=True)
         ]
     notes = (_contradictions(question, records) for question in judgement.questions)
-    return Selection(records, left_out, tuple(filter(None, notes)))
+    return Selection(records, left_out, tasks.index, tuple(filter(None, notes)))
 
 
 def _contradictions(question: Question, records: list[dict[str, Any]]) -> str | None:

@@ -1,0 +1,180 @@
+"""An expert's blind review: take its answers as gold, correct confidence by them, and measure the error.
+
+A reviewed task's verdict is the expert's, so it says nothing about our error. What does is its *blind* verdict: the
+one from a fit that did not see the expert's answer. `Judgement.tasks` has that in the columns named `blind_`.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+import pandas as pd
+
+from crowdjury import kinds
+from crowdjury.engines import review as maths
+from crowdjury.errors import UserError
+from crowdjury.model.ballots import REVIEW_WORKER, Ballots
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import Policy
+from crowdjury.model.questions import Question
+from crowdjury.model.review import Draw, Error, Outlook, Review
+from crowdjury.model.statuses import SETTLED
+
+OUTLOOK_POINTS = 40
+MOST_CLASSES = 30  # whose error is measured apart
+
+Refit = Callable[[Sequence[Hashable]], pd.DataFrame]
+"""The table of tasks again, from a fit without the review's answers to the given tasks."""
+
+
+def add_review(ballots: Ballots, draws: pd.DataFrame, answers: pd.DataFrame) -> Ballots:
+    """`draws` has task, draw and done. `answers` are the expert's, in the form of `Ballots.answers`."""
+    answers = answers[answers["task"].isin(ballots.data) & (answers["reason"] == "")]
+    last = ballots.answers["annotation"].to_numpy().max(initial=0)
+    added = answers.assign(worker=REVIEW_WORKER, annotation=answers["annotation"] + last, editor=None, flagged=False)
+    added = added.sort_values("annotation").drop_duplicates(["task", "question"], keep="last")
+    every = pd.concat([ballots.answers, added.astype(ballots.answers.dtypes)], ignore_index=True)
+    return replace(ballots, answers=every, review=draws[["task", "draw", "done"]])
+
+
+def next_reviews(judgement: Judgement, size: int, seed: int = 0, queued: bool = True) -> pd.DataFrame:
+    """The next tasks to ask the expert, in order: task and draw. With `queued`, those not yet done still wait."""
+    answers = judgement.answers
+    voters = answers.loc[(answers["reason"] == "") & ~answers["gold"], ["task", "worker"]].drop_duplicates()
+    tasks = judgement.tasks.assign(arrived=_arrivals(judgement.tasks, answers))
+    state, _ = _assess(tasks, judgement.questions, judgement.review.draws)
+    return maths.plan_review(state, size, seed=seed, voters=voters, queued=queued)
+
+
+def take_review(
+    tasks: pd.DataFrame, answers: pd.DataFrame, ballots: Ballots, questions: Sequence[Question], refit: Refit
+) -> tuple[pd.DataFrame, tuple[Draw, ...]]:
+    """The table of tasks with its blind columns and with confidence corrected, and the draws."""
+    tasks = tasks.assign(
+        blind_verdict=tasks["verdict"],
+        blind_confidence=tasks["confidence"],
+        wrong=np.where(tasks["gold"], 0.0, np.nan),
+        unstable=0.0,
+        arrived=0.0,
+    )
+    if ballots.review is None or ballots.review.empty:
+        return tasks, ()
+    draws = tuple(map(Draw._make, zip(*(ballots.review[name].tolist() for name in Draw._fields), strict=True)))
+
+    def compared(table: pd.DataFrame) -> pd.DataFrame:
+        """A fit's verdicts, each beside the expert's where there is one."""
+        wrong = pd.Series(np.nan, table.index)
+        for question in questions:
+            rows = (tasks["question"] == question.name) & tasks["gold"] & table["verdict"].notna()
+            wrong[rows] = 1.0 - kinds.of(question).agree(question, table["verdict"][rows], tasks["verdict"][rows])
+        label = _classes(table, "verdict", questions)
+        return table[["task", "verdict", "confidence"]].assign(wrong=wrong, label=label).dropna(subset="verdict")
+
+    try:
+        blind = maths.cross_fit(compared(tasks), ballots.review, lambda hidden: compared(refit(hidden)))
+    except ValueError as error:
+        raise UserError(f"The review cannot be read: {error}.") from None
+    blind = blind.reindex(tasks.index)
+    tasks = tasks.assign(
+        blind_verdict=blind["verdict"].astype(object),
+        blind_confidence=blind["confidence"],
+        wrong=blind["wrong"],
+        unstable=blind["unstable"],
+        arrived=_arrivals(tasks, answers),
+    )
+    state, rows = _assess(tasks, questions, draws)
+    tasks.loc[rows[~state.checked], "confidence"] = state.confidence[~state.checked]
+    return tasks, draws
+
+
+def without_answers(tasks: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw]) -> pd.DataFrame:
+    """The table of tasks as it would be if the expert had answered none of them, yet we had learnt the same."""
+    state, rows = _assess(tasks, questions, draws)
+    hidden = rows[state.checked & state.reached]
+    tasks = tasks.copy()
+    tasks.loc[hidden, "verdict"] = tasks.loc[hidden, "blind_verdict"]
+    tasks.loc[hidden, "untempered"] = tasks.loc[hidden, "blind_confidence"]
+    tasks.loc[hidden, "confidence"] = state.confidence[state.checked & state.reached]
+    tasks.loc[hidden, "gold"] = False
+    return tasks
+
+
+def summarise_review(
+    tasks: pd.DataFrame, answers: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw], policy: Policy
+) -> Review:
+    state, rows = _assess(tasks, questions, draws)
+    if rows.empty:
+        return Review(tuple(draws), waiting=tuple(draw.task for draw in draws if not draw.done))
+    given = answers[(answers["worker"] == REVIEW_WORKER) & answers["gold"]]
+    answered, done = set(given["task"]), {draw.task for draw in draws if draw.done}
+    error = as_error(maths.measure_error(state, rows=int(tasks["verdict"].notna().sum())))
+    forecast, target = maths.forecast(state), policy.target_error
+    steps = np.unique(np.geomspace(1, len(forecast.error), OUTLOOK_POINTS).round().astype(int)) - 1
+    complete = tasks["verdict"].notna().groupby(tasks["task"], sort=False).any().all()
+    return Review(
+        draws=tuple(draws),
+        answered=len(answered),
+        skipped=len(done - answered),
+        corrected=tasks.loc[tasks["wrong"] > 0, "task"].nunique(),
+        waiting=tuple(dict.fromkeys(draw.task for draw in draws if draw.task not in done)),
+        error=error,
+        by_class=_by_class(state, tasks, rows, questions) if error.measured else (),
+        outlook=tuple(Outlook(int(n), float(forecast.error[n]), float(forecast.high[n])) for n in steps),
+        target_met=bool(target is not None and complete and error.measured and error.high <= target),
+        reviews_needed=None if target is None else forecast.reviews_for(target),
+        seconds=float(given["seconds"].median()) if given["seconds"].notna().any() else None,
+    )
+
+
+def measure(judgement: Judgement, choose: Callable[[Judgement], pd.Index]) -> Error:
+    """The error of the rows of `judgement.tasks` that `choose` gives, such as those of a training file."""
+    tasks, chosen = judgement.tasks, choose(judgement)
+    state, rows = _assess(tasks, judgement.questions, judgement.review.draws)
+    among, reviewed = rows.isin(chosen), state.checked & state.reached
+    if reviewed.any():  # an answer settles its task, so ask which of them the set would have held anyway
+        blind = without_answers(tasks, judgement.questions, judgement.review.draws)
+        blind = blind.assign(status=blind["blind_status"], in_doubt=blind["blind_in_doubt"])
+        by_task = blind.assign(settled=blind["status"] == SETTLED).groupby("task", sort=False)
+        statuses = judgement.statuses.assign(
+            status=by_task["settled"].all().map({True: SETTLED, False: ""}), confidence=by_task["confidence"].min()
+        )
+        among = np.where(reviewed, rows.isin(choose(replace(judgement, tasks=blind, statuses=statuses))), among)
+    return as_error(maths.measure_error(state, among, len(chosen))) if len(chosen) else Error()
+
+
+def _assess(tasks: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw]) -> tuple[maths.Review, pd.Index]:
+    """The review's state, which has an entry for each of these rows of `tasks`: those with a blind verdict."""
+    own = tasks[tasks["blind_confidence"].notna()]
+    verdicts = own[["task", "question", "wrong", "unstable", "arrived"]].assign(
+        confidence=own["blind_confidence"].clip(0, 1), label=_classes(own, "blind_verdict", questions)
+    )
+    return maths.assess(verdicts, pd.DataFrame(draws, columns=list(Draw._fields), dtype=object)), own.index
+
+
+def _classes(tasks: pd.DataFrame, column: str, questions: Sequence[Question]) -> pd.Series:
+    """The verdicts that are one of a few values, which must match exactly. The rest are blank."""
+    return tasks[column].where(tasks["question"].isin([each.name for each in questions if not each.tolerance]), "")
+
+
+def _arrivals(tasks: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
+    """When each row's task got its first answer, in seconds; 0 where a file does not say."""
+    first = answers[answers["worker"] != REVIEW_WORKER].drop_duplicates("task").set_index("task")["stamp"]
+    times = pd.to_datetime(first, utc=True, errors="coerce", format="ISO8601") - pd.Timestamp(0, tz="UTC")
+    return tasks["task"].map(times.dt.total_seconds()).astype(float).fillna(0)
+
+
+def _by_class(
+    state: maths.Review, tasks: pd.DataFrame, rows: pd.Index, questions: Sequence[Question]
+) -> tuple[tuple[str, str, Error], ...]:
+    found = []
+    for question in questions:
+        own = tasks["question"] == question.name
+        sizes = tasks.loc[own & tasks["verdict"].isin(question.classes), "verdict"].value_counts()
+        for name, size in sizes.head(MOST_CLASSES).items():
+            error = as_error(maths.measure_error(state, (own & (tasks["blind_verdict"] == name))[rows], size))
+            found += [(question.name, name, error)] if error.measured else []
+    return tuple(found)
+
+
+def as_error(measured: maths.MeasuredError) -> Error:
+    return Error(**{field.name: np.asarray(getattr(measured, field.name)).item() for field in fields(Error)})

@@ -1,0 +1,101 @@
+"""`draw_review`, and what the other functions need to take its sheets back."""
+
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import pandas as pd
+
+from crowdjury.engines import review as maths
+from crowdjury.judge.review import as_error
+from crowdjury.model.ballots import CANNOT_TELL
+from crowdjury.model.review import Error
+
+Result = TypeVar("Result", bound="Reviewable")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewable:
+    """A result that an expert can review."""
+
+    error: Error | None = None  # the share of its verdicts that are wrong, if it was given a review
+    _review: maths.Review | None = field(default=None, repr=False)
+    _gold: Collection[Hashable] = field(default=(), repr=False)  # the tasks that have it
+    _shown: pd.DataFrame | None = field(default=None, repr=False)  # by task: more columns for a sheet
+    _verdict: ClassVar[str]  # the column of `tasks` that has the verdict
+    _answer: ClassVar[str]  # the column of a sheet that the expert fills in
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def _plan(self, size: int, seed: int) -> pd.DataFrame:
+        state = self._review or maths.assess(_verdicts(self, {}))
+        return maths.plan_review(state, size, seed=seed, voters=self.weights)
+
+
+def draw_review(result: Reviewable, size: int, *, seed: int = 0) -> pd.DataFrame:
+    """A blind sheet for an expert: the tasks whose answers remove the most error, mixed with random ones.
+
+    Fill in its empty column from the top, stop anywhere, keep the column `draw` as it is, and pass the sheet back as
+    `review`. To go on, draw from that new result.
+
+    Args:
+        result: From `infer_labels`, `infer_ranking` or `infer_answers`.
+        size: How many tasks, at most.
+        seed: The same result and seed give the same sheet.
+    """
+    if result.tasks.empty:
+        raise ValueError("this result has no tasks to review: comparisons need a 'task' column in the votes")
+    plan = result._plan(size, seed)
+    shown = plan[["task"]] if result._shown is None else plan[["task"]].join(result._shown, on="task")
+    return shown.assign(**{result._answer: pd.Series(None, plan.index, object)}, draw=plan["draw"])
+
+
+def read_sheet(sheet: pd.DataFrame, tasks: pd.Index, column: str, values: pd.Index) -> pd.DataFrame:
+    """Task, draw, done and answer. A trip through a spreadsheet turns 7 into "7" or 7.0, so those are one."""
+    if missing := [name for name in ("task", "draw", column) if name not in sheet]:
+        raise ValueError(f"the review has no {missing[0]!r} column: keep the columns that draw_review gave it")
+    task = _respelt(sheet["task"], tasks)
+    if unknown := [each for each in task if each not in tasks]:
+        raise ValueError(f"the review has task {unknown[0]!r}, which the votes lack: pass the votes it was drawn from")
+    answer = _respelt(sheet[column], values)
+    done = answer.notna() & (answer.astype(str).str.strip() != "")
+    unsure = answer.astype(str).str.strip().str.lower().isin(CANNOT_TELL) & ~answer.astype(str).isin(values.astype(str))
+    columns = {"task": task, "draw": sheet["draw"].to_numpy(), "done": done, "answer": answer.where(done & ~unsure)}
+    return pd.DataFrame(columns)
+
+
+def _respelt(cells: pd.Series, known: pd.Index) -> pd.Series:
+    spellings = {f"{value}{end}": value for value in known for end in (".0", "")} | {
+        str(value): value for value in known
+    }
+    return pd.Series([spellings.get(str(cell).strip(), cell) for cell in cells], dtype=object)
+
+
+def reviewed(fit: Callable[[Mapping[Hashable, Any]], Result], draws: pd.DataFrame) -> Result:
+    """`fit` takes the review's answers by task."""
+    answers = dict(draws.dropna(subset="answer")[["task", "answer"]].to_numpy(object).tolist())
+    result = fit(answers)
+
+    def refit(hidden: list[Hashable]) -> pd.DataFrame:
+        blind = fit({task: answer for task, answer in answers.items() if task not in hidden})
+        return _verdicts(blind, answers)
+
+    blind = maths.cross_fit(_verdicts(result, answers), draws, refit)
+    state = maths.assess(blind, draws)
+    corrected = pd.Series(state.confidence, blind.index)[~state.checked]
+    tasks = result.tasks.assign(confidence=corrected.reindex(result.tasks.index).fillna(result.tasks["confidence"]))
+    changes: dict[str, Any] = {"tasks": tasks, "error": as_error(maths.measure_error(state, rows=len(tasks)))}
+    return replace(result, **changes, _review=state)
+
+
+def _verdicts(result: Reviewable, answers: Mapping[Hashable, Any]) -> pd.DataFrame:
+    """As `assess` takes them."""
+    tasks, column = result.tasks, result._verdict
+    wrong = [
+        float(verdict != answers[task]) if task in answers else 0 if task in result._gold else None
+        for task, verdict in tasks[column].items()
+    ]
+    columns = {"task": tasks.index, "label": tasks[column], "confidence": tasks["confidence"], "wrong": wrong}
+    return pd.DataFrame(columns, tasks.index.rename(None))

@@ -1,0 +1,75 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import crowdjury
+
+
+def label_votes(size=200, seed=0):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(2, size=size)
+    rows = [(task, worker, truth[task] ^ (rng.random() < 0.25)) for task in range(size) for worker in "abc"]
+    return pd.DataFrame(rows, columns=["task", "worker", "label"]), pd.Series(truth)
+
+
+def pair_votes(size=120, seed=0):
+    """The higher number is the better item. Each voter sees the sides in an order of their own."""
+    rng, rows = np.random.default_rng(seed), []
+    for task in range(size):
+        pair = rng.choice(30, 2, replace=False)
+        for worker in "abc":
+            left, right = rng.permutation(pair)
+            rows.append((task, worker, left, right, pair.max() if rng.random() < 0.7 else pair.min()))
+    return pd.DataFrame(rows, columns=["task", "worker", "left", "right", "winner"])
+
+
+def test_a_sheet_is_blind_and_its_answers_give_an_error_even_after_a_trip_through_csv():
+    votes, truth = label_votes()
+    first = crowdjury.infer_labels(votes)
+    sheet = crowdjury.draw_review(first, 60, seed=1)
+    assert first.error is None and list(sheet) == ["task", "label", "draw"] and sheet["label"].isna().all()
+    sheet["label"] = sheet["task"].map(truth)[:50]
+    result = crowdjury.infer_labels(votes, review=pd.read_csv(io.StringIO(sheet.to_csv())))
+    assert result.error.low <= (result.tasks["label"] != truth).mean() <= result.error.high < 0.4
+    assert result.tasks["label"].dtype == first.tasks["label"].dtype
+    assert (result.tasks["confidence"] == 1).sum() == 50
+    assert np.allclose(result.probabilities.sum(axis=1), 1)
+    assert not {*crowdjury.draw_review(result, 500)["task"]} & {*sheet["task"][:50]}
+
+
+def test_cannot_tell_is_no_class_and_widens_the_interval():
+    votes, truth = label_votes()
+    sheet = crowdjury.draw_review(crowdjury.infer_labels(votes), 60)
+    sheet["label"] = sheet["task"].map(truth).astype(object)
+    whole = crowdjury.infer_labels(votes, review=sheet)
+    sheet.loc[::4, "label"] = "?"
+    partial = crowdjury.infer_labels(votes, review=sheet)
+    assert list(partial.probabilities) == [0, 1]
+    assert partial.error.high - partial.error.low > whole.error.high - whole.error.low
+
+
+@pytest.mark.parametrize("per_task", [False, True])
+def test_comparisons_are_reviewed_by_their_winner_beside_other_gold(per_task):
+    votes = pair_votes()
+    truth = votes.groupby("task")[["left", "right"]].max().max(axis=1)
+    gold = {0: truth[0]}
+    sheet = crowdjury.draw_review(crowdjury.infer_ranking(votes, gold=gold, per_task=per_task), 50)
+    assert 0 not in set(sheet["task"])
+    sheet["winner"] = sheet[["left", "right"]].max(axis=1)
+    result = crowdjury.infer_ranking(votes, gold=gold, per_task=per_task, review=sheet)
+    wrong = result.tasks["winner"] != truth
+    assert not wrong[[0, *sheet["task"]]].any()
+    assert result.error.low <= wrong.mean() <= result.error.high
+
+
+def test_a_review_that_does_not_fit_is_refused_by_name():
+    votes, _ = label_votes(10)
+    sheet = crowdjury.draw_review(crowdjury.infer_labels(votes), 5).assign(label=1)
+    with pytest.raises(ValueError, match="no 'draw' column"):
+        crowdjury.infer_labels(votes, review=sheet.drop(columns="draw"))
+    with pytest.raises(ValueError, match="which the votes lack"):
+        crowdjury.infer_labels(votes, review=sheet.assign(task=99))
+    with pytest.raises(ValueError, match="'task' column"):
+        crowdjury.draw_review(crowdjury.infer_ranking(pair_votes(5).drop(columns="task")), 5)
