@@ -1,6 +1,6 @@
 """Simulated crowds whose truth is known. The tests use them too."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -93,3 +93,12 @@ def at_angle(seed: int, degrees: float, n_workers: int, n_tasks: int = 1000) -> 
     reliability = np.sqrt(2) * np.column_stack([0.55 * np.cos(turn), 0.4 * np.sin(turn)])
     rates = np.repeat((1 + reliability[:, :, None]) / 2, 2, axis=2)
     return simulate(seed, rates, n_tasks, votes=n_workers, hard_share=0.5)
+
+
+def with_look_alikes(seed: int, crowd: Crowd, share: float, group: int = 2) -> Crowd:
+    """Send a share of the wrong votes to another class of the truth's group. `rates` still hold, `oracle` does not."""
+    rng = np.random.default_rng([seed, 2])
+    truth, label = crowd.truth[crowd.votes["task"]], crowd.votes["label"].to_numpy()
+    neighbour = truth - truth % group + (truth + rng.integers(1, group, len(truth))) % group
+    is_moved = (label != truth) & (rng.random(len(truth)) < share)
+    return replace(crowd, votes=crowd.votes.assign(label=np.where(is_moved, neighbour, label)))

@@ -1,14 +1,19 @@
 """The default engine: each worker behaves one way on easy tasks and another on hard ones."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from crowdjury.engines.labels.accuracy import accuracy_by_type, accuracy_interval
+from crowdjury.engines.labels.many_classes import ManyClasses
 from crowdjury.engines.labels.mixture import Mixture, fit_mixture
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.soft_majority import soft_majority
 from crowdjury.engines.labels.votes import LabelVotes
 
+FEW_CLASSES = 20
+"""Up to this many classes, each worker has confusion matrices. Beyond it, `many_classes` takes over."""
 ANCHOR = 0.3
 """With two classes, the weight of the soft majority in the fit. More classes need less: agreement is rarely luck."""
 SHARED_ERROR = 0.085
@@ -35,40 +40,56 @@ def hard_easy(votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = S
       fit starts from a count of the votes (`soft_majority`), and stays partly anchored to it.
     - The posterior is tempered, because people err together, and a young project's workers are barely known.
     """
+    temperature = 1 + shared_error * np.maximum(votes.per_task - 1, 0) + YOUNG_VOTES / (YOUNG_VOTES + len(votes.task))
+    fit = (
+        _many_classes(votes, temperature) if votes.n_classes > FEW_CLASSES else _few_classes(votes, temperature, anchor)
+    )
+    # In place, because with many classes this table is most of the memory.
+    fit.probabilities[:] *= 1 - ALL_WRONG
+    fit.probabilities[:] += ALL_WRONG / votes.n_classes
+    return fit
+
+
+def _few_classes(votes: LabelVotes, temperature: np.ndarray, anchor: float) -> LabelFit:
     majority = soft_majority(votes)
     # A lone vote always agrees with itself, and would make every worker look perfect.
     mixture = fit_mixture(votes, majority, anchor / (votes.n_classes - 1) * (votes.per_task > 1), by_type=True)
-    temperature = 1 + shared_error * np.maximum(votes.per_task - 1, 0) + YOUNG_VOTES / (YOUNG_VOTES + len(votes.task))
-    probabilities = softmax(logsumexp(mixture.log_joint, axis=0) / temperature, axis=0)
-    probabilities = (1 - ALL_WRONG) * probabilities + ALL_WRONG / votes.n_classes
-
-    # The anchor presumes two types, so whether there are two at all is decided by fits without it. The answer is a
-    # smooth function of their difference, so that flags come a few at a time as evidence grows, not all at one vote.
+    # The anchor presumes two types, so whether there are two at all is decided by fits without it.
     one = fit_mixture(votes, majority.sum(axis=0, keepdims=True), anchor=0, by_type=False)
     two = fit_mixture(votes, majority, anchor=0, by_type=False)
-    has_two_types = expit(two.log_likelihood - one.log_likelihood - CLEARLY_BETTER)
-
-    easy, hard = np.argsort(mixture.errors, kind="stable")
-    types = mixture.posterior.sum(axis=1)
-    accuracy, low, high = accuracy_interval(votes, _right(votes, mixture), rival=_right(votes, two))
-    by_type = accuracy_by_type(votes, mixture.posterior[:, votes.label, votes.task], types[:, votes.task])
-    return LabelFit(
-        probabilities.T,
+    fit = LabelFit(
+        softmax(logsumexp(mixture.log_joint, axis=0) / temperature, axis=0).T,
         _evidence(votes, mixture) / temperature[votes.task],
         all(fit.converged for fit in (mixture, one, two)),
-        difficulty=mixture.errors @ types,
-        hard=has_two_types * types[hard] > LIKELY_HARD,
-        accuracy=accuracy,
-        accuracy_low=low,
-        accuracy_high=high,
-        accuracy_easy=by_type[easy],
-        accuracy_hard=by_type[hard],
     )
+    fit = _with_types(fit, mixture.posterior.sum(axis=1), mixture.errors, two.log_likelihood - one.log_likelihood)
+    right, rival = (model.posterior[:, votes.label, votes.task] for model in (mixture, two))
+    return _with_accuracies(fit, votes, mixture.posterior.sum(axis=1), mixture.errors, right, rival)
 
 
-def _right(votes: LabelVotes, mixture: Mixture) -> np.ndarray:
-    """The probability that each vote is right."""
-    return mixture.posterior.sum(axis=0)[votes.label, votes.task]
+def _many_classes(votes: LabelVotes, temperature: np.ndarray) -> LabelFit:
+    model = ManyClasses(votes)
+    one, two = model.fit(n_types=1), model.fit(n_types=2)
+    fit = LabelFit(
+        model.probabilities(two, temperature), two.evidence / temperature[votes.task], one.converged and two.converged
+    )
+    fit = _with_types(fit, two.types, two.errors, two.log_likelihood - one.log_likelihood)
+    return _with_accuracies(fit, votes, two.types, two.errors, two.right, rival=one.right)
+
+
+def _with_types(fit: LabelFit, types: np.ndarray, errors: np.ndarray, gain: float) -> LabelFit:
+    """`hard` is smooth in what two types `gain` over one, so flags come a few at a time as evidence grows."""
+    hard = expit(gain - CLEARLY_BETTER) * types[np.argsort(errors, kind="stable")[-1]] > LIKELY_HARD
+    return replace(fit, difficulty=errors @ types, hard=hard)
+
+
+def _with_accuracies(
+    fit: LabelFit, votes: LabelVotes, types: np.ndarray, errors: np.ndarray, right: np.ndarray, rival: np.ndarray
+) -> LabelFit:
+    """`right` is, by type and vote, the probability of that type and a right vote. `rival` is another model's."""
+    accuracy, low, high = accuracy_interval(votes, right.sum(axis=0), rival.sum(axis=0))
+    easy, hard = accuracy_by_type(votes, right, types[:, votes.task])[np.argsort(errors, kind="stable")]
+    return replace(fit, accuracy=accuracy, accuracy_low=low, accuracy_high=high, accuracy_easy=easy, accuracy_hard=hard)
 
 
 def _evidence(votes: LabelVotes, mixture: Mixture) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines.labels.votes import LabelVotes
+from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
 from crowdjury.engines.tables import or_na, or_nan
 
 
@@ -48,9 +48,12 @@ class LabelFit:
 
 
 def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:
-    probabilities = votes.with_gold(fit.probabilities)
-    # Rounding lets a tie go to the first class on every machine, and not to whichever the last bit favours.
-    best = probabilities.round(12).argmax(axis=1) if votes.n_tasks else np.zeros(0, dtype=int)
+    """The tables take over the fit's probabilities without a copy: with many classes they are most of the memory."""
+    probabilities, known = fit.probabilities, np.flatnonzero(votes.gold != NO_GOLD)
+    probabilities[known] = votes.gold[known, None] == np.arange(votes.n_classes)
+    # The margin lets a tie go to the first class on every machine, and not to whichever the last bit favours.
+    is_top = probabilities >= probabilities.max(axis=1, keepdims=True, initial=0) - 1e-12
+    best = is_top.argmax(axis=1) if votes.n_tasks else np.zeros(0, dtype=int)
     labels, rows = votes.classes.take(best), np.arange(votes.n_tasks)
     tasks = pd.DataFrame(
         {
@@ -71,7 +74,7 @@ def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:
     )
     return LabelResult(
         tasks=tasks,
-        probabilities=pd.DataFrame(probabilities, index=votes.tasks, columns=votes.classes.rename(None)),
+        probabilities=pd.DataFrame(probabilities, index=votes.tasks, columns=votes.classes.rename(None), copy=False),
         workers=workers.sort_values("accuracy", ascending=False, kind="stable"),
         weights=weights,
         converged=bool(fit.converged),

@@ -1,0 +1,33 @@
+"""Error, calibration and cost with hundreds of classes, on simulated votes."""
+
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.command import report, run
+from benchmarks.labels.crowds import simulate, skills, with_look_alikes
+from benchmarks.labels.metrics import score
+from benchmarks.labels.speed import cost
+from crowdjury.engines.labels import infer_labels
+
+SIZES = ((100, 30, 3_000, 3), (500, 30, 3_000, 3), (1_000, 100, 20_000, 5), (1_000, 100, 50_000, 2))
+"""Classes, workers, tasks, and votes a task."""
+DAWID_SKENE_CLASSES = 100
+"""Beyond this, its matrices take gigabytes."""
+
+
+def main(_data: Path | None, out: Path) -> None:
+    figures = {}
+    for n_classes, n_workers, n_tasks, per_task in SIZES:
+        crowd = simulate(0, skills(0, n_workers, spread=0.1, n_classes=n_classes), n_tasks, per_task)
+        crowd = with_look_alikes(0, crowd, share=0.7)
+        for engine in ["hard-easy", "majority"] + ["dawid-skene"] * (n_classes <= DAWID_SKENE_CLASSES):
+            fit = partial(infer_labels, crowd.votes, engine)
+            figures[n_classes, n_tasks, per_task, engine] = score(fit().probabilities, crowd.truth) | cost(fit)
+    table = pd.DataFrame(figures).T.rename_axis(["classes", "tasks", "votes", "engine"])
+    report(table, "Simulated: many classes", out / "labels-many-classes.csv")
+
+
+if __name__ == "__main__":
+    run(main)

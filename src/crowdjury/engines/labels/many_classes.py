@@ -1,0 +1,173 @@
+"""The hard and easy model for many classes, at a cost that follows the votes.
+
+A confusion matrix for each worker would be huge and nearly empty. Here worker w knows the class c of a task of type t
+with probability expit(skill(w) + ease(t)). Otherwise they choose a class that the whole crowd mixes up with c, or guess
+as they usually answer. A vote therefore bears on a few classes only, its task's candidates. All the other classes
+explain the task's votes equally well, and are handled as one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, pdtrc
+
+from crowdjury.engines.labels.behaviour import EFFECTS, USUAL_SKILL
+from crowdjury.engines.labels.mixture import MAX_ITERATIONS, TYPE_TASKS
+from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
+
+LOOK_ALIKES = 4
+"""The most classes that one answer can be a mix-up of."""
+TOLERANCE = 1e-5
+"""Stop when the log-likelihood moves less than this per vote."""
+
+
+@dataclass(frozen=True)
+class SparseMixture:
+    shares: np.ndarray
+    """By class."""
+    errors: np.ndarray
+    """By type: the chance that a vote on such a task is wrong."""
+    types: np.ndarray
+    """By type and task: the posterior."""
+    right: np.ndarray
+    """By type and vote: the probability that the task is of that type and the vote is right."""
+    evidence: np.ndarray
+    """By vote: the log of how much likelier it is if its class is right than if it is a guess."""
+    candidates: np.ndarray
+    """By candidate: the posterior."""
+    rest: np.ndarray
+    """By task: the posterior of all the other classes together."""
+    log_likelihood: float
+    converged: bool
+
+
+class ManyClasses:
+    """A task's candidates are the classes that its votes chose, their look-alikes, and its gold."""
+
+    def __init__(self, votes: LabelVotes) -> None:
+        self._votes, n_votes = votes, len(votes.task)
+        usual = (np.bincount(votes.label, minlength=votes.n_classes) + 1) / (n_votes + votes.n_classes)
+        mix_ups, unexplained = _mix_ups(votes, usual)
+        near = mix_ups[votes.label].tocoo()
+        self._guess = unexplained * _habits(votes, usual)
+        if_mixed_up = np.log1p(near.data / self._guess[near.row])
+
+        known = np.flatnonzero(votes.gold != NO_GOLD)
+        tasks = np.concatenate([votes.task, votes.task[near.row], known])
+        labels = np.concatenate([votes.label, near.col, votes.gold[known]])
+        keys, candidate = np.unique(tasks * votes.n_classes + labels, return_inverse=True)
+        self._task, self._label = np.divmod(keys, votes.n_classes)
+        self._own, near_candidate = candidate[:n_votes], candidate[n_votes : n_votes + near.nnz]
+        gold = votes.gold[self._task]
+        self._fixed = np.bincount(near_candidate, if_mixed_up, minlength=len(keys)).astype(float)
+        self._fixed[(gold != NO_GOLD) & (gold != self._label)] = -np.inf
+
+    def fit(self, n_types: int) -> SparseMixture:
+        """Expectation-maximisation, with one Newton step on skills and eases in each round."""
+        votes, usual_ease = self._votes, np.array(USUAL_SKILL[n_types])
+        skill, ease = np.zeros(votes.n_workers), usual_ease.copy()
+        prior_types = np.array(TYPE_TASKS[:n_types])
+        type_shares, shares = prior_types / prior_types.sum(), np.full(votes.n_classes, 1 / votes.n_classes)
+        previous, converged = -np.inf, False
+        for _ in range(MAX_ITERATIONS):
+            knows = expit(skill + ease[:, None])
+            evidence = np.log1p((knows / (1 - knows))[:, votes.worker] / self._guess)
+            candidates, rest, log_votes = self._posterior(evidence, np.log1p(-knows), type_shares, shares)
+            types, right = rest + self._by_task(candidates), candidates[:, self._own]
+            log_likelihood = log_votes[votes.checked].sum()
+            if converged := abs(log_likelihood - previous) < TOLERANCE * len(votes.task):
+                break
+            previous = log_likelihood
+
+            checked = votes.checked[votes.task]
+            knew = _sums(votes.worker, checked * right * -np.expm1(-evidence), votes.n_workers)
+            tries = _sums(votes.worker, checked * types[:, votes.task], votes.n_workers)
+            skill += _newton_step(knew, tries, knows, skill, EFFECTS["skill"].spread)
+            knows = expit(skill + ease[:, None])
+            ease += _newton_step(knew.T, tries.T, knows.T, ease - usual_ease, EFFECTS["crowd_skill"].spread)
+            type_shares = types @ votes.checked + prior_types
+            type_shares /= type_shares.sum()
+            shares = 1 + np.bincount(self._label, candidates.sum(axis=0) * votes.checked[self._task], votes.n_classes)
+            shares = shares / shares.sum()
+        return SparseMixture(
+            shares=shares,
+            errors=1 - knows @ votes.per_worker / len(votes.task),
+            types=types,
+            right=right,
+            evidence=(evidence * types[:, votes.task]).sum(axis=0),
+            candidates=candidates.sum(axis=0),
+            rest=rest.sum(axis=0),
+            log_likelihood=log_likelihood,
+            converged=converged,
+        )
+
+    def probabilities(self, mixture: SparseMixture, temperature: np.ndarray) -> np.ndarray:
+        """By task and class. The other classes are tempered as one: singly, hundreds would outweigh any vote."""
+        candidates, rest = mixture.candidates ** (1 / temperature[self._task]), mixture.rest ** (1 / temperature)
+        total = rest + self._by_task(candidates[None])[0]
+        probabilities = np.outer(rest / total / self._rest_share(mixture.shares), mixture.shares)
+        probabilities[self._task, self._label] = candidates / total[self._task]
+        return probabilities
+
+    def _posterior(
+        self, evidence: np.ndarray, log_misses: np.ndarray, type_shares: np.ndarray, shares: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """By type, the posterior of each candidate and of each task's rest; and each task's log-likelihood."""
+        votes = self._votes
+        all_guessed = np.log(type_shares)[:, None] + _sums(votes.task, log_misses[:, votes.worker], votes.n_tasks)
+        rest = all_guessed + np.where(votes.gold == NO_GOLD, np.log(self._rest_share(shares)), -np.inf)
+        candidates = all_guessed[:, self._task] + _sums(self._own, evidence, len(self._task))
+        candidates += self._fixed + np.log(shares)[self._label]
+        peak = rest.max(axis=0)
+        np.maximum.at(peak, self._task, candidates.max(axis=0))
+        candidates, rest = np.exp(candidates - peak[self._task]), np.exp(rest - peak)
+        total = (rest + self._by_task(candidates)).sum(axis=0)
+        return candidates / total[self._task], rest / total, peak + np.log(total)
+
+    def _rest_share(self, shares: np.ndarray) -> np.ndarray:
+        return np.maximum(1 - self._by_task(shares[None, self._label])[0], 1e-12)
+
+    def _by_task(self, values: np.ndarray) -> np.ndarray:
+        return _sums(self._task, values, self._votes.n_tasks)
+
+
+def _sums(group: np.ndarray, rows: np.ndarray, size: int) -> np.ndarray:
+    return np.stack([np.bincount(group, row, size) for row in rows])
+
+
+def _newton_step(
+    hits: np.ndarray, tries: np.ndarray, rate: np.ndarray, effect: np.ndarray, spread: float
+) -> np.ndarray:
+    """Toward the best log-odds effect for each column, under a normal prior. Long steps would overshoot."""
+    slope = (hits - tries * rate).sum(axis=0) - effect / spread**2
+    return np.clip(slope / ((tries * rate * (1 - rate)).sum(axis=0) + 1 / spread**2), -1, 1)
+
+
+def _habits(votes: LabelVotes, usual: np.ndarray) -> np.ndarray:
+    """For each vote, the share of its worker's other votes that give the same answer, drawn toward the crowd's."""
+    _, habit, times = np.unique(votes.worker * votes.n_classes + votes.label, return_inverse=True, return_counts=True)
+    prior = 2 * votes.n_classes
+    return (times[habit] - 1 + prior * usual[votes.label]) / (votes.per_worker[votes.worker] - 1 + prior)
+
+
+def _mix_ups(votes: LabelVotes, usual: np.ndarray) -> tuple[sparse.csr_array, float]:
+    """By answer and class, the share of the class's errors that go to that answer; and the share that none explains.
+
+    Two classes look alike if they meet in the votes of more tasks than chance explains.
+    """
+    chosen = sparse.csr_array((np.ones(len(votes.task)), (votes.task, votes.label)), (votes.n_tasks, votes.n_classes))
+    chosen.data[:] = 1
+    met = (chosen.T @ chosen).tocoo()
+    answer, label, times = (part[met.row != met.col] for part in (met.row, met.col, met.data))
+    by_chance = times.sum() * usual[answer] * usual[label]
+    is_real = (times > 1) & (pdtrc(times - 1, by_chance) < 0.1 / votes.n_classes)
+    share = (times - by_chance) / (np.bincount(label, times, votes.n_classes)[label] + 1) * is_real
+    # Each answer keeps its strongest few. Those that tie with the first one dropped go too, so names do not matter.
+    order = np.lexsort((-share, answer))
+    place = np.arange(len(order)) - np.searchsorted(answer[order], answer[order])
+    cut = np.zeros(votes.n_classes)
+    cut[answer[order][place == LOOK_ALIKES]] = share[order][place == LOOK_ALIKES]
+    kept = share > cut[answer]
+    mix_ups = sparse.csr_array((share[kept], (answer[kept], label[kept])), (votes.n_classes, votes.n_classes))
+    return mix_ups, 1 - (times - by_chance)[kept].sum() / (times.sum() + 10)
