@@ -46,13 +46,13 @@ def as_index(ids: Iterable[Any], name: str | None = None) -> pd.Index:
     return pd.Index(values, name=name, dtype=None if len(set(map(type, values))) == 1 else object, tupleize_cols=False)
 
 
-def refuse_text_matches(name: str, voted: Collection[Any], gold: Collection[Any]) -> None:
+def refuse_text_matches(name: str, voted: Collection[Any], gold: Collection[Any], source: str = "gold") -> None:
     """Gold may bring a new task, class or item, but '0' beside the votes' 0 is a mistake of type."""
     known, by_text = set(voted), {str(value): value for value in voted}
     for value in gold:
         if value not in known and str(value) in by_text:
             raise ValueError(
-                f"gold {name} {value!r} matches the votes' {by_text[str(value)]!r} only as text: use one type"
+                f"{source} {name} {value!r} matches the votes' {by_text[str(value)]!r} only as text: use one type"
             )
 
 

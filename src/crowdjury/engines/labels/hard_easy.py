@@ -8,6 +8,7 @@ from scipy.special import expit, logsumexp, softmax
 from crowdjury.engines.labels.accuracy import accuracy_by_type, accuracy_interval
 from crowdjury.engines.labels.many_classes import ManyClasses
 from crowdjury.engines.labels.mixture import Mixture, fit_mixture
+from crowdjury.engines.labels.models import ModelAnswers, weigh_models
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.soft_majority import soft_majority
 from crowdjury.engines.labels.votes import LabelVotes
@@ -28,7 +29,9 @@ LIKELY_HARD = 0.55
 """A task is called hard when that is clearly likelier than not."""
 
 
-def hard_easy(votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR) -> LabelFit:
+def hard_easy(
+    votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR, models: ModelAnswers | None = None
+) -> LabelFit:
     """Each task has a class and a type, easy or hard; each worker has a confusion matrix for each type.
 
     The model is that of Kong, Mandal, Katselis and Srikant, "An Algorithm for Crowdsourcing with Hard and Easy Tasks".
@@ -41,9 +44,12 @@ def hard_easy(votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = S
     - The posterior is tempered, because people err together, and a young project's workers are barely known.
     """
     temperature = 1 + shared_error * np.maximum(votes.per_task - 1, 0) + YOUNG_VOTES / (YOUNG_VOTES + len(votes.task))
-    fit = (
-        _many_classes(votes, temperature) if votes.n_classes > FEW_CLASSES else _few_classes(votes, temperature, anchor)
-    )
+    if votes.n_classes > FEW_CLASSES:
+        fit = _many_classes(votes, temperature)
+    else:
+        fit = _few_classes(votes, temperature, anchor)
+    if models is not None and len(models.task):
+        fit = weigh_models(fit, votes, models, temperature)
     # In place, because with many classes this table is most of the memory.
     fit.probabilities[:] *= 1 - ALL_WRONG
     fit.probabilities[:] += ALL_WRONG / votes.n_classes
@@ -62,9 +68,10 @@ def _few_classes(votes: LabelVotes, temperature: np.ndarray, anchor: float) -> L
         _evidence(votes, mixture) / temperature[votes.task],
         all(fit.converged for fit in (mixture, one, two)),
     )
-    fit = _with_types(fit, mixture.posterior.sum(axis=1), mixture.errors, two.log_likelihood - one.log_likelihood)
+    types = mixture.posterior.sum(axis=1)
+    fit = _with_types(fit, types, mixture.errors, two.log_likelihood - one.log_likelihood)
     right, rival = (model.posterior[:, votes.label, votes.task] for model in (mixture, two))
-    return _with_accuracies(fit, votes, mixture.posterior.sum(axis=1), mixture.errors, right, rival)
+    return _with_accuracies(fit, votes, types, mixture.errors, right, rival)
 
 
 def _many_classes(votes: LabelVotes, temperature: np.ndarray) -> LabelFit:

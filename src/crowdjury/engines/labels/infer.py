@@ -1,6 +1,7 @@
 """The entry point: choose an engine by name and run it on a table of votes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from crowdjury.engines.labels import reliability, spectral
 from crowdjury.engines.labels.dawid_skene import dawid_skene
 from crowdjury.engines.labels.hard_easy import hard_easy
 from crowdjury.engines.labels.majority import majority
+from crowdjury.engines.labels.models import ModelAnswers, check_models, encode_models, tabulate_models
 from crowdjury.engines.labels.result import LabelFit, LabelResult, tabulate
 from crowdjury.engines.labels.votes import LabelVotes, encode
 from crowdjury.engines.tables import GoldByTask
@@ -29,7 +31,13 @@ _TWO_CLASSES: dict[str, _Engine] = {
 ENGINES = (*_ANY_CLASSES, *_TWO_CLASSES)
 
 
-def infer_labels(votes: pd.DataFrame, engine: str = "hard-easy", gold: GoldByTask | None = None) -> LabelResult:
+def infer_labels(
+    votes: pd.DataFrame,
+    engine: str = "hard-easy",
+    gold: GoldByTask | None = None,
+    *,
+    models: pd.DataFrame | None = None,
+) -> LabelResult:
     """Infer each task's label, and how far each worker can be trusted.
 
     The result does not depend on the order of the rows. Classes that tie go to the first of them.
@@ -41,6 +49,10 @@ def infer_labels(votes: pd.DataFrame, engine: str = "hard-easy", gold: GoldByTas
         engine: `hard-easy`, `dawid-skene` or `majority`; for two classes also `er`, `te`, `pgd`, `er-split`,
             `te-split` or `pgd-split`.
         gold: Known labels, by task. Such a task gets that label with confidence 1, even if it has no votes.
+        models: Models' answers: `task`, `model`, `label` and, if there is one, a `score` that is higher when the model
+            is surer. `hard-easy` weighs them by how well they foretell people's votes, which must have been cast
+            without seeing them; a task that only models answered gets a row with 0 `votes`. Other engines only score
+            them. An answer that is none of the classes is a wrong answer, and no evidence.
 
     Raises:
         ValueError: A column or a value is missing, the engine is unknown or cannot take this many classes, or a gold
@@ -54,9 +66,25 @@ def infer_labels(votes: pd.DataFrame, engine: str = "hard-easy", gold: GoldByTas
             f"engine {engine!r} takes two classes, and these votes have {encoded.n_classes}: "
             f"choose from {', '.join(_ANY_CLASSES)}"
         )
-    if encoded.n_classes < 2 or not len(encoded.task):
-        return tabulate(encoded, _nothing_to_learn(encoded, weight=float(engine == "majority")))
-    return tabulate(encoded, (_ANY_CLASSES | _TWO_CLASSES)[engine](encoded))
+    if models is None:
+        return tabulate(encoded, _fit(encoded, engine))
+    models = check_models(models)
+    answers = encode_models(models, encoded)
+    if engine == "hard-easy" and _can_learn(encoded) and len(answers.task) < len(models):
+        encoded = encode(votes, gold, more_tasks=models["task"].drop_duplicates())
+        answers = encode_models(models, encoded)
+    fit = _fit(encoded, engine, answers)
+    return replace(tabulate(encoded, fit), models=tabulate_models(encoded, answers, fit.model_weights))
+
+
+def _can_learn(votes: LabelVotes) -> bool:
+    return votes.n_classes > 1 and len(votes.task) > 0
+
+
+def _fit(votes: LabelVotes, engine: str, models: ModelAnswers | None = None) -> LabelFit:
+    if not _can_learn(votes):
+        return _nothing_to_learn(votes, weight=float(engine == "majority"))
+    return hard_easy(votes, models=models) if engine == "hard-easy" else (_ANY_CLASSES | _TWO_CLASSES)[engine](votes)
 
 
 def _nothing_to_learn(votes: LabelVotes, weight: float) -> LabelFit:

@@ -1,12 +1,17 @@
 """What an engine returns, and the tables that callers get."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
 from crowdjury.engines.tables import or_na, or_nan
+
+_NO_MODELS = pd.DataFrame(
+    columns=["answers", "agreement", "people_agreement", "weight", "can_replace", "votes_needed"],
+    index=pd.Index([], name="model"),
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,9 @@ class LabelResult:
         weights: A row per vote: `task`, `worker` and `weight`, the log-odds that the vote adds to the class it chose
             against the others. It is 1 for `majority`.
         converged: False if the fit stopped at its limit of iterations.
+        models: By model, closest to people first: the number of its `answers`; its `agreement` with people, beside
+            `people_agreement` with each other on the same tasks; `weight`, the mean log-odds that its answer adds;
+            `can_replace`, whether it can stand in for an annotator; and if that is not yet known, `votes_needed`.
     """
 
     tasks: pd.DataFrame
@@ -29,6 +37,7 @@ class LabelResult:
     workers: pd.DataFrame
     weights: pd.DataFrame
     converged: bool
+    models: pd.DataFrame = field(default_factory=_NO_MODELS.copy)
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,7 @@ class LabelFit:
     accuracy_high: np.ndarray | None = None
     accuracy_easy: np.ndarray | None = None
     accuracy_hard: np.ndarray | None = None
+    model_weights: np.ndarray | None = None
 
 
 def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:

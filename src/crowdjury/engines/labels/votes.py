@@ -1,6 +1,6 @@
 """Check a table of votes, and number its tasks, workers and classes in an order that ignores the order of its rows."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -50,8 +50,8 @@ class LabelVotes:
 
     @cached_property
     def checked(self) -> np.ndarray:
-        """False for a task with a lone vote and no gold. Nothing can contradict that vote, so no fit learns from it."""
-        return (self.per_task != 1) | (self.gold != NO_GOLD)
+        """True for a task with gold or several votes. Nothing can contradict a lone vote, so no fit learns from it."""
+        return (self.per_task > 1) | (self.gold != NO_GOLD)
 
     @cached_property
     def tally(self) -> np.ndarray:
@@ -74,18 +74,18 @@ class LabelVotes:
         return certain
 
 
-def encode(votes: pd.DataFrame, gold: GoldByTask | None) -> LabelVotes:
+def encode(votes: pd.DataFrame, gold: GoldByTask | None, more_tasks: Iterable[Any] = ()) -> LabelVotes:
     """A worker's most frequent answer to a task is their vote: the first or the last would depend on the row order."""
     check_table(votes, "votes", ("task", "worker", "label"))
     known = _check_gold(gold)
-    task, gold_task, tasks = encode_with_gold(votes["task"], known)
+    task, gold_task, tasks = encode_with_gold(votes["task"], [*known, *more_tasks])
     (worker,), workers = encode_ids(votes["worker"])
     label, gold_label, classes = _encode_classes(votes["label"], known)
     pair, label = most_frequent(task * len(workers) + worker, label, len(classes))
     task, worker = np.divmod(pair, len(workers))
 
     gold_class = np.full(len(tasks), NO_GOLD)
-    gold_class[gold_task] = gold_label
+    gold_class[gold_task[: len(known)]] = gold_label
     has_votes = np.bincount(worker, minlength=len(workers)) > 0
     worker = (np.cumsum(has_votes) - 1)[worker]
     return LabelVotes(task, worker, label, gold_class, tasks, workers[has_votes].rename("worker"), classes)

@@ -1,0 +1,175 @@
+"""Models' answers as evidence: together they give each task a prior over its classes.
+
+    log prior(class) = offset(class) + the weights of the models that chose the class
+
+This is a logistic regression that foretells people's answers, and gold. So a model is never judged by other models, and
+earns weight only for what the others do not already say. Weights cannot be negative, and the penalty is on their sum,
+so copies of a model share what it would get alone.
+
+People's slips make the weights smaller than they would be against the truth. We leave them so, because real models
+share many of people's errors.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from crowdjury.engines.alt_test import compare_with_people
+from crowdjury.engines.ids import encode_ids, refuse_text_matches
+from crowdjury.engines.labels.result import LabelFit
+from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
+from crowdjury.engines.tables import check_table, most_frequent, or_nan
+
+CLEARLY_USEFUL = 2.5
+"""A model has no weight until it agrees with people more than chance does, by this many standard errors."""
+PENALTY = 1.0
+"""In log-likelihood, for each unit of weight."""
+SCORE_KNOTS = np.array([0, 1 / 3, 2 / 3, 1])
+"""An answer's weight rises with its score's rank among the model's, in straight lines between these ranks."""
+MAX_ITERATIONS = 300
+
+
+@dataclass(frozen=True)
+class ModelAnswers:
+    """One answer per task and model, as positions, sorted by task and model."""
+
+    task: np.ndarray
+    model: np.ndarray
+    label: np.ndarray
+    """-1 for an answer that is none of the classes."""
+    rank: np.ndarray
+    """Of its score among the model's, from 0 to 1. A missing score is in the middle."""
+    models: pd.Index
+    counts: np.ndarray
+    """By model: the tasks that it answered, whether the result has them or not."""
+
+
+def check_models(models: pd.DataFrame) -> pd.DataFrame:
+    check_table(models, "models", ("task", "model", "label"))
+    given = models["score"] if "score" in models else pd.Series(np.nan, models.index)
+    score = pd.to_numeric(given, errors="coerce").astype(float)
+    if (is_text := score.isna() & given.notna()).any():
+        raise ValueError(f"score {given[is_text].iloc[0]!r} in models is not a number: correct it or leave it empty")
+    return models.assign(score=score)
+
+
+def encode_models(table: pd.DataFrame, votes: LabelVotes) -> ModelAnswers:
+    """A model's most frequent answer to a task counts, with its mean score."""
+    (model,), models = encode_ids(table["model"])
+    counts = table.groupby(model)["task"].nunique().to_numpy()
+    task, label = _positions(table["task"], votes.tasks), _positions(table["label"], votes.classes)
+    pair, known = task * len(models) + model, task >= 0
+    kept, answer = most_frequent(pair[known], label[known] + 1, votes.n_classes + 1)
+    scores = pd.Series(table["score"].to_numpy(dtype=float)).groupby(pair * (votes.n_classes + 1) + label + 1).mean()
+    task, model = np.divmod(kept, len(models))
+    by_model = scores.loc[kept * (votes.n_classes + 1) + answer].groupby(model)
+    rank = ((by_model.rank() - 0.5) / by_model.transform("count")).fillna(0.5).to_numpy()
+    return ModelAnswers(task, model, answer - 1, rank, models.rename("model"), counts)
+
+
+def _positions(column: pd.Series, known: pd.Index) -> np.ndarray:
+    (codes,), ids = encode_ids(column)
+    position = {id_: code for code, id_ in enumerate(known)}
+    refuse_text_matches(str(column.name), position, ids, source="the models'")
+    return np.array([position.get(id_, -1) for id_ in ids], dtype=int)[codes]
+
+
+def weigh_models(fit: LabelFit, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray) -> LabelFit:
+    """The fit, with each task's probabilities multiplied by what the models' prior adds to the common one."""
+    said = _said_by_people(fit, votes)
+    useful = [_is_useful(answers, answers.model == model, said) for model in range(len(answers.models))]
+    used = np.array(useful)[answers.model] & (answers.label >= 0)
+    if not used.any():
+        return replace(fit, model_weights=np.zeros(len(useful)))
+
+    regression = Regression(answers, used, said)
+    offset, weights, converged = regression.fit()
+    task, label = regression.task, regression.label
+    probabilities = np.outer((np.bincount(task, minlength=votes.n_tasks) > 0) / temperature, offset)
+    probabilities[task, label] += regression.by_cell @ weights / temperature[task]
+    probabilities -= probabilities.max(axis=1, keepdims=True)
+    np.exp(probabilities, out=probabilities)
+    probabilities *= fit.probabilities
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    added = np.bincount(
+        answers.model[used], regression.by_answer @ weights / temperature[answers.task[used]], len(useful)
+    )
+    mean = added / np.maximum(np.bincount(answers.model, minlength=len(useful)), 1)
+    return replace(fit, probabilities=probabilities, model_weights=mean, converged=fit.converged and converged)
+
+
+def _said_by_people(fit: LabelFit, votes: LabelVotes) -> sparse.csr_array:
+    """By task and class: 1 for gold, or else 1 shared among the classes that got a vote, by their probability."""
+    task, label = np.divmod(np.unique(votes.task * votes.n_classes + votes.label), votes.n_classes)
+    share = fit.probabilities[task, label] + 1e-12
+    share *= (votes.gold[task] == NO_GOLD) / np.bincount(task, share)[task]
+    known = np.flatnonzero(votes.gold != NO_GOLD)
+    cells = np.r_[task, known], np.r_[label, votes.gold[known]]
+    return sparse.csr_array((np.r_[share, np.ones(len(known))], cells), (votes.n_tasks, votes.n_classes))
+
+
+def _is_useful(answers: ModelAnswers, own: np.ndarray, said: sparse.csr_array) -> bool:
+    """Whether these answers agree with people clearly more than they would if shuffled among their tasks."""
+    own = own & (said.sum(axis=1) > 0)[answers.task] & (answers.label >= 0)
+    if not own.any():
+        return False
+    label, said = answers.label[own], said[answers.task[own]]
+    habit, usual = np.bincount(label, minlength=said.shape[1]) / len(label), said.mean(axis=0)
+    excess = said[np.arange(len(label)), label] - said @ habit - usual[label] + usual @ habit
+    return bool(excess.sum() > CLEARLY_USEFUL * np.sqrt(excess @ excess) + 1e-9)
+
+
+class Regression:
+    """A cell is a task and a class that some model chose for it. Only cells have terms, so many classes cost little."""
+
+    def __init__(self, answers: ModelAnswers, used: np.ndarray, said: sparse.csr_array) -> None:
+        n_classes, model = said.shape[1], answers.model[used]
+        keys, cell = np.unique(answers.task[used] * n_classes + answers.label[used], return_inverse=True)
+        self.task, self.label = np.divmod(keys, n_classes)
+        ramps = np.clip((answers.rank[used, None] - SCORE_KNOTS[:-1]) / np.diff(SCORE_KNOTS), 0, 1)
+        has_scores = np.bincount(answers.model, answers.rank != 0.5)[model] > 0
+        values = np.column_stack([np.ones(len(cell)), ramps * has_scores[:, None]])
+        row, part = np.nonzero(values)
+        column, n_weights = model[row] * len(SCORE_KNOTS) + part, len(answers.models) * len(SCORE_KNOTS)
+        self.by_answer = sparse.csr_array((values[row, part], (row, column)), (len(cell), n_weights))
+        self.by_cell = sparse.csr_array((values[row, part], (cell[row], column)), (len(keys), n_weights))
+
+        self._counted = said.sum(axis=1) * (np.bincount(self.task, minlength=said.shape[0]) > 0)
+        self._said_of_cell, self._said_of_class = said[self.task, self.label], self._counted @ said
+        self._shares = (self._said_of_class + 1) / (self._counted.sum() + n_classes)
+
+    def fit(self) -> tuple[np.ndarray, np.ndarray, bool]:
+        """Each class's offset from its log share, each weight, and whether the optimum was reached."""
+        from scipy.optimize import minimize
+
+        n_classes, n_weights = len(self._shares), self.by_cell.shape[1]
+        bounds = [(-10, 10)] * n_classes + [(0, 10)] * n_weights
+        options = {"maxiter": MAX_ITERATIONS, "gtol": 1e-3}
+        best = minimize(
+            self.objective, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        )
+        return best.x[:n_classes], best.x[n_classes:], best.success
+
+    def objective(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        """The negative log-posterior, and its gradient. Offsets have a standard normal prior."""
+        offset, weights = np.split(point, [len(self._shares)])
+        common, terms = self._shares * np.exp(offset), np.minimum(self.by_cell @ weights, 100)
+        extra = common[self.label] * np.expm1(terms)
+        total = common.sum() + np.bincount(self.task, extra, len(self._counted))
+        value = self._said_of_class @ offset + self._said_of_cell @ terms - self._counted @ np.log(total)
+        scale = self._counted / total
+        of_class = common * scale.sum() + np.bincount(self.label, scale[self.task] * extra, len(common))
+        of_cell = scale[self.task] * (common[self.label] + extra)
+        slopes = self._said_of_class - of_class - offset, self.by_cell.T @ (self._said_of_cell - of_cell) - PENALTY
+        return offset @ offset / 2 + PENALTY * weights.sum() - value, -np.concatenate(slopes)
+
+
+def tabulate_models(votes: LabelVotes, answers: ModelAnswers, weights: np.ndarray | None) -> pd.DataFrame:
+    people = pd.DataFrame({"task": votes.task, "worker": votes.worker, "answer": votes.label})
+    models = pd.DataFrame({"task": answers.task, "model": answers.model, "answer": answers.label})
+    table = compare_with_people(people[people["task"].isin(answers.task)], models).reindex(range(len(answers.models)))
+    table = table.assign(answers=answers.counts).set_axis(answers.models)
+    table.insert(3, "weight", or_nan(weights, np.arange(len(table))))
+    return table.sort_values("agreement", ascending=False, kind="stable")
