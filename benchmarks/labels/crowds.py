@@ -102,3 +102,12 @@ def with_look_alikes(seed: int, crowd: Crowd, share: float, group: int = 2) -> C
     neighbour = truth - truth % group + (truth + rng.integers(1, group, len(truth))) % group
     is_moved = (label != truth) & (rng.random(len(truth)) < share)
     return replace(crowd, votes=crowd.votes.assign(label=np.where(is_moved, neighbour, label)))
+
+
+def with_copiers(seed: int, crowd: Crowd, copiers: int = 2, rate: float = 1) -> Crowd:
+    """Where several of the first workers vote on a task, the later ones copy the earliest's answer at this rate."""
+    votes = crowd.votes.sort_values(["task", "worker"], ignore_index=True)
+    copies = (votes["worker"] < copiers) & (np.random.default_rng([seed, 5]).random(len(votes)) < rate)
+    return replace(
+        crowd, votes=votes.assign(label=votes["label"].mask(copies, votes.groupby("task")["label"].transform("first")))
+    )

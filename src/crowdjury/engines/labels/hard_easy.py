@@ -1,11 +1,12 @@
 """The default engine: each worker behaves one way on easy tasks and another on hard ones."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from crowdjury.engines.labels.accuracy import accuracy_by_type, accuracy_interval
+from crowdjury.engines.labels.copiers import find_copiers, merge_copies
 from crowdjury.engines.labels.many_classes import ManyClasses
 from crowdjury.engines.labels.mixture import Mixture, fit_mixture
 from crowdjury.engines.labels.models import ModelAnswers, weigh_models
@@ -29,6 +30,25 @@ LIKELY_HARD = 0.55
 """A task is called hard when that is clearly likelier than not."""
 
 
+@dataclass(frozen=True)
+class _Posterior:
+    """What the model for few classes and the one for many both give."""
+
+    probabilities: np.ndarray
+    weights: np.ndarray
+    types: np.ndarray
+    """By type and task."""
+    errors: np.ndarray
+    """By type: the chance that a vote on such a task is wrong."""
+    right: np.ndarray
+    """By type and vote: the probability of that type and a right vote."""
+    rival: np.ndarray
+    """By vote: the probability that it is right, under another model."""
+    gain: float
+    """The log-likelihood that two types gain over one."""
+    converged: bool
+
+
 def hard_easy(
     votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR, models: ModelAnswers | None = None
 ) -> LabelFit:
@@ -43,11 +63,32 @@ def hard_easy(
       fit starts from a count of the votes (`soft_majority`), and stays partly anchored to it.
     - The posterior is tempered, because people err together, and a young project's workers are barely known.
     """
-    temperature = 1 + shared_error * np.maximum(votes.per_task - 1, 0) + YOUNG_VOTES / (YOUNG_VOTES + len(votes.task))
+    copiers = find_copiers(votes)
+    merged, place = merge_copies(votes, copiers)
+    temperature = 1 + shared_error * np.maximum(merged.per_task - 1, 0) + YOUNG_VOTES / (YOUNG_VOTES + len(merged.task))
     if votes.n_classes > FEW_CLASSES:
-        fit = _many_classes(votes, temperature)
+        posterior = _many_classes(merged, temperature)
     else:
-        fit = _few_classes(votes, temperature, anchor)
+        posterior = _few_classes(merged, temperature, anchor)
+
+    easy, hard = np.argsort(posterior.errors, kind="stable")
+    right = posterior.right[:, place]
+    accuracy, low, high = accuracy_interval(votes, right.sum(axis=0), posterior.rival[place])
+    by_type = accuracy_by_type(votes, right, posterior.types[:, votes.task])
+    fit = LabelFit(
+        posterior.probabilities,
+        (posterior.weights / np.bincount(place))[place],
+        posterior.converged,
+        difficulty=posterior.errors @ posterior.types,
+        # Smooth in the gain, so that flags come a few at a time as evidence grows, not all at one vote.
+        hard=expit(posterior.gain - CLEARLY_BETTER) * posterior.types[hard] > LIKELY_HARD,
+        accuracy=accuracy,
+        accuracy_low=low,
+        accuracy_high=high,
+        accuracy_easy=by_type[easy],
+        accuracy_hard=by_type[hard],
+        copiers=copiers,
+    )
     if models is not None and len(models.task):
         fit = weigh_models(fit, votes, models, temperature)
     # In place, because with many classes this table is most of the memory.
@@ -56,47 +97,38 @@ def hard_easy(
     return fit
 
 
-def _few_classes(votes: LabelVotes, temperature: np.ndarray, anchor: float) -> LabelFit:
+def _few_classes(votes: LabelVotes, temperature: np.ndarray, anchor: float) -> _Posterior:
     majority = soft_majority(votes)
     # A lone vote always agrees with itself, and would make every worker look perfect.
     mixture = fit_mixture(votes, majority, anchor / (votes.n_classes - 1) * (votes.per_task > 1), by_type=True)
     # The anchor presumes two types, so whether there are two at all is decided by fits without it.
     one = fit_mixture(votes, majority.sum(axis=0, keepdims=True), anchor=0, by_type=False)
     two = fit_mixture(votes, majority, anchor=0, by_type=False)
-    fit = LabelFit(
-        softmax(logsumexp(mixture.log_joint, axis=0) / temperature, axis=0).T,
-        _evidence(votes, mixture) / temperature[votes.task],
-        all(fit.converged for fit in (mixture, one, two)),
+    return _Posterior(
+        probabilities=softmax(logsumexp(mixture.log_joint, axis=0) / temperature, axis=0).T,
+        weights=_evidence(votes, mixture) / temperature[votes.task],
+        types=mixture.posterior.sum(axis=1),
+        errors=mixture.errors,
+        right=mixture.posterior[:, votes.label, votes.task],
+        rival=two.posterior.sum(axis=0)[votes.label, votes.task],
+        gain=two.log_likelihood - one.log_likelihood,
+        converged=all(fit.converged for fit in (mixture, one, two)),
     )
-    types = mixture.posterior.sum(axis=1)
-    fit = _with_types(fit, types, mixture.errors, two.log_likelihood - one.log_likelihood)
-    right, rival = (model.posterior[:, votes.label, votes.task] for model in (mixture, two))
-    return _with_accuracies(fit, votes, types, mixture.errors, right, rival)
 
 
-def _many_classes(votes: LabelVotes, temperature: np.ndarray) -> LabelFit:
+def _many_classes(votes: LabelVotes, temperature: np.ndarray) -> _Posterior:
     model = ManyClasses(votes)
     one, two = model.fit(n_types=1), model.fit(n_types=2)
-    fit = LabelFit(
-        model.probabilities(two, temperature), two.evidence / temperature[votes.task], one.converged and two.converged
+    return _Posterior(
+        probabilities=model.probabilities(two, temperature),
+        weights=two.evidence / temperature[votes.task],
+        types=two.types,
+        errors=two.errors,
+        right=two.right,
+        rival=one.right[0],
+        gain=two.log_likelihood - one.log_likelihood,
+        converged=one.converged and two.converged,
     )
-    fit = _with_types(fit, two.types, two.errors, two.log_likelihood - one.log_likelihood)
-    return _with_accuracies(fit, votes, two.types, two.errors, two.right, rival=one.right)
-
-
-def _with_types(fit: LabelFit, types: np.ndarray, errors: np.ndarray, gain: float) -> LabelFit:
-    """`hard` is smooth in what two types `gain` over one, so flags come a few at a time as evidence grows."""
-    hard = expit(gain - CLEARLY_BETTER) * types[np.argsort(errors, kind="stable")[-1]] > LIKELY_HARD
-    return replace(fit, difficulty=errors @ types, hard=hard)
-
-
-def _with_accuracies(
-    fit: LabelFit, votes: LabelVotes, types: np.ndarray, errors: np.ndarray, right: np.ndarray, rival: np.ndarray
-) -> LabelFit:
-    """`right` is, by type and vote, the probability of that type and a right vote. `rival` is another model's."""
-    accuracy, low, high = accuracy_interval(votes, right.sum(axis=0), rival.sum(axis=0))
-    easy, hard = accuracy_by_type(votes, right, types[:, votes.task])[np.argsort(errors, kind="stable")]
-    return replace(fit, accuracy=accuracy, accuracy_low=low, accuracy_high=high, accuracy_easy=easy, accuracy_hard=hard)
 
 
 def _evidence(votes: LabelVotes, mixture: Mixture) -> np.ndarray:

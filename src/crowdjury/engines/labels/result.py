@@ -12,6 +12,7 @@ _NO_MODELS = pd.DataFrame(
     columns=["answers", "agreement", "people_agreement", "weight", "can_replace", "votes_needed"],
     index=pd.Index([], name="model"),
 )
+_NO_COPIERS = pd.DataFrame(columns=["worker", "other", "tasks", "agreement", "expected"])
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class LabelResult:
         models: By model, closest to people first: the number of its `answers`; its `agreement` with people, beside
             `people_agreement` with each other on the same tasks; `weight`, the mean log-odds that its answer adds;
             `can_replace`, whether it can stand in for an annotator; and if that is not yet known, `votes_needed`.
+        copiers: A row for each `worker` and `other` who seem to copy each other or one source: the `tasks` that they
+            share, their `agreement` there, and the agreement `expected` if they worked apart. Their equal answers
+            count once. Only `hard-easy` looks for them.
     """
 
     tasks: pd.DataFrame
@@ -38,6 +42,7 @@ class LabelResult:
     weights: pd.DataFrame
     converged: bool
     models: pd.DataFrame = field(default_factory=_NO_MODELS.copy)
+    copiers: pd.DataFrame = field(default_factory=_NO_COPIERS.copy)
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,7 @@ class LabelFit:
     accuracy_easy: np.ndarray | None = None
     accuracy_hard: np.ndarray | None = None
     model_weights: np.ndarray | None = None
+    copiers: pd.DataFrame = field(default_factory=_NO_COPIERS.copy)
 
 
 def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:
@@ -88,4 +94,9 @@ def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:
         workers=workers.sort_values("accuracy", ascending=False, kind="stable"),
         weights=weights,
         converged=bool(fit.converged),
+        copiers=_with_names(fit.copiers, votes, "worker", "other"),
     )
+
+
+def _with_names(table: pd.DataFrame, votes: LabelVotes, *columns: str) -> pd.DataFrame:
+    return table.assign(**{column: votes.workers.take(table[column].to_numpy(dtype=int)) for column in columns})
