@@ -1,4 +1,14 @@
 from benchmarks.command import run
-from benchmarks.labels import constants, copiers, many_classes, models, public, simulations, speed, sweep
+from benchmarks.labels import constants, copiers, dependence, many_classes, models, public, simulations, speed, sweep
 
-run(public.main, constants.main, simulations.main, sweep.main, speed.main, many_classes.main, models.main, copiers.main)
+run(
+    public.main,
+    constants.main,
+    simulations.main,
+    sweep.main,
+    speed.main,
+    many_classes.main,
+    models.main,
+    copiers.main,
+    dependence.main,
+)

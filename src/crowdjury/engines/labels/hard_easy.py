@@ -12,16 +12,13 @@ from crowdjury.engines.labels.mixture import Mixture, fit_mixture
 from crowdjury.engines.labels.models import ModelAnswers, weigh_models
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.soft_majority import soft_majority
+from crowdjury.engines.labels.tempering import SHARED_ERROR, learnt_temperature, usual_temperature
 from crowdjury.engines.labels.votes import LabelVotes
 
 FEW_CLASSES = 20
 """Up to this many classes, each worker has confusion matrices. Beyond it, `many_classes` takes over."""
 ANCHOR = 0.3
 """With two classes, the weight of the soft majority in the fit. More classes need less: agreement is rarely luck."""
-SHARED_ERROR = 0.085
-"""The correlation between errors on one task that the two types leave unexplained."""
-YOUNG_VOTES = 200
-"""A new project's log-odds are halved, as its workers are unknown. With this many votes, half of that caution ends."""
 ALL_WRONG = 0.005
 """The chance that a task's votes, however many and however alike, say nothing about its class."""
 CLEARLY_BETTER = 5.0
@@ -61,14 +58,15 @@ def hard_easy(
     - Types and classes are inferred together, and softly (`mixture`), where they split first and for good.
     - Votes alone cannot tell a biased crowd from a common class, or a hard task from one of the other class. So the
       fit starts from a count of the votes (`soft_majority`), and stays partly anchored to it.
-    - The posterior is tempered, because people err together, and a young project's workers are barely known.
+    - The posterior is tempered (`tempering`), because people err together, and new workers are barely known.
     """
     copiers = find_copiers(votes)
     merged, place = merge_copies(votes, copiers)
-    temperature = 1 + shared_error * np.maximum(merged.per_task - 1, 0) + YOUNG_VOTES / (YOUNG_VOTES + len(merged.task))
     if votes.n_classes > FEW_CLASSES:
+        temperature = usual_temperature(merged, shared_error)
         posterior = _many_classes(merged, temperature)
     else:
+        temperature = learnt_temperature(merged, shared_error)
         posterior = _few_classes(merged, temperature, anchor)
 
     easy, hard = np.argsort(posterior.errors, kind="stable")
@@ -90,7 +88,7 @@ def hard_easy(
         copiers=copiers,
     )
     if models is not None and len(models.task):
-        fit = weigh_models(fit, votes, models, temperature)
+        fit = weigh_models(fit, votes, models, np.maximum(temperature, 1))
     # In place, because with many classes this table is most of the memory.
     fit.probabilities[:] *= 1 - ALL_WRONG
     fit.probabilities[:] += ALL_WRONG / votes.n_classes
