@@ -1,5 +1,16 @@
 from benchmarks.command import run
-from benchmarks.labels import constants, copiers, dependence, many_classes, models, public, simulations, speed, sweep
+from benchmarks.labels import (
+    constants,
+    copiers,
+    dependence,
+    drift,
+    many_classes,
+    models,
+    public,
+    simulations,
+    speed,
+    sweep,
+)
 
 run(
     public.main,
@@ -11,4 +22,5 @@ run(
     models.main,
     copiers.main,
     dependence.main,
+    drift.main,
 )

@@ -82,7 +82,7 @@ def merge_copies(votes: LabelVotes, copiers: pd.DataFrame) -> tuple[LabelVotes, 
         np.where(times > 1, votes.n_workers + group[kept], votes.worker[kept]), return_inverse=True
     )
     return replace(
-        votes, task=votes.task[kept], worker=worker, label=votes.label[kept], workers=pd.Index(present)
+        votes, task=votes.task[kept], worker=worker, label=votes.label[kept], workers=pd.Index(present), time=None
     ), place
 
 

@@ -1,12 +1,14 @@
 """The default engine: each worker behaves one way on easy tasks and another on hard ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from crowdjury.engines.labels.accuracy import accuracy_by_type, accuracy_interval
 from crowdjury.engines.labels.copiers import find_copiers, merge_copies
+from crowdjury.engines.labels.drift import describe_changes, later_votes, split_workers
 from crowdjury.engines.labels.many_classes import ManyClasses
 from crowdjury.engines.labels.mixture import Mixture, fit_mixture
 from crowdjury.engines.labels.models import ModelAnswers, weigh_models
@@ -64,10 +66,14 @@ def hard_easy(
     merged, place = merge_copies(votes, copiers)
     if votes.n_classes > FEW_CLASSES:
         temperature = usual_temperature(merged, shared_error)
-        posterior = _many_classes(merged, temperature)
+        model = partial(_many_classes, temperature=temperature)
     else:
         temperature = learnt_temperature(merged, shared_error)
-        posterior = _few_classes(merged, temperature, anchor)
+        model = partial(_few_classes, temperature=temperature, anchor=anchor)
+    posterior = model(merged)
+    is_later = later_votes(votes, posterior.probabilities, posterior.weights[place])
+    if is_later.any():
+        posterior = model(split_workers(merged, np.bincount(place, ~is_later) == 0))
 
     easy, hard = np.argsort(posterior.errors, kind="stable")
     right = posterior.right[:, place]
@@ -87,6 +93,8 @@ def hard_easy(
         accuracy_hard=by_type[hard],
         copiers=copiers,
     )
+    if is_later.any():
+        fit = replace(fit, changes=describe_changes(votes, is_later, right.sum(axis=0)))
     if models is not None and len(models.task):
         fit = weigh_models(fit, votes, models, np.maximum(temperature, 1))
     # In place, because with many classes this table is most of the memory.

@@ -46,6 +46,7 @@ def infer_labels(
         votes: Columns `task`, `worker` and `label`, of any hashable values. If `label` is a Categorical, its
             categories are the classes, chosen or not; otherwise the classes are the labels seen in `votes` and `gold`.
             A worker who answered a task several times has one vote: their most frequent answer, or none if two tie.
+            An optional `time` (dates, ISO text or numbers) lets `hard-easy` notice that a worker's skill has changed.
         engine: `hard-easy`, `dawid-skene` or `majority`; for two classes also `er`, `te`, `pgd`, `er-split`,
             `te-split` or `pgd-split`.
         gold: Known labels, by task. Such a task gets that label with confidence 1, even if it has no votes.

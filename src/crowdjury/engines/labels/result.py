@@ -13,6 +13,7 @@ _NO_MODELS = pd.DataFrame(
     index=pd.Index([], name="model"),
 )
 _NO_COPIERS = pd.DataFrame(columns=["worker", "other", "tasks", "agreement", "expected"])
+_NO_CHANGES = pd.DataFrame(columns=["worker", "since", "votes", "accuracy_before", "accuracy_since"])
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class LabelResult:
         copiers: A row for each `worker` and `other` who seem to copy each other or one source: the `tasks` that they
             share, their `agreement` there, and the agreement `expected` if they worked apart. Their equal answers
             count once. Only `hard-easy` looks for them.
+        changes: A row for each `worker` whose accuracy changed: the time `since` which it has, their `votes` from then
+            on, `accuracy_before` and `accuracy_since`. It needs `hard-easy`, and a `time` column in the votes.
     """
 
     tasks: pd.DataFrame
@@ -43,6 +46,7 @@ class LabelResult:
     converged: bool
     models: pd.DataFrame = field(default_factory=_NO_MODELS.copy)
     copiers: pd.DataFrame = field(default_factory=_NO_COPIERS.copy)
+    changes: pd.DataFrame = field(default_factory=_NO_CHANGES.copy)
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class LabelFit:
     accuracy_hard: np.ndarray | None = None
     model_weights: np.ndarray | None = None
     copiers: pd.DataFrame = field(default_factory=_NO_COPIERS.copy)
+    changes: pd.DataFrame = field(default_factory=_NO_CHANGES.copy)
 
 
 def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:
@@ -95,6 +100,7 @@ def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:
         weights=weights,
         converged=bool(fit.converged),
         copiers=_with_names(fit.copiers, votes, "worker", "other"),
+        changes=_with_names(fit.changes, votes, "worker"),
     )
 
 

@@ -27,6 +27,8 @@ class LabelVotes:
     tasks: pd.Index
     workers: pd.Index
     classes: pd.Index
+    time: pd.Index | None = None
+    """For each vote when it was cast, as a date or a number, if the table says."""
 
     @property
     def n_tasks(self) -> int:
@@ -81,14 +83,25 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, more_tasks: Iterable[An
     task, gold_task, tasks = encode_with_gold(votes["task"], [*known, *more_tasks])
     (worker,), workers = encode_ids(votes["worker"])
     label, gold_label, classes = _encode_classes(votes["label"], known)
-    pair, label = most_frequent(task * len(workers) + worker, label, len(classes))
+    by_row = task * len(workers) + worker
+    pair, label = most_frequent(by_row, label, len(classes))
+    time = (
+        pd.Index(_times(votes["time"]).groupby(by_row).max()[pair]) if list(votes.columns).count("time") == 1 else None
+    )
     task, worker = np.divmod(pair, len(workers))
 
     gold_class = np.full(len(tasks), NO_GOLD)
     gold_class[gold_task[: len(known)]] = gold_label
     has_votes = np.bincount(worker, minlength=len(workers)) > 0
     worker = (np.cumsum(has_votes) - 1)[worker]
-    return LabelVotes(task, worker, label, gold_class, tasks, workers[has_votes].rename("worker"), classes)
+    return LabelVotes(task, worker, label, gold_class, tasks, workers[has_votes].rename("worker"), classes, time)
+
+
+def _times(column: pd.Series) -> pd.Series:
+    """A value that is no number and no ISO date counts as missing: the caller may have another use for it."""
+    if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column):
+        return column
+    return pd.to_datetime(column.astype(str), errors="coerce", utc=True, format="ISO8601")
 
 
 def _check_gold(gold: GoldByTask | None) -> dict[Any, Any]:
