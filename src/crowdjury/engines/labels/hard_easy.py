@@ -108,8 +108,8 @@ def _few_classes(votes: LabelVotes, temperature: np.ndarray, anchor: float) -> _
     # A lone vote always agrees with itself, and would make every worker look perfect.
     mixture = fit_mixture(votes, majority, anchor / (votes.n_classes - 1) * (votes.per_task > 1), by_type=True)
     # The anchor presumes two types, so whether there are two at all is decided by fits without it.
-    one = fit_mixture(votes, majority.sum(axis=0, keepdims=True), anchor=0, by_type=False)
-    two = fit_mixture(votes, majority, anchor=0, by_type=False)
+    one = fit_mixture(votes, majority.sum(axis=0, keepdims=True), anchor=0, by_type=False, rough=True)
+    two = fit_mixture(votes, majority, anchor=0, by_type=False, rough=True)
     return _Posterior(
         probabilities=softmax(logsumexp(mixture.log_joint, axis=0) / temperature, axis=0).T,
         weights=_evidence(votes, mixture) / temperature[votes.task],

@@ -17,6 +17,8 @@ CLASS_TASKS = 5.0
 MAX_ITERATIONS = 500
 TOLERANCE = 1e-7
 """Stop when a step gains less than this fraction of the objective."""
+ROUGH_GAIN, ROUGH_TOLERANCE = 0.01, 1e-6
+"""A rough fit stops when a step gains less than about this much log-likelihood, or than this fraction."""
 START_ITERATIONS = 15
 """Spent on the start, which only has to be near its optimum."""
 
@@ -38,27 +40,32 @@ class Mixture:
     converged: bool
 
 
-def fit_mixture(votes: LabelVotes, majority: np.ndarray, anchor: np.ndarray | float, by_type: bool) -> Mixture:
+def fit_mixture(
+    votes: LabelVotes, majority: np.ndarray, anchor: np.ndarray | float, by_type: bool, rough: bool = False
+) -> Mixture:
     """Maximise the posterior, starting from the effects that best explain `majority` (by type, class and task).
 
     `anchor` is the weight, for each task, of taking `majority` for the truth; the rest goes to the likelihood of the
     votes. Half of it holds both class and type, and half holds the class alone and leaves the type to the votes.
     """
     objective = Objective(votes, majority, anchor, by_type)
-    mixture = _fit_from(majority, objective, votes)
+    tolerance = max(ROUGH_GAIN / len(votes.task), ROUGH_TOLERANCE) if rough else TOLERANCE
+    mixture = _fit_from(majority, objective, votes, tolerance)
     if len(majority) == 2 and mixture.errors.max() > 1 - 1 / votes.n_classes:
         # When different workers are good at each type, the fit can find the types and yet swap the classes within one,
         # which leaves the crowd worse than chance there. Keep those types, and read the classes afresh.
-        second = _fit_from(mixture.posterior.sum(axis=1, keepdims=True) * majority.sum(axis=0), objective, votes)
+        second = _fit_from(
+            mixture.posterior.sum(axis=1, keepdims=True) * majority.sum(axis=0), objective, votes, tolerance
+        )
         return max(mixture, second, key=lambda fit: fit.objective)
     return mixture
 
 
-def _fit_from(start: np.ndarray, objective: "Objective", votes: LabelVotes) -> Mixture:
+def _fit_from(start: np.ndarray, objective: "Objective", votes: LabelVotes, tolerance: float) -> Mixture:
     # First fit the counts that `start` implies. That never touches the votes, so it is quick.
     counts = objective.count(start * votes.checked)
-    near = _descend(partial(objective.of_counts, *counts), np.zeros(objective.size), START_ITERATIONS)
-    best = _descend(objective.of_votes, near.x, MAX_ITERATIONS)
+    near = _descend(partial(objective.of_counts, *counts), np.zeros(objective.size), START_ITERATIONS, tolerance)
+    best = _descend(objective.of_votes, near.x, MAX_ITERATIONS, tolerance)
     log_confusion, log_shares = objective.parameters(best.x)
     log_joint = objective.log_joint(log_confusion, log_shares)
     posterior, log_votes = _normalise(log_joint)
@@ -69,10 +76,12 @@ def _fit_from(start: np.ndarray, objective: "Objective", votes: LabelVotes) -> M
     return Mixture(log_confusion, shares, errors, log_joint, posterior, log_likelihood, -best.fun, best.success)
 
 
-def _descend(function: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, iterations: int) -> Any:
+def _descend(
+    function: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, iterations: int, tolerance: float
+) -> Any:
     from scipy.optimize import minimize
 
-    options = {"maxiter": iterations, "ftol": TOLERANCE, "gtol": 1e-3}
+    options = {"maxiter": iterations, "ftol": tolerance, "gtol": 1e-3}
     return minimize(function, start, jac=True, method="L-BFGS-B", options=options)
 
 
