@@ -24,6 +24,7 @@ def infer_labels(
     engine: str = "hard-easy",
     gold: GoldByTask | None = None,
     *,
+    models: pd.DataFrame | None = None,
     review: pd.DataFrame | None = None,
 ) -> LabelResult:
     """Infer each task's label, and how far each worker can be trusted.
@@ -31,9 +32,13 @@ def infer_labels(
     Args:
         votes: Columns `task`, `worker` and `label`. If `label` is a Categorical, its categories are the classes.
             A worker who answered a task several times has one vote: their most frequent answer, or none if two tie.
+            An optional `time` (dates, ISO text or numbers) lets `hard-easy` notice that a worker's skill has changed.
         engine: `hard-easy`, `dawid-skene` or `majority`; for two classes also `er`, `te`, `pgd`, `er-split`,
             `te-split` or `pgd-split`.
         gold: Known labels, by task. Such a task gets that label with confidence 1, even if it has no votes.
+        models: Models' answers: `task`, `model`, `label` and, optionally, a `score` that is higher when the model is
+            surer. `hard-easy` weighs them by how well they foretell people's votes, which must have been cast without
+            seeing them. A task that only models answered gets a row with 0 `votes`.
         review: The sheets from `draw_review`, concatenated, with `label` filled in from the top; "?" is "cannot tell".
             Its answers are gold. They also correct the other confidences, and give the result its `error`.
 
@@ -41,14 +46,16 @@ def infer_labels(
         ValueError: A column or a value is missing, the engine is unknown or cannot take this many classes, a gold
             label is not a class, or the review does not fit the votes.
     """
-    plain = labels.infer_labels(votes, engine, gold)
+    plain = labels.infer_labels(votes, engine, gold, models=models)
     known = {} if gold is None else dict(gold.items())
     if review is None:
         return LabelResult(**vars(plain), _gold=set(known))
     draws = read_sheet(review, plain.tasks.index, "label", plain.probabilities.columns)
 
     def fit(answers: Mapping[Hashable, Any]) -> LabelResult:
-        return LabelResult(**vars(labels.infer_labels(votes, engine, known | dict(answers))), _gold=set(known))
+        return LabelResult(
+            **vars(labels.infer_labels(votes, engine, known | dict(answers), models=models)), _gold=set(known)
+        )
 
     result = reviewed(fit, draws)
     return replace(result, probabilities=with_confidence(result.probabilities, result.tasks["confidence"]))
