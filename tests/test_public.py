@@ -73,3 +73,14 @@ def test_a_review_that_does_not_fit_is_refused_by_name():
         crowdjury.infer_labels(votes, review=sheet.assign(task=99))
     with pytest.raises(ValueError, match="'task' column"):
         crowdjury.draw_review(crowdjury.infer_ranking(pair_votes(5).drop(columns="task")), 5)
+
+
+def test_ratings_are_reviewed_and_an_answer_within_the_tolerance_is_right():
+    rng = np.random.default_rng(0)
+    truth = pd.Series(rng.uniform(0, 10, 150))
+    votes = pd.DataFrame([(task, w, truth[task] + rng.normal(0, 1.3)) for task in truth.index for w in "abc"])
+    votes.columns = ["task", "worker", "answer"]
+    sheet = crowdjury.draw_review(crowdjury.infer_answers(votes, "rating", tolerance=1), 50)
+    sheet["answer"] = sheet["task"].map(truth)
+    result = crowdjury.infer_answers(votes, "rating", tolerance=1, review=sheet)
+    assert 0 < result.error.low <= ((result.tasks["answer"] - truth).abs() > 1).mean() <= result.error.high

@@ -1,7 +1,7 @@
 """`infer_answers`: any kind's votes from Python, judged as a project's are."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -12,16 +12,19 @@ from crowdjury import kinds
 from crowdjury.engines.tables import check_table
 from crowdjury.errors import UserError
 from crowdjury.judge.project import judge
-from crowdjury.model.ballots import GOLD_WORKER, Ballots
+from crowdjury.judge.review import add_review, next_reviews
+from crowdjury.model.ballots import GOLD_WORKER, REVIEW_WORKER, Ballots
+from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import make_policy
 from crowdjury.model.questions import Form, Question
+from crowdjury.public.review import Reviewable, read_sheet
 from crowdjury.sheets.source import answer_table
 
 _NAME = "answer"  # of the one question
 
 
 @dataclass(frozen=True)
-class AnswerResult:
+class AnswerResult(Reviewable):
     """The verdicts, and what was learnt of the workers. Each kind adds columns of its own.
 
     Attributes:
@@ -32,6 +35,11 @@ class AnswerResult:
 
     tasks: pd.DataFrame
     workers: pd.DataFrame
+    _judgement: Judgement = field(repr=False)
+    _answer = "answer"
+
+    def _plan(self, size: int, seed: int) -> pd.DataFrame:
+        return next_reviews(self._judgement, size, seed, queued=False).infer_objects()
 
 
 def infer_answers(
@@ -40,6 +48,7 @@ def infer_answers(
     gold: Mapping[Hashable, Any] | pd.Series | None = None,
     *,
     tolerance: float | None = None,
+    review: pd.DataFrame | None = None,
 ) -> AnswerResult:
     """Infer each task's answer, for a kind of question other than labels and comparisons.
 
@@ -48,6 +57,7 @@ def infer_answers(
         kind: What the answers are, such as "rating". docs/python.md gives each kind's form.
         gold: Known answers, by task. Such a task gets that answer with confidence 1.
         tolerance: How far from the truth an answer may be and still count as right. Each kind has a default.
+        review: As for `infer_labels`, with `answer` filled in.
 
     Raises:
         ValueError: The kind is unknown, a column or a value is missing, or an answer is not of this kind.
@@ -61,10 +71,13 @@ def infer_answers(
     rows = [*zip(*(votes[name].tolist() for name in ("task", "worker", "answer")), strict=True), *known_rows]
     answers = _answers(question, rows)
     ballots = Ballots(Form((question,)), {task: {} for task in answers["task"]}, answers)
+    if review is not None:
+        draws = read_sheet(review, pd.Index(list(ballots.data), dtype=object), "answer", pd.Index([]))
+        given = draws.dropna(subset="answer")
+        rows = [(task, REVIEW_WORKER, answer) for task, answer in zip(given["task"], given["answer"], strict=True)]
+        ballots = add_review(ballots, draws, _answers(question, rows))
     try:
-        judgement = judge(
-            ballots, make_policy({"experts": [GOLD_WORKER], "questions": {_NAME: {"tolerance": tolerance}}})
-        )
+        judgement = judge(ballots, make_policy({"questions": {_NAME: {"tolerance": tolerance}}}))
     except UserError as error:
         raise ValueError(str(error)) from None
 
@@ -75,7 +88,8 @@ def infer_answers(
     )
     rates = ["votes", "accuracy", "accuracy_low", "accuracy_high", *own.worker_columns]
     workers = judgement.workers.set_index("worker").reindex(columns=rates)
-    return AnswerResult(*(table.set_axis(table.index.infer_objects()) for table in (tasks, workers)))
+    tasks, workers = (table.set_axis(table.index.infer_objects()) for table in (tasks, workers))
+    return AnswerResult(tasks, workers, judgement, error=None if review is None else judgement.review.error)
 
 
 def _answers(question: Question, rows: list[tuple[Any, Any, Any]]) -> pd.DataFrame:

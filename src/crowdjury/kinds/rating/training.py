@@ -12,8 +12,8 @@ def obstacle(judgement: Judgement) -> str | None:
 
 def ratings(judgement: Judgement, options: ExportOptions) -> Selection:
     tasks, left_out = select(judgement, _questions(judgement), options)
-    rows = tasks.reindex(columns=_COLUMNS).to_dict("records")
-    return Selection([row | {"data": judgement.data[row["task"]]} for row in rows], left_out)
+    rows = tasks.reindex(columns=_COLUMNS).assign(expert_checked=tasks["gold"]).to_dict("records")
+    return Selection([row | {"data": judgement.data[row["task"]]} for row in rows], left_out, tasks.index)
 
 
 def _questions(judgement: Judgement) -> list[str]:
