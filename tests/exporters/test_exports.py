@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.exporters.exports import EXPORTS, ExportOptions, applicable, export_all, export_bytes
+from crowdjury.exporters.exports import ExportOptions, applicable, export_all, export_bytes
 from kit import samples
 from kit.samples import csv_rows, export, judged, write
 
@@ -160,7 +160,7 @@ def test_the_import_file_has_one_annotation_that_is_not_ground_truth():
 
 def test_an_export_that_does_not_apply_says_why():
     found = judged(export(samples.reviews(), "csv"))
-    assert set(EXPORTS) - set(applicable(found)) == {"preferences.jsonl", "label-studio-import.json"}
+    assert [name for name in applicable(found) if not name.endswith(".csv")] == ["labels.jsonl", "manifest.json"]
     assert export_all(found) == {name: export_bytes(found, name) for name in applicable(found)}
     with pytest.raises(UserError, match="no question is a comparison"):
         export_bytes(found, "preferences.jsonl")

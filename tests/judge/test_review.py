@@ -49,7 +49,7 @@ def test_without_a_review_the_error_is_a_claim_and_the_outlook_falls_to_nothing(
     assert (review.outlook[0].reviews, review.outlook[-1][:2]) == (0, (300, 0))
     assert 0 < review.reviews_needed < 300
     manifest = json.loads(export_all(judgement)["manifest.json"])
-    assert manifest["files"]["labels.jsonl"]["error"]["estimate"] is None
+    assert manifest["error"]["labels.jsonl"]["estimate"] is None
 
 
 def test_a_reviews_answers_are_gold_cost_no_votes_and_are_counted():

@@ -127,13 +127,10 @@ def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[
         "unjudged": dict(judgement.unjudged),
         "warnings": [*judgement.warnings, *_notes(judgement, selections)],
         "files": {
-            name: {
-                "rows": len(selection.records),
-                "left_out": dict(sorted(selection.left_out.items())),
-                "error": _figures(file_error(judgement, name, options, selection)),
-            }
+            name: {"rows": len(selection.records), "left_out": dict(sorted(selection.left_out.items()))}
             for name, selection in selections.items()
         },
+        "error": {name: _figures(file_error(judgement, name, options, each)) for name, each in selections.items()},
         "review": {
             "answered": review.answered,
             "skipped": review.skipped,

@@ -46,6 +46,5 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
                 "annotations": [{"result": results[task], "ground_truth": False}],
             }
         )
-    return Selection(
-        records, left_out, judged.index[judged["task"].isin([each["meta"]["crowdjury"]["task"] for each in records])]
-    )
+    kept = statuses.index[[not reason for reason in reasons]]
+    return Selection(records, left_out, judged.index[judged["task"].isin(kept)])
