@@ -68,8 +68,8 @@ class Studio:
             self.lead.call("POST", f"/api/projects/{project}/import", tasks)
         return project
 
-    def tasks(self, project: int) -> list[dict[str, Any]]:
-        reply = self.lead.call("GET", "/api/tasks/", project=project, fields="all", page_size=100_000)
+    def tasks(self, project: int, **params: str) -> list[dict[str, Any]]:
+        reply = self.lead.call("GET", "/api/tasks/", project=project, fields="all", page_size=100_000, **params)
         return sorted(reply["tasks"], key=lambda task: task["id"])
 
 

@@ -1,6 +1,7 @@
 """Small projects in the real Label Studio, and what the tests want to know about them."""
 
 import json
+import time
 from contextlib import ExitStack
 from unittest.mock import patch
 
@@ -49,7 +50,7 @@ class Projects(ExitStack):
 class Project:
     def __init__(self, stack, number):
         self.stack, self.studio, self.lead, self.id = stack, stack.studio, stack.studio.lead, number
-        self.task_ids = [task["id"] for task in self.tasks()]
+        self.task_ids = [task["id"] for task in self.studio.tasks(number, include="id")]
 
     def command(self, name, *words, **variables):
         return run(self.stack, name, self.id, *words, **variables)
@@ -72,6 +73,8 @@ class Project:
             self.stack.config.write_text(f"[projects.{self.id}]\n{keys}{text.replace('ID', str(self.id))}")
 
     def settle(self):
+        # The worker leaves a changed backend alone until Label Studio must have saved it. By now it has.
+        self.stack.redis.set(f"crowdjury:recheck:{self.id}", time.time(), xx=True, keepttl=True)
         return self.stack.settle(self.id)
 
     def details(self):
@@ -81,7 +84,9 @@ class Project:
         return self.studio.tasks(self.id)
 
     def task(self, index):
-        return next(task for task in self.tasks() if task["id"] == self.task_ids[index])
+        only = {"filter": "filter:tasks:id", "operator": "equal", "type": "Number", "value": self.task_ids[index]}
+        (task,) = self.studio.tasks(self.id, query=json.dumps({"filters": {"conjunction": "and", "items": [only]}}))
+        return task
 
     def vote(self, index, annotator, letter, **fields):
         return self.studio.user(TEAM[annotator]).submit(self.task_ids[index], result(letter), **fields)
@@ -110,9 +115,8 @@ class Project:
         return next(view["id"] for view in views if view["data"]["title"] == title)
 
     def in_tab(self, title):
-        return {
-            task["id"] for task in self.lead.call("GET", "/api/tasks/", view=self.tab(title), page_size=1000)["tasks"]
-        }
+        reply = self.lead.call("GET", "/api/tasks/", view=self.tab(title), include="id", page_size=1000)
+        return {task["id"] for task in reply["tasks"]}
 
     def assert_second_job_writes_nothing(self):
         self.settle()
