@@ -50,6 +50,9 @@ def run(folder: Path, recording: Recording | None, size: int) -> None:
         projects = _replay(stack, recording) if recording else _simulate(stack, size)
         for project in projects:
             say(_summary(stack, project))
+        say(f"\nA blind review of {stack.state(projects[0]).project.title!r} waits for you, the lead.")
+        say("Press an answer's number, then Ctrl+Enter. The dashboard shows the measured error as you go.")
+        say(stack.run("review", projects[0]).splitlines()[-1])
         _links(stack)
         if sys.stdout.isatty() and (sys.platform == "darwin" or os.environ.get("DISPLAY")):
             webbrowser.open(stack.url)

@@ -51,7 +51,7 @@ class MemoryStudio(LabelStudio):
     def counts(self, project: int) -> Counts:
         return counts_of(self.project(project))
 
-    def pages(self, project: int, *, after: int = 0, since: float | None = None, ids_only: bool = False) -> Any:
+    def pages(self, project: int, *, after: int = 0, since: float | None = None, **_: Any) -> Any:
         ids = [n for n in sorted(self.tasks) if int(n) > after and self.updated_at.get(n, 0) >= (since or 0)]
         for start in range(0, len(ids) or 1, self.page_size):
             end = start + self.page_size
@@ -63,6 +63,8 @@ class MemoryStudio(LabelStudio):
         match method, path.strip("/").split("/")[1:]:
             case "GET", ["projects", number]:
                 return self.project(int(number))
+            case "GET", ["projects"]:
+                return {"results": [], "next": None}
             case "GET", ["users"]:
                 return []
             case "GET", ["current-user", "whoami"]:

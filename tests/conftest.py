@@ -72,7 +72,12 @@ def studio(tmp_path_factory, pytestconfig):
     other = pytestconfig.getoption("--label-studio")
     program = Path(pytestconfig.invocation_params.dir, other) if other else PROGRAM
     hurry = {} if other else {"DJANGO_SETTINGS_MODULE": "hurried_settings"}  # which needs Django 5.1
-    with label_studio(tmp_path_factory.mktemp("label-studio"), 0, hurry | database, program) as running:
+    media = {
+        "LOCAL_FILES_SERVING_ENABLED": "true",
+        "LOCAL_FILES_DOCUMENT_ROOT": str(tmp_path_factory.getbasetemp()),
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+    with label_studio(tmp_path_factory.mktemp("label-studio"), 0, hurry | database | media, program) as running:
         yield running
 
 

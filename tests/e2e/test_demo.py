@@ -8,6 +8,7 @@ import pytest
 import requests
 
 from kit.processes import ROOT, running, wait_for
+from kit.studio import LEAD, User, choice
 from kit.walk import walk_every_page
 
 
@@ -24,6 +25,11 @@ def test_the_demo_judges_both_projects_ends_on_the_dashboard_and_stops_on_ctrl_c
         visited = " ".join(walk_every_page(browser, dashboard))
         assert "/projects/1/" in visited
         assert "/projects/2/" in visited
+
+        review = int(re.findall(r"Review: http://[\d.:]+/projects/(\d+)/", said)[0])
+        lead = User(studio, LEAD)
+        lead.submit(lead.next_task(review)["id"], choice("ring", "image", "Whole"))
+        wait_for(lambda: lead.call("GET", f"/api/projects/{review}/")["task_number"] == 11, "the refill", 120, 0.5)
 
         process.send_signal(signal.SIGINT)
         assert process.wait(90) == 0

@@ -66,6 +66,12 @@ def test_a_bad_policy_stops_a_new_project_but_a_known_one_keeps_its_last_good_po
     assert not sync.state.health.policy_error
 
 
+def test_a_review_project_is_left_alone_even_with_our_backend(sync):
+    sync.client.details["description"] = "crowdjury's blind review of project 3."
+    with pytest.raises(NotOursError):
+        sync.run()
+
+
 def test_a_new_project_with_an_old_ones_number_inherits_nothing(sync):
     sync.run()
     sync.client.details["created_at"], sync.client.tasks = "2026-02-02", {1: task(1, "")}

@@ -9,6 +9,7 @@ from redis import Redis
 from rq import Worker
 
 from crowdjury.errors import UserError
+from crowdjury.labelstudio.review_project import REVIEW_HEADER
 from crowdjury.live import metrics
 from crowdjury.live.queue import Hints, open_queue
 from crowdjury.live.state import Health, State
@@ -36,6 +37,15 @@ def client(redis_url):
 def test_a_webhook_queues_its_project(client, redis):
     assert client().post("/webhook", json=EVENT).status_code == 200
     assert [list(job.args) for job in open_queue(redis).jobs] == [[7]]
+
+
+@pytest.mark.parametrize(
+    ("header", "status", "jobs"), [("7", 200, [7]), ("8", 403, []), ("seven", 400, []), ("0", 400, [])]
+)
+def test_a_reviews_webhook_queues_the_original_project_alone(client, redis, header, status, jobs):
+    event = {"action": "ANNOTATION_CREATED", "project": {"id": 12}}
+    reply = client(allowed_projects=[7]).post("/webhook", json=event, headers={REVIEW_HEADER: header})
+    assert (reply.status_code, queued(redis)) == (status, jobs)
 
 
 def test_setup_gives_our_version_keeps_nothing_it_was_sent_and_notices_only_new_parameters(client, redis):

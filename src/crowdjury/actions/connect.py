@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msgspec.structs import replace
 
 from crowdjury import kinds
-from crowdjury.actions.policy import describe_policy
+from crowdjury.actions.policy import Changes, changed_params, describe_policy
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
-from crowdjury.labelstudio import registration, tabs
+from crowdjury.labelstudio import registration, review_project, tabs
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.overlaps import note_overlaps
 from crowdjury.labelstudio.params import Params
@@ -31,13 +31,15 @@ class ConnectPlan(NamedTuple):
     url: str  # where Label Studio reaches us
     settings: dict[str, Any]  # the project's, as they will be
     questions: list[str]
+    policy_changes: Changes
     lines: list[str]  # what will change, for people
 
 
-def plan_connect(project: Project, backend_url: str | None = None) -> ConnectPlan:
-    """Changes nothing."""
+def plan_connect(project: Project, backend_url: str | None = None, changes: Changes | None = None) -> ConnectPlan:
+    """Changes nothing. `changes` are to the policy, as in `change_policy`."""
+    changes = changes or {}
     support = check_version(project.client)
-    policy, url = project.policy(), _backend_url(project, backend_url)
+    policy, url = project.policy(changed_params(project, changes).policy), _backend_url(project, backend_url)
     registration.check_webhook_host(url)
     form = parse_config(project.details["label_config"])
     if not form.questions:
@@ -50,18 +52,18 @@ def plan_connect(project: Project, backend_url: str | None = None) -> ConnectPla
     lines = [
         *([] if support.tested else [support.text]),
         *_describe(project, url, _changes(project.details, wanted), judgement),
-        *describe_policy({}, tasks, judgement),
+        *describe_policy(changes, tasks, judgement),
         *(warning for warning in form.warnings if warning not in judgement.warnings),
         *_redis_fault(project),
     ]
-    return ConnectPlan(project, tasks, url, wanted, questions, lines)
+    return ConnectPlan(project, tasks, url, wanted, questions, changes, lines)
 
 
 def connect(plan: ConnectPlan) -> None:
     """Each step changes only what differs, so a second run, or one after a run that was cut short, is safe."""
     with plan.project.turn() as project:
         client, settings, url = project.client, project.settings, plan.url
-        policy, record = project.params
+        policy, record = changed_params(project, plan.policy_changes)
 
         # The record goes first: whatever happens next, `disconnect` knows what to put back.
         if not record.replaced:
@@ -70,8 +72,12 @@ def connect(plan: ConnectPlan) -> None:
         if any(own["model_version"] == backend["title"] for backend in project.backends):
             own["model_version"] = ""  # it names our backend, and goes with it
         record = replace(record, leaving=False, replaced=own | record.replaced, questions=plan.questions)
+        saved = record
         backend = registration.save_backend(client, settings, project.id, project.backend, url, Params(policy, record))
         registration.save_webhook(client, settings, project.id, url)
+        if review := project.read_review():  # it outlives a `disconnect`
+            review_project.save_webhook(client, settings, project.id, review.id, url)
+            record = replace(record, review=review.id)
         made = tabs.add_tabs(client, project.id, tabs.STANDARD, record.tabs)
         # Read again: adding or deleting a backend can change the project's model version.
         if changes := _changes(client.project(project.id), plan.settings):
@@ -81,7 +87,7 @@ def connect(plan: ConnectPlan) -> None:
         # `connected` is set last, as it lets the worker write. Once any task's overlap has been raised, Label Studio
         # applies a new maximum_annotations to that task alone, and each of the others would cost a request.
         done = replace(record, connected=True, tabs=sorted((tab, title) for title, tab in made.items()))
-        if done != record:
+        if done != saved:
             registration.save_backend(client, settings, project.id, backend, url, Params(policy, done))
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
-from crowdjury.labelstudio import registration, tabs
+from crowdjury.labelstudio import registration, review_project, tabs
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.overlaps import restored_overlaps
 from crowdjury.labelstudio.params import Params, Record
@@ -32,6 +32,8 @@ def plan_disconnect(project: Project) -> list[str]:
     ]
     if _has_begun(record):
         lines += ["Puts the project's settings back.", *_describe_overlaps(project)]
+    if record.review:
+        lines.append(f"Keeps the review, project {record.review}, and stops refilling it.")
     if policy or record.audit:  # they live nowhere else
         kept = Params(policy, Record(audit=record.audit, audit_after=record.audit_after))
         lines.append(
@@ -63,6 +65,8 @@ def _disconnect(project: Project) -> list[str]:
     for task in project.observer.track(tasks, "Restoring tasks", len(tasks)):
         _restore_task(project, task, *states.get(task.id, (task.overlap, task.is_labeled)))
     tabs.remove_tabs(project.client, project.id, record.tabs)
+    if review := project.read_review():
+        review_project.remove_webhook(project.client, review.id)
     # The backend goes last: it holds the record, so a run that is cut short can be repeated.
     registration.remove_backends(project.client, project.id, project.backends)
     return shortfalls

@@ -1,5 +1,6 @@
 """Change a project's policy. The changes are stored in the backend's extra parameters, over the config file."""
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -47,13 +48,15 @@ def describe_policy(changes: Changes, tasks: list[Task], judgement: "Judgement")
     from crowdjury.triage.status import expected_votes
 
     policy, values = judgement.policy, judgement.policy.model_dump(mode="json")
-    yield from (f"Sets {key} to {values[key]}." for key in plain_keys(changes) if key in values)
+    yield from (
+        f"Sets {key} to {json.dumps(values[key], ensure_ascii=False)}." for key in plain_keys(changes) if key in values
+    )
     if policy.reopen:
         wanted = slots_wanted(judgement)
         reopen = sum(task.is_labeled and wanted[task.id] > 0 for task in tasks)
         close = sum(not task.is_labeled and not wanted[task.id] for task in tasks)
         votes = expected_votes(judgement.statuses, policy)
-        yield f"Tasks get {policy.min_votes} to {policy.max_votes} votes, until we are {policy.confidence:.0%} sure."
+        yield f"Tasks get {policy.min_votes} to {policy.max_votes} votes, until we are {policy.settles_at:.0%} sure."
         yield f"{_tasks(reopen, 'finished', 'reopen')}, and {_tasks(close, 'open', 'close')} early."
         yield f"Finishing the project takes about {votes:,} more votes."
         if policy.budget is not None:

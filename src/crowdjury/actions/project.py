@@ -11,11 +11,13 @@ from crowdjury.labelstudio import registration
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.params import Params, Record, read_backends
+from crowdjury.labelstudio.review_project import ReviewProject, check_not_review, read_review, search_review
 from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Task
 from crowdjury.settings import Settings
 
 if TYPE_CHECKING:
+    from crowdjury.live.review import LiveReview
     from crowdjury.model.judgement import Judgement
 
 Item = TypeVar("Item")
@@ -48,6 +50,7 @@ class Project:
         client = LabelStudio(settings)
         # In this order: `connect` saves its record before it changes a setting.
         details = client.project(project)
+        check_not_review(details)
         backends = registration.our_backends(client, project)
         return cls(settings, client, project, details, backends, observer or Observer())
 
@@ -103,14 +106,36 @@ class Project:
         tasks = (task for page in self.client.pages(self.id) for task in page.tasks)
         return list(self.observer.track(tasks, "Reading tasks", self.details["task_number"] or 0))
 
-    def judge(self, tasks: list[Task], policy: Policy | None = None, record: Record | None = None) -> "Judgement":
+    def read_review(self) -> ReviewProject | None:
+        recorded = read_review(self.client, self.id, self.params.record.review)
+        return recorded or read_review(self.client, self.id, search_review(self.client, self.id))
+
+    def live_review(self, review: ReviewProject) -> "LiveReview":
+        from crowdjury.live.review import LiveReview
+
+        return LiveReview(review, self.client.people(), self.client.own_id())
+
+    def judge(
+        self,
+        tasks: list[Task],
+        policy: Policy | None = None,
+        record: Record | None = None,
+        review: ReviewProject | None = None,
+    ) -> "Judgement":
+        """As the job does. What is not given is read from Label Studio."""
         from crowdjury.live.judging import judge_tasks
         from crowdjury.live.team import find_team, name_leavers
 
         policy, people = policy or self.policy(), name_leavers(self.client, self.client.people(), tasks)
         team = find_team(tasks, people, self.client.own_id(), policy.min_votes)
-        waited = time.time() - team.joined_at > self.settings.abandoned_after
-        form = parse_config(self.details["label_config"])
+        review = review or self.read_review()
         return judge_tasks(
-            tasks, form, policy, record=record or self.params.record, people=people, team=team, waited=waited
+            tasks,
+            parse_config(self.details["label_config"]),
+            policy,
+            record=record or self.params.record,
+            people=people,
+            team=team,
+            waited=time.time() - team.joined_at > self.settings.abandoned_after,
+            review=self.live_review(review) if review else None,
         )

@@ -9,7 +9,20 @@ import typer
 
 from crowdjury.errors import UserError
 
-COMMANDS = ("up", "serve", "worker", "connect", "disconnect", "doctor", "suggest", "audit", "infer", "replay", "export")
+COMMANDS = (
+    "up",
+    "serve",
+    "worker",
+    "connect",
+    "disconnect",
+    "doctor",
+    "suggest",
+    "review",
+    "audit",
+    "infer",
+    "replay",
+    "export",
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _name in COMMANDS:

@@ -6,17 +6,28 @@ import typer
 
 from crowdjury.actions import connect as action
 from crowdjury.cli.project import ProjectId, Yes, confirm, open_project, print_plan
+from crowdjury.model.policy import as_list
 
 
 def connect(
     project_id: ProjectId,
     backend_url: Annotated[str | None, typer.Option(help="Where Label Studio reaches crowdjury.")] = None,
+    min_votes: Annotated[int | None, typer.Option(help="The fewest votes that a task gets.")] = None,
+    max_votes: Annotated[int | None, typer.Option(help="The most votes that a task gets.")] = None,
+    confidence: Annotated[float | None, typer.Option(help="How sure a verdict must be to settle, as in 0.9.")] = None,
+    target_error: Annotated[
+        float | None, typer.Option(help="The share of verdicts that may be wrong, as in 0.05.")
+    ] = None,
+    budget: Annotated[int | None, typer.Option(help="The most votes that the whole project may take.")] = None,
+    expert: Annotated[list[str] | None, typer.Option(help="An expert's email. Repeat it to name them all.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and stop.")] = False,
     yes: Yes = False,
 ) -> None:
     """Hand a project to crowdjury: blind voting, tabs, and as many votes as each task needs."""
     project = open_project(project_id)
-    plan = action.plan_connect(project, backend_url)
+    flags = {"min_votes": min_votes, "max_votes": max_votes, "confidence": confidence, "target_error": target_error}
+    flags |= {"budget": budget, "experts": as_list(",".join(expert)) if expert else None}
+    plan = action.plan_connect(project, backend_url, {key: value for key, value in flags.items() if value is not None})
     print_plan(project, plan.lines)
     if dry_run:
         print("This was a dry run: nothing was changed.")

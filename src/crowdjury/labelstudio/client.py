@@ -2,10 +2,11 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from itertools import count
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -13,9 +14,10 @@ from msgspec import Struct
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.http import Connection, LabelStudioError, UnknownPathError
 from crowdjury.labelstudio.tasks import read_task
-from crowdjury.model.tasks import Task
+from crowdjury.model.tasks import Id, Task
 
 PAGE_SIZE = 1000
+IDS_PER_QUERY = 20  # more would make an address too long for some proxies
 CLOCK_MARGIN = 60  # how far our clock may be ahead of a Label Studio that does not tell its time
 # `include` trims the fields of annotations and predictions too, so theirs are named as well.
 # `drafts` would cost a query a task, and list only our own user's.
@@ -68,15 +70,16 @@ class LabelStudio(Connection):
             f"Label Studio has no project {project}. The number is in the project's address: /projects/7/data."
         )
 
+    def projects(self) -> Iterator[dict[str, Any]]:
+        """The id and description of each."""
+        for page in count(1):
+            reply = self.call("GET", "/api/projects/", page=page, page_size=100, include="id,description")
+            yield from reply["results"]
+            if not reply["next"]:
+                return
+
     def project_ids(self) -> list[int]:
-        ids: list[int] = []
-        page, more = 0, True
-        while more:
-            page += 1
-            reply = self.call("GET", "/api/projects/", page=page, page_size=100, include="id")
-            ids += [project["id"] for project in reply["results"]]
-            more = bool(reply["next"])
-        return ids
+        return [project["id"] for project in self.projects()]
 
     def counts(self, project: int) -> Counts:
         """The project itself has them too, but costs Label Studio more."""
@@ -106,9 +109,16 @@ class LabelStudio(Connection):
         return self.call("GET", "/api/current-user/whoami")["id"]
 
     def pages(
-        self, project: int, *, after: int = 0, since: float | None = None, ids_only: bool = False
+        self,
+        project: int,
+        *,
+        after: int = 0,
+        since: float | None = None,
+        ids_only: bool = False,
+        meta_as_data: bool = False,
     ) -> Iterator[TaskBatch]:
         """Tasks in order of id. Paging by id misses nothing when tasks are deleted meanwhile."""
+        fields = _TASK_FIELDS.replace("data,", "meta,", 1) if meta_as_data else _TASK_FIELDS
         while True:
             filters = [task_filter("id", "greater", "Number", after)]
             if since is not None:
@@ -122,15 +132,30 @@ class LabelStudio(Connection):
                 page_size=PAGE_SIZE * (10 if ids_only else 1),
                 resolve_uri="false",
                 query=json.dumps({"filters": {"conjunction": "and", "items": filters}, "ordering": ["tasks:id"]}),
-                **({"include": "id"} if ids_only else {"fields": "all", "include": _TASK_FIELDS}),
+                **({"include": "id"} if ids_only else {"fields": "all", "include": fields}),
             )
             asked_at = _their_time(response.headers.get("Date")) - (time.monotonic() - began)
             reply = self.decode(response)
             remaining = reply["total"] - len(reply["tasks"]) if reply["tasks"] else 0
-            yield TaskBatch([read_task(raw) for raw in reply["tasks"]], remaining, asked_at)
+            rows = [raw | {"data": raw.get("meta")} for raw in reply["tasks"]] if meta_as_data else reply["tasks"]
+            yield TaskBatch(list(map(read_task, rows)), remaining, asked_at)
             if remaining <= 0:
                 return
             after = reply["tasks"][-1]["id"]
+
+    def shown_data(self, project: int, tasks: Sequence[Id]) -> dict[Id, dict[str, Any]]:
+        """Tasks' data as the editor gets it.
+
+        An address such as s3://... opens only in the project that owns the storage. Label Studio replaces it with
+        one of its own, which does not expire and opens from any project.
+        """
+        data: dict[Id, dict[str, Any]] = {}
+        for start in range(0, len(tasks), IDS_PER_QUERY):
+            filters = [task_filter("id", "equal", "Number", task) for task in tasks[start : start + IDS_PER_QUERY]]
+            query = json.dumps({"filters": {"conjunction": "or", "items": filters}})
+            reply = self.call("GET", "/api/tasks/", project=project, include="id,data", query=query)
+            data |= {task["id"]: task["data"] for task in reply["tasks"]}
+        return data
 
     def import_tasks(self, project: int, tasks: list[dict[str, Any]]) -> list[int]:
         """Add tasks in one request, and return their ids."""

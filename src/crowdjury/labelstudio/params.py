@@ -37,6 +37,8 @@ class Record(msgspec.Struct, frozen=True):
     questions: list[str] | None = None  # the controls that `connect` took charge of; None in an older record
     tabs: list[tuple[int, str]] = []  # each tab of ours: its id, and the title that we gave it
     overlaps: Overlaps | None = None  # the tasks' overlaps from before `connect`; None in an older record
+    review: int | None = None  # the review project, once `review` has been run
+    review_size: int = 10  # how many tasks are kept waiting there
 
     def brief(self) -> "Record":
         """Without the fields that grow with the project and that only actions read."""

@@ -10,6 +10,7 @@ from redis import Redis, RedisError
 
 from crowdjury import kinds
 from crowdjury.errors import UserError
+from crowdjury.labelstudio import review_project
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.http import LabelStudioError
@@ -80,6 +81,7 @@ def _project_checks(settings: Settings, client: LabelStudio, store: Store | None
         if not settings.allows(number):
             raise UserError("It is not in CROWDJURY_ALLOWED_PROJECTS. Add it there.")
         project, backends = client.project(number), our_backends(client, number)
+        review_project.check_not_review(project)
     except UserError as error:
         yield Finding("FAIL", name, str(error))
         return
@@ -93,6 +95,8 @@ def _project_checks(settings: Settings, client: LabelStudio, store: Store | None
         yield from _check(f"{name}, blind voting", _blind, project, record)
         if record.connected:
             yield from _check(f"{name}, tabs", _tabs, client, number, record)
+        if record.review:
+            yield from _check(f"{name}, review", _review, settings, client, project, record, backends[0]["url"])
     if store:
         yield from _check(f"{name}, last job", _last_job, store)
 
@@ -228,6 +232,24 @@ def _tabs(client: LabelStudio, project: int, record: Record) -> str:
         level = UserError if survey.doubled or survey.unfiltered else _NoteError
         raise level(f"{found}`crowdjury connect {project}` mends it.")
     return "each is there once, with its filter"
+
+
+def _review(settings: Settings, client: LabelStudio, project: dict[str, Any], record: Record, url: str) -> str:
+    command = f"`crowdjury review {project['id']}`"
+    if not (review := review_project.read_review(client, project["id"], record.review)):
+        raise _NoteError(f"Project {record.review} has been deleted, and its answers with it. {command} starts anew.")
+    faults = {
+        "Its webhook is missing or wrong, so the queue is refilled late.": not review_project.has_webhook(
+            client, settings, project["id"], review.id, url
+        ),
+        "Its labeling config asks other questions than the project's.": not review.asks_the_same(project),
+    }
+    faults |= {
+        f"Its {key} has been changed.": review.details[key] != value for key, value in review_project.STREAM.items()
+    }
+    if found := [fault for fault, is_so in faults.items() if is_so]:
+        raise UserError(f"{' '.join(found)} {command} mends it.")
+    return f"project {review.id}, with {len(review.copies):,} tasks"
 
 
 def _last_job(store: Store) -> str:

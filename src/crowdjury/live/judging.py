@@ -10,6 +10,7 @@ from crowdjury.judge.statuses import Context, Earlier
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.predictions import metas
+from crowdjury.live.review import LiveReview
 from crowdjury.live.team import Team
 from crowdjury.model.ballots import EXCLUDED
 from crowdjury.model.judgement import Judgement
@@ -28,12 +29,15 @@ def judge_tasks(
     team: Team,
     waited: bool = False,
     stalled: Collection[Id] = (),
+    review: LiveReview | None = None,
 ) -> Judgement:
     ballots = replace(
         collect_ballots(tasks, form),
         names={person.id: person.name for person in people},
         emails={person.id: person.email for person in people},
     )
+    if review:
+        ballots = review.added_to(ballots, policy)
     earlier = {
         (task.id, question): Earlier(str(meta.get("status")), meta.get("votes", 0), meta.get("verdict"))
         for task in tasks
@@ -52,6 +56,7 @@ def judge_tasks(
         short = (statuses["status"] == "settled") & (statuses["votes"] < policy.min_votes) & ~statuses.index.isin(gold)
         statuses = statuses.assign(exhausted=statuses["exhausted"] | short)
     advice = [*_advice(judgement, tasks, team, record), *_still_served(judgement, people, team)]
+    advice += review.warnings(policy) if review else ()
     if passive and policy.reopen:
         advice.append(f"No votes are asked for {', '.join(passive)}. To have them asked for, run `crowdjury connect`.")
     return replace(judgement, statuses=statuses, warnings=(*judgement.warnings, *advice))

@@ -50,7 +50,7 @@ def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping
     audited = set(judgement.audit.waiting)
     edits = []
     for task in tasks:
-        slots = _slots(task, wanted.get(task.id, 0), spare.get(task.id, 0)) if mode.steers else None
+        slots = slots_for(task, wanted.get(task.id, 0), spare.get(task.id, 0)) if mode.steers else None
         finished = slots.is_labeled if slots else task.is_labeled
         prediction = None
         if task.id in verdicts and (finished or mode.connected):
@@ -82,7 +82,7 @@ def _affordable(spare: Mapping[Id, int], judgement: Judgement, wanted: Mapping[I
     return granted
 
 
-def _slots(task: Task, wanted: int, spare: int) -> Slots | None:
+def slots_for(task: Task, wanted: int, spare: int = 0) -> Slots | None:
     """Label Studio counts free slots by rows, but finishes a task by distinct people. None if all is well."""
     rows = task.submitted
     if wanted:

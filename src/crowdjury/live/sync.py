@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -17,17 +17,20 @@ from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.params import Record, kept_record, read_backends
 from crowdjury.labelstudio.predictions import Change
 from crowdjury.labelstudio.registration import keep_record, our_backends
+from crowdjury.labelstudio.review_project import ReviewProject, read_review, reviewed_project
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live import abandoned, results
 from crowdjury.live.judging import judge_tasks, steers
 from crowdjury.live.mirror import Mirror
 from crowdjury.live.plan import Edit, Mode, plan, slots_wanted
 from crowdjury.live.queue import Hints
+from crowdjury.live.review import LiveReview, plan_queue, write_queue
 from crowdjury.live.state import JudgingState, ProjectState, State
 from crowdjury.live.store import Store
 from crowdjury.live.team import find_team, keep_names, name_leavers
 from crowdjury.live.turns import turn
 from crowdjury.live.writer import Writer
+from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy, make_policy
 from crowdjury.model.tasks import Task
 from crowdjury.settings import Settings, load_policy
@@ -39,12 +42,21 @@ class NotOursError(Exception):
     """The project is gone, or has no backend of ours."""
 
 
+class Refill(NamedTuple):
+    """How a pass left the review's queue."""
+
+    wrote: bool = False
+    unfinished: bool = False  # the next job must plan it again, even if nothing changes
+    warnings: tuple[str, ...] = ()
+
+
 class Sync:
     def __init__(self, settings: Settings, client: LabelStudio, store: Store, state: State, hints: Hints) -> None:
         self.settings, self.client, self.store, self.state, self.hints = settings, client, store, state, hints
         self.mirror = Mirror(client, store, state)
         self.writer = Writer(self.mirror)
         self.wrote_all = False
+        self.review: ReviewProject | None = None
 
     @property
     def known(self) -> ProjectState:
@@ -67,6 +79,7 @@ class Sync:
             return False
 
         policy = self._policy()
+        self.review = read_review(self.client, self.store.project, self.known.record.review)
         if self.known.record.connected and self.known.blind and project["model_version"] != MODEL_VERSION:
             self._claim_score_column()
         if state.mirror.stale or self._inputs(project, policy) != self.last.inputs:
@@ -80,6 +93,8 @@ class Sync:
 
     def _read_project(self) -> dict[str, Any]:
         if not (project := self.client.find(f"/api/projects/{self.store.project}/")):
+            raise NotOursError
+        if reviewed_project(project):  # even if it was given our backend, a review must get no predictions
             raise NotOursError
         if self.known.origin != project["created_at"]:
             self.store.forget()
@@ -155,7 +170,8 @@ class Sync:
     def _inputs(self, project: dict[str, Any], policy: Policy) -> str:
         people = [(person.id, person.name, person.email, person.last_active[:10]) for person in self.known.people]
         parts = (project["label_config"], policy.model_dump(), self.known.record, self.known.blind, people)
-        encoded = msgspec.json.encode((parts, results.FORMAT, self._spare_slots(), self._waited()))
+        review = self.review and (self.review.copies, self.review.strays, self.review.details["label_config"])
+        encoded = msgspec.json.encode((parts, review, results.FORMAT, self._spare_slots(), self._waited()))
         return hashlib.sha256(encoded).hexdigest()
 
     def _waited(self) -> bool:
@@ -176,35 +192,53 @@ class Sync:
         team = find_team(tasks, self.known.people, self.known.own_id, policy.min_votes)
         self.last.joined_at = team.joined_at
         inputs = self._inputs(project, policy)
+        review = LiveReview(self.review, self.known.people, self.known.own_id) if self.review else None
         under = partial(judge_tasks, tasks, form, record=self.known.record, people=self.known.people, team=team)
         try:
-            judgement = under(policy, waited=self._waited(), stalled=spare)
+            judgement = under(policy, waited=self._waited(), stalled=spare, review=review)
         except UserError as error:  # the policy does not fit the project: a wrong engine, field or choice
             if policy.model_dump(mode="json") == self.last.policy:
                 raise
             policy = self._last_good_policy(error)
-            judgement = under(policy, waited=self._waited(), stalled=spare)
+            judgement = under(policy, waited=self._waited(), stalled=spare, review=review)
         else:
             if policy.model_dump(mode="json") != self.last.policy:
                 self.last.policy, state.health.policy_error = policy.model_dump(mode="json"), ""
 
+        # The expert may be waiting, so their queue comes before the project's own writes.
+        refill = self._refill(project, review, judgement) if review else Refill()
         mode = Mode(self.known.record.connected, self.known.blind, steers(form, policy, self.known.record))
         if mode.steers:
             self.last.waiting = abandoned.start_waiting(self.last.waiting, tasks, slots_wanted(judgement), time.time())
         edits = plan(tasks, judgement, mode, spare)
         left = self.writer.apply(edits, self.known.blind, self._pace(time.monotonic() - began))
         results.save(self.store, judgement)
-        state.health.warnings = judgement.warnings
+        state.health.warnings = (*judgement.warnings, *refill.warnings)
         state.health.progress = f"{left:,} tasks still to write" if left else ""
         if not left:
-            state.mirror.stale, self.last.inputs, self.wrote_all = False, inputs, True
+            state.mirror.stale, self.last.inputs, self.wrote_all = False, "" if refill.unfinished else inputs, True
         # A write can collide with a Submit, so the project is only in step once a pass has nothing to write.
-        return not edits
+        return not (edits or refill.wrote)
+
+    def _refill(self, project: dict[str, Any], review: LiveReview, judgement: Judgement) -> Refill:
+        """A fault in the review project is a warning, so that it never stops the votes."""
+        writes = self.client.writes
+        try:
+            queue = plan_queue(review, judgement, self.known.record.review_size)
+            if not any(queue) and review.project.asks_the_same(project):
+                return Refill()
+            with turn(self.store.redis, self.store.project, patience=0) as ours:
+                if ours:
+                    write_queue(self.client, project, review.project, queue, self.store.check_lock)
+        except UserError as error:
+            return Refill(unfinished=True, warnings=(f"The review's queue was not refilled. {error}",))
+        return Refill(wrote=self.client.writes > writes, unfinished=True)
 
     def _meet_newcomers(self, tasks: list[Task]) -> None:
         known = {person.id for person in self.known.people}
-        strangers = {annotation.worker for task in tasks for annotation in task.annotations} - known - {"unknown"}
-        if strangers and self.mirror.tasks_read:
+        copies = [copy.task for copy in self.review.copies] if self.review else []
+        strangers = {row.worker for task in (*tasks, *copies) for row in task.annotations} - known - {"unknown"}
+        if strangers and (self.mirror.tasks_read or copies):
             self.known.people = keep_names(self.client.people(), self.known.people)
 
     def _pace(self, judging_seconds: float) -> Callable[[Edit], bool]:

@@ -7,8 +7,9 @@ import msgspec
 from flask import Blueprint, current_app, request
 from werkzeug.exceptions import BadRequest
 
+from crowdjury.labelstudio.review_project import REVIEW_HEADER
 from crowdjury.live.store import known_projects
-from crowdjury.server.backend import Backend, Event, Predict, Row, Setup
+from crowdjury.server.backend import Backend, Event, Number, Predict, Row, Setup
 
 Body = TypeVar("Body")
 
@@ -49,6 +50,8 @@ def webhook() -> dict[str, Any]:
 
 def read_events(backend: Backend) -> list[Event]:
     """What a webhook tells. A long one is only searched, because Label Studio hangs up after a second."""
+    if original := request.headers.get(REVIEW_HEADER):
+        return [Event(Row(_decode(original.encode(), Number)))]
     piece = _read_piece()
     if len(piece) < PIECE_BYTES:
         return [_decode(piece, Event)]
@@ -74,7 +77,7 @@ def read_body(shape: type[Body]) -> Body:
     return _decode(request.get_data(), shape)
 
 
-def _decode(body: bytes, shape: type[Body]) -> Body:
+def _decode(body: bytes, shape: Any) -> Any:
     try:
         return msgspec.json.decode(body, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

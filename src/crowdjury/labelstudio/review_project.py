@@ -1,0 +1,146 @@
+"""The review project: a second project with the same labeling config, and copies of tasks that have no votes."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.client import LabelStudio, webhook_url
+from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.registration import delete, webhook_settings
+from crowdjury.model.tasks import Id, Task
+from crowdjury.settings import Settings
+
+# On its webhook. It names the original project, so the server knows whose job to queue and needs to store nothing.
+REVIEW_HEADER = "X-Crowdjury-Review-Of"
+LONGEST_TITLE = 50
+# Copies are served once each, in the order of import, and somebody else's skip leaves one open.
+STREAM: dict[str, Any] = {
+    "sampling": "Sequential sampling",
+    "skip_queue": "REQUEUE_FOR_OTHERS",
+    "show_skip_button": True,
+    "show_collab_predictions": False,
+}
+# Label Studio keeps these words, and later releases must recognise them.
+_MARK = "crowdjury's blind review of project {}."
+_MARKED = re.compile(r"crowdjury's blind review of project (\d+)\.")
+
+
+class Copy(NamedTuple):
+    task: Task  # in the review project
+    original: int
+    draw: str  # the code for how it was drawn
+
+
+class ReviewProject(NamedTuple):
+    details: dict[str, Any]  # as the API gives the project
+    copies: list[Copy]  # in the order of import
+    strays: int = 0  # unanswered tasks that are no copies of ours. They take places in the queue, and count for nothing
+
+    @property
+    def id(self) -> int:
+        return self.details["id"]
+
+    @property
+    def creator(self) -> int | None:
+        return (self.details.get("created_by") or {}).get("id")
+
+    def asks_the_same(self, original: Mapping[str, Any]) -> bool:
+        """Whether it has each of the original's questions. It may look different, or ask more."""
+        own = parse_config(self.details["label_config"]).questions
+        return all(question in own for question in parse_config(original["label_config"]).questions)
+
+
+def reviewed_project(details: Mapping[str, Any]) -> int | None:
+    """The project that this one is the review of, if it is one."""
+    return int(found[1]) if (found := _MARKED.search(details.get("description") or "")) else None
+
+
+def check_not_review(details: Mapping[str, Any]) -> None:
+    if original := reviewed_project(details):
+        raise UserError(f"Project {details['id']} is the review of project {original}. Give this command {original}.")
+
+
+def read_review(client: LabelStudio, project: int, review: int | None) -> ReviewProject | None:
+    """None if there is none, or it has been deleted."""
+    details = client.find(f"/api/projects/{review}/") if review else None
+    if not details or reviewed_project(details) not in (None, project):
+        return None
+    copies, strays = [], 0
+    for task in (task for page in client.pages(details["id"], meta_as_data=True) for task in page.tasks):
+        if isinstance(task.data.get("task"), int) and _is_code(task.data.get("draw")):
+            copies.append(Copy(task, task.data["task"], task.data["draw"]))
+        else:
+            strays += not task.annotations
+    return ReviewProject(details, copies, strays)
+
+
+def _is_code(draw: object) -> bool:
+    from crowdjury.engines.review.draws import decode
+
+    try:
+        decode(draw)
+    except ValueError:
+        return False
+    return True
+
+
+def search_review(client: LabelStudio, project: int) -> int | None:
+    """For when the record names none: `disconnect` removes the record, and keeps the review."""
+    return min((each["id"] for each in client.projects() if reviewed_project(each) == project), default=None)
+
+
+def create_review(client: LabelStudio, original: Mapping[str, Any]) -> ReviewProject:
+    shared = {key: original[key] for key in ("label_config", "expert_instruction", "enable_empty_annotation")}
+    own = {
+        "title": f"Review: {original['title'] or original['id']}"[:LONGEST_TITLE],
+        "description": f"{_MARK.format(original['id'])} Only an expert's answers count. Skip what you cannot tell.",
+    }
+    return ReviewProject(client.call("POST", "/api/projects/", shared | own | STREAM), [])
+
+
+def mend_settings(client: LabelStudio, project: int, review: ReviewProject) -> None:
+    changes = {key: value for key, value in STREAM.items() if review.details[key] != value}
+    if not reviewed_project(review.details):
+        changes["description"] = f"{_MARK.format(project)} {review.details['description'] or ''}".strip()
+    if changes:
+        client.call("PATCH", f"/api/projects/{review.id}/", changes)
+
+
+def add_copies(client: LabelStudio, project: int, review: int, draws: Iterable[tuple[Id, str]]) -> int:
+    """Copy these tasks, each with its draw's code, in one request. Returns how many."""
+    draws = list(draws)
+    data = client.shown_data(project, [task for task, _ in draws]) if draws else {}
+    copies = [{"data": data[task], "meta": {"task": task, "draw": draw}} for task, draw in draws if task in data]
+    return len(client.import_tasks(review, copies)) if copies else 0
+
+
+def save_webhook(client: LabelStudio, settings: Settings, project: int, review: int, url: str) -> None:
+    if not has_webhook(client, settings, project, review, url):
+        remove_webhook(client, review)
+        client.call("POST", "/api/webhooks/", _webhook(settings, project, review, url))
+
+
+def has_webhook(client: LabelStudio, settings: Settings, project: int, review: int, url: str) -> bool:
+    wanted = _webhook(settings, project, review, url)
+    return [{key: hook[key] for key in wanted} for hook in _webhooks(client, review)] == [wanted]
+
+
+def remove_webhook(client: LabelStudio, review: int) -> None:
+    for hook in _webhooks(client, review):
+        delete(client, f"/api/webhooks/{hook['id']}/")
+
+
+def _webhook(settings: Settings, project: int, review: int, url: str) -> dict[str, Any]:
+    usual = webhook_settings(settings)
+    headers = usual["headers"] | {REVIEW_HEADER: str(project)}
+    return usual | {"project": review, "url": webhook_url(url), "headers": headers, "send_payload": False}
+
+
+def _webhooks(client: LabelStudio, review: int) -> list[dict[str, Any]]:
+    hooks = client.call("GET", "/api/webhooks/", project=review)
+    return [hook for hook in hooks if hook["project"] == review and REVIEW_HEADER in (hook["headers"] or {})]
+
+
+def stream_link(settings: Settings, review: int) -> str:
+    return f"{settings.label_studio_link}/projects/{review}/data?labeling=1"

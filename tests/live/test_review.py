@@ -1,0 +1,100 @@
+"""Whose answers count in a review, and what its queue gets next."""
+
+from msgspec.structs import replace
+
+from crowdjury.labelstudio.client import Person
+from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.review_project import Copy, ReviewProject
+from crowdjury.live.judging import judge_tasks
+from crowdjury.live.plan import Slots
+from crowdjury.live.review import LiveReview, plan_queue
+from crowdjury.live.team import Team
+from crowdjury.model.policy import Policy
+from kit.builders import annotation, task
+from kit.forms import BINARY
+
+OWNER, CREATOR, LISTED, OTHER = 90, 91, 92, 93
+PEOPLE = [Person(number, f"Person {number}", f"{number}@example.com", "") for number in range(90, 94)]
+TASKS = [task(number, votes) for number, votes in enumerate(["YYYY", "NNNN", "YYYN"] * 20, 1)]
+
+
+class Reviewed:
+    def __init__(self, size=4, **policy):
+        self.copies, self.size, self.policy = [], size, Policy(experts=["92@example.com"], **policy)
+        self.refill()
+
+    def refill(self):
+        review = LiveReview(ReviewProject({"id": 8, "created_by": {"id": CREATOR}}, self.copies), PEOPLE, OWNER)
+        context = {"record": Record(connected=True), "people": PEOPLE, "team": Team(), "review": review}
+        self.judgement = judge_tasks(TASKS, parse_config(BINARY), self.policy, **context)
+        plan = plan_queue(review, self.judgement, self.size)
+        for original, draw in plan.copies:
+            self.copies.append(Copy(task(1000 + len(self.copies), "", overlap=1), original, draw))
+        return plan
+
+    def answer(self, place, who, letter=None, **fields):
+        copy = self.copies[place]
+        letter = letter or ("N" if copy.original % 3 == 2 else "Y")
+        answered = task(copy.task.id, [annotation(who, letter, **fields)])
+        self.copies[place] = copy._replace(task=replace(answered, overlap=1, is_labeled=bool(answered.submitted)))
+
+    def gold(self):
+        return set(self.judgement.tasks.loc[self.judgement.tasks["gold"], "task"])
+
+
+def test_a_full_queue_needs_nothing():
+    review = Reviewed()
+    assert len(review.copies) == 4 and not any(review.refill())
+
+
+def test_the_owner_the_creator_and_a_listed_expert_give_gold_at_no_cost_and_the_queue_is_refilled():
+    review = Reviewed()
+    for place, who in enumerate((OWNER, CREATOR, LISTED)):
+        review.answer(place, who)
+    plan = review.refill()
+    assert review.gold() == {copy.original for copy in review.copies[:3]}
+    assert (len(plan.copies), plan.slots, review.judgement.spent) == (3, {}, 240)
+    assert len({copy.original for copy in review.copies}) == 7
+
+
+def test_anybody_elses_answer_is_set_aside_and_its_copy_reopens_in_its_place():
+    review = Reviewed()
+    review.answer(0, OTHER, ground_truth=True)
+    assert review.refill() == ({1000: Slots(2, False, 1)}, [])
+    assert not review.gold() and any("by Person 93" in text for text in review.judgement.warnings)
+
+
+def test_an_experts_answer_that_somebody_edited_is_asked_again_under_the_same_code():
+    review = Reviewed()
+    review.answer(0, OWNER, updated_by=OTHER)
+    assert review.refill().copies == [review.copies[0][1:]] and not review.gold()
+    assert not any(review.refill())
+    review.answer(4, OWNER)
+    review.refill()
+    assert review.gold() == {review.copies[0].original} and len(review.judgement.review.draws) == 4
+
+
+def test_only_an_experts_skip_means_cannot_tell():
+    review = Reviewed()
+    review.answer(0, OWNER, was_cancelled=True)
+    review.answer(1, OTHER, was_cancelled=True)
+    plan = review.refill()
+    assert (review.judgement.review.skipped, review.gold(), len(plan.copies)) == (1, set(), 1)
+    assert plan.slots == {1000: Slots(0, True, 0)}
+
+
+def test_the_policy_caps_the_answers_asked_for():
+    review = Reviewed(reviews=5)
+    for place in range(4):
+        review.answer(place, OWNER)
+    assert (len(review.refill().copies), review.refill().copies) == (1, [])
+
+
+def test_the_queue_stops_once_the_measurement_supports_the_target():
+    with_target, without = Reviewed(30, target_error=0.3), Reviewed(30)
+    for review in (with_target, without):
+        for place in range(30):
+            review.answer(place, OWNER)
+    assert (len(with_target.refill().copies), len(without.refill().copies)) == (0, 30)
+    assert with_target.judgement.review.target_met
