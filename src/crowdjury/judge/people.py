@@ -1,8 +1,10 @@
-"""Find the annotators that a policy lists under `experts` and `exclude_annotators`."""
+"""Find the annotators that a policy lists under `experts`, `exclude_annotators` and the like."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+import pandas as pd
 
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import Policy
@@ -19,8 +21,36 @@ def find_people(ballots: Ballots, listed: Iterable[str]) -> set[Id]:
     return {worker for found in _matches(ballots, listed).values() if found.applies for worker in found.workers}
 
 
+def cut_offs(ballots: Ballots, policy: Policy) -> dict[Id, pd.Timestamp]:
+    """For each worker under `exclude_since`, the start of their day in UTC. Of two entries the earlier holds."""
+    latest_first = sorted(policy.exclude_since.items(), key=lambda entry: entry[1], reverse=True)
+    return {
+        worker: pd.Timestamp(day, tz="UTC") for entry, day in latest_first for worker in find_people(ballots, [entry])
+    }
+
+
+def times(answers: pd.DataFrame) -> pd.Series:
+    """When each answer was last edited. Missing where a file does not say."""
+    return pd.to_datetime(answers["stamp"], utc=True, errors="coerce", format="ISO8601")
+
+
+def non_voters(ballots: Ballots, policy: Policy) -> set[Id]:
+    """The workers whose next answer would be no vote."""
+    listed = find_people(ballots, (*policy.experts, *policy.exclude_annotators))
+    if not (since := cut_offs(ballots, policy)):
+        return listed
+    now = times(ballots.answers).max()
+    return listed | {worker for worker, start in since.items() if start <= now}
+
+
 def listing_warnings(ballots: Ballots, policy: Policy) -> Iterator[str]:
-    for key in ("experts", "exclude_annotators"):
+    for worker in cut_offs(ballots, policy):
+        if undated := times(ballots.answers[ballots.answers["worker"] == worker]).isna().sum():
+            yield (
+                f"exclude_since lists {ballots.names.get(worker, worker)}, but {undated:,} of their answers have no "
+                "date, and still count. Use an export that has dates, or exclude_annotators."
+            )
+    for key in ("experts", "exclude_annotators", "exclude_since"):
         for entry, found in _matches(ballots, getattr(policy, key)).items():
             if not found.workers:
                 yield f"{key} lists {entry!r}, who is not among the annotators."

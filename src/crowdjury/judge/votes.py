@@ -3,8 +3,8 @@
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.judge.people import find_people
-from crowdjury.model.ballots import ACCEPTED, EXCLUDED, NO_PERSON, REJECTED, REPEATED, SKIPPED, Ballots
+from crowdjury.judge.people import cut_offs, find_people, times
+from crowdjury.model.ballots import ACCEPTED, EXCLUDED, LATE, NO_PERSON, REJECTED, REPEATED, SKIPPED, Ballots
 from crowdjury.model.policy import Policy
 
 
@@ -29,6 +29,9 @@ def sort_answers(ballots: Ballots, policy: Policy) -> pd.DataFrame:
     answers["worker"] = answers["worker"].mask(corrected, answers["editor"])
     answers["seconds"] = answers["seconds"].mask(corrected)
 
+    for worker, start in cut_offs(ballots, policy).items():
+        own = answers[(answers["worker"] == worker) & (answers["reason"] != SKIPPED)]
+        answers.loc[own.index[times(own) >= start], "reason"] = LATE
     excluded = answers["worker"].isin(find_people(ballots, policy.exclude_annotators))
     answers.loc[excluded & (answers["reason"] != SKIPPED), "reason"] = EXCLUDED
     expert = answers["worker"].isin([*experts, *NO_PERSON])

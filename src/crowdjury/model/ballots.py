@@ -19,6 +19,7 @@ MISFIT = "does not fit the config"
 REPEATED = "repeated vote"
 ACCEPTED = "accepted our prediction"
 EXCLUDED = "excluded annotator"
+LATE = "cast on or after an excluded date"
 REJECTED = "rejected in review"
 
 GOLD_WORKER = "(gold file)"  # the author of the answers that a --gold file brings

@@ -1,6 +1,7 @@
 """A project's policy: every key and its default."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -76,6 +77,7 @@ class Policy(_Strict):
     experts: People = Field((), description="a list of emails or user ids")
     use_ground_truth: bool = Field(True, description="true or false")
     exclude_annotators: People = Field((), description="a list of emails or user ids")
+    exclude_since: dict[str, date] = Field({}, description='a table of people and dates, such as {"7" = 2026-03-01}')
     questions: dict[str, QuestionPolicy] = Field({}, description="a table for each control, by name")
 
     @model_validator(mode="after")
@@ -113,7 +115,7 @@ def explain(error: ValidationError, model: type[BaseModel]) -> str:
     sentences = []
     for problem in error.errors():
         key = ".".join(map(str, problem["loc"]))
-        field = model.model_fields.get(key)
+        field = model.model_fields.get(key := "exclude_since" if key.startswith("exclude_since.") else key)
         if field and field.description:
             sentences.append(f"{key} must be {field.description}.")
         else:
