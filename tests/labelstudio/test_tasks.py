@@ -25,3 +25,9 @@ def test_an_editor_is_somebody_else_who_changed_the_annotation_later(author, fie
 def test_an_annotation_that_a_reviewer_rejected_is_no_vote(action, votes):
     reviewed = task(99, [annotation(1, "Y"), annotation(2, "N", last_action=action)])
     assert judged([reviewed, *tasks(*AGREED)]).statuses.at[99, "votes"] == votes
+
+
+def test_an_image_size_is_kept_with_the_value_of_its_item():
+    item = {"value": {"x": 1}, "original_width": 400, "original_height": 200}
+    (read,) = read_task({"id": 1, "annotations": [{"result": [item]}]}).annotations[0].items
+    assert read.value == '{"x":1,"original_width":400,"original_height":200}'

@@ -89,7 +89,7 @@ def _select_all(judgement: Judgement, options: ExportOptions) -> dict[str, Selec
 def _encode(name: str, selection: Selection) -> bytes:
     encoder = msgspec.json.Encoder()
     if not name.endswith(".jsonl"):
-        return encoder.encode(selection.records)
+        return encoder.encode(selection.records if selection.document is None else selection.document)
     lines = encoder.encode_lines(selection.records)
     return lines if len(lines) <= SAMPLED else encoder.encode_lines(_examples_first(selection.records))
 

@@ -9,7 +9,7 @@ from crowdjury import kinds
 from crowdjury.model.questions import Question
 
 NEARLY_ALL = 0.9  # of the votes; if one answer has as many, chance alone gives near-full agreement
-MOST_VALUES = 1000  # with more different values, chance is reckoned from a sample of the votes
+SAMPLE = 200  # of the votes, from which chance is reckoned if they have too many different values
 
 
 class Agreement(NamedTuple):
@@ -39,8 +39,9 @@ def agreement(question: Question, units: np.ndarray, values: np.ndarray, mirrore
     apart = kind.distance(question, answers[met["code_x"]], answers[met["code_y"]])
 
     some, often = answers, shares
-    if len(answers) > MOST_VALUES:
-        some, often = np.sort(usual)[np.linspace(0, len(usual) - 1, 200).astype(int)], np.full(200, 1 / 200)
+    if len(answers) > kind.most_compared:
+        size = min(SAMPLE, kind.most_compared)
+        some, often = np.sort(usual)[np.linspace(0, len(usual) - 1, size).astype(int)], np.full(size, 1 / size)
     spread = kind.distance(question, np.repeat(some, len(some)), np.tile(some, len(some))) ** 2
     by_chance = spread @ np.outer(often, often).ravel() * votes / (votes - 1)
     return Agreement(

@@ -45,15 +45,18 @@ def read_answer(question: Question, items: Iterable[Item]) -> str | None:
 def _answers(items: tuple[Item, ...], form: Form) -> Iterator[tuple[str, str, str]]:
     """The question, the answer, and why it is no vote, for each control that one result answers."""
     questions, unjudged = {question.name: question for question in form.questions}, dict(form.unjudged)
+    parts = {name for question in form.questions for name in question.parts}
     for control in dict.fromkeys([*(item.control for item in items), *questions]):
         own = [item for item in items if item.control == control]
         if control not in questions:
-            if control not in unjudged:
+            if control not in unjudged and control not in parts:
                 yield control, "", reasons.UNKNOWN_CONTROL if control else reasons.MISFIT
         elif (answer := read_answer(questions[control], own)) is None:
             yield control, "", reasons.MISFIT
         elif answer:
-            accepted = own and (all(item.accepted for item in own) or any(item.suggested == answer for item in own))
+            question, suggested = questions[control], {item.suggested for item in own} - {None}
+            unchanged = any(kinds.of(question).same(question, str(each), answer) for each in suggested)
+            accepted = own and (unchanged or all(item.accepted for item in own))
             yield control, answer, reasons.ACCEPTED if accepted else ""
         elif own:
             yield control, "", reasons.EMPTY

@@ -1,5 +1,6 @@
 """One tag of a labeling config, read as Label Studio's editor reads it."""
 
+from collections.abc import Mapping
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -13,8 +14,9 @@ _EDITOR_KEYS |= {"text"}
 class Control:
     """The editor ignores the letter case of tags and of attributes' names."""
 
-    def __init__(self, element: Element) -> None:
+    def __init__(self, element: Element, named: Mapping[str, "Control"] | None = None) -> None:
         self.element, self.tag = element, element.tag.lower()
+        self.named = named or {}  # all the tags of its config that have a name
         self.attributes = {key.lower(): value for key, value in element.attrib.items()}
 
     def get(self, attribute: str) -> str:

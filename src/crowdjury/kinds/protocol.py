@@ -56,6 +56,7 @@ class Kind(ABC):
     task_columns: ClassVar[tuple[str, ...]] = ()  # its own, for tasks.csv
     worker_columns: ClassVar[tuple[str, ...]] = ()  # its own, for workers.csv
     meta_columns: ClassVar[tuple[str, ...]] = ()  # of its tasks, for a prediction's `meta`
+    most_compared: ClassVar[int] = 1000  # different values, each with every other; fewer if `distance` is slow
     training: ClassVar[Mapping[str, TrainingFile]] = {}  # by the file's name
     tables: ClassVar[Tables] = Tables()  # how it is read from a spreadsheet
     view: ClassVar[View] = View()  # how it looks on a page
@@ -77,6 +78,14 @@ class Kind(ABC):
     @abstractmethod
     def write(self, question: Question, answer: str) -> list[Value] | None:
         """The opposite of `read`. None if the control cannot show the answer; `answer` "" gives one blank item."""
+
+    def finish(self, question: Question, items: list[Value], details: Mapping[str, Any]) -> list[Value]:
+        """The items of `write`'s values, with what belongs outside a value. `details` are any `meta_columns`."""
+        return items
+
+    def same(self, question: Question, written: str, submitted: str) -> bool:
+        """Whether an answer came back unchanged, but for what the editor adds by itself."""
+        return written == submitted
 
     def submitted_to(self, question: Question) -> str:
         """The `to_name` of the items that the editor submits."""

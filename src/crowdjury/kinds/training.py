@@ -41,6 +41,7 @@ class Selection:
     left_out: Counter[str]
     rows: pd.Index  # of `judgement.tasks`: the verdicts that the records hold
     notes: tuple[str, ...] = ()
+    document: Any = None  # what a .json file holds, if that is more than the list of records
 
 
 class TrainingFile(NamedTuple):

@@ -8,7 +8,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.kinds.control import Control
-from crowdjury.labelstudio.shown import shown_by, two_sides
+from crowdjury.labelstudio.shown import only_field, shown_by, two_sides
 from crowdjury.model.fields import twin_fields
 from crowdjury.model.questions import OBJECTS, Condition, Form, Question, Shown
 
@@ -26,11 +26,12 @@ def parse_config(xml: str) -> Form:
     for control, ancestors in controls:
         if not {"name", "toname"} <= control.attributes.keys():
             continue
-        if isinstance(found := _question(control, ancestors, named, shown), str):
+        if isinstance(found := _question(Control(control.element, named), ancestors, named, shown), str):
             unjudged.append((control.get("name"), found))
         else:
             questions.append(found)
             warnings += _warnings(control)
+    unjudged = [(name, why) for name, why in unjudged if not any(name in each.parts for each in questions)]
     return Form(tuple(questions), tuple(unjudged), tuple(warnings))
 
 
@@ -83,6 +84,7 @@ def _question(
                 conditions=tuple(condition for rule in rules if (condition := _condition(rule, named))),
                 from_config=True,
                 attributes=control.attributes,
+                target=only_field(named.get(control.targets[0])),
             ),
         )
         for kind in readers

@@ -65,12 +65,16 @@ def new_prediction(
     return NewPrediction(score, result, [verdict.question for verdict in verdicts])
 
 
-def result_items(question: Question, answer: str) -> list[dict[str, Any]] | None:
+def result_items(
+    question: Question, answer: str, details: Mapping[str, Any] | None = None
+) -> list[dict[str, Any]] | None:
     """An answer as the editor submits it, or None if the control cannot show it."""
     kind = kinds.of(question)
     place = {"from_name": question.name, "to_name": kind.submitted_to(question), "type": question.type}
     values = kind.write(question, answer)
-    return None if values is None else [place | {"value": value} for value in values]
+    if values is None:
+        return None
+    return kind.finish(question, [place | {"value": value} for value in values], details or {})
 
 
 def metas(result: Any) -> dict[str, dict[str, Any]]:
@@ -110,12 +114,17 @@ def _compare(question: Question, *results: list[dict[str, Any]]) -> Change:
 def _headline(verdicts: Sequence[Verdict], withhold: bool) -> str:
     """Every question's verdict in one line, for people. We never read it back."""
     said = [
-        f"{f'{verdict.question.name}: ' if len(verdicts) > 1 else ''}{verdict.label} {verdict.confidence:.0%}"
+        f"{f'{verdict.question.name}: ' if len(verdicts) > 1 else ''}{_in_words(verdict)} {verdict.confidence:.0%}"
         for verdict in verdicts
     ]
     return (
         f"{'withheld' if withhold else ' | '.join(said)} ({_votes(max(verdict.votes for verdict in verdicts))}){RULES}"
     )
+
+
+def _in_words(verdict: Verdict) -> str:
+    kind = kinds.of(verdict.question)
+    return kind.view.text(verdict.question, verdict.label) if kind.json_answers else verdict.label
 
 
 def _votes(count: int) -> str:
@@ -136,7 +145,9 @@ def _items(verdict: Verdict, flags: list[str], withhold: bool) -> list[dict[str,
         "flags": flags,
     }
     if not withhold:
-        meta |= {"text": [f"{verdict.label} {verdict.confidence:.0%} ({votes})"], "verdict": verdict.label}
+        meta |= {"text": [f"{_in_words(verdict)} {verdict.confidence:.0%} ({votes})"], "verdict": verdict.label}
         meta |= verdict.details
-    first, *rest = (not withhold and result_items(question, verdict.label)) or result_items(question, "") or []
+    first, *rest = (
+        (not withhold and result_items(question, verdict.label, verdict.details)) or result_items(question, "") or []
+    )
     return [item | {"to_name": question.to_name} for item in ({"meta": meta} | first, *rest)]

@@ -22,6 +22,12 @@ def shown_by(elements: Iterable[Element]) -> list[Shown]:
     return list(found.values())
 
 
+def only_field(tag: Control | None) -> Shown | None:
+    """The field that a tag shows, if it shows nothing else."""
+    found = tag and _ONE_FIELD.fullmatch(tag.get("value"))
+    return Shown(found[1], tag.tag) if tag and found else None
+
+
 def two_sides(left: Element, right: Element) -> tuple[Shown, Shown] | None:
     """What two tags show. A field that both have, such as a prompt, belongs to neither."""
     if not (_fields(left) and _fields(right)):

@@ -91,7 +91,10 @@ def _editor(raw: Mapping[str, Any]) -> Id | None:
 def _item(raw: Any, from_ours: bool) -> Item:
     if not isinstance(raw, dict):
         return Item("", "", "null")
-    value, origin, meta = msgspec.json.encode(raw.get("value")), raw.get("origin"), our_meta(raw)
+    given = raw.get("value")
+    if isinstance(given, dict) and "original_width" in raw:  # Label Studio's tables put these in the value too
+        given = given | {key: raw.get(key) for key in ("original_width", "original_height")}
+    value, origin, meta = msgspec.json.encode(given), raw.get("origin"), our_meta(raw)
     return Item(
         control=str(raw.get("from_name", "")),
         type=str(raw.get("type", "")).lower(),

@@ -59,6 +59,8 @@ class Question:
     conditions: tuple[Condition, ...] = ()  # all must hold; a follow-up that depends on a region has none
     from_config: bool = False  # so the sides and the context are all that was shown
     attributes: dict[str, str] = field(default_factory=dict, hash=False)  # of its tag, named in lower case
+    target: Shown | None = None  # what `to_name` shows, if that is one field and nothing else
+    parts: tuple[str, ...] = ()  # other controls whose items only repeat part of its answer
 
     # Known once it has been judged.
     classes: tuple[str, ...] = ()  # the choices after `label_map`, or else those seen in the votes

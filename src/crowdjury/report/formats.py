@@ -38,7 +38,9 @@ def decimal(value: float | None, signed: bool = False) -> str:
 
 
 def figure(value: Any, form: str = "decimal") -> str:
-    """A kind's own figure, which may also be text."""
+    """A kind's own figure, which may also be text, or a list of figures."""
+    if isinstance(value, list):
+        return abridge(", ".join(figure(each, form) for each in value)) or GAP
     if isinstance(value, str):
         return abridge(value)
     return percent(value) if form == "percent" else decimal(value, signed=form == "signed")
