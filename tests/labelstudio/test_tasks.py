@@ -1,5 +1,6 @@
 import pytest
 
+from crowdjury.labelstudio.tasks import read_task
 from kit.builders import AGREED, annotation, judged, task, tasks
 
 MADE = {"created_at": "2026-01-31T11:00:00Z"}
