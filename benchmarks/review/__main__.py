@@ -1,4 +1,4 @@
-"""The review's error, coverage, width and calibration, in percent. See docs/methods-review.md."""
+"""The review's error, coverage, width and calibration, in percent. See docs/benchmarks-review.md."""
 
 import argparse
 import zlib
@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.command import report
 from benchmarks.review import stress
-from benchmarks.review.loop import ANSWERS, draw, infer, looks, real_error, score
+from benchmarks.review.loop import ANSWERS, draw, infer, looks, score
 from benchmarks.review.projects import TEN, Maker, comparison_sets, label_sets
-from crowdjury.engines.review import forecast, measure_error
+from benchmarks.review.training_file import training_file
+from crowdjury.engines.review import forecast
 
 TARGETS = np.array([0.05, 0.1, 0.15, 0.2, 0.25, 0.3])
 Run = Callable[[int], dict[str, float]]
@@ -30,11 +31,10 @@ def one_sheet(make: Maker, seed: int) -> dict[str, float]:
 def sequential(make: Maker, seed: int) -> dict[str, float]:
     """Also for a lead who stops as soon as the upper end is at a target, or else at the last answer."""
     project, path = make(seed), []
-    for count, result in enumerate(looks(project, seed), 1):
-        error = measure_error(result.review)
-        path.append((error.low, real_error(project, result).mean(), error.high))
+    for count, (*look, result) in enumerate(looks(project, seed), 1):
+        path.append(look)
         if count == ANSWERS // 2:
-            curve = forecast(result.review)
+            curve = forecast(result._review)
     low, real, high = np.array(path).T
     met = high <= TARGETS[:, None]
     stop = np.where(met.any(axis=1), met.argmax(axis=1), -1)
@@ -66,6 +66,7 @@ def table(runs: dict[str, Run], count: int) -> pd.DataFrame:
 def main() -> None:
     parts = {
         "sheet": (40, lambda data: {name: partial(one_sheet, make) for name, make in label_sets(data).items()}),
+        "file": (20, lambda data: {name: partial(training_file, make) for name, make in label_sets(data).items()}),
         "sequential": (10, lambda data: {name: partial(sequential, make) for name, make in label_sets(data).items()}),
         "pairs": (30, lambda data: {name: partial(one_sheet, make) for name, make in comparison_sets(data).items()}),
         "stress": (40, lambda _: {name: partial(_stressed, case) for name, case in stress.CASES.items()}),

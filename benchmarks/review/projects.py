@@ -9,7 +9,8 @@ import pandas as pd
 
 from benchmarks.labels.sets import load
 from benchmarks.pairs import crowds
-from benchmarks.review.loop import Project, comparisons
+from benchmarks.review.loop import Project
+from crowdjury import infer_ranking
 
 TEN = ("rte", "trec", "product", "sp_amt", "zencrowd_all", "dog_2group_hard", "dog", "web", "ms", "cf")
 PAIRS = ("reading", "rank_presidents", "rank_nfl")
@@ -29,7 +30,7 @@ def label_sets(data: Path | None) -> dict[str, Maker]:
 def comparison_sets(data: Path | None) -> dict[str, Maker]:
     makers = {}
     if _are_present(data, "pairs", PAIRS):
-        makers = {name: partial(_cut, *_pairs(data / "pairs" / name), engine=comparisons) for name in PAIRS}
+        makers = {name: partial(_cut, *_pairs(data / "pairs" / name), engine=infer_ranking) for name in PAIRS}
     return makers | {
         "simulated, 100 items": partial(_simulated, partial(crowds.recurring, items=100)),
         "simulated, 25 items: pairs repeat": partial(_simulated, partial(crowds.recurring, items=25)),
@@ -49,7 +50,6 @@ def _cut(votes: pd.DataFrame, truth: pd.Series, seed: int, **how: Callable) -> P
     truth = truth[truth.index.isin(votes["task"])]
     truth = truth.sample(min(TASKS, len(truth)), random_state=seed)
     kept = votes[votes["task"].isin(truth.index)].sample(frac=1, random_state=seed).groupby("task").head(VOTES)
-    # Numbers stand in for the ids, as a task's `arrived` must be a number.
     return Project(kept.assign(task=truth.index.get_indexer(kept["task"])), truth.reset_index(drop=True), **how)
 
 
@@ -65,4 +65,4 @@ def _pairs(folder: Path) -> tuple[pd.DataFrame, pd.Series]:
 def _simulated(kind: Callable, seed: int) -> Project:
     rng = np.random.default_rng(seed)
     made = kind(rng, crowds.crowd(rng), tasks=TASKS, votes=VOTES)
-    return Project(made.votes, pd.Series(made.side), partial(comparisons, per_task=made.per_task))
+    return Project(made.votes, pd.Series(made.side), partial(infer_ranking, per_task=made.per_task))

@@ -23,9 +23,9 @@ def one_sheet(seed: int, size: int = ANSWERS, fill: Callable | None = None, **ho
     before = infer(project)
     sheet = draw(project, before, size, seed)
     if fill:
-        wrong = real_error(project, before)[sheet["task"]]
+        wrong = real_error(project, before)[sheet["task"]].to_numpy()
         done = fill(wrong, np.random.default_rng([seed, 3]))
-        sheet = sheet.assign(label=sheet["label"].where(done), done=done)
+        sheet = sheet.assign(label=sheet["label"].astype(object).where(done))
     return project, infer(project, sheet)
 
 
