@@ -69,6 +69,7 @@ def test_a_lead_stops_as_soon_as_it_is_reached():
     assert replaying.Replay(*read_votes([Path("votes.csv")], InputOptions())).lead(3)["votes_per_task"] == (3 + 4) / 2
 
 
-def test_max_votes_under_min_votes_is_refused():
-    with pytest.raises(UserError, match="at least min_votes, which is 3"):
+def test_max_votes_under_the_configs_min_votes_is_refused():
+    Path("crowdjury.toml").write_text("[defaults]\nmin_votes = 3")
+    with pytest.raises(UserError, match="min_votes is 3, over max_votes, which is 2"):
         run("--max-votes", "2")

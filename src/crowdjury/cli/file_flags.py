@@ -14,6 +14,8 @@ from crowdjury.sheets.options import InputOptions
 
 _meaning = partial(Option, rich_help_panel="What the votes mean")
 _saved = partial(Option, rich_help_panel="How the file was saved")
+_policy = partial(Option, rich_help_panel="Policy, in place of the config file's")
+_review = partial(Option, rich_help_panel="An expert's review")
 _training = partial(Option, rich_help_panel="Training exports")
 
 Files = Annotated[
@@ -24,6 +26,14 @@ Out = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write t
 Gold = Annotated[Path | None, Option(metavar="FILE", help="Known answers: a table of task and label, or an export.")]
 MinConfidence = Annotated[float, _training(metavar="P", help="Leave out verdicts with a lower confidence.")]
 IncludeUnsettled = Annotated[bool, _training("--include-unsettled", help="Also take tasks that are not settled.")]
+MinVotes = Annotated[int | None, _policy(metavar="N", help="The fewest votes that settle a task.")]
+MaxVotes = Annotated[int | None, _policy(metavar="N", help="The most votes that a task gets.")]
+Confidence = Annotated[float | None, _policy(metavar="P", help="How sure a verdict must be to settle, as in 0.9.")]
+TargetError = Annotated[float | None, _policy(metavar="P", help="The share of verdicts that may be wrong, as in 0.05.")]
+DrawReview = Annotated[int | None, _review(min=1, metavar="N", help="Also write review.csv, a blind sheet of N tasks.")]
+Reviews = Annotated[
+    list[Path] | None, _review(metavar="FILE", help="Such a sheet, filled in. Repeat it for each sheet.")
+]
 
 _COLUMN = "The column that is the task, worker, label, left, right, winner, group or prompt. Repeatable."
 # The flag for each field of InputOptions.

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from crowdjury.cli import file_flags as flags
+from crowdjury.cli.printable import printable
 from crowdjury.cli.project import progress
+from crowdjury.model.policy import Policy
 from crowdjury.sheets.options import InputOptions
 
 
@@ -15,24 +17,41 @@ def infer(
     gold: flags.Gold = None,
     min_confidence: flags.MinConfidence = 0.0,
     include_unsettled: flags.IncludeUnsettled = False,
+    draw_review: flags.DrawReview = None,
+    review: flags.Reviews = None,
+    min_votes: flags.MinVotes = None,
+    max_votes: flags.MaxVotes = None,
+    confidence: flags.Confidence = None,
+    target_error: flags.TargetError = None,
 ) -> None:
     """Judge an export or a table of votes. Write tables, training files and a report."""
     from crowdjury.actions.export import check_out
+    from crowdjury.cli.file_policy import fitted, with_flags
     from crowdjury.cli.outputs import deliver
+    from crowdjury.cli.sheets import unread_sheets, write_sheet
     from crowdjury.exporters.exports import ExportOptions
     from crowdjury.importers.reading import read_votes
+    from crowdjury.importers.review_sheet import add_sheets
     from crowdjury.judge.project import judge
 
-    options = replace(options, gold=gold)
+    options, sheets = replace(options, gold=gold), review or []
+    stated = {"min_votes": min_votes, "max_votes": max_votes, "confidence": confidence, "target_error": target_error}
+    with_flags(Policy(), stated)  # refuses a wrong flag before the long read
     wanted = ExportOptions(min_confidence, include_unsettled)
-    check_out(out, [*files, *filter(None, (gold, options.config, options.label_config))])
+    check_out(out, [*files, *sheets, *filter(None, (gold, options.config, options.label_config))])
     with progress() as bar:
         step = bar.add_task("Reading", total=None)
         ballots, policy = read_votes(
             files, options, lambda _, done, total: bar.update(step, completed=done, total=total or None)
         )
+        ballots, policy = fitted(ballots, with_flags(policy, stated))
+        if sheets:
+            ballots = add_sheets(ballots, policy, sheets)
         bar.remove_task(step)
         bar.add_task("Judging", total=None)
         judgement = judge(ballots, policy)
     title = f"{len(files):,} files" if len(files) > 5 else ", ".join(path.name for path in files)
     deliver(judgement, title, out, wanted)
+    drawn = write_sheet(judgement, ballots, draw_review, out, sheets) if draw_review else ()
+    for line in (*unread_sheets(ballots, out, sheets), *drawn):
+        print(printable(line))

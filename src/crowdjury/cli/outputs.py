@@ -16,8 +16,8 @@ def deliver(judgement: Judgement, title: str, out: Path, options: ExportOptions)
     with progress() as bar:
         bar.add_task("Writing", total=None)
         files = write_files(judgement, title, out, options)
-    sum_up(judgement, files, title, out)
+    sum_up(judgement, files, title, out, from_files=True)
 
 
-def sum_up(judgement: Judgement, files: dict[str, bytes], title: str, out: Path) -> None:
-    typer.echo(summary(judgement, title, json.loads(files[MANIFEST]), out, list(files)))
+def sum_up(judgement: Judgement, files: dict[str, bytes], title: str, out: Path, from_files: bool = False) -> None:
+    typer.echo(summary(judgement, title, json.loads(files[MANIFEST]), out, list(files), from_files))

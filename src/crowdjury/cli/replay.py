@@ -7,8 +7,7 @@ import typer
 
 from crowdjury.cli import file_flags as flags
 from crowdjury.cli.project import progress
-from crowdjury.errors import UserError
-from crowdjury.model.policy import Policy, make_policy
+from crowdjury.model.policy import Policy
 from crowdjury.sheets.options import InputOptions
 
 if TYPE_CHECKING:
@@ -31,10 +30,14 @@ def replay(
     truth: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The right answers, as for infer's --gold.")
     ] = None,
-    max_votes: Annotated[int | None, typer.Option(metavar="N", help="In place of the policy's max_votes.")] = None,
+    min_votes: flags.MinVotes = None,
+    max_votes: flags.MaxVotes = None,
+    confidence: flags.Confidence = None,
+    target_error: flags.TargetError = None,
     orders: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Random vote orders to average.")] = 3,
 ) -> None:
     """Show what adaptive overlap would have saved on votes that you already have."""
+    from crowdjury.cli.file_policy import fitted, with_flags
     from crowdjury.cli.printable import printable
     from crowdjury.exporters.folder import check_folder, write_folder
     from crowdjury.exporters.tables import csv_bytes
@@ -43,25 +46,22 @@ def replay(
     from crowdjury.judge.replay import CONFIDENCES, Replay, mean_table
     from crowdjury.report.replay_plot import replay_plot
 
+    stated = {"min_votes": min_votes, "max_votes": max_votes, "confidence": confidence, "target_error": target_error}
+    with_flags(Policy(), stated)  # refuses a wrong flag before the long read
     check_folder(out, [TABLE, PLOT], [*files, *filter(None, (truth, options.config, options.label_config))])
     ballots, policy = read_votes(files, options)
-    if max_votes is not None:
-        if max_votes < policy.min_votes:
-            raise UserError(
-                f"--max-votes must be at least min_votes, which is {policy.min_votes}. "
-                "To lower that, set it under [defaults] in crowdjury.toml."
-            )
-        policy = make_policy(policy.model_dump() | {"max_votes": max_votes})
+    ballots, policy = fitted(ballots, with_flags(policy, stated))
     known, notes = read_truth(truth, ballots, policy, options) if truth else (None, ())
     for note in (*ballots.notes, *notes):
         print(printable(note))
 
-    dealt, rows = Replay(ballots, policy, known), []
+    # No expert takes part, so `target_error` only sets the confidence of the policy's own row.
+    dealt, rows = Replay(ballots, policy.model_copy(update={"target_error": None}), known), []
     with progress() as bar:
         step = bar.add_task("Replaying", total=None)
         for seed in range(orders):
             dealt.deal(seed)
-            for row in dealt.rows(sorted({*CONFIDENCES, policy.confidence})):
+            for row in dealt.rows(sorted({*CONFIDENCES, policy.settles_at})):
                 rows.append(row)
                 bar.advance(step)
             bar.update(step, total=len(rows) // (seed + 1) * orders)
@@ -88,5 +88,5 @@ def _report(table: "pd.DataFrame", policy: Policy) -> None:
         if row.policy == "crowdjury":
             settled = f"{row.settled_error_pct:.1f}%" if row.settled_error_pct >= 0 else "-"
             line += f"  {settled:>16}  {row.expert_pct:>13.1f}%"
-        print(line + ("  <- your policy" if row.setting == policy.confidence else ""))
+        print(line + ("  <- your policy" if row.setting == policy.settles_at else ""))
     print()

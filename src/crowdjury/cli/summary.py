@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from crowdjury import kinds
+from crowdjury.cli.advice import error_lines, error_words, thin_file_notes
 from crowdjury.cli.printable import printable
-from crowdjury.kinds.training import TIE, UNSETTLED
+from crowdjury.kinds.training import TIE
 from crowdjury.model.ballots import DRAFT, EMPTY, REPEATED, UNJUDGED
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
@@ -30,7 +31,9 @@ _PLURAL = {noun: f"{noun}s" for noun in (DRAFT, EMPTY, REPEATED, TIE)} | {
 }
 
 
-def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: Path, names: Sequence[str]) -> str:
+def summary(
+    judgement: Judgement, title: str, manifest: Mapping[str, Any], out: Path, names: Sequence[str], from_files: bool
+) -> str:
     gold = f", and {_count(manifest['gold'], 'gold answer')}" if manifest["gold"] else ""
     people = "unknown annotators" if judgement.anonymous else _count(judgement.workers["worker"].nunique(), "annotator")
     lines = [
@@ -48,8 +51,9 @@ def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: 
         found = {words: counts[status] for status, words in _STATUS_WORDS.items() if status in counts}
         hard = int(judgement.statuses["hard"].sum())
         lines.append(f"Tasks: {_reasons(found)}{f'; {hard:,} hard' if hard else ''}.")
+    lines += error_lines(judgement, manifest, from_files)
 
-    notes = [*manifest["warnings"], *_empty_exports(manifest)]
+    notes = manifest["warnings"]
     lines += [f"Note: {note}" for note in notes[:MAX_NOTES]]
     if len(notes) > MAX_NOTES:
         lines.append(f"Note: {len(notes) - MAX_NOTES:,} more notes are in manifest.json.")
@@ -58,16 +62,10 @@ def summary(judgement: Judgement, title: str, manifest: Mapping[str, Any], out: 
     for name, written in manifest["files"].items():
         left_out = f" (left out: {_reasons(written['left_out'])})" if written["left_out"] else ""
         lines.append(f"  {name}: {_count(written['rows'], 'row')}{left_out}")
+        if written["rows"]:
+            lines.append(f"    its error: {error_words(manifest['error'][name])}")
+    lines += thin_file_notes(judgement, manifest, from_files)
     return "\n".join(map(printable, lines))
-
-
-def _empty_exports(manifest: Mapping[str, Any]) -> list[str]:
-    if any(not each["rows"] and UNSETTLED in each["left_out"] for each in manifest["files"].values()):
-        return [
-            f"Training files take settled tasks only, and the policy asks for at least "
-            f"{_count(manifest['policy']['min_votes'], 'vote')} a task. To take the rest, pass --include-unsettled."
-        ]
-    return []
 
 
 def _reasons(counts: Mapping[str, int]) -> str:

@@ -29,6 +29,10 @@ _OTHER_FORMATS = {
 }
 
 
+class NotTextError(UserError):
+    pass
+
+
 @dataclass(frozen=True)
 class Export:
     """Tasks still in JSON: decoding them one at a time takes a fraction of the memory."""
@@ -98,7 +102,7 @@ def decode(where: str, content: bytes, encoding: str | None) -> str:
 
 
 def not_text(where: str, encoding: str | None = None) -> UserError:
-    return UserError(
+    return NotTextError(
         f"{where} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding, as in --encoding cp1252."
     )
 

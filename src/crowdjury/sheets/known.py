@@ -21,6 +21,7 @@ class Known:
     policy: QuestionPolicy
     ballots: Ballots  # the votes
     options: InputOptions
+    offered: bool = False  # the table listed the answers to choose from, so any other is a slip
 
     def answer_column(self, role: str) -> str:
         sheet, column = self.sheet, self.sheet.column(self.question.name)

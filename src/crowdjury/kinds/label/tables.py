@@ -40,7 +40,7 @@ class LabelTables(ChoiceTables):
         spellings |= {fold(label): joined for label, joined in label_map.items()}
         unknown = text[[label not in names and fold(label) not in spellings for label in text]]
         # A class that nobody chose may be real. If most of the file is like that, it has other names for the classes.
-        if len(unknown) and names and (question.choices or len(unknown) * 2 >= len(text)):
+        if len(unknown) and names and (question.choices or known.offered or len(unknown) * 2 >= len(text)):
             sheet.fail(
                 f"the label {listing(unknown.iloc[:1])} is none of {listing(names)}. Mend it, or join it to one of "
                 f"them with label_map under [defaults.questions.{question.name}] in the config file.",

@@ -1,0 +1,116 @@
+"""A blind sheet for an expert: what each task shows and the answers allowed, with no vote and no verdict."""
+
+import codecs
+import re
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from crowdjury import kinds
+from crowdjury.exporters.tables import DATA_PREFIX, csv_bytes
+from crowdjury.judge.review import next_reviews
+from crowdjury.model.ballots import CANNOT_TELL
+from crowdjury.model.fields import item_name, plain
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.questions import Question, Shown, shown_value
+from crowdjury.model.tasks import Id
+from crowdjury.sheets.review import CODE, DRAW, TASK, answer_title, task_code
+from crowdjury.sheets.sheet import as_text, fields_of
+from crowdjury.sheets.spelling import fold
+
+LONGEST = 32_000  # characters; a spreadsheet's cell takes little more
+EXAMPLES, EXAMPLE_CHARACTERS = 10, 300
+
+# The end of a field's name, if it may hold somebody's answer.
+_TELLING = re.compile(r"(truth|gold|label|winner|rating|score|confidence|verdict|consensus|majority|pred(iction)?)s?$")
+
+Columns = dict[str, list[Any]]
+
+
+class ReviewSheet(NamedTuple):
+    table: pd.DataFrame
+    hidden: list[str]  # fields of the tasks that might have given the answer away
+
+    def encode(self) -> bytes:
+        content = csv_bytes(self.table)
+        return content if content.isascii() else codecs.BOM_UTF8 + content  # without which Excel misreads UTF-8
+
+
+def review_sheet(judgement: Judgement, size: int) -> ReviewSheet:
+    """The next `size` tasks. Rows at the end of an earlier sheet that were left blank may come again."""
+    draws = next_reviews(judgement, size, queued=False)
+    tasks, questions = draws["task"].tolist(), judgement.questions
+    asked: Columns = {}
+    for question in questions:
+        asked[answer_title(question)] = [""] * len(tasks)
+        asked[f"allowed for {question.name}"] = [_allowed(judgement, question, tasks)] * len(tasks)
+    codes = {CODE: list(map(task_code, tasks)), DRAW: draws["draw"].tolist()}
+
+    sides, placed = _sides(judgement, tasks)
+    if any(question.from_config for question in questions):
+        fields, hidden = list(dict.fromkeys(each.field for question in questions for each in question.context)), []
+    else:
+        fields = [field for field in fields_of(judgement.data) if field not in placed]
+        hidden = [field for field in fields if _tells(judgement, field)]
+    shown = [(name, _values(judgement, tasks, Shown(name))) for name in fields if name not in (*placed, *hidden)]
+
+    columns: Columns = {TASK: tasks}
+    for name, values in (*shown, *sides.items()):
+        while plain(name) in map(plain, [*columns, *asked, *codes]):
+            name = DATA_PREFIX + name
+        columns[name] = [(item_name(value) or "")[:LONGEST] for value in values]
+    return ReviewSheet(pd.DataFrame(columns | asked | codes, dtype=object), hidden)
+
+
+def _values(judgement: Judgement, tasks: list[Id], shown: Shown) -> list[Any]:
+    return [shown_value(judgement.data[task], shown) for task in tasks]
+
+
+def _sides(judgement: Judgement, tasks: list[Id]) -> tuple[Columns, set[str]]:
+    """A column for each side of a question that has two, and the fields that those stand for."""
+    columns: Columns = {}
+    placed = set[str]()
+    for question in judgement.questions:
+        policy = judgement.policy.question(question.name)
+        for side, shown, item in (
+            ("left", question.left, policy.left_item),
+            ("right", question.right, policy.right_item),
+        ):
+            # Where an item is only the author of what is shown, its name could sway the expert.
+            if source := shown or (Shown(item) if item else None):
+                placed |= {*source.fields, item or source.field}
+                if (values := _values(judgement, tasks, source)) != columns.get(side):
+                    columns[f"{side} for {question.name}" if side in columns else side] = values
+    return columns, placed
+
+
+def _tells(judgement: Judgement, field: str) -> bool:
+    """Without a labeling config we cannot know what annotators saw. A field may hold the truth, or a model's answer."""
+    if _TELLING.search(plain(field)) or any(plain(field) == plain(each.name) for each in judgement.questions):
+        return True
+    values = {fold(as_text(row.get(field))) for row in judgement.data.values()} - {""}
+    return any(values and values <= {*map(fold, _classes(question))} for question in judgement.questions)
+
+
+def _classes(question: Question) -> tuple[str, ...]:
+    return kinds.of(question).view.classes(question)
+
+
+def _allowed(judgement: Judgement, question: Question, drawn: Collection[Id]) -> str:
+    classes = _classes(question)
+    unsure = next((word for word in CANNOT_TELL if word not in map(fold, classes)), "nothing")
+    return f"{_options(judgement, question, drawn)[:LONGEST]} (or {unsure} if you cannot tell)"
+
+
+def _options(judgement: Judgement, question: Question, drawn: Collection[Id]) -> str:
+    """Answers that cannot be listed are shown by example, from other tasks if there are any."""
+    if classes := _classes(question):
+        return " | ".join(classes)
+    answers = judgement.answers
+    answers = answers[(answers["question"] == question.name) & (answers["reason"] == "")]
+    others = answers[~answers["task"].isin(drawn)]
+    common = (others if len(others) else answers)["answer"].value_counts().index[:EXAMPLES]
+    common = common[: max(1, int((common.str.len().to_series().cumsum() <= EXAMPLE_CHARACTERS).sum()))]
+    made_of = f"from {' | '.join(question.choices)}, " if question.choices else ""
+    return f"{made_of}such as {' | '.join(sorted(common, key=lambda answer: (len(answer), answer)))}"
