@@ -38,7 +38,7 @@ def pets(ids=range(60), votes=3, right=0.85, classes=("Cat", "Dög")):
         for worker in chance.sample("abcde", votes):
             label = classes[at % 2 ^ (chance.random() > right)]
             rows.append((task, worker, label, f"=pet {at} {classes[at % 2]}", classes[at % 2], classes[at % 3 % 2]))
-    with open("votes.csv", "w", newline="", encoding="utf-8") as file:
+    with Path("votes.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(rows)
     return Path("votes.csv")
 
