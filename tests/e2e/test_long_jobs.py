@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from crowdjury.labelstudio import client, tabs
 from crowdjury.live.job import run_job
+from crowdjury.live.metrics import counters
 from crowdjury.live.queue import Hints
 from crowdjury.live.store import Store
 from crowdjury.live.sync import Sync
@@ -118,3 +119,15 @@ def test_a_job_in_the_middle_of_connect_does_not_make_each_task_cost_a_write(pro
     assert stack.state(project.id).project.record.connected
     assert {task["overlap"] for task in project.tasks()} == {3}
     assert stack.counter("writes") == writes
+
+
+def test_a_large_import_is_closed_at_once_and_only_what_the_budget_covers_reopens(projects, stack):
+    project = projects.binary("")
+    project.command("connect", "--yes", "--budget", 4)
+    jobs_until_in_step(stack, project.id)
+    stack.studio.lead.call("POST", f"/api/projects/{project.id}/import", [{"text": f"new {n}"} for n in range(150)])
+    before = counters(stack.redis)["writes"]
+    jobs_until_in_step(stack, project.id)
+    assert [task["overlap"] for task in project.tasks() if not task["is_labeled"]] == [1] * 4
+    assert counters(stack.redis)["writes"] - before < 10
+    assert stack.studio.lead.call("GET", f"/api/projects/{project.id}/")["maximum_annotations"] == 3

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdjury.model.policy import Policy
-from crowdjury.triage.status import expected_votes, neediest, triage, within_budget
+from crowdjury.triage.status import neediest, triage
 
 TYPICAL = {
     "confidence": 0.8,
@@ -79,20 +79,8 @@ def test_the_neediest_question_decides():
     rows = {
         "status": ["settled", "needs_expert", "needs_votes", "needs_expert"],
         "wanted": [0, 0, 1, 0],
+        "room": 1,
         "priority": [0, 0, 0.1, 0],
     }
     merged = neediest(pd.DataFrame(rows, index=["a", "a", "b", "b"]))
     assert merged[["status", "wanted"]].to_numpy().tolist() == [["needs_expert", 0], ["needs_votes", 1]]
-
-
-@pytest.mark.parametrize(("left", "granted"), [(-2, [0, 0, 0]), (1, [0, 1, 0]), (3, [1, 2, 0]), (99, [1, 3, 1])])
-def test_a_budget_goes_to_the_highest_priorities(left, granted):
-    needs = pd.DataFrame({"wanted": [1, 3, 1], "priority": [0.04, 0.06, 0.01]})
-    assert within_budget(needs, left).tolist() == granted
-
-
-def test_the_estimate_of_votes_to_go_keeps_within_the_policy():
-    statuses = pd.DataFrame(
-        {"status": ["collecting", "needs_votes", "settled"], "votes": [0, 6, 3], "confidence": [np.nan, 0.5, 0.99]}
-    )
-    assert 3 + 1 <= expected_votes(statuses, Policy()) <= 7 + 1

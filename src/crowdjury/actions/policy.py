@@ -45,7 +45,7 @@ def changed_params(project: Project, changes: Changes) -> Params:
 def describe_policy(changes: Changes, tasks: list[Task], judgement: "Judgement") -> Iterator[str]:
     """What the policy of `judgement` will do to the project."""
     from crowdjury.live.plan import slots_wanted
-    from crowdjury.triage.status import expected_votes
+    from crowdjury.triage.budget import expected_votes
 
     policy, values = judgement.policy, judgement.policy.model_dump(mode="json")
     yield from (
@@ -60,10 +60,7 @@ def describe_policy(changes: Changes, tasks: list[Task], judgement: "Judgement")
         yield f"{_tasks(reopen, 'finished', 'reopen')}, and {_tasks(close, 'open', 'close')} early."
         yield f"Finishing the project takes about {votes:,} more votes."
         if policy.budget is not None:
-            yield (
-                f"The budget allows {max(policy.budget - judgement.spent, 0):,} more. It holds once the worker has "
-                "closed the tasks that it does not cover: wait until the dashboard says it is in step."
-            )
+            yield from _describe_budget(judgement, policy.budget, votes)
     else:
         yield "0 finished tasks reopen: reopen is false, so doubtful tasks are only flagged."
     if judgement.set_aside:
@@ -71,6 +68,21 @@ def describe_policy(changes: Changes, tasks: list[Task], judgement: "Judgement")
             "Not counted as votes: " + ", ".join(f"{count:,} {why}" for why, count in judgement.set_aside.items()) + "."
         )
     yield from judgement.warnings
+
+
+def _describe_budget(judgement: "Judgement", budget: int, needed: int) -> Iterator[str]:
+    from crowdjury.triage.budget import affordable, covers
+
+    policy, size, left = judgement.policy, len(judgement.statuses), max(budget - judgement.spent, 0)
+    short = f", which is about {needed - left:,} short" if needed > left else ""
+    yield f"The budget allows {left:,} more{short}."
+    if (unseen := int((judgement.statuses["confidence"].isna() & (judgement.statuses["wanted"] == 0)).sum())) and short:
+        yield f"Warning: {unseen:,} of {size:,} tasks will get no vote at all. Raise the budget, or import fewer."
+    elif not covers(policy, size):
+        yield (
+            f"Warning: that is under {policy.min_votes} votes a task. Every task gets one, the rest go where they help "
+            f"most, and a task may settle on {affordable(policy, size).min_votes}."
+        )
 
 
 def _tasks(count: int, state: str, verb: str) -> str:

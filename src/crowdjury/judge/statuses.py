@@ -14,7 +14,8 @@ from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED
 from crowdjury.model.tasks import Id
-from crowdjury.triage.status import REOPEN_FACTOR, neediest, triage, within_budget
+from crowdjury.triage.budget import affordable, covers, within_budget
+from crowdjury.triage.status import REOPEN_FACTOR, neediest, triage
 
 
 class Earlier(NamedTuple):
@@ -50,6 +51,9 @@ def assign_statuses(
 
     Once the measured error has met `target_error`, every verdict is good enough.
     """
+    # A short budget reserves only one vote a task: a second is worth more where it may be followed by a third.
+    reserved = policy.min_votes if covers(policy, len(ballots.data)) else 1
+    policy = affordable(policy, len(ballots.data))
     everyone = answers.loc[~answers["gold"], "worker"].unique() if context.pool is None else context.pool
     pool = set(everyone) - find_people(ballots, (*policy.experts, *policy.exclude_annotators))
     # Until the first person turns up we cannot know that nobody will.
@@ -83,8 +87,6 @@ def assign_statuses(
         priority=needs["priority"].mask(idle, 0.0),
     )
     statuses = neediest(deciding.set_axis(pd.Index(tasks["task"], dtype=object)))
-    if policy.budget is not None:
-        statuses["wanted"] = within_budget(statuses, policy.budget - spent)
 
     unasked = (evidence["available"] == 0) & (evidence["asked"] < policy.max_votes)
     hard = tasks["hard"].fillna(False).astype(bool)
@@ -92,6 +94,8 @@ def assign_statuses(
     statuses = statuses.join(
         summary.agg(confidence=("confidence", "min"), votes=("votes", "max"), hard=("hard", "any"))
     ).assign(exhausted=summary["unasked"].any() & (statuses["status"] == NEEDS_EXPERT))
+    if policy.budget is not None:
+        statuses["wanted"] = within_budget(statuses, policy.budget - spent, reserved)
     follows_task = idle & (needs["status"] != SETTLED)
     status = needs["status"].mask(follows_task, tasks["task"].map(statuses["status"]))
     return pd.DataFrame({"status": status, "in_doubt": follows_task & (tasks["votes"] > 0)}), statuses

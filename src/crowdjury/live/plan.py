@@ -9,6 +9,8 @@ from crowdjury.labelstudio.predictions import Change, NewPrediction, Verdict, co
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id, Prediction, Task
 
+MOST_EXCESS_SLOTS = 200  # about ten seconds of writes
+
 
 class Slots(NamedTuple):
     """The three fields of a task that decide whether the label stream serves it."""
@@ -62,6 +64,17 @@ def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping
     if budget is not None and judgement.spent >= budget:
         return sorted(edits, key=lambda edit: (not edit.saves_votes, edit.urgency))
     return sorted(edits, key=lambda edit: (edit.urgency, not edit.saves_votes))
+
+
+def runs_past_budget(tasks: Sequence[Task], judgement: Judgement) -> bool:
+    """Whether so many more slots are open than the budget has left that closing them one by one is too slow."""
+    budget = judgement.policy.budget
+    slots = (
+        sum(max(task.overlap - len(task.submitted), 0) for task in tasks if not task.is_labeled)
+        if budget is not None
+        else 0
+    )
+    return slots > max((budget or 0) - judgement.spent, 0) + MOST_EXCESS_SLOTS
 
 
 def slots_wanted(judgement: Judgement) -> dict[Id, int]:

@@ -22,7 +22,7 @@ from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live import abandoned, results
 from crowdjury.live.judging import judge_tasks, steers
 from crowdjury.live.mirror import Mirror
-from crowdjury.live.plan import Edit, Mode, plan, slots_wanted
+from crowdjury.live.plan import Edit, Mode, plan, runs_past_budget, slots_wanted
 from crowdjury.live.queue import Hints
 from crowdjury.live.review import LiveReview, plan_queue, write_queue
 from crowdjury.live.state import JudgingState, ProjectState, State
@@ -208,6 +208,10 @@ class Sync:
         # The expert may be waiting, so their queue comes before the project's own writes.
         refill = self._refill(project, review, judgement) if review else Refill()
         mode = Mode(self.known.record.connected, self.known.blind, steers(form, policy, self.known.record))
+        # A maximum of 0 is left by a job that was killed while it closed them.
+        if mode.steers and tasks and (project["maximum_annotations"] == 0 or runs_past_budget(tasks, judgement)):
+            self.writer.close_every_task(tasks[0], policy.min_votes)
+            return False
         if mode.steers:
             self.last.waiting = abandoned.start_waiting(self.last.waiting, tasks, slots_wanted(judgement), time.time())
         edits = plan(tasks, judgement, mode, spare)

@@ -44,6 +44,18 @@ class Writer:
                 return len(left) - done
         return 0
 
+    def close_every_task(self, some_task: Task, min_votes: int) -> None:
+        """In three requests, whatever their number. The next pass opens again those that should be open.
+
+        A `maximum_annotations` of 0 closes them all. One over 1 reaches only the tasks whose overlap is over 1, if
+        there is any, so one such task lets the setting go back, for later imports, without opening the rest.
+        """
+        project = f"/api/projects/{self.store.project}/"
+        self._send("settings", "PATCH", project, {"maximum_annotations": 0})
+        self._send("tasks", "PATCH", f"/api/tasks/{some_task.id}/", {"overlap": 2, "is_labeled": True})
+        self._send("settings", "PATCH", project, {"maximum_annotations": max(min_votes, 2)})
+        self.mirror.start_full_read()
+
     def _create_in_bulk(self, edits: Sequence[Edit], blind: bool) -> Sequence[Edit] | None:
         """Returns the edits that remain, or None while Label Studio is still importing."""
         # Where the stream shows predictions, a verdict must wait until its task is closed.

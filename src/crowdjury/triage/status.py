@@ -20,7 +20,7 @@ Floats = NDArray[np.float64]
 
 
 def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
-    """Status, wanted and priority for one question, on the index of `evidence`.
+    """Status, wanted, room (the most votes that it can still get) and priority, for each row of `evidence`.
 
     The columns of `evidence`: confidence and difficulty (NaN without votes); votes; unanimous; gold;
     asked, the votes that count against `max_votes`; available, the people who have neither voted nor skipped;
@@ -53,6 +53,7 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
         {
             "status": status,
             "wanted": np.where(is_open, wanted, 0),
+            "room": room,
             "priority": np.where(is_open, _gain(confidence, error), 0.0),
         },
         index=evidence.index,
@@ -63,30 +64,10 @@ def neediest(per_question: pd.DataFrame) -> pd.DataFrame:
     """One row a task, from `triage` rows that repeat a task for each question."""
     need = per_question["status"].map({status: order for order, status in enumerate(STATUSES)})
     tasks = per_question.assign(need=need).groupby(level=0, sort=False)
-    merged = tasks.agg(need=("need", "min"), wanted=("wanted", "max"), priority=("priority", "max"))
-    return merged.assign(status=np.array(STATUSES)[merged["need"].to_numpy(int)])[["status", "wanted", "priority"]]
-
-
-def within_budget(needs: pd.DataFrame, left: int) -> pd.Series:
-    """The votes wanted, cut down to the `left` that are worth most. Each further vote on a task is worth less."""
-    wanted = needs["wanted"].to_numpy(int)
-    task = np.repeat(np.arange(len(needs)), wanted)
-    place = np.arange(len(task)) - np.repeat(np.cumsum(wanted) - wanted, wanted)
-    worth = needs["priority"].to_numpy(float)[task] / (1 + place)
-    granted = task[np.argsort(-worth, kind="stable")[: max(left, 0)]]
-    return pd.Series(np.bincount(granted, minlength=len(needs)), index=needs.index)
-
-
-def expected_votes(statuses: pd.DataFrame, policy: Policy) -> int:
-    """Roughly how many more votes finishing takes, from each task's status, votes and confidence.
-
-    A task's log-odds climb by a typical vote's worth of evidence at a time, until the target or `max_votes`.
-    """
-    tasks = statuses[statuses["status"].isin([COLLECTING, NEEDS_VOTES])]
-    votes = tasks["votes"].to_numpy(float)
-    gap = logit(policy.settles_at) - logit(np.clip(tasks["confidence"].fillna(0.5).to_numpy(float), 0.5, 1 - 1e-9))
-    steps = np.maximum(gap / ((1 - 2 * TYPICAL_ERROR) * logit(1 - TYPICAL_ERROR)), 1)
-    return round(np.clip(steps, policy.min_votes - votes, policy.max_votes - votes).sum())
+    merged = tasks.agg(
+        need=("need", "min"), wanted=("wanted", "max"), room=("room", "max"), priority=("priority", "max")
+    )
+    return merged.assign(status=np.array(STATUSES)[merged["need"].to_numpy(int)]).drop(columns="need")
 
 
 def _gain(confidence: Floats, error: Floats) -> Floats:
