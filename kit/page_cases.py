@@ -1,5 +1,7 @@
 """Simulated projects for the tests of the pages, each judged once."""
 
+import html
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -7,6 +9,7 @@ import msgspec
 
 from crowdjury.judge.audit import Claim
 from crowdjury.model.tasks import Annotation, Task
+from crowdjury.readmodel.result import build
 from kit import projects
 from kit.projects import ANSWER_CONFIG, LABEL_CONFIG, Project, item
 
@@ -102,3 +105,16 @@ def case(name):
 def publish(redis, name, number=1, **state):
     project, judgement = case(name)
     return project.publish(redis, number, judgement, **state)
+
+
+def people(judgement):
+    return {row["worker"]: row for row in build(judgement)[0].select("people", "WHERE number = 0")}
+
+
+def flags(judgement):
+    return {worker: {title for title, _ in row["flags"]} for worker, row in people(judgement).items() if row["flags"]}
+
+
+def words(response, status=200):
+    assert response.status_code == status
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", response.text)).split())

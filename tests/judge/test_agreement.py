@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from crowdjury.judge.agreement import agreement
 from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Task
-from crowdjury.readmodel.digest import digest
+from crowdjury.readmodel.result import build
 from kit.page_cases import case, vote
 from kit.projects import ANSWER_CONFIG, Project
 
@@ -37,7 +37,7 @@ def test_a_projects_alpha_is_of_its_votes_without_gold_or_skips(name):
     votes = judgement.answers.query("reason == '' and not gold")
     table = votes.assign(code=votes["value"].factorize()[0]).pivot(index="worker", columns="task", values="code")
     expected = krippendorff.alpha(table.to_numpy(float), level_of_measurement="nominal")
-    assert digest(judgement).summary.questions[0].agreement.alpha == pytest.approx(expected)
+    assert build(judgement)[0].summary.questions[0].agreement.alpha == pytest.approx(expected)
 
 
 def test_mirrored_tasks_of_one_pair_agree_when_they_choose_the_same_item():
@@ -46,4 +46,4 @@ def test_mirrored_tasks_of_one_pair_agree_when_they_choose_the_same_item():
         Task(number, {"prompt": "", "answer1": left, "answer2": right}, (vote(number, side, "better"),))
         for number, (left, right, side) in enumerate(shown, 1)
     ]
-    assert digest(Project("", ANSWER_CONFIG, tasks, {}).judge()).summary.questions[0].agreement.alpha == 1
+    assert build(Project("", ANSWER_CONFIG, tasks, {}).judge())[0].summary.questions[0].agreement.alpha == 1

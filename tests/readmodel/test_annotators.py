@@ -4,20 +4,9 @@ import msgspec
 import pytest
 
 from crowdjury.model.tasks import Annotation, Task
-from crowdjury.report.memory import MemoryResult
 from kit import projects
-from kit.page_cases import case, vote
+from kit.page_cases import case, flags, people, vote
 from kit.projects import GUESSER, LABEL_CONFIG, ONE_ANSWER, SKIPPER, Project
-
-
-def people(judgement):
-    result = MemoryResult(judgement)
-    tables = (result.rows(table, range(result.summary.people)) for table in ("people", "mistakes"))
-    return {row["worker"]: row | more for row, more in zip(*tables, strict=True)}
-
-
-def flags(judgement):
-    return {worker: {title for title, _ in row["flags"]} for worker, row in people(judgement).items() if row["flags"]}
 
 
 @pytest.mark.parametrize(("name", "habit"), [("labels", "Favours one answer"), ("ranking", "Favours one side")])

@@ -1,6 +1,6 @@
-import json
 from dataclasses import fields
 
+import msgspec
 import pandas as pd
 import pytest
 from redis import Redis
@@ -8,9 +8,12 @@ from redis import Redis
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import export_all
 from crowdjury.live import results
-from crowdjury.live.results_reader import CHANGED, load, read
+from crowdjury.live.results import load, read
 from crowdjury.live.store import LostLockError, Store
 from crowdjury.model.tasks import Task
+from crowdjury.readmodel import queries
+from crowdjury.readmodel.queries import Query
+from crowdjury.readmodel.result import CHANGED
 from kit.page_cases import CASES, case, publish
 
 
@@ -32,37 +35,84 @@ def test_a_saved_judgement_comes_back_whole_and_gives_the_same_exports(redis, na
     assert export_all(loaded) == export_all(original)
 
 
-def test_the_result_is_json_and_holds_no_second_copy_of_long_items_or_prompts(redis):
+def first_item(result):
+    return [result.rows("ranking", [0])[0][name] for name in ("item", "group")]
+
+
+def test_long_items_stay_out_of_the_database_and_come_back_whole(redis):
     store = publish(redis, "two questions")
-    saved = [json.loads(value) for value in redis.hvals(store.key(results.KEY))]
-    assert "at length" not in json.dumps(saved)
-    [row] = read(store, lambda result: result.rows("ranking", [0]))
-    assert [row["item"], row["group"]] == case("two questions")[1].ranking.loc[0, ["item", "group"]].tolist()
+    assert b"at length" not in redis.hget(store.key(results.KEY), "database")
+    with read(store) as result:
+        assert first_item(result) == case("two questions")[1].ranking.loc[0, ["item", "group"]].tolist()
 
 
 def test_a_task_edited_since_it_was_judged_never_passes_for_the_item_that_was(redis):
     store = publish(redis, "preferences")
     store.save(store.state(), [Task(1, {"answer1": "edited", "answer2": "edited"})])
-    assert read(store, lambda result: result.rows("tasks", [0]))[0]["left"] == CHANGED
-    with pytest.raises(UserError, match="changed since"):
-        load(store)
+    assert load(store).tasks.loc[0, "left"] == case("preferences")[1].tasks.loc[0, "left"]
 
 
-def test_a_smaller_result_leaves_nothing_of_the_one_before(redis):
-    publish(redis, "labels", 1)
-    replaced, fresh = publish(redis, "cycle", 1), publish(redis, "cycle", 2)
-    assert sorted(redis.hkeys(replaced.key(results.KEY))) == sorted(redis.hkeys(fresh.key(results.KEY)))
+def test_a_read_that_a_save_overtakes_sees_one_result_and_exports_no_lost_item(redis):
+    store = publish(redis, "two questions")
+    with read(store) as result:
+        publish(redis, "cycle")
+        assert result.size("statuses") == result.summary.tasks > 3
+        assert CHANGED in first_item(result)
+        with pytest.raises(UserError, match="changed since"):
+            result.judgement()
+    with read(store) as result:
+        assert result.size("statuses") == result.summary.tasks == 3
+    assert not redis.exists(store.key(results.ITEMS))
 
 
-def test_a_read_that_every_save_overtakes_still_sees_one_result(redis):
-    store = publish(redis, "majority")
-    names = iter(["cycle", "majority"] * 10)
+def test_a_few_rows_change_without_the_database_being_written_or_fetched_again(redis):
+    store = publish(redis, "labels")
+    saved = redis.hget(store.key(results.KEY), "database")
+    with read(store) as result:
+        copy, added = result.database, result.size("answers")
+        summary = msgspec.structs.replace(result.summary, spent=7)
+        [vote] = result.rows("answers", [0])
+    assert results.update(store, summary, {"statuses": {5: {"votes": 99}}, "tasks": {5: {"shares": [0.5, 0.5, 0]}}})
+    assert results.update(store, summary, {"answers": {0: None, added: vote | {"row": added, "worker": 77}}})
+    with read(store) as result:
+        assert result.database is copy
+        assert queries.tasks(result, Query("votes", "desc"), range(1))[0]["row"] == 5
+        assert [row["task"] for row in queries.tasks(result, Query(worker=77), range(9))] == [vote["task"]]
+    fresh = load(store)
+    assert (fresh.spent, fresh.statuses["votes"].iloc[5], len(fresh.answers)) == (7, 99, added)
+    assert fresh.probabilities["sentiment"].loc[6].tolist() == [0.5, 0.5, 0]
+    assert redis.hget(store.key(results.KEY), "database") == saved
+    assert not results.update(store, summary, {"statuses": {row: {"votes": 1} for row in range(20_000)}})
+    assert not results.update(Store(redis, 2), summary, {})
 
-    def use(result):
-        publish(redis, next(names))
-        return result.summary.tasks, len(result.rows("statuses", range(result.summary.tasks)))
 
-    assert read(store, use) in [(3, 3), (30, 30)]
+def test_tasks_are_filtered_by_verdict_annotator_and_text(redis):
+    judgement = case("labels")[1]
+    expected = {
+        ("verdict", "Neutral"): set(judgement.tasks.query("verdict == 'Neutral'")["task"]),
+        ("worker", 3): set(judgement.answers.query("worker == 3")["task"]),
+        ("text", "FAINTLY neg"): {task for task, data in judgement.data.items() if "faintly neg" in data["text"]},
+    }
+    with read(publish(redis, "labels")) as result:
+
+        def found(**filters):
+            tasks = {row["task"] for row in queries.tasks(result, Query(**filters), range(1000))}
+            assert sum(count for *_, count in queries.task_counts(result, Query(**filters))) == len(tasks)
+            return tasks
+
+        for (name, value), tasks in expected.items():
+            assert set() < found(**{name: value}) == tasks
+        assert found(verdict="Neutral", worker=3) == expected["verdict", "Neutral"] & expected["worker", 3]
+        assert found(text="%") == found(text="text") == found(verdict="' OR 1 --") == set()
+
+
+def test_the_filter_by_verdict_gives_away_no_verdict_that_the_audit_withholds(redis):
+    with read(publish(redis, "audited")) as result:
+        verdicts = [Query(verdict=verdict) for verdict, _ in result.summary.questions[0].verdicts]
+        found = {row["task"] for query in verdicts for row in queries.tasks(result, query, range(1000))}
+        assert found
+        assert result.summary.audit.waiting
+        assert not found & set(result.summary.audit.waiting)
 
 
 def test_a_job_that_lost_its_lock_saves_nothing(redis):
@@ -74,4 +124,5 @@ def test_a_job_that_lost_its_lock_saves_nothing(redis):
 def test_a_result_of_another_format_counts_as_none(redis):
     store = publish(redis, "cycle")
     redis.hset(store.key(results.KEY), "head", '{"summary": 1}')
-    assert read(store, lambda result: result) is None
+    with read(store) as result:
+        assert result is None

@@ -7,22 +7,23 @@ from itertools import combinations
 
 import pytest
 
+from crowdjury import kinds
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.project import judge
 from crowdjury.judge.statuses import Context
+from crowdjury.kinds.view import View
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.policy import make_policy
 from crowdjury.model.tasks import Annotation, Task
-from crowdjury.readmodel.digest import people_listing, task_listing
-from crowdjury.report.memory import MemoryResult
+from crowdjury.readmodel import queries
+from crowdjury.readmodel.queries import Query
+from crowdjury.readmodel.result import build
 from crowdjury.report.offline import render_report
-from crowdjury.report.paging import first
 from crowdjury.sheets.options import InputOptions
 from kit import builders
-from kit.page_cases import case
+from kit.page_cases import case, flags, people
 from kit.projects import CLASSES, LABEL_CONFIG, item
-from tests.readmodel.test_annotators import flags, people
 
 LABELS, PAIRS = "task,worker,label", "worker,left,right,winner"
 
@@ -85,7 +86,7 @@ def test_a_tie_is_not_an_overturned_pair(table):
     judgement = judged(table(PAIRS, [*rows, *((w, "c", "a", "tie" if w else "c") for w in range(30))]))
     assert judgement.tasks["verdict"].tolist() == ["left", "left", "tie"]
     assert judgement.ranking["item"].tolist() == ["a", "b", "c"]
-    assert MemoryResult(judgement).summary.questions[0].overturned == 0
+    assert build(judgement)[0].summary.questions[0].overturned == 0
     assert "Overturned" not in words(judgement, "task-2")
     assert not judgement.pairs["overturned"].any()
 
@@ -95,8 +96,10 @@ def test_on_llmfao_sides_are_the_files_own_and_every_overturned_pair_has_a_winne
     judgement, rows = judged(path), [line.split(",") for line in path.read_text().splitlines()[1:]]
     for worker, person in people(judgement).items():
         assert person["chose_left"] == sum(row[0] == worker and row[1] == row[3] for row in rows)
-    result = MemoryResult(judgement)
-    overturned = result.rows("tasks", first(result, task_listing(trait="overturned"), 1000))
+    result = build(judgement)[0]
+    overturned = result.rows(
+        "tasks", (row["row"] for row in queries.tasks(result, Query(trait="overturned"), range(1000)))
+    )
     assert {row["verdict"] for row in overturned} == {"left", "right"}
     assert len(overturned) == judgement.pairs["overturned"].sum()
 
@@ -127,10 +130,10 @@ def test_a_report_names_its_file_without_the_folder(table, tmp_path):
 
 def test_tasks_and_people_sort_as_numbers_do(table):
     rows = [(task, worker, "x") for task in ("t10", "t9", "T100", "t1") for worker in ("w10", "w2", "W3")]
-    result = MemoryResult(judged(table(LABELS, rows)))
-    tasks = result.rows("statuses", first(result, task_listing(sort="task"), 9))
+    result = build(judged(table(LABELS, rows)))[0]
+    tasks = queries.tasks(result, Query("task"), range(9))
     assert [row["task"] for row in tasks] == ["t1", "t9", "t10", "T100"]
-    by_name = result.rows("people", first(result, people_listing(0, sort="name"), 9))
+    by_name = queries.people(result, Query("name"), range(9))
     assert [row["name"] for row in by_name] == ["w2", "W3", "w10"]
 
 
@@ -163,6 +166,29 @@ def test_accuracy_lies_between_its_easy_and_its_hard_figure(name):
     ]
     assert ends
     assert all(min(both) - 1e-9 <= accuracy <= max(both) + 1e-9 for accuracy, *both in ends)
+
+
+def test_the_default_view_shows_answers_that_are_numbers_and_have_no_classes(table, monkeypatch):
+    rows = [(t, w, 3 if w == "same" else 1 + 4 * (t % 2)) for t in range(60) for w in ("a", "b", "c", "same")]
+    labelled = judged(table(LABELS, rows))
+    kind = kinds.of(labelled.questions[0])
+    monkeypatch.setattr(kind, "distance", lambda _, one, other: abs(one.astype(float) - other.astype(float)))
+    for name, value in {"view": View(), "task_columns": ("low",), "worker_columns": ("offset",)}.items():
+        monkeypatch.setattr(kind, name, value)
+    judgement = replace(
+        labelled,
+        questions=(replace(labelled.questions[0], classes=(), tolerance=1),),
+        tasks=labelled.tasks.assign(verdict=labelled.tasks["verdict"].map({"1": "1.16", "5": "4.84"}), low=0.75),
+        workers=labelled.workers.assign(offset=0.25),
+        probabilities={},
+    )
+    assert set(flags(judgement)) == {"same"}
+    assert "Verdict 1.16" in words(judgement, "task-0")
+    assert "Low 0.75" in words(judgement, "task-0")
+    assert "60 tasks have a verdict" in words(judgement)
+    page = words(judgement, "annotator-0")
+    assert "60 of 60 match the verdict (100%). Offset: 0.25." in page
+    assert "Confusion" not in page
 
 
 def test_a_doubtful_verdict_in_a_settled_task_is_marked():

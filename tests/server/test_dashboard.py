@@ -16,7 +16,7 @@ from crowdjury.server import downloads
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit import projects
-from kit.page_cases import CASES, case, publish, vote
+from kit.page_cases import CASES, case, publish, vote, words
 from kit.processes import free_port
 
 
@@ -28,11 +28,6 @@ def redis(redis_url):
 @pytest.fixture
 def client(redis_url):
     return create_app(Settings(redis_url=redis_url)).test_client()
-
-
-def words(response, status=200):
-    assert response.status_code == status
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", response.text)).split())
 
 
 def listed(client, query):
@@ -141,7 +136,7 @@ def test_a_ranking_is_paged_in_order_and_a_leaderboard_names_models(redis, clien
     assert "Simulated answer" not in board
 
 
-def test_a_page_reads_no_more_of_a_large_project_than_of_one_a_third_its_size(redis, client):
+def test_after_the_first_page_a_large_project_is_read_no_more_than_one_a_third_its_size(redis, client):
     def sent(address):
         before = redis.info("stats")["total_net_output_bytes"]
         assert client.get(address).status_code == 200
@@ -150,8 +145,19 @@ def test_a_page_reads_no_more_of_a_large_project_than_of_one_a_third_its_size(re
     for number, size in ((1, 1500), (2, 4500)):
         project = projects.labels(size, annotators=size // 10)
         project.publish(redis, number)
+        sent(f"/projects/{number}/")  # fetches the database
     for page in ("", "tasks?sort=confidence&page=9", "tasks/700", "annotators/1", "downloads"):
         assert sent(f"/projects/2/{page}") < 1.8 * sent(f"/projects/1/{page}"), page
+
+
+def test_the_list_of_tasks_is_filtered_by_verdict_and_text_and_its_links_keep_both(redis, client):
+    publish(redis, "labels")
+    response = client.get("/projects/1/tasks?verdict=Neutral&text=Plainly+neutral")
+    assert (
+        words(response).count("Simulated review") == words(response).count("plainly neutral in its tone. Neutral") > 9
+    )
+    assert "status=settled&amp;verdict=Neutral&amp;text=Plainly+neutral" in response.text
+    assert "Simulated review" not in words(client.get("/projects/1/tasks?verdict=Neutral&question=7"))
 
 
 def test_the_list_of_projects_shows_each_fault_with_its_fix(redis, client):

@@ -14,9 +14,8 @@ from crowdjury.live.queue import open_queue
 from crowdjury.model.tasks import Annotation, Task
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
-from kit.page_cases import EXPERT, case, publish, vote, with_votes
+from kit.page_cases import EXPERT, case, publish, vote, with_votes, words
 from kit.projects import LABEL_CONFIG, ONE_ANSWER, Project
-from tests.server.test_dashboard import words
 
 
 @pytest.fixture

@@ -1,98 +1,123 @@
-"""Keep a project's last judgement in Redis, for the dashboard, the API and the downloads.
+"""Keep a project's result in Redis: the database as it was saved, and the rows that have changed since.
 
-It is one hash of JSON values: a `head`, and each table and listing of the digest cut into chunks, so that a page
-fetches only the chunks that it shows. `results_reader` reads it.
+Each server process holds a copy of the database, and fetches it again only after a save.
 """
 
 import secrets
-import zlib
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
-import numpy as np
 from redis.client import Pipeline
 
-from crowdjury.live.results_texts import TEXT_COLUMNS, point_at_mirror
 from crowdjury.live.store import Store
-from crowdjury.model.columns import Table, length, lists_by
 from crowdjury.model.judgement import Judgement
-from crowdjury.readmodel.digest import Extent, digest, frames_of
+from crowdjury.model.tasks import Id
+from crowdjury.readmodel import database
+from crowdjury.readmodel.result import Head, Result, build
 from crowdjury.readmodel.summary import Summary
 
-KEY = "result"
-FORMAT = 2  # raise this with any change to what is saved: every project is then judged again
-ROWS_PER_CHUNK = 32
-NUMBERS_PER_CHUNK = 512
-IDS_PER_BUCKET = 128
-KEYED = {"statuses": "task", "people": "worker"}  # the tables whose rows can be found by id
+KEY, ITEMS = "result", "result:items"
+FORMAT = 3  # raise this with any change to what is saved: every project is then judged again
+LONGEST_LOG = 100_000  # bytes of changes
+BATCH = 1000  # decoding holds the interpreter's lock, and webhooks share the process, so tasks are read in steps
 
 
-class Head(msgspec.Struct, frozen=True):
-    summary: Summary
-    extents: dict[str, Extent]
-    columns: dict[str, list[str]]  # of each stored table
-    types: dict[str, dict[str, str]]  # of the columns that came from the judgement
-
-
-# A column of objects may hold NumPy's scalars.
-_encode = msgspec.json.Encoder(enc_hook=lambda scalar: scalar.item()).encode
+@dataclass
+class _Copy:
+    result: Result | None = None
+    stamp: bytes | None = None  # of the save that it came from
+    applied: int = 0  # bytes of the log
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 def save(store: Store, judgement: Judgement) -> None:
     """Replace the saved result, all at once."""
-    frames = frames_of(judgement)
-    laid_out = digest(judgement, frames)
-    tables = laid_out.tables | point_at_mirror(judgement, {name: laid_out.tables[name] for name in TEXT_COLUMNS})
-    head = Head(
-        summary=laid_out.summary,
-        extents=laid_out.extents,
-        columns={name: list(table) for name, table in tables.items()},
-        types={name: {column: str(kind) for column, kind in frame.dtypes.items()} for name, frame in frames.items()},
-    )
-    fields = {"stamp": _encode(secrets.token_hex(8)), "head": _encode(head)}
-    fields["names"] = _encode(list(judgement.names.items()))
-    for name, table in tables.items():
-        fields.update(_row_chunks(name, table))
-    for name, rows in laid_out.listings.items():
-        fields.update(_number_chunks(name, rows))
-    for name, column in KEYED.items():
-        fields.update(_buckets(name, tables[name].get(column, np.zeros(0))))
-    _replace(store, fields)
+    result, items = build(judgement)
+    fields: dict[Any, Any] = {"stamp": secrets.token_hex(8), "head": msgspec.json.encode(result.head), "log": ""}
+    fields["database"], stored = result.database.serialize(), set(store.redis.hkeys(store.key(ITEMS)))
 
-
-def bucket(table: str, key: str, size: int) -> str:
-    """The field that says which row of a table of `size` rows has the id `key`."""
-    return f"{table}@{_spread([key], size)[0]}"
-
-
-def _spread(keys: list[str], size: int) -> np.ndarray:
-    return np.array([zlib.crc32(key.encode(errors="replace")) for key in keys], int) % (size // IDS_PER_BUCKET + 1)
-
-
-def _row_chunks(name: str, table: Table) -> Iterator[tuple[str, bytes]]:
-    """A chunk is a list of columns, which is quicker to write than a list of rows."""
-    columns = [column.tolist() for column in table.values()]
-    for number, start in enumerate(range(0, length(table), ROWS_PER_CHUNK)):
-        rows = slice(start, start + ROWS_PER_CHUNK)
-        yield f"{name}#{number}", _encode([column[rows] for column in columns])
-
-
-def _number_chunks(name: str, rows: np.ndarray) -> Iterator[tuple[str, bytes]]:
-    for number, start in enumerate(range(0, len(rows), NUMBERS_PER_CHUNK)):
-        yield f"{name}#{number}", _encode(rows[start : start + NUMBERS_PER_CHUNK].tolist())
-
-
-def _buckets(name: str, ids: np.ndarray) -> Iterator[tuple[str, bytes]]:
-    keys = list(map(str, ids.tolist()))
-    buckets = lists_by(_spread(keys, len(keys)), np.arange(len(keys)), len(keys) // IDS_PER_BUCKET + 1)
-    for number, rows in enumerate(buckets):
-        yield f"{name}@{number}", _encode({keys[row]: row for row in reversed(rows)})  # the first row of an id wins
-
-
-def _replace(store: Store, fields: dict[Any, bytes]) -> None:
     def commands(pipeline: Pipeline) -> None:
         pipeline.unlink(store.key(KEY))
         pipeline.hset(store.key(KEY), mapping=fields)
+        if new := items.keys() - stored:
+            pipeline.hset(store.key(ITEMS), mapping={key: items[key] for key in new})
+        if gone := stored - items.keys():
+            pipeline.hdel(store.key(ITEMS), *gone)
 
     store.write(commands)
+
+
+def update(store: Store, summary: Summary, changes: database.Changes) -> bool:
+    """Change the summary and a few rows. False if it is time to `save` instead, and then nothing is changed."""
+    head, log = store.redis.hmget(store.key(KEY), ["head", "log"])
+    if not (old := _head(head)) or len(log := log + msgspec.json.encode(changes) + b"\n") > LONGEST_LOG:
+        return False
+    fields: dict[Any, Any] = {"head": msgspec.json.encode(msgspec.structs.replace(old, summary=summary)), "log": log}
+
+    def commands(pipeline: Pipeline) -> None:
+        pipeline.hset(store.key(KEY), mapping=fields)
+
+    store.write(commands)
+    return True
+
+
+def summary(store: Store) -> Summary | None:
+    head = _head(store.redis.hget(store.key(KEY), "head"))
+    return head.summary if head else None
+
+
+@contextmanager
+def read(store: Store) -> Iterator[Result | None]:
+    """The saved result, if there is one. It does not change while it is in use."""
+    copy = _copy_of(store.project)
+    with copy.lock:
+        yield _catch_up(store, copy)
+
+
+def load(store: Store) -> Judgement | None:
+    result = _catch_up(store, _Copy())  # a copy of its own, so that no page has to wait
+    return result.judgement() if result else None
+
+
+@lru_cache(8)
+def _copy_of(project: int) -> _Copy:
+    return _Copy()
+
+
+def _catch_up(store: Store, copy: _Copy) -> Result | None:
+    stamp, head, log = store.redis.hmget(store.key(KEY), ["stamp", "head", "log"])
+    if stamp != copy.stamp or not copy.result:
+        copy.result = None
+        stamp, head, log, image = store.redis.hmget(store.key(KEY), ["stamp", "head", "log", "database"])
+    if not (head := _head(head)):
+        return None
+    if not copy.result:
+        copy.result = Result(head, database.connect(image), partial(_data, store), partial(_items, store))
+        copy.stamp, copy.applied = stamp, 0
+    for changes in msgspec.json.Decoder(database.Changes).decode_lines(log[copy.applied :]):
+        database.apply(copy.result.database, changes)
+        copy.result.searched = {}
+    copy.result.head, copy.applied = head, len(log)
+    return copy.result
+
+
+def _head(saved: bytes | None) -> Head | None:
+    try:
+        return msgspec.json.decode(saved or b"", type=Head)
+    except msgspec.DecodeError:  # there is none, or another version saved it
+        return None
+
+
+def _data(store: Store, tasks: Iterable[Id]) -> dict[Id, Mapping[str, Any]]:
+    ids = list(dict.fromkeys(tasks))
+    batches = (store.tasks(ids[start : start + BATCH]) for start in range(0, len(ids), BATCH))
+    return {task: {} for task in ids} | {task.id: task.data for batch in batches for task in batch}
+
+
+def _items(store: Store, hashes: Iterable[bytes]) -> list[str | None]:
+    return [item and item.decode() for item in store.redis.hmget(store.key(ITEMS), hashes)]

@@ -15,7 +15,7 @@ SAMPLE = 2000  # pairs of a vote and another task's verdict, to find how often a
 
 def pace_and_skips(answers: Table, size: int) -> Table:
     """What does not depend on the question. `answers` has `person`, a number under `size`."""
-    once = np.diff(answers["annotation"], prepend=np.nan) != 0  # an annotation's rows are next to each other
+    once = ~pd.Index(answers["annotation"]).duplicated()
     person, seconds = answers["person"][once], answers["seconds"][once].astype(float)
     skipped = answers["reason"][once] == SKIPPED
     timed = ~skipped & (seconds > 0)

@@ -1,7 +1,7 @@
 """A judged project in a few figures, whose size does not grow with the project."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,9 @@ from crowdjury.triage.status import expected_votes
 
 CONFIDENCE_BINS = 20
 COMMONEST = 8  # verdicts that are counted by name
+TRAITS = ("unsure", "hard", "overturned")  # of a task
+
+TaskCounts = list[tuple[str, bool, bool, bool, int]]  # a status, TRAITS, and how many tasks have just those
 
 
 class QuestionSummary(Struct, frozen=True):
@@ -29,10 +32,16 @@ class QuestionSummary(Struct, frozen=True):
     voters: int
     flagged: int
     overturned: int  # pairs
+    groups: int  # of its ranking
     agreement: Agreement
 
 
 class Summary(Struct, frozen=True):
+    """To add a figure: give it a field, fill it in `summarise` or name it in COPIED, and raise `results.FORMAT`."""
+
+    # The judgement's own fields, which are saved as they are.
+    COPIED: ClassVar = ("unjudged", "warnings", "set_aside", "audit", "anonymous", "spent")
+
     policy: dict[str, Any]
     questions: list[QuestionSummary]
     unjudged: tuple[tuple[str, str], ...]
@@ -41,6 +50,7 @@ class Summary(Struct, frozen=True):
     audit: Audit
     tasks: int
     statuses: dict[str, int]
+    task_counts: TaskCounts
     exhausted: int  # tasks that need an expert because nobody is left to ask
     people: int  # rows of `people` for each question; a gold file has one too
     annotators: int  # none if the votes name nobody
@@ -56,13 +66,16 @@ class Summary(Struct, frozen=True):
     by_votes: list[tuple[int, int]]  # a number of votes, and the tasks that have it
 
 
-def summarise_question(question: Question, team: Usual, tasks: Table, votes: Table, people: Table) -> QuestionSummary:
+def summarise_question(
+    question: Question, team: Usual, tasks: Table, votes: Table, people: Table, groups: int
+) -> QuestionSummary:
     """Each table holds this question's rows alone."""
     verdicts = Counter(tasks["verdict"].tolist())
     del verdicts[None]
     return QuestionSummary(
         question=question,
         team=team,
+        groups=groups,
         judged=verdicts.total(),
         verdicts=verdicts.most_common(COMMONEST if kinds.of(question).view.classes(question) else 0),
         agreement=_agreement(question, tasks, votes),
@@ -75,25 +88,21 @@ def summarise_question(question: Question, team: Usual, tasks: Table, votes: Tab
 def summarise(
     judgement: Judgement, questions: list[QuestionSummary], tasks: Table, statuses: Table, answers: Table, people: Table
 ) -> Summary:
-    counts = Counter(statuses["status"].tolist())
+    counts: Counter[Any] = Counter(zip(*(statuses[name].tolist() for name in ("status", *TRAITS)), strict=True))
     finished, finished_spent = _finished(judgement, tasks, statuses, answers, people)
     judged = ~np.isnan(tasks["confidence"])
     confidence = tasks["confidence"][judged]
     return Summary(
         policy=judgement.policy.model_dump(mode="json"),
         questions=questions,
-        unjudged=judgement.unjudged,
-        warnings=judgement.warnings,
-        set_aside={reason: int(count) for reason, count in judgement.set_aside.items()},
-        audit=judgement.audit,
+        **{name: getattr(judgement, name) for name in Summary.COPIED},
         tasks=len(judgement.data),
-        statuses={status: counts[status] for status in STATUSES},
+        statuses={status: sum(n for key, n in counts.items() if key[0] == status) for status in STATUSES},
+        task_counts=[(*key, count) for key, count in counts.items()],
         exhausted=int((statuses["exhausted"] & (statuses["status"] == NEEDS_EXPERT)).sum()),
         people=length(people),
         annotators=int(people["listed"].sum()),
-        anonymous=judgement.anonymous,
         gold=int((answers["worker"] == GOLD_WORKER).sum()),
-        spent=int(judgement.spent),
         to_come=int(expected_votes(judgement.statuses, judgement.policy)) if length(statuses) else 0,
         finished=finished,
         finished_spent=finished_spent,
@@ -117,7 +126,8 @@ def _finished(
     finished &= ~by_expert | (statuses["votes"] >= min(judgement.policy.min_votes, team.sum()))
     counted = np.append(finished, False)[task] & team[person]
     turn = task * length(people) + person
-    declined = np.setdiff1d(turn[counted & skipped], turn[counted & ~skipped]) // max(length(people), 1)
+    skips = pd.Index(turn[counted & skipped]).unique()
+    declined = skips[~skips.isin(turn[counted & ~skipped])].to_numpy() // max(length(people), 1)
     could_vote = team.sum() - np.bincount(declined, minlength=size)
     return _tally(could_vote[finished]), len(pd.unique(answers["annotation"][counted & ~skipped]))
 

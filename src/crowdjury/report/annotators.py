@@ -5,9 +5,11 @@ from typing import Any
 
 from crowdjury import kinds
 from crowdjury.model.columns import objects
-from crowdjury.readmodel.digest import Result, Row, people_listing
+from crowdjury.readmodel import queries
+from crowdjury.readmodel.queries import Query
+from crowdjury.readmodel.result import AMONG, Result, Row
 from crowdjury.report import charts
-from crowdjury.report.paging import Query, Window, first, page_of
+from crowdjury.report.paging import window
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 
@@ -15,14 +17,13 @@ MOST_CLASSES, LONGEST_CLASS = 10, 24  # a wider confusion matrix cannot be read
 MOST_FLAGGED = 4
 
 
-def annotator_list(result: Result, site: Site, question: int, query: Query, only: list[int] | None = None) -> Page:
-    """`only` names the rows to show in place of a page."""
-    if only is None:
-        listing = people_listing(question, query.trait, query.sort)
-        window, numbers = page_of(result, listing, query.page, site.page_size, query.descending)
-    else:
-        window, numbers = Window(1, 1, result.summary.annotators, range(len(only))), only
-    people = result.rows("people", numbers)
+def annotator_list(result: Result, site: Site, query: Query, page: int = 1, only: list[Row] | None = None) -> Page:
+    """`only` has the rows to show in place of a page."""
+    question, about = query.question, result.summary.questions[query.question]
+    shown = window(
+        about.flagged if query.trait else result.summary.annotators, page, len(only) if only else site.page_size
+    )
+    people = only or queries.people(result, query, shown.positions)
     points = tuple(
         charts.Point(
             person["label"],
@@ -39,11 +40,11 @@ def annotator_list(result: Result, site: Site, question: int, query: Query, only
         site=site,
         summary=result.summary,
         number=question,
-        about=result.summary.questions[question],
+        about=about,
         query=query,
-        window=window,
+        window=shown,
         people=people,
-        flagged=result.rows("people", first(result, people_listing(question, "flagged"), MOST_FLAGGED)),
+        flagged=queries.people(result, Query("accuracy", trait="flagged", question=question), range(MOST_FLAGGED)),
         chart=points and charts.easy_against_hard(points, question),
     )
     return Page("annotators", "Annotators", body)
@@ -59,13 +60,13 @@ def annotator(result: Result, site: Site, row: int) -> Page:
 
 def _question(result: Result, number: int, person: Row) -> dict[str, Any]:
     about = result.summary.questions[number]
-    [wrong] = result.rows("mistakes", [person["row"]])
-    cells = Counter({(verdict, vote): count for verdict, vote, count in wrong["confusion"]})
+    cells = Counter({(verdict, vote): count for verdict, vote, count in person["confusion"]})
     used = {name for cell in cells for name in cell}
     kind = kinds.of(about.question)
     classes = [name for name in kind.view.classes(about.question) if name in used]
-    votes = result.rows("answers", wrong["disputes"])
-    tasks = result.rows("tasks", (number * result.extents["statuses"].size + vote["task_row"] for vote in votes))
+    votes = result.rows("answers", person["disputes"])
+    task_rows = dict(result.sql(f"SELECT task, row FROM statuses WHERE task {AMONG}", [vote["task"] for vote in votes]))
+    tasks = result.rows("tasks", (number * result.size("statuses") + task_rows[vote["task"]] for vote in votes))
     for vote, task in zip(votes, tasks, strict=True):
         seen = kind.mirror(objects([vote["value"], task["verdict"]]), bool(vote.get("mirrored")))
         vote["value"], task["verdict"] = seen

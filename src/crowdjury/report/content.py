@@ -11,7 +11,7 @@ from crowdjury.model.questions import Question, Shown, shown_value
 from crowdjury.report.site import Site
 
 if TYPE_CHECKING:  # it brings pandas, which the server starts without
-    from crowdjury.readmodel.digest import Result, Row
+    from crowdjury.readmodel.result import Result, Row
 
 MOST_FIELDS = 8
 LARGEST_THUMBNAIL = 200_000  # characters of a data: URI, in a list of fifty

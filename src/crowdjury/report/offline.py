@@ -4,7 +4,7 @@ import base64
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -12,12 +12,12 @@ from markupsafe import Markup
 
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id
-from crowdjury.readmodel.digest import BY_NEED, Result, group_listing, people_listing, task_listing
+from crowdjury.readmodel import queries
+from crowdjury.readmodel.queries import Query
+from crowdjury.readmodel.result import Result, Row, build
+from crowdjury.readmodel.tables import BY_NEED
 from crowdjury.report.annotators import annotator, annotator_list
-from crowdjury.report.memory import MemoryResult
-from crowdjury.report.navigation import tabs
-from crowdjury.report.overview import overview
-from crowdjury.report.paging import Query, first
+from crowdjury.report.overview import overview, tabs
 from crowdjury.report.ranking import LEADERS, ranked_questions, ranking
 from crowdjury.report.rendering import asset, render
 from crowdjury.report.site import LONGEST_TEXT, Page, Site
@@ -36,7 +36,7 @@ TEXT_ROOM = 500_000  # characters of each field, shared among the tasks
 
 def render_report(judgement: Judgement, title: str, task_link: Callable[[Id], str] | None = None) -> str:
     """`task_link` gives a task's address in Label Studio."""
-    result = MemoryResult(judgement)
+    result, _ = build(judgement)
     contents, images = _Contents(result), _Images()
     site = Site(contents.link, task_link or (lambda _: None), images.attributes, page_size=MOST_ANSWERS)
     site = replace(site, longest_text=min(TEXT_ROOM // max(len(contents.tasks), 1), LONGEST_TEXT))
@@ -66,20 +66,24 @@ class _Contents:
     def __init__(self, result: Result) -> None:
         self.result, questions = result, range(len(result.summary.questions))
         share = len(questions) or 1
-        kinds = [task_listing(status) for status in BY_NEED] + [task_listing(trait="overturned")]
-        tasks = _in_turn((first(result, listing, MOST_TASKS) for listing in kinds), MOST_TASKS // share or 1)
-        self.tasks = {row["task"]: row["row"] for row in result.rows("statuses", tasks)}
+        lists = [*(Query(status=status) for status in BY_NEED), Query(trait="overturned")]
+        tasks = _in_turn((queries.tasks(result, query, range(MOST_TASKS)) for query in lists), "task")
+        self.tasks = {row["task"]: row["row"] for row in tasks[: MOST_TASKS // share or 1]}
 
-        flagged = [first(result, people_listing(number, "flagged"), MOST_ANNOTATORS) for number in questions]
-        busiest = [first(result, people_listing(number, sort="votes"), MOST_ANNOTATORS, True) for number in questions]
-        rows = ([row % result.summary.people for row in found] for found in (*flagged, *busiest))
-        people = result.rows("people", _in_turn(rows, MOST_ANNOTATORS // share or 1))
-        self.people = {row["worker"]: row["row"] for row in people}
+        lists = [Query("accuracy", trait="flagged", question=number) for number in questions]
+        lists += [Query("votes", "desc", question=number) for number in questions]
+        people = _in_turn((queries.people(result, query, range(MOST_ANNOTATORS)) for query in lists), "worker")
+        self.people = {
+            row["worker"]: row["row"] % result.summary.people for row in people[: MOST_ANNOTATORS // share or 1]
+        }
 
-        self.groups = {n: first(result, group_listing(n), MOST_GROUPS) for n in ranked_questions(result)}
+        self.groups = {
+            number: {group["row"]: group["size"] for group in queries.groups(result, number, range(MOST_GROUPS))}
+            for number in ranked_questions(result)
+        }
         self.items_per_group = max(MOST_ITEMS // max(sum(map(len, self.groups.values())), 1), LEADERS)
 
-    def link(self, view: str, question: int | None = None, group: int | None = None, **arguments: Any) -> str | None:
+    def link(self, view: str, question: Any = None, group: int | None = None, **arguments: Any) -> str | None:
         if view in ("task", "annotator"):
             row = self.tasks.get(arguments["task"]) if view == "task" else self.people.get(arguments["worker"])
             return None if row is None else f"#{view}-{row}"
@@ -91,14 +95,14 @@ class _Contents:
         return f"#{anchor}?{urlencode({name: value for name, value in arguments.items() if value})}".rstrip("?")
 
     def left_out(self) -> Iterator[str]:
-        summary, extents = self.result.summary, self.result.extents
-        if tasks := extents["statuses"].size - len(self.tasks):
+        summary, ranked = self.result.summary, self.result.size("ranking")
+        if tasks := self.result.size("statuses") - len(self.tasks):
             yield f"{tasks:,} of {summary.tasks:,} tasks (the least confident of each status are here)"
         if summary.questions and (people := summary.annotators - len(self.people)):
             yield f"{people:,} of {summary.annotators:,} annotators (the flagged and the busiest are here)"
-        groups = self.result.rows("groups", chain(*self.groups.values()))
-        if items := extents["ranking"].size - sum(min(group["size"], self.items_per_group) for group in groups):
-            yield f"{items:,} of {extents['ranking'].size:,} ranked items (the top of the largest groups is here)"
+        sizes = (size for groups in self.groups.values() for size in groups.values())
+        if items := ranked - sum(min(size, self.items_per_group) for size in sizes):
+            yield f"{items:,} of {ranked:,} ranked items (the top of the largest groups is here)"
 
 
 class _Images:
@@ -131,20 +135,21 @@ def _pages(result: Result, site: Site, contents: _Contents) -> Iterator[tuple[st
             yield f"group-{group}", ranking(result, whole, question, group)
     for question in range(len(result.summary.questions)) if "annotators" in tabs(result) else ():
         rows = result.rows("people", (question * result.summary.people + row for row in contents.people.values()))
-        best_first = [row["row"] for row in sorted(rows, key=lambda row: -(row["accuracy"] or 0))]
-        yield f"annotators-{question}", annotator_list(result, site, question, Query("accuracy", True), best_first)
+        rows.sort(key=lambda row: -(row["accuracy"] or 0))
+        yield (
+            f"annotators-{question}",
+            annotator_list(result, site, Query("accuracy", "desc", question=question), only=rows),
+        )
     if result.summary.questions:
-        tasks = result.rows("statuses", contents.tasks.values())
-        tasks.sort(key=lambda task: (BY_NEED.index(task["status"]), task["confidence"] or 2))
-        yield "tasks", task_list(result, site, Query("status"), [task["row"] for task in tasks])
+        tasks = sorted(result.rows("statuses", contents.tasks.values()), key=lambda task: task["need"])
+        yield "tasks", task_list(result, site, Query(), only=tasks)
     yield from ((f"annotator-{row}", annotator(result, site, row)) for row in contents.people.values())
     yield from ((f"task-{row}", why(result, site, row)) for row in contents.tasks.values())
 
 
-def _in_turn(lists: Iterable[list[int]], most: int) -> list[int]:
-    """One from each list in turn, so that a long one does not crowd out the others."""
-    rows = (row for row in chain(*zip_longest(*lists)) if row is not None)
-    return list(islice(dict.fromkeys(rows), most))
+def _in_turn(lists: Iterable[list[Row]], key: str) -> list[Row]:
+    """One from each list in turn, so that a long one does not crowd out the others. No key comes twice."""
+    return list({row[key]: row for row in chain(*zip_longest(*lists)) if row}.values())
 
 
 def _hash(source: str) -> str:

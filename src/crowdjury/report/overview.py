@@ -3,10 +3,12 @@
 from typing import Any, NamedTuple
 
 from crowdjury.model.ballots import GOLD_WORKER
-from crowdjury.readmodel.digest import Result, group_listing, people_listing
+from crowdjury.readmodel import queries
+from crowdjury.readmodel.queries import Query
+from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import Summary
 from crowdjury.report import charts, content
-from crowdjury.report.paging import first
+from crowdjury.report.ranking import ranked_questions, title
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 
@@ -27,7 +29,7 @@ def overview(result: Result, site: Site) -> Page:
         "overview.html",
         site=site,
         summary=summary,
-        extents=result.extents,
+        ranked_items=result.size("ranking"),
         experts=[expert for expert in summary.policy["experts"] if expert != GOLD_WORKER],
         steered=is_steered(summary, site.state),
         baselines=baselines(summary, site.state),
@@ -37,6 +39,15 @@ def overview(result: Result, site: Site) -> Page:
         votes_chart=any(summary.by_confidence) and charts.votes_per_task(tuple(summary.by_votes)),
     )
     return Page("overview", "Overview", body)
+
+
+def tabs(result: Result) -> dict[str, str]:
+    """Each page that has something to show, and its title."""
+    found = {"overview": "Overview"}
+    if result.summary.questions:
+        found |= {"tasks": "Tasks"} | ({} if result.summary.anonymous else {"annotators": "Annotators"})
+    ranked = ranked_questions(result)
+    return found | ({"ranking": title(result, ranked[0])} if ranked else {})
 
 
 def is_steered(summary: Summary, state: Any) -> bool:
@@ -62,12 +73,12 @@ def baselines(summary: Summary, state: Any) -> list[Baseline]:
 
 def _question(result: Result, site: Site, number: int) -> dict[str, Any]:
     about = result.summary.questions[number]
-    groups = result.rows("groups", first(result, group_listing(number), 1))
+    groups = queries.groups(result, number, range(1))
     leaders = [
         row for g in groups for row in result.rows("ranking", range(g["first"], g["first"] + g["size"])[:PODIUM])
     ]
-    flagged = result.rows("people", first(result, people_listing(number, "flagged"), 3))
-    best = result.rows("people", first(result, people_listing(number), 4 * PODIUM, descending=True))
+    flagged = queries.people(result, Query("accuracy", trait="flagged", question=number), range(3))
+    best = queries.people(result, Query("accuracy", "desc", question=number), range(4 * PODIUM))
     trusted = [person for person in best if person["accuracy"] is not None and not person["flags"]]
     # A newcomer's lucky start is not a reason to trust them.
     surest = sorted(trusted, key=lambda person: -(person["accuracy_low"] or 0))[: PODIUM - len(flagged)]
@@ -75,7 +86,6 @@ def _question(result: Result, site: Site, number: int) -> dict[str, Any]:
         "number": number,
         "about": about,
         "name": about.question.name,
-        "groups": result.extents[group_listing(number)].size,
         "group": groups[0] if groups else None,
         "leaders": list(zip(leaders, content.ranked(result, site, about.question, leaders), strict=True)),
         "flagged": flagged,

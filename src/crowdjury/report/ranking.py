@@ -1,8 +1,9 @@
 """Rankings: the groups of a question, and the items of a group."""
 
-from crowdjury.readmodel.digest import Result, Row, group_listing
+from crowdjury.readmodel import queries
+from crowdjury.readmodel.result import Result, Row
 from crowdjury.report import content
-from crowdjury.report.paging import first, page_of, window
+from crowdjury.report.paging import window
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 
@@ -19,16 +20,14 @@ def title(result: Result, question: int) -> str:
 
 def ranking(result: Result, site: Site, question: int, group: int | None = None, page: int = 1) -> Page:
     """`group` is a row of `groups`. Without it, the top of each group is shown, or all of the only one."""
-    listing = group_listing(question)
-    total = result.extents[listing].size
-    if group is None and total == 1:
-        [group] = first(result, listing, 1)
-    if group is None:
-        shown, numbers = page_of(result, listing, page, site.groups_per_page)
-        groups = [_filled(result, site, question, row, range(LEADERS)) for row in result.rows("groups", numbers)]
+    total = result.summary.questions[question].groups
+    if group is None and total != 1:
+        shown = window(total, page, site.groups_per_page)
+        found = queries.groups(result, question, shown.positions)
+        groups = [_filled(result, site, question, row, range(LEADERS)) for row in found]
     else:
-        [row] = result.rows("groups", [group])
-        shown = window(row["size"], page, site.page_size)
+        [row] = queries.groups(result, question, range(1)) if group is None else result.rows("groups", [group])
+        group, shown = row["row"], window(row["size"], page, site.page_size)
         groups = [_filled(result, site, question, row, shown.positions)]
     body = render(
         "ranking.html",

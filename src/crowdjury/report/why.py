@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from crowdjury import kinds
-from crowdjury.readmodel.digest import Result, Row
+from crowdjury.readmodel.result import Result, Row
 from crowdjury.report import content
 from crowdjury.report.paging import window
 from crowdjury.report.rendering import kind_part, render
@@ -17,8 +17,10 @@ def why(result: Result, site: Site, row: int, page: int = 1) -> Page:
     """`row` is the task's in `statuses`, and `page` is of its answers."""
     summary = result.summary
     [task] = result.rows("statuses", [row])
-    shown = window(task["answers_to"] - task["answers_from"], page, site.page_size)
-    answers = result.rows("answers", (task["answers_from"] + at for at in shown.positions))
+    [total] = result.sql("SELECT count(*) FROM answers WHERE task = ?", task["task"]).fetchone()
+    shown = window(total, page, site.page_size)
+    clauses = "WHERE task = ? ORDER BY row LIMIT ? OFFSET ?"
+    answers = result.select("answers", clauses, task["task"], len(shown.positions), shown.positions.start)
     for answer, person in zip(answers, result.rows("people", (a["person"] for a in answers)), strict=True):
         answer["label"] = person["label"]
     data = result.data([task["task"]])[task["task"]]
@@ -39,11 +41,10 @@ def _question(
     result: Result, site: Site, number: int, row: int, answers: list[Row], data: Mapping[str, Any]
 ) -> dict[str, Any]:
     question = result.summary.questions[number].question
-    [verdict] = result.rows("tasks", [number * result.extents["statuses"].size + row])
+    [verdict] = result.rows("tasks", [number * result.size("statuses") + row])
     votes = [answer for answer in answers if answer["question"] == question.name and not answer["reason"]]
     people = result.rows("people", (number * result.summary.people + vote["person"] for vote in votes))
-    shares = result.rows(f"probabilities/{number}", [verdict["shares_row"]])[0] if verdict["shares_row"] >= 0 else {}
-    classes = [(name.removeprefix("p:"), share) for name, share in shares.items() if name.startswith("p:")]
+    classes = zip(result.head.classes.get(question.name, ()), verdict["shares"] or (), strict=False)
     ordered = sorted(zip(votes, people, strict=True), key=lambda both: (not both[0]["gold"], -(both[0]["weight"] or 0)))
     for vote in votes:
         known = verdict["verdict"] is not None

@@ -1,15 +1,10 @@
 """The JSON API: the four tables, a page at a time."""
 
-from typing import TYPE_CHECKING, Any
-
 import msgspec
 from flask import Blueprint, Response, url_for
 from werkzeug.exceptions import ServiceUnavailable
 
 from crowdjury.server.projects import find_project, number
-
-if TYPE_CHECKING:
-    from crowdjury.live.results_reader import SavedResult
 
 TABLES = ("tasks", "workers", "ranking", "pairs")
 PAGE_SIZE, LARGEST_PAGE = 100, 1000
@@ -21,23 +16,21 @@ blueprint = Blueprint("api", __name__)
 def rows(project: int, table: str) -> Response:
     # These bring pandas, which the server starts without.
     from crowdjury.exporters import tables
-    from crowdjury.live.results_reader import read
+    from crowdjury.live.results import read
 
     store, _ = find_project(project)
     page, size = number("page", 1), number("page_size", PAGE_SIZE, highest=LARGEST_PAGE)
-
-    def answer(result: "SavedResult | None") -> dict[str, Any]:
+    with read(store) as result:
         if result is None:
             raise ServiceUnavailable(f"Project {project} has not been judged yet. Try again shortly.", retry_after=5)
-        total = result.extents[table].size
-        frame = tables.table(result.excerpt(table, range(total)[(page - 1) * size : page * size]), f"{table}.csv")
-        following = url_for(".rows", project=project, table=table, page=page + 1, page_size=size)
-        return {
-            "total": total,
-            "page": page,
-            "page_size": size,
-            "next": following if page * size < total else None,
-            "rows": frame.astype(object).where(frame.notna(), None).to_dict("records"),
-        }
-
-    return Response(msgspec.json.encode(read(store, answer)), mimetype="application/json")
+        total = result.size(table)
+        frame = tables.table(result.judgement(table, range((page - 1) * size, page * size)), f"{table}.csv")
+    following = url_for(".rows", project=project, table=table, page=page + 1, page_size=size)
+    answer = {
+        "total": total,
+        "page": page,
+        "page_size": size,
+        "next": following if page * size < total else None,
+        "rows": frame.astype(object).where(frame.notna(), None).to_dict("records"),
+    }
+    return Response(msgspec.json.encode(answer), mimetype="application/json")

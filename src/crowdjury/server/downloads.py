@@ -10,7 +10,7 @@ from werkzeug.exceptions import TooManyRequests
 
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import EXPORTS, ExportOptions, export_bytes
-from crowdjury.live.results_reader import load, read
+from crowdjury.live.results import load, read
 from crowdjury.live.store import Store
 from crowdjury.report.offline import render_report
 
@@ -31,7 +31,8 @@ class Order(NamedTuple):
 
 
 def prepare(store: Store, redis_address: str, order: Order) -> bytes:
-    rows = read(store, lambda result: result.summary.tasks + result.extents["answers"].size if result else 0)
+    with read(store) as result:
+        rows = result.summary.tasks + result.size("answers") if result else 0
     if not _places.acquire(blocking=False):
         raise TooManyRequests("Other downloads are being prepared. Try again when they have finished.")
     try:

@@ -1,6 +1,6 @@
 """Answer each route of the dashboard from the saved result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from flask import Response, redirect, request, url_for
@@ -8,14 +8,17 @@ from werkzeug.exceptions import BadRequest, NotFound
 
 from crowdjury.errors import UserError
 from crowdjury.exporters import exports
-from crowdjury.live.results_reader import SavedResult, read
+from crowdjury.live.results import read, summary
 from crowdjury.live.store import DISCOVERY_ERROR, Store, known_projects
-from crowdjury.readmodel.digest import BY_NEED, PEOPLE_SORTS, TASK_SORTS, TRAITS
+from crowdjury.readmodel import queries
+from crowdjury.readmodel.queries import Query
+from crowdjury.readmodel.result import Result
+from crowdjury.readmodel.summary import TRAITS
+from crowdjury.readmodel.tables import BY_NEED, TASK_SORTS
 from crowdjury.report import annotators as annotator_views
 from crowdjury.report import overview as overview_views
 from crowdjury.report import ranking as ranking_views
-from crowdjury.report.navigation import tabs
-from crowdjury.report.paging import Query
+from crowdjury.report.overview import tabs
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 from crowdjury.report.tasks import task_list
@@ -34,7 +37,7 @@ def projects() -> str:
     for project in filter(backend().settings.allows, known_projects(redis)):
         store = Store(redis, project)
         if state := store.state():
-            listed.append((project, link(project, "overview"), state, read(store, lambda it: it and it.summary)))
+            listed.append((project, link(project, "overview"), state, summary(store)))
     error: Any = redis.get(DISCOVERY_ERROR)
     body = render(
         "projects.html",
@@ -53,8 +56,15 @@ def overview(project: int) -> str:
 def tasks(project: int) -> Any:
     if wanted := request.args.get("task", "").strip().removeprefix("#"):
         return redirect(link(project, "task", task=wanted))
-    query = _query(TASK_SORTS, "asc", choice("status", BY_NEED), choice("trait", TRAITS))
-    return _show(project, lambda result, site: task_list(result, site, query))
+    filters = {
+        "status": choice("status", BY_NEED),
+        "trait": choice("trait", TRAITS),
+        "verdict": request.args.get("verdict", ""),
+    }
+    query = _query(
+        TASK_SORTS, "asc", question=number("question", 0, 0), text=request.args.get("text", "").strip(), **filters
+    )
+    return _show(project, lambda result, site: task_list(result, site, query, number("page", 1)))
 
 
 def task(project: int, task: str) -> str:
@@ -63,30 +73,27 @@ def task(project: int, task: str) -> str:
 
 
 def annotators(project: int) -> str:
-    query = _query(PEOPLE_SORTS, "desc", "", choice("trait", ["flagged"]))
-
-    def view(result: SavedResult, site: Site) -> Page:
+    def view(result: Result, site: Site) -> Page:
         question = _question(list(range(len(result.summary.questions))), "question to judge")
-        return annotator_views.annotator_list(result, site, question, query)
+        query = _query(queries.PEOPLE_SORTS, "desc", question=question, trait=choice("trait", ["flagged"]))
+        return annotator_views.annotator_list(result, site, query, number("page", 1))
 
     return _show(project, view)
 
 
 def annotator(project: int, worker: str) -> str:
-    def view(result: SavedResult, site: Site) -> Page:
+    def view(result: Result, site: Site) -> Page:
         return annotator_views.annotator(result, site, _row(result, "people", worker, "annotator"))
 
     return _show(project, view)
 
 
 def ranking(project: int) -> str:
-    def view(result: SavedResult, site: Site) -> Page:
+    def view(result: Result, site: Site) -> Page:
         question = _question(ranking_views.ranked_questions(result), "ranking")
         group = number("group", 0, lowest=0) if "group" in request.args else None
         name = result.summary.questions[question].question.name
-        if group is not None and (
-            group >= result.extents["groups"].size or result.rows("groups", [group])[0]["question"] != name
-        ):
+        if group is not None and not result.select("groups", "WHERE row = ? AND question = ?", group, name):
             raise NotFound("There is no such group. New comparisons may have joined it to another.")
         return ranking_views.ranking(result, site, question, group, number("page", 1))
 
@@ -94,14 +101,12 @@ def ranking(project: int) -> str:
 
 
 def downloads(project: int) -> str:
-    def view(result: SavedResult, _: Site) -> Page:
+    def view(result: Result, _: Site) -> Page:
         unused = () if ranking_views.ranked_questions(result) else ("ranking", "pairs")
         body = render(
             "downloads.html",
             project=project,
-            names=[
-                name for name in exports.applicable(result.excerpt("tasks", ())) if name.split(".")[0] not in unused
-            ],
+            names=[name for name in exports.applicable(result.judgement("tasks")) if name.split(".")[0] not in unused],
             address=lambda name: link(project, "download", name=name),
             api={name: url_for("api.rows", project=project, table=name) for name in TABLES if name not in unused},
         )
@@ -120,20 +125,16 @@ def download(project: int, name: str) -> Response:
     return Response(body, mimetype=MEDIA_TYPES[name.rpartition(".")[2]], headers=saved_as)
 
 
-def _show(project: int, view: Callable[[SavedResult, Site], Page]) -> str:
+def _show(project: int, view: Callable[[Result, Site], Page]) -> str:
     store, state = find_project(project)
-
-    def page(result: SavedResult | None) -> str:
+    with read(store) as result:
         if result is None:
             return framed(Page("", "Overview", render("waiting.html", project=project, state=state)), project, state)
         return framed(view(result, site_of(project, state)), project, state, tabs(result) | {"downloads": "Downloads"})
 
-    return read(store, page)
 
-
-def _query(sorts: tuple[str, ...], order: str, status: str, trait: str) -> Query:
-    descending = choice("order", ["asc", "desc"], order) == "desc"
-    return Query(choice("sort", sorts, sorts[0]), descending, status, trait, number("page", 1))
+def _query(sorts: Collection[str], order: str, **filters: Any) -> Query:
+    return Query(choice("sort", sorts, next(iter(sorts))), choice("order", ["asc", "desc"], order), **filters)
 
 
 def _question(allowed: list[int], what: str) -> int:
@@ -142,10 +143,11 @@ def _question(allowed: list[int], what: str) -> int:
     return int(choice("question", [*map(str, allowed)], str(allowed[0])))
 
 
-def _row(result: SavedResult, table: str, key: str, noun: str) -> int:
-    if (row := result.find(table, key)) is None and (row := result.find(table, key.rstrip("/"))) is None:
+def _row(result: Result, table: str, key: str, noun: str) -> int:
+    column = "task" if table == "statuses" else "worker"
+    if not (row := queries.find(result, table, column, key) or queries.find(result, table, column, key.rstrip("/"))):
         raise NotFound(f"This project has no {noun} {key[:40]}. If it is new, it appears once it has been judged.")
-    return row
+    return row["row"]
 
 
 def _export_options() -> exports.ExportOptions:

@@ -1,4 +1,4 @@
-"""Link tasks, ranked items and pairs to each other by row number, for the pages. -1 means that there is no such row."""
+"""Link tasks, ranked items and pairs to each other by row number, for the pages."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -25,7 +25,7 @@ def link_tables(tasks: Table, ranking: Table, pairs: Table, answers: Table) -> N
     tied = np.isin(np.arange(len(winner)), pair[tasks["verdict"] == "tie"])
     overturned = pairs["overturned"].astype(bool) & ~tied
     chains = overturning_chains(winner, loser, pairs["confidence"], overturned, tied)
-    tasks |= {"pair": pair, "overturned": pick(overturned, pair, False)}
+    tasks |= {"pair": pick(np.arange(len(winner)), pair, None), "overturned": pick(overturned, pair, False)}
     pairs |= {
         "winner_row": winner,
         "loser_row": loser,

@@ -1,0 +1,129 @@
+"""A judgement as a database, which the pages, the API, the downloads and the report all read."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from crowdjury.errors import UserError
+from crowdjury.model.columns import objects
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import make_policy
+from crowdjury.model.tasks import Id
+from crowdjury.readmodel import database
+from crowdjury.readmodel.summary import Summary
+from crowdjury.readmodel.tables import INDEXES, lay_out
+
+Row = dict[str, Any]
+
+FRAMES = ("tasks", "workers", "ranking", "pairs", "answers", "statuses")  # of a judgement
+# An item may be a whole essay or an image's bytes. A long one stays outside the database, which holds its hash.
+ITEM_COLUMNS, LONG = {"item", "group", "left", "right", "winner", "loser"}, 80
+CHANGED = "(changed since it was judged)"
+AMONG = "IN (SELECT value FROM json_each(?))"  # takes a list
+
+
+class Head(msgspec.Struct, frozen=True):
+    summary: Summary
+    types: dict[str, dict[str, str]]  # of the columns of FRAMES, as pandas names them
+    classes: dict[str, list[str]]  # by question: what its tasks' `shares` are of
+
+
+@dataclass
+class Result:
+    head: Head
+    database: sqlite3.Connection
+    data: Callable[[Iterable[Id]], Mapping[Id, Mapping[str, Any]]]  # the fields of some tasks
+    items: Callable[[Sequence[bytes]], Sequence[str | None]]  # long items, by their hashes
+    searched: dict[str, list[Id]] = field(default_factory=dict)  # the last text looked for, and the tasks that have it
+
+    @property
+    def summary(self) -> Summary:
+        return self.head.summary
+
+    def sql(self, query: str, *arguments: Any) -> sqlite3.Cursor:
+        return self.database.execute(query, [_as_json(each) if isinstance(each, list) else each for each in arguments])
+
+    def select(self, table: str, clauses: str, *arguments: Any) -> list[Row]:
+        columns = self._columns(table, clauses, arguments, CHANGED)
+        return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+
+    def rows(self, table: str, numbers: Iterable[int]) -> list[Row]:
+        numbers = list(numbers)
+        found = {row["row"]: row for row in self.select(table, f"WHERE row {AMONG}", numbers)}
+        return [found[number] for number in numbers]
+
+    def size(self, table: str) -> int:
+        return self.sql(f"SELECT ifnull(max(row) + 1, 0) FROM {table}").fetchone()[0]
+
+    def judgement(self, only: str = "", rows: range = range(0)) -> Judgement:
+        """The whole judgement, or one that has `only` these rows of one table and what they refer to."""
+        tables = {}
+        for name in FRAMES:
+            ends = (rows.start, rows.stop) if name == only else (0, 0 if only else self.size(name))
+            tables[name] = self._columns(name, "WHERE row >= ? AND row < ?", ends, None)
+        frames = {
+            name: pd.DataFrame({column: pd.Series(tables[name][column], dtype=kind) for column, kind in types.items()})
+            for name, types in self.head.types.items()
+        }
+        tasks, probabilities, summary = tables["tasks"], {}, self.summary
+        for name, classes in self.head.classes.items():
+            own = zip(tasks["task"], tasks["question"], tasks["shares"], strict=True)
+            shares = {task: cells for task, question, cells in own if question == name and cells is not None}
+            index = pd.Index(list(shares), object, name="task")
+            probabilities[name] = pd.DataFrame(list(shares.values()), index, classes, float)
+        named = (f"WHERE worker {AMONG}", list(tables["workers"]["worker"])) if only else ("",)
+        return Judgement(
+            policy=make_policy(summary.policy),
+            questions=tuple(about.question for about in summary.questions),
+            **frames | {"statuses": frames["statuses"].set_index("task")},
+            probabilities=probabilities,
+            data=self.data(tasks["task"] if only else tables["statuses"]["task"]),
+            names={row["worker"]: row["name"] for row in self.select("names", *named)},
+            **{name: getattr(summary, name) for name in summary.COPIED},
+        )
+
+    def _columns(self, table: str, clauses: str, arguments: Sequence[Any], lost: str | None) -> dict[str, Any]:
+        """`lost` stands for a long item that a newer result no longer has. If it is None, that is an error."""
+        found = self.sql(f"SELECT * FROM {table} {clauses}", *arguments)
+        names = [name for name, *_ in found.description]
+        columns: dict[str, Any] = dict.fromkeys(names, ()) | dict(zip(names, zip(*found, strict=True), strict=False))
+        for name in ITEM_COLUMNS.intersection(names):
+            if hashes := [cell for cell in set(columns[name]) if isinstance(cell, bytes)]:
+                items = {key: item or lost for key, item in zip(hashes, self.items(hashes), strict=True)}
+                if None in items.values():
+                    raise UserError("Some tasks have changed since they were judged. Try again.")
+                columns[name] = [items.get(cell, cell) for cell in columns[name]]
+        return columns
+
+
+def build(judgement: Judgement) -> tuple[Result, dict[bytes, str]]:
+    """The result, and its long items by hash."""
+    frames = {name: getattr(judgement, name) for name in FRAMES}
+    frames["statuses"] = judgement.statuses.rename_axis("task").reset_index()
+    summary, tables = lay_out(judgement, frames)
+    connection, hashes = database.connect(), dict[str, bytes]()
+    for name, table in tables.items():
+        for column in ITEM_COLUMNS.intersection(table):
+            cells = table[column].tolist()
+            if long := {cell for cell in set(cells) if isinstance(cell, str) and len(cell) > LONG}:
+                hashes |= {item: hashlib.sha256(item.encode()).digest()[:16] for item in long - hashes.keys()}
+                table[column] = objects([hashes.get(cell, cell) for cell in cells])
+        database.create(connection, name, table)
+    for number, index in enumerate(INDEXES):
+        connection.execute(f"CREATE INDEX index_{number} ON {index}")
+    connection.commit()
+    types = {name: {column: str(kind) for column, kind in frame.dtypes.items()} for name, frame in frames.items()}
+    head = Head(summary, types, {name: list(shares.columns) for name, shares in judgement.probabilities.items()})
+    items = {key: item for item, key in hashes.items()}
+    return Result(
+        head, connection, lambda ids: {task: judgement.data[task] for task in ids}, lambda keys: [*map(items.get, keys)]
+    ), items
+
+
+def _as_json(values: list[Any]) -> str:
+    return msgspec.json.encode(values).decode()

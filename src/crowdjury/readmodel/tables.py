@@ -1,0 +1,120 @@
+"""Work out, once for each judgement, the tables that the pages read.
+
+They are the judgement's own with more columns, and `people`, `groups` and `names`. `tasks` has row
+`q * len(statuses) + t` for question number q of task t, and `people` likewise for each annotator.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from crowdjury import kinds
+from crowdjury.model.ballots import EXCLUDED, GOLD_WORKER
+from crowdjury.model.columns import Table, length, natural_places, objects, pick, places, table_of, take
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
+from crowdjury.readmodel import annotators
+from crowdjury.readmodel.summary import TRAITS, Summary, summarise, summarise_question
+
+BY_NEED = (NEEDS_EXPERT, NEEDS_VOTES, COLLECTING, SETTLED)
+TASK_SORTS = {
+    "status": "need",
+    "task": "place",
+    "confidence": "confidence",
+    "difficulty": "difficulty",
+    "votes": "votes",
+}
+FILTERED_BY = ("status", *TRAITS)  # each sort's index has these too, so that a list need not read the rows it skips
+INDEXES = (
+    *(f"statuses ({column}, {', '.join(FILTERED_BY)})" for column in TASK_SORTS.values()),
+    "statuses (task)",
+    "answers (task)",
+    "groups (question, -size)",
+)
+Z_90 = 1.645  # standard deviations to each end of a 90% interval
+
+
+def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[Summary, dict[str, Table]]:
+    tables = {name: table_of(frame) for name, frame in frames.items()}
+    tasks, statuses, ids = tables["tasks"], tables["statuses"], tables["statuses"]["task"]
+    names = objects([question.name for question in judgement.questions])
+    tables["answers"]["person"], workers = pd.factorize(tables["answers"]["worker"].astype(object))
+    answers = tables["answers"] | {"task_row": places(ids, tables["answers"]["task"])}  # these are not saved
+    answers["verdict_row"] = places(names, answers["question"]) * len(ids) + answers["task_row"]
+    answers["row"] = np.arange(length(answers))
+    size = length(tasks)
+    tasks |= {"number": np.arange(len(names)).repeat(len(ids)), "shares": np.full(size, None)}
+    tasks |= {"pair": np.full(size, None), "overturned": np.zeros(size, bool)}
+    for kind in dict.fromkeys(map(kinds.of, judgement.questions)):
+        kind.view.add_columns(tables | {"answers": answers})
+    tables["groups"] = _groups(tables["ranking"])
+
+    everyone = _people(judgement, workers) | annotators.pace_and_skips(answers, len(workers))
+    cast = {column: answers[column] for column in ("person", "task_row", "value", "gold", "row", "reason", "mirrored")}
+    usable = (answers["reason"] == "") | (answers["reason"] == EXCLUDED)
+    summaries, described = [], []
+    for number, question in enumerate(judgement.questions):
+        own = take(tasks, slice(number * len(ids), (number + 1) * len(ids)))
+        if question.per_task:  # the ranking may overturn a pair of models, but never one of their tasks
+            own["overturned"][:] = False
+        if (shares := judgement.probabilities.get(question.name)) is not None:
+            own["shares"][:] = pick(
+                objects(shares.to_numpy(float).tolist()), places(shares.index.to_numpy(), ids), None
+            )
+        given = take(cast, usable & (answers["question"] == question.name))
+        fitted = take(tables["workers"], tables["workers"]["question"] == question.name)
+        people, team = annotators.describe(question, everyone, given, own, fitted)
+        described.append(people | {"number": np.full(len(workers), number)})
+        votes = take(given, (given["reason"] == "") & ~given["gold"].astype(bool))
+        groups = int((tables["groups"]["question"] == question.name).sum())
+        summaries.append(summarise_question(question, team, own, votes, people, groups))
+
+    gaps = np.full(len(workers), None)  # for another kind's columns
+    tables["people"] = {"worker": workers[:0]} | {
+        column: np.concatenate([people.get(column, gaps) for people in described])
+        for column in dict.fromkeys(column for people in described for column in people)
+    }
+    tables["names"] = {"worker": objects([*judgement.names]), "name": objects([*judgement.names.values()])}
+    confidence, shape = statuses["confidence"].astype(float), (len(names), len(ids))
+    statuses |= {
+        "difficulty": np.fmax.reduce(tasks["difficulty"].reshape(shape), initial=np.nan),
+        "overturned": np.logical_or.reduce(tasks["overturned"].reshape(shape)),
+        "unsure": confidence < judgement.policy.confidence,
+        "place": natural_places(ids),
+        "need": 2 * places(objects(BY_NEED), statuses["status"]) + np.nan_to_num(confidence, nan=1.5),
+    }
+    return summarise(judgement, summaries, tasks, statuses, answers, everyone), tables
+
+
+def _people(judgement: Judgement, workers: np.ndarray) -> Table:
+    """`label` tells namesakes apart. A gold file, and the stand-ins of votes that name nobody, are not `listed`."""
+    ids = workers.tolist()
+    names = [str(judgement.names.get(worker) or worker) for worker in ids]
+    shared = pd.Index([" ".join(name.casefold().split()) for name in names], dtype=object).duplicated(keep=False)
+    labels = [f"{name} (id {worker})" if twin else name for worker, name, twin in zip(ids, names, shared, strict=True)]
+    unnamed = (workers != GOLD_WORKER) & judgement.anonymous
+    return {
+        "worker": workers,
+        "name": objects(names),
+        "label": np.where(unnamed, "Unnamed", objects(labels)),
+        "place": natural_places(objects(labels)),
+        "listed": (workers != GOLD_WORKER) & ~unnamed,
+    }
+
+
+def _groups(ranking: Table) -> Table:
+    """Each group's first row of the ranking, its size, and the ends of a scale for its scores' intervals."""
+    question, group = ranking["question"], ranking["group"]
+    score, margin = ranking["score"].astype(float), Z_90 * ranking["score_sd"].astype(float)
+    ranking |= {"score_low": score - margin, "score_high": score + margin}
+    changes = (question[1:] != question[:-1]) | (group[1:] != group[:-1])
+    first = np.flatnonzero(np.append(True, changes)[: len(group)])
+    return {
+        "question": question[first],
+        "group": group[first],
+        "first": first,
+        "size": np.diff(first, append=len(group)),
+        "low": np.minimum.reduceat(np.fmin(score, score - margin), first),
+        "high": np.maximum.reduceat(np.fmax(score, score + margin), first),
+    }
