@@ -75,7 +75,7 @@ def _searches(result: Result, query: Query) -> Iterator[tuple[str, Any]]:
     """The filters that read every task, as conditions with one argument each."""
     if query.verdict:
         yield f"task IN (SELECT task FROM tasks WHERE number = {query.question:d} AND verdict = ?)", query.verdict
-        yield f"task NOT {AMONG}", list(result.summary.audit.waiting)  # their verdicts are withheld
+        yield f"task NOT {AMONG}", list(result.summary.withheld)  # their verdicts are withheld
     if query.worker != "":
         yield "task IN (SELECT task FROM answers WHERE worker = ?)", query.worker
     if text := query.text.casefold():

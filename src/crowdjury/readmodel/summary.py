@@ -13,9 +13,11 @@ from crowdjury.model.ballots import GOLD_WORKER, SKIPPED
 from crowdjury.model.columns import Table, length
 from crowdjury.model.judgement import Audit, Judgement
 from crowdjury.model.questions import Question
+from crowdjury.model.review import Review
 from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED, STATUSES
+from crowdjury.model.tasks import Id
 from crowdjury.readmodel.flags import Usual
-from crowdjury.triage.status import expected_votes
+from crowdjury.triage.budget import expected_votes
 
 CONFIDENCE_BINS = 20
 COMMONEST = 8  # verdicts that are counted by name
@@ -40,7 +42,7 @@ class Summary(Struct, frozen=True):
     """To add a figure: give it a field, fill it in `summarise` or name it in COPIED, and raise `results.FORMAT`."""
 
     # The judgement's own fields, which are saved as they are.
-    COPIED: ClassVar = ("unjudged", "warnings", "set_aside", "audit", "anonymous", "spent")
+    COPIED: ClassVar = ("unjudged", "warnings", "set_aside", "audit", "review", "anonymous", "spent")
 
     policy: dict[str, Any]
     questions: list[QuestionSummary]
@@ -48,6 +50,7 @@ class Summary(Struct, frozen=True):
     warnings: tuple[str, ...]
     set_aside: dict[str, int]
     audit: Audit
+    review: Review
     tasks: int
     statuses: dict[str, int]
     task_counts: TaskCounts
@@ -64,6 +67,11 @@ class Summary(Struct, frozen=True):
     expected_right_settled: float | None
     by_confidence: list[int]  # verdicts, in equal bins from 0 to 1
     by_votes: list[tuple[int, int]]  # a number of votes, and the tasks that have it
+
+    @property
+    def withheld(self) -> tuple[Id, ...]:
+        """The tasks whose verdicts no page shows, because an expert is yet to answer them blind."""
+        return (*self.audit.waiting, *self.review.waiting)
 
 
 def summarise_question(

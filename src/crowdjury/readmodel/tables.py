@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.model.ballots import EXCLUDED, GOLD_WORKER
+from crowdjury.model.ballots import EXCLUDED, NO_PERSON
 from crowdjury.model.columns import Table, length, natural_places, objects, pick, places, table_of, take
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
@@ -80,7 +80,7 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
     statuses |= {
         "difficulty": np.fmax.reduce(tasks["difficulty"].reshape(shape), initial=np.nan),
         "overturned": np.logical_or.reduce(tasks["overturned"].reshape(shape)),
-        "unsure": confidence < judgement.policy.confidence,
+        "unsure": confidence < judgement.policy.settles_at,
         "place": natural_places(ids),
         "need": 2 * places(objects(BY_NEED), statuses["status"]) + np.nan_to_num(confidence, nan=1.5),
     }
@@ -88,18 +88,19 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
 
 
 def _people(judgement: Judgement, workers: np.ndarray) -> Table:
-    """`label` tells namesakes apart. A gold file, and the stand-ins of votes that name nobody, are not `listed`."""
+    """`label` tells namesakes apart. A gold file, a review, and the stand-ins for unnamed voters are not `listed`."""
     ids = workers.tolist()
     names = [str(judgement.names.get(worker) or worker) for worker in ids]
     shared = pd.Index([" ".join(name.casefold().split()) for name in names], dtype=object).duplicated(keep=False)
     labels = [f"{name} (id {worker})" if twin else name for worker, name, twin in zip(ids, names, shared, strict=True)]
-    unnamed = (workers != GOLD_WORKER) & judgement.anonymous
+    people = np.array([worker not in NO_PERSON for worker in ids], bool)
+    unnamed = people & judgement.anonymous
     return {
         "worker": workers,
         "name": objects(names),
         "label": np.where(unnamed, "Unnamed", objects(labels)),
         "place": natural_places(objects(labels)),
-        "listed": (workers != GOLD_WORKER) & ~unnamed,
+        "listed": people & ~unnamed,
     }
 
 

@@ -70,7 +70,7 @@ def _question(result: Result, number: int, person: Row) -> dict[str, Any]:
     for vote, task in zip(votes, tasks, strict=True):
         seen = kind.mirror(objects([vote["value"], task["verdict"]]), bool(vote.get("mirrored")))
         vote["value"], task["verdict"] = seen
-    withheld = result.summary.audit.waiting
+    withheld = result.summary.withheld
     return {
         "about": about,
         "person": person,

@@ -23,7 +23,7 @@ def task_list(result: Result, site: Site, query: Query, page: int = 1, only: lis
     data = result.data(task["task"] for task in tasks)
     questions = [about.question for about in result.summary.questions]
     verdicts = [result.rows("tasks", (at * size + task["row"] for task in tasks)) for at in range(len(questions))]
-    waiting = result.summary.audit.waiting
+    waiting = result.summary.withheld
     for task, *own in zip(tasks, *verdicts, strict=True):
         shown = data[task["task"]]
         task["context"] = content.context(site, questions, shown, small=True)[:2]

@@ -49,7 +49,7 @@ def _question(
     for vote in votes:
         known = verdict["verdict"] is not None
         vote["agrees"] = known and kinds.of(question).agree(question, [vote["value"]], [verdict["verdict"]])[0]
-    withheld = verdict["task"] in result.summary.audit.waiting
+    withheld = verdict["task"] in result.summary.withheld
     given = {"site": site, "result": result, "data": data, "verdict": verdict, "withheld": withheld}
     given["votes"] = [] if withheld else ordered
     return given | {
