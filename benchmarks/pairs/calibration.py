@@ -41,17 +41,6 @@ def trial(kind: str, crowd: str, votes: int, seed: int) -> tuple[pd.DataFrame, d
     return result.tasks[["confidence"]].assign(right=result.tasks["side"] == project.side), covered
 
 
-def coin_tosses() -> pd.DataFrame:
-    """When all items are alike, the share of verdicts that still reach 0.9, at three votes a task."""
-    rows = {}
-    for items, tasks in ((10, 45), (30, 200), (100, 1000)):
-        rng = np.random.default_rng(items)
-        projects = [crowds.recurring(rng, crowds.crowd(rng), items, tasks, 3, sd=1e-3) for _ in range(20)]
-        sure = [infer_ranking(project.votes).tasks["confidence"] >= 0.9 for project in projects]
-        rows[f"{items} items, {tasks} tasks"] = {"at 0.9+": np.mean(sure)}
-    return pd.DataFrame(rows).T
-
-
 def run(data: Path | None, out: Path) -> None:
     verdicts, coverage = [], []
     for crowd, kind, votes, seed in product(CROWDS, KINDS, VOTES, SEEDS):
@@ -67,8 +56,6 @@ def run(data: Path | None, out: Path) -> None:
     table["claimed wrong at 0.9+"], table["wrong at 0.9+"] = 1 - sure["confidence"].mean(), 1 - sure["right"].mean()
     show(table, out, "overconfidence")
     show(pd.DataFrame(coverage).groupby(setting, sort=False).mean(), out, "intervals")
-
-    show(coin_tosses(), out, "coin-tosses")
 
     figure = Figure(figsize=(13, 9), layout="constrained")
     grid = figure.subplots(len(KINDS), len(CROWDS), sharex=True, sharey=True)

@@ -44,7 +44,7 @@ def test_confidence_holds_when_close_pairs_are_no_harder_than_distant_ones():
 def test_coin_tosses_between_like_items_seldom_look_sure():
     rng = np.random.default_rng(0)
     results = [judge(crowds.recurring(rng, crowds.crowd(rng), 100, 1000, 3, sd=1e-3))[0] for _ in range(5)]
-    assert np.mean([result.tasks["confidence"] >= 0.9 for result in results]) < 0.08
+    assert np.mean([result.tasks["confidence"] >= 0.9 for result in results]) <= 0.02
 
 
 @every_kind
@@ -165,13 +165,13 @@ def test_misleading_pairs_are_overturned_more_often_than_by_the_papers_dag():
     assert ours > greedy + 0.03
 
 
-@pytest.mark.parametrize("answers", [["left"], ["left"] * 3])
-def test_a_chain_that_nothing_contradicts_is_taken_at_its_word(answers):
-    rows = [(worker, item, item + 1, side) for item in range(30) for worker, side in enumerate(answers)]
-    result = infer_ranking(pd.DataFrame(rows, columns=["worker", "left", "right", "side"]))
+@pytest.mark.parametrize("votes", [1, 3])
+def test_a_chain_that_nothing_contradicts_is_taken_at_its_word(votes):
+    rows = [(worker, item + item % 2, item + 1 - item % 2, item) for item in range(30) for worker in range(votes)]
+    result = infer_ranking(pd.DataFrame(rows, columns=["worker", "left", "right", "winner"]))
     assert result.converged
     assert result.items.index.tolist() == list(range(31))
-    assert (result.pairs["confidence"].min() > 0.9) == (len(answers) == 3)
+    assert (result.pairs["confidence"].min() > 0.9) == (votes == 3)
 
 
 def test_a_majority_wins_in_a_project_whose_answers_are_all_on_the_left():

@@ -38,16 +38,16 @@ class Annotators:
     pace: np.ndarray | float = DAMPING
 
 
-def first_guess(votes: PairVotes, gold: np.ndarray, size: int) -> Annotators:
-    """Everyone is reliable, unless gold says otherwise: only gold can show that most annotators are wrong."""
-    agrees = votes.answer * np.nan_to_num(gold)[votes.contest]
+def first_guess(votes: PairVotes, gold: np.ndarray, stuck: np.ndarray) -> Annotators:
+    """Everyone is reliable, unless gold says otherwise or they are `stuck` with some lean to one side."""
+    size, agrees = len(stuck), votes.answer * np.nan_to_num(gold)[votes.contest]
     tested, lead = np.bincount(votes.worker, agrees**2, size), np.bincount(votes.worker, agrees, size)
     tie_share = np.sum(votes.answer == 0) / (len(votes.answer) + 1)
     bias = crowd_bias(votes)
-    reliability = np.minimum(2 * (lead + 2) / (tested + 4), 1)
+    reliability = np.minimum(2 * (lead + 2) / (tested + 4), 1) * (stuck == 0)
     return Annotators(
         reliability=reliability,
-        side_bias=np.full(size, bias),
+        side_bias=np.where(stuck == 0, bias, stuck),
         tie=np.full(size, 2 * tie_share / (1 - tie_share)),
         crowd_bias=bias,
         anchor=0.8 * reliability[votes.worker].max(initial=-2),

@@ -7,10 +7,13 @@ the constrained M-step (`difficulty.py`) the difficulties. Unlike the paper, we 
 the E-step averages over each edge's difficulty, as a point estimate from the same few votes makes it far too sure.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit, ndtr
 
 from crowdjury.engines.pairs.comparisons import Comparisons
+from crowdjury.engines.pairs.crowd_check import check_crowd, held_down, own_leans
 from crowdjury.engines.pairs.dag import agreeing_scores, ends, greedy_dag
 from crowdjury.engines.pairs.difficulty import constrained, hard_above
 from crowdjury.engines.pairs.edge_odds import weigh_edges
@@ -55,8 +58,31 @@ def cgem(data: Comparisons) -> RankingFit:
     votes, annotators = data.votes, model.annotators
     weight = annotators.reliability[votes.worker] * contest_size[votes.contest]
     weight = np.where(votes.answer == 0, own.tie_weight[votes.worker], weight)
-    return RankingFit(
+    fit = RankingFit(
         verdicts, edges, score, model.converged and settled, np.sqrt(variance), annotators.side_bias, weight
+    )
+    return _checked(data, fit, annotators.reliability)
+
+
+def _checked(data: Comparisons, fit: RankingFit, reliability: np.ndarray) -> RankingFit:
+    """The same verdicts and order, no surer than the crowd as a whole deserves."""
+    edges, check = fit.edges, check_crowd(data, reliability, fit.edges.direction)
+    as_verdicts = np.column_stack([edges.confidence, np.zeros(len(edges.confidence)), 1 - edges.confidence])
+    fit = replace(
+        fit,
+        verdicts=replace(fit.verdicts, probability=held_down(fit.verdicts.probability, check)),
+        edges=replace(edges, confidence=np.where(edges.confidence == 1, 1, held_down(as_verdicts, check)[:, 0])),
+        crowd=check,
+    )
+    if check.doubt is None:
+        return fit
+    assert fit.score_sd is not None and fit.weight is not None
+    trust = 2 * check.max_confidence - 1
+    return replace(
+        fit,
+        score_sd=np.sqrt(fit.score_sd**2 + (1 - trust) * 4 * np.mean(fit.score**2)),
+        side_bias=own_leans(data.votes, len(reliability)) if check.doubt == "side" else fit.side_bias,
+        weight=trust * fit.weight,
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import betainc
 
 from crowdjury.engines.pairs.comparisons import Comparisons
+from crowdjury.engines.pairs.crowd_check import CrowdCheck
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class RankingFit:
     score_sd: np.ndarray | None = None
     side_bias: np.ndarray | None = None  # per worker
     weight: np.ndarray | None = None  # per vote
+    crowd: CrowdCheck | None = None
 
 
 def counted_verdicts(data: Comparisons, edges: Edges) -> Verdicts:

@@ -17,6 +17,7 @@ import numpy as np
 
 from crowdjury.engines.pairs.annotators import Annotators, first_guess, learn, opinions
 from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes
+from crowdjury.engines.pairs.crowd_check import stuck_leans
 from crowdjury.engines.pairs.gaussians import NODE_WEIGHTS, Gaussians, moments
 
 # Where the variances start, in squared log-odds. With these, one vote in a new project is right 3 times in 4.
@@ -43,7 +44,7 @@ class Margins:
 
 def fit_margins(data: Comparisons) -> Margins:
     graph, votes, pair, size = data.graph, data.ranking_votes, data.pair, len(data.pair)
-    annotators, opinion, design_effect = first_guess(votes, data.gold, len(data.worker_ids)), opinions(data), 1.0
+    annotators, opinion, design_effect = first_guess(votes, data.gold, stuck_leans(data)), opinions(data), 1.0
     usual_residual = TASK_RESIDUAL if data.per_task else PAIR_RESIDUAL
     spread, residual = SPREAD, usual_residual
     score, cavities = np.zeros(graph.n_items), None

@@ -8,6 +8,7 @@ import pandas as pd
 from crowdjury.engines.ids import as_index
 from crowdjury.engines.intervals import beta_interval, lost_votes
 from crowdjury.engines.pairs.comparisons import Comparisons
+from crowdjury.engines.pairs.crowd_check import CrowdCheck
 from crowdjury.engines.pairs.dag import ends
 from crowdjury.engines.pairs.fit import RankingFit
 from crowdjury.engines.pairs.ranks import rank_intervals, ranks
@@ -31,6 +32,7 @@ class RankingResult:
             `accuracy_easy`, `accuracy_hard` and `side_bias` (log-odds; positive favours the left).
         weights: `task`, `worker` and the `weight` of that vote in log-odds. Empty without a task column.
         converged: False when the fit stopped at its iteration limit.
+        crowd: Whether the crowd as a whole may be tossing coins or clicking one side. Only `cgem` checks.
     """
 
     tasks: pd.DataFrame
@@ -39,6 +41,7 @@ class RankingResult:
     workers: pd.DataFrame
     weights: pd.DataFrame
     converged: bool
+    crowd: CrowdCheck | None = None
 
 
 def tabulate(data: Comparisons, fit: RankingFit) -> RankingResult:
@@ -52,6 +55,7 @@ def tabulate(data: Comparisons, fit: RankingFit) -> RankingResult:
         workers=_workers(data, fit, workers),
         weights=_weights(data, fit, tasks, workers),
         converged=bool(fit.converged),
+        crowd=fit.crowd,
     )
 
 
