@@ -1,4 +1,14 @@
 from benchmarks import command
-from benchmarks.pairs import calibration, constants, fooling, paper, public, robustness, speed, suggest
+from benchmarks.pairs import calibration, constants, fooling, models, paper, public, robustness, speed, suggest
 
-command.run(public.run, constants.run, paper.run, calibration.run, robustness.run, fooling.run, suggest.run, speed.run)
+command.run(
+    public.run,
+    constants.run,
+    paper.run,
+    calibration.run,
+    robustness.run,
+    fooling.run,
+    models.run,
+    suggest.run,
+    speed.run,
+)

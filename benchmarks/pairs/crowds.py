@@ -23,6 +23,7 @@ class Project:
     error: np.ndarray  # per task, the chance that an annotator drawn at random is wrong
     accuracy: np.ndarray  # per annotator, the chance of being right, averaged over all tasks
     per_task: bool
+    margin: np.ndarray  # per task, by how much the left item is better
 
 
 def crowd(rng: np.random.Generator, size: int = 20, random: float = 0, inverted: float = 0) -> Crowd:
@@ -126,4 +127,5 @@ def cast(
         error=1 - right_chance(everyone[:: 1 + size // 30], every_task).mean(axis=0),
         accuracy=right_chance(everyone, every_task[:2000]).mean(axis=1),
         per_task=per_task,
+        margin=margin,
     )

@@ -8,12 +8,12 @@ import pandas as pd
 from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
 from crowdjury.engines.tables import or_na, or_nan
 
-_NO_MODELS = pd.DataFrame(
+NO_MODELS = pd.DataFrame(
     columns=["answers", "agreement", "people_agreement", "weight", "can_replace", "votes_needed"],
     index=pd.Index([], name="model"),
 )
-_NO_COPIERS = pd.DataFrame(columns=["worker", "other", "tasks", "agreement", "expected"])
-_NO_CHANGES = pd.DataFrame(columns=["worker", "since", "votes", "accuracy_before", "accuracy_since"])
+NO_COPIERS = pd.DataFrame(columns=["worker", "other", "tasks", "agreement", "expected"])
+NO_CHANGES = pd.DataFrame(columns=["worker", "since", "votes", "accuracy_before", "accuracy_since"])
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class LabelResult:
     workers: pd.DataFrame
     weights: pd.DataFrame
     converged: bool
-    models: pd.DataFrame = field(default_factory=_NO_MODELS.copy)
-    copiers: pd.DataFrame = field(default_factory=_NO_COPIERS.copy)
-    changes: pd.DataFrame = field(default_factory=_NO_CHANGES.copy)
+    models: pd.DataFrame = field(default_factory=NO_MODELS.copy)
+    copiers: pd.DataFrame = field(default_factory=NO_COPIERS.copy)
+    changes: pd.DataFrame = field(default_factory=NO_CHANGES.copy)
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class LabelFit:
     accuracy_easy: np.ndarray | None = None
     accuracy_hard: np.ndarray | None = None
     model_weights: np.ndarray | None = None
-    copiers: pd.DataFrame = field(default_factory=_NO_COPIERS.copy)
-    changes: pd.DataFrame = field(default_factory=_NO_CHANGES.copy)
+    copiers: pd.DataFrame = field(default_factory=NO_COPIERS.copy)
+    changes: pd.DataFrame = field(default_factory=NO_CHANGES.copy)
 
 
 def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:

@@ -28,7 +28,8 @@ MODEL_VOTES = 10  # in the M-step, the score model's view of a pair's difficulty
 
 def cgem(data: Comparisons) -> RankingFit:
     graph, fixed, model = data.graph, data.pair_gold, fit_margins(data)
-    own = judge_alone(data, model)
+    # Margins that models helped to fit would make each vote look better, and so count the models twice.
+    own = judge_alone(data, model if data.advice is None else fit_margins(replace(data, advice=None)))
     if data.per_task:
         log_odds, size = model.gaps.log_odds(), model.gaps.expected_size()
     else:

@@ -12,26 +12,27 @@ from crowdjury.engines.pairs.graph import Graph
 from crowdjury.engines.tables import most_frequent
 
 
-def read_comparisons(votes: pd.DataFrame, gold: Gold, per_task: bool) -> Comparisons:
-    """Votes and gold are coded together, gold rows last, so that an item or a task may occur in gold alone."""
+def read_comparisons(
+    votes: pd.DataFrame, gold: Gold, per_task: bool, unvoted: pd.DataFrame | None = None
+) -> Comparisons:
+    """Votes, gold and `unvoted` tasks are coded together, in that order, so an item or a task need have no votes."""
     votes = checked(votes, "votes", ["worker", "left", "right"])
     if per_task and len(votes) and "task" not in votes:
         raise ValueError("per_task=True needs a 'task' column in votes: add one, or pass per_task=False")
     gold = gold_frame(gold, votes, per_task)
     frames = [votes, gold] if len(gold) else [votes]
-    n_votes = len(votes)
+    frames += [] if unvoted is None else [unvoted]
+    n_votes, gold_rows = len(votes), len(votes) + np.arange(len(gold))
 
     (worker,), worker_ids = _encode(votes["worker"])
     sides, names = _encode(*(frame[side] for side in ("left", "right") for frame in frames))
     left, right = np.concatenate(sides[: len(frames)]), np.concatenate(sides[len(frames) :])
-    for_left = np.concatenate(
-        [_answers(*each, names) for each in zip(frames, sides, sides[len(frames) :], strict=False)]
-    )
+    side = np.concatenate([for_left(*each, names) for each in zip(frames, sides, sides[len(frames) :], strict=False)])
     task, task_ids = _optional(frames, "task")
     left, right, item_ids, group, group_ids = _items(frames, left, right, names)
 
     shown = np.where(left <= right, 1, -1)
-    answer = for_left * shown
+    answer = side * shown
     first, second = np.minimum(left, right), np.maximum(left, right)
     n_items = max(len(item_ids), 1)
     alone = first == second
@@ -55,7 +56,7 @@ def read_comparisons(votes: pd.DataFrame, gold: Gold, per_task: bool) -> Compari
     # One order for any input, so that sums are the same to the last bit.
     rows = rows[np.argsort(((contest[rows] * len(worker_ids) + worker[rows]) * 3 + answer[rows]) * 3 + shown[rows])]
 
-    contest_gold = _agreed(contest[n_votes:], answer[n_votes:], len(contest_pair))
+    contest_gold = _agreed(contest[gold_rows], answer[gold_rows], len(contest_pair))
     has_task = np.flatnonzero(task >= 0)
     example = np.zeros(len(task_ids), dtype=int)
     example[task[has_task]] = has_task
@@ -65,7 +66,7 @@ def read_comparisons(votes: pd.DataFrame, gold: Gold, per_task: bool) -> Compari
             f"task {task_ids[task[clash[0]]]!r} compares different items, or lies in different groups, in different "
             "rows: give each comparison its own task id, or drop the 'task' column"
         )
-    gold_rows = has_task[has_task >= n_votes]
+    gold_rows = gold_rows[task[gold_rows] >= 0]
     own_gold = _agreed(task[gold_rows], answer[gold_rows], len(task_ids))
     tasks = Tasks(
         ids=task_ids,
@@ -94,7 +95,7 @@ def _encode(*columns: pd.Series) -> tuple[list[np.ndarray], np.ndarray]:
     return codes, np.fromiter(ids, dtype=object, count=len(ids))
 
 
-def _answers(frame: pd.DataFrame, left: np.ndarray, right: np.ndarray, names: np.ndarray) -> np.ndarray:
+def for_left(frame: pd.DataFrame, left: np.ndarray, right: np.ndarray, names: np.ndarray) -> np.ndarray:
     """+1 where the left side won, -1 where the right side did, 0 for a tie."""
     if "winner" not in frame:
         return _by_side(frame)

@@ -60,6 +60,12 @@ class Comparisons:
     item_ids: np.ndarray
     group: np.ndarray  # per item
     group_ids: np.ndarray
+    advice: np.ndarray | None = None  # contests by (first, tie, second): the log of how much likelier models make each
+
+    @property
+    def advised_lean(self) -> np.ndarray:
+        """Per contest, the log-odds that models add to the first item."""
+        return np.zeros(len(self.gold)) if self.advice is None else (self.advice[:, 0] - self.advice[:, 2]).round(9)
 
     @property
     def ranking_votes(self) -> PairVotes:

@@ -104,10 +104,13 @@ def _beyond_side(votes: PairVotes, size: int) -> np.ndarray:
 
 
 def _evidence(data: Comparisons, votes: PairVotes, answer: np.ndarray) -> float:
-    """That answers agree within a contest, contests within a pair, and pairs about an item."""
+    """That answers agree within a contest, contests within a pair, pairs about an item, and people with models."""
     if (evidence := _together(answer, votes.contest)) > 4 * CLEAR:  # nothing below could undo that
         return evidence
-    by_contest = _means(answer, votes.contest, len(data.gold))[: len(data.pair)]
+    by_contest = _means(answer, votes.contest, len(data.gold))
+    if data.advice is not None:
+        evidence += _together(by_contest * np.sign(data.advised_lean), np.zeros(len(by_contest), dtype=int))
+    by_contest = by_contest[: len(data.pair)]
     by_pair = _means(by_contest, data.pair, data.graph.n_pairs)
     evidence += _together(by_contest, data.pair)
     return evidence + _together(np.r_[by_pair, -by_pair], np.r_[data.graph.first, data.graph.second])

@@ -6,6 +6,7 @@
 
 A residual is what the scores cannot explain: one pair that misleads everyone, or one prompt on which the weaker model
 does better. Both variances are learnt, and they decide how far the rest of the graph may outweigh a pair's own votes.
+Models' answers move the means of both (`advice.py`).
 
 The fit is expectation propagation. Each round sums up a contest's votes as one Gaussian site, solves a sparse linear
 system for the scores, and steps the annotators and the variances. Its cost is linear in the votes.
@@ -15,6 +16,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crowdjury.engines.pairs.advice import first_forecast
 from crowdjury.engines.pairs.annotators import Annotators, first_guess, learn, opinions
 from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes
 from crowdjury.engines.pairs.crowd_check import stuck_leans
@@ -47,7 +49,8 @@ def fit_margins(data: Comparisons) -> Margins:
     annotators, opinion, design_effect = first_guess(votes, data.gold, stuck_leans(data)), opinions(data), 1.0
     usual_residual = TASK_RESIDUAL if data.per_task else PAIR_RESIDUAL
     spread, residual = SPREAD, usual_residual
-    score, cavities = np.zeros(graph.n_items), None
+    forecast = first_forecast(data)
+    score, cavities = forecast.score, None
     prior = Gaussians(np.zeros(size), np.full(size, 2 * spread + residual))
     reliability = annotators.reliability[votes.worker]
     site = np.array(
@@ -58,15 +61,18 @@ def fit_margins(data: Comparisons) -> Margins:
 
     for step in range(MAX_ROUNDS):
         precision, pull = _with_gold(prior, site, data.gold[:size])
+        shift = forecast.residual
+        on_gap = pull - precision * shift
         # A residual could explain a contest's votes too, so only this share of their evidence bears on the scores.
         kept = 1 / (1 + precision * residual)
         weight = np.bincount(pair, kept * precision, graph.n_pairs)
-        force = np.bincount(pair, kept * pull, graph.n_pairs) - weight * graph.gaps(score)
-        score = score + graph.solve(weight, 1 / spread, graph.totals(force, -force) - score / spread, tolerance=0.05)
+        force = np.bincount(pair, kept * on_gap, graph.n_pairs) - weight * graph.gaps(score)
+        force = graph.totals(force, -force) - (score - forecast.score) / spread
+        score = score + graph.solve(weight, 1 / spread, force, tolerance=0.05)
         cavities = graph.cavities(weight, 1 / spread, cavities, sweeps=1)
         gaps = Gaussians(graph.gaps(score), 1 / (weight + 1 / (cavities[0] + cavities[1])))
-        without = gaps[pair].times(-kept * precision, -kept * pull)
-        prior = Gaussians(without.mean, without.variance + residual)
+        without = gaps[pair].times(-kept * precision, -kept * on_gap)
+        prior = Gaussians(without.mean + shift, without.variance + residual)
 
         guess = prior.times(precision, pull)
         parts = [weigh(some, annotators, guess[rows], site[:, rows]) for rows, some in blocks]
@@ -86,12 +92,15 @@ def fit_margins(data: Comparisons) -> Margins:
             residual = (residuals @ residuals + 2 * residual) / (max(pinned, 0) + 2 * residual / usual_residual)
             # The prior weakens as the spread falls, or random votes on equal items would look like an order.
             prior_items = PRIOR_ITEMS * min(spread / SPREAD, 1)
-            spread = (score @ score + prior_items * SPREAD) / (weight @ gaps.variance + prior_items)
+            unforeseen = score - forecast.score
+            if data.advice is not None:
+                forecast = forecast.learn(score, graph.totals(weight, weight), spread, prior, posterior)
+            spread = (unforeseen @ unforeseen + prior_items * SPREAD) / (weight @ gaps.variance + prior_items)
 
     # One annotator's votes on one item are correlated, so the design effect widens the variances.
     variance, gap_variance = graph.variances(weight / design_effect, 1 / spread, data.group)
     gaps = Gaussians(gaps.mean, gap_variance)
-    posterior = Gaussians(gaps.mean[pair], np.full(size, residual)).times(
+    posterior = Gaussians(gaps.mean[pair] + shift, np.full(size, residual)).times(
         precision / design_effect, pull / design_effect
     )
     posterior = Gaussians(

@@ -79,6 +79,8 @@ def judge_alone(data: Comparisons, model: Margins) -> OwnVerdicts:
     for start in range(0, size, CHUNK):
         rows = slice(start, start + CHUNK)
         posterior = likelihood(rows) * share
+        if data.advice is not None:
+            posterior *= np.exp(data.advice[rows, 1 - states.verdict])
         expected[rows] = posterior @ outcomes / posterior.sum(axis=1, keepdims=True)
 
     tie_weight = np.zeros(len(data.worker_ids))

@@ -1,12 +1,13 @@
 """The public result, and the tables that it is made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import as_index
 from crowdjury.engines.intervals import beta_interval, lost_votes
+from crowdjury.engines.labels.result import NO_MODELS
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.crowd_check import CrowdCheck
 from crowdjury.engines.pairs.dag import ends
@@ -33,6 +34,10 @@ class RankingResult:
         weights: `task`, `worker` and the `weight` of that vote in log-odds. Empty without a task column.
         converged: False when the fit stopped at its iteration limit.
         crowd: Whether the crowd as a whole may be tossing coins or clicking one side. Only `cgem` checks.
+        models: Index `model`, closest to people first; its `answers`; its `agreement` with people, beside
+            `people_agreement` with each other on the same tasks; `weight`, the mean log-odds that its answer adds;
+            `can_replace`, whether it can stand in for an annotator; and if that is not yet known, `votes_needed`.
+        without_models: The result from people and gold alone. None unless `models` was given.
     """
 
     tasks: pd.DataFrame
@@ -42,6 +47,8 @@ class RankingResult:
     weights: pd.DataFrame
     converged: bool
     crowd: CrowdCheck | None = None
+    models: pd.DataFrame = field(default_factory=NO_MODELS.copy)
+    without_models: "RankingResult | None" = None
 
 
 def tabulate(data: Comparisons, fit: RankingFit) -> RankingResult:

@@ -1,0 +1,55 @@
+"""What simulated models' answers add to simulated votes, and whether confidence stays honest."""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import command
+from benchmarks.pairs import crowds
+from benchmarks.pairs.output import show
+from crowdjury.engines.pairs import infer_ranking
+
+SEEDS = range(4)
+KINDS = {
+    "recurring": lambda rng, people, votes: crowds.recurring(rng, people, 100, 400, votes),
+    "one-off": lambda rng, people, votes: crowds.one_off(rng, people, 400, votes),
+    "leaderboard": lambda rng, people, votes: crowds.leaderboard(rng, people, 20, 400, votes),
+}
+MODELS = {"useless": {"noise": 1e6}, "weak": {"noise": 3}, "good": {"noise": 1}, "good, scored": {"scored": True}}
+
+
+def answers_of(
+    rng: np.random.Generator, project: crowds.Project, noise: float = 1, scored: bool = False, name: str = "model"
+) -> pd.DataFrame:
+    """A model that misjudges each item in one way throughout, and each task a little more."""
+    tasks = project.votes.drop_duplicates("task")[["task", "left", "right"]]
+    view = rng.normal(0, noise, len(project.score))
+    margin = project.margin + view[tasks["left"]] - view[tasks["right"]] + rng.normal(0, noise / 2, len(tasks))
+    answers = tasks.assign(model=name, side=np.where(margin > 0, "left", "right"))
+    return answers.assign(score=np.abs(margin)) if scored else answers
+
+
+def run(data: Path | None, out: Path) -> None:
+    rows = []
+    for kind, votes, seed, model in product(KINDS, (1, 2), SEEDS, MODELS):
+        rng = np.random.default_rng(seed)
+        project = KINDS[kind](rng, crowds.crowd(rng, 5), votes)
+        both = infer_ranking(project.votes, per_task=project.per_task, models=answers_of(rng, project, **MODELS[model]))
+        for name, result in (("none", both.without_models), (model, both)):
+            right, confidence = result.tasks["side"] == project.side, result.tasks["confidence"]
+            measures = {
+                "right": right.mean(),
+                "excess": confidence.mean() - right.mean(),
+                "sure": (confidence >= 0.9).mean(),
+                "wrong if sure": 1 - right[confidence >= 0.9].mean(),
+                "tau": result.items["score"].corr(pd.Series(project.score), "kendall"),
+                "converged": result.converged,
+            }
+            rows.append({"kind": kind, "votes": votes, "model": name, **measures})
+    show(pd.DataFrame(rows).groupby(["kind", "votes", "model"], sort=False).mean(), out, "models")
+
+
+if __name__ == "__main__":
+    command.run(run)

@@ -1,0 +1,94 @@
+"""Models' answers to comparisons: read them, and learn from people what they are worth.
+
+The weights are those of the label engine (`labels/models.py`), with a contest as the task and its sides as the classes.
+So a model that answers one pair many times has one answer there, and a lean to one side is allowed for.
+"""
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.engines.ids import as_index, encode_ids, look_up, refuse_text_matches
+from crowdjury.engines.labels.models import check_models, encode_models, tabulate_models, weigh_models
+from crowdjury.engines.labels.result import LabelFit
+from crowdjury.engines.labels.votes import LabelVotes
+from crowdjury.engines.pairs.as_labels import TIE, by_answer, by_class, classes_of, label_of, task_votes
+from crowdjury.engines.pairs.coding import for_left
+from crowdjury.engines.pairs.comparisons import Comparisons
+from crowdjury.engines.pairs.frames import checked
+from crowdjury.engines.tables import check_table
+
+
+def check_answers(models: pd.DataFrame, votes: pd.DataFrame) -> pd.DataFrame:
+    models = checked(models, "models", ["task", "model"])
+    if len(votes) and "task" not in votes:
+        raise ValueError("models need a 'task' column in votes, to match their answers to: add one")
+    if "left" in models or "right" in models:
+        check_table(models, "models", ["left", "right"])
+    return check_models(models.assign(label=TIE))
+
+
+def unvoted_tasks(models: pd.DataFrame, votes: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
+    """The tasks that only models answered, if they say what was compared there."""
+    if "left" not in models or not len(votes):
+        return pd.DataFrame()
+    refuse_text_matches("task", data.tasks.ids, encode_ids(models["task"])[1], source="the models'")
+    refuse_text_matches("item", data.item_ids, encode_ids(models["left"], models["right"])[1], source="the models'")
+    new, columns = models[look_up(models["task"], data.tasks.ids) < 0], ["task", "left", "right"]
+    if len(new) and "group" in votes:
+        if "group" not in new:
+            raise ValueError("models answer tasks that have no votes, and votes have groups: add a 'group' column")
+        columns.append("group")
+    return new[columns].assign(side=None)
+
+
+def read_answers(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
+    """The same rows, with their task's `position` (negative if unknown) and a `label` by that task's sides."""
+    position = look_up(models["task"], data.tasks.ids)
+    is_known = position >= 0
+    known, task, tasks = models[is_known], position[is_known], data.tasks
+    (name,), ids = encode_ids(pd.Series(data.item_ids, dtype=object))
+    names = np.fromiter(ids, dtype=object, count=len(ids))
+    first, second, shown = name[tasks.first[task]], name[tasks.second[task]], tasks.shown[task]
+    left, right = np.where(shown > 0, first, second), np.where(shown > 0, second, first)
+    same_way = np.ones(len(task), dtype=bool)
+    if "left" in known:
+        own_left, own_right = look_up(known["left"], names), look_up(known["right"], names)
+        same_way = (own_left == left) & (own_right == right)
+        if (clash := ~same_way & ((own_left != right) | (own_right != left))).any():
+            raise ValueError(
+                f"task {tasks.ids[task[clash][0]]!r} compares other items in models than in votes: correct its rows"
+            )
+        left, right = own_left, own_right
+    label = np.full(len(models), TIE)
+    label[is_known] = label_of(for_left(known, left, right, names), np.where(same_way, 1, -1))
+    return models.assign(position=position, label=label)
+
+
+def advice_of(answers: pd.DataFrame, data: Comparisons, probability: np.ndarray) -> tuple[np.ndarray, pd.Series]:
+    """Per contest, the log of how much likelier the models make each verdict; and each model's mean weight.
+
+    `probability` has each contest's verdict by people and gold alone.
+    """
+    votes, tasks, size, classes = data.votes, data.tasks, len(data.gold), classes_of(data)
+    shown = np.where(np.bincount(tasks.contest, tasks.shown, size) >= 0, 1, -1)
+    labels = label_of(votes.answer, shown[votes.contest]), label_of(data.gold, shown)
+    people = LabelVotes(votes.contest, votes.worker, *labels, pd.RangeIndex(size), as_index(data.worker_ids), classes)
+
+    answers = answers[answers["position"] >= 0]
+    task, side = answers["position"].to_numpy(), np.array([1, -1, 0])[answers["label"]]
+    contest = tasks.contest[task]
+    given = encode_models(
+        answers.assign(task=contest, label=label_of(side * tasks.shown[task], shown[contest])), people
+    )
+    before = by_class(probability, shown)[:, : len(classes)] + 1e-9
+    fit = weigh_models(LabelFit(before, np.zeros(0)), people, given, temperature=np.ones(size))
+    advice = np.zeros((size, 3))
+    advice[:, : len(classes)] = np.log(np.maximum(fit.probabilities / before, 1e-300))
+    return by_answer(advice, shown), pd.Series(fit.model_weights, given.models)
+
+
+def score_models(answers: pd.DataFrame, data: Comparisons, weights: pd.Series | None) -> pd.DataFrame:
+    people, _ = task_votes(data)
+    given = encode_models(answers, people)
+    known = None if weights is None else weights.reindex(given.models, fill_value=0).to_numpy()
+    return tabulate_models(people, given, known)
