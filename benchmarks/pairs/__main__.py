@@ -1,5 +1,5 @@
 from benchmarks import command
-from benchmarks.pairs import calibration, constants, fooling, models, paper, public, robustness, speed, suggest
+from benchmarks.pairs import calibration, constants, fooling, models, paper, public, robustness, speed, suggest, voices
 
 command.run(
     public.run,
@@ -9,6 +9,7 @@ command.run(
     robustness.run,
     fooling.run,
     models.run,
+    voices.run,
     suggest.run,
     speed.run,
 )

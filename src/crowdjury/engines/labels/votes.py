@@ -86,7 +86,9 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, more_tasks: Iterable[An
     by_row = task * len(workers) + worker
     pair, label = most_frequent(by_row, label, len(classes))
     time = (
-        pd.Index(_times(votes["time"]).groupby(by_row).max()[pair]) if list(votes.columns).count("time") == 1 else None
+        pd.Index(read_times(votes["time"]).groupby(by_row).max()[pair])
+        if list(votes.columns).count("time") == 1
+        else None
     )
     task, worker = np.divmod(pair, len(workers))
 
@@ -97,7 +99,7 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, more_tasks: Iterable[An
     return LabelVotes(task, worker, label, gold_class, tasks, workers[has_votes].rename("worker"), classes, time)
 
 
-def _times(column: pd.Series) -> pd.Series:
+def read_times(column: pd.Series) -> pd.Series:
     """A value that is no number and no ISO date counts as missing: the caller may have another use for it."""
     if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column):
         return column

@@ -38,4 +38,4 @@ def task_votes(data: Comparisons) -> tuple[LabelVotes, np.ndarray]:
     votes, tasks = data.votes[rows], data.tasks
     label, gold = label_of(votes.answer, tasks.shown[votes.task]), label_of(tasks.gold, tasks.shown)
     ids = as_index(tasks.ids, "task"), as_index(data.worker_ids, "worker"), classes_of(data)
-    return LabelVotes(votes.task, votes.worker, label, gold, *ids), rows
+    return LabelVotes(votes.task, votes.worker, label, gold, *ids, None if data.time is None else data.time[rows]), rows

@@ -6,6 +6,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from crowdjury.engines.ids import encode_ids, look_up
+from crowdjury.engines.labels.votes import read_times
 from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes, Tasks
 from crowdjury.engines.pairs.frames import Gold, checked, gold_frame
 from crowdjury.engines.pairs.graph import Graph
@@ -87,6 +88,7 @@ def read_comparisons(
         item_ids=item_ids,
         group=group,
         group_ids=group_ids,
+        time=pd.Index(read_times(votes["time"]))[rows] if "time" in votes else None,
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from crowdjury.engines.pairs.graph import Graph
 
@@ -60,6 +61,7 @@ class Comparisons:
     item_ids: np.ndarray
     group: np.ndarray  # per item
     group_ids: np.ndarray
+    time: pd.Index | None = None  # per vote, if the table says
     advice: np.ndarray | None = None  # contests by (first, tie, second): the log of how much likelier models make each
 
     @property

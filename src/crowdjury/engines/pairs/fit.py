@@ -1,10 +1,12 @@
 """What an engine hands back, in codes. Whatever it does not model stays None."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 from scipy.special import betainc
 
+from crowdjury.engines.labels.result import NO_CHANGES, NO_COPIERS
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.crowd_check import CrowdCheck
 
@@ -39,6 +41,8 @@ class RankingFit:
     side_bias: np.ndarray | None = None  # per worker
     weight: np.ndarray | None = None  # per vote
     crowd: CrowdCheck | None = None
+    copiers: pd.DataFrame = field(default_factory=NO_COPIERS.copy)
+    changes: pd.DataFrame = field(default_factory=NO_CHANGES.copy)
 
 
 def counted_verdicts(data: Comparisons, edges: Edges) -> Verdicts:

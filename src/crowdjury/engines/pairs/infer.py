@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,10 @@ from crowdjury.engines.pairs.frames import Gold
 from crowdjury.engines.pairs.models import advice_of, check_answers, read_answers, score_models, unvoted_tasks
 from crowdjury.engines.pairs.paper import cgem_paper, em, graph_em
 from crowdjury.engines.pairs.result import RankingResult, tabulate
+from crowdjury.engines.pairs.voices import fit_voices
 
 _ENGINES: dict[str, Callable[[Comparisons], RankingFit]] = {
-    "cgem": cgem,
+    "cgem": partial(fit_voices, engine=cgem),
     "cgem-paper": cgem_paper,
     "graph-em": graph_em,
     "em": em,
@@ -40,7 +42,8 @@ def infer_ranking(
         votes: Columns `worker`, `left`, `right` and `winner` (missing for a tie). A `side` column ("left", "right",
             missing for a tie) may replace `winner`, and must where an item meets itself. With a `task` column, an
             annotator's last vote on a task counts; without one, every row does. With a `group` column, items are
-            ranked within their group; without one, within the sets that comparisons connect.
+            ranked within their group; without one, within the sets that comparisons connect. An optional `time`
+            (dates, ISO text or numbers) lets `cgem` notice that an annotator's skill has changed.
         engine: One of "cgem", "cgem-paper", "graph-em", "em" and "bradley-terry".
         gold: Experts' answers, with the columns of `votes` except `worker`; or a mapping from task to winner. Gold
             fixes its verdict, and teaches the engine about the annotators who voted there.
@@ -73,7 +76,7 @@ def infer_ranking(
         probability[wider.votes.contest] = fit.verdicts.probability[data.votes.contest]
         advice, weights = advice_of(answers, wider, probability)
         if weights.any():
-            result = tabulate(wider, cgem(replace(wider, advice=advice)))
+            result = tabulate(wider, _fit(replace(wider, advice=advice), engine))
     return replace(result, models=score_models(answers, wider, weights), without_models=alone)
 
 

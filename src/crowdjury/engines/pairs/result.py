@@ -7,7 +7,7 @@ import pandas as pd
 
 from crowdjury.engines.ids import as_index
 from crowdjury.engines.intervals import beta_interval, lost_votes
-from crowdjury.engines.labels.result import NO_MODELS
+from crowdjury.engines.labels.result import NO_CHANGES, NO_COPIERS, NO_MODELS
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.crowd_check import CrowdCheck
 from crowdjury.engines.pairs.dag import ends
@@ -38,6 +38,11 @@ class RankingResult:
             `people_agreement` with each other on the same tasks; `weight`, the mean log-odds that its answer adds;
             `can_replace`, whether it can stand in for an annotator; and if that is not yet known, `votes_needed`.
         without_models: The result from people and gold alone. None unless `models` was given.
+        copiers: A row for each `worker` and `other` who seem to copy each other or one source: the `tasks` that they
+            share, their `agreement` there, and the agreement `expected` if they worked apart. Their equal answers
+            count once. It needs `cgem` and a task column.
+        changes: A row for each `worker` whose accuracy changed: the time `since` which it has, their `votes` from then
+            on, `accuracy_before` and `accuracy_since`. It needs a `time` column too.
     """
 
     tasks: pd.DataFrame
@@ -49,6 +54,8 @@ class RankingResult:
     crowd: CrowdCheck | None = None
     models: pd.DataFrame = field(default_factory=NO_MODELS.copy)
     without_models: "RankingResult | None" = None
+    copiers: pd.DataFrame = field(default_factory=NO_COPIERS.copy)
+    changes: pd.DataFrame = field(default_factory=NO_CHANGES.copy)
 
 
 def tabulate(data: Comparisons, fit: RankingFit) -> RankingResult:
@@ -63,7 +70,13 @@ def tabulate(data: Comparisons, fit: RankingFit) -> RankingResult:
         weights=_weights(data, fit, tasks, workers),
         converged=bool(fit.converged),
         crowd=fit.crowd,
+        copiers=_with_names(fit.copiers, workers, "worker", "other"),
+        changes=_with_names(fit.changes, workers, "worker"),
     )
+
+
+def _with_names(table: pd.DataFrame, workers: pd.Index, *columns: str) -> pd.DataFrame:
+    return table.assign(**{column: workers.take(table[column].to_numpy(dtype=int)) for column in columns})
 
 
 def _tasks(data: Comparisons, fit: RankingFit, index: pd.Index) -> pd.DataFrame:
