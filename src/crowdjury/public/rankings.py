@@ -24,6 +24,7 @@ def infer_ranking(
     gold: Gold = None,
     per_task: bool = False,
     *,
+    models: pd.DataFrame | None = None,
     review: pd.DataFrame | None = None,
 ) -> RankingResult:
     """Turn pairwise votes into verdicts, a ranking and an account of each annotator.
@@ -38,13 +39,14 @@ def infer_ranking(
             fixes its verdict, and teaches the engine about the annotators who voted there.
         per_task: Judge each task by its own votes, as when two models answer many prompts. Otherwise the tasks that
             show one pair share one verdict, which the rest of the graph may overturn.
+        models: Models' answers, as for `infer_labels`, with `winner` or `side` in place of `label`.
         review: As for `infer_labels`, with `winner` filled in: the item, or "left", "right" or "tie". It needs a
             `task` column in the votes.
 
     Raises:
         ValueError: The engine is unknown, a column or an id is missing, or a winner is neither side.
     """
-    plain = pairs.infer_ranking(votes, engine, gold, per_task)
+    plain = pairs.infer_ranking(votes, engine, gold, per_task, models=models)
     known = gold_frame(gold, votes, per_task)
     sides = _sides(votes, plain.tasks)
     kept: dict[str, Any] = {"_shown": sides[["left", "right"]], "_gold": set(known.get("task", ()))}
@@ -64,7 +66,7 @@ def infer_ranking(
     def fit(answers: Mapping[Hashable, Any]) -> RankingResult:
         rows = sides.loc[list(answers)].assign(side=[None if side == "tie" else side for side in answers.values()])
         every = pd.concat([known.drop(columns="winner", errors="ignore"), rows.reset_index()], ignore_index=True)
-        return RankingResult(**vars(pairs.infer_ranking(votes, engine, every, per_task)), **kept)
+        return RankingResult(**vars(pairs.infer_ranking(votes, engine, every, per_task, models=models)), **kept)
 
     return reviewed(fit, draws)
 
