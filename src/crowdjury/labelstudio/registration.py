@@ -1,5 +1,6 @@
 """Register our backend and its webhook in a project, and take them out again."""
 
+import re
 import time
 from operator import itemgetter
 from typing import Any
@@ -146,16 +147,21 @@ def unreachable(url: str) -> str:
     )
 
 
+def names_status(text: str, status: int) -> bool:
+    """Whether Label Studio's account of a failed call has this HTTP status, and not just its digits in an address."""
+    return bool(re.search(rf"\b{status}\b", text))
+
+
 def _explain(error: LabelStudioError, url: str) -> UserError:
     if error.blocked_address:
         return UserError(BLOCKED)
     if error.status != 400:
         return error
-    if "401" in error.body or "authentication" in error.body:
+    if names_status(error.body, 401) or "authentication" in error.body:
         return UserError("Our server refused Label Studio. Give this command its BASIC_AUTH_USER and BASIC_AUTH_PASS.")
     if "health check failed" in error.body or "resolve" in error.body:
         return UserError(unreachable(url))
-    if "403" in error.body:
+    if names_status(error.body, 403):
         return UserError("Our server refused the project. Add it to the server's CROWDJURY_ALLOWED_PROJECTS.")
     return UserError(
         f"Label Studio does not accept {url} as an ML backend. Pass crowdjury's own address as --backend-url."

@@ -15,7 +15,7 @@ from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.params import Record, read_backends
-from crowdjury.labelstudio.registration import BLOCKED, our_backends, unreachable, webhook_settings
+from crowdjury.labelstudio.registration import BLOCKED, names_status, our_backends, unreachable, webhook_settings
 from crowdjury.labelstudio.tabs import survey_tabs
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.labelstudio.versions import check_version
@@ -159,7 +159,7 @@ def _reaches_us(settings: Settings, client: LabelStudio, project: int, backends:
     if backend["state"] == "CO":
         return f"at {url}"
     _check_not_blocked(client, url)
-    if "401" in (backend["error_message"] or "") and backend["state"] == "ER":
+    if names_status(backend["error_message"] or "", 401) and backend["state"] == "ER":
         raise UserError(
             f"It has the wrong credentials. Run `crowdjury connect {project}` "
             "with the server's BASIC_AUTH_USER and BASIC_AUTH_PASS."
