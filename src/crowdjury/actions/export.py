@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from crowdjury.actions.project import Project
-from crowdjury.exporters.exports import EXPORTS, ExportOptions, export_all
+from crowdjury.exporters.exports import EXPORTS, MANIFEST, ExportOptions, export_all
 from crowdjury.exporters.folder import check_folder, write_folder
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id
@@ -28,7 +28,7 @@ def write_files(
     judgement: Judgement, title: str, out: Path, options: ExportOptions, task_link: Callable[[Id], str] | None = None
 ) -> dict[str, bytes]:
     """Returns what it wrote, by name."""
-    files = {REPORT: render_report(judgement, title, task_link).encode(errors="replace")}
-    files |= export_all(judgement, options)
+    files = export_all(judgement, options)
+    files = {REPORT: render_report(judgement, title, task_link, files[MANIFEST]).encode(errors="replace")} | files
     write_folder(out, files)
     return files

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from crowdjury import kinds
 from crowdjury.judge.agreement import Agreement, agreement
+from crowdjury.kinds.training import ExportOptions, select, thin_classes
 from crowdjury.model.ballots import GOLD_WORKER, SKIPPED
 from crowdjury.model.columns import Table, length
 from crowdjury.model.judgement import Audit, Judgement
@@ -51,6 +52,8 @@ class Summary(Struct, frozen=True):
     set_aside: dict[str, int]
     audit: Audit
     review: Review
+    thin: list[str]  # warnings of classes that the settled verdicts under-represent
+    settles_at: float  # the confidence that the policy asks for
     tasks: int
     statuses: dict[str, int]
     task_counts: TaskCounts
@@ -100,10 +103,13 @@ def summarise(
     finished, finished_spent = _finished(judgement, tasks, statuses, answers, people)
     judged = ~np.isnan(tasks["confidence"])
     confidence = tasks["confidence"][judged]
+    settled, _ = select(judgement, [question.name for question in judgement.questions], ExportOptions())
     return Summary(
         policy=judgement.policy.model_dump(mode="json"),
         questions=questions,
         **{name: getattr(judgement, name) for name in Summary.COPIED},
+        thin=list(thin_classes(judgement, settled.index)),
+        settles_at=judgement.policy.settles_at,
         tasks=len(judgement.data),
         statuses={status: sum(n for key, n in counts.items() if key[0] == status) for status in STATUSES},
         task_counts=[(*key, count) for key, count in counts.items()],

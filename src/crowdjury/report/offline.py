@@ -10,6 +10,7 @@ from urllib.parse import quote, urlencode
 
 from markupsafe import Markup
 
+from crowdjury.exporters.exports import MANIFEST, export_bytes
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel import queries
@@ -20,6 +21,7 @@ from crowdjury.report.annotators import annotator, annotator_list
 from crowdjury.report.overview import overview, tabs
 from crowdjury.report.ranking import LEADERS, ranked_questions, ranking
 from crowdjury.report.rendering import asset, render
+from crowdjury.report.review import training_files
 from crowdjury.report.site import LONGEST_TEXT, Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
@@ -34,13 +36,16 @@ MOST_IMAGE_BYTES = 4_000_000
 TEXT_ROOM = 500_000  # characters of each field, shared among the tasks
 
 
-def render_report(judgement: Judgement, title: str, task_link: Callable[[Id], str] | None = None) -> str:
-    """`task_link` gives a task's address in Label Studio."""
+def render_report(
+    judgement: Judgement, title: str, task_link: Callable[[Id], str] | None = None, manifest: bytes | None = None
+) -> str:
+    """`task_link` gives a task's address in Label Studio. `manifest` is that of the files which go with the report."""
     result, _ = build(judgement)
     contents, images = _Contents(result), _Images()
     site = Site(contents.link, task_link or (lambda _: None), images.attributes, page_size=MOST_ANSWERS)
     site = replace(site, longest_text=min(TEXT_ROOM // max(len(contents.tasks), 1), LONGEST_TEXT))
-    pages = dict(_pages(result, site, contents))
+    files = training_files(manifest or export_bytes(judgement, MANIFEST), judgement.warnings)
+    pages = {"overview": overview(result, site, files), **dict(_pages(result, site, contents))}
     style, script = asset("style.css"), asset("report.js")
     return str(
         render(
@@ -127,7 +132,6 @@ class _Images:
 
 
 def _pages(result: Result, site: Site, contents: _Contents) -> Iterator[tuple[str, Page]]:
-    yield "overview", overview(result, site)
     for question, groups in contents.groups.items():
         whole = replace(site, page_size=contents.items_per_group, groups_per_page=MOST_GROUPS)
         yield f"ranking-{question}", ranking(result, whole, question)

@@ -7,7 +7,7 @@ from crowdjury.readmodel import queries
 from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import Summary
-from crowdjury.report import charts, content
+from crowdjury.report import charts, content, review
 from crowdjury.report.ranking import ranked_questions, title
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
@@ -23,7 +23,7 @@ class Baseline(NamedTuple):
     share: float
 
 
-def overview(result: Result, site: Site) -> Page:
+def overview(result: Result, site: Site, files: review.Files | None = None) -> Page:
     summary = result.summary
     body = render(
         "overview.html",
@@ -34,8 +34,11 @@ def overview(result: Result, site: Site) -> Page:
         steered=is_steered(summary, site.state),
         baselines=baselines(summary, site.state),
         questions=[_question(result, site, number) for number in range(len(summary.questions))],
+        files=files,
+        step=review.next_step(summary.review),
+        error_chart=review.curve(summary),
         confidence_chart=any(summary.by_confidence)
-        and charts.confidence(tuple(summary.by_confidence), summary.policy["confidence"]),
+        and charts.confidence(tuple(summary.by_confidence), summary.settles_at),
         votes_chart=any(summary.by_confidence) and charts.votes_per_task(tuple(summary.by_votes)),
     )
     return Page("overview", "Overview", body)

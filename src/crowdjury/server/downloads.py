@@ -9,10 +9,13 @@ from redis import Redis
 from werkzeug.exceptions import TooManyRequests
 
 from crowdjury.errors import UserError
-from crowdjury.exporters.exports import EXPORTS, ExportOptions, export_bytes
+from crowdjury.exporters.exports import EXPORTS, MANIFEST, ExportOptions, export_bytes
 from crowdjury.live.results import load, read
 from crowdjury.live.store import Store
+from crowdjury.readmodel.result import Result
+from crowdjury.readmodel.summary import Summary
 from crowdjury.report.offline import render_report
+from crowdjury.report.review import Files, training_files
 
 REPORT = "report.html"
 DOWNLOADS = (*EXPORTS, REPORT)
@@ -21,6 +24,7 @@ LARGE = 50_000
 
 # Each download holds a whole project in memory: one is built while two wait, and the other threads stay free.
 _building, _places = threading.Lock(), threading.BoundedSemaphore(3)
+_errors: dict[int, tuple[Summary, Files]] = {}  # by project: an open page asks again every few seconds
 
 
 class Order(NamedTuple):
@@ -43,6 +47,16 @@ def prepare(store: Store, redis_address: str, order: Order) -> bytes:
                 return apart.submit(_build_apart, redis_address, store.project, order).result()
     finally:
         _places.release()
+
+
+def file_errors(project: int, result: Result) -> Files | None:
+    """Of the training files with the default settings. That takes the whole project, so a large one gets none."""
+    if result.summary.tasks + result.size("answers") > LARGE:
+        return None
+    if _errors.get(project, (None,))[0] != result.summary:
+        judgement = result.judgement()
+        _errors[project] = result.summary, training_files(export_bytes(judgement, MANIFEST), judgement.warnings)
+    return _errors[project][1]
 
 
 def _build_apart(redis_address: str, project: int, order: Order) -> bytes:

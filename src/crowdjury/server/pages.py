@@ -24,7 +24,7 @@ from crowdjury.report.site import Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 from crowdjury.server.api import TABLES
-from crowdjury.server.downloads import DOWNLOADS, Order, prepare
+from crowdjury.server.downloads import DOWNLOADS, Order, file_errors, prepare
 from crowdjury.server.frame import framed, link, no_worker, silence, site_of, studio_link, title_of
 from crowdjury.server.projects import choice, find_project, number
 from crowdjury.server.routes import backend
@@ -105,6 +105,7 @@ def downloads(project: int) -> str:
         unused = () if ranking_views.ranked_questions(result) else ("ranking", "pairs")
         body = render(
             "downloads.html",
+            files=file_errors(project, result),
             project=project,
             names=[name for name in exports.applicable(result.judgement("tasks")) if name.split(".")[0] not in unused],
             address=lambda name: link(project, "download", name=name),

@@ -1,0 +1,97 @@
+import html
+import re
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from redis import Redis
+
+from crowdjury.exporters.exports import MANIFEST, ExportOptions, export_bytes, file_error
+from crowdjury.judge.ballots import collect_ballots
+from crowdjury.judge.project import judge
+from crowdjury.judge.review import add_review, next_reviews
+from crowdjury.labelstudio.config import parse_config
+from crowdjury.model.policy import make_policy
+from crowdjury.model.review import Outlook, Review
+from crowdjury.report.offline import render_report
+from crowdjury.report.review import Step, next_step
+from crowdjury.server import downloads
+from crowdjury.server.app import create_app
+from crowdjury.settings import Settings
+from kit.builders import annotation, task, tasks
+from kit.forms import BINARY
+from kit.page_cases import words
+from kit.projects import Project
+
+# Simulated votes by three people, who take every third No for a Yes.
+TRUTH = "YN" * 100
+_SEEMS = np.array([each == "Y" or at % 6 == 1 for at, each in enumerate(TRUTH)])
+_VOTES = _SEEMS[:, None] == (np.random.default_rng(0).random((len(TRUTH), 3)) < 0.92)
+PROJECT = Project("Pets", BINARY, tasks(*("".join("NY"[int(vote)] for vote in row) for row in _VOTES)), {})
+
+
+@cache
+def reviewed(size, target=None):
+    form, policy = parse_config(BINARY), make_policy({"target_error": target})
+    ballots = collect_ballots(PROJECT.tasks, form)
+    if size:
+        draws = next_reviews(judge(ballots, policy), size).assign(done=True)
+        given = [task(number, [annotation(9, TRUTH[number], lead_time=6)]) for number in draws["task"]]
+        ballots = add_review(ballots, draws, collect_ballots(given, form).answers)
+    return judge(ballots, policy)
+
+
+@pytest.fixture
+def show(redis_url):
+    client = create_app(Settings(redis_url=redis_url)).test_client()
+
+    def page(judgement, name=""):
+        PROJECT.publish(Redis.from_url(redis_url), 1, judgement)
+        return words(client.get(f"/projects/1/{name}"))
+
+    return page
+
+
+def test_until_a_review_the_error_is_called_a_claim(show):
+    judgement = reviewed(0, 0.05)
+    page = show(judgement)
+    assert f"Claimed error {judgement.review.error.claimed:.1%} not measured" in page
+    assert f"The target of 5% takes about {judgement.review.reviews_needed} more answers" in page
+    assert "Target confidence 95%" in page and "Measured error" not in page
+
+
+def test_the_overview_sets_the_measured_error_beside_the_claim_and_times_the_next_answers(show):
+    judgement = reviewed(60)
+    error, page = judgement.review.error, show(judgement)
+    assert f"Measured error {error.estimate:.1%} 90% interval {100 * error.low:.1f}\N{EN DASH}{error.high:.1%}" in page
+    assert f"The model claimed {error.claimed:.1%}" in page and "too little" not in page
+    assert re.search(r"class Yes \S+ \S+ No", page)
+    answers, minutes = map(int, re.search(r"(\d+) answers \((\d+) min\) should bring", page).groups())
+    assert minutes == round(answers * 6 / 60)
+    assert "'Yes' is under-represented" in page
+    bold = replace(judgement.review, error=replace(error, claimed=error.low / 2))
+    assert "which is too little" in show(replace(judgement, review=bold))
+
+
+def test_the_downloads_page_gives_each_files_own_error_and_follows_the_review(show, monkeypatch):
+    assert "Claimed error" in show(reviewed(0), "downloads")
+    error = file_error(reviewed(60), "labels.jsonl", ExportOptions())
+    assert error.estimate != reviewed(60).review.error.estimate
+    assert f"every class. Measured error: {error.estimate:.1%}" in show(reviewed(60), "downloads")
+    monkeypatch.setattr(downloads, "LARGE", 10)
+    assert "error is in manifest.json" in show(reviewed(60), "downloads")
+
+
+def test_a_report_describes_the_files_that_were_written_with_it():
+    manifest = export_bytes(reviewed(60), MANIFEST, ExportOptions(include_unsettled=True))
+    page = html.unescape(re.sub(r"<[^>]+>", " ", render_report(reviewed(60), "Pets", manifest=manifest)))
+    assert re.search(r"labels.jsonl\s+Measured error: [^)]+\) in 200 verdicts", page)
+    assert "under-represented" not in page
+
+
+def test_the_next_step_is_what_the_target_takes_or_else_what_halves_the_error():
+    outlook = (Outlook(0, 0.1, 0.2), Outlook(20, 0.05, 0.1), Outlook(220, 0, 0))
+    assert next_step(Review(outlook=outlook, seconds=3)) == Step(20, 0.1, 0.05, 60)
+    assert next_step(Review(outlook=outlook, reviews_needed=120)) == Step(120, 0.1, 0.025, None)
+    assert next_step(Review(outlook=outlook, target_met=True)) is None
