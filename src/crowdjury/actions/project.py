@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from crowdjury.errors import UserError
@@ -42,6 +42,8 @@ class Project:
     details: dict[str, Any]  # as the API gives the project
     backends: list[dict[str, Any]]  # ours, the oldest first; more than one is a fault
     observer: Observer
+    mirrored: bool = False  # take the tasks from the worker's mirror, if that is whole
+    has_turn: bool = False
 
     @classmethod
     def read(cls, settings: Settings, project: int, observer: Observer | None = None) -> Self:
@@ -59,10 +61,17 @@ class Project:
         """Wait for any other action on this project to end. Yields the project as that action left it."""
         from crowdjury.live.turns import turn
 
+        if self.has_turn:
+            yield self.read_again()
+            return
         with turn(self.redis, self.id, TURN_PATIENCE) as ours:
             if not ours:
                 raise UserError(f"Another command is still changing project {self.id}. Try again when it has ended.")
-            yield self.read(self.settings, self.id, self.observer)
+            yield replace(self.read_again(), has_turn=True)
+
+    def read_again(self) -> Self:
+        fresh = self.read(self.settings, self.id, self.observer)
+        return replace(fresh, mirrored=self.mirrored, has_turn=self.has_turn)
 
     @property
     def redis(self) -> Any:
@@ -103,6 +112,13 @@ class Project:
         return policy
 
     def read_tasks(self) -> list[Task]:
+        if self.mirrored:
+            from crowdjury.live.store import Store
+
+            store = Store(self.redis, self.id)
+            state = store.state()
+            if state and state.project.origin == self.details["created_at"] and state.health.synced_at:
+                return store.tasks()
         tasks = (task for page in self.client.pages(self.id) for task in page.tasks)
         return list(self.observer.track(tasks, "Reading tasks", self.details["task_number"] or 0))
 

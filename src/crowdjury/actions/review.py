@@ -18,6 +18,13 @@ class Reviewing(NamedTuple):
     waiting: int
 
 
+def check_reviewable(judgement: "Judgement") -> None:
+    if judgement.tasks["verdict"].isna().all():
+        raise UserError("No task has a vote yet, so there is nothing to review. Run this again when some have.")
+    if judgement.policy.reviews == 0:
+        raise UserError("The policy's `reviews` is 0, so no answer may be asked for. Raise it, or remove it.")
+
+
 def review(project: Project, size: int | None = None) -> Reviewing:
     """From now on the job keeps `size` tasks waiting. A second run, or one after a run that was cut short, is safe."""
     from crowdjury.live.review import plan_queue, write_queue
@@ -26,10 +33,8 @@ def review(project: Project, size: int | None = None) -> Reviewing:
         client, record = project.client, project.connected_record("A review")
         found = project.read_review()
         judgement = project.judge(project.read_tasks(), review=found)
-        if not found and judgement.tasks["verdict"].isna().all():
-            raise UserError("No task has a vote yet, so there is nothing to review. Run this again when some have.")
-        if not found and judgement.policy.reviews == 0:
-            raise UserError("The policy's `reviews` is 0, so no answer may be asked for. Raise it, or remove it.")
+        if not found:
+            check_reviewable(judgement)
         found = found or review_project.create_review(client, project.details)
         review_project.mend_settings(client, project.id, found)
         review_project.save_webhook(client, project.settings, project.id, found.id, project.backends[0]["url"])

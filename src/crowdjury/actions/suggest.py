@@ -37,8 +37,8 @@ def plan_suggest(
     return SuggestPlan(project, found, int(tasks[-1].id) if tasks else 0)
 
 
-def create_tasks(plan: SuggestPlan) -> int:
-    """Add the suggestions that have data. Returns how many tasks that made."""
+def create_tasks(plan: SuggestPlan) -> list[int]:
+    """Add the suggestions that have data. Returns the ids of the tasks that made."""
     client, project = plan.project.client, plan.project.id
     new = [{"data": each.data, "meta": {"by": MODEL_VERSION}} for each in plan.suggestions if each.data]
     # One request, so that a run which is killed leaves all of its tasks or none.
@@ -51,4 +51,4 @@ def create_tasks(plan: SuggestPlan) -> int:
             client.call("DELETE", f"/api/tasks/{task.id}/")
             ours.remove(task.id)
         seen.add(content)
-    return len(ours)
+    return sorted(ours)

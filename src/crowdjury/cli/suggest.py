@@ -33,7 +33,7 @@ def suggest(
     elif create:
         if empty := sum(not suggestion.data for suggestion in found):
             print(f"{empty} pairs need new answers: no prompt that they have not met on has one from both.")
-        print(f"Created {create_tasks(plan)} tasks.")
+        print(f"Created {len(create_tasks(plan))} tasks.")
     else:
         print(f"{len(found)} comparisons, the most useful first. Pass --create to add them as tasks.")
 

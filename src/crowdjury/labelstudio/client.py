@@ -70,10 +70,11 @@ class LabelStudio(Connection):
             f"Label Studio has no project {project}. The number is in the project's address: /projects/7/data."
         )
 
-    def projects(self) -> Iterator[dict[str, Any]]:
-        """The id and description of each."""
+    def projects(self, *fields: str) -> Iterator[dict[str, Any]]:
+        """The id and description of each, and any other fields that are named."""
+        include = ",".join(("id", "description", *fields))
         for page in count(1):
-            reply = self.call("GET", "/api/projects/", page=page, page_size=100, include="id,description")
+            reply = self.call("GET", "/api/projects/", page=page, page_size=100, include=include)
             yield from reply["results"]
             if not reply["next"]:
                 return

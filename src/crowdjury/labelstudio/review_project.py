@@ -31,6 +31,15 @@ class Copy(NamedTuple):
     original: int
     draw: str  # the code for how it was drawn
 
+    @property
+    def chosen(self) -> bool:
+        """A lead sent it, perhaps for its verdict. So its answer is gold, but says nothing about other tasks."""
+        return self.draw == chosen_code(self.original)
+
+
+def chosen_code(task: Id) -> str:
+    return f"chosen-{task}"
+
 
 class ReviewProject(NamedTuple):
     details: dict[str, Any]  # as the API gives the project
@@ -68,8 +77,9 @@ def read_review(client: LabelStudio, project: int, review: int | None) -> Review
         return None
     copies, strays = [], 0
     for task in (task for page in client.pages(details["id"], meta_as_data=True) for task in page.tasks):
-        if isinstance(task.data.get("task"), int) and _is_code(task.data.get("draw")):
-            copies.append(Copy(task, task.data["task"], task.data["draw"]))
+        original, draw = task.data.get("task"), task.data.get("draw")
+        if isinstance(original, int) and (draw == chosen_code(original) or _is_code(draw)):
+            copies.append(Copy(task, original, str(draw)))
         else:
             strays += not task.annotations
     return ReviewProject(details, copies, strays)

@@ -23,7 +23,7 @@ from crowdjury.live.queue import open_queue
 from crowdjury.live.redis_faults import check_redis, explain
 from crowdjury.live.shared_config import command_policy
 from crowdjury.live.state import State
-from crowdjury.live.store import Store, connect_redis
+from crowdjury.live.store import Store, connect_redis, known_projects
 from crowdjury.settings import WEBHOOK_HEADER, Settings
 
 _START_A_WORKER = "Start `crowdjury up`, or `crowdjury worker` with the same REDIS_URL."
@@ -63,7 +63,15 @@ def _all_checks(settings: Settings, project: int | None) -> Iterator[Finding]:
     if not projects:
         yield Finding("note", "projects", "No project has a crowdjury backend yet. Run `crowdjury connect PROJECT_ID`.")
     for number in projects:
-        yield from _project_checks(settings, client, Store(redis, number) if has_redis else None, number)
+        yield from project_checks(settings, client, Store(redis, number) if has_redis else None, number)
+
+
+def first_checks(settings: Settings) -> Iterator[Finding]:
+    """What must hold before any project can be connected. For a worker, which is proof of Redis and of itself."""
+    if (yield from _check("token", _token, settings)):
+        client = LabelStudio(settings)
+        if (yield from _check("version", _version, client)) and not known_projects(connect_redis(settings)):
+            yield from _check("address", _may_call_us, settings, client)
 
 
 def _check(link: str, check: Callable[..., str], *args: Any) -> Generator[Finding, None, bool]:
@@ -75,7 +83,7 @@ def _check(link: str, check: Callable[..., str], *args: Any) -> Generator[Findin
     return finding.level != "FAIL"
 
 
-def _project_checks(settings: Settings, client: LabelStudio, store: Store | None, number: int) -> Iterator[Finding]:
+def project_checks(settings: Settings, client: LabelStudio, store: Store | None, number: int) -> Iterator[Finding]:
     name = f"project {number}"
     try:
         if not settings.allows(number):
@@ -165,6 +173,11 @@ def _reaches_us(settings: Settings, client: LabelStudio, project: int, backends:
             "with the server's BASIC_AUTH_USER and BASIC_AUTH_PASS."
         )
     raise UserError(unreachable(url))
+
+
+def _may_call_us(settings: Settings, client: LabelStudio) -> str:
+    _check_not_blocked(client, url := settings.backend_url or settings.own_url)
+    return f"Label Studio is allowed to call {url}"
 
 
 def _check_not_blocked(client: LabelStudio, url: str) -> None:

@@ -60,8 +60,11 @@ class Hints:
     def saw_setup(self, digest: str) -> None:
         """Label Studio calls /setup constantly. Only a new config or new extra parameters are news."""
         if self.redis.set(self._setup, digest, get=True, keepttl=True) != digest.encode():
-            self.redis.set(self._recheck, time.time() + SETTLE_SECONDS, ex=86400)
-            self.come_back_in(SETTLE_SECONDS)
+            self.backend_changed()
+
+    def backend_changed(self) -> None:
+        self.redis.set(self._recheck, time.time() + SETTLE_SECONDS, ex=86400)
+        self.come_back_in(SETTLE_SECONDS)
 
     def recheck_in(self) -> float | None:
         """Seconds until a changed backend may be read, or None when it has not changed."""

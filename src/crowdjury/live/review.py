@@ -39,7 +39,7 @@ class LiveReview(NamedTuple):
         experts, copies = self.experts(policy), self.project.copies
         answered = [Task(copy.original, {}, _by(experts, copy)) for copy in copies]
         done = _done(copies, experts)
-        rows = dict.fromkeys((copy.original, copy.draw, copy.draw in done) for copy in copies)
+        rows = dict.fromkeys((copy.original, copy.draw, copy.draw in done) for copy in copies if not copy.chosen)
         draws = pd.DataFrame(list(rows), columns=["task", "draw", "done"], dtype=object).astype({"done": bool})
         return add_review(ballots, draws, collect_ballots(answered, ballots.form).answers)
 

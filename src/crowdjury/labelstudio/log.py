@@ -1,0 +1,30 @@
+"""The log of what was done to a project from the dashboard. It is part of the record, so it stays small."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+MOST_ENTRIES, LONGEST_TEXT, LARGEST_UNDO = 100, 300, 4000
+
+
+class Call(msgspec.Struct, frozen=True):
+    """An action's name, and what to give it."""
+
+    action: str
+    given: dict[str, Any] = {}
+
+
+class Entry(msgspec.Struct, frozen=True):
+    id: str  # of its order
+    at: float  # in seconds since the epoch
+    who: str
+    what: str
+    undo: Call | None = None
+
+
+def with_entry(log: Sequence[Entry], entry: Entry) -> list[Entry]:
+    """The oldest entry comes first, and is the first to go."""
+    undo = entry.undo if len(msgspec.json.encode(entry.undo)) <= LARGEST_UNDO else None
+    return [*log, replace(entry, what=entry.what[:LONGEST_TEXT], undo=undo)][-MOST_ENTRIES:]
