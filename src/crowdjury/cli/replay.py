@@ -18,6 +18,7 @@ _NAMES = {
     "crowdjury": "confidence {:g}",
     "lead": "stop at a lead of {:g}",
     "majority": "majority, overlap {:g}",
+    "fixed": "crowdjury, overlap {:g}",
     "dawid-skene": "Dawid-Skene, overlap {:g}",
 }
 
@@ -78,7 +79,7 @@ def replay(
 
 
 def _report(table: "pd.DataFrame", policy: Policy) -> None:
-    fixed = table[table["policy"] == "majority"].iloc[-1]
+    fixed = table[table["policy"].isin(["majority", "fixed"])].iloc[-1]
     print(f"\n{'':<24}  votes a task  saved   error  error if settled  need an expert")
     shown = table[table["policy"].isin(["crowdjury", "lead"]) | (table["setting"] == fixed["setting"])]
     for row in shown.itertuples():

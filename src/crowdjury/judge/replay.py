@@ -43,6 +43,7 @@ class Replay:
         # The votes are sorted out already, and no expert takes part: error is what the crowd alone achieves.
         self._policy = policy.model_copy(update={"experts": (), "exclude_annotators": ()})
         self._team = set(votes["worker"])
+        self._questions = whole.questions
         self._dawid_skene = all("dawid-skene" in kinds.of(question).engines for question in whole.questions)
 
         known = (whole.tasks if truth is None else truth).set_index(["task", "question"])["verdict"]
@@ -82,7 +83,7 @@ class Replay:
             columns = (judgement.tasks[name].tolist() for name in ("task", "question", "status", "votes", "label"))
             earlier = {(task, question): Earlier(*rest) for task, question, *rest in zip(*columns, strict=True)}
         verdicts = self._verdicts(judgement)
-        wrong, settled = verdicts["verdict"] != self._truth, verdicts["status"] == "settled"
+        wrong, settled = self._wrong(verdicts), verdicts["status"] == "settled"
         return _row("crowdjury", confidence, asked, wrong.mean()) | {
             "settled_error_pct": 100 * wrong[settled].mean(),
             "expert_pct": 100 * (judgement.statuses["status"] == "needs_expert").mean(),
@@ -93,10 +94,12 @@ class Replay:
         asked = np.minimum(self._recorded, votes)
         if engine == "majority":
             return _row(engine, votes, asked, self._majority_error(asked))
+        if engine == "fixed":
+            return _row(engine, votes, asked, self._wrong(self._verdicts(self._judge(asked, self._policy))).mean())
         names = (question.name for question in self._ballots.form.questions)
         questions = {name: self._policy.question(name).model_copy(update={"engine": engine}) for name in names}
         judgement = self._judge(asked, self._policy.model_copy(update={"questions": questions}))
-        return _row(engine, votes, asked, (self._verdicts(judgement)["verdict"] != self._truth).mean())
+        return _row(engine, votes, asked, self._wrong(self._verdicts(judgement)).mean())
 
     def lead(self, margin: int) -> Row:
         """The plain rule: stop once one answer is `margin` votes ahead."""
@@ -111,8 +114,12 @@ class Replay:
     def rows(self, confidences: Sequence[float]) -> Iterator[Row]:
         """Our policy at each confidence, then the baselines."""
         yield from map(self.adaptive, confidences)
-        yield from map(self.lead, LEADS)
         counts = sorted({*np.linspace(1, self.most_votes, 10).round().astype(int).tolist()})
+        if any(question.tolerance for question in self._questions):
+            # Such votes are seldom equal, so there is no lead or majority to count: our own engine is the baseline.
+            yield from (self.fixed(votes, "fixed") for votes in counts)
+            return
+        yield from map(self.lead, LEADS)
         for engine in ("majority", "dawid-skene") if self._dawid_skene else ("majority",):
             yield from (self.fixed(votes, engine) for votes in counts)
 
@@ -125,6 +132,14 @@ class Replay:
 
     def _verdicts(self, judgement: Judgement) -> pd.DataFrame:
         return judgement.tasks.set_index(["task", "question"]).reindex(self._truth.index)
+
+    def _wrong(self, verdicts: pd.DataFrame) -> pd.Series:
+        wrong = verdicts["verdict"] != self._truth
+        for question in self._questions:
+            own = (wrong.index.get_level_values("question") == question.name) & verdicts["verdict"].notna()
+            own &= self._truth.notna()
+            wrong[own] = ~kinds.of(question).agree(question, verdicts["verdict"][own], self._truth[own])
+        return wrong
 
     def _counts(self, asked: np.ndarray) -> pd.DataFrame:
         return self._seen(asked).groupby(["task", "question", "value"], sort=False).size().unstack(fill_value=0)

@@ -10,6 +10,7 @@ _LINES = {
     "crowdjury": ("crowdjury, by confidence", "#0b5fa5", "o", "-"),
     "lead": ("stop at a lead of 2, 3, 4", "#b35c00", "^", "-."),
     "majority": ("majority, fixed overlap", "#666666", "s", "--"),
+    "fixed": ("crowdjury, fixed overlap", "#666666", "s", "--"),
     "dawid-skene": ("Dawid-Skene, fixed overlap", "#3a7d44", "D", ":"),
 }
 
