@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.command import report, run
-from benchmarks.labels.metrics import score
-from benchmarks.labels.sets import BINARY, are_present, load
 from crowdjury.engines.labels.hard_easy import hard_easy
 from crowdjury.engines.labels.result import tabulate
 from crowdjury.engines.labels.votes import encode
+from kit.crowds.labels_metrics import score
+from kit.crowds.labels_sets import BINARY, are_present, load
 
 ANCHORS = (0, 0.1, 0.2, 0.3, 0.4, 0.5)
 SHARED_ERRORS = (0, 0.05, 0.085, 0.12, 0.2)

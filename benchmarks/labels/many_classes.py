@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.command import report, run
-from benchmarks.labels.crowds import simulate, skills, with_look_alikes
-from benchmarks.labels.metrics import score
 from benchmarks.labels.speed import cost
 from crowdjury.engines.labels import infer_labels
+from kit.crowds.labels import simulate, skills, with_look_alikes
+from kit.crowds.labels_metrics import score
 
 SIZES = ((100, 30, 3_000, 3), (500, 30, 3_000, 3), (1_000, 100, 20_000, 5), (1_000, 100, 50_000, 2))
 """Classes, workers, tasks, and votes a task."""

@@ -10,9 +10,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks.command import report, run
-from benchmarks.labels.metrics import outcomes, score
-from benchmarks.labels.sets import BINARY, MULTI_CLASS, are_present, load
 from crowdjury.engines.labels import ENGINES, infer_labels
+from kit.crowds.labels_metrics import outcomes, score
+from kit.crowds.labels_sets import BINARY, MULTI_CLASS, are_present, load
 
 ANY_CLASSES = ("hard-easy", "dawid-skene", "majority")
 PEERS = ("MajorityVote", "DawidSkene", "Wawa", "ZeroBasedSkill")

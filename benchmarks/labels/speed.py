@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.command import report, run
-from benchmarks.labels.crowds import simulate, skills
 from benchmarks.labels.public import crowd_kit
 from crowdjury.engines.labels import infer_labels
+from kit.crowds.labels import simulate, skills
 
 PEER = "crowd-kit DawidSkene"
 METHODS: dict[str, Callable] = {

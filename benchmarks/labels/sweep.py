@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks.command import report, run
-from benchmarks.labels.crowds import at_angle
-from benchmarks.labels.metrics import score
 from crowdjury.engines.labels import infer_labels
+from kit.crowds.labels import at_angle
+from kit.crowds.labels_metrics import score
 
 SEEDS = 10
 ENGINES = ("hard-easy", "te", "te-split")

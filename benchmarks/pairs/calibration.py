@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks import command
-from benchmarks.pairs import crowds
 from benchmarks.pairs.output import save, show
 from crowdjury.engines.pairs import infer_ranking
+from kit.crowds import pairs as crowds
 
 SEEDS, VOTES = range(8), (1, 2, 3, 5, 7)
 KINDS = {

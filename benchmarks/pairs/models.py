@@ -7,28 +7,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import command
-from benchmarks.pairs import crowds
 from benchmarks.pairs.output import show
 from crowdjury.engines.pairs import infer_ranking
+from kit.crowds import pairs as crowds
+from kit.crowds.pairs_models import KINDS, answers_of
 
 SEEDS = range(4)
-KINDS = {
-    "recurring": lambda rng, people, votes: crowds.recurring(rng, people, 100, 400, votes),
-    "one-off": lambda rng, people, votes: crowds.one_off(rng, people, 400, votes),
-    "leaderboard": lambda rng, people, votes: crowds.leaderboard(rng, people, 20, 400, votes),
-}
 MODELS = {"useless": {"noise": 1e6}, "weak": {"noise": 3}, "good": {"noise": 1}, "good, scored": {"scored": True}}
-
-
-def answers_of(
-    rng: np.random.Generator, project: crowds.Project, noise: float = 1, scored: bool = False, name: str = "model"
-) -> pd.DataFrame:
-    """A model that misjudges each item in one way throughout, and each task a little more."""
-    tasks = project.votes.drop_duplicates("task")[["task", "left", "right"]]
-    view = rng.normal(0, noise, len(project.score))
-    margin = project.margin + view[tasks["left"]] - view[tasks["right"]] + rng.normal(0, noise / 2, len(tasks))
-    answers = tasks.assign(model=name, side=np.where(margin > 0, "left", "right"))
-    return answers.assign(score=np.abs(margin)) if scored else answers
 
 
 def run(data: Path | None, out: Path) -> None:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import command
-from benchmarks.pairs import crowds
 from benchmarks.pairs.calibration import KINDS
 from benchmarks.pairs.output import show
 from benchmarks.pairs.public import tau
 from crowdjury.engines.pairs import infer_ranking
+from kit.crowds import pairs as crowds
 
 SEEDS, ANNOTATORS, BAD = range(10), 20, 6
 CROWDS = {"careful": {}, "random": {"random": BAD / ANNOTATORS}, "inverted": {"inverted": BAD / ANNOTATORS}}

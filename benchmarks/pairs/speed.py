@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import command
-from benchmarks.pairs import crowds
 from benchmarks.pairs.output import show
 from benchmarks.pairs.public import choix_input
 from crowdjury.engines.pairs import infer_ranking
 from crowdjury.kinds.comparison.next_pairs import next_pairs
+from kit.crowds import pairs as crowds
 
 
 def cost(call: Callable[[], object], repeats: int = 3) -> dict[str, float]:

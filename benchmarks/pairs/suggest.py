@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks import command
-from benchmarks.pairs import crowds
 from benchmarks.pairs.output import save, show
 from benchmarks.pairs.public import tau
 from crowdjury.engines.pairs import infer_ranking
 from crowdjury.kinds.comparison.next_pairs import next_pairs
+from kit.crowds import pairs as crowds
 
 ITEMS, BATCH, BATCHES, SEEDS, TOP = 100, 100, 20, range(20), 10
 POLICIES = ("random", "suggested", "suggested for the top 10")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.command import report, run
-from benchmarks.ratings.crowds import SCENARIOS, Crowd, movie_reviews, score
+from kit.crowds.ratings import SCENARIOS, Crowd, movie_reviews, score
 
 SEEDS = 10
 

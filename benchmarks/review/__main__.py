@@ -11,11 +11,11 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.command import report
-from benchmarks.review import stress
-from benchmarks.review.loop import ANSWERS, draw, infer, looks, score
 from benchmarks.review.projects import TEN, Maker, comparison_sets, label_sets
 from benchmarks.review.training_file import training_file
 from crowdjury.engines.review import forecast
+from kit.crowds import review_stress as stress
+from kit.crowds.review_loop import ANSWERS, draw, infer, looks, score
 
 TARGETS = np.array([0.05, 0.1, 0.15, 0.2, 0.25, 0.3])
 Run = Callable[[int], dict[str, float]]

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.labels.sets import load
-from benchmarks.pairs import crowds
-from benchmarks.review.loop import Project
 from crowdjury import infer_ranking
+from kit.crowds import pairs as crowds
+from kit.crowds.labels_sets import load
+from kit.crowds.review_loop import Project
 
 TEN = ("rte", "trec", "product", "sp_amt", "zencrowd_all", "dog_2group_hard", "dog", "web", "ms", "cf")
 PAIRS = ("reading", "rank_presidents", "rank_nfl")

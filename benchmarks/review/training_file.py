@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 
-from benchmarks.review.loop import ANSWERS
 from benchmarks.review.projects import Maker
 from crowdjury.exporters.exports import ExportOptions, export_bytes, file_error
 from crowdjury.judge.project import judge
@@ -13,6 +12,7 @@ from crowdjury.model.ballots import REVIEW_WORKER, Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form, Question
 from crowdjury.sheets.source import answer_table
+from kit.crowds.review_loop import ANSWERS
 
 FILE = "labels.jsonl"
 

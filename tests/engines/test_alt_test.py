@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.labels.models import model, team
 from crowdjury.engines.alt_test import compare_with_people
+from kit.crowds.labels_models import model, team
 
 
 def compare(accuracy, n_tasks, seed=0, votes=2):

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from benchmarks.ratings.crowds import SCENARIOS, movie_reviews, score, simulate
 from crowdjury.engines.ratings import fit, infer_ratings
+from kit.crowds.ratings import SCENARIOS, movie_reviews, score, simulate
 
 
 def table(rows):

@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from benchmarks.labels.copiers import SCENARIOS, copying, measure
-from benchmarks.labels.crowds import at_angle, simulate, skills, spoil
 from crowdjury.engines.labels import infer_labels
+from kit.crowds.labels import at_angle, simulate, skills, spoil
+from kit.crowds.labels_copiers import SCENARIOS, copying, measure
 
 
 @pytest.mark.parametrize("name", ["two copy", "two copy on 80% of tasks", "three copy"])

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.labels.crowds import simulate, skills, spoil
-from benchmarks.labels.metrics import score
 from crowdjury.engines.labels import dawid_skene, infer_labels
+from kit.crowds.labels import simulate, skills, spoil
+from kit.crowds.labels_metrics import score
 
 
 def test_one_step_gives_the_posterior_worked_by_hand(monkeypatch):

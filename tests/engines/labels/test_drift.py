@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from benchmarks.labels.crowds import with_copiers
-from benchmarks.labels.drift import SCENARIOS, drifting
 from crowdjury.engines.labels import infer_labels
+from kit.crowds.labels import with_copiers
+from kit.crowds.labels_drift import SCENARIOS, drifting
 
 START = pd.Timestamp("2026-01-01", tz="UTC")
 

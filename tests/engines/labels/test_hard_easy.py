@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.labels.crowds import at_angle, simulate, skills, spoil
-from benchmarks.labels.metrics import score
-from benchmarks.labels.sets import BINARY, MULTI_CLASS, load
-from benchmarks.labels.simulations import (
+from crowdjury.engines.labels import infer_labels
+from crowdjury.engines.labels.hard_easy import ALL_WRONG
+from kit.crowds.labels import at_angle, simulate, skills, spoil
+from kit.crowds.labels_metrics import score
+from kit.crowds.labels_sets import BINARY, MULTI_CLASS, load
+from kit.crowds.labels_simulations import (
     ONE_TYPE,
     TWO_TYPES,
     rare_class_f1,
@@ -15,8 +17,6 @@ from benchmarks.labels.simulations import (
     spoilt_crowd,
     types_and_intervals,
 )
-from crowdjury.engines.labels import infer_labels
-from crowdjury.engines.labels.hard_easy import ALL_WRONG
 
 
 def mean_of(measure, scenario, seeds=3):

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from benchmarks.labels.crowds import simulate, skills
 from crowdjury.engines.labels import ENGINES, dawid_skene, infer_labels, mixture, reliability
+from kit.crowds.labels import simulate, skills
 
 COLUMNS = ["task", "worker", "label"]
 TABLES = ("tasks", "probabilities", "workers", "weights")

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.labels.crowds import simulate, skills, spoil, with_look_alikes
-from benchmarks.labels.metrics import score
 from crowdjury.engines.labels import infer_labels
+from kit.crowds.labels import simulate, skills, spoil, with_look_alikes
+from kit.crowds.labels_metrics import score
 
 
 @pytest.mark.parametrize("look_alike", [0, 0.7])

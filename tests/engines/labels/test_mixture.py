@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from benchmarks.labels.crowds import simulate, skills
 from crowdjury.engines.labels.mixture import Objective, fit_mixture
 from crowdjury.engines.labels.soft_majority import soft_majority
 from crowdjury.engines.labels.votes import encode
+from kit.crowds.labels import simulate, skills
 
 
 @pytest.fixture(scope="module")

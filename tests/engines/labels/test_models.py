@@ -9,12 +9,12 @@ from pandas.testing import assert_frame_equal
 from scipy import sparse
 from scipy.optimize import approx_fprime
 
-from benchmarks.labels.crowds import simulate, skills
-from benchmarks.labels.metrics import score
-from benchmarks.labels.models import MODELS, SETS, model, real, team
 from crowdjury.engines.labels import infer_labels
 from crowdjury.engines.labels.models import Regression, encode_models
 from crowdjury.engines.labels.votes import encode
+from kit.crowds.labels import simulate, skills
+from kit.crowds.labels_metrics import score
+from kit.crowds.labels_models import MODELS, SETS, model, real, team
 
 
 @pytest.fixture(scope="module")

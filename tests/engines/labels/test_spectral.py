@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from benchmarks.labels.crowds import at_angle, simulate, skills, spoil
-from benchmarks.labels.metrics import score
-from benchmarks.labels.sets import load
 from crowdjury.engines.labels import infer_labels
 from crowdjury.engines.labels.reliability import triangular
 from crowdjury.engines.labels.spectral import hard_tasks
+from kit.crowds.labels import at_angle, simulate, skills, spoil
+from kit.crowds.labels_metrics import score
+from kit.crowds.labels_sets import load
 
 
 @pytest.mark.parametrize(

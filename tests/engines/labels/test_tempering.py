@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.labels.crowds import simulate, skills
-from benchmarks.labels.dependence import confused, independent, measure
 from crowdjury.engines.labels.tempering import SHARED_ERROR, learnt_temperature, usual_temperature
 from crowdjury.engines.labels.votes import encode
+from kit.crowds.labels import simulate, skills
+from kit.crowds.labels_dependence import confused, independent, measure
 
 
 def over_usual(crowd):

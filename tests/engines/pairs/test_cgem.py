@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 from scipy.stats import kendalltau
 
-from benchmarks.pairs import crowds, paper
 from crowdjury.engines.pairs import infer_ranking
+from kit.crowds import pairs as crowds
+from kit.crowds import pairs_paper as paper
 
 KINDS = {
     "recurring": lambda rng, people, votes, **how: crowds.recurring(rng, people, 150, 1500, votes, **how),

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.pairs import crowds, fooling
 from crowdjury.engines.pairs import infer_ranking
+from kit.crowds import pairs as crowds
+from kit.crowds import pairs_fooling as fooling
 
 every_kind = pytest.mark.parametrize("kind", fooling.KINDS)
 

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from benchmarks.pairs import crowds
 from crowdjury.engines.pairs import ENGINES, infer_ranking
+from kit.crowds import pairs as crowds
 
 TABLES = ("tasks", "items", "pairs", "workers", "weights")
 every_engine = pytest.mark.parametrize("engine", ENGINES)

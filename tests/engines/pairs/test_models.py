@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from benchmarks.pairs import crowds
-from benchmarks.pairs.models import KINDS, answers_of
 from crowdjury.engines.pairs import infer_ranking
+from kit.crowds import pairs as crowds
+from kit.crowds.pairs_models import KINDS, answers_of
 
 every_kind = pytest.mark.parametrize("kind", KINDS)
 

@@ -13,7 +13,6 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.special import log_expit
 from scipy.stats import truncnorm
 
-from benchmarks.pairs import crowds
 from crowdjury.engines.pairs import annotators, bradley_terry, infer_ranking, paper, paper_m_step
 from crowdjury.engines.pairs.comparisons import PairVotes
 from crowdjury.engines.pairs.dag import agreeing_scores, ends, greedy_dag
@@ -22,6 +21,7 @@ from crowdjury.engines.pairs.gaussians import Gaussians
 from crowdjury.engines.pairs.graph import Graph
 from crowdjury.engines.pairs.margins import weigh
 from crowdjury.engines.pairs.ranks import rank_intervals
+from kit.crowds import pairs as crowds
 
 
 def graph_of(pairs):

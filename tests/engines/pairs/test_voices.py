@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
-from benchmarks.pairs.voices import KINDS, project_of
 from crowdjury.engines.pairs import infer_ranking
+from kit.crowds.pairs_voices import KINDS, project_of
 
 every_kind = pytest.mark.parametrize("kind", KINDS)
 

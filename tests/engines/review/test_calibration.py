@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.review import stress
-from benchmarks.review.loop import score
 from crowdjury.engines.review import assess, cross_fit
 from crowdjury.engines.review.calibration import calibrate
+from kit.crowds import review_stress as stress
+from kit.crowds.review_loop import score
 from tests.engines.review.worlds import answered, sheet, world
 
 

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from benchmarks.pairs import crowds
 from crowdjury.engines.pairs import infer_ranking
 from crowdjury.kinds.comparison.next_pairs import next_pairs
+from kit.crowds import pairs as crowds
 
 NOTHING = pd.DataFrame(), pd.DataFrame()
 

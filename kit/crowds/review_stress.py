@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks.labels.crowds import simulate, skills, spoil
-from benchmarks.review.loop import ANSWERS, Project, Result, draw, infer, real_error
+from kit.crowds.labels import simulate, skills, spoil
+from kit.crowds.review_loop import ANSWERS, Project, Result, draw, infer, real_error
 
 
 def crowd(seed: int, tasks: int = 600, votes: int = 3, fooled: float = 0, inverted: float = 0, **how: float) -> Project:

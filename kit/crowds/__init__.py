@@ -1,0 +1,1 @@
+"""Simulated crowds, the public sets, and how results on them are scored."""
