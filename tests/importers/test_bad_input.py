@@ -26,7 +26,7 @@ REFUSED = {
     "vote on nothing": (HEADER + ",a,x\n", "row 2: the task"),
     "unquoted comma": (HEADER + "1,a,good, mostly\n", "row 2: it has 4 cells"),
     "open quote": (HEADER + '1,a,x\n1,b,"x\n2,a,y\n', "line 3: a quotation mark"),
-    "free text": (HEADER + "".join(f"1,{at},text {at}\n" for at in range(501)), "limit of 500"),
+    "free text": (HEADER + "".join(f"1,{at},text {at}\n" for at in range(1001)), "limit of 1,000"),
     "wide": (HEADER.strip() + ",c" * 2000, "limit of 2,000"),
     "one side": ("worker,left,winner\nu,x,x\n", "--left FIELD --right FIELD"),
     "stray winner": ("worker,left,right,winner\nu,x,y,x\nu,x,y,z\nu,x,y,y\n", "row 3: the winner 'z'"),

@@ -97,8 +97,8 @@ def test_a_misfit_is_set_aside_with_its_row(table, row):
 
 
 def test_only_labels_have_a_limit_on_classes():
-    path = write("v.csv", "task,worker,dial\n" + "".join(f"1,{at},{at}\n" for at in range(501)))
-    assert len(_votes(path, kind="dial")[1]) == 501
+    path = write("v.csv", "task,worker,dial\n" + "".join(f"1,{at},{at}\n" for at in range(1001)))
+    assert len(_votes(path, kind="dial")[1]) == 1001
 
 
 def test_the_engine_must_be_one_of_the_kinds_own():

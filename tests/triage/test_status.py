@@ -15,6 +15,7 @@ TYPICAL = {
     "gold": False,
     "available": 5,
     "before": "",
+    "least": 1000,
 }
 
 

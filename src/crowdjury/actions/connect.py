@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msgspec.structs import replace
 
 from crowdjury import kinds
+from crowdjury.actions.models import describe_models
 from crowdjury.actions.policy import Changes, changed_params, describe_policy
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
@@ -48,11 +49,12 @@ def plan_connect(project: Project, backend_url: str | None = None, changes: Chan
 
     tasks, wanted = project.read_tasks(), _wanted_settings(policy)
     questions = [question.name for question in form.questions]
-    judgement = project.judge(tasks, policy, replace(project.params.record, questions=questions))
+    judgement = project.judge(tasks, policy, replace(project.params.record, questions=questions, models=True))
     lines = [
         *([] if support.tested else [support.text]),
         *_describe(project, url, _changes(project.details, wanted), judgement),
         *describe_policy(changes, tasks, judgement),
+        *describe_models(judgement),
         *(warning for warning in form.warnings if warning not in judgement.warnings),
         *_redis_fault(project),
     ]
@@ -71,7 +73,7 @@ def connect(plan: ConnectPlan) -> None:
         own = {key: project.details[key] for key in plan.settings}
         if any(own["model_version"] == backend["title"] for backend in project.backends):
             own["model_version"] = ""  # it names our backend, and goes with it
-        record = replace(record, leaving=False, replaced=own | record.replaced, questions=plan.questions)
+        record = replace(record, leaving=False, replaced=own | record.replaced, questions=plan.questions, models=True)
         saved = record
         backend = registration.save_backend(client, settings, project.id, project.backend, url, Params(policy, record))
         registration.save_webhook(client, settings, project.id, url)

@@ -43,6 +43,7 @@ _INPUT = {
     ],
     "config": Annotated[Path | None, Option(metavar="FILE", help="The policy. By default ./crowdjury.toml, if any.")],
     "label_config": Annotated[Path | None, _meaning(metavar="FILE", help="The project's labeling config (XML).")],
+    "models": Annotated[Path | None, Option(metavar="FILE", help="Models' answers: task, model, label and score.")],
     "kind": Annotated[str | None, _meaning(metavar="NAME", help=f"What a table holds: {', '.join(kinds.NAMES)}.")],
     "left": Annotated[str | None, _meaning(metavar="FIELD", help="The item on the left side.")],
     "right": Annotated[str | None, _meaning(metavar="FIELD", help="The item on the right side.")],

@@ -38,7 +38,7 @@ def infer(
     stated = {"min_votes": min_votes, "max_votes": max_votes, "confidence": confidence, "target_error": target_error}
     with_flags(Policy(), stated)  # refuses a wrong flag before the long read
     wanted = ExportOptions(min_confidence, include_unsettled)
-    check_out(out, [*files, *sheets, *filter(None, (gold, options.config, options.label_config))])
+    check_out(out, [*files, *sheets, *filter(None, (gold, options.models, options.config, options.label_config))])
     with progress() as bar:
         step = bar.add_task("Reading", total=None)
         ballots, policy = read_votes(

@@ -7,6 +7,7 @@ from typing import Any
 from crowdjury import kinds
 from crowdjury.cli.advice import error_lines, error_words, thin_file_notes
 from crowdjury.cli.printable import printable
+from crowdjury.judge.model_words import model_lines
 from crowdjury.kinds.training import TIE
 from crowdjury.model.ballots import DRAFT, EMPTY, REPEATED, UNJUDGED
 from crowdjury.model.judgement import Judgement
@@ -51,7 +52,7 @@ def summary(
         found = {words: counts[status] for status, words in _STATUS_WORDS.items() if status in counts}
         hard = int(judgement.statuses["hard"].sum())
         lines.append(f"Tasks: {_reasons(found)}{f'; {hard:,} hard' if hard else ''}.")
-    lines += error_lines(judgement, manifest, from_files)
+    lines += [*model_lines(judgement), *error_lines(judgement, manifest, from_files)]
 
     notes = manifest["warnings"]
     lines += [f"Note: {note}" for note in notes[:MAX_NOTES]]

@@ -3,7 +3,16 @@
 from collections import Counter
 from typing import Any
 
-from crowdjury.kinds.training import TIE, ExportOptions, Selection, not_asked, why_left_out
+from crowdjury.kinds.training import (
+    BY_MODELS,
+    TIE,
+    ExportOptions,
+    Selection,
+    barred,
+    not_asked,
+    provenance,
+    why_left_out,
+)
 from crowdjury.labelstudio.predictions import result_items
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id
@@ -20,6 +29,8 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
     judged = judgement.tasks[judgement.tasks["label"].notna() & ~not_asked(judgement)]
     if not options.include_unsettled:
         judged = judged[~judged["in_doubt"]]
+    by_models = set(judged.loc[judged["model_labelled"], "task"])
+    refused = set(judged.loc[barred(judgement)[judged.index], "task"])
     results: dict[Id, list[dict[str, Any]]] = {}
     shown = []
     for row, task, name, label in judged[["task", "question", "label"]].itertuples():
@@ -31,6 +42,7 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
 
     statuses = judgement.statuses
     reasons = why_left_out(statuses["confidence"], statuses["status"], options).tolist()
+    reasons = [why or BY_MODELS * (task in refused) for task, why in zip(statuses.index, reasons, strict=True)]
     records, left_out = [], Counter[str]()
     for task, confidence, reason in zip(statuses.index, statuses["confidence"].tolist(), reasons, strict=True):
         if reason or task not in results:
@@ -41,6 +53,7 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
                 "data": judgement.data[task] or {"task": task},
                 "meta": {
                     "crowdjury": {"task": task, "confidence": confidence, "expert_checked": task not in unchecked}
+                    | provenance(judgement, task in by_models)
                 },
                 # An import that does not say otherwise flags its annotations as ground truth.
                 "annotations": [{"result": results[task], "ground_truth": False}],

@@ -58,7 +58,7 @@ def read_known(
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """As `read_truth`, from a loaded table: task, optionally question, and the answer. It may have no answer yet."""
     sheet, options = replace(sheet, notes=[]), options or InputOptions()
-    tables = [_question_truth(sheet, question, ballots, policy, options) for question in ballots.form.questions]
+    tables = [question_truth(sheet, question, ballots, policy, options) for question in ballots.form.questions]
     truth = pd.concat([pd.DataFrame(columns=TRUTH_COLUMNS, dtype=object), *tables]).drop_duplicates()
     if (twice := truth.duplicated(["task", "question"]).to_numpy()).any():
         task = truth["task"].iloc[twice.argmax()]
@@ -122,7 +122,7 @@ def _expert_export(content: Sheet | Export, ballots: Ballots, options: InputOpti
     return Sheet(source.where, cells, unit="answer")
 
 
-def _question_truth(
+def question_truth(
     sheet: Sheet, question: Question, ballots: Ballots, policy: Policy, options: InputOptions
 ) -> pd.DataFrame:
     """A table tells questions apart by a `question` column, or by a column of answers for each."""

@@ -28,7 +28,7 @@ def merge(sources: Sequence[Source], names: Sequence[str], options: InputOptions
     people: dict[Id, str] = {}
     aliases: dict[Id, str] = {}
     notes = [note for source in sources for note in source.ballots.notes]
-    tables, offset, held = [], 0, []
+    tables, models, offset, held = [], [], 0, []
     for source, name in zip(sources, names, strict=True):
         ids = task_keys(source, options.key)
         if not all(each.from_studio for each in sources):
@@ -57,6 +57,11 @@ def merge(sources: Sequence[Source], names: Sequence[str], options: InputOptions
                 mirrored=mirrored ^ answers["mirrored"],
             )
         )
+        said = source.ballots.models
+        turned = said["task"].isin(swapped) & said["question"].isin([*filter(swapping.get, swapping)])
+        models.append(
+            said.assign(task=pd.Series([ids[task] for task in said["task"]], said.index, object), mirrored=turned)
+        )
         offset += int(answers["annotation"].max()) if len(answers) else 0
         people |= {workers[worker]: shown for worker, shown in source.ballots.names.items() if worker in workers}
         # Keep each annotator's name from their own file, since the policy may list them by it.
@@ -68,6 +73,7 @@ def merge(sources: Sequence[Source], names: Sequence[str], options: InputOptions
         data,
         pd.concat(tables, ignore_index=True),
         names=people,
+        models=pd.concat(models, ignore_index=True),
         emails=aliases,
         drafts=sum(source.ballots.drafts for source in sources),
         notes=tuple(dict.fromkeys(notes)),

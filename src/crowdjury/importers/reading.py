@@ -13,6 +13,7 @@ from crowdjury.errors import UserError
 from crowdjury.importers.formats import Export, decode, load, load_piece, read_bytes
 from crowdjury.importers.gold import add_gold
 from crowdjury.importers.merge import merge
+from crowdjury.importers.models import add_models
 from crowdjury.importers.paths import short_names, without_folders
 from crowdjury.importers.platforms import as_votes, recognise
 from crowdjury.importers.studio_forms import as_tasks, own_id
@@ -88,7 +89,9 @@ def read_votes(
         policy = with_settings(policy, {name: {"engine": engine} for name in _judged_by(engine, ballots.form)})
     if options.gold:
         ballots, policy = add_gold(ballots, policy, options, options.gold)
-    return without_folders(ballots, [*inputs, *filter(None, [options.gold])]), policy
+    if options.models:
+        ballots = add_models(ballots, policy, options, options.models)
+    return without_folders(ballots, [*inputs, *filter(None, [options.gold, options.models])]), policy
 
 
 def _read_form(path: Path) -> Form:

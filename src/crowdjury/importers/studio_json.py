@@ -31,6 +31,8 @@ class _Person(TypedDict, total=False):
 class _Prediction(TypedDict, total=False):
     id: int | None
     model_version: Any
+    result: Any
+    score: Any
 
 
 class _Annotation(TypedDict, total=False):
@@ -67,7 +69,7 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
     results = Counter[_Result]()
     targets: dict[str, str] = {}
     people: dict[Id, _Person] = {}
-    projects = set()
+    projects, unread = set(), 0
     for number, entry in enumerate(export.tasks, 1):
         try:
             raw = decode(entry)
@@ -88,6 +90,9 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
                 f"{export.where}, task {number} in the file: an earlier task has the id {task.id!r} too. "
                 "Pass each export as a file of its own, with --key FIELD to merge them."
             )
+        listed = {each for each in raw.get("predictions") or () if isinstance(each, int)}
+        copied = ((each.get("prediction") or {}).get("id") for each in raw.get("annotations") or ())
+        unread += len(listed.difference(copied)) > 1  # one may be ours
         projects.add(str(raw.get("project")))
         for annotation in raw.get("annotations") or ():
             if isinstance(person := annotation.get("completed_by"), dict):
@@ -110,6 +115,12 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
         # These workers are named by their email, so their id is kept as the other name that a policy may use.
         emails={worker: str(person["id"]) for worker, person in people.items() if person.get("id")},
     )
+    if unread:
+        note = (
+            f"{export.where} lists predictions by id alone, so models' answers are missing from it. "
+            "Pass them with --models FILE, or run `crowdjury export` on the project."
+        )
+        ballots = replace(ballots, notes=(note,))
     if len(ballots.answers) and ballots.answers["worker"].eq(UNKNOWN_WORKER).all():
         ballots = replace(ballots, anonymous=True)
     project = projects.pop() if len(projects) == 1 else ""

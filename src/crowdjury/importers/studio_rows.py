@@ -14,7 +14,7 @@ from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id
 from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import NAMES, Sheet, as_text, listing, unlike_first
-from crowdjury.sheets.source import UNKNOWN_WORKER, Source, answer_table, lead_times
+from crowdjury.sheets.source import UNKNOWN_WORKER, Source, answer_table, lead_times, stamps
 from crowdjury.sheets.spelling import join_ids
 
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
@@ -58,6 +58,7 @@ def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
         "worker": _ids(workers[annotated].replace(["", "None", "{}"], UNKNOWN_WORKER)),
         "annotation": _order(rows, own, ids[annotated]),
         "seconds": lead_times(rows),
+        "stamp": stamps(rows),
     }
     data = sheet.task_data([column for column in rest if column not in controls.values()], ids)
     if any(column.startswith(_RENAMED) for column in rest):
@@ -188,8 +189,8 @@ def _order(rows: Sheet, own: dict[str, str], tasks: pd.Series) -> np.ndarray:
     """Number the annotations by last edit, as a live project does; by id if a spreadsheet rewrote the times."""
     keys = [rows.numbers(own["annotation_id"]).to_numpy()]
     if "updated_at" in own:
-        stamps = rows.text(own["updated_at"]).to_numpy()
-        keys += [stamps] if all(map(_ISO_TIME.match, stamps)) else []
+        times = rows.text(own["updated_at"]).to_numpy()
+        keys += [times] if all(map(_ISO_TIME.match, times)) else []
     return np.lexsort([*keys, pd.factorize(tasks)[0]]).argsort() + 1
 
 

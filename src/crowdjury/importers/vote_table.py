@@ -11,7 +11,7 @@ from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
 from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import Sheet, as_text, listing
-from crowdjury.sheets.source import TIME_COLUMNS, Source, answer_table, lead_times, voters
+from crowdjury.sheets.source import TIME_COLUMNS, Source, answer_table, lead_times, stamps, voters
 from crowdjury.sheets.spelling import join_ids, lookalikes
 
 _TOTALS = ("total", "totals", "grandtotal", "sum")
@@ -42,7 +42,7 @@ def read_long(
     others = [column for column in sheet.named() if column not in (task, worker, *labels.values())]
     varying = sheet.varying(others, tasks)
     asked = sheet.column("question") if len(labels) == 1 and sheet.column("question") in varying else None
-    who = {"task": tasks[voted], "worker": workers, "seconds": lead_times(rows)}
+    who = {"task": tasks[voted], "worker": workers, "seconds": lead_times(rows), "stamp": stamps(rows)}
     answers = pd.concat(
         answer_table(rows.cells.index, **who, question=rows.filled(asked, "question") if asked else name, answer=cells)
         for name, cells in given.items()

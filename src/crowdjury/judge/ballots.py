@@ -1,4 +1,4 @@
-"""Turn Label Studio's annotations into rows of answers."""
+"""Turn Label Studio's annotations and predictions into rows of answers."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -9,7 +9,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.model import ballots as reasons
-from crowdjury.model.ballots import ANSWER_TYPES, Ballots
+from crowdjury.model.ballots import ANSWER_TYPES, Ballots, model_table
 from crowdjury.model.questions import Form, Question
 from crowdjury.model.tasks import Item, Task
 
@@ -18,14 +18,28 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
     # A million votes hold only a few different results, so each is read once.
     answers_in = cache(lambda items: list(_answers(items, form)))
     rows: list[tuple[Any, ...]] = []
+    predicted: list[tuple[Any, ...]] = []
     data, drafts, number = {}, 0, 0
     for task in tasks:
         data[task.id] = task.data
         drafts += task.drafts
+        predicted += [
+            (task.id, prediction.model, question, answer or None, prediction.score)
+            for prediction in task.models
+            for question, answer, reason in answers_in(prediction.items)
+            if question and reason in ("", reasons.MISFIT)
+        ]
         for annotation in task.annotations:
             number += 1
             who = (task.id, annotation.worker, number)
-            rest = (annotation.flagged, annotation.seconds, annotation.stamp, annotation.editor, False)
+            rest = (
+                annotation.flagged,
+                annotation.seconds,
+                annotation.stamp,
+                annotation.editor,
+                False,
+                annotation.prefilled,
+            )
             answers = () if annotation.skipped else answers_in(annotation.items)
             for question, answer, reason in answers:
                 rows.append((*who, question, answer, reasons.REJECTED if annotation.rejected else reason, *rest))
@@ -33,7 +47,7 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
                 unanswered = reasons.UNJUDGED if annotation.items else reasons.EMPTY
                 rows.append((*who, "", "", reasons.SKIPPED if annotation.skipped else unanswered, *rest))
     table = pd.DataFrame(rows, columns=list(ANSWER_TYPES), dtype=object).astype(ANSWER_TYPES)
-    return Ballots(form, data, table, drafts=drafts)
+    return Ballots(form, data, table, drafts=drafts, models=model_table(predicted))
 
 
 def read_answer(question: Question, items: Iterable[Item]) -> str | None:

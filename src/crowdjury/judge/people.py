@@ -36,7 +36,7 @@ def times(answers: pd.DataFrame) -> pd.Series:
 
 def non_voters(ballots: Ballots, policy: Policy) -> set[Id]:
     """The workers whose next answer would be no vote."""
-    listed = find_people(ballots, (*policy.experts, *policy.exclude_annotators))
+    listed = find_people(ballots, (*policy.experts, *policy.exclude_annotators, *policy.model_annotators))
     if not (since := cut_offs(ballots, policy)):
         return listed
     now = times(ballots.answers).max()
@@ -50,7 +50,7 @@ def listing_warnings(ballots: Ballots, policy: Policy) -> Iterator[str]:
                 f"exclude_since lists {ballots.names.get(worker, worker)}, but {undated:,} of their answers have no "
                 "date, and still count. Use an export that has dates, or exclude_annotators."
             )
-    for key in ("experts", "exclude_annotators", "exclude_since"):
+    for key in ("experts", "exclude_annotators", "exclude_since", "model_annotators"):
         for entry, found in _matches(ballots, getattr(policy, key)).items():
             if not found.workers:
                 yield f"{key} lists {entry!r}, who is not among the annotators."

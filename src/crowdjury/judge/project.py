@@ -9,6 +9,10 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.judge import audit as auditing
+from crowdjury.judge import models as modelling
+from crowdjury.judge.findings import find, finding_warnings
+from crowdjury.judge.model_scores import score_models
+from crowdjury.judge.people import find_people
 from crowdjury.judge.probabilities import with_confidence
 from crowdjury.judge.review import summarise_review, take_review, without_answers
 from crowdjury.judge.statuses import Context, assign_statuses
@@ -16,7 +20,7 @@ from crowdjury.judge.votes import sort_answers
 from crowdjury.judge.warnings import find_warnings
 from crowdjury.kinds.protocol import Fit
 from crowdjury.model.ballots import DRAFT, NO_PERSON, REVIEW_WORKER, SKIPPED, Ballots
-from crowdjury.model.judgement import PAIR_COLUMNS, RANKING_COLUMNS, TASK_TYPES, WORKER_COLUMNS, Judgement
+from crowdjury.model.judgement import PAIR_COLUMNS, PEOPLE_ALONE, RANKING_COLUMNS, TASK_TYPES, WORKER_COLUMNS, Judgement
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 
@@ -28,6 +32,9 @@ def judge(
     asked = tuple(kinds.under_policy(question, policy.question(question.name)) for question in ballots.form.questions)
     ballots = replace(ballots, form=replace(ballots.form, questions=asked))
     answers = sort_answers(ballots, policy).assign(weight=np.nan)
+    said = modelling.sort_models(ballots, policy, answers)
+    models = modelling.usable(said)
+    ballots = replace(ballots, models=modelling.as_evidence(models, answers))
     fits = [_fit(question, policy, answers, ballots) for question in asked]
     questions = tuple(fit.question for fit in fits)
 
@@ -39,15 +46,22 @@ def judge(
 
     tasks, draws = take_review(_tasks(ballots, fits, answers, audit.caution), answers, ballots, questions, refit)
     review = summarise_review(tasks, answers, questions, draws, policy)
-    spent = answers.loc[(answers["reason"] != SKIPPED) & ~answers["worker"].isin(NO_PERSON), "annotation"].nunique()
+    unpaid = [*NO_PERSON, *find_people(ballots, policy.model_annotators)]
+    spent = answers.loc[(answers["reason"] != SKIPPED) & ~answers["worker"].isin(unpaid), "annotation"].nunique()
 
     def triage(table: pd.DataFrame, known: Context) -> tuple[pd.DataFrame, pd.DataFrame]:
-        return assign_statuses(table, answers, ballots, questions, policy, known, spent, review.target_met)
+        backed = modelling.backing(table, answers, ballots.models, fits, policy, known.earlier)
+        table = table.assign(**backed)
+        own, statuses = assign_statuses(table, answers, ballots, questions, policy, known, spent, review.target_met)
+        return own.join(backed), statuses
 
     context = context or Context()
+    # A question that only an upgrade made judgeable leaves the tabs as they were.
+    tasks["hard"] = tasks["hard"].mask(tasks["question"].isin(context.passive), False)
     own, statuses = triage(tasks, context)
     blind = triage(without_answers(tasks, questions, draws), replace(context, earlier={}))[0] if draws else own
     tasks = tasks.assign(**own, **blind.add_prefix("blind_"))
+    findings = () if ballots.anonymous else tuple(find(fits, ballots.names))
     set_aside = answers.loc[answers["reason"] != "", "reason"].value_counts().to_dict()
     return Judgement(
         policy=policy,
@@ -56,7 +70,9 @@ def judge(
         tasks=tasks,
         statuses=statuses,
         workers=_stack([_keyed(fit, fit.workers, "worker") for fit in fits if not ballots.anonymous], WORKER_COLUMNS),
-        ranking=_stack([_keyed(fit, fit.ranking, "item") for fit in fits], RANKING_COLUMNS)[RANKING_COLUMNS],
+        ranking=_stack([_keyed(fit, fit.ranking, "item") for fit in fits], RANKING_COLUMNS).filter(
+            [*RANKING_COLUMNS, *PEOPLE_ALONE]
+        ),
         pairs=_stack([fit.pairs.assign(question=fit.question.name) for fit in fits], PAIR_COLUMNS),
         answers=answers,
         probabilities={
@@ -67,17 +83,24 @@ def judge(
         set_aside=set_aside | ({DRAFT: ballots.drafts} if ballots.drafts else {}),
         spent=spent,
         audit=audit,
-        warnings=tuple(find_warnings(ballots, policy, answers, fits)),
+        warnings=(
+            *find_warnings(ballots, policy, answers, fits),
+            *finding_warnings(findings),
+            *modelling.model_warnings(said, ballots, policy),
+        ),
         data=ballots.data,
         names=ballots.names,
         anonymous=ballots.anonymous,
         review=review,
+        models=tuple(score_models(models, answers, fits)),
+        findings=findings,
     )
 
 
 def _fit(question: Question, policy: Policy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
     """Also notes in `answers` each vote's weight, and those that the kind could not use."""
     own = answers[(answers["question"] == question.name) & (answers["reason"] == "")]
+    ballots = replace(ballots, models=ballots.models[ballots.models["question"] == question.name])
     try:
         fit = kinds.of(question).fit(question, policy.question(question.name), own, ballots)
     except ValueError as error:
@@ -86,7 +109,7 @@ def _fit(question: Question, policy: Policy, answers: pd.DataFrame, ballots: Bal
     answers.loc[own.index, "weight"] = keys.merge(weights, how="left", on=["task", "worker"])["weight"].to_numpy(float)
     for reason, rows in fit.set_aside.items():
         answers.loc[rows, ["reason", "gold"]] = [reason, False]
-    return fit
+    return modelling.without_model_verdicts(fit, own.loc[own["gold"], "task"], policy) if len(ballots.models) else fit
 
 
 def _tasks(ballots: Ballots, fits: Sequence[Fit], answers: pd.DataFrame, caution: float) -> pd.DataFrame:
@@ -105,6 +128,8 @@ def _task_table(ballots: Ballots, fit: Fit, gold: pd.DataFrame, caution: float) 
         confidence=np.where(is_gold, 1.0, auditing.temper(table["confidence"], caution)),
         unit=table.get("unit", np.arange(len(table))),
         mirrored=table.get("mirrored", False),
+        least=0,
+        model_labelled=False,
     ).reset_index()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.judge.people import find_people
+from crowdjury.judge.people import non_voters
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
@@ -52,10 +52,12 @@ def assign_statuses(
     Once the measured error has met `target_error`, every verdict is good enough.
     """
     # A short budget reserves only one vote a task: a second is worth more where it may be followed by a third.
-    reserved = policy.min_votes if covers(policy, len(ballots.data)) else 1
+    # Where models back a task, its few votes are all reserved: they keep the models measured.
+    backed = tasks["least"] < policy.min_votes
+    reserved = tasks["least"].where(backed | covers(policy, len(ballots.data)), 1).groupby(tasks["task"], sort=False)
     policy = affordable(policy, len(ballots.data))
     everyone = answers.loc[~answers["gold"], "worker"].unique() if context.pool is None else context.pool
-    pool = set(everyone) - find_people(ballots, (*policy.experts, *policy.exclude_annotators))
+    pool = set(everyone) - non_voters(ballots, policy)
     # Until the first person turns up we cannot know that nobody will.
     team = len(pool) or policy.max_votes
     seen = answers.loc[answers["worker"].isin(pool), ["task", "worker"]].drop_duplicates()["task"].value_counts()
@@ -66,9 +68,12 @@ def assign_statuses(
     voters, unanimous = _support(tasks, answers, questions)
     # That everybody agrees is no comfort where the expert has found such verdicts wrong.
     contradicted = 1 - tasks["confidence"] > REOPEN_FACTOR * (1 - tasks["untempered"])
-    evidence = tasks[["confidence", "difficulty"]].assign(
+    # Models against every vote are an open dispute, however sure the engine is.
+    disputed = tasks["model_labelled"] & (not policy.settle_on_models)
+    evidence = tasks[["difficulty", "least"]].assign(
+        confidence=tasks["confidence"].mask(disputed, 0.49),
         votes=voters,
-        gold=tasks["gold"] | (target_met & tasks["verdict"].notna()),
+        gold=tasks["gold"] | (target_met & tasks["verdict"].notna() & ~disputed),
         unanimous=unanimous & ~given_up & ~contradicted,
         asked=tasks["votes"].mask(passive, 0).groupby(tasks["task"], sort=False).transform("max"),
         available=available.astype(int).mask(given_up, 0),
@@ -95,7 +100,7 @@ def assign_statuses(
         summary.agg(confidence=("confidence", "min"), votes=("votes", "max"), hard=("hard", "any"))
     ).assign(exhausted=summary["unasked"].any() & (statuses["status"] == NEEDS_EXPERT))
     if policy.budget is not None:
-        statuses["wanted"] = within_budget(statuses, policy.budget - spent, reserved)
+        statuses["wanted"] = within_budget(statuses, policy.budget - spent, reserved.max().to_numpy(int))
     follows_task = idle & (needs["status"] != SETTLED)
     status = needs["status"].mask(follows_task, tasks["task"].map(statuses["status"]))
     return pd.DataFrame({"status": status, "in_doubt": follows_task & (tasks["votes"] > 0)}), statuses

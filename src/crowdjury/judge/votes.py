@@ -4,7 +4,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.judge.people import cut_offs, find_people, times
-from crowdjury.model.ballots import ACCEPTED, EXCLUDED, LATE, NO_PERSON, REJECTED, REPEATED, SKIPPED, Ballots
+from crowdjury.model.ballots import ACCEPTED, BY_MODEL, EXCLUDED, LATE, NO_PERSON, REJECTED, REPEATED, SKIPPED, Ballots
 from crowdjury.model.policy import Policy
 
 
@@ -34,6 +34,8 @@ def sort_answers(ballots: Ballots, policy: Policy) -> pd.DataFrame:
         answers.loc[own.index[times(own) >= start], "reason"] = LATE
     excluded = answers["worker"].isin(find_people(ballots, policy.exclude_annotators))
     answers.loc[excluded & (answers["reason"] != SKIPPED), "reason"] = EXCLUDED
+    by_model = answers["worker"].isin(find_people(ballots, policy.model_annotators))
+    answers.loc[by_model & (answers["reason"] == ""), "reason"] = BY_MODEL
     expert = answers["worker"].isin([*experts, *NO_PERSON])
     if policy.use_ground_truth:
         expert |= _marked_ground_truth(answers)

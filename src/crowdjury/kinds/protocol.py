@@ -36,6 +36,10 @@ class Fit:
     pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
     set_aside: Mapping[str, pd.Index] = field(default_factory=dict)  # by reason: the answers that it could not use
     notes: tuple[str, ...] = ()
+    # Where the engine finds them, as `LabelResult` describes.
+    model_weights: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))  # index model
+    copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    changes: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 class Suggestion(NamedTuple):

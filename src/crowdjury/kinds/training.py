@@ -17,6 +17,7 @@ NO_VOTES = "no votes"
 UNSETTLED = "not settled"
 DOUBTFUL = "under the confidence threshold"
 TIE = "tie"
+BY_MODELS = "no person chose the verdict"
 NOT_ASKED = "a follow-up that the verdict does not lead to"
 
 # A class is under-represented if the share of it that reaches a file is under this much of another class's.
@@ -56,8 +57,19 @@ def select(
     tasks = judgement.tasks[judgement.tasks["question"].isin(questions)]
     status = tasks["status"].mask(tasks["in_doubt"])  # settled only with its task, which is not enough to train on
     why = why_left_out(tasks["confidence"].where(tasks["verdict"].notna()), status, options)
+    why = np.where(barred(judgement)[tasks.index] & (why == ""), BY_MODELS, why)
     why = np.where(not_asked(judgement)[tasks.index], NOT_ASKED, why)
     return tasks[why == ""], Counter(why[why != ""].tolist())
+
+
+def barred(judgement: Judgement) -> pd.Series:
+    """For each row of `judgement.tasks`: is its verdict the models' alone, though the policy does not allow that?"""
+    return judgement.tasks["model_labelled"] & (not judgement.policy.settle_on_models)
+
+
+def provenance(judgement: Judgement, by_models: bool) -> dict[str, bool]:
+    """The mark that every record carries, in a project that lets models label."""
+    return {"model_labelled": bool(by_models)} if judgement.policy.settle_on_models else {}
 
 
 def thin_classes(judgement: Judgement, rows: pd.Index) -> Iterator[str]:

@@ -15,6 +15,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from crowdjury.errors import UserError
+from crowdjury.labelstudio.log import Entry
 from crowdjury.labelstudio.overlaps import Overlaps
 
 FORMAT = 1
@@ -39,6 +40,9 @@ class Record(msgspec.Struct, frozen=True):
     overlaps: Overlaps | None = None  # the tasks' overlaps from before `connect`; None in an older record
     review: int | None = None  # the review project, once `review` has been run
     review_size: int = 10  # how many tasks are kept waiting there
+    models: bool = False  # `connect` has said that models' predictions count as evidence
+    asked: dict[int, int] = {}  # task -> the annotations that it is to reach, where a lead asked for one more vote
+    log: list[Entry] = []  # what was done from the dashboard
 
     def brief(self) -> "Record":
         """Without the fields that grow with the project and that only actions read."""
@@ -54,7 +58,7 @@ class Params(NamedTuple):
 
     def dumps(self) -> str:
         # Label Studio's settings page stores and shows a string.
-        return json.dumps({**self.policy, RECORD_KEY: msgspec.to_builtins(self.record.brief())})
+        return json.dumps({**self.policy, RECORD_KEY: msgspec.to_builtins(replace(self.record.brief(), log=[]))})
 
 
 def read_backends(backends: Sequence[Mapping[str, Any]]) -> Params:

@@ -1,15 +1,16 @@
 """Read a task as the API or a JSON export gives it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 
-from crowdjury.model.tasks import Annotation, Id, Item, Prediction, Task
+from crowdjury.model.tasks import Annotation, Id, Item, ModelPrediction, Prediction, Task
 
 MODEL_VERSION = "crowdjury"
+UNNAMED_MODEL = "unnamed model"
 # A new annotation's two stamps are taken one after the other, so they differ a little.
 SAME_SAVE = timedelta(milliseconds=50)
 LARGEST_VALUE = 50_000  # bytes of one result item. Only masks and the like are larger, and the mirror would hold them.
@@ -31,7 +32,24 @@ def read_task(raw: Mapping[str, Any]) -> Task:
         total_annotations=raw.get("total_annotations") or 0,
         ours=ours,
         other_predictions=len(predictions) - len(ours),
+        # An export may list predictions by id alone, and copy one of them into each annotation.
+        models=read_models([*(entry.get("prediction") for entry in raw.get("annotations") or ()), *predictions]),
     )
+
+
+def read_models(predictions: Iterable[Any]) -> tuple[ModelPrediction, ...]:
+    """Those of a task's predictions that are other models' and answer something."""
+    found = (
+        ModelPrediction(
+            raw.get("id") or 0,
+            str(raw.get("model_version") or UNNAMED_MODEL),
+            float(score) if isinstance(score := raw.get("score"), int | float) else None,
+            tuple(_item(item, False) for item in raw["result"]),
+        )
+        for raw in predictions
+        if isinstance(raw, dict) and not _is_ours(raw) and isinstance(raw.get("result"), list) and raw["result"]
+    )
+    return tuple(sorted(dict.fromkeys(found), key=attrgetter("id")))
 
 
 def read_prediction(raw: Mapping[str, Any]) -> Prediction:
@@ -57,17 +75,20 @@ def _annotation(raw: Mapping[str, Any], our_ids: set[int]) -> Annotation:
         parent in our_ids or (_is_ours(copied) and raw["prediction"].get("id") == parent)
     )
     result = raw.get("result") or ()
+    items = result if isinstance(result, list | tuple) else [None]
+    origins = (item.get("origin") for item in items if isinstance(item, dict))
     return Annotation(
         id=raw.get("id") or 0,
         worker="unknown" if worker is None else worker,
         stamp=raw.get("updated_at") or raw.get("created_at") or "",
-        items=tuple(_item(item, from_ours) for item in (result if isinstance(result, list | tuple) else [None])),
+        items=tuple(_item(item, from_ours) for item in items),
         skipped=bool(raw.get("was_cancelled")),
         flagged=bool(raw.get("ground_truth")),
         seconds=raw.get("lead_time"),
         parent_prediction=parent,
         editor=_editor(raw),
         rejected=raw.get("last_action") == "rejected",
+        prefilled=(parent is not None and not from_ours) or any(str(each).startswith("prediction") for each in origins),
     )
 
 

@@ -10,6 +10,7 @@ from crowdjury.judge.statuses import Context, Earlier
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.predictions import metas
+from crowdjury.live.asked import hold_open
 from crowdjury.live.review import LiveReview
 from crowdjury.live.team import Team
 from crowdjury.model.ballots import EXCLUDED
@@ -49,17 +50,25 @@ def judge_tasks(
         team.pool(waited), earlier, stalled, passive=passive if len(passive) < len(form.questions) else ()
     )
     claims = [Claim(*claim, after=record.audit_after.get(claim[0], "")) for claim in record.audit]
+    # Nobody agreed that other backends' predictions should change what this project spends, so they are only scored.
+    if unasked := policy.models is None and not record.models and len(ballots.models) > 0:
+        policy = policy.model_copy(update={"models": policy.model_annotators})
     judgement = judge(ballots, policy, context, claims)
     statuses = judgement.statuses
     if team.bystanders:  # one of them may yet come, and can only join through an open task
-        gold = judgement.tasks.loc[judgement.tasks["gold"], "task"]
-        short = (statuses["status"] == "settled") & (statuses["votes"] < policy.min_votes) & ~statuses.index.isin(gold)
+        rows = judgement.tasks
+        gold, least = rows.loc[rows["gold"], "task"], rows.groupby("task", sort=False)["least"].max()
+        short = (statuses["status"] == "settled") & (statuses["votes"] < least) & ~statuses.index.isin(gold)
         statuses = statuses.assign(exhausted=statuses["exhausted"] | short)
     advice = [*_advice(judgement, tasks, team, record), *_still_served(judgement, people, team)]
     advice += review.warnings(policy) if review else ()
+    if unasked:
+        advice.append("Models' predictions are scored, but not used. To let them save votes, run `crowdjury connect`.")
     if passive and policy.reopen:
         advice.append(f"No votes are asked for {', '.join(passive)}. To have them asked for, run `crowdjury connect`.")
-    return replace(judgement, statuses=statuses, warnings=(*judgement.warnings, *advice))
+    return hold_open(
+        replace(judgement, statuses=statuses, warnings=(*judgement.warnings, *advice)), tasks, record.asked
+    )
 
 
 def steers(form: Form, policy: Policy, record: Record) -> bool:

@@ -4,11 +4,12 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import Counts, LabelStudio
-from crowdjury.labelstudio.tasks import MODEL_VERSION, read_prediction
+from crowdjury.labelstudio.tasks import MODEL_VERSION, read_models, read_prediction
 from crowdjury.live.state import MirrorState, State
 from crowdjury.live.store import Store
 from crowdjury.model.tasks import Id, Prediction, Task
@@ -69,15 +70,18 @@ class Mirror:
     def read_predictions(self) -> None:
         """Bulk imports and Data Manager deletions of predictions leave `updated_at` alone, and give no ids."""
         ours: dict[Id, list[Prediction]] = defaultdict(list)
-        others: dict[Id, int] = defaultdict(int)
+        others: dict[Id, list[Any]] = defaultdict(list)
         for raw in self.client.call("GET", "/api/predictions/", project=self.store.project):
             if raw["model_version"] == MODEL_VERSION:
                 ours[raw["task"]].append(read_prediction(raw))
             else:
-                others[raw["task"]] += 1
+                others[raw["task"]].append(raw)
         self.put(
             replace(
-                task, ours=tuple(sorted(ours[task.id], key=lambda kept: kept.id)), other_predictions=others[task.id]
+                task,
+                ours=tuple(sorted(ours[task.id], key=lambda kept: kept.id)),
+                other_predictions=len(others[task.id]),
+                models=read_models(others[task.id]),
             )
             for task in self.store.tasks()
         )

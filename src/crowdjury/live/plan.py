@@ -50,13 +50,14 @@ def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping
     wanted = slots_wanted(judgement)
     spare = _affordable(spare, judgement, wanted)
     audited = set(judgement.audit.waiting)
+    by_models = set(judgement.tasks.loc[judgement.tasks["model_labelled"], "task"])
     edits = []
     for task in tasks:
         slots = slots_for(task, wanted.get(task.id, 0), spare.get(task.id, 0)) if mode.steers else None
         finished = slots.is_labeled if slots else task.is_labeled
         prediction = None
         if task.id in verdicts and (finished or mode.connected):
-            withhold = not (finished or mode.blind)
+            withhold = task.id in by_models or not (finished or mode.blind)
             prediction = new_prediction(verdicts[task.id], status[task.id], withhold=withhold, audit=task.id in audited)
         if (edit := _edit(task, slots, prediction)).urgency != Change.NONE:
             edits.append(edit)

@@ -1,6 +1,6 @@
 """Everything that people answered in a project, before any of it is judged."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,7 @@ REPEATED = "repeated vote"
 ACCEPTED = "accepted our prediction"
 EXCLUDED = "excluded annotator"
 LATE = "cast on or after an excluded date"
+BY_MODEL = "answered by a model"
 REJECTED = "rejected in review"
 
 GOLD_WORKER = "(gold file)"  # the author of the answers that a --gold file brings
@@ -40,7 +41,16 @@ ANSWER_TYPES: dict[str, type] = {
     "stamp": object,  # the time of the last edit, or ""
     "editor": object,  # who made that edit, if not the worker
     "mirrored": bool,  # the worker saw the task's two sides the other way round, and answered accordingly
+    "prefilled": bool,  # the form opened with a prediction in it, so the answer is not blind
 }
+# The columns of `Ballots.models`. An `answer` of None does not fit its question; a higher `score` is surer.
+MODEL_TYPES: dict[str, type] = dict.fromkeys(["task", "model", "question", "answer"], object)
+MODEL_TYPES |= {"score": float, "mirrored": bool}
+
+
+def model_table(rows: Iterable[tuple[Id, str, str, str | None, float | None]] = ()) -> pd.DataFrame:
+    """`Ballots.models`, from rows of task, model, question, answer and score."""
+    return pd.DataFrame([(*row, False) for row in rows], columns=list(MODEL_TYPES), dtype=object).astype(MODEL_TYPES)
 
 
 @dataclass(frozen=True)
@@ -60,3 +70,5 @@ class Ballots:
     repeats_count: bool = False  # each task is a pair of items, and every vote on it counts, even a worker's repeats
     anonymous: bool = False  # the file names no annotators, so the workers are stand-ins that say nothing of people
     review: pd.DataFrame | None = None  # every task that a review has drawn: task, draw, done
+    # Models' answers. A kind's `fit` finds here only those that it may weigh, each with its `value`.
+    models: pd.DataFrame = field(default_factory=model_table)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -27,6 +27,8 @@ TASK_TYPES: dict[str, Any] = {
     "in_doubt": bool,  # such a question's verdict would not have settled by itself
     "unit": int,  # tasks that share a verdict have one number, under the number of tasks
     "mirrored": bool,  # it shows the sides of its unit's first task the other way round
+    "least": int,  # the fewest votes that it can settle on: min_votes, or fewer with trusted models behind it
+    "model_labelled": bool,  # the verdict is the models', and no person chose it
     # For the review, as judge/review.py explains.
     "blind_verdict": object,
     "blind_confidence": float,  # before the review corrected it
@@ -46,7 +48,35 @@ WORKER_COLUMNS = [
 ]
 # fmt: on
 RANKING_COLUMNS = ["item", "question", "group", "rank", "rank_low", "rank_high", "score", "score_sd"]
+PEOPLE_ALONE = ["rank_without_models", "score_without_models"]  # of the ranking too, where models have weight
 PAIR_COLUMNS = ["question", "group", "winner", "loser", "confidence", "difficulty", "hard", "votes", "overturned"]
+
+ALIKE, DECLINED = "answers alike", "accuracy fell"
+
+
+class ModelScore(NamedTuple):
+    """One model on one question, against people's blind votes."""
+
+    model: str
+    question: str
+    answers: int
+    tasks: int  # that it was compared on, which have two votes or more
+    agreement: float | None  # with a person
+    people_agreement: float | None  # with each other, on the same tasks
+    can_replace: bool | None  # an annotator; None until the votes can tell
+    votes_needed: int | None  # to tell
+    used: bool  # the policy lets it be evidence
+    weight: float | None  # the mean log-odds that its answer adds; None where no engine weighed it
+
+
+class Finding(NamedTuple):
+    """Something that an engine noticed about one annotator or two."""
+
+    sort: str  # ALIKE or DECLINED
+    question: str
+    workers: tuple[Id, ...]
+    text: str
+    since: str = ""  # the day that it began, as `exclude_since` takes it
 
 
 @dataclass(frozen=True)
@@ -91,3 +121,5 @@ class Judgement:
     names: Mapping[Id, str]
     anonymous: bool = False  # nobody is named, so `workers` is empty
     review: Review = field(default_factory=Review)
+    models: tuple[ModelScore, ...] = ()  # by question, the closest to people first
+    findings: tuple[Finding, ...] = ()

@@ -78,6 +78,9 @@ class Policy(_Strict):
     use_ground_truth: bool = Field(True, description="true or false")
     exclude_annotators: People = Field((), description="a list of emails or user ids")
     exclude_since: dict[str, date] = Field({}, description='a table of people and dates, such as {"7" = 2026-03-01}')
+    models: People | None = Field(None, description="a list of models' names, or an empty list for none")  # None: all
+    model_annotators: People = Field((), description="a list of emails or user ids")
+    settle_on_models: bool = Field(False, description="true or false")
     questions: dict[str, QuestionPolicy] = Field({}, description="a table for each control, by name")
 
     @model_validator(mode="after")
@@ -86,8 +89,9 @@ class Policy(_Strict):
             raise ValueError(
                 f"min_votes is {self.min_votes}, over max_votes; it must be from 1 to max_votes ({self.max_votes})"
             )
-        if both := {*map(str.casefold, self.experts)} & {*map(str.casefold, self.exclude_annotators)}:
-            raise ValueError(f"{min(both)!r} is under both experts and exclude_annotators; keep one")
+        for key in ("exclude_annotators", "model_annotators"):
+            if both := {*map(str.casefold, self.experts)} & {*map(str.casefold, getattr(self, key))}:
+                raise ValueError(f"{min(both)!r} is under both experts and {key}; keep one")
         return self
 
     @property

@@ -28,12 +28,22 @@ class Annotation(Struct, array_like=True, frozen=True, gc=False):
     parent_prediction: int | None = None
     editor: Id | None = None  # who updated it last, if that was not its author
     rejected: bool = False  # by a reviewer, in Label Studio Enterprise
+    prefilled: bool = False  # the form opened with a prediction in it
 
 
 class Prediction(Struct, array_like=True, frozen=True, gc=False):
     id: int
     score: float | None
     result: Any
+
+
+class ModelPrediction(Struct, array_like=True, frozen=True, gc=False):
+    """A prediction that is not ours."""
+
+    id: int
+    model: str
+    score: float | None
+    items: tuple[Item, ...]
 
 
 class Task(Struct, array_like=True, frozen=True, gc=False):
@@ -46,6 +56,7 @@ class Task(Struct, array_like=True, frozen=True, gc=False):
     total_annotations: int = 0  # Label Studio's counter, which races: count `submitted` instead
     ours: tuple[Prediction, ...] = ()
     other_predictions: int = 0
+    models: tuple[ModelPrediction, ...] = ()  # those of them that could be read, oldest first
 
     @property
     def submitted(self) -> list[Annotation]:

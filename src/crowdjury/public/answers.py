@@ -1,7 +1,7 @@
 """`infer_answers`: any kind's votes from Python, judged as a project's are."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -9,18 +9,22 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
+from crowdjury.engines import alt_test
+from crowdjury.engines.ids import refuse_text_matches
+from crowdjury.engines.labels.models import check_models
 from crowdjury.engines.tables import check_table
 from crowdjury.errors import UserError
 from crowdjury.judge.project import judge
 from crowdjury.judge.review import add_review, next_reviews
-from crowdjury.model.ballots import GOLD_WORKER, REVIEW_WORKER, Ballots
-from crowdjury.model.judgement import Judgement
+from crowdjury.model.ballots import GOLD_WORKER, REPEATED, REVIEW_WORKER, Ballots, model_table
+from crowdjury.model.judgement import Judgement, ModelScore
 from crowdjury.model.policy import make_policy
 from crowdjury.model.questions import Form, Question
 from crowdjury.public.review import Reviewable, read_sheet
 from crowdjury.sheets.source import answer_table
 
 _NAME = "answer"  # of the one question
+_MODEL_COLUMNS = alt_test.COLUMNS | {"weight": float}
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,12 @@ class AnswerResult(Reviewable):
         tasks: By task: `answer`; `confidence`, the probability that it is right, or within the kind's tolerance;
             `difficulty`; `hard`; and the number of `votes`.
         workers: By worker, most accurate first: `votes`, and `accuracy` with its 90% interval.
+        models: By model, as in `LabelResult`. `weight` is missing where the kind's engine weighs no models.
     """
 
     tasks: pd.DataFrame
     workers: pd.DataFrame
+    models: pd.DataFrame
     _judgement: Judgement = field(repr=False)
     _answer = "answer"
 
@@ -48,6 +54,7 @@ def infer_answers(
     gold: Mapping[Hashable, Any] | pd.Series | None = None,
     *,
     tolerance: float | None = None,
+    models: pd.DataFrame | None = None,
     review: pd.DataFrame | None = None,
 ) -> AnswerResult:
     """Infer each task's answer, for a kind of question other than labels and comparisons.
@@ -57,6 +64,7 @@ def infer_answers(
         kind: What the answers are, such as "rating". docs/python.md gives each kind's form.
         gold: Known answers, by task. Such a task gets that answer with confidence 1.
         tolerance: How far from the truth an answer may be and still count as right. Each kind has a default.
+        models: Models' answers: `task`, `model`, `answer` and, if there is one, `score`. Each is scored against people.
         review: As for `infer_labels`, with `answer` filled in.
 
     Raises:
@@ -71,6 +79,8 @@ def infer_answers(
     rows = [*zip(*(votes[name].tolist() for name in ("task", "worker", "answer")), strict=True), *known_rows]
     answers = _answers(question, rows)
     ballots = Ballots(Form((question,)), {task: {} for task in answers["task"]}, answers)
+    if models is not None:
+        ballots = replace(ballots, models=_models(question, models, ballots))
     if review is not None:
         draws = read_sheet(review, pd.Index(list(ballots.data), dtype=object), "answer", pd.Index([]))
         given = draws.dropna(subset="answer")
@@ -80,6 +90,9 @@ def infer_answers(
         judgement = judge(ballots, make_policy({"questions": {_NAME: {"tolerance": tolerance}}}))
     except UserError as error:
         raise ValueError(str(error)) from None
+    if len(unused := judgement.answers[~judgement.answers["reason"].isin(["", REPEATED])]):
+        task, reason = unused[["task", "reason"]].iloc[0]
+        raise ValueError(f"an answer to task {task!r} cannot be used: {reason}. Correct it or drop it")
 
     tasks = judgement.tasks.dropna(subset="verdict").set_index("task")
     verdicts = pd.Series(list(map(msgspec.json.decode, tasks["verdict"])), tasks.index)
@@ -89,7 +102,20 @@ def infer_answers(
     rates = ["votes", "accuracy", "accuracy_low", "accuracy_high", *own.worker_columns]
     workers = judgement.workers.set_index("worker").reindex(columns=rates)
     tasks, workers = (table.set_axis(table.index.infer_objects()) for table in (tasks, workers))
-    return AnswerResult(tasks, workers, judgement, error=None if review is None else judgement.review.error)
+    scores = pd.DataFrame(judgement.models, columns=list(ModelScore._fields)).set_index("model")
+    scores = scores[list(_MODEL_COLUMNS)].astype(_MODEL_COLUMNS)
+    return AnswerResult(tasks, workers, scores, judgement, error=None if review is None else judgement.review.error)
+
+
+def _models(question: Question, models: pd.DataFrame, ballots: Ballots) -> pd.DataFrame:
+    """The caller's table, in the form of `Ballots.models`."""
+    check_table(models, "models", ["task", "model", "answer"])
+    refuse_text_matches("task", ballots.data, models["task"].unique().tolist(), source="the models'")
+    scores = check_models(models.assign(label=""))["score"]
+    read = _answers(question, list(zip(*(models[name].tolist() for name in ("task", "model", "answer")), strict=True)))
+    return model_table(
+        zip(read["task"], read["worker"].map(str), read["question"], read["answer"], scores, strict=True)
+    )
 
 
 def _answers(question: Question, rows: list[tuple[Any, Any, Any]]) -> pd.DataFrame:

@@ -1,13 +1,16 @@
 """Describe each annotator's work on one question: accuracy, confusion, skips and pace."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.model.ballots import EXCLUDED, SKIPPED
-from crowdjury.model.columns import Table, length, lists_by, pick, places, take
+from crowdjury.model.columns import Table, length, lists_by, objects, pick, places, take
+from crowdjury.model.judgement import Finding
 from crowdjury.model.questions import Question
-from crowdjury.readmodel.flags import HASTE, Usual, raise_flags
+from crowdjury.readmodel.flags import HASTE, Flag, Usual, raise_flags
 
 DISPUTES = 8  # examples kept of an annotator's votes against the verdict
 SAMPLE = 2000  # pairs of a vote and another task's verdict, to find how often a blind guess agrees
@@ -84,6 +87,14 @@ def describe(question: Question, people: Table, answers: Table, tasks: Table, wo
     flags = raise_flags(question, table, team)
     # An excluded person's flags stay as the evidence, but ask nothing more of the reader.
     return table | {"flags": flags, "flagged": flags.astype(bool) & ~people["excluded"]}, team
+
+
+def add_findings(people: Table, findings: Sequence[Finding]) -> None:
+    """Flag those whom the engine noticed."""
+    for finding in findings:
+        for person in places(people["worker"], objects(finding.workers)):
+            people["flags"][person].append(Flag(finding.sort.capitalize(), finding.text))
+            people["flagged"][person] = True
 
 
 def _modes(owner: np.ndarray, value: np.ndarray, width: int, size: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from crowdjury.judge.agreement import Agreement, agreement
 from crowdjury.kinds.training import ExportOptions, select, thin_classes
 from crowdjury.model.ballots import GOLD_WORKER, SKIPPED
 from crowdjury.model.columns import Table, length
-from crowdjury.model.judgement import Audit, Judgement
+from crowdjury.model.judgement import Audit, Finding, Judgement, ModelScore
 from crowdjury.model.questions import Question
 from crowdjury.model.review import Review
 from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED, STATUSES
@@ -43,7 +43,17 @@ class Summary(Struct, frozen=True):
     """To add a figure: give it a field, fill it in `summarise` or name it in COPIED, and raise `results.FORMAT`."""
 
     # The judgement's own fields, which are saved as they are.
-    COPIED: ClassVar = ("unjudged", "warnings", "set_aside", "audit", "review", "anonymous", "spent")
+    COPIED: ClassVar = (
+        "unjudged",
+        "warnings",
+        "set_aside",
+        "audit",
+        "review",
+        "anonymous",
+        "spent",
+        "models",
+        "findings",
+    )
 
     policy: dict[str, Any]
     questions: list[QuestionSummary]
@@ -54,6 +64,8 @@ class Summary(Struct, frozen=True):
     review: Review
     thin: list[str]  # warnings of classes that the settled verdicts under-represent
     settles_at: float  # the confidence that the policy asks for
+    models: tuple[ModelScore, ...]
+    findings: tuple[Finding, ...]
     tasks: int
     statuses: dict[str, int]
     task_counts: TaskCounts

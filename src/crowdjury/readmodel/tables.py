@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.model.ballots import EXCLUDED, NO_PERSON
+from crowdjury.model.ballots import BY_MODEL, EXCLUDED, NO_PERSON
 from crowdjury.model.columns import Table, length, natural_places, objects, pick, places, table_of, take
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
@@ -51,6 +51,7 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
     tables["groups"] = _groups(tables["ranking"])
 
     everyone = _people(judgement, workers) | annotators.pace_and_skips(answers, len(workers))
+    everyone["listed"][answers["person"][answers["reason"] == BY_MODEL]] = False  # they are on the page of models
     cast = {column: answers[column] for column in ("person", "task_row", "value", "gold", "row", "reason", "mirrored")}
     usable = (answers["reason"] == "") | (answers["reason"] == EXCLUDED)
     summaries, described = [], []
@@ -65,6 +66,7 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
         given = take(cast, usable & (answers["question"] == question.name))
         fitted = take(tables["workers"], tables["workers"]["question"] == question.name)
         people, team = annotators.describe(question, everyone, given, own, fitted)
+        annotators.add_findings(people, [found for found in judgement.findings if found.question == question.name])
         described.append(people | {"number": np.full(len(workers), number)})
         votes = take(given, (given["reason"] == "") & ~given["gold"].astype(bool))
         groups = int((tables["groups"]["question"] == question.name).sum())

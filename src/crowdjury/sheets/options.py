@@ -23,6 +23,7 @@ class InputOptions:
     sheet: str | None = None
     encoding: str | None = None
     kind: str | None = None  # what a plain table's answers are, by its name in the table of kinds
+    models: Path | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", self.kind and self.kind.strip().lower())

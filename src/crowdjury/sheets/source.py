@@ -14,6 +14,7 @@ from crowdjury.sheets.spelling import join_spellings
 
 UNKNOWN_WORKER = "unknown"
 TIME_COLUMNS = ("lead_time", "seconds", "WorkTimeInSeconds")
+STAMP_COLUMNS = ("updated_at", "voted_at")
 
 Settings = Mapping[str, Mapping[str, Any]]  # keys of the policy, by question
 
@@ -31,7 +32,7 @@ class Source:
 def answer_table(index: pd.Index, **columns: Any) -> pd.DataFrame:
     """`Ballots.answers` from a series or one value for each column. By default each row is its own annotation."""
     values = {"annotation": np.arange(1, len(index) + 1), "flagged": False, "seconds": np.nan, "stamp": ""}
-    values |= {"reason": "", "editor": None, "mirrored": False} | columns
+    values |= {"reason": "", "editor": None, "mirrored": False, "prefilled": False} | columns
     return pd.DataFrame({name: pd.Series(values[name], index, dtype) for name, dtype in ANSWER_TYPES.items()})
 
 
@@ -60,6 +61,12 @@ def lead_times(sheet: Sheet) -> pd.Series | float:
     if unread := listing(filter(None, sheet.rows(numbers.isna()).text(column).unique()), 3):
         sheet.notes.append(f"{sheet.where}: times in {column!r} that are no plain number were left out: {unread}.")
     return numbers
+
+
+def stamps(sheet: Sheet) -> pd.Series | str:
+    """When each row's vote was cast, as the table has it. Only an ISO date or time is understood later."""
+    column = next(filter(None, map(sheet.column, STAMP_COLUMNS)), None)
+    return sheet.text(column) if column else ""
 
 
 def with_settings(policy: Policy, settings: Settings, *, override: bool = True) -> Policy:

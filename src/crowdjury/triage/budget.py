@@ -25,7 +25,7 @@ def affordable(policy: Policy, tasks: int) -> Policy:
     return policy.model_copy(update={"min_votes": min(max((policy.budget or 0) // tasks, 2), policy.min_votes)})
 
 
-def within_budget(needs: pd.DataFrame, left: int, reserved: int) -> pd.Series:
+def within_budget(needs: pd.DataFrame, left: int, reserved: int | np.ndarray) -> pd.Series:
     """The votes `wanted`, cut down to those that are `left`.
 
     Every task's first `reserved` votes come first, a round at a time. The rest go by `priority`, and each further
@@ -35,7 +35,8 @@ def within_budget(needs: pd.DataFrame, left: int, reserved: int) -> pd.Series:
     task = np.repeat(np.arange(len(needs)), wanted)
     place = np.arange(len(task)) - np.repeat(np.cumsum(wanted) - wanted, wanted)
     worth = needs["priority"].to_numpy(float)[task] / (1 + place)
-    turn = np.minimum(needs["votes"].to_numpy(int)[task] + place, reserved)
+    turn = needs["votes"].to_numpy(float)[task] + place
+    turn[turn >= np.broadcast_to(reserved, len(needs))[task]] = np.inf
     granted = task[np.lexsort((-worth, turn))[: max(left, 0)]]
     return pd.Series(np.bincount(granted, minlength=len(needs)), index=needs.index)
 

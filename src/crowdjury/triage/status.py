@@ -24,7 +24,8 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
 
     The columns of `evidence`: confidence and difficulty (NaN without votes); votes; unanimous; gold;
     asked, the votes that count against `max_votes`; available, the people who have neither voted nor skipped;
-    before, the last status, or "". `team` is the number of people who vote in the project.
+    least, the votes that it needs if that is under `min_votes`; before, the last status, or "".
+    `team` is the number of people who vote in the project.
     """
     votes, available = evidence["votes"].to_numpy(int), evidence["available"].to_numpy(int)
     before = evidence["before"].to_numpy(object)
@@ -35,20 +36,22 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
     target = np.where(before == SETTLED, 1 - REOPEN_FACTOR * (1 - policy.settles_at), policy.settles_at)
     # A team smaller than min_votes does what it can, but one person alone is no consensus.
     quorum = min(policy.min_votes, max(team, 2))
-    all_agree = (available == 0) & evidence["unanimous"].to_numpy(bool)
-    settled = evidence["gold"].to_numpy(bool) | ((votes >= quorum) & ((confidence >= target) | all_agree))
+    least = np.minimum(evidence["least"].to_numpy(int), policy.min_votes)
+    all_agree = (votes >= quorum) & (available == 0) & evidence["unanimous"].to_numpy(bool)
+    sure = (votes >= np.minimum(quorum, least)) & (confidence >= target)
+    settled = evidence["gold"].to_numpy(bool) | sure | all_agree
 
-    collecting = votes < policy.min_votes
+    collecting = votes < least
     settles = sum(_chances_to_pass(policy.settles_at, confidence, error, room))
     improves = _chances_to_pass(0.5, confidence, error, room)[0] - confidence
     patience = np.where(before == NEEDS_EXPERT, 2, 1)
-    hopeless = ~collecting & (settles < patience * HOPELESS) & (improves < patience * NEGLIGIBLE)
+    hopeless = (votes >= policy.min_votes) & (settles < patience * HOPELESS) & (improves < patience * NEGLIGIBLE)
     status = np.select(
         [settled, (room == 0) | hopeless, collecting], [SETTLED, NEEDS_EXPERT, COLLECTING], default=NEEDS_VOTES
     )
     is_open = (status == COLLECTING) | (status == NEEDS_VOTES)
     # Newcomers may fill a collecting task, so its slots are not cut down to the people we know of.
-    wanted = np.where(collecting, np.minimum(policy.min_votes - votes, policy.max_votes - evidence["asked"]), 1)
+    wanted = np.where(collecting, np.minimum(least - votes, policy.max_votes - evidence["asked"]), 1)
     return pd.DataFrame(
         {
             "status": status,

@@ -1,5 +1,6 @@
 """Run a ranking engine on one question's votes."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
 NO_ITEM = "task lacks an item field"
+FEWEST_VOTES = 30  # with fewer, any crowd may look like coin tosses
 
 
 def fit_comparisons(question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
@@ -25,10 +27,14 @@ def fit_comparisons(question: Question, policy: QuestionPolicy, answers: pd.Data
         seen = frame.rename(columns={"left": "right", "right": "left"})
         seen["side"] = frame["side"].map({"left": "right", "right": "left"})
         frame = pd.concat([frame[~answers["mirrored"]], seen[answers["mirrored"]]]).loc[frame.index]
+    if (answers["stamp"] != "").any():
+        frame["time"] = answers["stamp"]
+    models = _models(ballots.models, layout, answers) if len(ballots.models) else None
     if ballots.repeats_count:
-        result = _rank_every_row(frame, answers["gold"], policy.engine or "cgem")
+        result = _rank_every_row(frame, answers["gold"], policy.engine or "cgem", models)
     else:
-        result = _rank(frame, answers["gold"], policy.engine or "cgem", layout.per_task)
+        result = _rank(frame, answers["gold"], policy.engine or "cgem", layout.per_task, models)
+    result = _beside_people_alone(result)
 
     tasks = result.tasks.rename(columns={"side": "verdict"}).astype({"verdict": object})
     if mirrored:  # the engine's side is the one that most annotators saw
@@ -55,7 +61,50 @@ def fit_comparisons(question: Question, policy: QuestionPolicy, answers: pd.Data
         ranking=result.items if layout.ranked else pd.DataFrame(),
         pairs=result.pairs if layout.ranked else pd.DataFrame(),
         set_aside={NO_ITEM: lost},
-        notes=layout.notes,
+        notes=(*layout.notes, *_crowd_notes(question, result)),
+        model_weights=result.models["weight"].astype(float),
+        copiers=result.copiers,
+        changes=result.changes,
+    )
+
+
+def _models(models: pd.DataFrame, layout: Layout, answers: pd.DataFrame) -> pd.DataFrame | None:
+    """As the engine takes them. Where tasks share a verdict, a pre-filled vote on one of them anchors them all."""
+    models = models[models["task"].isin(layout.sides.index)]
+    if not layout.per_task and answers["prefilled"].any():
+        unit = _units(layout, layout.sides.index)["unit"]
+        models = models[~models["task"].map(unit).isin(answers.loc[answers["prefilled"], "task"].map(unit))]
+    frame = models[["task", "model", "score"]].join(layout.sides, on="task")
+    return frame.assign(side=models["value"].where(models["value"] != "tie")) if len(frame) and len(answers) else None
+
+
+def _beside_people_alone(result: pairs.RankingResult) -> pairs.RankingResult:
+    """Give each item its place without the models too, and drop the pairs that only models compared."""
+    if result.without_models is None or not (result.models["weight"] > 0).any():
+        return result
+    alone = result.without_models
+    keys = ["item", "group"] if result.items.index.has_duplicates else ["item"]
+    places = alone.items.reset_index().astype(dict.fromkeys(keys, object))[[*keys, "rank", "score"]]
+    found = result.items.reset_index().astype(dict.fromkeys(keys, object))[keys].merge(places, "left", keys)
+    items = result.items.assign(
+        rank_without_models=found["rank"].to_numpy(float), score_without_models=found["score"].to_numpy(float)
+    )
+    edges = result.pairs
+    return replace(result, items=items, pairs=edges[(edges["votes"] > 0) | (edges["confidence"] == 1)])
+
+
+def _crowd_notes(question: Question, result: pairs.RankingResult) -> Iterator[str]:
+    if not (crowd := result.crowd) or not crowd.doubt or result.workers["votes"].sum() < FEWEST_VOTES:
+        return
+    side, share = ("left", crowd.left_share) if crowd.left_share > 0.5 else ("right", 1 - crowd.left_share)
+    seen = (
+        f"{share:.0%} of the votes chose the {side}, and nothing shows that people read the items. Shuffle the sides"
+        if crowd.doubt == "side"
+        else "the votes look like coin tosses. Check the instructions"
+    )
+    yield (
+        f"On {question.name!r}, {seen}, and have an expert review some tasks. "
+        f"Until then no verdict is over {crowd.max_confidence:.0%} sure."
     )
 
 
@@ -68,16 +117,22 @@ def _units(layout: Layout, tasks: pd.Index) -> pd.DataFrame:
     return pd.DataFrame({"unit": unit, "mirrored": sides[:, 1] != sides[unit, 1]}, tasks)
 
 
-def _rank(frame: pd.DataFrame, is_gold: pd.Series, engine: str, per_task: bool) -> pairs.RankingResult:
+def _rank(
+    frame: pd.DataFrame, is_gold: pd.Series, engine: str, per_task: bool, models: pd.DataFrame | None
+) -> pairs.RankingResult:
     gold = frame[is_gold].drop(columns="worker") if is_gold.any() else None
-    return pairs.infer_ranking(frame[~is_gold], engine, gold, per_task)
+    return pairs.infer_ranking(frame[~is_gold], engine, gold, per_task, models=models)
 
 
-def _rank_every_row(frame: pd.DataFrame, is_gold: pd.Series, engine: str) -> pairs.RankingResult:
+def _rank_every_row(
+    frame: pd.DataFrame, is_gold: pd.Series, engine: str, models: pd.DataFrame | None
+) -> pairs.RankingResult:
     """An engine takes one vote a worker on a task, so repeats go to copies of it, which share its verdict."""
     codes, ids = pd.factorize(frame["task"])
     repeat = frame.groupby([codes, frame["worker"], is_gold], sort=False).cumcount()
-    result = _rank(frame.assign(task=codes + repeat * len(ids)), is_gold, engine, per_task=False)
+    if models is not None:
+        models = models.assign(task=ids.get_indexer(pd.Index(models["task"]))).query("task >= 0")
+    result = _rank(frame.assign(task=codes + repeat * len(ids)), is_gold, engine, False, models)
     tasks = result.tasks.reindex(range(len(ids))).set_axis(ids)
     tasks["votes"] = frame.loc[~is_gold, "task"].value_counts().reindex(ids, fill_value=0)
     weights = result.weights.assign(task=ids[result.weights["task"].to_numpy(int) % max(len(ids), 1)])

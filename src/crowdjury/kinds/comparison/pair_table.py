@@ -15,7 +15,7 @@ from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form, Question, Shown
 from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import Sheet, is_number, listing, unlike_first
-from crowdjury.sheets.source import Source, answer_table, lead_times, voters
+from crowdjury.sheets.source import Source, answer_table, lead_times, stamps, voters
 from crowdjury.sheets.spelling import join_ids, lookalikes
 
 
@@ -88,6 +88,7 @@ def read_pairs(
         answer=answer,
         reason=np.where(answer == "", EMPTY, "").astype(object),
         seconds=seconds,
+        stamp=stamps(sheet),
         mirrored=mirrored,
     )
 

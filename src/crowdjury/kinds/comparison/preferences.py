@@ -7,7 +7,7 @@ import pandas as pd
 
 from crowdjury.kinds.comparison.chats import Chat, conversational, text_or_chat
 from crowdjury.kinds.comparison.prompts import prompt_fields, sides_are_names
-from crowdjury.kinds.training import TIE, ExportOptions, Selection, select
+from crowdjury.kinds.training import TIE, ExportOptions, Selection, provenance, select
 from crowdjury.model.fields import field_value, item_name
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, shown_value
@@ -70,6 +70,7 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
         (conversational(best.prompt, best.chosen, best.rejected) if chats else _as_text(best))
         | {"confidence": best.confidence, "votes": sum(each.votes for each in alike)}
         | {"task": best.task, "question": name, "expert_checked": best.gold}
+        | provenance(judgement, judgement.tasks.at[best.row, "model_labelled"])
         for name, best, alike in kept
     ]
     notes = [f"preferences.jsonl has no rows for {name!r}: {_NOTES[why]}" for name, why in unfit.items()]

@@ -55,7 +55,13 @@ class Label(Kind):
         votes, gold = answers[~answers["gold"]], answers[answers["gold"]]
         known = classes(question, policy) or tuple(sorted(answers["value"].unique()))
         frame = votes[["task", "worker"]].assign(label=pd.Categorical(votes["value"], categories=list(known)))
-        result = labels.infer_labels(frame, policy.engine or "hard-easy", gold.set_index("task")["value"])
+        if (votes["stamp"] != "").any():
+            frame["time"] = votes["stamp"]
+        said = ballots.models
+        models = said[["task", "model", "score"]].assign(label=said["value"]) if len(said) else None
+        result = labels.infer_labels(
+            frame, policy.engine or "hard-easy", gold.set_index("task")["value"], models=models
+        )
         tasks = result.tasks.astype({"label": object})
         return Fit(
             replace(question, classes=known),
@@ -64,6 +70,9 @@ class Label(Kind):
             result.weights,
             result.converged,
             result.probabilities,
+            model_weights=result.models["weight"].astype(float),
+            copiers=result.copiers,
+            changes=result.changes,
         )
 
 

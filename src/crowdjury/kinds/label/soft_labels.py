@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crowdjury.kinds.training import ExportOptions, Selection, select
+from crowdjury.kinds.training import ExportOptions, Selection, provenance, select
 from crowdjury.model.fields import is_bookkeeping, item_name
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, shown_value
@@ -31,9 +31,12 @@ def soft_labels(judgement: Judgement, options: ExportOptions) -> Selection:
                 "votes": votes,
                 "status": status,
                 "expert_checked": gold,
+                **provenance(judgement, by_models),
                 "data": judgement.data[task],
             }
-            for task, label, confidence, votes, status, gold, chance in zip(*columns, chances, strict=True)
+            for task, label, confidence, votes, status, gold, by_models, chance in zip(
+                *columns, rows["model_labelled"], chances, strict=True
+            )
         ]
     notes = (_contradictions(question, records) for question in judgement.questions)
     return Selection(records, left_out, tasks.index, tuple(filter(None, notes)))

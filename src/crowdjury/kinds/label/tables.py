@@ -13,7 +13,7 @@ from crowdjury.sheets.known import Known
 from crowdjury.sheets.sheet import listing
 from crowdjury.sheets.spelling import fold
 
-MAX_CLASSES = 500  # the engines keep a table of classes by classes for each annotator
+MAX_CLASSES = 1000  # every task has a probability for each
 SEVERAL = 0.2  # if more of a control's answers hold several choices, it allows them. Fewer are slips, and set aside.
 
 
@@ -27,7 +27,7 @@ class LabelTables(ChoiceTables):
         if not question.choices and len(given := _given(question, ballots)) > MAX_CLASSES:
             raise UserError(
                 f"{where}: {question.name!r} has {len(given):,} different labels ({listing(given, 3)}), over the "
-                f"limit of {MAX_CLASSES}. If the labels are in another column, pass --column label=NAME."
+                f"limit of {MAX_CLASSES:,}. If the labels are in another column, pass --column label=NAME."
             )
         return []
 

@@ -1,0 +1,143 @@
+"""Models' answers: which of them are evidence, and what they let a task do. docs/models.md gives the rules."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from hashlib import sha256
+
+import numpy as np
+import pandas as pd
+
+from crowdjury import kinds
+from crowdjury.judge.people import find_people
+from crowdjury.judge.statuses import Earlier
+from crowdjury.kinds.protocol import Fit
+from crowdjury.model.ballots import BY_MODEL, MISFIT, MODEL_TYPES, Ballots
+from crowdjury.model.policy import Policy
+from crowdjury.model.statuses import SETTLED
+from crowdjury.model.tasks import Id
+
+MOST_MODELS = 20  # a backend that retrains after every vote leaves a new version each time
+TRUSTED = 0.25  # the log-odds that the models must add to a verdict, to confirm it
+MEASURED_SHARE = 0.2  # of the tasks get two votes whatever the models say
+
+_VERDICT = ["verdict", "label", "confidence", "difficulty", "hard", "winner", "side"]
+
+
+def is_measured(tasks: Sequence[Id]) -> np.ndarray:
+    """Which tasks are in the random share. It depends on the id alone, so it is the same in every run."""
+    return np.array([sha256(str(task).encode()).digest()[0] < 256 * MEASURED_SHARE for task in tasks], bool)
+
+
+def sort_models(ballots: Ballots, policy: Policy, answers: pd.DataFrame) -> pd.DataFrame:
+    """Every model's last answer to each task and question, with its `value`, a `reason` if it is none, and `used`."""
+    given = ballots.models[ballots.models["task"].isin(ballots.data)]
+    posing = answers[answers["reason"] == BY_MODEL]
+    names = _names(ballots, posing["worker"].unique().tolist())
+    tables = [posing.assign(model=posing["worker"].map(names), score=np.nan, reason="")] if len(posing) else []
+    for question in ballots.form.questions:
+        if len(own := given[given["question"] == question.name]):
+            readable = own["answer"].notna()
+            read = own[readable].assign(value=own["answer"][readable], reason="")
+            tables += [kinds.of(question).interpret(question, policy.question(question.name), read)]
+            tables += [own[~readable].assign(reason=MISFIT)]
+    types = MODEL_TYPES | {"value": object, "reason": object}
+    models = pd.concat([each.reindex(columns=list(types)).astype(types) for each in tables or [given[:0]]])
+    models = models.drop_duplicates(["task", "question", "model"], keep="last", ignore_index=True)
+    if policy.models is None:
+        return models.assign(used=True)
+    wanted = {name.strip().casefold() for name in policy.models}
+    chosen = [name for name in models["model"].unique() if name.casefold() in wanted]
+    chosen += [names[worker] for worker in find_people(ballots, policy.models) if worker in names]
+    return models.assign(used=models["model"].isin(chosen))
+
+
+def usable(models: pd.DataFrame) -> pd.DataFrame:
+    """The answers that fit their question, of at most MOST_MODELS: those in use first, and then the busiest."""
+    models = models[models["reason"] == ""]
+    sizes = models.groupby("model")["used"].agg(["any", "size"])
+    kept = sizes.sort_values(["any", "size"], ascending=False, kind="stable").index[:MOST_MODELS]
+    return models[models["model"].isin(kept)]
+
+
+def as_evidence(models: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """What the engines may weigh.
+
+    A vote that was pre-filled already carries a model's answer. Models err together, so none is evidence on that task.
+    """
+    anchored = answers.loc[answers["prefilled"] & (answers["reason"] == ""), "task"]
+    return models[models["used"] & ~models["task"].isin(anchored)]
+
+
+def without_model_verdicts(fit: Fit, gold: pd.Series, policy: Policy) -> Fit:
+    """A task that nobody has answered keeps a verdict only if the policy lets that verdict settle it."""
+    tasks = fit.tasks
+    alone = tasks["verdict"].notna() & (tasks["votes"] == 0) & ~tasks.index.isin(gold)
+    if policy.settle_on_models:
+        alone &= (tasks["confidence"] < policy.settles_at) | is_measured(tasks.index.tolist())
+    blanked = {name: tasks[name].mask(alone) for name in _VERDICT if name in tasks}
+    chances = None if fit.probabilities is None else fit.probabilities.drop(tasks.index[alone])
+    return replace(fit, tasks=tasks.assign(**blanked), probabilities=chances)
+
+
+def backing(
+    tasks: pd.DataFrame,
+    answers: pd.DataFrame,
+    evidence: pd.DataFrame,
+    fits: Sequence[Fit],
+    policy: Policy,
+    earlier: Mapping[tuple[Id, str], Earlier],
+) -> pd.DataFrame:
+    """`least` and `model_labelled`, for each row of `tasks`."""
+    least, by_models = np.full(len(tasks), policy.min_votes), np.zeros(len(tasks), bool)
+    cast = answers[(answers["reason"] == "") & ~answers["gold"]]
+    for fit in fits:
+        if not (fit.model_weights > 0).any():
+            continue
+        name = fit.question.name
+        rows = np.flatnonzero(tasks["question"] == name)
+        own, said = tasks.iloc[rows], evidence[evidence["question"] == name]
+        ids, unit, voted = own["task"].tolist(), own["unit"].to_numpy(int), own["votes"].to_numpy() > 0
+
+        at, agrees = _beside_verdicts(fit, own, cast[cast["question"] == name])
+        chosen = voted & (np.bincount(unit[at], agrees, len(own))[unit] > 0)
+        at, agrees = _beside_verdicts(fit, own, said)
+        weight = said["model"].map(fit.model_weights).to_numpy(float, na_value=0)
+        heard, support = (np.bincount(at, each, len(own)) for each in (weight, np.where(agrees, weight, -weight)))
+        # In a ranking, the models' answers to other pairs move a verdict too.
+        swayed = (heard > 0) | (not fit.question.per_task)
+        by_models[rows] = swayed & own["verdict"].notna() & ~own["gold"] & ~chosen
+
+        # Every vote moves the weights a little, which must not reopen what is settled.
+        was_settled = [(last := earlier.get((task, name))) is not None and last.status == SETTLED for task in ids]
+        enough = np.where(was_settled, TRUSTED / 2, TRUSTED)
+        confirmed = np.where(voted, chosen & (support >= enough), heard >= enough)
+        least[rows[confirmed]] = np.minimum(1 + is_measured(ids), policy.min_votes)[confirmed]
+        least[rows[by_models[rows] & ~voted & (own["confidence"] >= policy.settles_at)]] = 0
+    return pd.DataFrame({"least": least, "model_labelled": by_models}, tasks.index)
+
+
+def model_warnings(models: pd.DataFrame, ballots: Ballots, policy: Policy) -> Iterator[str]:
+    found = models["model"].unique().tolist()
+    for name in policy.models or ():
+        if name.strip().casefold() not in map(str.casefold, found) and not find_people(ballots, [name]):
+            known = f"Those that did: {', '.join(found[:MOST_MODELS])}." if found else "No model did."
+            yield f"models lists {name!r}, which answered nothing here. {known}"
+    if len(found) > MOST_MODELS:
+        yield f"Of {len(found):,} models, the {MOST_MODELS} busiest are read. To choose, list yours under models."
+    for name, count in models.loc[models["reason"] == MISFIT, "model"].value_counts().head(3).items():
+        yield f"Answers of the model {name} that do not fit the question, and are left out of its score: {count:,}."
+
+
+def _beside_verdicts(fit: Fit, tasks: pd.DataFrame, answers: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Each answer's row in `tasks`, and whether it agrees with the verdict there."""
+    at = pd.Index(tasks["task"], dtype=object).get_indexer(pd.Index(answers["task"], dtype=object))
+    verdicts, agrees = tasks["verdict"].to_numpy(object)[at], np.zeros(len(at), bool)
+    known = pd.notna(verdicts)
+    agrees[known] = kinds.of(fit.question).agree(fit.question, answers["value"][known], verdicts[known])
+    return at, agrees
+
+
+def _names(ballots: Ballots, workers: Sequence[Id]) -> dict[Id, str]:
+    """What to call the annotators who are models: by their names, unless two share one."""
+    names = {worker: str(ballots.names.get(worker) or worker) for worker in workers}
+    return names if len(set(names.values())) == len(names) else {worker: str(worker) for worker in workers}
