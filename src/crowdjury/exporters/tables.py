@@ -9,7 +9,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.model.fields import as_cell
-from crowdjury.model.judgement import Judgement
+from crowdjury.model.judgement import PEOPLE_ALONE, Judgement, ModelScore
 
 # fmt: off
 COLUMNS = {
@@ -24,21 +24,26 @@ COLUMNS = {
     "pairs.csv": ["winner", "loser", "question", "group", "confidence", "difficulty", "hard", "votes", "overturned"],
 }
 # fmt: on
+MODELS = "models.csv"  # only where there are any
 DATA_PREFIX = "data."
 
 _COUNTS = ("votes", "rank", "rank_low", "rank_high")
 
 
 def table(judgement: Judgement, name: str) -> pd.DataFrame:
-    """One of COLUMNS' tables. The tasks' own data follows the columns of tasks.csv."""
+    """One of COLUMNS' tables, or MODELS. The tasks' own data follows the columns of tasks.csv."""
     if name == "tasks.csv":
         return _tasks(judgement)
+    if name == MODELS:
+        return pd.DataFrame(judgement.models, columns=list(ModelScore._fields), dtype=object).convert_dtypes()
     if name == "workers.csv":
         workers = judgement.workers
         found = workers.assign(name=[judgement.names.get(worker) for worker in workers["worker"]])
         own = [column for question in judgement.questions for column in kinds.of(question).worker_columns]
     else:
         found, own = judgement.ranking if name == "ranking.csv" else judgement.pairs, []
+        if PEOPLE_ALONE[0] in found:
+            found, own = found.astype({PEOPLE_ALONE[0]: "Int64"}), PEOPLE_ALONE
     return found.reindex(columns=list(dict.fromkeys([*COLUMNS[name], *own]))).astype(
         {column: "Int64" for column in _COUNTS if column in COLUMNS[name]}
     )
@@ -60,6 +65,7 @@ def _cells(column: pd.Series) -> Iterable[Any]:
 def _tasks(judgement: Judgement) -> pd.DataFrame:
     tasks = judgement.tasks
     columns = [column for question in judgement.questions for column in kinds.of(question).task_columns]
+    columns += ["model_labelled"] if any(score.weight for score in judgement.models) else []
     ours = tasks.reindex(columns=list(dict.fromkeys([*COLUMNS["tasks.csv"], *columns])))
     rows = [judgement.data[task] for task in tasks["task"]]
     fields = list(dict.fromkeys(field for row in rows for field in row))

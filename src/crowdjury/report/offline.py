@@ -18,6 +18,7 @@ from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import Result, Row, build
 from crowdjury.readmodel.tables import BY_NEED
 from crowdjury.report.annotators import annotator, annotator_list
+from crowdjury.report.models import models
 from crowdjury.report.overview import overview, tabs
 from crowdjury.report.ranking import LEADERS, ranked_questions, ranking
 from crowdjury.report.rendering import asset, render
@@ -132,6 +133,8 @@ class _Images:
 
 
 def _pages(result: Result, site: Site, contents: _Contents) -> Iterator[tuple[str, Page]]:
+    if result.summary.models:
+        yield "models", models(result, site)
     for question, groups in contents.groups.items():
         whole = replace(site, page_size=contents.items_per_group, groups_per_page=MOST_GROUPS)
         yield f"ranking-{question}", ranking(result, whole, question)
