@@ -75,7 +75,7 @@ def test_the_overview_sets_the_measured_error_beside_the_claim_and_times_the_nex
 
 
 def test_the_downloads_page_gives_each_files_own_error_and_follows_the_review(show, monkeypatch):
-    assert "Claimed error" in show(reviewed(0), "downloads")
+    assert "Measured error" not in show(reviewed(0), "downloads")
     error = file_error(reviewed(60), "labels.jsonl", ExportOptions())
     assert error.estimate != reviewed(60).review.error.estimate
     assert f"every class. Measured error: {error.estimate:.1%}" in show(reviewed(60), "downloads")

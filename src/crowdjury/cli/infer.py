@@ -5,7 +5,7 @@ from dataclasses import replace
 from crowdjury.cli import file_flags as flags
 from crowdjury.cli.printable import printable
 from crowdjury.cli.project import progress
-from crowdjury.model.policy import Policy
+from crowdjury.model.policy import make_policy
 from crowdjury.sheets.options import InputOptions
 
 
@@ -36,7 +36,7 @@ def infer(
 
     options, sheets = replace(options, gold=gold), review or []
     stated = {"min_votes": min_votes, "max_votes": max_votes, "confidence": confidence, "target_error": target_error}
-    with_flags(Policy(), stated)  # refuses a wrong flag before the long read
+    with_flags(make_policy({}), stated)  # refuses a wrong flag before the long read
     wanted = ExportOptions(min_confidence, include_unsettled)
     check_out(out, [*files, *sheets, *filter(None, (gold, options.models, options.config, options.label_config))])
     with progress() as bar:

@@ -7,7 +7,7 @@ import typer
 
 from crowdjury.cli import file_flags as flags
 from crowdjury.cli.project import progress
-from crowdjury.model.policy import Policy
+from crowdjury.model.policy import Policy, make_policy
 from crowdjury.sheets.options import InputOptions
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def replay(
     from crowdjury.report.replay_plot import replay_plot
 
     stated = {"min_votes": min_votes, "max_votes": max_votes, "confidence": confidence, "target_error": target_error}
-    with_flags(Policy(), stated)  # refuses a wrong flag before the long read
+    with_flags(make_policy({}), stated)  # refuses a wrong flag before the long read
     check_folder(out, [TABLE, PLOT], [*files, *filter(None, (truth, options.config, options.label_config))])
     ballots, policy = read_votes(files, options)
     ballots, policy = fitted(ballots, with_flags(policy, stated))

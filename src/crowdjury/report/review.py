@@ -60,9 +60,8 @@ def _curve(outlook: tuple[Outlook, ...], proposed: int, pace: float | None, targ
     answers, error, high = np.array(outlook).T
     last = min(answers[-1], max(2 * proposed, SITTING))
     steps = np.append(answers[answers < last], last)
-    error, high, there = (
-        np.interp(at, answers, line) for at, line in ((steps, error), (steps, high), (proposed, error))
-    )
+    there = float(np.interp(proposed, answers, error))
+    error, high = np.interp(steps, answers, error), np.interp(steps, answers, high)
 
     def plot(axes: Any) -> dict[str, Words]:
         axes.fill_between(steps, error, high, color=ACCENT, alpha=0.15, linewidth=0)

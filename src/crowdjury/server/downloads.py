@@ -50,8 +50,11 @@ def prepare(store: Store, redis_address: str, order: Order) -> bytes:
 
 
 def file_errors(project: int, result: Result) -> Files | None:
-    """Of the training files with the default settings. That takes the whole project, so a large one gets none."""
-    if result.summary.tasks + result.size("answers") > LARGE:
+    """Of the training files with the default settings.
+
+    This reads the whole project, which pages otherwise never do. So a large one gets none, nor does a mere claim.
+    """
+    if not result.summary.review.error.measured or result.summary.tasks + result.size("answers") > LARGE:
         return None
     if _errors.get(project, (None,))[0] != result.summary:
         judgement = result.judgement()
