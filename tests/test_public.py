@@ -84,3 +84,36 @@ def test_ratings_are_reviewed_and_an_answer_within_the_tolerance_is_right():
     sheet["answer"] = sheet["task"].map(truth)
     result = crowdjury.infer_answers(votes, "rating", tolerance=1, review=sheet)
     assert 0 < result.error.low <= ((result.tasks["answer"] - truth).abs() > 1).mean() <= result.error.high
+
+
+def test_the_experts_letter_case_makes_no_new_class_and_a_slip_is_refused():
+    votes, truth = label_votes(30)
+    names = {0: "cat", 1: "None"}
+    votes["label"] = votes["label"].map(names)
+    sheet = crowdjury.draw_review(crowdjury.infer_labels(votes), 10)
+    sheet["label"] = [*sheet["task"][:8].map(truth).map(names).str.upper(), None, None]
+    result = crowdjury.infer_labels(votes, review=sheet)
+    assert set(result.probabilities) == {"cat", "None"}
+    checked = result.tasks["label"][result.tasks["confidence"] == 1]
+    assert checked.to_dict() == truth[sheet["task"][:8]].map(names).to_dict()
+    with pytest.raises(ValueError, match="'cta', which is no class"):
+        crowdjury.infer_labels(votes, review=sheet.assign(label="cta"))
+
+
+def test_a_sheet_of_ratings_with_a_question_mark_survives_csv():
+    votes, _ = label_votes(30)
+    votes = votes.rename(columns={"label": "answer"})
+    sheet = crowdjury.draw_review(crowdjury.infer_answers(votes, "rating"), 3).assign(answer=[1, "?", 0.5])
+    result = crowdjury.infer_answers(votes, "rating", review=pd.read_csv(io.StringIO(sheet.to_csv())))
+    assert result.tasks["answer"][result.tasks["confidence"] == 1].to_dict() == {
+        sheet["task"][0]: 1,
+        sheet["task"][2]: 0.5,
+    }
+
+
+def test_dates_that_came_back_as_text_make_no_new_tasks():
+    votes, _ = label_votes(10)
+    votes["task"] = pd.to_datetime(votes["task"], unit="D")
+    sheet = crowdjury.draw_review(crowdjury.infer_labels(votes), 5).assign(label=1)
+    with pytest.raises(ValueError, match="same type of id"):
+        crowdjury.infer_labels(votes, review=pd.read_csv(io.StringIO(sheet.to_csv())))

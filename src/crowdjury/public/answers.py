@@ -85,7 +85,7 @@ def infer_answers(
         draws = read_sheet(review, pd.Index(list(ballots.data), dtype=object), "answer", pd.Index([]))
         given = draws.dropna(subset="answer")
         rows = [(task, REVIEW_WORKER, answer) for task, answer in zip(given["task"], given["answer"], strict=True)]
-        ballots = add_review(ballots, draws, _answers(question, rows))
+        ballots = add_review(ballots, draws, _answers(question, rows, typed=True))
     try:
         judgement = judge(ballots, make_policy({"questions": {_NAME: {"tolerance": tolerance}}}))
     except UserError as error:
@@ -118,13 +118,19 @@ def _models(question: Question, models: pd.DataFrame, ballots: Ballots) -> pd.Da
     )
 
 
-def _answers(question: Question, rows: list[tuple[Any, Any, Any]]) -> pd.DataFrame:
-    """Rows of task, worker and answer, in the form of `Ballots.answers`."""
+def _answers(question: Question, rows: list[tuple[Any, Any, Any]], typed: bool = False) -> pd.DataFrame:
+    """Rows of task, worker and answer, in the form of `Ballots.answers`.
+
+    `typed` answers may be a sheet's cells: one "?" in a column makes pandas read all its numbers as text.
+    """
     encode = msgspec.json.Encoder(enc_hook=lambda value: np.asarray(value).tolist()).encode
     table = pd.DataFrame(
         [(*who, encode(answer).decode()) for *who, answer in rows], None, ["task", "worker", "cell"], object
     )
     read = {cell: kinds.of(question).tables.read(question, cell) for cell in table["cell"].unique()}
+    for cell, (*_, answer) in zip(table["cell"], rows, strict=True):
+        if typed and isinstance(answer, str) and not read[cell]:
+            read[cell] = kinds.of(question).tables.read(question, answer)
     if misfits := [at for at, cell in enumerate(table["cell"]) if not read[cell]]:
         task, _, answer = rows[misfits[0]]
         raise ValueError(f"the answer {answer!r:.80} to task {task!r} is not of the kind {question.kind!r}")

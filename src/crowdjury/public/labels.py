@@ -51,6 +51,12 @@ def infer_labels(
     if review is None:
         return LabelResult(**vars(plain), _gold=set(known))
     draws = read_sheet(review, plain.tasks.index, "label", plain.probabilities.columns)
+    classes = set(plain.probabilities.columns)
+    if slips := [(task, label) for task, label in draws[["task", "answer"]].dropna().values if label not in classes]:
+        raise ValueError(
+            f"the review answers task {slips[0][0]!r} with {slips[0][1]!r}, which is no class: mend it, "
+            "or make the votes' label a Categorical that has it"
+        )
 
     def fit(answers: Mapping[Hashable, Any]) -> LabelResult:
         return LabelResult(

@@ -10,6 +10,7 @@ from crowdjury.engines import review as maths
 from crowdjury.judge.review import as_error
 from crowdjury.model.ballots import CANNOT_TELL
 from crowdjury.model.review import Error
+from crowdjury.sheets.spelling import fold
 
 Result = TypeVar("Result", bound="Reviewable")
 
@@ -57,20 +58,28 @@ def read_sheet(sheet: pd.DataFrame, tasks: pd.Index, column: str, values: pd.Ind
     if missing := [name for name in ("task", "draw", column) if name not in sheet]:
         raise ValueError(f"the review has no {missing[0]!r} column: keep the columns that draw_review gave it")
     task = _respelt(sheet["task"], tasks)
-    if unknown := [each for each in task if each not in tasks]:
-        raise ValueError(f"the review has task {unknown[0]!r}, which the votes lack: pass the votes it was drawn from")
-    answer = _respelt(sheet[column], values)
+    known = set(tasks)  # an index of dates would also take their text
+    if unknown := [each for each in task if each not in known]:
+        raise ValueError(
+            f"the review has task {unknown[0]!r}, which the votes lack: pass the votes it was drawn from, "
+            "and give both the same type of id"
+        )
+    answer = _respelt(_respelt(sheet[column], values), values, fold)
     done = answer.notna() & (answer.astype(str).str.strip() != "")
     unsure = answer.astype(str).str.strip().str.lower().isin(CANNOT_TELL) & ~answer.astype(str).isin(values.astype(str))
     columns = {"task": task, "draw": sheet["draw"].to_numpy(), "done": done, "answer": answer.where(done & ~unsure)}
     return pd.DataFrame(columns)
 
 
-def _respelt(cells: pd.Series, known: pd.Index) -> pd.Series:
-    spellings = {f"{value}{end}": value for value in known for end in (".0", "")} | {
-        str(value): value for value in known
-    }
-    return pd.Series([spellings.get(str(cell).strip(), cell) for cell in cells], dtype=object)
+def _respelt(cells: pd.Series, known: pd.Index, spell: Callable[[str], str] = str.strip) -> pd.Series:
+    """Each cell as the known value that is spelt like it, if there is just one."""
+    alike: dict[str, list[Any]] = {}
+    for value in known:
+        alike.setdefault(spell(str(value)), []).append(value)
+    spellings = {f"{text}.0": values[0] for text, values in alike.items() if len(values) == 1}
+    spellings |= {text: values[0] for text, values in alike.items() if len(values) == 1}
+    found = pd.Series([spellings.get(spell(str(cell)), cell) for cell in cells], dtype=object)
+    return found.where(cells.notna().to_numpy())  # an empty cell is not the label "None" or "nan"
 
 
 def reviewed(fit: Callable[[Mapping[Hashable, Any]], Result], draws: pd.DataFrame) -> Result:
