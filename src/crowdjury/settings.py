@@ -87,6 +87,7 @@ class Settings(BaseSettings):
     trusted_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(as_list)] = ()  # further names of ours
     webhook_secret: SecretStr = SecretStr("")
     allowed_projects: Annotated[tuple[int, ...], NoDecode, BeforeValidator(as_list)] = ()  # empty: all
+    read_only: bool = False  # the dashboard offers no actions
     state_dir: Path = Field(default_factory=lambda: Path.home() / ".local" / "state" / "crowdjury")
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lower_case)] = "info"
 

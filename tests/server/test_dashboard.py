@@ -161,7 +161,7 @@ def test_the_list_of_tasks_is_filtered_by_verdict_and_text_and_its_links_keep_bo
 
 
 def test_the_list_of_projects_shows_each_fault_with_its_fix(redis, client):
-    assert "crowdjury connect PROJECT_ID" in words(client.get("/"))
+    assert "Give crowdjury a Label Studio token" in words(client.get("/"))
     redis.set(DISCOVERY_ERROR, "Set LABEL_STUDIO_API_KEY.")
     publish(redis, "cycle", 1, policy_error="Lower min_votes.", synced_at=time.time() - 3 * 3600)
     Store(redis, 2).save(State(project=ProjectState(title="Large"), health=Health(progress="read 5 of 9 tasks")))

@@ -8,11 +8,11 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from crowdjury.cli.services import Host, Port, check_port, service_settings
 from crowdjury.errors import UserError
-from crowdjury.settings import Settings
+from crowdjury.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,8 @@ def up(host: Host = None, port: Port = None) -> None:
     settings = service_settings(host, port)
     check_exposure(settings)
     check_port(settings)
-    _check_label_studio(settings)
+    if settings.label_studio_api_key:
+        _check_label_studio(settings)
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
@@ -34,14 +35,39 @@ def up(host: Host = None, port: Port = None) -> None:
     with ExitStack() as stack:  # stops them in reverse, so Redis outlives its users
         parts = [] if settings.redis_url else [stack.enter_context(_Part("Redis", _redis_command(settings)))]
         _wait_for_redis(settings, patience=10)
-        for name in ("serve", "worker"):
-            parts.append(stack.enter_context(_Part(name, [sys.executable, "-m", "crowdjury", name])))
+        services = stack.enter_context(ExitStack())
+        ours = _start_services(services, settings)
         print(f"crowdjury is starting. Dashboard: {settings.dashboard_url}/", flush=True)
-        address = f" --backend-url {settings.own_url}" if (host or port) and not settings.backend_url else ""
-        print(f"Hand it a project with `crowdjury connect PROJECT_ID{address}`. Ctrl-C stops it.", flush=True)
+        print("Open it to connect a project. Ctrl-C stops crowdjury.", flush=True)
         while not stop.wait(2):
-            for part in parts:
+            if changed := _new_login(settings):
+                log.info("Label Studio's address or token has changed; starting again with it")
+                services.close()
+                settings, ours = changed, _start_services(services, changed)
+            for part in (*parts, *ours):
                 part.revive()
+
+
+def _start_services(stack: ExitStack, settings: Settings) -> list["_Part"]:
+    """Without a token a worker could do nothing, and the dashboard says how to get one."""
+    from crowdjury.labelstudio.client import LabelStudio
+
+    names = ["serve"]
+    try:
+        LabelStudio(settings)
+        names.append("worker")
+    except UserError as error:
+        log.warning("%s Save it in .env in this folder, and crowdjury picks it up.", error)
+    return [stack.enter_context(_Part(name, [sys.executable, "-m", "crowdjury", name])) for name in names]
+
+
+def _new_login(old: Settings) -> Settings | None:
+    """The settings as they are now, if they name another Label Studio or another token."""
+    with suppress(UserError):  # a file may be half edited
+        new = load_settings()
+        if (new.label_studio_url, new.label_studio_api_key) != (old.label_studio_url, old.label_studio_api_key):
+            return new
+    return None
 
 
 class _Part:

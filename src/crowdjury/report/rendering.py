@@ -12,7 +12,12 @@ from crowdjury import kinds
 from crowdjury.model.questions import Question
 from crowdjury.report import content, formats
 
-ASSETS = {"style.css": "text/css", "dashboard.js": "text/javascript", "icon.svg": "image/svg+xml"}
+ASSETS = {
+    "style.css": "text/css",
+    "desk.css": "text/css",
+    "dashboard.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 
 
 def render(template: str, **context: Any) -> Markup:

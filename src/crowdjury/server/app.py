@@ -11,7 +11,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from crowdjury.live.redis_faults import explain
 from crowdjury.live.store import connect_redis
-from crowdjury.server import access, api, dashboard, metrics, routes
+from crowdjury.server import access, api, dashboard, guards, metrics, routes
 from crowdjury.server.backend import Backend
 from crowdjury.server.frame import error_page
 from crowdjury.settings import Settings
@@ -28,6 +28,7 @@ def create_app(settings: Settings) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["crowdjury"] = Backend(settings, connect_redis(settings, REDIS_TIMEOUT))
     guard(app, settings)
+    guards.protect_forms(app)
     app.before_request(_unknown_address)
     for blueprint in (routes.blueprint, metrics.blueprint, dashboard.blueprint, api.blueprint):
         app.register_blueprint(blueprint)

@@ -31,20 +31,33 @@ ROUTES = {
     "annotators": "/projects/<int:project>/annotators",
     "annotator": "/projects/<int:project>/annotators/<path:worker>",
     "ranking": "/projects/<int:project>/ranking",
+    "models": "/projects/<int:project>/models",
     "downloads": "/projects/<int:project>/downloads",
     "download": "/projects/<int:project>/downloads/<name>",
+}
+# And each of these by the function of its name in `desk`. Only a POST does anything.
+DESK_ROUTES = {
+    "manage": "/projects/<int:project>/manage",
+    "act": "/projects/<int:project>/do/<action>",
+    "send_list": "/projects/<int:project>/send-list",
+    "order": "/projects/<int:project>/orders/<order>",
+    "undo": "/projects/<int:project>/orders/<order>/undo",
 }
 
 blueprint = Blueprint("dashboard", __name__)
 
 
-def _serve(view: str, **arguments: Any) -> Any:
+def _serve(module: str, view: str, **arguments: Any) -> Any:
     # The pages need pandas, which the server starts without.
-    return getattr(import_module("crowdjury.server.pages"), view)(**arguments)
+    return getattr(import_module(f"crowdjury.server.{module}"), view)(**arguments)
 
 
 for _view, _rule in ROUTES.items():
-    blueprint.add_url_rule(_rule, _view, partial(_serve, _view))
+    blueprint.add_url_rule(_rule, _view, partial(_serve, "pages", _view))
+for _view, _rule in DESK_ROUTES.items():
+    blueprint.add_url_rule(
+        _rule, _view, partial(_serve, "desk", _view), methods=["GET"] if _view == "manage" else ["GET", "POST"]
+    )
 
 
 @blueprint.get(f"/assets/<any({', '.join(map(repr, ASSETS))}):name>")

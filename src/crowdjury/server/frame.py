@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from flask import Response, request, url_for
+from flask_wtf.csrf import generate_csrf
 from rq import Worker
 from rq.worker import WorkerStatus
 from werkzeug.exceptions import HTTPException
@@ -16,6 +17,8 @@ from crowdjury.live.state import State
 from crowdjury.model.tasks import Id
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
+from crowdjury.server.guards import why_read_only
+from crowdjury.server.offers import offers
 from crowdjury.server.routes import backend
 
 # A project that no job has touched for this many of the timer's intervals, and seconds, is being passed over.
@@ -34,7 +37,7 @@ def link(project: int, view: str, **arguments: Any) -> str:
 
 
 def studio_link(project: int, task: Id) -> str:
-    return f"{_studio()}/projects/{project}/data?task={task}"
+    return f"{studio_address()}/projects/{project}/data?task={task}"
 
 
 def title_of(project: int, state: State) -> str:
@@ -57,7 +60,17 @@ def silence(state: State) -> float:
     return quiet if last and not state.health.error and (quiet := time.time() - last) > limit else 0
 
 
-def framed(page: Page, project: int = 0, state: State | None = None, tabs: Mapping[str, str] | None = None) -> str:
+def framed(
+    page: Page,
+    project: int = 0,
+    state: State | None = None,
+    tabs: Mapping[str, str] | None = None,
+    *,
+    refreshes: bool = True,
+    reloads: bool = False,
+) -> str:
+    """A page `refreshes` in place, by script. One that `reloads` does so as a whole, and needs no script."""
+    acts = bool(state) and not why_read_only(backend().settings)
     return render(
         "dashboard.html",
         page=page,
@@ -65,8 +78,12 @@ def framed(page: Page, project: int = 0, state: State | None = None, tabs: Mappi
         state=state,
         no_worker=bool(state) and no_worker(),
         silence=state and silence(state),
-        tabs=tabs or {},
-        refreshes=request.endpoint != "dashboard.download",  # or its error page would build the file again and again
+        tabs={**(tabs or {}), "manage": "Manage"} if state else {},
+        offers=offers(project, state, studio_address()) if state and acts else [],
+        token=acts and generate_csrf(),
+        reloads=reloads,
+        # A download's error page would build the file again and again.
+        refreshes=refreshes and request.method == "GET" and request.endpoint != "dashboard.download",
         link=partial(link, project),
         home=url_for("dashboard.projects"),
         asset=lambda name: url_for("dashboard.assets", name=name),
@@ -80,7 +97,7 @@ def error_page(error: HTTPException) -> Response:
     return Response(framed(Page("", title, body)), error.code, headers)
 
 
-def _studio() -> str:
+def studio_address() -> str:
     return backend().settings.label_studio_link_from(urlsplit(request.host_url).hostname)
 
 
@@ -88,6 +105,6 @@ def _image(value: str) -> dict[str, Any]:
     if not value.startswith("/"):
         return {"src": value}
     # A path on Label Studio, which may already hold its prefix.
-    base = _studio()
+    base = studio_address()
     address = urljoin(base, value) if value.startswith(f"{urlsplit(base).path}/") else base + value
     return {"src": address, "data-studio": ""}

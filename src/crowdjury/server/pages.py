@@ -10,12 +10,14 @@ from crowdjury.errors import UserError
 from crowdjury.exporters import exports
 from crowdjury.live.results import read, summary
 from crowdjury.live.store import DISCOVERY_ERROR, Store, known_projects
+from crowdjury.model.tasks import Id
 from crowdjury.readmodel import queries
 from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import TRAITS
 from crowdjury.readmodel.tables import BY_NEED, TASK_SORTS
 from crowdjury.report import annotators as annotator_views
+from crowdjury.report import models as model_views
 from crowdjury.report import overview as overview_views
 from crowdjury.report import ranking as ranking_views
 from crowdjury.report.overview import tabs
@@ -25,6 +27,7 @@ from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 from crowdjury.server.api import TABLES
 from crowdjury.server.downloads import DOWNLOADS, Order, file_errors, prepare
+from crowdjury.server.first_run import first_run
 from crowdjury.server.frame import framed, link, no_worker, silence, site_of, studio_link, title_of
 from crowdjury.server.projects import choice, find_project, number
 from crowdjury.server.routes import backend
@@ -46,7 +49,7 @@ def projects() -> str:
         no_worker=no_worker(),
         discovery_error=error and error.decode(),
     )
-    return framed(Page("", "Projects", body))
+    return framed(Page("", "Projects", body + first_run([project for project, *_ in listed])))
 
 
 def overview(project: int) -> str:
@@ -56,15 +59,25 @@ def overview(project: int) -> str:
 def tasks(project: int) -> Any:
     if wanted := request.args.get("task", "").strip().removeprefix("#"):
         return redirect(link(project, "task", task=wanted))
+    query = _task_query()
+    return _show(project, lambda result, site: task_list(result, site, query, number("page", 1)))
+
+
+def filtered_tasks(project: int, most: int) -> list[Id]:
+    """The first tasks of the list that the request's filters select."""
+    with read(find_project(project)[0]) as result:
+        return [row["task"] for row in queries.tasks(result, _task_query(), range(most))] if result else []
+
+
+def _task_query() -> Query:
     filters = {
         "status": choice("status", BY_NEED),
         "trait": choice("trait", TRAITS),
         "verdict": request.args.get("verdict", ""),
     }
-    query = _query(
+    return _query(
         TASK_SORTS, "asc", question=number("question", 0, 0), text=request.args.get("text", "").strip(), **filters
     )
-    return _show(project, lambda result, site: task_list(result, site, query, number("page", 1)))
 
 
 def task(project: int, task: str) -> str:
@@ -98,6 +111,10 @@ def ranking(project: int) -> str:
         return ranking_views.ranking(result, site, question, group, number("page", 1))
 
     return _show(project, view)
+
+
+def models(project: int) -> str:
+    return _show(project, model_views.models)
 
 
 def downloads(project: int) -> str:

@@ -1,0 +1,102 @@
+"""The table of actions that the dashboard offers. To add one, write its preview and its deed, and list it here."""
+
+from crowdjury.actions.desk import connection, people, policy, tasks
+from crowdjury.actions.desk.action import Action, Field
+
+_WORKER = Field("worker", "Annotator", "person", "Their email or id.", required=True)
+_TASKS = Field("tasks", "Tasks", "text", f"Up to {tasks.MOST_TASKS} task numbers, with commas between.", required=True)
+
+ACTIONS = {
+    "connect": Action(
+        "Connect",
+        "Make voting blind, and give each task as many votes as it needs. On a connected project, mend the connection.",
+        connection.preview_connect,
+        connection.do_connect,
+        (
+            Field("team", "Team", "number", "How many people annotate. No task is asked of more."),
+            Field("budget", "Budget", "number", "The most votes that the whole project may take. Empty for no limit."),
+            Field("experts", "Expert", "person", "The email of somebody whose answer settles a task."),
+            Field("backend_url", "Backend URL", "text", "Where Label Studio reaches crowdjury. Usually left empty."),
+        ),
+        reads_mirror=False,
+    ),
+    "policy": Action(
+        "Edit the policy",
+        "The budget, how sure a verdict must be, and whose answers count.",
+        policy.preview_form,
+        policy.do_change,
+        policy.fields,
+    ),
+    "set-aside": Action(
+        "Set aside",
+        "Stop counting an annotator's votes. Nothing is deleted.",
+        people.preview_set_aside,
+        policy.do_change,
+        (_WORKER, Field("since", "From", "date", "Their votes from this day on, in UTC. Empty for all of them.")),
+    ),
+    "restore": Action(
+        "Restore",
+        "Count the answers of somebody who was set aside, or named an expert, as votes again.",
+        people.preview_restore,
+        policy.do_change,
+        (_WORKER,),
+    ),
+    "expert": Action(
+        "Name as an expert",
+        "Let somebody's answers settle tasks, and count in the review.",
+        people.preview_expert,
+        policy.do_change,
+        (_WORKER,),
+    ),
+    "review": Action(
+        "Start the review",
+        "An expert answers a few tasks blind, which corrects verdicts and measures the error. Again, it mends it.",
+        tasks.preview_review,
+        tasks.do_review,
+        (Field("size", "Tasks kept waiting", "number", "From 1 to 200. Empty for 10, or as many as before."),),
+    ),
+    "send": Action(
+        "Send to the review",
+        "Have the expert answer tasks that you choose.",
+        tasks.preview_send,
+        tasks.do_send,
+        (_TASKS,),
+    ),
+    "vote": Action(
+        "Ask for one more vote",
+        "Reopen finished tasks for one vote each.",
+        tasks.preview_vote,
+        tasks.do_vote,
+        (_TASKS,),
+    ),
+    "suggest": Action(
+        "Add suggested comparisons",
+        "Add the tasks that would tell most about the ranking.",
+        tasks.preview_suggest,
+        tasks.do_suggest,
+        (
+            Field("count", "Comparisons", "number", f"From 1 to {tasks.MOST_TASKS}. Empty for 20."),
+            Field("top", "Aim at the best", "number", "A number of items. Empty for the whole ranking."),
+            Field("question", "Question", "text", "The control's name, where several compare items."),
+        ),
+        reads_mirror=False,
+    ),
+    "check": Action(
+        "Check the connection", "Test each link with Label Studio. Changes nothing.", connection.preview_check
+    ),
+    "disconnect": Action(
+        "Disconnect",
+        "Stop judging the project, and put its settings back.",
+        connection.preview_disconnect,
+        connection.do_disconnect,
+        reads_mirror=False,
+    ),
+}
+# These are given what an earlier action stored, and never what a form sent.
+UNDOS = {
+    "revert": Action("Undo", "", policy.preview_revert, policy.do_change),
+    "reconnect": Action("Undo", "", connection.preview_reconnect, connection.do_connect, reads_mirror=False),
+    "withdraw": Action("Undo", "", tasks.preview_withdraw, tasks.do_withdraw, reads_mirror=False),
+    "unvote": Action("Undo", "", tasks.preview_unvote, tasks.do_unvote),
+}
+EVERY = ACTIONS | UNDOS

@@ -1,0 +1,77 @@
+"""Set an annotator aside, restore them, or name them an expert. Each is a change to the policy's lists of people."""
+
+from datetime import date
+from typing import Any
+
+from crowdjury.actions.desk.action import Given, Preview
+from crowdjury.actions.desk.policy import preview_change
+from crowdjury.actions.project import Project
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.client import Person
+from crowdjury.model.policy import plain_keys
+
+LISTS = ("experts", "exclude_annotators")
+
+
+def preview_set_aside(project: Project, given: Given) -> Preview:
+    person = _find(project, given)
+    if not (since := given.get("since", "").strip()):
+        return _move(project, person, f"Set aside {person.name}", "exclude_annotators")
+    try:
+        day = date.fromisoformat(since).isoformat()
+    except ValueError:
+        raise UserError("Give the day as year-month-day, such as 2026-03-01.") from None
+    return _move(project, person, f"Set aside {person.name} from {day}", since=day)
+
+
+def preview_restore(project: Project, given: Given) -> Preview:
+    person = _find(project, given)
+    return _move(project, person, f"Restore {person.name}")
+
+
+def preview_expert(project: Project, given: Given) -> Preview:
+    person = _find(project, given)
+    note = "Each of their answers settles its task, those already given too."
+    return _move(project, person, f"Name {person.name} as an expert", "experts", notes=(note,))
+
+
+def names(entry: str, person: Person) -> bool:
+    """Whether an entry in a list of the policy stands for this person."""
+    return entry.strip().casefold() in (str(person.id), person.email.casefold(), person.name.casefold())
+
+
+def _find(project: Project, given: Given) -> Person:
+    entry = given.get("worker", "")
+    fitting = [person for person in project.client.people() if names(entry, person)]
+    fitting = [person for person in fitting if str(person.id) == entry.strip()] or fitting
+    if len(fitting) != 1:
+        who = "several people" if fitting else "nobody"
+        raise UserError(f"{entry[:80]!r} fits {who} in Label Studio. Give an annotator's email or id.")
+    return fitting[0]
+
+
+def _move(
+    project: Project, person: Person, title: str, to: str = "", since: str = "", notes: tuple[str, ...] = ()
+) -> Preview:
+    """Take the person off every list, and then put them on one."""
+    policy, inherited = project.policy(), project.policy({}, warn=False)
+    # An email is easier to read than an id, but everybody who has left shares one.
+    ours = person.email if "@" in person.email else str(person.id)
+    changes: dict[str, Any] = {}
+    for key in LISTS:
+        listed = getattr(policy, key)
+        if any(names(entry, person) for entry in listed) != (key == to):
+            wanted = [*listed, ours] if key == to else [entry for entry in listed if not names(entry, person)]
+            changes[key] = None if tuple(wanted) == getattr(inherited, key) else wanted
+
+    # This table is merged with the config file's, whose entries can be replaced but not removed.
+    own = plain_keys(project.params.policy).get("exclude_since") or {}
+    days = {entry: day for entry, day in own.items() if not names(entry, person)}
+    in_file = [entry for entry in inherited.exclude_since if names(entry, person)]
+    if in_file and not since and to != "exclude_annotators":
+        raise UserError(f"The config file lists {person.name} under exclude_since. Take them out there.")
+    if since:
+        days |= dict.fromkeys(in_file or [ours], since)
+    if days != own:
+        changes["exclude_since"] = days or None
+    return preview_change(project, title, changes, *notes)

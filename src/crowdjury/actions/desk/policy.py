@@ -1,0 +1,134 @@
+"""Change the policy from a form, without overwriting what somebody else has changed meanwhile."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, get_origin
+
+from crowdjury.actions.desk.action import Field, Given, Outcome, Preview, counted
+from crowdjury.actions.policy import Changes, changed_params, describe_policy
+from crowdjury.actions.project import Project
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.log import Call
+from crowdjury.model.policy import Policy, make_policy, plain_keys
+
+if TYPE_CHECKING:
+    from crowdjury.model.judgement import Judgement
+
+HERE = "Set for this project"
+_TABLES = {key for key, field in Policy.model_fields.items() if get_origin(field.annotation) is dict}
+_MEANINGS = {
+    "min_votes": "The fewest votes that a task gets",
+    "max_votes": "The most votes that a task gets",
+    "confidence": "How sure a verdict must be to settle",
+    "reopen": "Whether crowdjury opens and closes tasks",
+    "experts": "Whose answers settle a task",
+    "use_ground_truth": "Whether an annotation marked as ground truth settles its task",
+    "exclude_annotators": "Whose votes are set aside",
+}
+
+
+def fields(tables: Mapping[str, Any], project: int, overrides: Mapping[str, Any]) -> list[Field]:
+    """A field for each key of the policy. It holds the project's own value, and is empty where there is none."""
+    own = plain_keys(overrides)
+    layers = {
+        f"From [projects.{project}] in the config file": plain_keys(tables.get("projects", {}).get(str(project), {})),
+        "From [defaults] in the config file": plain_keys(tables.get("defaults", {})),
+        "crowdjury's default": make_policy({}).model_dump(mode="json"),
+    }
+    found = []
+    for key, field in Policy.model_fields.items():
+        source, layer = next((source, layer) for source, layer in layers.items() if key in layer)
+        about = ": ".join(filter(None, (_MEANINGS.get(key), field.description)))
+        if key in _TABLES:
+            about = about.partition(", such as")[0] + ", as JSON"
+        about = f"{about[:1].upper()}{about[1:]}."
+        otherwise = _text(layer[key]) if layer[key] not in (None, [], {}) else "none"
+        where = f"{HERE}, in place of {otherwise}" if key in own else source
+        found.append(Field(key, key, "text", about, value=_text(own.get(key)), otherwise=otherwise, source=where))
+    # A mistyped key in Label Studio's own form breaks the policy, and emptying it here mends that.
+    unknown = "This is no key of the policy. Empty it."
+    return found + [
+        Field(key, key, "text", unknown, value=_text(own[key]), source=HERE)
+        for key in own
+        if key not in Policy.model_fields
+    ]
+
+
+def preview_form(project: Project, given: Given) -> Preview:
+    """Only the fields that were edited count, so two leads can edit different keys at once."""
+    seen = {name.removeprefix("was."): text for name, text in given.items() if name.startswith("was.")}
+    edited = {key: text for key, was in seen.items() if (text := given.get(key, was).strip()) != was.strip()}
+    check_unchanged({key: _text(value) for key, value in stored(project, edited).items()}, seen)
+    changes = typed(project, {key: _value(key, text) for key, text in edited.items()})
+    said = ", ".join(f"{key} to {_text(value) or 'its default'}" for key, value in changes.items())
+    return preview_change(project, f"Set {said}" if changes else "Edit the policy", changes)
+
+
+def preview_revert(project: Project, given: Given) -> Preview:
+    check_unchanged(stored(project, given["changes"]), given["before"])
+    return preview_change(project, f"Undo: {given['title']}", given["changes"])
+
+
+def preview_change(project: Project, title: str, changes: Changes, *notes: str) -> Preview:
+    project.connected_record("Changing the policy")
+    before = stored(project, changes)
+    if not (changes := {key: value for key, value in changes.items() if value != before[key]}):
+        return Preview(title, ["The policy is already so. There is nothing to change."])
+    tasks = project.read_tasks()
+    judgement = project.judge(tasks, project.policy(changed_params(project, changes).policy))
+    lines = [*notes, *describe_policy(changes, tasks, judgement)]
+    with suppress(UserError):  # the policy in force may be the broken one that this change mends
+        lines[len(notes) + len(changes) : len(notes) + len(changes)] = _differences(project.judge(tasks), judgement)
+    return Preview(title, lines, {"title": title, "changes": changes, "before": stored(project, changes)})
+
+
+def do_change(project: Project, plan: Mapping[str, Any]) -> Outcome:
+    project.connected_record("Changing the policy")
+    check_unchanged(stored(project, plan["changes"]), plan["before"])
+    project.save_params(changed_params(project, plan["changes"]))
+    undo = {"title": plan["title"].removeprefix("Undo: "), "changes": plan["before"], "before": plan["changes"]}
+    said = "The policy is saved, and the worker is applying it to the tasks."
+    return Outcome([said], None if plan["title"].startswith("Undo: ") else Call("revert", undo))
+
+
+def typed(project: Project, changes: Changes) -> dict[str, Any]:
+    """With "5" as 5 and "a, b" as a list. Raises if the policy cannot hold."""
+    values = project.policy(changed_params(project, changes).policy, warn=False).model_dump(mode="json")
+    return {key: value if value is None or key in _TABLES else values[key] for key, value in changes.items()}
+
+
+def stored(project: Project, keys: Mapping[str, Any]) -> dict[str, Any]:
+    own = plain_keys(project.params.policy)
+    return {key: own.get(key) for key in keys}
+
+
+def check_unchanged(now: Mapping[str, Any], seen: Mapping[str, Any]) -> None:
+    for key, value in now.items():
+        if value != seen[key]:
+            raise UserError(
+                f"{key} has been changed meanwhile, and is now {_text(value) or 'not set'}. "
+                "Your change was not made, so as not to overwrite that. Look at the policy, and start again."
+            )
+
+
+def _differences(old: "Judgement", new: "Judgement") -> Iterator[str]:
+    both = old.tasks.merge(new.tasks, on=["task", "question"])
+    changed = both["verdict_x"].astype(object).fillna("") != both["verdict_y"].astype(object).fillna("")
+    if tasks := both.loc[changed, "task"].nunique():
+        yield f"The verdict changes on {counted(tasks, 'task')}."
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list) and value:
+        return ", ".join(map(str, value))
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _value(key: str, text: str) -> Any:
+    if not text or key not in _TABLES:
+        return text or None
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise UserError(f'{key} must be a table written as JSON, in the form {{"name": "value"}}.') from None

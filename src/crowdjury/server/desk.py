@@ -1,0 +1,184 @@
+"""The pages of actions: a form, and then one page for the preview, the progress and the result."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from flask import redirect, request, session, url_for
+from flask_wtf.csrf import generate_csrf
+from werkzeug.exceptions import NotFound, ServiceUnavailable
+
+from crowdjury.actions.desk import ACTIONS, EVERY
+from crowdjury.actions.desk.action import Field
+from crowdjury.actions.desk.tasks import MOST_TASKS
+from crowdjury.labelstudio.log import Call
+from crowdjury.live.orders import Order, Orders
+from crowdjury.live.results import read
+from crowdjury.live.shared_config import workers_tables
+from crowdjury.live.state import State
+from crowdjury.live.store import Store
+from crowdjury.live.survey import last_survey
+from crowdjury.report.overview import tabs
+from crowdjury.report.rendering import render
+from crowdjury.report.site import Page
+from crowdjury.server import pages
+from crowdjury.server.frame import framed, link, no_worker, studio_address
+from crowdjury.server.guards import check_may_act, why_read_only
+from crowdjury.server.projects import find_project
+from crowdjury.server.routes import backend
+
+LONGEST_NAME = 60
+
+
+def manage(project: int) -> str:
+    store, state = find_project(project)
+    record = state.project.record
+    ranks = "ranking" in _tabs(store)
+    offered = [name for name in ACTIONS if name != "suggest" or ranks]
+    body = render(
+        "desk/manage.html",
+        actions={name: ACTIONS[name] for name in (offered if record.connected else ("connect", "check", "disconnect"))},
+        record=record,
+        log=[(entry, datetime.fromtimestamp(entry.at, UTC)) for entry in reversed(record.log)],
+        read_only=why_read_only(backend().settings),
+        link=lambda view, **arguments: link(project, view, **arguments),
+    )
+    return _framed(project, "Manage", body)
+
+
+def act(project: int, action: str) -> Any:
+    """GET shows the action's form, and POST asks for its preview."""
+    check_may_act(backend().settings)
+    if action not in ACTIONS or not backend().settings.allows(project):
+        raise NotFound("There is no such action, or the project is not in CROWDJURY_ALLOWED_PROJECTS.")
+    if request.method == "GET":
+        return _form(project, action, request.args)
+    names = {name for field in _fields(project, action) for name in (field.name, f"was.{field.name}")}
+    return _submit(project, Call(action, {name: text for name, text in request.values.items() if name in names}))
+
+
+def send_list(project: int) -> Any:
+    """Preview sending the list of tasks that the address's filters select."""
+    check_may_act(backend().settings)
+    if not 1 <= len(tasks := pages.filtered_tasks(project, MOST_TASKS + 1)) <= MOST_TASKS:
+        problem = f"A list must have from 1 to {MOST_TASKS} tasks. Go back and change its filters, or name them here."
+        return _form(project, "send", {}, problem)
+    given = {"tasks": ", ".join(map(str, tasks))}
+    return _form(project, "send", given) if request.method == "GET" else _submit(project, Call("send", given))
+
+
+def order(project: int, order: str) -> Any:
+    """GET shows how far the order has come, and POST confirms it."""
+    check_may_act(backend().settings)
+    orders = _orders()
+    if not (found := orders.get(order)) or found.project != project:
+        raise NotFound("This preview has expired. If it was confirmed, the project's log under Manage shows it.")
+    if request.method == "POST":
+        if found.stage == "ready":
+            _check_worker()
+            session["name"] = " ".join(request.form.get("name", "").split())[:LONGEST_NAME]
+            orders.confirm(found, _who())
+        return redirect(link(project, "order", order=order), 303)
+
+    state, action = _state(project), found.call.action
+    if found.stage == "refused" and action in ACTIONS and _fields(project, action):
+        return _form(project, action, found.call.given, found.error)
+    # Wait a little for the job that follows, so that the other pages already show the change.
+    logged = bool(state and any(entry.id == order for entry in state.project.record.log))
+    shown = state is None if action == "disconnect" else logged
+    waiting = found.pending or (found.stage == "done" and not shown and orders.is_recent(found))
+    title = found.title or EVERY[action].title
+    body = render(
+        "desk/order.html",
+        order=found,
+        title=title,
+        waiting=waiting,
+        again=action in ACTIONS and link(project, "act", action=action),
+        back=_back(project),
+        onward=found.link and studio_address() + found.link,
+        undo=found.undo and link(project, "undo", order=order),
+        name=session.get("name", ""),
+        token=generate_csrf(),
+    )
+    return _framed(project, title, body, refreshes=False, reloads=waiting)
+
+
+def undo(project: int, order: str) -> Any:
+    check_may_act(backend().settings)
+    state, found = _state(project), _orders().get(order)
+    calls = [found.undo] if found and found.project == project else []
+    calls += [entry.undo for entry in state.project.record.log if entry.id == order] if state else []
+    if not (call := next(filter(None, calls), None)) or call.action not in EVERY:
+        raise NotFound("There is nothing to undo under this address. The project's log is under Manage.")
+    return redirect(link(project, "manage")) if request.method == "GET" else _submit(project, call)
+
+
+def _submit(project: int, call: Call) -> Any:
+    _check_worker()
+    _orders().submit(new := Order(project, call))
+    return redirect(link(project, "order", order=new.id), 303)
+
+
+def _form(project: int, name: str, given: Mapping[str, Any], problem: str = "") -> str:
+    fields, survey, state = _fields(project, name), last_survey(backend().redis), _state(project)
+    # A refused form comes back with what was typed, over what is stored now.
+    edited = {key: text for key, text in given.items() if text != given.get(f"was.{key}")}
+    listed = [each.title for each in survey.projects if each.id == project] if survey and not state else []
+    title = " ".join([ACTIONS[name].title, *listed])
+    body = render(
+        "desk/form.html",
+        title=title,
+        action=ACTIONS[name],
+        address=link(project, "act", action=name),
+        fields=[(field, edited.get(field.name, field.value or "")) for field in fields],
+        emails=[person.email for person in state.project.people] if state else survey.emails if survey else [],
+        problem=problem,
+        back=_back(project),
+        token=generate_csrf(),
+    )
+    return _framed(project, title, body, refreshes=False)
+
+
+def _fields(project: int, action: str) -> list[Field]:
+    fields = ACTIONS[action].fields
+    if callable(fields):
+        fields = fields(workers_tables(backend().redis) or {}, project, find_project(project)[1].project.overrides)
+    return list(fields)
+
+
+def _framed(project: int, title: str, body: Any, **options: Any) -> str:
+    store = Store(backend().redis, project)
+    if (state := store.state()) is None:
+        return framed(Page("", title, body), **options)
+    return framed(Page("manage", title, body), project, state, _tabs(store), **options)
+
+
+def _tabs(store: Store) -> dict[str, str]:
+    with read(store) as result:
+        return tabs(result) | {"downloads": "Downloads"} if result else {"overview": "Overview"}
+
+
+def _check_worker() -> None:
+    if no_worker():
+        raise ServiceUnavailable(
+            "No worker is running, so nothing was done, and nothing will be done later. "
+            "Start `crowdjury up`, or `crowdjury worker` beside this server, and try again."
+        )
+
+
+def _who() -> str:
+    """There is one login for everybody, so the name is as the person typed it."""
+    login = backend().settings.basic_auth_user
+    return session["name"] or (f"The login {login}" if login else "Somebody on the server's machine")
+
+
+def _back(project: int) -> tuple[str, str]:
+    return ("Overview", link(project, "overview")) if _state(project) else ("All projects", url_for(".projects"))
+
+
+def _state(project: int) -> State | None:
+    return Store(backend().redis, project).state()
+
+
+def _orders() -> Orders:
+    return Orders(backend().redis, backend().settings)

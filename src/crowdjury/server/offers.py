@@ -1,0 +1,63 @@
+"""The actions that each page of a project offers."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+from flask import request, url_for
+
+from crowdjury.live.state import State
+
+
+class Offer(NamedTuple):
+    title: str
+    address: str
+    posts: bool = False  # straight to the preview; otherwise it is a link
+
+
+def offers(project: int, state: State, studio: str) -> list[Offer]:
+    view, arguments = (request.endpoint or "").removeprefix("dashboard."), request.view_args or {}
+    act, record = partial(_address, "act", project), state.project.record
+    if not record.connected:
+        return [Offer("Connect", act(action="connect"))] if view == "overview" else []
+    review = (
+        Offer("Open the review", f"{studio}/projects/{record.review}/data?labeling=1")
+        if record.review
+        else Offer("Start the review", act(action="review"), True)
+    )
+    match view:
+        case "overview":
+            return [review, Offer("Edit the policy", act(action="policy"))]
+        case "ranking":
+            return [Offer("Add suggested comparisons", act(action="suggest"))]
+        case "tasks":
+            address = _address("send_list", project) + f"?{request.query_string.decode('latin-1')}".rstrip("?")
+            return [Offer("Send this list to the review", address, True)]
+        case "task":
+            return [
+                Offer("Send to the review", act(action="send", tasks=arguments["task"]), True),
+                Offer("Ask for one more vote", act(action="vote", tasks=arguments["task"]), True),
+            ]
+        case "annotator":
+            return _for_annotator(project, state, arguments["worker"])
+    return []
+
+
+def _for_annotator(project: int, state: State, worker: str) -> list[Offer]:
+    from crowdjury.actions.desk.people import names
+
+    if not (person := next((each for each in state.project.people if str(each.id) == worker), None)):
+        return []
+    policy = state.judging.policy or {}
+    act = partial(_address, "act", project, worker=person.email if "@" in person.email else worker)
+    expert, wholly, partly = (
+        any(names(entry, person) for entry in policy.get(key, ()))
+        for key in ("experts", "exclude_annotators", "exclude_since")
+    )
+    found = [] if wholly else [Offer("Set aside", act(action="set-aside"))]
+    if expert or wholly or partly:
+        return [*found, Offer("Count as votes again" if expert else "Restore", act(action="restore"), True)]
+    return [*found, Offer("Name as an expert", act(action="expert"), True)]
+
+
+def _address(view: str, project: int, **arguments: Any) -> str:
+    return url_for(f"dashboard.{view}", project=project, **arguments)

@@ -1,0 +1,316 @@
+"""The dashboard's actions, through their forms, with a real Redis. tests/e2e/test_desk.py has Label Studio."""
+
+import html
+import json
+import re
+
+import msgspec
+import pytest
+from redis import Redis
+from rq import Worker
+
+from crowdjury.actions import job
+from crowdjury.labelstudio import registration
+from crowdjury.labelstudio.log import LONGEST_TEXT, MOST_ENTRIES, Call, Entry, with_entry
+from crowdjury.labelstudio.params import Params, Record, read_backends
+from crowdjury.live.job import run_job
+from crowdjury.live.queue import open_queue
+from crowdjury.live.shared_config import publish
+from crowdjury.server.app import create_app
+from crowdjury.settings import Settings
+from kit.builders import task
+from kit.memory_studio import MemoryStudio
+from kit.page_cases import words
+
+VOTES = ["YYY", "NNN", "YYY.Y", "NNNNN"] * 3
+
+
+class Studio(MemoryStudio):
+    """Also has people, and a backend that can be saved."""
+
+    def call(self, method, path, body=None, **params):
+        if path == "/api/users/":
+            return [{"id": n, "email": f"p{n}@example.com"} for n in range(1, 6)]
+        if path == "/api/ml/1":
+            self.sent.append((method, path))
+            self.policy, self.record = read_backends([body])
+            return self._backend(self.record)
+        return super().call(method, path, body, **params)
+
+    def _backend(self, record):
+        return super()._backend(record) | {"url": "http://127.0.0.1:9090"}
+
+
+class Desk:
+    def __init__(self, redis_url, studio):
+        self.settings, self.redis, self.studio = Settings(redis_url=redis_url), Redis.from_url(redis_url), studio
+        self.queue, self.client = open_queue(self.redis), create_app(self.settings).test_client()
+        self.start_worker()
+
+    def start_worker(self):
+        self.worker = Worker([self.queue], connection=self.redis)
+        self.worker.register_birth()
+        self.sync()
+
+    def sync(self):
+        publish(self.redis)
+        for _ in range(2):
+            self.redis.set("crowdjury:recheck:7", 0)
+            run_job(self.settings, self.redis, 7)
+
+    def orders(self):
+        return [each.args[0] for each in self.queue.jobs if each.func_name.endswith("work_on")]
+
+    def work(self):
+        orders = self.orders()
+        self.queue.empty()
+        for order in orders:
+            job.advance(self.settings, order)
+        self.sync()
+
+    def form(self, address):
+        """What a browser would send from this page, untouched."""
+        inputs = re.findall(r'<input [^>]*?name="([^"]+)" value="([^"]*)"', self.client.get(address).text)
+        return {name: html.unescape(value) for name, value in inputs}
+
+    def post(self, address, form=None, **typed):
+        return self.client.post(address, data=(form or self.form("/projects/7/manage")) | typed)
+
+    def preview(self, action, form=None, **typed):
+        address = f"/projects/7/do/{action}"
+        order = self.post(address, form or self.form(address), **typed).location
+        self.work()
+        return order
+
+    def confirm(self, order, name="Kim"):
+        self.post(order, name=name)
+        self.work()
+        return self.read(order)
+
+    def undo(self, order):
+        undoing = self.post(f"{order}/undo").location
+        self.work()
+        return undoing
+
+    def read(self, address):
+        return words(self.client.get(address))
+
+
+@pytest.fixture
+def desk(redis_url, monkeypatch):
+    studio = Studio([task(n, votes, is_labeled=True) for n, votes in enumerate(VOTES, 1)])
+    studio.details["id"] = 7
+    for module in ("actions.project", "live.job"):
+        monkeypatch.setattr(f"crowdjury.{module}.LabelStudio", lambda _: studio)
+    monkeypatch.setattr(registration, "_CHECK_AFTER", 0)
+    return Desk(redis_url, studio)
+
+
+def test_a_preview_changes_nothing_and_confirming_it_does_what_it_said(desk):
+    desk.studio.sent.clear()
+    order = desk.preview("policy", min_votes=" 4 ")
+    assert "6 finished tasks reopen" in desk.read(order)
+    assert desk.studio.sent == []
+    assert "Done" in desk.confirm(order)
+    assert desk.studio.policy == {"min_votes": 4}
+    assert sum(not each.is_labeled for each in desk.studio.tasks.values()) == 6
+
+
+def test_the_log_and_its_undo_survive_an_emptied_redis(desk):
+    order = desk.preview("policy", budget="500")
+    desk.confirm(order, name="<b>Kim")
+    desk.redis.flushall()
+    desk.start_worker()
+    assert "Set budget to 500 <b>Kim" in desk.read("/projects/7/manage")
+    desk.confirm(desk.undo(order))
+    assert desk.studio.policy == {}
+    assert [entry.what for entry in desk.studio.record.log] == ["Set budget to 500", "Undo: Set budget to 500"]
+
+
+def test_the_log_is_bounded_and_stays_out_of_the_extra_parameters():
+    log = []
+    for number in range(MOST_ENTRIES + 5):
+        log = with_entry(log, Entry(str(number), 0, "Kim", "x" * 1000, Call("revert", {"big": "x" * 5000})))
+    assert (len(log), log[0].id, len(log[0].what), log[0].undo) == (MOST_ENTRIES, "5", LONGEST_TEXT, None)
+    assert "Kim" not in Params({}, Record(log=log)).dumps()
+
+
+def test_the_policy_form_says_where_each_value_comes_from(desk, tmp_path):
+    (tmp_path / "crowdjury.toml").write_text("[defaults]\nmax_votes = 6\nbudget = 90\n[projects.7]\nconfidence = 0.8\n")
+    desk.studio.policy = {"budget": 70}
+    desk.sync()
+    page = desk.client.get("/projects/7/do/policy").text
+    sources = dict(re.findall(r'<label for="[^"]+">(\w+)<.*?class="source[^>]*>([^<]+)', html.unescape(page), re.S))
+    assert sources["min_votes"] == "crowdjury's default."
+    assert sources["max_votes"] == "From [defaults] in the config file."
+    assert sources["confidence"] == "From [projects.7] in the config file."
+    assert sources["budget"] == "Set for this project, in place of 90."
+
+
+def test_two_leads_who_edit_different_keys_both_get_their_way(desk):
+    stale = desk.form("/projects/7/do/policy")
+    desk.confirm(desk.preview("policy", budget="500"))
+    desk.confirm(desk.preview("policy", stale, max_votes="5"))
+    assert desk.studio.policy == {"budget": 500, "max_votes": 5}
+
+
+def test_a_lead_overwrites_no_change_made_since_their_form_their_preview_or_their_action(desk):
+    desk.confirm(done := desk.preview("policy", budget="400"))
+    stale, previewed = desk.form("/projects/7/do/policy"), desk.preview("policy", budget="600")
+    desk.confirm(desk.preview("policy", budget="500"))
+    pages = desk.read(desk.preview("policy", stale, budget="700")), desk.confirm(previewed), desk.read(desk.undo(done))
+    assert all("budget has been changed meanwhile, and is now 500" in page for page in pages)
+    assert desk.studio.policy == {"budget": 500}
+
+
+@pytest.mark.parametrize(
+    ("action", "typed", "message"),
+    [
+        ("policy", {"min_votes": "9"}, "over max_votes"),
+        ("policy", {"confidence": "90%"}, "confidence must be a probability"),
+        ("policy", {"questions": "{"}, "written as JSON"),
+        ("set-aside", {"worker": "nobody"}, "fits nobody"),
+        ("set-aside", {"worker": "1", "since": "1/2/26"}, "year-month-day"),
+        ("vote", {"tasks": "1, 99"}, "has no task 99"),
+        ("review", {"size": "0"}, "from 1 to 200"),
+        ("suggest", {"count": "5"}, "compares nothing"),
+    ],
+)
+def test_a_refused_form_comes_back_with_the_cause_and_what_was_typed(desk, action, typed, message):
+    order = desk.preview(action, **typed)
+    assert message in desk.read(order)
+    assert typed.items() <= desk.form(order).items()
+
+
+def test_emptying_a_mistyped_key_mends_a_broken_policy(desk):
+    desk.studio.policy = {"budgte": 5}
+    desk.sync()
+    desk.confirm(desk.preview("policy", budgte=""))
+    assert desk.studio.policy == {}
+
+
+def test_a_person_is_on_one_list_at_most_however_they_were_listed(desk):
+    desk.studio.policy = {"exclude_annotators": ["4", "5"]}
+    desk.confirm(desk.preview("set-aside", worker="P5@example.com", since="2026-01-15"))
+    assert desk.studio.policy == {"exclude_annotators": ["4"], "exclude_since": {"p5@example.com": "2026-01-15"}}
+    assert "Restore" in desk.read("/projects/7/annotators/5")
+    desk.confirm(desk.preview("expert", worker="4"))
+    desk.confirm(desk.preview("restore", worker="5"))
+    assert desk.studio.policy == {"experts": ["p4@example.com"]}
+
+
+def test_a_person_whom_the_config_file_sets_aside_is_restored_or_the_file_is_named(desk, tmp_path):
+    text = '[defaults]\nexclude_annotators = ["4"]\nexclude_since = {"5" = 2026-01-15}\n'
+    (tmp_path / "crowdjury.toml").write_text(text)
+    desk.confirm(desk.preview("restore", worker="4"))
+    assert desk.studio.policy == {"exclude_annotators": []}
+    assert "The config file lists p5@example.com" in desk.read(desk.preview("restore", worker="5"))
+
+
+def test_one_more_vote_holds_a_task_open_until_it_comes_or_is_undone(desk):
+    order = desk.preview("vote", tasks="1, #2 4")
+    assert "Leaves out task 4: seen by everybody" in desk.read(order)
+    desk.confirm(order)
+    assert [(each.id, each.overlap) for each in desk.studio.tasks.values() if not each.is_labeled] == [(1, 4), (2, 4)]
+    desk.studio.put(task(1, "YYYY", overlap=4, is_labeled=True))
+    desk.sync()
+    assert [each.id for each in desk.studio.tasks.values() if not each.is_labeled] == [2]
+    desk.confirm(desk.undo(order))
+    assert all(each.is_labeled for each in desk.studio.tasks.values())
+
+
+def test_one_more_vote_never_goes_past_the_budget(desk):
+    spent = sum(len(votes.replace(".", "")) for votes in VOTES)
+    desk.studio.policy = {"budget": spent + 1}
+    assert "Raise it by 1 first" in desk.read(desk.preview("vote", tasks="1, 2"))
+    desk.studio.record = msgspec.structs.replace(desk.studio.record, asked={1: 4, 2: 4})
+    desk.sync()
+    assert [each.id for each in desk.studio.tasks.values() if not each.is_labeled] == [1]
+
+
+def test_a_filtered_list_is_what_the_review_is_sent(desk):
+    assert 'formaction="/projects/7/send-list?verdict=No"' in desk.client.get("/projects/7/tasks?verdict=No").text
+    listed = desk.form("/projects/7/send-list?verdict=No")["tasks"]
+    assert sorted(json.loads(f"[{listed}]")) == [2, 4, 6, 8, 10, 12]
+
+
+def test_a_double_click_acts_once(desk):
+    order = desk.preview("policy", budget="500")
+    assert [desk.post(order).location for _ in range(2)] == [order, order]
+    assert len(desk.orders()) == 1
+    desk.work()
+    desk.confirm(order)
+    assert len(desk.studio.record.log) == 1
+
+
+def test_with_no_worker_the_page_says_so_and_nothing_is_queued(desk):
+    order = desk.preview("policy", budget="500")
+    desk.worker.register_death()
+    for address in (order, "/projects/7/do/review"):
+        assert "nothing will be done later" in words(desk.post(address), 503)
+    assert desk.orders() == []
+
+
+def test_an_order_that_no_worker_took_in_time_is_never_done(desk):
+    desk.post(order := desk.preview("policy", budget="500"))
+    assert 'http-equiv="refresh"' in desk.client.get(order).text
+    desk.redis.delete(*desk.redis.keys("crowdjury:order:*:lease"))
+    assert "Nothing was changed, and nothing will be later" in desk.read(order)
+    desk.work()
+    assert desk.studio.policy == {}
+
+
+def test_a_worker_that_dies_at_an_action_is_reported(desk, monkeypatch):
+    order = desk.preview("policy", budget="500")
+    monkeypatch.setattr(registration, "save_backend", lambda *_: (_ for _ in ()).throw(SystemExit))
+    with pytest.raises(SystemExit):
+        desk.confirm(order)
+    desk.redis.delete(*desk.redis.keys("crowdjury:order:*:lease"))
+    assert "The worker stopped half-way" in desk.read(order)
+
+
+def test_only_a_post_with_this_browsers_token_does_anything(desk):
+    order, form = desk.preview("policy", budget="500"), desk.form("/projects/7/manage")
+    stranger = create_app(desk.settings).test_client()
+    for address in (order, "/projects/7/do/vote?tasks=1", "/projects/7/send-list", f"{order}/undo"):
+        desk.client.get(address, query_string=None)
+        assert "This form has expired" in words(desk.client.post(address), 400)
+        assert stranger.post(address, data=form).status_code == 400
+    assert desk.orders() == []
+
+
+def test_a_form_from_one_server_process_is_accepted_by_another(desk):
+    form, other = desk.form("/projects/7/do/review"), create_app(desk.settings).test_client()
+    other.set_cookie("crowdjury", desk.client.get_cookie("crowdjury").value)
+    assert other.post("/projects/7/do/review", data=form).status_code == 303
+
+
+def test_no_form_can_call_an_undo_with_its_own_arguments(desk):
+    assert desk.post("/projects/7/do/withdraw", tasks="1").status_code == 404
+
+
+@pytest.mark.parametrize(
+    "visit",
+    [
+        {"environ_base": {"REMOTE_ADDR": "192.0.2.1"}},
+        {"headers": {"X-Forwarded-For": "192.0.2.1"}},
+        {"headers": {"Host": "192.0.2.2"}},
+    ],
+)
+def test_off_loopback_actions_need_credentials(desk, redis_url, visit):
+    assert "actions need a login" in words(desk.client.post("/projects/7/do/review", **visit), 403)
+    settings = Settings(redis_url=redis_url, basic_auth_user="lead", basic_auth_pass="pass", webhook_secret="hook")
+    guarded = create_app(settings).test_client()
+    assert guarded.get("/projects/7/do/review", **visit).status_code == 401
+    assert guarded.get("/projects/7/do/review", auth=("lead", "pass"), **visit).status_code == 200
+
+
+def test_a_read_only_dashboard_offers_nothing_and_refuses_everything(desk, redis_url):
+    order, form = desk.preview("policy", budget="500"), desk.form("/projects/7/manage")
+    viewer = create_app(Settings(redis_url=redis_url, read_only=True)).test_client()
+    viewer.set_cookie("crowdjury", desk.client.get_cookie("crowdjury").value)
+    for page in ("", "manage", "tasks/1", "annotators/1"):
+        assert "/do/" in desk.client.get(f"/projects/7/{page}").text
+        assert "/do/" not in viewer.get(f"/projects/7/{page}").text
+    for address in (order, "/projects/7/do/review", "/projects/7/send-list", f"{order}/undo"):
+        assert "read-only" in words(viewer.post(address, data=form), 403)
