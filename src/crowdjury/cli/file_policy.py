@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from crowdjury.errors import UserError
+from crowdjury.judge.people import find_people
 from crowdjury.model.ballots import NO_PERSON, Ballots
 from crowdjury.model.policy import Policy, make_policy
 
@@ -24,8 +25,8 @@ def with_flags(policy: Policy, flags: Mapping[str, Any]) -> Policy:
 
 def fitted(ballots: Ballots, policy: Policy) -> tuple[Ballots, Policy]:
     """Ask for two votes where nobody stated `min_votes` and few tasks have more. One person alone is no consensus."""
-    answers = ballots.answers
-    votes = answers[(answers["reason"] == "") & ~answers["worker"].isin(NO_PERSON)]
+    answers, models = ballots.answers, find_people(ballots, policy.model_annotators)
+    votes = answers[(answers["reason"] == "") & ~answers["worker"].isin([*NO_PERSON, *models])]
     # A team of two settles what both agree on anyway.
     if "min_votes" in policy.model_fields_set or votes["worker"].nunique() < policy.min_votes:
         return ballots, policy
