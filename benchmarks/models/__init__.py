@@ -1,0 +1,1 @@
+"""What models save in the adaptive loop."""

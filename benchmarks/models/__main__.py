@@ -1,0 +1,69 @@
+"""Votes spent and error through `judge`, with and without models.
+
+Each folder in DATA/models has votes.csv, models.csv and truth.csv. Tasks are served in a random order, a tenth at
+a time, and those already begun get the votes that they want first, as in Label Studio's stream.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import command
+from crowdjury.importers.reading import read_votes
+from crowdjury.judge.project import judge
+from crowdjury.judge.statuses import Context, Earlier
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.policy import Policy
+from crowdjury.sheets.options import InputOptions
+
+BATCHES = 10
+POLICIES = {
+    "people alone": Policy(min_votes=2, models=()),
+    "with models": Policy(min_votes=2),
+}
+
+
+def run(ballots: Ballots, policy: Policy, truth: pd.Series) -> dict[str, float]:
+    tasks, answers = pd.Index(list(ballots.data), dtype=object), ballots.answers
+    task, place = tasks.get_indexer(answers["task"]), answers.groupby("task").cumcount().to_numpy()
+    batch = np.random.default_rng(0).permutation(len(tasks)) % BATCHES
+    recorded, asked, earlier, turn = np.bincount(task), np.zeros(len(tasks), int), {}, 0
+    while True:
+        context = Context(set(answers["worker"]), earlier, left=pd.Series(recorded - asked, tasks))
+        judgement = judge(replace(ballots, answers=answers[place < asked[task]]), policy, context)
+        rows = judgement.tasks
+        granted = np.minimum(judgement.statuses["wanted"].to_numpy(), recorded - asked) * (batch <= turn)
+        if turn >= BATCHES and not granted.any():
+            break
+        asked, turn = asked + granted, turn + 1
+        last = rows[["task", "question", "status", "votes", "label"]].itertuples(index=False)
+        earlier = {(each, question): Earlier(*rest) for each, question, *rest in last}
+    wrong, lone = rows["verdict"] != rows["task"].map(truth), rows["votes"] == 1
+    return {
+        "votes a task": asked.mean(),
+        "error %": 100 * wrong.mean(),
+        "on one vote %": 100 * lone.mean(),
+        "their error %": 100 * wrong[lone].mean(),
+        "claimed %": 100 * (1 - rows["confidence"][lone].mean()),
+    }
+
+
+def loop(folder: Path | None, out: Path) -> None:
+    if not (sets := sorted(folder.glob("models/*/models.csv")) if folder else []):
+        print("Skipped: there are no sets of votes and models in --data.")
+        return
+    results = {}
+    for data in (path.parent for path in sets):
+        ballots, _ = read_votes([data / "votes.csv"], InputOptions(models=data / "models.csv"))
+        truth = pd.read_csv(data / "truth.csv", dtype=str, index_col="task").iloc[:, 0]
+        for name, policy in POLICIES.items():
+            results[name, data.name] = run(ballots, policy, truth)
+    command.report(
+        pd.DataFrame(results).T.sort_index(), "Votes and error in the adaptive loop", out / "models-loop.csv"
+    )
+
+
+if __name__ == "__main__":
+    command.run(loop)
