@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from flask import request, url_for
 
 from crowdjury.live.state import State
+from crowdjury.live.store import Store
+from crowdjury.server.routes import backend
 
 
 class Offer(NamedTuple):
@@ -43,7 +45,9 @@ def offers(project: int, state: State, studio: str) -> list[Offer]:
 
 
 def _for_annotator(project: int, state: State, worker: str) -> list[Offer]:
+    # These bring pandas, which the server starts without.
     from crowdjury.actions.desk.people import names
+    from crowdjury.live.results import summary
 
     if not (person := next((each for each in state.project.people if str(each.id) == worker), None)):
         return []
@@ -53,7 +57,11 @@ def _for_annotator(project: int, state: State, worker: str) -> list[Offer]:
         any(names(entry, person) for entry in policy.get(key, ()))
         for key in ("experts", "exclude_annotators", "exclude_since")
     )
+    judged = summary(Store(backend().redis, project))
+    days = [each.since for each in (judged.findings if judged else ()) if each.since and person.id in each.workers]
     found = [] if wholly else [Offer("Set aside", act(action="set-aside"))]
+    if days and not (wholly or partly):
+        found.insert(0, Offer(f"Set aside from {min(days)}", act(action="set-aside", since=min(days)), True))
     if expert or wholly or partly:
         return [*found, Offer("Count as votes again" if expert else "Restore", act(action="restore"), True)]
     return [*found, Offer("Name as an expert", act(action="expert"), True)]

@@ -22,7 +22,7 @@ ACTIONS = {
     ),
     "policy": Action(
         "Edit the policy",
-        "The budget, how sure a verdict must be, and whose answers count.",
+        "The budget, how sure a verdict must be, and whose answers count. Write a list with commas, or [] for none.",
         policy.preview_form,
         policy.do_change,
         policy.fields,

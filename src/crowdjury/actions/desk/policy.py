@@ -25,6 +25,11 @@ _MEANINGS = {
     "experts": "Whose answers settle a task",
     "use_ground_truth": "Whether an annotation marked as ground truth settles its task",
     "exclude_annotators": "Whose votes are set aside",
+    "exclude_since": "Whose votes are set aside from a day on",
+    "models": "Whose predictions count as evidence",
+    "model_annotators": "The accounts that are really models",
+    "settle_on_models": "Whether a task may settle with no person's vote",
+    "questions": "How to read each question",
 }
 
 
@@ -43,7 +48,7 @@ def fields(tables: Mapping[str, Any], project: int, overrides: Mapping[str, Any]
         if key in _TABLES:
             about = about.partition(", such as")[0] + ", as JSON"
         about = f"{about[:1].upper()}{about[1:]}."
-        otherwise = _text(layer[key]) if layer[key] not in (None, [], {}) else "none"
+        otherwise = "not set" if layer[key] is None else "none" if layer[key] in ([], {}) else _text(layer[key])
         where = f"{HERE}, in place of {otherwise}" if key in own else source
         found.append(Field(key, key, "text", about, value=_text(own.get(key)), otherwise=otherwise, source=where))
     # A mistyped key in Label Studio's own form breaks the policy, and emptying it here mends that.
