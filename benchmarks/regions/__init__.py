@@ -1,0 +1,1 @@
+"""Spans and boxes: F1 beside the majority, calibration, the votes that adaptive overlap saves, and speed."""

@@ -1,0 +1,150 @@
+"""Which candidates are real objects, and how many objects nobody marked.
+
+A candidate is an object or a decoy. A vote marks an object with log-odds `eye + visibility`, and a decoy with log-odds
+`haste`. Visibility is the object's own. Eye and haste are each a sum of effects: of the crowd, the label, the worker,
+that worker on that label, the task and the vote. What nobody marked is never seen, so the likelihood is conditional on at least
+one mark, as in capture-recapture (Huggins, 1989; Coull and Agresti, 1999).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import block_diag, csr_array, hstack, vstack
+from scipy.special import expit
+
+from crowdjury.engines.regions.matching import Candidates, joint_codes
+from crowdjury.engines.regions.votes import RegionVotes
+
+MAX_VISIBILITY = 1.2
+"""The most that the standard deviation of objects' visibility may be. With more, decoys pass for faint objects."""
+EYE, HASTE, FALSE_MARKS = 1.5, -2.5, -2.5
+"""Prior means. The last is the log of a vote's false marks for each object."""
+EYE_SPREAD = (1.0, 0.5, 1.0, 0.5, 0.6, 0.3)
+"""The effects' prior standard deviations: crowd, label, worker, worker on label, task, vote."""
+HASTE_SPREAD = (0.0, 0.0, 0.7, 0.0, 0.0, 0.2)
+LURE_SPREAD = (1.0, 0.3)
+"""Of the crowd and the label: more haste and fewer decoys, so that false marks are as many but coincide more."""
+FALSE_MARKS_SPREAD = (1.0, 0.7)
+OVERLOOKED = 2.5
+"""Real crowds overlook more than the model expects. For each object found, at least this many times the cube of the
+task's share of misses are taken to be unseen."""
+MAX_ITERATIONS = 300
+_LEVELS, _SHARES = np.polynomial.hermite_e.hermegauss(7)
+
+
+@dataclass(frozen=True)
+class Existence:
+    real: np.ndarray
+    """By candidate, the chance that it is an object."""
+    unseen: np.ndarray
+    """By task, the expected number of objects that nobody marked."""
+    converged: bool
+
+
+class Likelihood:
+    """A group is a task's candidates of one label, and a row is a group and one of its task's votes.
+
+    Arrays have a column for each level of visibility, and a last one for decoys.
+    """
+
+    def __init__(self, votes: RegionVotes, candidates: Candidates, label: np.ndarray) -> None:
+        self.group = joint_codes(candidates.task, label)
+        self.members, self.count = _one_hot(self.group).T, np.bincount(self.group)
+        first = np.unique(self.group, return_index=True)[1]
+        self.task, group_label = candidates.task[first], label[first]
+        look_group, marked = self.group[candidates.look_candidate], candidates.marked
+        row = joint_codes(look_group, candidates.look_vote)
+        first = np.unique(row, return_index=True)[1]
+        self.row_group, vote = look_group[first], candidates.look_vote[first]
+        self.voters = _one_hot(self.row_group, len(self.count)).T
+        self.marks = csr_array(
+            (np.ones(marked.sum()), (candidates.look_candidate[marked], row[marked])), (len(label), len(vote))
+        )
+        # Gold says which candidates are objects, and shows the objects that nobody marked.
+        is_object = np.arange(len(_LEVELS) + 1) < len(_LEVELS)
+        self.ruled_out = votes.is_gold[candidates.task, None] & ((candidates.gold_mark >= 0)[:, None] != is_object)
+        self.always_seen = votes.is_gold[self.task, None] & is_object
+
+        # The design takes parameters, in units of their priors, to eye and haste by row, and decoys by group.
+        worker, row_label = votes.worker[vote], group_label[self.row_group]
+        of_row = [np.zeros_like(vote), row_label, worker, joint_codes(worker, row_label), votes.task[vote], vote]
+        of_group = [np.zeros_like(group_label), group_label]
+        lure = _effects(of_group, LURE_SPREAD)
+        own = [_effects(of_row, EYE_SPREAD), _effects(of_row, HASTE_SPREAD), _effects(of_group, FALSE_MARKS_SPREAD)]
+        design = hstack([block_diag(own), vstack([csr_array((len(vote), lure.shape[1])), lure[self.row_group], -lure])])
+        design = block_diag([design, [[1.0]]])
+        # The search is much quicker if a step in any parameter changes the likelihood about as much.
+        looks = self.count[self.row_group]
+        self.step = (
+            1 + design.power(2).T @ np.concatenate([looks / 10, looks / 50, self.count / 20, [looks.sum() / 200]])
+        ) ** -0.5
+        self.design = csr_array(design)
+
+    def unpack(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """By row, the log-odds of a mark; by group, the log of how common each column is; and the visibilities."""
+        rows = len(self.row_group)
+        eye, haste, decoys, spread = np.split(self.design @ (point * self.step), [rows, 2 * rows, -1])
+        visibility = MAX_VISIBILITY * expit(spread) * _LEVELS
+        odds = np.column_stack([EYE + eye[:, None] + visibility, HASTE + haste])
+        objects = np.tile(np.log(_SHARES / _SHARES.sum()), (len(decoys), 1))
+        return odds, np.column_stack([objects, FALSE_MARKS - HASTE + decoys]), visibility
+
+    def posterior(self, odds: np.ndarray, common: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        """Each candidate's column; by group, a column's seen and unseen for each candidate; and the log-likelihood."""
+        unmarked = -(self.voters @ np.logaddexp(0, odds))
+        joint = np.where(self.ruled_out, -np.inf, (common + unmarked)[self.group] + self.marks @ odds)
+        top = joint.max(axis=1, keepdims=True)
+        joint = np.exp(joint - top)
+        total = joint.sum(axis=1, keepdims=True)
+        unseen = np.where(self.always_seen, 0, np.exp(unmarked + common))
+        seen = np.exp(common) * np.where(self.always_seen, 1, -np.expm1(unmarked))
+        all_seen = seen.sum(axis=1, keepdims=True)
+        fit = (top + np.log(total)).sum() - self.count @ np.log(all_seen[:, 0])
+        return joint / total, seen / all_seen, unseen / all_seen, fit
+
+    def loss(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        """The negative log-posterior, and its gradient."""
+        odds, common, visibility = self.unpack(point)
+        column, seen, unseen, fit = self.posterior(odds, common)
+        found = self.members @ column
+        surprise = self.marks.T @ column - expit(odds) * (found + self.count[:, None] * unseen)[self.row_group]
+        decoys, objects = found[:, -1] - self.count * seen[:, -1], surprise[:, :-1]
+        spread = objects.sum(axis=0) @ visibility * (1 - visibility[-1] / _LEVELS[-1] / MAX_VISIBILITY)
+        slope = np.concatenate([objects.sum(axis=1), surprise[:, -1], decoys, [spread]])
+        effects = point * self.step
+        return effects @ effects / 2 - fit, (effects - self.design.T @ slope) * self.step
+
+
+def fit_existence(votes: RegionVotes, candidates: Candidates, label: np.ndarray) -> Existence:
+    if not len(candidates.look_vote):
+        return Existence(np.ones(len(label)), _hidden(votes, candidates, np.zeros(len(votes.tasks))), True)
+    model = Likelihood(votes, candidates, label)
+    options = {"maxiter": MAX_ITERATIONS, "ftol": 1e-7}
+    found = minimize(model.loss, np.zeros(len(model.step)), jac=True, method="L-BFGS-B", options=options)
+    column, _, unseen, _ = model.posterior(*model.unpack(found.x)[:2])
+    missed = np.bincount(model.task, model.count * unseen[:, :-1].sum(axis=1), len(votes.tasks))
+    real, look = 1 - column[:, -1], candidates.look_candidate
+    looks, misses = (np.bincount(candidates.task[look], real[look] * x, len(missed)) for x in (1, ~candidates.marked))
+    share = misses / np.maximum(looks, 1)
+    missed = np.maximum(missed, OVERLOOKED * share**3 * np.bincount(candidates.task, real, len(missed)))
+    return Existence(real, _hidden(votes, candidates, missed), found.nit < MAX_ITERATIONS)
+
+
+def _hidden(votes: RegionVotes, candidates: Candidates, missed: np.ndarray) -> np.ndarray:
+    """`missed`, with the tasks that nobody marked. If most tasks have an object, such a task may well hide one."""
+    count = np.bincount(candidates.task, minlength=len(votes.tasks))
+    voters = np.bincount(votes.task, minlength=len(votes.tasks))
+    rate = (np.bincount(voters, missed)[voters] + expit(-EYE) ** voters) / (np.bincount(voters, count)[voters] + 1)
+    with_objects = (np.count_nonzero(count) + 1) / (len(count) + 2)
+    return np.where(votes.is_gold, 0, np.where(count, missed, with_objects * rate))
+
+
+def _one_hot(codes: np.ndarray, columns: int = 0) -> csr_array:
+    shape = len(codes), max(columns, codes.max(initial=0) + 1)
+    return csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)), shape)
+
+
+def _effects(factors: list[np.ndarray], spreads: tuple[float, ...]) -> csr_array:
+    blocks = [_one_hot(codes) * spread for codes, spread in zip(factors, spreads, strict=True) if spread]
+    return csr_array(hstack(blocks))

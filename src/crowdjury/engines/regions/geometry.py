@@ -1,0 +1,98 @@
+"""Spans and boxes as one thing: a row of corners, first the lowest along each axis and then the highest."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+Region = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Shape:
+    name: str
+    fields: tuple[str, ...]
+    """The numbers that a region has, beside its `label`."""
+    exact: bool
+    """Whether a region is right only if its corners are the true ones. If not, an IoU of `BOX_MATCH` will do."""
+    to_corners: Callable[..., tuple[float, ...]]
+    from_corners: Callable[..., tuple[float, ...]]
+    rule: str
+
+    def corners(self, region: Any) -> tuple[float, ...]:
+        """The corners of a region that a caller gave, which is checked."""
+        if not isinstance(region, Mapping) or any(region.get(key) is None for key in (*self.fields, "label")):
+            raise ValueError(f"each {self.name} needs {', '.join(self.fields)} and label")
+        numbers = [region[key] for key in self.fields]
+        if all(isinstance(x, Real) and math.isfinite(x) and not (self.exact and x % 1) for x in numbers):
+            corners, axes = self.to_corners(*numbers), len(numbers) // 2
+            if all(low < high for low, high in zip(corners[:axes], corners[axes:], strict=True)):
+                return corners
+        raise ValueError(f"a {self.name} has {dict(zip(self.fields, numbers, strict=True))}, but {self.rule}")
+
+    def region(self, corners: Sequence[float], label: Any) -> Region:
+        return dict(zip(self.fields, self.from_corners(*corners), strict=True)) | {"label": label}
+
+    def same_place(self, overlap: np.ndarray) -> np.ndarray:
+        return overlap >= (1 if self.exact else BOX_MATCH)
+
+
+BOX_MATCH = 0.5
+SPAN = Shape(
+    name="span",
+    fields=("start", "end"),
+    exact=True,
+    to_corners=lambda start, end: (start, end),
+    from_corners=lambda start, end: (int(start), int(end)),
+    rule="start and end must be whole numbers, with end the greater",
+)
+BOX = Shape(
+    name="box",
+    fields=("x", "y", "width", "height"),
+    exact=False,
+    to_corners=lambda x, y, width, height: (x, y, x + width, y + height),
+    from_corners=lambda x, y, right, bottom: (x, y, round(right - x, 10), round(bottom - y, 10)),
+    rule="all must be numbers, with width and height above 0",
+)
+
+
+def iou(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Intersection over union. The last axis holds the corners, and the others broadcast."""
+    axes = one.shape[-1] // 2
+    shared = size = other_size = np.ones(())
+    for low, high in zip(range(axes), range(axes, 2 * axes), strict=True):
+        side = np.minimum(one[..., high], other[..., high]) - np.maximum(one[..., low], other[..., low])
+        shared = shared * np.maximum(side, 0)
+        size = size * (one[..., high] - one[..., low])
+        other_size = other_size * (other[..., high] - other[..., low])
+    return shared / (size + other_size - shared)
+
+
+def distance(shape: Shape, one: Sequence[Region], other: Sequence[Region]) -> float:
+    """1 - F1 of two answers: the share of all their regions that have no partner of the same label and place."""
+    if not one or not other:
+        return float(bool(one or other))
+    return 1 - 2 * len(partners(shape, one, other)) / (len(one) + len(other))
+
+
+def partners(shape: Shape, one: Sequence[Region], other: Sequence[Region]) -> dict[int, int]:
+    """For each region of `one` that has a partner in `other`, its position. The best overlaps are paired first."""
+    if not one or not other:
+        return {}
+    ours, theirs = (
+        np.array([shape.to_corners(*(region[key] for key in shape.fields)) for region in side], float)
+        for side in (one, other)
+    )
+    overlap = iou(ours[:, None], theirs[None])
+    rows, columns = np.nonzero(shape.same_place(overlap))
+    order = np.argsort(-overlap[rows, columns], kind="stable")
+    paired: dict[int, int] = {}
+    taken = set()
+    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+        if row not in paired and column not in taken and one[row]["label"] == other[column]["label"]:
+            paired[row] = column
+            taken.add(column)
+    return paired
