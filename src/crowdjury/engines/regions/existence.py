@@ -2,8 +2,8 @@
 
 A candidate is an object or a decoy. A vote marks an object with log-odds `eye + visibility`, and a decoy with log-odds
 `haste`. Visibility is the object's own. Eye and haste are each a sum of effects: of the crowd, the label, the worker,
-that worker on that label, the task and the vote. What nobody marked is never seen, so the likelihood is conditional on at least
-one mark, as in capture-recapture (Huggins, 1989; Coull and Agresti, 1999).
+that worker on that label, the task and the vote. What nobody marked is never seen, so the likelihood is conditional on
+at least one mark, as in capture-recapture (Huggins, 1989; Coull and Agresti, 1999).
 """
 
 from dataclasses import dataclass

@@ -36,9 +36,6 @@ class Shape:
     def region(self, corners: Sequence[float], label: Any) -> Region:
         return dict(zip(self.fields, self.from_corners(*corners), strict=True)) | {"label": label}
 
-    def same_place(self, overlap: np.ndarray) -> np.ndarray:
-        return overlap >= (1 if self.exact else BOX_MATCH)
-
 
 BOX_MATCH = 0.5
 SPAN = Shape(
@@ -73,26 +70,40 @@ def iou(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def distance(shape: Shape, one: Sequence[Region], other: Sequence[Region]) -> float:
     """1 - F1 of two answers: the share of all their regions that have no partner of the same label and place."""
-    if not one or not other:
-        return float(bool(one or other))
-    return 1 - 2 * len(partners(shape, one, other)) / (len(one) + len(other))
+    return float(distances(shape, [one, other], np.array([0]), np.array([1]))[0])
+
+
+def distances(shape: Shape, answers: Sequence[Sequence[Region]], one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The `distance` of many pairs, which are given as positions in `answers`."""
+    pairs, back = np.unique(np.minimum(one, other) * len(answers) + np.maximum(one, other), return_inverse=True)
+    one, other = np.divmod(pairs, max(len(answers), 1))
+    laid_out, size = [_lay_out(shape, answer) for answer in answers], np.array([*map(len, answers)], int)
+    hits = [size[a] if a == b else len(_pair(shape, laid_out[a], laid_out[b])) for a, b in zip(one, other, strict=True)]
+    total = size[one] + size[other]
+    return ((total - 2 * np.array(hits)) / np.maximum(total, 1))[back]
 
 
 def partners(shape: Shape, one: Sequence[Region], other: Sequence[Region]) -> dict[int, int]:
     """For each region of `one` that has a partner in `other`, its position. The best overlaps are paired first."""
-    if not one or not other:
-        return {}
-    ours, theirs = (
-        np.array([shape.to_corners(*(region[key] for key in shape.fields)) for region in side], float)
-        for side in (one, other)
-    )
+    return _pair(shape, _lay_out(shape, one), _lay_out(shape, other))
+
+
+def _lay_out(shape: Shape, answer: Sequence[Region]) -> list[tuple[Any, ...]]:
+    return [(*shape.to_corners(*(region[key] for key in shape.fields)), region["label"]) for region in answer]
+
+
+def _pair(shape: Shape, one: list[tuple[Any, ...]], other: list[tuple[Any, ...]]) -> dict[int, int]:
+    if shape.exact or not one or not other:
+        position = {region: at for at, region in enumerate(other)}
+        return {at: position.pop(region) for at, region in enumerate(one) if region in position}
+    ours, theirs = (np.array([region[:-1] for region in side], float) for side in (one, other))
     overlap = iou(ours[:, None], theirs[None])
-    rows, columns = np.nonzero(shape.same_place(overlap))
+    rows, columns = np.nonzero(overlap >= BOX_MATCH)
     order = np.argsort(-overlap[rows, columns], kind="stable")
     paired: dict[int, int] = {}
     taken = set()
     for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
-        if row not in paired and column not in taken and one[row]["label"] == other[column]["label"]:
+        if row not in paired and column not in taken and one[row][-1] == other[column][-1]:
             paired[row] = column
             taken.add(column)
     return paired

@@ -1,0 +1,1 @@
+"""Rectangles on an image, each with a label: RectangleLabels, or Rectangle with Labels."""

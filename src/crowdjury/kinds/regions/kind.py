@@ -1,0 +1,153 @@
+"""An answer is a sorted JSON list of regions. "[]" is an answer too: it says that there is nothing to mark."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from msgspec import json
+
+from crowdjury.engines.regions import infer_regions
+from crowdjury.engines.regions.geometry import Region, Shape, distances
+from crowdjury.engines.regions.votes import MAX_REGIONS
+from crowdjury.kinds.control import Control, blank_value
+from crowdjury.kinds.protocol import Fit, Kind, Value
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import Question
+
+# Why an answer is not a vote. These words are shown to people.
+CROWDED = f"its task has over {MAX_REGIONS:,} regions"
+NO_LABEL = ""
+CONFIDENCE_STEP = 0.1  # a smaller move of a region's confidence is not worth writing a prediction again
+
+
+class Regions(Kind):
+    engines, most_compared = (), 50
+    task_columns, worker_columns = ("missing", "region_confidence"), ("misses", "false_marks")
+    meta_columns = ("region_confidence",)
+    shape: ClassVar[Shape]
+    blank: ClassVar[Value]  # a place that passes Label Studio's validation
+
+    @abstractmethod
+    def place(self, value: Value) -> Region | None:
+        """A result value's place in one spelling, with what the editor adds to it; or None for a misfit."""
+
+    @abstractmethod
+    def with_extras(self, answer: list[Region], marks: list[Region]) -> list[Region]:
+        """A verdict's regions, with what the editor added to the marks on its task."""
+
+    def with_labels(self, control: Control, question: Question) -> Question:
+        """Labels that come from the task's data may be anything."""
+        labels = [each.stored for each in map(Control, control.element.iter()) if each.tag == "label"]
+        return replace(
+            question,
+            choices=() if control.get("value") else tuple(labels),
+            left=None,
+            right=None,
+            context=(*question.context, *filter(None, (question.left, question.right))),
+        )
+
+    def read(self, question: Question, values: Sequence[Value]) -> str | None:
+        # The editor hands back the blank item of our prediction, and nobody answers a control that is hidden.
+        values = [
+            value for value in values if value.keys() - {question.name} or isinstance(value.get(question.name), str)
+        ]
+        if not values and question.conditional:
+            return ""
+        regions = []
+        for value in values:
+            place, labels = self.place(value), value.get(question.type, [])
+            if place is None or not isinstance(labels, list) or not all(_is_label(question, each) for each in labels):
+                return None
+            regions += [place | {"label": label} for label in labels or [NO_LABEL]]
+        return self.as_text(regions)
+
+    def write(self, question: Question, answer: str) -> list[Value]:
+        has_labels = question.type.endswith("labels")
+        if not answer:
+            return [blank_value(question, self.blank | ({question.type: []} if has_labels else {}))]
+        values = []
+        for regions in self._grouped(question, json.decode(answer)):
+            labels = [region["label"] for region in regions if region["label"] != NO_LABEL]
+            place = {key: each for key, each in regions[0].items() if key != "label"}
+            values.append(place | ({question.type: labels} if has_labels else {}))
+        return values
+
+    def finish(self, question: Question, items: list[Value], details: Mapping[str, Any]) -> list[Value]:
+        """The editor shows an item's `score` beside its region."""
+        if not (left := list(details.get("region_confidence", ()))):
+            return items
+        for item in items:
+            count = len(item["value"].get(question.type, ())) or 1
+            item["score"], left = min(left[:count]), left[count:]
+        return items
+
+    def same(self, question: Question, written: str, submitted: str) -> bool:
+        try:
+            one, other = ([self._key(region) for region in json.decode(text)] for text in (written, submitted))
+        except (ValueError, TypeError, KeyError):  # `written` is from an annotation's `meta`, which may hold anything
+            return False
+        return one == other
+
+    def barely_moved(self, question: Question, old: str, new: str) -> bool:
+        return old == new
+
+    def meta_moved(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+        pairs = zip(old.get("region_confidence", ()), new.get("region_confidence", ()), strict=False)
+        return any(abs(one - other) > CONFIDENCE_STEP for one, other in pairs)
+
+    def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
+        """One huge task must not stop a project. Votes that come from no project get the engine's error."""
+        count = answers["answer"].map(lambda text: len(json.decode(text))).astype(int)
+        crowded = count.groupby(answers["task"], sort=False).transform("sum") > MAX_REGIONS
+        return answers.assign(reason=answers["reason"].mask(crowded & bool(question.to_name), CROWDED))
+
+    def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
+        if policy.engine or policy.label_map:
+            raise ValueError(f"{self.name} take no `engine` and no `label_map`, so remove that key")
+        answers = answers.assign(answer=answers["value"].map(json.decode))
+        gold = answers[answers["gold"]].set_index("task")
+        result = infer_regions(answers[~answers["gold"]], self.shape, gold["answer"], policy.tolerance)
+
+        marks: dict[Any, list[Region]] = {}
+        for task, regions in zip(answers["task"], answers["answer"], strict=True):
+            marks.setdefault(task, []).extend(regions)
+        tasks, known, verdicts, confidences = result.tasks, gold["value"].to_dict(), [], []
+        for task, answer, chances in tasks[["answer", "region_confidence"]].itertuples():
+            regions = self.with_extras(answer, marks[task])
+            chance = dict(zip(map(self._key, regions), chances, strict=True))
+            verdicts.append(known.get(task) or self.as_text(regions))
+            confidences.append([round(chance[key], 3) for key in sorted(chance)])
+        tasks = tasks.drop(columns="answer").assign(
+            verdict=verdicts, label=verdicts, region_confidence=pd.Series(confidences, tasks.index, object)
+        )
+        judged = replace(question, tolerance=result.tolerance)
+        return Fit(judged, tasks.round({"missing": 3}), result.workers, result.weights, result.converged)
+
+    def distance(self, question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        codes, texts = pd.factorize(np.concatenate([one, other]))
+        return distances(self.shape, [*map(json.decode, texts)], codes[: len(one)], codes[len(one) :])
+
+    def as_text(self, regions: list[Region]) -> str:
+        """One spelling for each answer, in which no region comes twice."""
+        by_key = {self._key(region): region for region in regions}
+        order = (*self.shape.fields, "label")
+        spelt = [{key: by_key[at][key] for key in order} | dict(sorted(by_key[at].items())) for at in sorted(by_key)]
+        return json.encode(spelt).decode()
+
+    def _key(self, region: Region) -> tuple[Any, ...]:
+        return *(region[key] for key in self.shape.fields), str(region["label"])
+
+    def _grouped(self, question: Question, regions: list[Region]) -> list[list[Region]]:
+        """The regions of each result item. Where a control allows it, one item holds all of a place's labels."""
+        if question.attributes.get("choice") != "multiple":
+            return [[region] for region in regions]
+        return [list(group) for _, group in groupby(regions, lambda region: self._key(region)[:-1])]
+
+
+def _is_label(question: Question, label: Any) -> bool:
+    return label in question.choices if question.choices else isinstance(label, str | int)

@@ -1,0 +1,39 @@
+"""Spans on a page: the text once for each answer."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from crowdjury.engines.regions.geometry import Region
+from crowdjury.kinds.regions.view import Layer, RegionView
+from crowdjury.kinds.spans.offsets import locate, marked_text
+from crowdjury.model.questions import Question
+
+
+class Stretch(NamedTuple):
+    text: str
+    inside: Region | None  # the shortest span that covers it
+    ending: list[Region]
+
+
+class SpanView(RegionView):
+    def marked(self, question: Question, data: Mapping[str, Any], layers: list[Layer]) -> str:
+        return marked_text(question, data, [span for layer in layers for span in layer.regions]) or ""
+
+    def stretches(self, text: str, spans: list[Region], longest: int) -> list[Stretch]:
+        """The start of the text, cut wherever a span begins or ends."""
+        found = [place for span in spans if (place := locate(text, span))]
+        found.sort(key=lambda span: span["end"] - span["start"])
+        cuts = {0, len(text), *(span[edge] for span in found for edge in ("start", "end"))}
+        return [
+            Stretch(
+                text[start:end],
+                next((span for span in found if span["start"] <= start < span["end"]), None),
+                [span for span in found if span["end"] == end],
+            )
+            for start, end in pairwise(sorted({min(cut, longest) for cut in cuts}))
+        ]
+
+    def strays(self, text: str, spans: list[Region], longest: int) -> list[Region]:
+        """The spans that `stretches` cannot show."""
+        return [span for span in spans if not (place := locate(text, span)) or place["end"] > longest]
