@@ -91,7 +91,7 @@ class Case:
 
     def answer(self, result):
         (read,) = read_task({"id": 1, "annotations": [annotation(1, result)]}).annotations
-        return read_answer(self.asked, read.items)
+        return read_answer(self.asked, [item for item in read.items if item.control not in self.asked.parts])
 
     def agree(self, one, other):
         return self.kind.agree(self.question, list(one), list(other))
@@ -156,7 +156,7 @@ def test_a_result_becomes_an_answer_and_the_answer_that_result(case):
 
 @pytest.mark.parametrize("junk", [None, 7, "text", [], [[]], {"x": {}}], ids=repr)
 def test_a_result_of_any_shape_is_read_without_failing(case, junk):
-    item = next(item for result in case.results for item in result)
+    item = next(item for result in case.results for item in result if item["from_name"] == case.asked.name)
     results = [[item | {"value": junk}], *([item | {"value": item["value"] | {key: junk}}] for key in item["value"])]
     judgement = case.judge(case.export([(1, worker, result) for worker, result in enumerate(results, 1)]))
     assert len(judgement.answers) == len(results)

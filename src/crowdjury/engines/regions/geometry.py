@@ -27,11 +27,14 @@ class Shape:
         if not isinstance(region, Mapping) or any(region.get(key) is None for key in (*self.fields, "label")):
             raise ValueError(f"each {self.name} needs {', '.join(self.fields)} and label")
         numbers = [region[key] for key in self.fields]
-        if all(isinstance(x, Real) and math.isfinite(x) and not (self.exact and x % 1) for x in numbers):
-            corners, axes = self.to_corners(*numbers), len(numbers) // 2
-            if all(low < high for low, high in zip(corners[:axes], corners[axes:], strict=True)):
-                return corners
+        valid = all(isinstance(x, Real) and math.isfinite(x) and not (self.exact and x % 1) for x in numbers)
+        if valid and self.has_size(region):
+            return self.to_corners(*numbers)
         raise ValueError(f"a {self.name} has {dict(zip(self.fields, numbers, strict=True))}, but {self.rule}")
+
+    def has_size(self, region: Mapping[str, Any]) -> bool:
+        corners, axes = self.to_corners(*(region[key] for key in self.fields)), len(self.fields) // 2
+        return all(low < high for low, high in zip(corners[:axes], corners[axes:], strict=True))
 
     def region(self, corners: Sequence[float], label: Any) -> Region:
         return dict(zip(self.fields, self.from_corners(*corners), strict=True)) | {"label": label}

@@ -105,6 +105,7 @@ def infer_regions(
     there = objects[coded.task]
     # An empty answer is right if there is no object.
     f1 = np.where(marks > 0, 2 * hits / np.maximum(marks + there, 1), 1 - there).clip(0, 1)
+    guessed = f1 * existence.unseen[coded.task] / np.maximum(marks + there, 1)
     crowd = (f1.sum() + 2) / (len(f1) + 3)
     difficulty = 1 - (np.bincount(coded.task, f1, n_tasks) + PRIOR_VOTES * crowd) / (voters + PRIOR_VOTES)
     tasks = {
@@ -116,9 +117,10 @@ def infer_regions(
         "region_confidence": pd.Series(confidences, coded.tasks, object),
         "missing": np.maximum(objects - np.bincount(task, real * kept, n_tasks), 0),
     }
+    misses, false_marks = (there - found, there), (marks - _by_vote(coded, real[group]), marks)
     return RegionResult(
         tasks=pd.DataFrame(tasks, index=coded.tasks),
-        workers=_workers(coded, f1, crowd, (there - found, there), (marks - _by_vote(coded, real[group]), marks)),
+        workers=_workers(coded, f1, guessed, crowd, misses, false_marks),
         weights=_weights(coded, _by_vote(coded, kept[group])),
         tolerance=tolerance,
         converged=existence.converged,
@@ -131,8 +133,15 @@ def _by_vote(votes: RegionVotes, by_mark: np.ndarray) -> np.ndarray:
 
 
 def _workers(
-    votes: RegionVotes, f1: np.ndarray, crowd: float, misses: tuple[np.ndarray, ...], false: tuple[np.ndarray, ...]
+    votes: RegionVotes,
+    f1: np.ndarray,
+    guessed: np.ndarray,
+    crowd: float,
+    misses: tuple[np.ndarray, ...],
+    false: tuple[np.ndarray, ...],
 ) -> pd.DataFrame:
+    """By vote: `guessed` is how far its F1 rests on the estimate of unseen objects; the rest are parts and wholes."""
+
     def total(values: np.ndarray) -> np.ndarray:
         return np.bincount(votes.worker, values, len(votes.workers))
 
@@ -143,11 +152,12 @@ def _workers(
     accuracy = (total(f1) + PRIOR_VOTES * crowd) / (count + PRIOR_VOTES)
     # As if each answer were wholly right or wrong. F1 varies less than that, which leaves room for doubt of the truth.
     low, high = beta_interval(accuracy, count + PRIOR_VOTES)
+    doubt = total(guessed) / np.maximum(count, 1)
     columns = {
         "votes": count,
         "accuracy": accuracy,
-        "accuracy_low": low,
-        "accuracy_high": high,
+        "accuracy_low": np.maximum(low - doubt, 0),
+        "accuracy_high": np.minimum(high + doubt, 1),
         "misses": share(*misses),
         "false_marks": share(*false),
     }

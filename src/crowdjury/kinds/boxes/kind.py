@@ -24,7 +24,7 @@ from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
-ROTATED = "has a rotated box"  # why an answer is not a vote
+ROTATED = "it has a rotated box"  # why an answer is not a vote
 DIGITS, LARGEST = 4, 1e9
 # The controls that draw on an image, and take their label from a Labels control.
 _TOOLS = {"bitmask", "brush", "ellipse", "keypoint", "magicwand", "polygon", "rectangle", "vector"}
@@ -53,7 +53,7 @@ class Boxes(Regions):
     def place(self, value: Value) -> Region | None:
         numbers = {key: value.get(key) for key in BOX.fields} | {"rotation": value.get("rotation") or 0}
         place = {key: round(float(each), DIGITS) + 0 for key, each in numbers.items() if _is_number(each)}
-        if len(place) < len(numbers) or value.get("item_index") or min(place["width"], place["height"]) <= 0:
+        if len(place) < len(numbers) or value.get("item_index") or min(place["width"], place["height"]) < 0:
             return None
         if not place["rotation"] % 360:
             del place["rotation"]

@@ -63,7 +63,8 @@ class Regions(Kind):
             place, labels = self.place(value), value.get(question.type, [])
             if place is None or not isinstance(labels, list) or not all(_is_label(question, each) for each in labels):
                 return None
-            regions += [place | {"label": label} for label in labels or [NO_LABEL]]
+            if self.shape.has_size(place):  # a stray click marks nothing
+                regions += [place | {"label": label} for label in labels or [NO_LABEL]]
         return self.as_text(regions)
 
     def write(self, question: Question, answer: str) -> list[Value]:
@@ -101,10 +102,10 @@ class Regions(Kind):
         return any(abs(one - other) > CONFIDENCE_STEP for one, other in pairs)
 
     def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
-        """One huge task must not stop a project. Votes that come from no project get the engine's error."""
+        """One huge task must not stop a project."""
         count = answers["answer"].map(lambda text: len(json.decode(text))).astype(int)
         crowded = count.groupby(answers["task"], sort=False).transform("sum") > MAX_REGIONS
-        return answers.assign(reason=answers["reason"].mask(crowded & bool(question.to_name), CROWDED))
+        return answers.assign(reason=answers["reason"].mask(crowded, CROWDED))
 
     def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
         if policy.engine or policy.label_map:

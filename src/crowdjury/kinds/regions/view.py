@@ -16,14 +16,14 @@ MOST_LAYERS = 12
 
 
 class Layer(NamedTuple):
-    """One answer, to be drawn. Each region also has a `colour`, a `title`, and whether it `differs` from the verdict."""
+    """One answer, to be drawn. Each region also has a `colour`, a `title`, and `differs`: it is not in the verdict."""
 
     person: Mapping[str, Any] | None  # None for the verdict
     regions: list[dict[str, Any]]
 
 
 class RegionView(View):
-    votes_note = "A vote’s weight is its share of the marks behind the verdict."
+    votes_note = "The weight of a vote is its share of the marks behind the verdict."
     annotators_note = (
         "For regions, accuracy is the mean F1 of their answers. Misses are a share of the objects, and false marks a "
         "share of their marks."

@@ -30,7 +30,7 @@ class Spans(Regions):
 
     def place(self, value: Value) -> Region | None:
         start, end, text = map(value.get, ("start", "end", "text"))
-        if not (isinstance(start, int | float) and isinstance(end, int | float) and 0 <= start < end <= LONGEST):
+        if not (isinstance(start, int | float) and isinstance(end, int | float) and 0 <= start <= end <= LONGEST):
             return None
         place = {"start": int(start), "end": int(end)}
         return None if start % 1 or end % 1 else place | ({"text": text} if isinstance(text, str) else {})

@@ -1,0 +1,85 @@
+"""Spans and boxes, from the editor's mouse to a prediction that the editor shows."""
+
+import base64
+import io
+import json
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.e2e.projects import TEAM
+from tests.e2e.test_browser import log_in, open_stream  # noqa: F401
+from tests.kinds.boxes import example as boxes
+from tests.kinds.spans import example as spans
+
+_FIND = """words => {
+    const nodes = document.createTreeWalker(document.querySelector(".lsf-htx-richtext"), NodeFilter.SHOW_TEXT);
+    while (nodes.nextNode() && !nodes.currentNode.data.includes(words));
+    const range = new Range(), at = nodes.currentNode.data.indexOf(words);
+    range.setStart(nodes.currentNode, at);
+    range.setEnd(nodes.currentNode, at + words.length);
+    return range.getBoundingClientRect().toJSON();
+}"""
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=5)
+    page.mouse.up()
+
+
+def mark_paris(page):
+    expect(page.get_by_text("Lovelace")).to_be_visible()
+    page.keyboard.press("2")
+    at = page.evaluate(_FIND, "Paris")
+    drag(page, (at["left"] + 1, at["top"] + 8), (at["right"] - 1, at["top"] + 8))
+
+
+def draw_cat(page):
+    canvas = page.locator(".konvajs-content").first
+    expect(canvas).to_be_visible()
+    page.wait_for_function("document.querySelector('.konvajs-content').offsetWidth > 100")
+    page.keyboard.press("1")
+    at = canvas.bounding_box()
+    drag(page, *((at["x"] + x * at["width"], at["y"] + y * at["height"]) for x, y in ((0.05, 0.1), (0.255, 0.5))))
+
+
+def picture(number):
+    Image.new("RGB", (400, 200), (200, 220, 240 - number)).save(file := io.BytesIO(), "png")
+    return {"image": f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"}
+
+
+CASES = {
+    "spans": (spans.CONFIG, spans.data, [spans.PARIS], [spans.ADA], mark_paris),
+    "boxes": (boxes.SPLIT, picture, boxes.split_box(5, "cat"), boxes.split_box(60, "dog"), draw_cat),
+}
+
+
+@pytest.mark.parametrize("kind", CASES)
+def test_a_region_drawn_in_the_editor_decides_the_verdict_which_the_editor_then_shows(kind, projects, studio, log_in):  # noqa: F811
+    config, data, disputed, other, draw = CASES[kind]
+    rows = [(data(0), [disputed + other] * 2 + [other] * 2), *((data(n), [disputed + other] * 5) for n in range(1, 7))]
+    project = projects.create(config, rows)
+    project.connect(max_votes=5, confidence=0.95)
+
+    page = log_in(studio.user(TEAM[6]))
+    open_stream(page, project)
+    draw(page)
+    page.get_by_test_id("bottombar-submit-button").click()
+    project.wait_for_meta(0, votes=5)
+    meta = project.meta(0)
+    assert len(json.loads(meta["verdict"])) == 2
+    assert min(meta["region_confidence"]) > 0.9  # so the new region was matched with the two others
+
+    page = log_in(studio.lead)
+    page.goto(f"/projects/{project.id}/data?task={project.task_ids[0]}")
+    page.get_by_text("crowdjury", exact=True).first.click()
+    regions = page.locator(".lsf-outliner-item")
+    expect(regions).to_have_count(2)
+    for score in meta["region_confidence"]:
+        expect(regions.filter(has_text=f"{score:.2f}").first).to_be_visible()
+    page.screenshot(path=f"/tmp/regions_editor_{kind}.png")
+    page.goto(f"{project.stack.url}/projects/{project.id}/tasks/{project.task_ids[0]}")
+    page.screenshot(path=f"/tmp/regions_why_{kind}.png", full_page=True)

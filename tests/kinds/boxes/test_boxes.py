@@ -1,0 +1,113 @@
+import json
+
+import pandas as pd
+import pytest
+
+import crowdjury
+from crowdjury.exporters.exports import ExportOptions, export_all
+from crowdjury.importers.reading import read_votes
+from crowdjury.judge.project import judge
+from crowdjury.kinds.boxes.kind import ROTATED
+from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.predictions import Verdict, new_prediction
+from crowdjury.model.policy import make_policy
+from crowdjury.report.offline import render_report
+from crowdjury.sheets.options import InputOptions
+from kit.builders import annotation, judged, task
+from tests.kinds.boxes.example import CONFIG, IMAGE, SPLIT, box, data, item, split_box
+
+
+def voted(number, *results):
+    return task(number, [annotation(worker, result) for worker, result in enumerate(results, 1)], data(number))
+
+
+def coco(judgement):
+    return export_all(judgement, ExportOptions(include_unsettled=True))["coco.json"]
+
+
+@pytest.mark.parametrize(
+    ("config", "names"),
+    [
+        (CONFIG.replace('value="$image"', 'valueList="$pages"'), ["label"]),
+        (SPLIT.replace("</View>", '<Polygon name="outline" toName="image"/></View>'), ["label", "rect", "outline"]),
+    ],
+)
+def test_boxes_on_several_pages_or_beside_other_shapes_are_named(config, names):
+    form = parse_config(config)
+    assert (form.questions, [name for name, _ in form.unjudged]) == ((), names)
+
+
+def test_a_rectangle_without_labels_is_judged():
+    config = f'<View><Rectangle name="rect" toName="image"/>{IMAGE}</View>'
+    found = json.loads(coco(judged([voted(1, *[[item("rect", "rectangle", 5)]] * 2)], config)))
+    assert (len(found["annotations"]), found["categories"]) == (1, [{"id": 1, "name": "object"}])
+
+
+def test_an_answer_with_a_rotated_box_is_set_aside_by_name():
+    turned = box(5, "cat") + box(40, "dog", rotation=30)
+    judgement = judged([voted(1, turned, box(5, "cat", rotation=360))], CONFIG)
+    assert (judgement.set_aside, judgement.tasks["votes"].tolist()) == ({ROTATED: 1}, [1])
+
+
+def test_a_prediction_gives_each_box_its_score_its_image_size_and_one_id_for_both_its_items():
+    judgement = judged([voted(1, split_box(5, "cat") + split_box(40, "dog"))], SPLIT)
+    verdict = Verdict(judgement.questions[0], judgement.tasks.at[0, "label"], 0.5, "settled", False, 1)
+    result = new_prediction([verdict._replace(details={"region_confidence": [0.9, 0.6]})], "settled").result
+    assert [(each["from_name"], each["value"]["x"], each["score"], each["original_width"]) for each in result] == [
+        (name, x, score, 400) for name in ("label", "rect") for x, score in ((5, 0.9), (40, 0.6))
+    ]
+    assert result[0]["id"] == result[2]["id"] != result[1]["id"] == result[3]["id"]
+    assert result[0]["is"].startswith("1 cat, 1 dog 50%")
+
+
+def test_pycocotools_loads_the_export_and_scores_the_true_boxes_as_perfect(tmp_path):
+    pytest.importorskip("pycocotools")
+    from pycocotools.coco import COCO
+    from pycocotools.cocoeval import COCOeval
+
+    tasks = [voted(1, *(box(x, "dog") for x in (4, 5, 6))), voted(2, [], []), voted(3, *[box(50, "cat")] * 2)]
+    (path := tmp_path / "coco.json").write_bytes(coco(judged(tasks, CONFIG)))
+    loaded = COCO(path)
+    assert [image["file_name"] for image in loaded.loadImgs([1, 2, 3])] == [data(n)["image"] for n in (1, 2, 3)]
+    assert (loaded.imgs[1]["width"], loaded.imgs[1]["height"]) == (400, 200)
+    truth = [
+        {"image_id": image, "category_id": loaded.getCatIds([name])[0], "bbox": [x, 20, 82, 80], "score": 1}
+        for image, name, x in ((1, "dog", 20), (3, "cat", 200))
+    ]
+    evaluation = COCOeval(loaded, loaded.loadRes(truth), "bbox")
+    evaluation.evaluate()
+    evaluation.accumulate()
+    evaluation.summarize()
+    assert evaluation.stats[0] == pytest.approx(1)
+
+
+def test_the_why_page_draws_the_verdict_and_every_vote():
+    report = render_report(judged([voted(1, *[box(5, "cat")] * 4, box(5, "dog"))], CONFIG), "")
+    assert report.count('<g class="colour-0"><rect x="5.0%" y="10.0%" width="20.5%" height="40.0%"/>') == 5
+    assert report.count('<g class="colour-1 differs">') == 1
+
+
+@pytest.mark.parametrize("with_config", [True, False])
+@pytest.mark.parametrize(("config", "draw"), [(CONFIG, box), (SPLIT, split_box)], ids=["one control", "two"])
+def test_label_studios_csv_gives_the_same_coco_as_its_json(config, draw, with_config, tmp_path):
+    results = {1: draw(5, "cat") + draw(40, "dog"), 2: [], 3: draw(70, "cat")}
+    rows = []
+    for number, result in results.items():
+        cells = {}
+        for each in result:
+            cells.setdefault(each["from_name"], []).append(
+                each["value"] | {"original_width": 400, "original_height": 200}
+            )
+        row = data(number) | {"id": number} | {name: json.dumps(values) for name, values in cells.items()}
+        rows += [row | {"annotator": worker, "annotation_id": 3 * number + worker} for worker in (1, 2, 3)]
+    pd.DataFrame(rows).to_csv(path := tmp_path / "export.csv", index=False)
+    (config_path := tmp_path / "config.xml").write_text(config)
+    ballots, _ = read_votes([path], InputOptions(label_config=config_path if with_config else None))
+    live = judged([voted(number, *[result] * 3) for number, result in results.items()], config)
+    assert coco(judge(ballots, make_policy({}))) == coco(live)
+
+
+def test_infer_answers_takes_boxes_in_any_unit():
+    boxes = [{"x": x, "y": 700, "width": 300, "height": 200, "label": "car"} for x in (990, 1000, 1010)]
+    votes = pd.DataFrame({"task": 1, "worker": [*"abc"], "answer": [[each] for each in boxes]})
+    assert crowdjury.infer_answers(votes, "boxes").tasks.at[1, "answer"] == [boxes[1]]
