@@ -13,7 +13,7 @@ from pathlib import Path
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.store import Store
-from demo import scenes
+from demo import regions, scenes
 from demo.recording import Recording
 from kit.crowd import label_until_done
 from kit.processes import ROOT
@@ -27,7 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m demo")
     parser.add_argument("--votes", type=Path, help="replay the votes of this file in place of the simulated crowd")
     parser.add_argument("--folder", type=Path, default=FOLDER, help="for the database and the logs")
-    parser.add_argument("--tasks", type=int, default=100, help="in the binary project; the other has a third as many")
+    parser.add_argument("--tasks", type=int, default=100, help="in the binary project; the others have fewer")
     flags = parser.parse_args()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _interrupt)
@@ -66,8 +66,14 @@ def _simulate(stack: Stack, size: int) -> list[int]:
     for number, user in enumerate(crowd, 1):
         user.call("PATCH", f"/api/users/{user.id}/", {"first_name": "Simulated", "last_name": str(number)})
     people = [user.id for user in crowd]
-    projects = [_connect(stack, scene.title, scene.config, scene.rows(people), scene.policy) for scene in chosen]
+
+    def connect(some: list[scenes.Scene]) -> list[int]:
+        return [_connect(stack, scene.title, scene.config, scene.rows(people), scene.policy) for scene in some]
+
+    projects = connect(chosen)
     _links(stack)
+    later = [regions.entities(size // 5), regions.shapes(size // 5)]  # after the links, so as not to delay them
+    chosen, projects = chosen + later, projects + connect(later)
     for project, scene in zip(projects, chosen, strict=True):
         if scene.earlier:
             say(f"{scene.title!r} is joined halfway: {scene.earlier} tasks had {scenes.FIXED_OVERLAP} votes already.")

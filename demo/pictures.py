@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 _SIZE = 480  # drawn large and then halved, which smooths the edges
+PIXELS = (_SIZE // 2, _SIZE // 2)
 
 
 def ring(gap_degrees: float, haze: float, seed: int) -> str:
@@ -53,6 +54,18 @@ def landscape(blur: float, seed: int) -> str:
             tall = chance.uniform(10, 18) * layer
             pen.polygon([(x - tall / 4, y + 3), (x, y - tall), (x + tall / 4, y + 3)], fill=shade)
     return _data_uri(picture.filter(ImageFilter.GaussianBlur(blur)))
+
+
+def shapes(objects: list[tuple[float, float, float, str]], seed: int) -> str:
+    """Circles and squares. Each has its left edge, its top and its size in percent, and its name."""
+    chance = random.Random(seed)
+    picture = Image.new("RGB", (_SIZE, _SIZE), (238, 234, 224))
+    pen = ImageDraw.Draw(picture)
+    for x, y, side, name in objects:
+        draw = pen.ellipse if name == "Circle" else pen.rectangle
+        ink = chance.choice([(31, 78, 121), (140, 45, 40), (38, 104, 74), (205, 200, 188)])
+        draw([edge * _SIZE / 100 for edge in (x, y, x + side, y + side)], fill=ink)
+    return _data_uri(picture)
 
 
 def _data_uri(picture: Image.Image) -> str:

@@ -1,4 +1,4 @@
-"""The demo's two projects, and how its simulated annotators behave in them."""
+"""The demo's projects of labels and of comparisons, and how its simulated annotators behave in them."""
 
 import math
 import random

@@ -13,18 +13,17 @@ from kit.walk import walk_every_page
 
 
 @pytest.mark.longest
-def test_the_demo_judges_both_projects_ends_on_the_dashboard_and_stops_on_ctrl_c(browser, tmp_path):
+def test_the_demo_judges_its_projects_ends_on_the_dashboard_and_stops_on_ctrl_c(browser, tmp_path):
     log = tmp_path / "demo.log"
     command = [sys.executable, "-m", "demo", "--folder", tmp_path, "--tasks", "18"]
     with running(command, log, {"PYTHONPATH": str(ROOT)}) as process:
         wait_for(lambda: log.read_text().count("Dashboard:") == 2 or process.poll() is not None, "the crowd", 600)
         said = log.read_text()
-        assert len(re.findall(r"tasks, \d+ votes; .*settled", said)) == 2, said
+        assert len(re.findall(r"tasks, \d+ votes; .*settled", said)) == 4, said
         assert said.strip().splitlines()[-1].startswith("Dashboard:")
         studio, dashboard = (re.findall(rf"{name}: +(http://[\d.:]+)", said)[-1] for name in ("Studio", "Dashboard"))
         visited = " ".join(walk_every_page(browser, dashboard))
-        assert "/projects/1/" in visited
-        assert "/projects/2/" in visited
+        assert all(f"/projects/{number}/" in visited for number in range(1, 5))
 
         review = int(re.findall(r"Review: http://[\d.:]+/projects/(\d+)/", said)[0])
         lead = User(studio, LEAD)

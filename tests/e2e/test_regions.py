@@ -8,10 +8,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from kit.regions import ADA, PARIS, SPANS, SPLIT_BOXES, split_box, text_data
 from tests.e2e.projects import TEAM
 from tests.e2e.test_browser import log_in, open_stream  # noqa: F401
-from tests.kinds.boxes import example as boxes
-from tests.kinds.spans import example as spans
 
 _FIND = """words => {
     const nodes = document.createTreeWalker(document.querySelector(".lsf-htx-richtext"), NodeFilter.SHOW_TEXT);
@@ -52,8 +51,8 @@ def picture(number):
 
 
 CASES = {
-    "spans": (spans.CONFIG, spans.data, [spans.PARIS], [spans.ADA], mark_paris),
-    "boxes": (boxes.SPLIT, picture, boxes.split_box(5, "cat"), boxes.split_box(60, "dog"), draw_cat),
+    "spans": (SPANS, text_data, [PARIS], [ADA], mark_paris),
+    "boxes": (SPLIT_BOXES, picture, split_box(5, "cat"), split_box(60, "dog"), draw_cat),
 }
 
 
@@ -80,6 +79,3 @@ def test_a_region_drawn_in_the_editor_decides_the_verdict_which_the_editor_then_
     expect(regions).to_have_count(2)
     for score in meta["region_confidence"]:
         expect(regions.filter(has_text=f"{score:.2f}").first).to_be_visible()
-    page.screenshot(path=f"/tmp/regions_editor_{kind}.png")
-    page.goto(f"{project.stack.url}/projects/{project.id}/tasks/{project.task_ids[0]}")
-    page.screenshot(path=f"/tmp/regions_why_{kind}.png", full_page=True)

@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 
-from benchmarks.regions.crowds import SCENARIOS, Habits, score, simulate
 from crowdjury.engines.regions import infer_boxes, infer_regions, infer_spans
 from crowdjury.engines.regions.answers import chance_within
 from crowdjury.engines.regions.existence import Likelihood
 from crowdjury.engines.regions.geometry import BOX, SPAN, distance
 from crowdjury.engines.regions.matching import match
 from crowdjury.engines.regions.votes import encode
+from kit.region_crowds import SCENARIOS, Habits, score, simulate
 
 both_shapes = pytest.mark.parametrize("shape", [SPAN, BOX], ids=["spans", "boxes"])
 

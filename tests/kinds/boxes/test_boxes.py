@@ -14,11 +14,11 @@ from crowdjury.model.policy import make_policy
 from crowdjury.report.offline import render_report
 from crowdjury.sheets.options import InputOptions
 from kit.builders import annotation, judged, task
-from tests.kinds.boxes.example import CONFIG, IMAGE, SPLIT, box, data, item, split_box
+from kit.regions import BOXES, IMAGE, SPLIT_BOXES, box, box_item, image_data, split_box
 
 
 def voted(number, *results):
-    return task(number, [annotation(worker, result) for worker, result in enumerate(results, 1)], data(number))
+    return task(number, [annotation(worker, result) for worker, result in enumerate(results, 1)], image_data(number))
 
 
 def coco(judgement):
@@ -28,8 +28,11 @@ def coco(judgement):
 @pytest.mark.parametrize(
     ("config", "names"),
     [
-        (CONFIG.replace('value="$image"', 'valueList="$pages"'), ["label"]),
-        (SPLIT.replace("</View>", '<Polygon name="outline" toName="image"/></View>'), ["label", "rect", "outline"]),
+        (BOXES.replace('value="$image"', 'valueList="$pages"'), ["label"]),
+        (
+            SPLIT_BOXES.replace("</View>", '<Polygon name="outline" toName="image"/></View>'),
+            ["label", "rect", "outline"],
+        ),
     ],
 )
 def test_boxes_on_several_pages_or_beside_other_shapes_are_named(config, names):
@@ -39,18 +42,18 @@ def test_boxes_on_several_pages_or_beside_other_shapes_are_named(config, names):
 
 def test_a_rectangle_without_labels_is_judged():
     config = f'<View><Rectangle name="rect" toName="image"/>{IMAGE}</View>'
-    found = json.loads(coco(judged([voted(1, *[[item("rect", "rectangle", 5)]] * 2)], config)))
+    found = json.loads(coco(judged([voted(1, *[[box_item("rect", "rectangle", 5)]] * 2)], config)))
     assert (len(found["annotations"]), found["categories"]) == (1, [{"id": 1, "name": "object"}])
 
 
 def test_an_answer_with_a_rotated_box_is_set_aside_by_name():
     turned = box(5, "cat") + box(40, "dog", rotation=30)
-    judgement = judged([voted(1, turned, box(5, "cat", rotation=360))], CONFIG)
+    judgement = judged([voted(1, turned, box(5, "cat", rotation=360))], BOXES)
     assert (judgement.set_aside, judgement.tasks["votes"].tolist()) == ({ROTATED: 1}, [1])
 
 
 def test_a_prediction_gives_each_box_its_score_its_image_size_and_one_id_for_both_its_items():
-    judgement = judged([voted(1, split_box(5, "cat") + split_box(40, "dog"))], SPLIT)
+    judgement = judged([voted(1, split_box(5, "cat") + split_box(40, "dog"))], SPLIT_BOXES)
     verdict = Verdict(judgement.questions[0], judgement.tasks.at[0, "label"], 0.5, "settled", False, 1)
     result = new_prediction([verdict._replace(details={"region_confidence": [0.9, 0.6]})], "settled").result
     assert [(each["from_name"], each["value"]["x"], each["score"], each["original_width"]) for each in result] == [
@@ -66,9 +69,9 @@ def test_pycocotools_loads_the_export_and_scores_the_true_boxes_as_perfect(tmp_p
     from pycocotools.cocoeval import COCOeval
 
     tasks = [voted(1, *(box(x, "dog") for x in (4, 5, 6))), voted(2, [], []), voted(3, *[box(50, "cat")] * 2)]
-    (path := tmp_path / "coco.json").write_bytes(coco(judged(tasks, CONFIG)))
+    (path := tmp_path / "coco.json").write_bytes(coco(judged(tasks, BOXES)))
     loaded = COCO(path)
-    assert [image["file_name"] for image in loaded.loadImgs([1, 2, 3])] == [data(n)["image"] for n in (1, 2, 3)]
+    assert [image["file_name"] for image in loaded.loadImgs([1, 2, 3])] == [image_data(n)["image"] for n in (1, 2, 3)]
     assert (loaded.imgs[1]["width"], loaded.imgs[1]["height"]) == (400, 200)
     truth = [
         {"image_id": image, "category_id": loaded.getCatIds([name])[0], "bbox": [x, 20, 82, 80], "score": 1}
@@ -82,13 +85,13 @@ def test_pycocotools_loads_the_export_and_scores_the_true_boxes_as_perfect(tmp_p
 
 
 def test_the_why_page_draws_the_verdict_and_every_vote():
-    report = render_report(judged([voted(1, *[box(5, "cat")] * 4, box(5, "dog"))], CONFIG), "")
+    report = render_report(judged([voted(1, *[box(5, "cat")] * 4, box(5, "dog"))], BOXES), "")
     assert report.count('<g class="colour-0"><rect x="5.0%" y="10.0%" width="20.5%" height="40.0%"/>') == 5
     assert report.count('<g class="colour-1 differs">') == 1
 
 
 @pytest.mark.parametrize("with_config", [True, False])
-@pytest.mark.parametrize(("config", "draw"), [(CONFIG, box), (SPLIT, split_box)], ids=["one control", "two"])
+@pytest.mark.parametrize(("config", "draw"), [(BOXES, box), (SPLIT_BOXES, split_box)], ids=["one control", "two"])
 def test_label_studios_csv_gives_the_same_coco_as_its_json(config, draw, with_config, tmp_path):
     results = {1: draw(5, "cat") + draw(40, "dog"), 2: [], 3: draw(70, "cat")}
     rows = []
@@ -98,7 +101,7 @@ def test_label_studios_csv_gives_the_same_coco_as_its_json(config, draw, with_co
             cells.setdefault(each["from_name"], []).append(
                 each["value"] | {"original_width": 400, "original_height": 200}
             )
-        row = data(number) | {"id": number} | {name: json.dumps(values) for name, values in cells.items()}
+        row = image_data(number) | {"id": number} | {name: json.dumps(values) for name, values in cells.items()}
         rows += [row | {"annotator": worker, "annotation_id": 3 * number + worker} for worker in (1, 2, 3)]
     pd.DataFrame(rows).to_csv(path := tmp_path / "export.csv", index=False)
     (config_path := tmp_path / "config.xml").write_text(config)

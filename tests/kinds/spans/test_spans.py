@@ -16,8 +16,8 @@ from crowdjury.model.policy import make_policy
 from crowdjury.report.offline import render_report
 from crowdjury.sheets.options import InputOptions
 from kit.builders import annotation, judged, task
+from kit.regions import ADA, LONDON, PARIS, SPANS, TEXT, span
 from kit.studio import choice
-from tests.kinds.spans.example import ADA, CONFIG, LONDON, PARIS, TEXT, span
 
 EVERYTHING = ExportOptions(include_unsettled=True)
 TOPIC = '<Choices name="topic" toName="text"><Choice value="Yes"/><Choice value="No"/></Choices>'
@@ -37,12 +37,12 @@ def with_value(item, **changes):
 
 @pytest.mark.parametrize("tag", ["HyperText", "Audio", "Image", "Video"])
 def test_labels_on_anything_but_a_text_are_named(tag):
-    ((name, why),) = parse_config(CONFIG.replace("<Text", f"<{tag}")).unjudged
+    ((name, why),) = parse_config(SPANS.replace("<Text", f"<{tag}")).unjudged
     assert (name, "only on a Text" in why) == ("label", True)
 
 
 def test_a_form_with_a_choice_spans_and_free_text_is_judged_as_a_whole():
-    config = CONFIG.replace("</View>", f'{TOPIC}<TextArea name="note" toName="text"/></View>')
+    config = SPANS.replace("</View>", f'{TOPIC}<TextArea name="note" toName="text"/></View>')
     note = {"from_name": "note", "to_name": "text", "type": "textarea", "value": {"text": ["hm"]}}
     judgement = judged([voted(1, *[[*choice("topic", "text", "No"), note]] * 3)], config)
     assert judgement.tasks.set_index("question")["verdict"].to_dict() == {"label": "[]", "topic": "No"}
@@ -50,24 +50,24 @@ def test_a_form_with_a_choice_spans_and_free_text_is_judged_as_a_whole():
 
 
 def test_no_spans_in_a_control_that_may_be_hidden_is_no_vote():
-    config = CONFIG.replace("<Labels", '<Labels visibleWhen="choice-selected"')
+    config = SPANS.replace("<Labels", '<Labels visibleWhen="choice-selected"')
     assert judged([voted(1, [], [ADA])], config).set_aside == {EMPTY: 1}
 
 
 def test_a_label_that_the_config_lacks_is_a_misfit_and_a_stray_click_is_nothing():
-    judgement = judged([voted(1, [span("Ada", "ORG")], [ADA, with_value(PARIS, start=3, end=3)])], CONFIG)
+    judgement = judged([voted(1, [span("Ada", "ORG")], [ADA, with_value(PARIS, start=3, end=3)])], SPANS)
     assert (judgement.set_aside, words(judgement)) == ({MISFIT: 1}, [["Ada Lovelace"]])
 
 
 def test_our_prediction_is_no_vote_even_if_the_editor_adds_the_text_but_it_is_one_if_a_span_is_added():
     meta = {"by": "crowdjury", "verdict": '[{"start":2,"end":14,"label":"PER"}]'}
     copy = ADA | {"meta": meta, "origin": "prediction"}
-    assert judged([voted(1, [copy], [copy, PARIS])], CONFIG).set_aside == {ACCEPTED: 1}
+    assert judged([voted(1, [copy], [copy, PARIS])], SPANS).set_aside == {ACCEPTED: 1}
 
 
 def test_a_task_past_the_limit_is_set_aside_by_name_and_the_others_are_judged():
     many = [with_value(ADA, start=at, end=at + 1) for at in range(1501)]
-    judgement = judged([voted(1, many, many), voted(2, [ADA])], CONFIG)
+    judgement = judged([voted(1, many, many), voted(2, [ADA])], SPANS)
     assert (judgement.set_aside, words(judgement)) == ({CROWDED: 2}, [["Ada Lovelace"]])
 
 
@@ -96,7 +96,7 @@ def test_tokens_never_cross_the_edge_of_a_span(text, marked, expected):
 @pytest.fixture(scope="module")
 def files():
     tasks = [voted(1, [], []), voted(2, [ADA, PARIS], [ADA, PARIS]), voted(3, [ADA], text="Edited since the vote")]
-    return export_all(judged(tasks, CONFIG), EVERYTHING)
+    return export_all(judged(tasks, SPANS), EVERYTHING)
 
 
 def test_the_training_file_cuts_the_right_words_and_leaves_out_a_text_that_has_changed(files):
@@ -118,7 +118,7 @@ def test_hugging_face_loads_the_training_file(files, tmp_path):
 def test_the_why_page_marks_what_differs_and_keeps_text_as_text():
     text = "<b>Ada</b> left London"
     ada, london = span("<b>Ada</b>", "PER", text=text), span("London", "LOC", text=text)
-    report = render_report(judged([voted(1, *[[ada]] * 4, [ada, london], text=text)], CONFIG), "")
+    report = render_report(judged([voted(1, *[[ada]] * 4, [ada, london], text=text)], SPANS), "")
     assert report.count('<mark class="colour-0">&lt;b&gt;Ada&lt;/b&gt;<') == 6
     assert report.count('<mark class="colour-1 differs">London<') == 1
 
@@ -138,7 +138,7 @@ def test_label_studios_tables_are_read_with_an_empty_cell_as_no_spans(suffix, wi
     path, config = tmp_path / f"export.{suffix}", tmp_path / "config.xml"
     written = json.dumps(rows) if suffix == "json" else table.to_csv(index=False, sep="," if suffix == "csv" else "\t")
     path.write_text(written, "utf-8")
-    config.write_text(CONFIG)
+    config.write_text(SPANS)
     ballots, _ = read_votes([path], InputOptions(label_config=config if with_config else None))
     judgement = judge(ballots, make_policy({}))
     assert words(judgement) == [["Ada Lovelace", "London"], [], ["Paris"]]

@@ -61,7 +61,7 @@ class Boxes(Regions):
         return place | (size if len(size) == 2 else {})
 
     def with_extras(self, answer: list[Region], marks: list[Region]) -> list[Region]:
-        sizes = sorted(size for mark in marks if (size := coco.size_of(mark)))
+        sizes = sorted(filter(None, map(coco.size_of, marks)))
         size = dict(zip(coco.SIZE, mode(sizes), strict=True)) if sizes else {}
         return [box | {key: round(box[key], DIGITS) + 0 for key in BOX.fields} | size for box in answer]
 
