@@ -53,9 +53,7 @@ class Regions(Kind):
 
     def read(self, question: Question, values: Sequence[Value]) -> str | None:
         # The editor hands back the blank item of our prediction, and nobody answers a control that is hidden.
-        values = [
-            value for value in values if value.keys() - {question.name} or isinstance(value.get(question.name), str)
-        ]
+        values = [value for value in values if value.keys() - {question.name}]
         if not values and question.conditional:
             return ""
         regions = []
