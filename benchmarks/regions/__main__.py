@@ -9,8 +9,8 @@ import pandas as pd
 from benchmarks.command import report, run
 from crowdjury.engines.regions import infer_regions
 from crowdjury.engines.regions.geometry import BOX, SPAN
-from kit import region_crowds
-from kit.region_crowds import PUBLIC, SCENARIOS, Habits, adaptive, first_votes, majority, score, simulate
+from kit.crowds import regions
+from kit.crowds.regions import PUBLIC, SCENARIOS, Habits, adaptive, first_votes, majority, score, simulate
 
 SEEDS = 3
 
@@ -21,7 +21,7 @@ def public(data: Path | None, out: Path) -> None:
         return
     rows = {}
     for name in PUBLIC:
-        crowd = region_crowds.public(data, name)
+        crowd = regions.public(data, name)
         rows[name] = score(crowd) | adaptive(crowd)
         rows[f"{name}, two votes"] = score(first_votes(crowd, 2))
     report(pd.DataFrame(rows).T, "Real spans and boxes", out / "regions-public.csv")

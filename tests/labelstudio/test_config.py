@@ -41,12 +41,13 @@ def test_in_every_stock_template_each_control_is_accounted_for_and_each_variable
         xml = re.sub(r"<!--.*?-->|<Style>.*?</Style>", "", xml, flags=re.DOTALL)
         form = parse_config(f"<View>{xml}{probe}</View>")
         controls = [re.search(r'\sname="(.*?)"', tag)[1] for tag in re.findall(r"<[^<]*\stoName=[^<]*", xml)]
-        assert sorted([*controls, "probe"]) == sorted([*(q.name for q in form.questions), *dict(form.unjudged)]), name
+        judged = [control for question in form.questions for control in (question.name, *question.parts)]
+        assert sorted([*controls, "probe"]) == sorted([*judged, *dict(form.unjudged)]), name
         variables = set(re.findall(r'(?<!maxMessages=")\$([a-zA-Z_]\w*)', xml))
         for question in form.questions:
             assert {re.match(r"\w+", field)[0] for field in fields(question)} == variables, name
-            assert question.since == 1, name
-            assert len(question.choices) > 1 or (question.left and question.right), name
+            assert (question.since == 1) == (question.kind in ("label", "comparison")), name
+            assert question.since > 1 or len(question.choices) > 1 or (question.left and question.right), name
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from crowdjury.engines.regions.existence import Likelihood
 from crowdjury.engines.regions.geometry import BOX, SPAN, distance
 from crowdjury.engines.regions.matching import match
 from crowdjury.engines.regions.votes import encode
-from kit.region_crowds import SCENARIOS, Habits, score, simulate
+from kit.crowds.regions import SCENARIOS, Habits, score, simulate
 
 both_shapes = pytest.mark.parametrize("shape", [SPAN, BOX], ids=["spans", "boxes"])
 

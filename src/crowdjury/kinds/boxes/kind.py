@@ -32,7 +32,6 @@ _TOOLS = {"bitmask", "brush", "ellipse", "keypoint", "magicwand", "polygon", "re
 
 class Boxes(Regions):
     name, types, shape = "boxes", ("rectanglelabels", "labels", "rectangle"), BOX
-    blank: ClassVar[Value] = dict.fromkeys(BOX.fields, 0)
     training: ClassVar[Mapping[str, TrainingFile]] = {"coco.json": TrainingFile(coco.obstacle, coco.dataset)}
     tables, view = RegionTables(), BoxView(BOX, "boxes")
 

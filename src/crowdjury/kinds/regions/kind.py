@@ -11,7 +11,7 @@ import pandas as pd
 from msgspec import json
 
 from crowdjury.engines.regions import infer_regions
-from crowdjury.engines.regions.geometry import Region, Shape, distances
+from crowdjury.engines.regions.geometry import SPAN, Region, Shape, distances
 from crowdjury.engines.regions.votes import MAX_REGIONS
 from crowdjury.kinds.control import Control, blank_value
 from crowdjury.kinds.protocol import Fit, Kind, Value
@@ -30,7 +30,6 @@ class Regions(Kind):
     task_columns, worker_columns = ("missing", "region_confidence"), ("misses", "false_marks")
     meta_columns = ("region_confidence",)
     shape: ClassVar[Shape]
-    blank: ClassVar[Value]  # a place that passes Label Studio's validation
 
     @abstractmethod
     def place(self, value: Value) -> Region | None:
@@ -68,7 +67,9 @@ class Regions(Kind):
     def write(self, question: Question, answer: str) -> list[Value]:
         has_labels = question.type.endswith("labels")
         if not answer:
-            return [blank_value(question, self.blank | ({question.type: []} if has_labels else {}))]
+            # Label Studio's validation takes a Labels item that comes alone for a span, even on an image.
+            nowhere: Value = dict.fromkeys((SPAN if question.type == "labels" else self.shape).fields, 0)
+            return [blank_value(question, nowhere | ({question.type: []} if has_labels else {}))]
         values = []
         for regions in self._grouped(question, json.decode(answer)):
             labels = [region["label"] for region in regions if region["label"] != NO_LABEL]

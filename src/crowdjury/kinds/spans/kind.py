@@ -18,7 +18,6 @@ LONGEST = 10**9  # characters of a text
 
 class Spans(Regions):
     name, types, shape = "spans", ("labels",), SPAN
-    blank: ClassVar[Value] = {"start": 0, "end": 0}
     training: ClassVar[Mapping[str, TrainingFile]] = {"spans.jsonl": TrainingFile(training.obstacle, training.spans)}
     tables, view = RegionTables(), SpanView(SPAN, "spans")
 
