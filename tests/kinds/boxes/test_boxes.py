@@ -114,3 +114,10 @@ def test_infer_answers_takes_boxes_in_any_unit():
     boxes = [{"x": x, "y": 700, "width": 300, "height": 200, "label": "car"} for x in (990, 1000, 1010)]
     votes = pd.DataFrame({"task": 1, "worker": [*"abc"], "answer": [[each] for each in boxes]})
     assert crowdjury.infer_answers(votes, "boxes").tasks.at[1, "answer"] == [boxes[1]]
+
+
+@pytest.mark.parametrize(("count", "rotation", "why"), [(1, 30, "a rotated box"), (3001, 0, "over 3,000 regions")])
+def test_infer_answers_refuses_what_a_project_would_set_aside(count, rotation, why):
+    answer = [{"x": x, "y": 0, "width": 1, "height": 1, "rotation": rotation, "label": "car"} for x in range(count)]
+    with pytest.raises(ValueError, match=f"task 7 cannot be used: .*{why}"):
+        crowdjury.infer_answers(pd.DataFrame({"task": [7], "worker": "a", "answer": [answer]}), "boxes")
