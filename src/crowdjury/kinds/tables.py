@@ -31,6 +31,10 @@ class Tables:
         value = decoded(cell.strip())
         return kinds.of(question).read(question, result_values(value) or [{self.key or question.type: value}])
 
+    def obstacle(self, question: Question, cells: pd.Series) -> str | None:
+        """Why a table's column of answers is refused as a whole, where to set misfits aside would skew the rest."""
+        return None
+
     def claim(self, question: Question, seen: Seen) -> Question | str:
         """For answers that come without a labeling config: their question, or why they are not this kind's."""
         return question

@@ -10,6 +10,8 @@ import pandas as pd
 
 from crowdjury.sheets.sheet import as_text, listing
 
+NO_ANSWER = ("na", "n/a", "nan", "<na>", "#n/a", "null", "none", "-", "?")  # where a number belongs, in lower case
+
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
 # Label Studio keeps an upload as upload/PROJECT/RANDOM-NAME, so only NAME is the same on another server.
 # Older versions left out the project, or the random part.

@@ -22,7 +22,10 @@ NAMES = "the sides are only names"
 
 _NOTES = {
     ID_PROMPT: "its prompts are only ids or numbers. Add their text to the data; `infer` takes --column prompt=FIELD.",
-    NAMES: "its sides look like ids or names of models. Add their texts to the data, as response_a and response_b.",
+    NAMES: (
+        "its sides look like ids or names of models. If an export has their texts, give `infer` --label-config too. "
+        "Otherwise add them to the data, as response_a and response_b."
+    ),
 }
 
 

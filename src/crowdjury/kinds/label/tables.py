@@ -1,5 +1,6 @@
 """Labels in files."""
 
+import numpy as np
 import pandas as pd
 
 from crowdjury.errors import UserError
@@ -11,10 +12,11 @@ from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.known import Known
 from crowdjury.sheets.sheet import listing
-from crowdjury.sheets.spelling import fold
+from crowdjury.sheets.spelling import NO_ANSWER, fold
 
 MAX_CLASSES = 1000  # every task has a probability for each
 SEVERAL = 0.2  # if more of a control's answers hold several choices, it allows them. Fewer are slips, and set aside.
+NEAR = 0.8  # on a scale, votes that differ are at most this far apart, as a share of what chance gives
 
 
 class LabelTables(ChoiceTables):
@@ -29,7 +31,7 @@ class LabelTables(ChoiceTables):
                 f"{where}: {question.name!r} has {len(given):,} different labels ({listing(given, 3)}), over the "
                 f"limit of {MAX_CLASSES:,}. If the labels are in another column, pass --column label=NAME."
             )
-        return []
+        return [] if question.choices else _about_numbers(question, ballots)
 
     def read_known(self, known: Known) -> pd.DataFrame:
         question, label_map = known.question, known.policy.label_map
@@ -55,3 +57,26 @@ class LabelTables(ChoiceTables):
 def _given(question: Question, ballots: Ballots) -> list[str]:
     answers = ballots.answers
     return list(answers.loc[(answers["question"] == question.name) & (answers["reason"] == ""), "answer"].unique())
+
+
+def _about_numbers(question: Question, ballots: Ballots) -> list[str]:
+    """Labels that are numbers may be ratings, and R and pandas write a missing one as a word."""
+    given = _given(question, ballots)
+    gaps = [label for label in given if fold(label) in NO_ANSWER]
+    if len(given) - len(gaps) < 2 or pd.to_numeric(pd.Series(given), errors="coerce").count() < len(given) - len(gaps):
+        return []
+    name, answers, notes = listing([question.name]), ballots.answers, []
+    if gaps:
+        notes.append(f"On {name}, {listing(gaps)} counts as a class beside the numbers. If it is no vote, empty it.")
+    votes = answers[(answers["question"] == question.name) & (answers["reason"] == "") & ~answers["answer"].isin(gaps)]
+    ranks = pd.to_numeric(votes["answer"]).rank(method="dense")
+    steps = ranks.groupby(pd.factorize(votes["task"])[0]).diff().abs()
+    steps = steps[steps > 0]
+    counts = np.bincount(ranks.astype(int))
+    apart = np.abs(np.subtract.outer(*[np.arange(len(counts))] * 2))
+    by_chance = counts @ apart @ counts / max(counts @ (apart > 0) @ counts, 1)
+    if len(steps) >= 20 and steps.mean() < NEAR * by_chance:
+        notes.append(
+            f"The numbers on {name} were judged as classes. If they are a table's ratings, pass --kind rating."
+        )
+    return notes

@@ -13,6 +13,8 @@ from crowdjury.kinds.control import blank_value
 from crowdjury.kinds.protocol import Fit, Kind, Value
 from crowdjury.kinds.rating import training
 from crowdjury.kinds.rating.numbers import as_text, nearest_answer, number, scale
+from crowdjury.kinds.rating.tables import RatingTables
+from crowdjury.kinds.rating.view import RatingView
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
@@ -22,6 +24,7 @@ from crowdjury.model.questions import Question
 class Rating(Kind):
     name, types, engines = "rating", ("number", "rating"), ()
     task_columns, worker_columns = ("rating", "low", "high"), ("offset", "noise")
+    tables, view = RatingTables(), RatingView()
     training: ClassVar[Mapping[str, TrainingFile]] = {
         "ratings.jsonl": TrainingFile(training.obstacle, training.ratings)
     }
