@@ -10,6 +10,7 @@ from redis import Redis
 from rq import Worker
 
 from crowdjury.actions import job
+from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration
 from crowdjury.labelstudio.log import LONGEST_TEXT, MOST_ENTRIES, Call, Entry, with_entry
 from crowdjury.labelstudio.params import Params, Record, read_backends
@@ -273,7 +274,7 @@ def test_only_a_post_with_this_browsers_token_does_anything(desk):
     order, form = desk.preview("policy", budget="500"), desk.form("/projects/7/manage")
     stranger = create_app(desk.settings).test_client()
     for address in (order, "/projects/7/do/vote?tasks=1", "/projects/7/send-list", f"{order}/undo"):
-        desk.client.get(address, query_string=None)
+        desk.client.get(address)
         assert "This form has expired" in words(desk.client.post(address), 400)
         assert stranger.post(address, data=form).status_code == 400
     assert desk.orders() == []
@@ -314,3 +315,17 @@ def test_a_read_only_dashboard_offers_nothing_and_refuses_everything(desk, redis
         assert "/do/" not in viewer.get(f"/projects/7/{page}").text
     for address in (order, "/projects/7/do/review", "/projects/7/send-list", f"{order}/undo"):
         assert "read-only" in words(viewer.post(address, data=form), 403)
+
+
+def test_the_first_page_shows_a_refused_token_with_its_fix_and_asks_a_worker_seldom(desk, monkeypatch):
+    def refuse(_):
+        raise UserError("Label Studio refuses the token. Make another.")
+
+    monkeypatch.setattr("crowdjury.live.checks.LabelStudio", refuse)
+    monkeypatch.setattr("crowdjury.live.job.worker_settings", lambda: desk.settings)
+    desk.queue.empty()
+    for _ in range(3):
+        desk.read("/")
+    (asked,) = desk.queue.jobs
+    asked.func()
+    assert "Token fails: Label Studio refuses the token. Make another." in desk.read("/")

@@ -49,7 +49,8 @@ def fields(tables: Mapping[str, Any], project: int, overrides: Mapping[str, Any]
             about = about.partition(", such as")[0] + ", as JSON"
         about = f"{about[:1].upper()}{about[1:]}."
         otherwise = "not set" if layer[key] is None else "none" if layer[key] in ([], {}) else _text(layer[key])
-        where = f"{HERE}, in place of {otherwise}" if key in own else source
+        replaced = "" if layer[key] in (None, [], {}) else f", in place of {otherwise}"
+        where = HERE + replaced if key in own else source
         found.append(Field(key, key, "text", about, value=_text(own.get(key)), otherwise=otherwise, source=where))
     # A mistyped key in Label Studio's own form breaks the policy, and emptying it here mends that.
     unknown = "This is no key of the policy. Empty it."
