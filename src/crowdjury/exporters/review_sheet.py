@@ -22,8 +22,11 @@ from crowdjury.sheets.spelling import fold
 LONGEST = 32_000  # characters; a spreadsheet's cell takes little more
 EXAMPLES, EXAMPLE_CHARACTERS = 10, 300
 
-# The end of a field's name, if it may hold somebody's answer.
-_TELLING = re.compile(r"(truth|gold|label|winner|rating|score|confidence|verdict|consensus|majority|pred(iction)?)s?$")
+# The end of a field's name, if it may hold somebody's answer. Toloka's known answers begin with GOLDEN.
+_TELLING = re.compile(
+    r"(truth|gold(reason)?|label|winner|rating|score|confidence|verdict|consensus|majority|pred(iction)?)s?$|^golden"
+)
+_ON_A_PROPOSAL = {"accept", "reject"}  # Prodigy's answers to whether the task's own `label` is right
 
 Columns = dict[str, list[Any]]
 
@@ -55,7 +58,7 @@ def review_sheet(judgement: Judgement, size: int) -> ReviewSheet:
         hidden = [field for field in fields if _tells(judgement, field)]
     shown = [(name, _values(judgement, tasks, Shown(name))) for name in fields if name not in (*placed, *hidden)]
 
-    columns: Columns = {TASK: tasks}
+    columns: Columns = {TASK: [task_code(task) if _names_authors(judgement, task) else task for task in tasks]}
     for name, values in (*shown, *sides.items()):
         while plain(name) in map(plain, [*columns, *asked, *codes]):
             name = DATA_PREFIX + name
@@ -85,9 +88,21 @@ def _sides(judgement: Judgement, tasks: list[Id]) -> tuple[Columns, set[str]]:
     return columns, placed
 
 
+def _names_authors(judgement: Judgement, task: Id) -> bool:
+    """Whether an id, such as "7: gpt vs llama", names the authors of the two sides, which the sheet leaves out."""
+    for question in judgement.questions:
+        policy = judgement.policy.question(question.name)
+        names = [as_text(judgement.data[task].get(item)) for item in (policy.left_item, policy.right_item) if item]
+        if question.left and names and all(name and name in str(task) for name in names):
+            return True
+    return False
+
+
 def _tells(judgement: Judgement, field: str) -> bool:
     """Without a labeling config we cannot know what annotators saw. A field may hold the truth, or a model's answer."""
-    if _TELLING.search(plain(field)) or any(plain(field) == plain(each.name) for each in judgement.questions):
+    proposed = field == "label" and any({*_classes(each)} == _ON_A_PROPOSAL for each in judgement.questions)
+    named = _TELLING.search(plain(field)) or any(plain(field) == plain(each.name) for each in judgement.questions)
+    if named and not proposed:
         return True
     values = {fold(as_text(row.get(field))) for row in judgement.data.values()} - {""}
     return any(values and values <= {*map(fold, _classes(question))} for question in judgement.questions)
