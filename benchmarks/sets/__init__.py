@@ -1,0 +1,1 @@
+"""Benchmarks of several choices, taxonomies and orders."""

@@ -1,0 +1,59 @@
+"""Scores beside the plain rules, how often the confidence holds, and the votes that adaptive overlap saves."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.command import report, run
+from crowdjury import infer_answers, kinds
+from crowdjury.judge.replay import Replay
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.policy import make_policy
+from crowdjury.model.questions import Form
+from kit.crowds import sets
+from kit.crowds.sets_metrics import score
+
+SEEDS = range(1, 6)  # seed 0 was in view when the defaults were chosen
+REPLAYED = {
+    "careful, 7 votes": lambda: sets.ticking(1, hit=0.9, false=0.01, votes=7),
+    "one path, 7 votes": lambda: sets.one_path(1, votes=7),
+    "5 items, 7 votes": lambda: sets.ordering(1, votes=7),
+}
+
+
+def simulated(_data: Path | None, out: Path) -> None:
+    means = {name: pd.DataFrame(map(score, map(draw, SEEDS))).mean() for name, draw in sets.SCENARIOS.items()}
+    report(pd.DataFrame(means).T, f"Simulated crowds, mean of {len(SEEDS)} seeds", out / "sets-simulated.csv")
+
+
+def public(data: Path | None, out: Path) -> None:
+    if not (crowds := _public(data)):
+        print("Skipping real sets and orders: --data has none. docs/methods-sets.md gives the sources.")
+        return
+    report(pd.DataFrame({name: score(each) for name, each in crowds.items()}).T, "Real crowds", out / "sets-public.csv")
+
+
+def adaptive(data: Path | None, out: Path) -> None:
+    crowds = _public(data) | {name: draw() for name, draw in REPLAYED.items()}
+    rows = {name: _replay(crowd) for name, crowd in crowds.items()}
+    report(pd.DataFrame(rows).T, "Adaptive overlap: 2 to 7 votes, confidence 0.9", out / "sets-adaptive.csv")
+
+
+def _public(data: Path | None) -> dict[str, sets.Crowd]:
+    return {name: sets.public(data, name) for name in sets.PUBLIC if data and (data / name).is_dir()}
+
+
+def _replay(crowd: sets.Crowd) -> dict[str, float]:
+    judged = infer_answers(crowd.votes, crowd.kind)._judgement
+    (question,) = judged.questions
+    verdicts = [kinds.of(question).tables.read(question, json.dumps(answer)) for answer in crowd.truth.values()]
+    truth = pd.DataFrame({"task": list(crowd.truth), "question": question.name, "verdict": verdicts}, dtype=object)
+    ballots = Ballots(Form((question,)), judged.data, judged.answers.drop(columns=["value", "gold", "weight"]))
+    replay = Replay(ballots, make_policy({"min_votes": 2, "max_votes": 7}), truth)
+    ours, fixed = replay.adaptive(0.9), replay.fixed(replay.most_votes, "")
+    figures = {key: ours[key] for key in ("votes_per_task", "error_pct", "settled_error_pct", "expert_pct")}
+    return figures | {"fixed_votes": fixed["votes_per_task"], "fixed_error_pct": fixed["error_pct"]}
+
+
+run(public, simulated, adaptive)

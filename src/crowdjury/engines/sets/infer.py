@@ -1,0 +1,144 @@
+"""The entry points, and the tables that callers get."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.engines.ids import as_index
+from crowdjury.engines.sets.chances import chance_right, overall
+from crowdjury.engines.sets.fit import fit_sets
+from crowdjury.engines.sets.votes import Path, SetVotes, encode, tips
+from crowdjury.engines.skill import PRIOR_VOTES, accuracy_columns, difficulty_columns
+from crowdjury.engines.tables import GoldByTask
+
+SURE = 2 / 3
+"""Below the top, an option must be this likely, given its parent, for a path to go on to it."""
+
+
+@dataclass(frozen=True)
+class SetResult:
+    """The verdicts, and what was learnt on the way.
+
+    Attributes:
+        tasks: By task: `answer`; `confidence`, the chance that it is right, within the tolerance; `difficulty`, the
+            chance that one more vote is not; `hard`, if that is clearly more than usual; and the number of `votes`.
+        options: A row for each option that somebody ticked on a task: `task`, `option`, the number of `ticks`, and the
+            `probability` that it applies.
+        workers: By worker, most accurate first: `votes`; `accuracy`, the share of them that are right, with its 90%
+            interval from `accuracy_low` to `accuracy_high`; `misses`, the share of the options that apply which they
+            leave out; and `false_marks`, the share of their ticks that do not apply.
+        weights: A row per vote: `task`, `worker` and `weight`, about what one of its ticks adds to the log-odds.
+        tolerance: How many options may be wrong in an answer that counts as right.
+        converged: False if the fit stopped at its limit of iterations.
+    """
+
+    tasks: pd.DataFrame
+    options: pd.DataFrame
+    workers: pd.DataFrame
+    weights: pd.DataFrame
+    tolerance: float
+    converged: bool
+
+
+def infer_multilabel(votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None) -> SetResult:
+    """Infer which options apply to each task.
+
+    Args:
+        votes: Columns `task`, `worker` and `answer`, a list of options. An empty list says that none applies; whoever
+            did not answer has no row. A worker's last answer to a task counts.
+        gold: Known answers, by task. Such a task gets that answer with confidence 1, even if it has no votes.
+        tolerance: How many options may be missing or extra in an answer that counts as right. The default is none.
+
+    Raises:
+        ValueError: A column or a value is missing, an answer is not a list, or the tolerance is negative.
+    """
+    return _infer(encode(votes, gold, lambda answer: zip(_options(answer))), tolerance, lambda path: path[0])
+
+
+def infer_taxonomy(votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None) -> SetResult:
+    """As `infer_multilabel`, for answers that are lists of paths, such as [["animal", "dog"], ["plant"]].
+
+    A verdict's path ends at the deepest node that we are sure of. The tolerance counts nodes.
+    """
+    return _infer(encode(votes, gold, lambda answer: map(_options, _listed(answer))), tolerance, list)
+
+
+def _listed(value: Any) -> Any:
+    if not isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        raise ValueError(f"{value!r:.60} is not a list: give options as ['a', 'b'], and paths as [['a', 'b'], ['c']]")
+    return value
+
+
+def _options(value: Any) -> Path:
+    if not all(isinstance(option, Hashable) and option is not None and option == option for option in _listed(value)):
+        raise ValueError(f"{value!r:.60} is not a list of options: each must be a string or a number")
+    return tuple(value.tolist() if isinstance(value, np.ndarray) else value)
+
+
+def _infer(votes: SetVotes, tolerance: float | None, name: Callable[[Path], Any]) -> SetResult:
+    if tolerance is not None and not 0 <= tolerance < np.inf:
+        raise ValueError(f"tolerance must be a number of options, from 0 up, not {tolerance!r}")
+    cells, fit, allowed = votes.cells, fit_sets(votes), int(tolerance or 0)
+    chance, everyone = overall(cells, fit.applies), np.arange(len(votes.tasks))
+    ticks = np.bincount(votes.mark_cell[votes.ticked], minlength=len(chance))
+    chosen = _choose(votes, fit.applies, ticks)
+    paths: list[list[Path]] = [[] for _ in everyone]
+    for task, node in zip(cells.task[chosen], cells.node[chosen], strict=True):
+        paths[task].append(votes.nodes[node])
+    confidence = chance_right(votes, fit.applies, everyone, (cells.task[chosen], chosen), allowed)
+    voted = (votes.mark_vote[votes.ticked], votes.mark_cell[votes.ticked])
+    right = chance_right(votes, fit.applies, votes.task, voted, allowed)
+
+    tasks = {"answer": [[*map(name, tips(each))] for each in paths], "confidence": confidence}
+    listed = np.flatnonzero((ticks > 0) | (chance > 0.5))
+    options = {
+        "task": votes.tasks.take(cells.task[listed]),
+        "option": as_index(name(votes.nodes[node]) for node in cells.node[listed]),
+        "ticks": ticks[listed],
+        "probability": chance[listed],
+    }
+    habits, weight = _habits(votes, chance)
+    workers = pd.DataFrame(accuracy_columns(votes.worker, right, len(votes.workers)) | habits, index=votes.workers)
+    weights = {"task": votes.tasks.take(votes.task), "worker": votes.workers.take(votes.worker)}
+    return SetResult(
+        tasks=pd.DataFrame(tasks | difficulty_columns(votes.task, right, len(everyone)), index=votes.tasks),
+        options=pd.DataFrame(options),
+        workers=workers.sort_values("accuracy", ascending=False, kind="stable"),
+        weights=pd.DataFrame(weights | {"weight": weight[votes.worker]}),
+        tolerance=allowed,
+        converged=fit.converged,
+    )
+
+
+def _choose(votes: SetVotes, applies: np.ndarray, ticks: np.ndarray) -> np.ndarray:
+    """The cells that more probably apply than not, of those that somebody ticked, down to the last sure one.
+
+    "None applies" is an answer of its own: where no voter gave it, the likeliest option at the top stands instead.
+    """
+    cells, size = votes.cells, len(votes.tasks)
+    chance = overall(cells, applies)
+    sure = overall(cells, ((cells.depth == 0) | (applies > SURE)).astype(float)) > 0
+    chosen = sure & (chance > 0.5) & ((ticks > 0) | votes.is_gold[cells.task])
+    blank = np.bincount(votes.mark_vote, votes.ticked, len(votes.task)) == 0
+    may_be_empty = votes.is_gold | (np.bincount(votes.task, blank, size) > 0)
+    top = np.flatnonzero((cells.depth == 0) & (ticks > 0) & ~may_be_empty[cells.task])
+    top = top[np.lexsort((-chance[top].round(6), cells.task[top]))]
+    chosen[top[np.unique(cells.task[top], return_index=True)[1]]] = True
+    return np.flatnonzero(chosen)
+
+
+def _habits(votes: SetVotes, chance: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Each worker's misses and false marks, and the log of how much likelier they tick what applies."""
+    worker, applies = votes.worker[votes.mark_vote], chance[votes.mark_cell]
+
+    def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+        usual = (part @ whole + 0.5) / (whole.sum() + 2)
+        parts, wholes = (np.bincount(worker, each, len(votes.workers)) for each in (part * whole, whole))
+        return (parts + PRIOR_VOTES * usual) / (wholes + PRIOR_VOTES)
+
+    misses = share(~votes.ticked, applies)
+    weight = np.log((1 - misses) / share(votes.ticked, 1 - applies))
+    return {"misses": misses, "false_marks": share(1 - applies, votes.ticked)}, weight
