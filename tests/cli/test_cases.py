@@ -82,8 +82,8 @@ def test_an_expert_called_none_is_nobody():
 
 @pytest.mark.parametrize("flags", ["", "--column label=Answer.parts.labels"])
 def test_lists_of_labels_are_not_classes(flags):
-    assert "not judged: its answers hold several choices" in _run("list-labels", f"infer batch.csv {flags}")
-    assert _labels() == {}
+    assert "any of 'beak', 'tail', 'wing'" in _run("list-labels", f"infer batch.csv {flags}")
+    assert _labels()["H1"] == '["beak","wing"]'
 
 
 def test_mirrored_tasks_settle_together():

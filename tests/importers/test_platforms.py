@@ -70,11 +70,11 @@ def test_a_platforms_worker_is_one_person_in_every_batch():
     assert votes_of(judged(*paths)) == VOTES
 
 
-def test_comments_and_checkboxes_on_mechanical_turk_are_not_judged():
+def test_checkboxes_on_mechanical_turk_are_judged_and_comments_are_not():
     rows = "".join(f"{at // 3},w{at % 3},cat,remark {at},fur|tail\n" for at in range(9))
     found = judged(write("v.csv", "HITId,WorkerId,Answer.pet,Answer.why,Answer.parts\n" + rows))
-    assert [question.name for question in found.questions] == ["Answer.pet"]
-    assert (sorted(dict(found.unjudged)), found.set_aside) == (["Answer.parts", "Answer.why"], {})
+    assert set(found.tasks["verdict"]) == {"cat", '["fur","tail"]'}
+    assert (sorted(dict(found.unjudged)), found.set_aside) == (["Answer.why"], {})
 
 
 def test_a_platforms_comparisons_take_the_sides_that_are_named():
@@ -112,10 +112,10 @@ def test_doccanos_file_for_each_person_is_read():
     assert (votes_of(found), found.set_aside) == (VOTES, {"empty result": 1})
 
 
-def test_several_choices_in_one_persons_file_make_the_question_unjudged_in_all():
+def test_several_choices_in_one_persons_file_make_it_a_question_of_several_in_all():
     header = "id,text,label,Comments\n"
     found = judged(write("a.csv", header + "1,t,cat#dog,\n2,u,cat#eel,\n"), write("b.csv", header + "1,t,cat,\n"))
-    assert (found.unjudged, votes_of(found)) == ((("label", "its answers hold several choices"),), [])
+    assert sorted(found.answers["answer"]) == ['["cat","dog"]', '["cat","eel"]', '["cat"]']
 
 
 def test_a_file_for_each_task_is_the_whole_export():

@@ -76,7 +76,7 @@ def test_an_import_that_put_every_vote_under_one_name_is_pointed_out(form):
 
 
 @pytest.mark.parametrize("form", FORMATS)
-def test_comments_ratings_and_multiple_choices_are_not_taken_for_questions(form):
+def test_comments_ratings_and_multiple_choices_are_not_taken_for_labels(form):
     tasks = samples.reviews()
     for annotation in (annotation for task in tasks for annotation in task["annotations"]):
         annotation["result"] += [
@@ -85,8 +85,9 @@ def test_comments_ratings_and_multiple_choices_are_not_taken_for_questions(form)
             {"from_name": "tags", "type": "choices", "value": {"choices": ["x", "y"][: 1 + annotation["id"] % 2]}},
         ]
     ballots, _ = read(export(tasks, form))
-    assert [question.name for question in ballots.form.questions] == ["sentiment"]
-    assert sorted(name for name, _ in ballots.form.unjudged) == ["stars", "tags", "why"]
+    found = {question.name: question.kind for question in ballots.form.questions}
+    assert found == {"sentiment": "label", "stars": "rating", "tags": "multilabel"}
+    assert [name for name, _ in ballots.form.unjudged] == ["why"]
     assert ballots.data[1] == {"text": "Works well."}
 
 

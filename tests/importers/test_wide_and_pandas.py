@@ -39,7 +39,7 @@ def test_an_export_that_went_through_pandas_gives_the_same_votes():
 
 def test_arrays_of_choices_are_not_run_together():
     frame = LONG.assign(label=[np.array(["cat", "dog"])] * len(LONG))
-    assert dict(judged(write("v.csv", frame.to_csv())).unjudged) == {"label": "its answers hold several choices"}
+    assert set(judged(write("v.csv", frame.to_csv())).tasks["verdict"]) == {'["cat","dog"]'}
 
 
 @pytest.mark.parametrize("people", [("annotator_1", "annotator_2"), ("Rater A", "Rater B"), ("w1_label", "w2_label")])

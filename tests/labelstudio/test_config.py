@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 import yaml
@@ -48,6 +49,15 @@ def test_in_every_stock_template_each_control_is_accounted_for_and_each_variable
             assert {re.match(r"\w+", field)[0] for field in fields(question)} == variables, name
             assert (question.since == 1) == (question.kind in ("label", "comparison")), name
             assert question.since > 1 or len(question.choices) > 1 or (question.left and question.right), name
+
+
+def test_the_docs_count_the_stock_templates_that_are_judged():
+    forms = [parse_config(xml) for _, xml in stock_configs("*/*/config.yml")]
+    some = [form for form in forms if form.questions]
+    whole = [form for form in some if not form.unjudged]
+    page = " ".join((Path(__file__).parents[2] / "docs" / "projects.md").read_text().split())
+    assert f"Of the {len(forms)} templates that come with Label Studio, " in page
+    assert f"crowdjury judges something in {len(some)}, and every control in {len(whole)}." in page
 
 
 @pytest.mark.parametrize(
@@ -123,7 +133,8 @@ def test_an_alias_stands_for_its_choice():
 @pytest.mark.parametrize(
     ("control", "why"),
     [
-        (f'<Choices name="c" toName="t" choice="multiple">{YES_NO}</Choices>', "several choices"),
+        ('<Choices name="c" toName="t" choice="multiple" value="$options"/>', "differ from task to task"),
+        ('<Taxonomy name="c" toName="t" labeling="true"/>', "labels regions"),
         (f'<Choices name="c" toName="t" perRegion="true">{YES_NO}</Choices>', "per region"),
         ('<Choices name="c" toName="t" value="$options"/>', "differ from task to task"),
         ('<Choices name="c" toName="t"><Choice value="Flag"/></Choices>', "fewer than two"),

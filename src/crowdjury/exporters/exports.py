@@ -11,7 +11,7 @@ from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.exporters import import_file, tables
 from crowdjury.judge.review import measure
-from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile, thin_classes
+from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile, thin_classes, together
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.review import Error
 
@@ -24,7 +24,11 @@ MANIFEST = "manifest.json"
 SAMPLED = 1_000_000
 
 
-_TRAINING = {name: file for kind in kinds.every() for name, file in kind.training.items()}
+_TRAINING = {
+    name: together([each.training[name] for each in kinds.every() if name in each.training])
+    for kind in kinds.every()
+    for name in kind.training
+}
 _TRAINING["label-studio-import.json"] = TrainingFile(import_file.obstacle, import_file.import_tasks)
 EXPORTS = (*tables.COLUMNS, *_TRAINING, MANIFEST)
 

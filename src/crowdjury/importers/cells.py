@@ -41,8 +41,8 @@ def type_of(cell: str) -> str:
     """The type of result that Label Studio would have written such a cell for, or "" if no kind reads it."""
     if values := result_values(value := decoded(cell.strip())):
         return next((tag for kind in kinds.every() for tag in kind.types if (kind.tables.key or tag) in values[0]), "")
-    nested = isinstance(value, list) and any(isinstance(each, list | dict) for each in value)
-    return "" if nested else plain_question("").type
+    objects = isinstance(value, list) and any(isinstance(each, dict) for each in value)
+    return "" if objects else plain_question("").type
 
 
 def form_of(columns: Mapping[str, pd.Series], chosen: bool) -> Form:

@@ -21,6 +21,7 @@ from crowdjury.sheets.source import UNKNOWN_WORKER, Source
 def merge(sources: Sequence[Source], names: Sequence[str], options: InputOptions) -> Ballots:
     if len(sources) == 1 and not (options.key and sources[0].from_studio):
         return sources[0].ballots
+    sources = _widened(sources)
     form = _one_form(sources)
     swapping = {each.name: kinds.of(each).tables.side_fields(form, sources, options) for each in form.questions}
     sides = list(dict.fromkeys(fields for own in swapping.values() for fields in own))
@@ -80,6 +81,25 @@ def merge(sources: Sequence[Source], names: Sequence[str], options: InputOptions
         repeats_count=all(source.ballots.repeats_count for source in sources),
         anonymous=any(source.ballots.anonymous for source in sources if not source.from_studio or len(sources) == 1),
     )
+
+
+def _widened(sources: Sequence[Source]) -> list[Source]:
+    """Whoever never ticked two choices has a file that looks like one of labels. Read it as the others are read."""
+    asked = [question for source in sources for question in source.ballots.form.questions]
+    several = {each.name: each for each in asked if each.kind == "multilabel" and not each.from_config}
+    widened = []
+    for source in sources:
+        form, answers = source.ballots.form, source.ballots.answers
+        narrow = {each.name for each in form.questions if each.kind == "label" and each.name in several}
+        for name in narrow:
+            question, own = several[name], (answers["question"] == name) & (answers["answer"] != "")
+            read = [kinds.of(question).read(question, [{question.type: [each]}]) for each in answers["answer"][own]]
+            answers = answers.copy()
+            answers.loc[own, "answer"] = read
+        questions = tuple(several[each.name] if each.name in narrow else each for each in form.questions)
+        ballots = replace(source.ballots, form=replace(form, questions=questions), answers=answers)
+        widened.append(replace(source, ballots=ballots))
+    return widened
 
 
 def _one_form(sources: Sequence[Source]) -> Form:

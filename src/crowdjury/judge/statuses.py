@@ -135,7 +135,7 @@ def _before(
 
     def kept(name: str, old: str | None, new: object) -> bool:
         kind, question = by_name[name]
-        return old is None or (isinstance(new, str) and kind.barely_moved(question, old, new))
+        return not isinstance(old, str) or (isinstance(new, str) and kind.barely_moved(question, old, new))
 
     rows = zip(*(tasks[column].tolist() for column in ("task", "question", "votes", "label")), strict=True)
     return [

@@ -5,13 +5,23 @@ from collections.abc import Sequence
 import pandas as pd
 
 from crowdjury.errors import UserError
+from crowdjury.kinds.control import Control
 from crowdjury.kinds.protocol import Value
 from crowdjury.kinds.tables import Tables, result_values
 from crowdjury.model.ballots import MISFIT
 from crowdjury.model.policy import QuestionPolicy
-from crowdjury.model.questions import Question
+from crowdjury.model.questions import VARIABLE, Question
 from crowdjury.sheets.sheet import as_text, decoded
 from crowdjury.sheets.spelling import join_spellings
+
+
+def fixed_choices(control: Control) -> tuple[str, ...] | str:
+    """A control's choices as results store them, or why they cannot be compared from task to task."""
+    if "$" in control.get("value"):
+        return "its choices differ from task to task"
+    if any(VARIABLE.search(option.stored) for option in control.options if not option.get("alias")):
+        return "its choices differ from task to task, and have no alias"
+    return tuple(dict.fromkeys(filter(None, (option.stored for option in control.options))))
 
 
 def read_choice(values: Sequence[Value]) -> str | None:

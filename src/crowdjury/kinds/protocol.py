@@ -107,6 +107,10 @@ class Kind(ABC):
         """How far apart values are, pair by pair. Agreement, flags and the measured error all rest on this."""
         return (one != other).astype(float)
 
+    def chosen(self, answer: str) -> list[str]:
+        """The choices that an answer selects, on which a follow-up may depend."""
+        return [answer]
+
     def mirror(self, values: np.ndarray, mirrored: np.ndarray | bool) -> np.ndarray:
         """The values as they read with a task's sides swapped, wherever `mirrored`."""
         return values

@@ -1,13 +1,14 @@
 """Choose the verdicts that are good enough to train on, and count the rest by reason."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.statuses import SETTLED
@@ -48,6 +49,23 @@ class Selection:
 class TrainingFile(NamedTuple):
     obstacle: Callable[[Judgement], str | None]  # why a project cannot be written as this file, if it cannot
     select: Callable[[Judgement, ExportOptions], Selection]
+
+
+def together(files: Sequence[TrainingFile]) -> TrainingFile:
+    """One file that several kinds write to."""
+
+    def obstacle(judgement: Judgement) -> str | None:
+        reasons = [file.obstacle(judgement) for file in files]
+        return reasons[0] if all(reasons) else None
+
+    def records(judgement: Judgement, options: ExportOptions) -> Selection:
+        first, *rest = (file.select(judgement, options) for file in files if not file.obstacle(judgement))
+        for part in rest:
+            rows, notes = first.rows.append(part.rows), first.notes + part.notes
+            first = Selection(first.records + part.records, first.left_out + part.left_out, rows, notes)
+        return first
+
+    return TrainingFile(obstacle, records)
 
 
 def select(
@@ -94,12 +112,15 @@ def not_asked(judgement: Judgement) -> pd.Series:
     """For each row of `judgement.tasks`: would the form hide this question, given the verdict of the one it follows?"""
     tasks = judgement.tasks
     hidden = pd.Series(False, tasks.index)
+    by_name = {question.name: kinds.of(question) for question in judgement.questions}
     for question in judgement.questions:
         for condition in question.conditions:
             first = tasks[tasks["question"] == condition.control]
             label = tasks["task"].map(first.set_index("task")["label"])
             joined = judgement.policy.question(condition.control).label_map
-            met = label.isin([joined.get(choice, choice) for choice in condition.choices]) | (not condition.choices)
+            wanted = {joined.get(choice, choice) for choice in condition.choices}
+            chosen = {each: {*by_name[condition.control].chosen(each)} for each in label.dropna().unique()}
+            met = label.isin([each for each, ticks in chosen.items() if ticks & (wanted or ticks)])
             hidden |= (tasks["question"] == question.name) & label.notna() & (met != condition.selected)
     return hidden
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 import pandas as pd
 
 from crowdjury.engines import labels
-from crowdjury.kinds.choices import classes, map_labels, read_choice, write_choice
+from crowdjury.kinds.choices import classes, fixed_choices, map_labels, read_choice, write_choice
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.label import soft_labels
 from crowdjury.kinds.label.tables import LabelTables
@@ -16,7 +16,7 @@ from crowdjury.kinds.protocol import Fit, Kind, Value
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
-from crowdjury.model.questions import VARIABLE, Question
+from crowdjury.model.questions import Question
 
 
 class Label(Kind):
@@ -29,15 +29,12 @@ class Label(Kind):
     }
 
     def configure(self, control: Control, question: Question) -> Question | str:
-        choices = tuple(dict.fromkeys(filter(None, (option.stored for option in control.options))))
+        if isinstance(choices := fixed_choices(control), str):
+            return choices
         if control.get("choice").lower() == "multiple":
             return "it allows several choices"
         if control.is_on("allownested"):
             return "its choices are nested"
-        if "$" in control.get("value"):
-            return "its choices differ from task to task"
-        if any(VARIABLE.search(option.stored) for option in control.options if not option.get("alias")):
-            return "its choices differ from task to task, and have no alias"
         if len(choices) < 2:
             return "it has fewer than two choices"
         return replace(question, choices=choices, since=1 if _judged_by_first_release(control) else 2)

@@ -1,0 +1,1 @@
+"""Any number of options: a Choices control with choice="multiple"."""

@@ -1,0 +1,1 @@
+"""A list put in order, or sorted into buckets: a Ranker control."""

@@ -1,0 +1,78 @@
+"""Each task's order, and the pairs in it that we are sure of."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import pandas as pd
+
+from crowdjury.kinds.comparison.preferences import BLANK_PROMPT, BLANK_SIDE, ID_PROMPT, SAME_SIDES
+from crowdjury.kinds.comparison.prompts import prompt_fields
+from crowdjury.kinds.order import items
+from crowdjury.kinds.order.places import places
+from crowdjury.kinds.training import DOUBTFUL, ExportOptions, Selection, select
+from crowdjury.model.fields import field_value, item_name
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.questions import Question
+
+NO_CONFIG = "the labeling config is unknown"
+
+
+def obstacle(judgement: Judgement) -> str | None:
+    return None if _questions(judgement) else "no question is an order"
+
+
+def orders(judgement: Judgement, options: ExportOptions) -> Selection:
+    tasks, left_out = select(judgement, _questions(judgement), options)
+    records = []
+    for row in tasks.to_dict("records"):
+        found = places(_questions(judgement)[row["question"]], row)
+        records.append(
+            {"task": row["task"], "question": row["question"], "order": [each.id for each in found]}
+            | {"buckets": [each.bucket for each in found]}
+            | {key: row[key] for key in ("confidence", "votes", "status")}
+            | {"expert_checked": row["gold"], "data": judgement.data[row["task"]]}
+        )
+    return Selection(records, left_out, tasks.index)
+
+
+def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
+    """An order of n items gives up to n(n - 1)/2 rows, but says only n - 1 things. Each row's `weight` is 2/n."""
+    least = max(options.min_confidence, 0 if options.include_unsettled else judgement.policy.confidence)
+    questions = _questions(judgement)
+    tasks, left_out = select(judgement, questions, options)
+    prompts = {name: _prompt_fields(question, judgement) for name, question in questions.items()}
+    records, rows = [], []
+    for at, row in tasks.to_dict("index").items():
+        question, data, fields = questions[row["question"]], judgement.data[row["task"]], prompts[row["question"]]
+        prompt = "\n\n".join(filter(None, (item_name(field_value(data, field)) for field in fields or ())))
+        if not question.from_config or fields is None or (fields and not prompt):
+            left_out[NO_CONFIG if not question.from_config else ID_PROMPT if fields is None else BLANK_PROMPT] += 1
+            continue
+        for pair in _pairs(question, row, data):
+            blank, same = not (pair["chosen"] and pair["rejected"]), pair["chosen"] == pair["rejected"]
+            if blank or same or pair["confidence"] < least:
+                left_out[BLANK_SIDE if blank else SAME_SIDES if same else DOUBTFUL] += 1
+                continue
+            about = {key: row[key] for key in ("votes", "task", "question")} | {"expert_checked": row["gold"]}
+            records.append({"prompt": prompt} | pair | about)
+            rows.append(at)
+    notes = [f"preferences.jsonl has no rows for an order: {why}." for why in (NO_CONFIG, ID_PROMPT) if left_out[why]]
+    return Selection(records, left_out, pd.Index(rows).unique(), tuple(notes))
+
+
+def _pairs(question: Question, row: Mapping[str, Any], data: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    found, listed = places(question, row), items.listed(question, data)
+    for better, worse in combinations(found, 2):
+        chosen, rejected = (items.text(listed.get(each.id, {})) for each in (better, worse))
+        yield {"chosen": chosen, "rejected": rejected, "confidence": better.beats(worse), "weight": 2 / len(found)}
+
+
+def _prompt_fields(question: Question, judgement: Judgement) -> list[str] | None:
+    context = tuple(shown for shown in question.context if shown.tag != "list")
+    return prompt_fields(replace(question, context=context), judgement.data.values())
+
+
+def _questions(judgement: Judgement) -> dict[str, Question]:
+    return {question.name: question for question in judgement.questions if question.kind == "order"}

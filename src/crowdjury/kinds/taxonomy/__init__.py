@@ -1,0 +1,1 @@
+"""Paths in a tree of options: a Taxonomy control, or nested Choices."""

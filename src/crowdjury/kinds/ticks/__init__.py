@@ -1,0 +1,1 @@
+"""What several choices and taxonomies share: an answer is a set of ticked options."""

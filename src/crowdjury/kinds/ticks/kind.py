@@ -1,0 +1,82 @@
+"""Read, judge and compare sets of options."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, ClassVar
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from crowdjury import kinds
+from crowdjury.engines.sets import infer_multilabel, infer_taxonomy
+from crowdjury.kinds.protocol import Fit, Kind, Value
+from crowdjury.kinds.ticks.answers import DEEPEST, NONE, as_answer, as_path, is_option, nodes
+from crowdjury.kinds.ticks.view import TicksView
+from crowdjury.model.ballots import EMPTY, Ballots
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import Question
+
+
+class Ticks(Kind):
+    nested: ClassVar[bool]
+    engines = ()
+    worker_columns = ("misses", "false_marks")
+    most_compared = 400
+    view = TicksView()
+
+    def read(self, question: Question, values: Sequence[Value]) -> str | None:
+        if not values:
+            return NONE if self.blank_is_none(question) else ""
+        if len(values) > 1 or not isinstance(ticked := values[0].get(question.type), list):
+            return None
+        if not all(isinstance(each, list) == self.nested for each in ticked):
+            return None
+        given = [*map(as_path, ticked)]
+        fits = all(0 < len(path) <= DEEPEST and all(map(is_option, path)) for path in given)
+        return as_answer(given, self.nested) if fits else None
+
+    def blank_is_none(self, question: Question) -> bool:
+        """The editor submits nothing for a control with no tick. That is an answer if it was shown and may be blank."""
+        return not question.conditional and question.attributes.get("required", "").lower() != "true"
+
+    def write(self, question: Question, answer: str) -> list[Value]:
+        return [] if answer == NONE else [{question.type: msgspec.json.decode(answer or NONE)}]
+
+    def chosen(self, answer: str) -> list[str]:
+        return [str(path[-1]) for path in nodes(answer)]
+
+    def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
+        if policy.engine or policy.label_map:
+            raise ValueError("the keys `engine` and `label_map` are for single choices, so remove them")
+        unanswered = _unanswered(answers, ballots)
+        answers = answers[~unanswered]
+        answers = answers.assign(answer=answers["value"].map(cache(msgspec.json.decode)))
+        gold = answers[answers["gold"]].set_index("task")["answer"]
+        infer = infer_taxonomy if self.nested else infer_multilabel
+        result = infer(answers.loc[~answers["gold"], ["task", "worker", "answer"]], gold, policy.tolerance)
+
+        options: dict[Any, list[tuple[Any, ...]]] = {task: [] for task in result.tasks.index}
+        for task, option, ticks, chance in result.options.itertuples(index=False):
+            options[task].append((as_path(option), ticks, round(chance, 4)))
+        verdicts = [as_answer(map(as_path, answer), self.nested) for answer in result.tasks["answer"]]
+        tasks = result.tasks.drop(columns="answer").assign(
+            verdict=verdicts, label=verdicts, options=[msgspec.json.encode(each).decode() for each in options.values()]
+        )
+        judged, aside = replace(question, tolerance=result.tolerance), {EMPTY: unanswered.index[unanswered]}
+        return Fit(judged, tasks, result.workers, result.weights, result.converged, set_aside=aside)
+
+    def distance(self, question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """How many options only one of the two has. In a tree, an option brings those above it."""
+        ticked = cache(nodes)
+        return np.array([len(ticked(mine) ^ ticked(theirs)) for mine, theirs in zip(one, other, strict=True)], float)
+
+
+def _unanswered(answers: pd.DataFrame, ballots: Ballots) -> pd.Series:
+    """Who left a whole form blank, though another of its questions needs an answer, has not said that none applies."""
+    needed = [each for each in ballots.form.questions if not each.conditional and not kinds.of(each).read(each, [])]
+    if not {each.name for each in needed} - set(answers["question"]):
+        return pd.Series(False, answers.index)
+    filled = ballots.answers.loc[~ballots.answers["answer"].isin(["", NONE]), "annotation"]
+    return ~answers["annotation"].isin(filled) & ~answers["gold"]

@@ -1,0 +1,32 @@
+"""How sets of options look."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+
+from crowdjury.kinds.ticks.answers import nodes, paths, words
+from crowdjury.kinds.view import View
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.questions import Question
+
+
+class TicksView(View):
+    votes_note = "A tick adds about its weight to the log-odds of its option. A missing tick usually says less."
+    annotators_note = (
+        "Misses: the share of the options that apply which they leave out. "
+        "False marks: the share of their ticks that do not apply."
+    )
+
+    def text(self, question: Question, value: str) -> str:
+        return ", ".join(map(words, paths(value))) or "None applies"
+
+    def headline(self, judgement: Judgement, question: Question, listing: Callable[..., str]) -> str:
+        verdicts = judgement.tasks.loc[judgement.tasks["question"] == question.name, "verdict"].dropna().unique()
+        options = sorted({words(path) for verdict in verdicts for path in paths(verdict)})
+        return f"any of {listing(options, 8) or 'several options'}"
+
+    def options(self, verdict: Mapping[str, Any]) -> list[tuple[str, int, float, bool]]:
+        """Each option that somebody ticked: its name, its ticks, its probability, and whether the verdict has it."""
+        kept, found = nodes(verdict["verdict"]), msgspec.json.decode(verdict["options"])
+        return [(words(path), ticks, chance, tuple(path) in kept) for path, ticks, chance in found]
