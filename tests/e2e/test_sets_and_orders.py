@@ -80,7 +80,7 @@ def test_a_form_of_all_three_kinds_is_judged_from_the_editor_and_shown_in_it(pro
         expect(page.locator(".htx-ranker-item")).to_contain_text(["Oak", "Ash", "Elm"], timeout=60_000)
         expect(page.get_by_role("checkbox", name="beak")).to_be_checked()
         expect(page.get_by_role("checkbox", name="tail")).not_to_be_checked()
-        expect(page.get_by_text("bird / owl").first).to_be_visible()
+        expect(page.get_by_text("owl", exact=True).first).to_be_visible()
         page.screenshot(path=tmp_path / "prediction.png")
     project.assert_second_job_writes_nothing()
 
