@@ -33,7 +33,7 @@ class OrderResult:
             `worth_sd`. With buckets, also its `bucket` and the chance that this is right, `bucket_confidence`.
         workers: By worker, most accurate first: `votes`; `accuracy`, the share of them within the tolerance, with its
             90% interval from `accuracy_low` to `accuracy_high`; and `untouched`, the share submitted without a look.
-        weights: A row per vote: `task`, `worker`, `weight` (its rough share of the answer) and the chance it is `untouched`.
+        weights: A row per vote: `task`, `worker`, `weight` (its rough share) and the chance that it is `untouched`.
         tolerance: The one given, or else the default.
         converged: False if the fit stopped at its limit of iterations.
     """
@@ -139,8 +139,12 @@ def _chances_right(
         verdict = _order(worth[own].round(9)[None], chances[own].argmax(axis=1)[None] - 1)
         place, bucket = votes.place[given].reshape(-1, size), votes.bucket[given].reshape(-1, size)
         apart = distances((np.vstack([verdict[0], place]), np.vstack([verdict[1], bucket])), truths)
-        within = (apart <= tolerance + 1e-9).sum(axis=1)
-        confidence[task], right[cast[task] : cast[task + 1]] = (within[0] + 0.5) / (DRAWS + 1), within[1:] / DRAWS
+        within, same = apart <= tolerance + 1e-9, (truths[1] == verdict[1]).all(axis=1)
+        right[cast[task] : cast[task + 1]] = within[1:].mean(axis=1)
+        # The chance that every bucket is right is known exactly, and may be too near 1 for the draws to show.
+        exact = chances[own].max(axis=1).prod()
+        if_same, if_not = (within[0, draws].sum() / max(draws.sum(), 1) for draws in (same, ~same))
+        confidence[task] = (DRAWS * (exact * if_same + (1 - exact) * if_not) + 0.5) / (DRAWS + 1)
     return confidence, right
 
 
