@@ -75,7 +75,9 @@ class Desk:
         return {name: html.unescape(value) for name, value in inputs}
 
     def post(self, address, form=None, **typed):
-        return self.client.post(address, data=(form or self.form("/projects/7/manage")) | typed)
+        form = form or self.form("/projects/7/manage")
+        self.worker.heartbeat()
+        return self.client.post(address, data=form | typed)
 
     def preview(self, action, form=None, **typed):
         address = f"/projects/7/do/{action}"
@@ -94,6 +96,7 @@ class Desk:
         return undoing
 
     def read(self, address):
+        self.worker.heartbeat()
         return words(self.client.get(address))
 
 
@@ -283,6 +286,7 @@ def test_only_a_post_with_this_browsers_token_does_anything(desk):
 def test_a_form_from_one_server_process_is_accepted_by_another(desk):
     form, other = desk.form("/projects/7/do/review"), create_app(desk.settings).test_client()
     other.set_cookie("crowdjury", desk.client.get_cookie("crowdjury").value)
+    desk.worker.heartbeat()
     assert other.post("/projects/7/do/review", data=form).status_code == 303
 
 
