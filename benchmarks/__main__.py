@@ -9,9 +9,23 @@ parser.add_argument("--data", required=True, help="the folder of public vote set
 parser.add_argument("--out", required=True)
 flags = parser.parse_args()
 
-for name in ("labels", "pairs", "ratings", "sets", "regions", "review", "replay", "budget", "files", "dashboard"):
+for name in (
+    "labels",
+    "pairs",
+    "ratings",
+    "sets",
+    "regions",
+    "review",
+    "replay",
+    "models",
+    "budget",
+    "files",
+    "dashboard",
+):
     print(f"\n======== {name}", flush=True)
     data = (
-        ["--data", flags.data] if name in ("labels", "pairs", "ratings", "sets", "regions", "review", "replay") else []
+        ["--data", flags.data]
+        if name in ("labels", "pairs", "ratings", "sets", "regions", "review", "replay", "models")
+        else []
     )
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *data, "--out", flags.out], check=True)

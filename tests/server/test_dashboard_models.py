@@ -29,6 +29,8 @@ def test_the_page_of_models_answers_for_each_and_ranks_with_and_without_them(sho
     assert "llm Yes" in page
     assert "<b>coin</b> No" in page
     assert "Rank with Rank without" in page
+    scores = csv.DictReader(io.StringIO(get("/projects/1/downloads/models.csv").text))
+    assert [(row["model"], row["can_replace"]) for row in scores] == [("llm", "True"), ("<b>coin</b>", "False")]
     ranking = list(csv.DictReader(io.StringIO(get("/projects/1/downloads/ranking.csv").text)))
     assert sorted(row["rank_without_models"] for row in ranking) == ["1", "2", "3"]
     assert next(csv.DictReader(io.StringIO(get("/projects/1/downloads/tasks.csv").text)))["model_labelled"] == "False"

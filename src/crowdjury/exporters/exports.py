@@ -30,14 +30,16 @@ _TRAINING = {
     for name in kind.training
 }
 _TRAINING["label-studio-import.json"] = TrainingFile(import_file.obstacle, import_file.import_tasks)
-EXPORTS = (*tables.COLUMNS, *_TRAINING, MANIFEST)
+EXPORTS = (*tables.COLUMNS, tables.MODELS, *_TRAINING, MANIFEST)
 
 _DEFAULTS = ExportOptions()
 
 
 def applicable(judgement: Judgement) -> tuple[str, ...]:
-    """The names in EXPORTS that this judgement can be written as. The tables and the manifest always can."""
-    return tuple(name for name in EXPORTS if name not in _obstacles(judgement))
+    """The names in EXPORTS that this judgement can be written as. The four tables and the manifest always can."""
+    return tuple(
+        name for name in EXPORTS if name not in _obstacles(judgement) and (judgement.models or name != tables.MODELS)
+    )
 
 
 def export_bytes(judgement: Judgement, name: str, options: ExportOptions = _DEFAULTS) -> bytes:
@@ -45,7 +47,7 @@ def export_bytes(judgement: Judgement, name: str, options: ExportOptions = _DEFA
         raise UserError(f"There is no export {name!r}. The exports are {', '.join(EXPORTS)}.")
     if why := _obstacles(judgement).get(name):
         raise UserError(f"There is no {name} for this project: {why}.")
-    if name in tables.COLUMNS:
+    if name in (*tables.COLUMNS, tables.MODELS):
         return tables.csv_bytes(tables.table(judgement, name))
     if name in _TRAINING:
         return _encode(name, _TRAINING[name].select(judgement, options))
@@ -55,7 +57,7 @@ def export_bytes(judgement: Judgement, name: str, options: ExportOptions = _DEFA
 def export_all(judgement: Judgement, options: ExportOptions = _DEFAULTS) -> dict[str, bytes]:
     """Every applicable file, by name."""
     selections = _select_all(judgement, options)
-    files = {name: export_bytes(judgement, name) for name in tables.COLUMNS}
+    files = {name: export_bytes(judgement, name) for name in applicable(judgement) if name.endswith(".csv")}
     files |= {name: _encode(name, selection) for name, selection in selections.items()}
     return files | {MANIFEST: _manifest(judgement, options, selections)}
 
@@ -144,6 +146,7 @@ def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[
             "target_met": review.target_met,
             "reviews_needed": review.reviews_needed,
         },
+        "models": list(dict.fromkeys(score.model for score in judgement.models)),
         "not_written": _obstacles(judgement),
     }
     return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
