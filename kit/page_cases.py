@@ -1,6 +1,7 @@
 """Simulated projects for the tests of the pages, each judged once."""
 
 import html
+import json
 import re
 from dataclasses import replace
 from functools import cache
@@ -8,7 +9,7 @@ from functools import cache
 import msgspec
 
 from crowdjury.judge.audit import Claim
-from crowdjury.model.tasks import Annotation, Task
+from crowdjury.model.tasks import Annotation, Item, Task
 from crowdjury.readmodel.result import build
 from kit import projects
 from kit.projects import ANSWER_CONFIG, LABEL_CONFIG, Project, item
@@ -73,6 +74,29 @@ def marked_up():
     return replace(project, title=MARKUP, tasks=[*map(spoil, project.tasks)], names=names)
 
 
+NOTE_CONFIG = LABEL_CONFIG.replace("</View>", '<TextArea name="note" toName="text"/></View>')
+
+
+def note(text):
+    return Item("note", "textarea", json.dumps({"text": [text]}))
+
+
+def noted():
+    """The first annotator of every twentieth task left a note. The budget is short."""
+    project = projects.labels(200)
+
+    def with_note(task):
+        if task.id % 20 or not task.annotations:
+            return task
+        first, *rest = task.annotations
+        written = note(MARKUP if task.id == 40 else "Guideline unclear")
+        first = msgspec.structs.replace(first, items=(*first.items, written))
+        return msgspec.structs.replace(task, annotations=(first, *rest))
+
+    policy = {"budget": 880, "cost_per_hour": 18}
+    return replace(project, config=NOTE_CONFIG, tasks=[*map(with_note, project.tasks)], policy=policy)
+
+
 def unvoted():
     project = projects.ranking(6)
     return replace(project, tasks=[Task(task.id, task.data) for task in project.tasks])
@@ -87,6 +111,7 @@ CASES = {
     "leaderboard": lambda: projects.leaderboard(60),
     "majority": lambda: replace(projects.labels(30), policy={"questions": {"sentiment": {"engine": "majority"}}}),
     "cycle": cycle,
+    "noted": noted,
     "two questions": two_questions,
     "marked up": marked_up,
     "no votes": unvoted,

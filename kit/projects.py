@@ -7,6 +7,7 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
 
@@ -37,6 +38,7 @@ ANSWER_CONFIG = """<View><Text name="prompt" value="$prompt"/><Text name="a" val
 
 # Three annotators have a fault, for the flags to find.
 GUESSER, ONE_ANSWER, SKIPPER = 3, 5, 7
+FIRST_DAY, DAILY = datetime(2026, 3, 2, 9, tzinfo=UTC), 8  # a Monday, and an annotator's annotations on a working day
 
 
 def item(control: str, tag: str, answer: str) -> Item:
@@ -83,16 +85,20 @@ class Crowd:
         for worker in (self.random.choice(len(self.names), reached, replace=False) + 1).tolist():
             self.annotations += 1
             if self.random.random() < (0.45 if worker == SKIPPER else 0.01):
-                annotations.append(Annotation(self.annotations, worker, "", (), skipped=True))
+                annotations.append(Annotation(self.annotations, worker, self._now(), (), skipped=True))
                 continue
             value = self._vote(worker, options, ease)
             seconds = self.random.lognormal(0.3 if worker == GUESSER else 2.3, 0.4)
             answers = (item(control, kind, value),)
-            annotations.append(Annotation(self.annotations, worker, "", answers, seconds=seconds))
+            annotations.append(Annotation(self.annotations, worker, self._now(), answers, seconds=seconds))
             tally[value] += 1
             if 2 * max(tally.values()) - sum(tally.values()) >= 3:
                 break
         return Task(number, data, tuple(annotations))
+
+    def _now(self) -> str:
+        worked, part = divmod(self.annotations / (DAILY * len(self.names)), 1)
+        return f"{FIRST_DAY + timedelta(days=worked + worked // 5 * 2, hours=8 * part):%Y-%m-%dT%H:%M:%S.%fZ}"
 
     def _vote(self, worker: int, options: tuple[str, ...], ease: float) -> str:
         if worker == ONE_ANSWER and self.random.random() < 0.8:

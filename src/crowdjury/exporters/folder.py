@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import EXPORTS, MANIFEST
+from crowdjury.exporters.tables import MODELS, OTHERS
 
 
 def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
@@ -57,8 +58,10 @@ def _swap(folder: Path, aside: Path, names: list[str]) -> None:
 
 
 def _written_before(folder: Path) -> set[str]:
-    """Training files of the last run here. One that this run lacks would pass for its own."""
+    """The files of the last run here that not every run writes. One that this run lacks would pass for its own."""
     try:
-        return set(json.loads((folder / MANIFEST).read_bytes())["files"]) & set(EXPORTS)
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        tables = [name for name, key in ((MODELS, "models"), (OTHERS, "unjudged")) if manifest.get(key)]
+        return {*manifest["files"], *tables} & set(EXPORTS)
     except (OSError, ValueError, KeyError, TypeError):
         return set()

@@ -9,7 +9,8 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.model.fields import as_cell
-from crowdjury.model.judgement import PEOPLE_ALONE, Judgement, ModelScore
+from crowdjury.model.judgement import PEOPLE_ALONE, RECORD_COLUMNS, Z_90, Judgement, ModelScore
+from crowdjury.model.others import read_others
 
 # fmt: off
 COLUMNS = {
@@ -20,20 +21,26 @@ COLUMNS = {
         "worker", "name", "question", "votes", "accuracy", "accuracy_low", "accuracy_high", "accuracy_easy",
         "accuracy_hard", "side_bias",
     ],
-    "ranking.csv": ["item", "question", "group", "rank", "rank_low", "rank_high", "score"],
+    "ranking.csv": [
+        "item", "question", "group", "rank", "rank_low", "rank_high", "score", "score_low", "score_high",
+        *RECORD_COLUMNS,
+    ],
     "pairs.csv": ["winner", "loser", "question", "group", "confidence", "difficulty", "hard", "votes", "overturned"],
 }
 # fmt: on
 MODELS = "models.csv"  # only where there are any
+OTHERS = "other_answers.csv"  # only where a control is not judged
 DATA_PREFIX = "data."
 
-_COUNTS = ("votes", "rank", "rank_low", "rank_high")
+_COUNTS = ("votes", "rank", "rank_low", "rank_high", *RECORD_COLUMNS)
 
 
 def table(judgement: Judgement, name: str) -> pd.DataFrame:
-    """One of COLUMNS' tables, or MODELS. The tasks' own data follows the columns of tasks.csv."""
+    """One of COLUMNS' tables, MODELS or OTHERS. The tasks' own data follows the columns of tasks.csv."""
     if name == "tasks.csv":
         return _tasks(judgement)
+    if name == OTHERS:
+        return _others(judgement)
     if name == MODELS:
         return pd.DataFrame(judgement.models, columns=list(ModelScore._fields), dtype=object).convert_dtypes()
     if name == "workers.csv":
@@ -41,7 +48,7 @@ def table(judgement: Judgement, name: str) -> pd.DataFrame:
         found = workers.assign(name=[judgement.names.get(worker) for worker in workers["worker"]])
         own = [column for question in judgement.questions for column in kinds.of(question).worker_columns]
     else:
-        found, own = judgement.ranking if name == "ranking.csv" else judgement.pairs, []
+        found, own = _with_intervals(judgement.ranking) if name == "ranking.csv" else judgement.pairs, []
         if PEOPLE_ALONE[0] in found:
             found, own = found.astype({PEOPLE_ALONE[0]: "Int64"}), PEOPLE_ALONE
     return found.reindex(columns=list(dict.fromkeys([*COLUMNS[name], *own]))).astype(
@@ -60,6 +67,21 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
 def _cells(column: pd.Series) -> Iterable[Any]:
     values = column.astype(object).where(column.notna(), None).tolist()
     return values if column.dtype.kind in "biuf" else map(as_cell, values)
+
+
+def _with_intervals(ranking: pd.DataFrame) -> pd.DataFrame:
+    margin = Z_90 * ranking["score_sd"]
+    return ranking.assign(score_low=ranking["score"] - margin, score_high=ranking["score"] + margin)
+
+
+def _others(judgement: Judgement) -> pd.DataFrame:
+    given = judgement.answers[judgement.answers["others"].astype(bool)].drop_duplicates("annotation")
+    rows = [
+        (task, worker, judgement.names.get(worker), stamp, control, answer)
+        for task, worker, stamp, cell in given[["task", "worker", "stamp", "others"]].itertuples(index=False)
+        for control, answer, _ in read_others(cell)
+    ]
+    return pd.DataFrame(rows, columns=["task", "worker", "name", "time", "control", "answer"], dtype=object)
 
 
 def _tasks(judgement: Judgement) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,15 @@ from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id
 from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import NAMES, Sheet, as_text, listing, unlike_first
-from crowdjury.sheets.source import UNKNOWN_WORKER, Source, answer_table, lead_times, stamps
+from crowdjury.sheets.source import (
+    NOTE_COLUMNS,
+    UNKNOWN_WORKER,
+    Source,
+    answer_table,
+    lead_times,
+    other_answers,
+    stamps,
+)
 from crowdjury.sheets.spelling import join_ids
 
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
@@ -51,7 +60,13 @@ def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
         controls = {column: column for column in _controls(rows, unknown, ids[annotated], options)}
     choices = {question.name: question.choices for question in (form.questions if form else ())}
     cells = {name: _typed(rows, column, choices.get(name)) for name, column in controls.items()}
-    form = form or form_of(cells, chosen=bool(options.named("label")))
+    if not form:
+        form = form_of(cells, chosen=bool(options.named("label")))
+        # A note that few people left looks like edited data, and only its name tells.
+        spare = [column for column in rest if column not in controls and plain(column) in NOTE_COLUMNS]
+        notes = rows.varying(spare, ids[annotated])
+        controls |= {column: column for column in notes}
+        form = replace(form, unjudged=(*form.unjudged, *((column, "it looks like free text") for column in notes)))
 
     who = {
         "task": ids[annotated],
@@ -59,6 +74,7 @@ def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
         "annotation": _order(rows, own, ids[annotated]),
         "seconds": lead_times(rows),
         "stamp": stamps(rows),
+        "others": other_answers(rows, {name: controls[name] for name, _ in form.unjudged if name in controls}),
     }
     data = sheet.task_data([column for column in rest if column not in controls.values()], ids)
     if any(column.startswith(_RENAMED) for column in rest):

@@ -11,7 +11,17 @@ from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
 from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import Sheet, as_text, listing
-from crowdjury.sheets.source import TIME_COLUMNS, Source, answer_table, lead_times, stamps, voters
+from crowdjury.sheets.source import (
+    NOTE_COLUMNS,
+    STAMP_COLUMNS,
+    TIME_COLUMNS,
+    Source,
+    answer_table,
+    lead_times,
+    other_answers,
+    stamps,
+    voters,
+)
 from crowdjury.sheets.spelling import join_ids, lookalikes
 
 _TOTALS = ("total", "totals", "grandtotal", "sum")
@@ -69,6 +79,13 @@ def read_long(
                 f"{sheet.where}: judged {listing(labels.values())}, and left out {listing(unread, 5)}, where a task's "
                 "rows differ as answers do. To choose, pass --column label=NAME, once for each question."
             )
+    written = {column: column for column in varying if plain(column) in NOTE_COLUMNS}
+    form = replace(
+        form, unjudged=tuple((dict.fromkeys(written, "it looks like free text") | dict(form.unjudged)).items())
+    )
+    written |= {name: column for name, _ in form.unjudged if (column := labels.get(name) or sheet.column(name))}
+    if written:
+        answers["others"] = pd.Series(other_answers(rows, written)).to_numpy(object)[answers["annotation"] - 1]
     data = sheet.task_data([column for column in others if column not in varying], tasks)
     answers.loc[~answers["question"].isin([question.name for question in form.questions]), "reason"] = UNKNOWN_CONTROL
     answers.loc[answers["question"].isin(dict(form.unjudged)), ["question", "reason"]] = ["", UNJUDGED]
@@ -90,7 +107,7 @@ def _form(columns: dict[str, pd.Series], stated: dict[str, str], chosen: bool) -
 
 def _like_answers(sheet: Sheet, column: str, worker: str) -> bool:
     """Few values that recur, and are neither times nor facts about the annotator."""
-    if column in sheet.twice or column in map(sheet.column, TIME_COLUMNS):
+    if column in sheet.twice or column in map(sheet.column, (*TIME_COLUMNS, *STAMP_COLUMNS, *NOTE_COLUMNS)):
         return False
     few = sheet.text(column).nunique() <= min(_MOST_ANSWERS, len(sheet.cells) / 2)
     return few and bool(sheet.varying([column], sheet.text(worker)))

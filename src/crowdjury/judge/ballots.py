@@ -10,6 +10,7 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.model import ballots as reasons
 from crowdjury.model.ballots import ANSWER_TYPES, Ballots, model_table
+from crowdjury.model.others import write_others
 from crowdjury.model.questions import Form, Question
 from crowdjury.model.tasks import Item, Task
 
@@ -17,6 +18,7 @@ from crowdjury.model.tasks import Item, Task
 def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
     # A million votes hold only a few different results, so each is read once.
     answers_in = cache(lambda items: list(_answers(items, form)))
+    others_in = cache(lambda items: _others(items, form))
     rows: list[tuple[Any, ...]] = []
     predicted: list[tuple[Any, ...]] = []
     data, drafts, number = {}, 0, 0
@@ -39,6 +41,7 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
                 annotation.editor,
                 False,
                 annotation.prefilled,
+                others_in(annotation.items) if form.unjudged else "",
             )
             answers = () if annotation.skipped else answers_in(annotation.items)
             for question, answer, reason in answers:
@@ -54,6 +57,13 @@ def read_answer(question: Question, items: Iterable[Item]) -> str | None:
     """The answer that one control's items give: "" if they choose nothing, and None if they do not fit."""
     values: list[Any] = [msgspec.json.decode(item.value) if item.type == question.type else None for item in items]
     return kinds.of(question).read(question, values) if all(isinstance(each, dict) for each in values) else None
+
+
+def _others(items: tuple[Item, ...], form: Form) -> str:
+    given = {
+        name: [msgspec.json.decode(item.value) for item in items if item.control == name] for name, _ in form.unjudged
+    }
+    return write_others(given)
 
 
 def _answers(items: tuple[Item, ...], form: Form) -> Iterator[tuple[str, str, str]]:

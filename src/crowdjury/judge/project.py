@@ -20,7 +20,15 @@ from crowdjury.judge.votes import sort_answers
 from crowdjury.judge.warnings import find_warnings
 from crowdjury.kinds.protocol import Fit
 from crowdjury.model.ballots import DRAFT, NO_PERSON, REVIEW_WORKER, SKIPPED, Ballots
-from crowdjury.model.judgement import PAIR_COLUMNS, PEOPLE_ALONE, RANKING_COLUMNS, TASK_TYPES, WORKER_COLUMNS, Judgement
+from crowdjury.model.judgement import (
+    PAIR_COLUMNS,
+    PEOPLE_ALONE,
+    RANKING_COLUMNS,
+    RECORD_COLUMNS,
+    TASK_TYPES,
+    WORKER_COLUMNS,
+    Judgement,
+)
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 
@@ -71,7 +79,7 @@ def judge(
         statuses=statuses,
         workers=_stack([_keyed(fit, fit.workers, "worker") for fit in fits if not ballots.anonymous], WORKER_COLUMNS),
         ranking=_stack([_keyed(fit, fit.ranking, "item") for fit in fits], RANKING_COLUMNS).filter(
-            [*RANKING_COLUMNS, *PEOPLE_ALONE]
+            [*RANKING_COLUMNS, *RECORD_COLUMNS, *PEOPLE_ALONE]
         ),
         pairs=_stack([fit.pairs.assign(question=fit.question.name) for fit in fits], PAIR_COLUMNS),
         answers=answers,

@@ -22,7 +22,7 @@ from crowdjury.readmodel.result import Head, Result, build
 from crowdjury.readmodel.summary import Summary
 
 KEY, ITEMS = "result", "result:items"
-FORMAT = 5  # raise this with any change to what is saved: every project is then judged again
+FORMAT = 6  # raise this with any change to what is saved: every project is then judged again
 LONGEST_LOG = 100_000  # bytes of changes
 BATCH = 1000  # decoding holds the interpreter's lock, and webhooks share the process, so tasks are read in steps
 

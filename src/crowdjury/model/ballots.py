@@ -42,6 +42,7 @@ ANSWER_TYPES: dict[str, type] = {
     "editor": object,  # who made that edit, if not the worker
     "mirrored": bool,  # the worker saw the task's two sides the other way round, and answered accordingly
     "prefilled": bool,  # the form opened with a prediction in it, so the answer is not blind
+    "others": object,  # what its annotation says to the controls that we do not judge: see model/others.py
 }
 # The columns of `Ballots.models`. An `answer` of None does not fit its question; a higher `score` is surer.
 MODEL_TYPES: dict[str, type] = dict.fromkeys(["task", "model", "question", "answer"], object)

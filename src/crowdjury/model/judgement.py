@@ -48,6 +48,8 @@ WORKER_COLUMNS = [
 ]
 # fmt: on
 RANKING_COLUMNS = ["item", "question", "group", "rank", "rank_low", "rank_high", "score", "score_sd"]
+RECORD_COLUMNS = ["wins", "losses", "ties"]  # of the ranking too, in votes, where its kind counts them
+Z_90 = 1.645  # times `score_sd`, to each end of a score's 90% interval
 PEOPLE_ALONE = ["rank_without_models", "score_without_models"]  # of the ranking too, where models have weight
 PAIR_COLUMNS = ["question", "group", "winner", "loser", "confidence", "difficulty", "hard", "votes", "overturned"]
 

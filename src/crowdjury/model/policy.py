@@ -73,6 +73,9 @@ class Policy(_Strict):
         None, gt=0, lt=0.5, description="the share of all verdicts that may be wrong, under 0.5, such as 0.05"
     )
     reviews: int | None = Field(None, ge=0, description="the most answers to ask of the expert, 0 or more")
+    cost_per_hour: float | None = Field(
+        None, ge=0, le=1e9, description="what an hour of an annotator's work costs, as a plain number such as 18.5"
+    )
     reopen: bool = Field(True, description="true or false")  # has no effect until the project is connected
     experts: People = Field((), description="a list of emails or user ids")
     use_ground_truth: bool = Field(True, description="true or false")

@@ -34,17 +34,28 @@ def pace_and_skips(answers: Table, size: int) -> Table:
     }
 
 
-def describe(question: Question, people: Table, answers: Table, tasks: Table, workers: Table) -> tuple[Table, Usual]:
-    """`people` with their figures on one question. Answers are counted as each person saw the task.
+def compare(question: Question, answers: Table, tasks: Table) -> Table:
+    """The answers that a verdict can be set beside, with `said` and `verdict` as each person saw the task.
 
-    `answers` are its votes, gold and excluded people's answers, with `task_row` in `tasks`.
+    `answers` are the question's votes, gold and excluded people's answers, with `task_row` in `tasks`.
+    A vote is `tested` if somebody else has answered too.
     """
-    size, gold = length(people), answers["gold"].astype(bool)
-    votes = take(answers, ~gold & pd.notna(answers["value"]) & pd.notna(tasks["verdict"])[answers["task_row"]])
-    person, task = votes["person"], votes["task_row"]
-    kind = kinds.of(question)
+    known = pd.notna(answers["value"]) & pd.notna(tasks["verdict"])[answers["task_row"]]
+    votes, kind = take(answers, known & ~answers["gold"].astype(bool)), kinds.of(question)
+    task, unit, counts = votes["task_row"], tasks["unit"].astype(int), answers["reason"] == ""
     said, verdict = (kind.mirror(values, votes["mirrored"]) for values in (votes["value"], tasks["verdict"][task]))
-    agrees, checked = kind.agree(question, said, verdict), tasks["gold"][task].astype(bool)
+    voices = np.bincount(unit[answers["task_row"][counts]], minlength=len(unit))[unit[task]]
+    agrees, tested = kind.agree(question, said, verdict), voices > (votes["reason"] == "")
+    return votes | {"said": said, "verdict": verdict, "agrees": agrees, "tested": tested}
+
+
+def describe(
+    question: Question, people: Table, answers: Table, votes: Table, tasks: Table, workers: Table
+) -> tuple[Table, Usual]:
+    """`people` with their figures on one question. `votes` are what `compare` makes of `answers`."""
+    size, gold, kind = length(people), answers["gold"].astype(bool), kinds.of(question)
+    person, task, said, verdict, agrees = (votes[name] for name in ("person", "task_row", "said", "verdict", "agrees"))
+    checked = tasks["gold"][task].astype(bool)
     codes, values = pd.factorize(np.concatenate([said, verdict]))
     said_code, verdict_code = np.split(codes, 2)
 
@@ -92,7 +103,7 @@ def describe(question: Question, people: Table, answers: Table, tasks: Table, wo
 def add_findings(people: Table, findings: Sequence[Finding]) -> None:
     """Flag those whom the engine noticed."""
     for finding in findings:
-        for person in places(people["worker"], objects(finding.workers)):
+        for person in places(people["worker"], objects(finding.workers)).tolist():
             people["flags"][person].append(Flag(finding.sort.capitalize(), finding.text))
             people["flagged"][person] = True
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from crowdjury.model.tasks import Id
+from crowdjury.readmodel.disputes import fold
 from crowdjury.readmodel.result import AMONG, Result, Row
 from crowdjury.readmodel.summary import TaskCounts
 from crowdjury.readmodel.tables import FILTERED_BY, TASK_SORTS
@@ -22,7 +23,9 @@ class Query:
     trait: str = ""  # a column that must be true
     question: int = 0
     verdict: str = ""  # of that question
-    text: str = ""  # in any of the task's fields, in any letter case
+    one: str = ""  # with `other`: two classes of that question that the task's votes mix up
+    other: str = ""
+    text: str = ""  # in any of the task's fields or notes, in any letter case
     worker: Id = ""  # who answered or skipped it
 
     def arguments(self, **changes: object) -> dict[str, object]:
@@ -52,6 +55,21 @@ def people(result: Result, query: Query, places: range) -> list[Row]:
     return _page(result, "people", filters, [PEOPLE_SORTS[query.sort]], query.order, places)
 
 
+def busiest(result: Result, most: int) -> list[Row]:
+    """The `row`, `worker` and `label` of the annotators with the most votes."""
+    found = result.sql(
+        "SELECT person, worker, label FROM busiest JOIN people ON people.row = person ORDER BY busiest.row LIMIT ?",
+        most,
+    )
+    return [dict(zip(("row", "worker", "label"), cells, strict=True)) for cells in found]
+
+
+def mixup(result: Result, query: Query) -> int:
+    """The number of the query's pair of classes among those that are most often mixed up, or -1."""
+    pairs = [pair[:2] for row in result.select("disputes", "WHERE row = ?", query.question) for pair in row["pairs"]]
+    return next((at for at, pair in enumerate(pairs) if {*pair} == {query.one, query.other}), -1)
+
+
 def groups(result: Result, question: int, places: range) -> list[Row]:
     """The largest first."""
     name = result.summary.questions[question].question.name
@@ -76,12 +94,18 @@ def _searches(result: Result, query: Query) -> Iterator[tuple[str, Any]]:
     if query.verdict:
         yield f"task IN (SELECT task FROM tasks WHERE number = {query.question:d} AND verdict = ?)", query.verdict
         yield f"task NOT {AMONG}", list(result.summary.withheld)  # their verdicts are withheld
+    if query.one:
+        mixed = f"SELECT task_row FROM mixups WHERE number = {query.question:d} AND pair = ?"
+        yield f"row IN ({mixed})", mixup(result, query)
     if query.worker != "":
-        yield "task IN (SELECT task FROM answers WHERE worker = ?)", query.worker
+        person = find(result, "people", "worker", str(query.worker))
+        yield "task IN (SELECT task FROM answers WHERE person = ?)", person["row"] if person else -1
     if text := query.text.casefold():
         if text not in result.searched:
             data = result.data(task for (task,) in result.sql("SELECT task FROM statuses"))
-            result.searched = {text: [task for task, fields in data.items() if _has(list(fields.values()), text)]}
+            found = [task for task, fields in data.items() if _has(list(fields.values()), text)]
+            noted = "SELECT task FROM statuses WHERE row IN (SELECT task_row FROM notes WHERE instr(folded, ?))"
+            result.searched = {text: [*found, *(task for (task,) in result.sql(noted, fold(text)))]}
         yield f"task {AMONG}", result.searched[text]
 
 

@@ -22,9 +22,9 @@ from crowdjury.triage.budget import expected_votes
 
 CONFIDENCE_BINS = 20
 COMMONEST = 8  # verdicts that are counted by name
-TRAITS = ("unsure", "hard", "overturned")  # of a task
+TRAITS = ("unsure", "hard", "overturned", "noted")  # of a task
 
-TaskCounts = list[tuple[str, bool, bool, bool, int]]  # a status, TRAITS, and how many tasks have just those
+TaskCounts = list[tuple[str, bool, bool, bool, bool, int]]  # a status, TRAITS, and how many tasks have just those
 
 
 class QuestionSummary(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """Work out, once for each judgement, the tables that the pages read.
 
-They are the judgement's own with more columns, and `people`, `groups` and `names`. `tasks` has row
-`q * len(statuses) + t` for question number q of task t, and `people` likewise for each annotator.
+They are the judgement's own with more columns, `people`, `groups`, `names`, and those of days.py and disputes.py.
+`tasks` has row `q * len(statuses) + t` for question number q of task t, and `people` likewise for each annotator.
 """
 
 from collections.abc import Mapping
@@ -12,9 +12,9 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.model.ballots import BY_MODEL, EXCLUDED, NO_PERSON
 from crowdjury.model.columns import Table, length, natural_places, objects, pick, places, table_of, take
-from crowdjury.model.judgement import Judgement
+from crowdjury.model.judgement import Z_90, Judgement
 from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
-from crowdjury.readmodel import annotators
+from crowdjury.readmodel import annotators, days, disputes
 from crowdjury.readmodel.summary import TRAITS, Summary, summarise, summarise_question
 
 BY_NEED = (NEEDS_EXPERT, NEEDS_VOTES, COLLECTING, SETTLED)
@@ -30,9 +30,9 @@ INDEXES = (
     *(f"statuses ({column}, {', '.join(FILTERED_BY)})" for column in TASK_SORTS.values()),
     "statuses (task)",
     "answers (task)",
+    "person_days (person)",
     "groups (question, -size)",
 )
-Z_90 = 1.645  # standard deviations to each end of a 90% interval
 
 
 def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[Summary, dict[str, Table]]:
@@ -51,10 +51,12 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
     tables["groups"] = _groups(tables["ranking"])
 
     everyone = _people(judgement, workers) | annotators.pace_and_skips(answers, len(workers))
-    everyone["listed"][answers["person"][answers["reason"] == BY_MODEL]] = False  # they are on the page of models
+    is_person = np.array([worker not in NO_PERSON for worker in workers], bool)
+    is_person[answers["person"][answers["reason"] == BY_MODEL]] = False  # they are on the page of models
+    everyone["listed"] &= is_person
     cast = {column: answers[column] for column in ("person", "task_row", "value", "gold", "row", "reason", "mirrored")}
     usable = (answers["reason"] == "") | (answers["reason"] == EXCLUDED)
-    summaries, described = [], []
+    summaries, described, compared = [], [], []
     for number, question in enumerate(judgement.questions):
         own = take(tasks, slice(number * len(ids), (number + 1) * len(ids)))
         if question.per_task:  # the ranking may overturn a pair of models, but never one of their tasks
@@ -65,7 +67,8 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
             )
         given = take(cast, usable & (answers["question"] == question.name))
         fitted = take(tables["workers"], tables["workers"]["question"] == question.name)
-        people, team = annotators.describe(question, everyone, given, own, fitted)
+        compared.append(annotators.compare(question, given, own))
+        people, team = annotators.describe(question, everyone, given, compared[-1], own, fitted)
         annotators.add_findings(people, [found for found in judgement.findings if found.question == question.name])
         described.append(people | {"number": np.full(len(workers), number)})
         votes = take(given, (given["reason"] == "") & ~given["gold"].astype(bool))
@@ -78,10 +81,15 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
         for column in dict.fromkeys(column for people in described for column in people)
     }
     tables["names"] = {"worker": objects([*judgement.names]), "name": objects([*judgement.names.values()])}
+    shown = ~pd.Index(ids, dtype=object).isin([*judgement.audit.waiting, *judgement.review.waiting])
+    tables |= days.by_day(judgement.questions, answers, compared, statuses, is_person)
+    tables |= disputes.disputes(judgement.questions, compared, ids, shown) | disputes.notes(answers, ids, shown)
+    tables["busiest"] = take(tables["busiest"], everyone["listed"][tables["busiest"]["person"]])
     confidence, shape = statuses["confidence"].astype(float), (len(names), len(ids))
     statuses |= {
         "difficulty": np.fmax.reduce(tasks["difficulty"].reshape(shape), initial=np.nan),
         "overturned": np.logical_or.reduce(tasks["overturned"].reshape(shape)),
+        "noted": np.bincount(tables["notes"]["task_row"], minlength=len(ids)) > 0,
         "unsure": confidence < judgement.policy.settles_at,
         "place": natural_places(ids),
         "need": 2 * places(objects(BY_NEED), statuses["status"]) + np.nan_to_num(confidence, nan=1.5),

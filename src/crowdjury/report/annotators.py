@@ -10,6 +10,7 @@ from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import AMONG, Result, Row
 from crowdjury.report import charts
 from crowdjury.report.paging import window
+from crowdjury.report.progress import person_charts
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 
@@ -54,7 +55,14 @@ def annotator(result: Result, site: Site, row: int) -> Page:
     summary = result.summary
     rows = result.rows("people", (number * summary.people + row for number in range(len(summary.questions))))
     questions = [_question(result, number, person) for number, person in enumerate(rows)]
-    body = render("annotator.html", site=site, summary=summary, person=rows[0], questions=questions)
+    body = render(
+        "annotator.html",
+        site=site,
+        summary=summary,
+        person=rows[0],
+        questions=questions,
+        by_day=person_charts(result, row),
+    )
     return Page("annotators", rows[0]["label"], body)
 
 

@@ -1,6 +1,7 @@
 """Numbers and words as the pages write them."""
 
 import time
+from datetime import date
 from typing import Any
 
 GAP = "\N{EN DASH}"
@@ -53,6 +54,19 @@ def duration(seconds: float | None) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:,.0f} {unit}"
     return f"{seconds:.{1 if seconds < 9.95 else 0}f} s"
+
+
+def work(seconds: float) -> str:
+    """A time that is paid for, which goes by hours however long it is."""
+    return f"{seconds / 3600:,.{1 if seconds < 36_000 else 0}f} h" if seconds >= 3600 else duration(seconds)
+
+
+def money(amount: float) -> str:
+    return f"{amount:,.{2 if amount < 100 else 0}f}"
+
+
+def day(moment: date) -> str:
+    return f"{moment:%a} {moment.day} {moment:%b %Y}"
 
 
 def ago(moment: float) -> str:

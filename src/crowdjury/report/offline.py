@@ -18,8 +18,10 @@ from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import Result, Row, build
 from crowdjury.readmodel.tables import BY_NEED
 from crowdjury.report.annotators import annotator, annotator_list
+from crowdjury.report.guideline import examples, guideline
 from crowdjury.report.models import models
 from crowdjury.report.overview import overview, tabs
+from crowdjury.report.progress import progress, starts
 from crowdjury.report.ranking import LEADERS, ranked_questions, ranking
 from crowdjury.report.rendering import asset, render
 from crowdjury.report.review import training_files
@@ -73,7 +75,9 @@ class _Contents:
         self.result, questions = result, range(len(result.summary.questions))
         share = len(questions) or 1
         lists = [*(Query(status=status) for status in BY_NEED), Query(trait="overturned")]
-        tasks = _in_turn((queries.tasks(result, query, range(MOST_TASKS)) for query in lists), "task")
+        lists += [Query(trait="noted")]
+        found = [queries.tasks(result, query, range(MOST_TASKS)) for query in lists]
+        tasks = _in_turn([*found, examples(result)], "task")
         self.tasks = {row["task"]: row["row"] for row in tasks[: MOST_TASKS // share or 1]}
 
         lists = [Query("accuracy", trait="flagged", question=number) for number in questions]
@@ -97,7 +101,10 @@ class _Contents:
             question = next(iter(self.groups)) if question is None else question
             own_page = group in self.groups[question] and len(self.groups[question]) > 1
             return f"#group-{group}" if own_page else f"#ranking-{question}"
-        anchor = f"annotators-{question or 0}" if view == "annotators" else view
+        if view == "progress" and arguments:
+            return f"#since-{arguments['since']}"
+        anchor = f"{view}-{question or 0}" if view in ("annotators", "guideline") else view
+        arguments |= {"question": question} if view == "tasks" else {}
         return f"#{anchor}?{urlencode({name: value for name, value in arguments.items() if value})}".rstrip("?")
 
     def left_out(self) -> Iterator[str]:
@@ -150,6 +157,10 @@ def _pages(result: Result, site: Site, contents: _Contents) -> Iterator[tuple[st
     if result.summary.questions:
         tasks = sorted(result.rows("statuses", contents.tasks.values()), key=lambda task: task["need"])
         yield "tasks", task_list(result, site, Query(), only=tasks)
+        yield "progress", progress(result, site)
+        yield from ((f"since-{day}", progress(result, site, day)) for day in starts(result, site).values())
+        for question in range(len(result.summary.questions)):
+            yield f"guideline-{question}", guideline(result, site, question)
     yield from ((f"annotator-{row}", annotator(result, site, row)) for row in contents.people.values())
     yield from ((f"task-{row}", why(result, site, row)) for row in contents.tasks.values())
 

@@ -8,6 +8,8 @@ from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import Summary
 from crowdjury.report import charts, content, review
+from crowdjury.report.guideline import unclear
+from crowdjury.report.progress import outlook
 from crowdjury.report.ranking import ranked_questions, title
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
@@ -35,6 +37,8 @@ def overview(result: Result, site: Site, files: review.Files | None = None) -> P
         baselines=baselines(summary, site.state),
         questions=[_question(result, site, number) for number in range(len(summary.questions))],
         files=files,
+        outlook=outlook(result, site),
+        unclear=unclear(result),
         step=review.next_step(summary.review),
         error_chart=review.curve(summary),
         confidence_chart=any(summary.by_confidence)
@@ -49,6 +53,8 @@ def tabs(result: Result) -> dict[str, str]:
     found = {"overview": "Overview"}
     if result.summary.questions:
         found |= {"tasks": "Tasks"} | ({} if result.summary.anonymous else {"annotators": "Annotators"})
+        found |= {"progress": "Progress", "guideline": "Guideline"}
+    found |= {"models": "Models"} if result.summary.models else {}
     ranked = ranked_questions(result)
     return found | ({"ranking": title(result, ranked[0])} if ranked else {})
 

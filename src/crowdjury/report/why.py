@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from crowdjury import kinds
+from crowdjury.model.others import read_others
 from crowdjury.readmodel.result import Result, Row
 from crowdjury.report import content
 from crowdjury.report.paging import window
@@ -32,6 +33,11 @@ def why(result: Result, site: Site, row: int, page: int = 1) -> Page:
         window=shown,
         context=content.context(site, (about.question for about in summary.questions), data),
         questions=[_question(result, site, number, row, answers, data) for number in range(len(summary.questions))],
+        others=[
+            (answer, *other)
+            for answer in {answer["annotation"]: answer for answer in answers}.values()
+            for other in read_others(answer["others"])
+        ],
         set_aside=[answer for answer in answers if answer["reason"]],
     )
     return Page("tasks", f"Task {task['task']}", body)

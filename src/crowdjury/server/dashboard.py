@@ -32,6 +32,8 @@ ROUTES = {
     "annotator": "/projects/<int:project>/annotators/<path:worker>",
     "ranking": "/projects/<int:project>/ranking",
     "models": "/projects/<int:project>/models",
+    "progress": "/projects/<int:project>/progress",
+    "guideline": "/projects/<int:project>/guideline",
     "downloads": "/projects/<int:project>/downloads",
     "download": "/projects/<int:project>/downloads/<name>",
 }

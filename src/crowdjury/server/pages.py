@@ -1,6 +1,7 @@
 """Answer each route of the dashboard from the saved result."""
 
 from collections.abc import Callable, Collection
+from datetime import date
 from typing import Any
 
 from flask import Response, redirect, request, url_for
@@ -17,8 +18,10 @@ from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import TRAITS
 from crowdjury.readmodel.tables import BY_NEED, TASK_SORTS
 from crowdjury.report import annotators as annotator_views
+from crowdjury.report import guideline as guideline_views
 from crowdjury.report import models as model_views
 from crowdjury.report import overview as overview_views
+from crowdjury.report import progress as progress_views
 from crowdjury.report import ranking as ranking_views
 from crowdjury.report.overview import tabs
 from crowdjury.report.rendering import render
@@ -73,7 +76,7 @@ def _task_query() -> Query:
     filters = {
         "status": choice("status", BY_NEED),
         "trait": choice("trait", TRAITS),
-        "verdict": request.args.get("verdict", ""),
+        **{name: request.args.get(name, "") for name in ("verdict", "worker", "one", "other")},
     }
     return _query(
         TASK_SORTS, "asc", question=number("question", 0, 0), text=request.args.get("text", "").strip(), **filters
@@ -115,6 +118,22 @@ def ranking(project: int) -> str:
 
 def models(project: int) -> str:
     return _show(project, model_views.models)
+
+
+def progress(project: int) -> str:
+    try:
+        since = date.fromisoformat(request.args["since"].strip()) if request.args.get("since") else None
+    except ValueError:
+        raise BadRequest("`since` must be a day, such as 2026-03-01.") from None
+    return _show(project, lambda result, site: progress_views.progress(result, site, since))
+
+
+def guideline(project: int) -> str:
+    def view(result: Result, site: Site) -> Page:
+        question = _question(list(range(len(result.summary.questions))), "question to judge")
+        return guideline_views.guideline(result, site, question)
+
+    return _show(project, view)
 
 
 def downloads(project: int) -> str:

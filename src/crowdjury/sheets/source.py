@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.model.ballots import ANSWER_TYPES, Ballots
+from crowdjury.model.others import write_others
 from crowdjury.model.policy import Policy
 from crowdjury.sheets.sheet import Sheet, decoded, listing
 from crowdjury.sheets.spelling import join_spellings
 
 UNKNOWN_WORKER = "unknown"
 TIME_COLUMNS = ("lead_time", "seconds", "WorkTimeInSeconds")
+NOTE_COLUMNS = ("note", "notes", "comment", "comments", "remark", "remarks", "feedback")
 STAMP_COLUMNS = ("updated_at", "voted_at")
 
 Settings = Mapping[str, Mapping[str, Any]]  # keys of the policy, by question
@@ -32,7 +34,7 @@ class Source:
 def answer_table(index: pd.Index, **columns: Any) -> pd.DataFrame:
     """`Ballots.answers` from a series or one value for each column. By default each row is its own annotation."""
     values = {"annotation": np.arange(1, len(index) + 1), "flagged": False, "seconds": np.nan, "stamp": ""}
-    values |= {"reason": "", "editor": None, "mirrored": False, "prefilled": False} | columns
+    values |= {"reason": "", "editor": None, "mirrored": False, "prefilled": False, "others": ""} | columns
     return pd.DataFrame({name: pd.Series(values[name], index, dtype) for name, dtype in ANSWER_TYPES.items()})
 
 
@@ -67,6 +69,20 @@ def stamps(sheet: Sheet) -> pd.Series | str:
     """When each row's vote was cast, as the table has it. Only an ISO date or time is understood later."""
     column = next(filter(None, map(sheet.column, STAMP_COLUMNS)), None)
     return sheet.text(column) if column else ""
+
+
+def other_answers(sheet: Sheet, columns: Mapping[str, str]) -> pd.Series | str:
+    """Each row's `others`, from the column of each control that is not judged."""
+    if not columns:
+        return ""
+
+    def values(cell: str) -> list[Any]:
+        value = decoded(cell)
+        return value if isinstance(value, list) else [value if isinstance(value, dict) else cell]
+
+    rows = zip(*map(sheet.text, columns.values()), strict=True)
+    cells = [write_others(dict(zip(columns, map(values, row), strict=True))) for row in rows]
+    return pd.Series(cells, sheet.cells.index, object)
 
 
 def with_settings(policy: Policy, settings: Settings, *, override: bool = True) -> Policy:

@@ -12,6 +12,7 @@ from crowdjury.errors import UserError
 from crowdjury.kinds.choices import classes, map_labels, read_choice, write_choice
 from crowdjury.kinds.comparison import preferences
 from crowdjury.kinds.comparison.fit import fit_comparisons
+from crowdjury.kinds.comparison.records import with_records
 from crowdjury.kinds.comparison.suggestions import suggest_pairs
 from crowdjury.kinds.comparison.tables import ComparisonTables
 from crowdjury.kinds.comparison.view import ComparisonView
@@ -68,7 +69,8 @@ class Comparison(Kind):
         return answers.assign(value=value, answer=answers["answer"] if question.type == "choices" else value)
 
     def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
-        return fit_comparisons(replace(question, classes=classes(question, policy)), policy, answers, ballots)
+        fit = fit_comparisons(replace(question, classes=classes(question, policy)), policy, answers, ballots)
+        return with_records(fit, answers)
 
     def mirror(self, values: np.ndarray, mirrored: np.ndarray | bool) -> np.ndarray:
         left, right = (mirrored & (values == side) for side in ("left", "right"))

@@ -10,29 +10,66 @@ function compare(one, other, sign) {
   return sign * (one - other);
 }
 
+const fold = (text) => text.toLowerCase().split(/\s+/).join(" ").trim();
+
+// A task's text is looked for on its own page.
+function hasText(number, text) {
+  const parts = document.querySelectorAll(`#task-${number} :is(.text, .sides bdi)`);
+  return [...parts].some((part) => fold(part.textContent).includes(fold(text)));
+}
+
+function passes({ has, filters, page }, { status, trait, question, verdict, worker, one, other, text }) {
+  const isAsked = ([number, ...pair]) => number === Number(question) && pair.includes(one) && pair.includes(other);
+  return (
+    [status, trait].every((wanted) => !wanted || has.includes(wanted)) &&
+    (!verdict || filters.verdicts[Number(question)] === verdict) &&
+    (!worker || filters.workers.includes(worker)) &&
+    (!one || filters.mixups.some(isAsked)) &&
+    (!text || hasText(page, text))
+  );
+}
+
 function arrange(page, table, asked) {
   const { totals, ...order } = table.dataset;
-  const total = ({ status, trait }) => (JSON.parse(totals)[status]?.[trait] ?? 0).toLocaleString("en");
-  const query = { status: "", trait: "", ...order, ...Object.fromEntries(asked) };
+  const query = { status: "", trait: "", question: "", verdict: "", worker: "", ...order, ...Object.fromEntries(asked) };
   const address = (changes) => `#${page.id}?${new URLSearchParams({ ...query, ...changes })}`;
   const rows = [...table.tBodies[0].rows].map((row) => [row, JSON.parse(row.dataset.row)]);
-  const passes = ({ has }, { status, trait }) => [status, trait].every((wanted) => !wanted || has.includes(wanted));
+  // The whole project's totals are known only by status and trait. A search counts what the report holds.
+  const searching = query.verdict || query.worker || query.one || query.text;
+  const count = (wanted) => rows.filter(([, values]) => passes(values, wanted)).length;
+  const total = (wanted) =>
+    (searching ? count(wanted) : (JSON.parse(totals)[wanted.status]?.[wanted.trait] ?? 0)).toLocaleString("en");
 
   rows.sort(([, one], [, other]) => compare(one[query.sort], other[query.sort], query.order === "desc" ? -1 : 1));
   for (const [row, values] of rows) row.hidden = !passes(values, query);
   table.tBodies[0].append(...rows.map(([row]) => row));
   const shown = rows.filter(([row]) => !row.hidden).length;
   page.querySelector(".nothing").hidden = shown > 0;
-  for (const held of page.querySelectorAll(".held")) held.textContent = `${shown} of ${total(query)}`;
+  for (const held of page.querySelectorAll(".held")) held.textContent = `${shown} ${searching ? "matching" : `of ${total(query)}`}`;
 
-  for (const name of ["status", "trait"]) {
+  for (const name of ["status", "trait", "verdict", "worker"]) {
     for (const chip of page.querySelectorAll(`.chip[data-${name}]`)) {
-      const change = { [name]: chip.dataset[name] };
+      const { question = query.question } = chip.closest("nav").dataset;
+      const kept = Number(question) === Number(query.question);
+      const change = { [name]: chip.dataset[name], question, ...(kept ? {} : { one: "", other: "" }) };
       const number = chip.querySelector(".number");
       chip.href = address(change);
-      chip.ariaCurrent = chip.dataset[name] === query[name] ? "true" : null;
+      chip.ariaCurrent = chip.dataset[name] === (kept ? query[name] : "") ? "true" : null;
+      if (chip.ariaCurrent) chip.closest("details")?.setAttribute("open", "");
       if (number) number.textContent = total({ ...query, ...change });
     }
+  }
+  for (const mixup of page.querySelectorAll(".mixup")) {
+    mixup.hidden = !query.one;
+    mixup.querySelector("bdi").textContent = `${query.one} and ${query.other}`;
+    mixup.querySelector("a").href = address({ one: "", other: "" });
+  }
+  for (const form of page.querySelectorAll(".search")) {
+    form.elements.text.value = query.text ?? "";
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      location.hash = address({ text: form.elements.text.value.trim() });
+    };
   }
   for (const link of table.querySelectorAll("a[data-sort]")) {
     const active = link.dataset.sort === query.sort;
