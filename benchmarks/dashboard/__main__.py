@@ -50,6 +50,8 @@ def addresses(project: int, judgement: Judgement) -> dict[str, str]:
         "why": f"{base}/tasks/{judgement.statuses['votes'].idxmax()}",
         "annotators": f"{base}/annotators",
         "annotator": f"{base}/annotators/1",
+        "progress": f"{base}/progress",
+        "guideline": f"{base}/guideline",
         "downloads": f"{base}/downloads",
         "API, a middle page of tasks": f"/api/v1{base}/tasks?page={tasks // 200}",
         "API, workers": f"/api/v1{base}/workers?page_size=50",
@@ -83,6 +85,7 @@ def slow_pages(app: Flask, redis: Redis) -> dict[str, float]:
     address, verdict = f"/projects/{LARGE}/tasks", results.summary(Store(redis, LARGE)).questions[0].verdicts[0][0]
     redis.hset(Store(redis, LARGE).key(results.KEY), "stamp", "as after a save")
     pages = {"first_page_after_save": "", "by_verdict": f"?verdict={verdict}", "by_text": "?text=77"}
+    pages |= {"by_annotator": "?worker=1"}
     return {f"{name}_ms": _cost(app, redis, address + query) for name, query in pages.items()}
 
 

@@ -84,6 +84,36 @@ def test_a_task_that_awaits_a_blind_answer_gives_away_neither_its_votes_nor_its_
     assert listed(result, text="unclear") == [2]
 
 
+def test_notes_and_other_answers_are_exported_and_stay_text():
+    rows = rows_of(export_all(project().judge())["other_answers.csv"])
+    assert [(row["task"], row["worker"], row["control"], row["answer"]) for row in rows] == [
+        ("1", "6", "note", "Guideline unclear"),
+        ("2", "6", "note", "guideline  UNCLEAR"),
+        ("2", "6", "sketch", '[{"rle": [1, 2]}]'),
+        ("3", "6", "note", "'=1+1"),
+        ("4", "6", "sketch", '[{"rle": [1, 2]}]'),
+    ]
+    assert "other_answers.csv" not in export_all(case("majority")[1])
+
+
+@pytest.mark.parametrize("header", ["task,worker,label,Comment,row", "id,annotator,sentiment,note,annotation_id"])
+def test_a_tables_notes_are_exported_and_do_not_outlive_their_run(tmp_path, header):
+    def infer(notes):
+        lines = [f"{n // 3},{n % 3 + 1},{'yes' if n // 3 % 2 else 'no'},{notes.get(n, '')},{n + 1}" for n in range(24)]
+        (tmp_path / "votes.csv").write_text("\n".join([header, *lines]))
+        run(tmp_path)
+        return tmp_path / "out" / "other_answers.csv"
+
+    rows = rows_of(infer({4: "unclear", 9: "blurred", 10: "42"}).read_bytes())
+    assert [(row["task"], row["worker"], row["answer"]) for row in rows] == [
+        ("1", "2", "unclear"),
+        ("3", "1", "blurred"),
+        ("3", "2", "42"),
+    ]
+    header = "task,worker,label,,row"
+    assert not infer({}).exists()
+
+
 def test_the_ranking_has_each_items_record_and_the_interval_of_its_score(redis_url):
     publish(Redis.from_url(redis_url), "cycle")
     client = create_app(Settings(redis_url=redis_url)).test_client()

@@ -30,16 +30,16 @@ _TRAINING = {
     for name in kind.training
 }
 _TRAINING["label-studio-import.json"] = TrainingFile(import_file.obstacle, import_file.import_tasks)
-EXPORTS = (*tables.COLUMNS, tables.MODELS, *_TRAINING, MANIFEST)
+_TABLES = (*tables.COLUMNS, tables.MODELS, tables.OTHERS)
+EXPORTS = (*_TABLES, *_TRAINING, MANIFEST)
 
 _DEFAULTS = ExportOptions()
 
 
 def applicable(judgement: Judgement) -> tuple[str, ...]:
     """The names in EXPORTS that this judgement can be written as. The four tables and the manifest always can."""
-    return tuple(
-        name for name in EXPORTS if name not in _obstacles(judgement) and (judgement.models or name != tables.MODELS)
-    )
+    held = {tables.MODELS: judgement.models, tables.OTHERS: judgement.unjudged}
+    return tuple(name for name in EXPORTS if name not in _obstacles(judgement) and held.get(name, True))
 
 
 def export_bytes(judgement: Judgement, name: str, options: ExportOptions = _DEFAULTS) -> bytes:
@@ -47,7 +47,7 @@ def export_bytes(judgement: Judgement, name: str, options: ExportOptions = _DEFA
         raise UserError(f"There is no export {name!r}. The exports are {', '.join(EXPORTS)}.")
     if why := _obstacles(judgement).get(name):
         raise UserError(f"There is no {name} for this project: {why}.")
-    if name in (*tables.COLUMNS, tables.MODELS):
+    if name in _TABLES:
         return tables.csv_bytes(tables.table(judgement, name))
     if name in _TRAINING:
         return _encode(name, _TRAINING[name].select(judgement, options))
