@@ -68,8 +68,8 @@ def fit_orders(votes: OrderVotes) -> OrderFit:
     fidelity = mix @ FIDELITY
     weight = fidelity / (1 - fidelity**2)
     shared = np.bincount(votes.task, mix @ noise, len(votes.tasks))
-    shared = shared / np.maximum(np.bincount(votes.task, counts[:, 0], len(votes.tasks)), 1e-9)
-    sd = np.sqrt(1 / belief[0] + SHARED_ERROR * shared[votes.slot_task])
+    cast = np.maximum(np.bincount(votes.task, counts[:, 0], len(votes.tasks)), 1e-9)
+    sd = np.sqrt(1 / belief[0] + SHARED_ERROR * (shared / cast)[votes.slot_task])
     return OrderFit(np.where(is_gold, gold, belief[1] / belief[0]), sd * ~is_gold, weight, untouched, bool(converged))
 
 

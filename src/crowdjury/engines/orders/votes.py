@@ -66,16 +66,16 @@ def encode(
     laid = [pair for owner, answer in zip(owners, answers, strict=True) for pair in lay_out(answer, items[owner])]
     place, bucket = np.array(laid, float).reshape(-1, 2).T
     count = size[np.array(owners, int)]
-    answer = np.repeat(np.arange(len(owners)), count)
-    slot = np.arange(len(answer)) + np.repeat((np.cumsum(size) - size)[owners] - (np.cumsum(count) - count), count)
-    is_vote = answer < len(task)
+    author = np.repeat(np.arange(len(owners)), count)
+    slot = np.arange(len(author)) + np.repeat((np.cumsum(size) - size)[owners] - (np.cumsum(count) - count), count)
+    is_vote = author < len(task)
     gold_place, gold_bucket = np.full(size.sum(), np.nan), np.full(size.sum(), -1)
     gold_place[slot[~is_vote]], gold_bucket[slot[~is_vote]] = place[~is_vote], bucket[~is_vote]
     return OrderVotes(
         task=task,
         worker=worker,
         as_shown=np.array([answers[at] == starts[each] for at, each in enumerate(task)], bool),
-        entry_vote=answer[is_vote],
+        entry_vote=author[is_vote],
         entry_slot=slot[is_vote],
         place=place[is_vote],
         bucket=bucket[is_vote].astype(int),
