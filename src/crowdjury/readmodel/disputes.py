@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.model.columns import Table, lists_by, objects, take
+from crowdjury.model.columns import Table, lists_by, objects, pick, take
 from crowdjury.model.others import read_others
 from crowdjury.model.questions import Question
 
@@ -56,7 +56,7 @@ def disputes(
 
 def notes(answers: Table, ids: np.ndarray, shown: np.ndarray) -> dict[str, Table]:
     """`notes` has every free-text answer, folded for searching, and `common_notes` those that recur most."""
-    rows = np.flatnonzero(answers["others"].astype(bool) & shown[answers["task_row"]])
+    rows = np.flatnonzero(answers["others"].astype(bool) & pick(shown, answers["task_row"], False))
     rows = rows[~pd.Index(answers["annotation"][rows]).duplicated()]
     written = {
         cell: [text for _, text, is_note in read_others(cell) if is_note] for cell in set(answers["others"][rows])
