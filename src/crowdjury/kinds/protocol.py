@@ -16,6 +16,7 @@ from crowdjury.kinds.tables import Tables
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.kinds.view import View
 from crowdjury.model.ballots import Ballots
+from crowdjury.model.parameters import Parameters
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
@@ -36,6 +37,7 @@ class Fit:
     pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
     set_aside: Mapping[str, pd.Index] = field(default_factory=dict)  # by reason: the answers that it could not use
     notes: tuple[str, ...] = ()
+    parameters: Parameters = field(default_factory=Parameters)  # to be given back in `Ballots.parameters`
     # Where the engine finds them, as `LabelResult` describes.
     model_weights: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))  # index model
     copiers: pd.DataFrame = field(default_factory=pd.DataFrame)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from crowdjury.model.parameters import Parameters
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id
 
@@ -73,3 +74,5 @@ class Ballots:
     review: pd.DataFrame | None = None  # every task that a review has drawn: task, draw, done
     # Models' answers. A kind's `fit` finds here only those that it may weigh, each with its `value`.
     models: pd.DataFrame = field(default_factory=model_table)
+    # By question, from the last full fit. With them, these are only some of the project's tasks, and nothing is learnt.
+    parameters: Mapping[str, Parameters] = field(default_factory=dict)
