@@ -155,7 +155,7 @@ def test_a_sheet_may_have_a_column_for_each_annotator():
 def test_whoever_always_chose_the_left_is_flagged_and_agreement_is_not_called_chance():
     assert "as chance" not in _run("always-left", "infer votes.csv")
     assert re.findall(r"Chose (\w+) in (\S+) of 28 votes", _report())[0] == ("left", "100%")
-    assert set(re.findall(r"(\w+) Favours one side", _report())) == {"lefty"}
+    assert set(re.findall(r"(\w+) (?:Their tasks )?Favours one side", _report())) == {"lefty"}
 
 
 def test_a_low_alpha_is_explained_where_one_class_has_nearly_all_votes():

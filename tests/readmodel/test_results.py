@@ -73,11 +73,11 @@ def test_a_few_rows_change_without_the_database_being_written_or_fetched_again(r
         summary = msgspec.structs.replace(result.summary, spent=7)
         [vote] = result.rows("answers", [0])
     assert results.update(store, summary, {"statuses": {5: {"votes": 99}}, "tasks": {5: {"shares": [0.5, 0.5, 0]}}})
-    assert results.update(store, summary, {"answers": {0: None, added: vote | {"row": added, "worker": 77}}})
+    assert results.update(store, summary, {"answers": {0: None, added: vote | {"row": added, "task": 9999}}})
     with read(store) as result:
         assert result.database is copy
         assert queries.tasks(result, Query("votes", "desc"), range(1))[0]["row"] == 5
-        assert [row["task"] for row in queries.tasks(result, Query(worker=77), range(9))] == [vote["task"]]
+        assert queries.find(result, "answers", "task", "9999")["worker"] == vote["worker"]
     fresh = load(store)
     assert (fresh.spent, fresh.statuses["votes"].iloc[5], len(fresh.answers)) == (7, 99, added)
     assert fresh.probabilities["sentiment"].loc[6].tolist() == [0.5, 0.5, 0]

@@ -132,7 +132,9 @@ def test_a_ranking_is_paged_in_order_and_a_leaderboard_names_models(redis, clien
     pages = " ".join(words(client.get(f"/projects/1/ranking?page={page}")) for page in (1, 2))
     assert re.findall(r"disc-\d+", pages) == case("ranking")[1].ranking["item"].tolist()
     board = words(client.get("/projects/2/ranking"))
-    assert re.findall(r"model-\w", board) == case("leaderboard")[1].ranking["item"].tolist()
+    order = case("leaderboard")[1].ranking["item"].tolist()
+    ranked, head_to_head = (re.findall(r"model-\w", part) for part in board.split("Head to head"))
+    assert (ranked, head_to_head) == (order, order + order)  # the columns, then the rows
     assert "Simulated answer" not in board
 
 

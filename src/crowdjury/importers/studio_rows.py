@@ -163,6 +163,7 @@ def _controls(rows: Sheet, columns: list[str], tasks: pd.Series, options: InputO
         return []
     if named := [rows.given(name) for name in options.answer_columns()]:
         return named
+    columns = [column for column in columns if not _is_rare_note(rows, column)] or columns
     varying = rows.varying(columns, tasks)
     sure = [column for column in columns if f"{_RENAMED}{column}" in columns or _holds_values(rows, column)]
     order = list(rows.cells)
@@ -187,6 +188,10 @@ def _controls(rows: Sheet, columns: list[str], tasks: pd.Series, options: InputO
         f"nothing shows which of {listing(columns)} holds the answers. "
         "Name it with --column label=NAME, or give --label-config FILE."
     )
+
+
+def _is_rare_note(rows: Sheet, column: str) -> bool:
+    return plain(column) in NOTE_COLUMNS and rows.text(column).ne("").mean() < 0.5
 
 
 def _edited_data(values: pd.Series, tasks: pd.Series) -> bool:

@@ -112,6 +112,7 @@ def summarise(
     judgement: Judgement, questions: list[QuestionSummary], tasks: Table, statuses: Table, answers: Table, people: Table
 ) -> Summary:
     counts: Counter[Any] = Counter(zip(*(statuses[name].tolist() for name in ("status", *TRAITS)), strict=True))
+    task_counts: list[Any] = [(*key, count) for key, count in counts.items()]
     finished, finished_spent = _finished(judgement, tasks, statuses, answers, people)
     judged = ~np.isnan(tasks["confidence"])
     confidence = tasks["confidence"][judged]
@@ -124,7 +125,7 @@ def summarise(
         settles_at=judgement.policy.settles_at,
         tasks=len(judgement.data),
         statuses={status: sum(n for key, n in counts.items() if key[0] == status) for status in STATUSES},
-        task_counts=[(*key, count) for key, count in counts.items()],
+        task_counts=task_counts,
         exhausted=int((statuses["exhausted"] & (statuses["status"] == NEEDS_EXPERT)).sum()),
         people=length(people),
         annotators=int(people["listed"].sum()),

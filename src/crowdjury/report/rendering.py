@@ -56,8 +56,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    names = ("count", "counted", "percent", "decimal", "duration", "ago", "clip", "abridge", "along", "figure")
-    names += ("day", "money", "work")
+    names = ["count", "counted", "percent", "decimal", "duration", "ago", "clip", "abridge", "along", "figure"]
+    names += ["day", "money", "work"]
     environment.filters |= {name: getattr(formats, name) for name in names} | {"message": _message}
     environment.globals |= {"STATUSES": formats.STATUSES, "GAP": formats.GAP, "content": content}
     environment.globals |= {"kind_of": kinds.of, "kind_part": kind_part}

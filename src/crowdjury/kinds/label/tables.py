@@ -74,7 +74,7 @@ def _about_numbers(question: Question, ballots: Ballots) -> list[str]:
     steps = steps[steps > 0]
     counts = np.bincount(ranks.astype(int))
     apart = np.abs(np.subtract.outer(*[np.arange(len(counts))] * 2))
-    by_chance = counts @ apart @ counts / max(counts @ (apart > 0) @ counts, 1)
+    by_chance = counts @ apart @ counts / max(int(counts @ (apart > 0) @ counts), 1)
     if len(steps) >= 20 and steps.mean() < NEAR * by_chance:
         notes.append(
             f"The numbers on {name} were judged as classes. If they are a table's ratings, pass --kind rating."
