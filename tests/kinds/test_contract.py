@@ -27,10 +27,12 @@ from crowdjury.model.policy import make_policy
 from crowdjury.report.offline import render_report
 from crowdjury.sheets.options import InputOptions
 from kit.builders import annotation
+from kit.few_tasks import Project, assert_alike
 
 TASKS, WORKERS = 24, 5
 # Everybody agrees on these tasks. On each later one somebody dissents, and the last has no votes.
 UNANIMOUS = range(1, 19)
+PLAIN = (type(None), bool, int, float, str)
 
 
 def examples(name):
@@ -72,6 +74,13 @@ class Case:
 
     def judge(self, export):
         return judge(collect_ballots(map(read_task, export), self.form), self.policy)
+
+    def project(self, votes):
+        return Project(collect_ballots(map(read_task, self.export(votes)), self.form), self.policy)
+
+    @cached_property
+    def fit(self):
+        return self.project(self.votes()).fit()
 
     @cached_property
     def judgement(self):
@@ -126,6 +135,15 @@ def pages(report):
     parts = re.split(r'<\w+ (?=[^>]*class="page\b)[^>]*\bid="([^"]+)"[^>]*>', report)[1:]
     words = (" ".join(html.unescape(re.sub(r"<[^>]+>", " ", part)).split()) for part in parts[1::2])
     return dict(zip(parts[::2], words, strict=True))
+
+
+def is_plain(value):
+    """Whether msgspec and NumPy can store it."""
+    if isinstance(value, dict):
+        return all(type(key) is str and is_plain(each) for key, each in value.items())
+    if isinstance(value, list):
+        return all(map(is_plain, value))
+    return value.dtype.kind in "biuf" if isinstance(value, np.ndarray) else type(value) in PLAIN
 
 
 def rows(content):
@@ -244,6 +262,34 @@ def test_gold_decides_its_task_and_is_no_vote(case, task):
     assert (row["gold"], row["confidence"], row["status"]) == (True, 1, "settled")
     assert (row["verdict"], row["label"]) == (case.values[case.wrong(task)], case.answer(gold))
     assert judgement.tasks["votes"].tolist() == case.judgement.tasks["votes"].tolist()
+
+
+def test_a_fit_s_parameters_are_plain_data(case):
+    if case.fit.parameters is None:
+        pytest.skip("this kind always fits in full")
+    assert is_plain(dict(case.fit.parameters.shared))
+    assert is_plain(case.fit.parameters.by_task.to_numpy(object).tolist())
+
+
+@pytest.mark.parametrize("tasks", [[1], [2, 19, 23, TASKS], [TASKS]], ids=["one", "several", "without votes"])
+def test_a_few_tasks_are_judged_by_the_parameters_as_the_full_fit_judged_them(case, tasks):
+    if case.fit.parameters is None:
+        pytest.skip("this kind always fits in full")
+    some = case.project(case.votes()).judge(tasks, case.fit)
+    assert set(tasks) - {TASKS} <= set(some.tasks.index)
+    assert_alike(some, case.fit)
+
+
+def test_new_votes_are_judged_by_the_parameters_much_as_a_refit_judges_them(case):
+    """Task 1 gains a newcomer's dissent, and on task 2 most annotators change their minds."""
+    if case.fit.parameters is None:
+        pytest.skip("this kind always fits in full")
+    changed = [(2, worker, case.results[case.wrong(2)]) for worker in range(2, WORKERS + 1)]
+    project = case.project([*case.votes(), (1, WORKERS + 1, case.results[case.wrong(1)]), *changed])
+    some, refit = (fit.tasks.loc[[1, 2]] for fit in (project.judge([1, 2], case.fit), project.fit()))
+    assert some["votes"].tolist() == [WORKERS + 1, WORKERS]
+    assert case.agree(some["verdict"], refit["verdict"]).all()
+    assert some["confidence"].tolist() == pytest.approx(refit["confidence"].tolist(), abs=0.1)
 
 
 def test_a_task_without_votes_has_no_verdict(case):

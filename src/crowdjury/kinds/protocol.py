@@ -37,7 +37,7 @@ class Fit:
     pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
     set_aside: Mapping[str, pd.Index] = field(default_factory=dict)  # by reason: the answers that it could not use
     notes: tuple[str, ...] = ()
-    parameters: Parameters = field(default_factory=Parameters)  # to be given back in `Ballots.parameters`
+    parameters: Parameters | None = None  # for `Ballots.parameters`. None if the engine can only fit in full
     # Where the engine finds them, as `LabelResult` describes.
     model_weights: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))  # index model
     copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -103,7 +103,11 @@ class Kind(ABC):
 
     @abstractmethod
     def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
-        """Run the engine on the question's votes and gold. A ValueError is shown to the user."""
+        """Run the engine on the question's votes and gold. A ValueError is shown to the user.
+
+        If `ballots.parameters` has the question, these are only some of the tasks, with all that share their units.
+        Judge them as the full fit would have, and learn nothing; or raise `NeedsFullFit`.
+        """
 
     def distance(self, question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         """How far apart values are, pair by pair. Agreement, flags and the measured error all rest on this."""

@@ -7,6 +7,10 @@ from typing import Any
 import pandas as pd
 
 
+class NeedsFullFit(Exception):
+    """The last full fit's parameters cannot judge these tasks, as when they bring a new class or item."""
+
+
 @dataclass(frozen=True)
 class Parameters:
     """One question's. Only its kind reads them.

@@ -6,13 +6,14 @@ import pytest
 
 from crowdjury.engines.labels.tempering import SHARED_ERROR, learnt_temperature, usual_temperature
 from crowdjury.engines.labels.votes import encode
+from crowdjury.engines.memory import Memory
 from kit.crowds.labels import simulate, skills
 from kit.crowds.labels_dependence import confused, independent, measure
 
 
 def over_usual(crowd):
     votes = encode(crowd.votes, None)
-    return np.mean(learnt_temperature(votes, SHARED_ERROR) / usual_temperature(votes, SHARED_ERROR))
+    return np.mean(learnt_temperature(votes, SHARED_ERROR, Memory()) / usual_temperature(votes, SHARED_ERROR, Memory()))
 
 
 @pytest.mark.parametrize(("n_tasks", "most_open"), [(100, 32), (1000, 20)])

@@ -70,7 +70,18 @@ class Behaviour:
         """Roughly how many votes bear on each effect."""
 
     def log_confusion(self, vector: np.ndarray) -> np.ndarray:
-        effect = {name: vector[place].reshape(shape) for name, (place, shape) in self._places.items()}
+        return self._log_confusion(self._effects(vector))
+
+    def newcomer(self, vector: np.ndarray) -> np.ndarray:
+        """`log_confusion` for a worker who has no effects of their own, without the axis of workers."""
+        effect = self._effects(vector)
+        none = {name: np.zeros((*each.shape[:-1], 1)) for name, each in effect.items() if "w" in EFFECTS[name].axes}
+        return self._log_confusion(effect | none)[..., 0]
+
+    def _effects(self, vector: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: vector[place].reshape(shape) for name, (place, shape) in self._places.items()}
+
+    def _log_confusion(self, effect: dict[str, np.ndarray]) -> np.ndarray:
         bias = effect["bias"][:, None] + effect["bias_by_type"]
         mix_up = effect["crowd_mix_up"][:, :, None] + effect["mix_up"]
         logits = bias[:, :, None] + mix_up[:, None]

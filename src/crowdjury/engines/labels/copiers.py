@@ -1,11 +1,9 @@
-"""Find workers who copy each other or one source, and count the answers that they share once.
+"""Find workers who copy each other or one source.
 
 Two workers who err independently agree, beyond chance, by the product of their reliabilities. So for a pair (i, j) and
 two witnesses (k, l), kappa(i, j) x kappa(k, l) should equal kappa(i, k) x kappa(j, l): Spearman's tetrad condition.
 Two experts meet it, and two copiers far exceed it. In a team of three there are no two witnesses, and nobody is found.
 """
-
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -71,19 +69,13 @@ def _tetrad(
     return float(np.clip(cross / theirs, 0, 1)), (kappa[i, j] * theirs - cross) / error
 
 
-def merge_copies(votes: LabelVotes, copiers: pd.DataFrame) -> tuple[LabelVotes, np.ndarray]:
-    """Votes in which copiers' equal answers are one vote by a new worker, and the place there of each old vote."""
+def copier_groups(copiers: pd.DataFrame, n_workers: int) -> np.ndarray:
+    """For each worker, the first of those whom copying links them to. Whoever copies nobody is their own."""
     if copiers.empty:
-        return votes, np.arange(len(votes.task))
-    group = _groups(copiers["worker"].to_numpy(), copiers["other"].to_numpy(), votes.n_workers)[votes.worker]
-    keys = (votes.task * votes.n_workers + group) * votes.n_classes + votes.label
-    _, kept, place, times = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-    present, worker = np.unique(
-        np.where(times > 1, votes.n_workers + group[kept], votes.worker[kept]), return_inverse=True
-    )
-    return replace(
-        votes, task=votes.task[kept], worker=worker, label=votes.label[kept], workers=pd.Index(present), time=None
-    ), place
+        return np.arange(n_workers)
+    links = sparse.coo_array((np.ones(len(copiers)), (copiers["worker"], copiers["other"])), (n_workers, n_workers))
+    group = connected_components(links, directed=False)[1]
+    return np.unique(group, return_index=True)[1][group]
 
 
 def _agreements(votes: LabelVotes, workers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -101,8 +93,3 @@ def _agreements(votes: LabelVotes, workers: np.ndarray) -> tuple[np.ndarray, np.
 
     answer = pd.factorize(task * votes.n_classes + label)[0]
     return matches(task), matches(answer), matches(label) / np.outer(*[votes.per_worker[workers]] * 2)
-
-
-def _groups(first: np.ndarray, second: np.ndarray, n_workers: int) -> np.ndarray:
-    links = sparse.coo_array((np.ones(len(first)), (first, second)), (n_workers, n_workers))
-    return connected_components(links, directed=False)[1]

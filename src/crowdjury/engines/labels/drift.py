@@ -5,8 +5,6 @@ of a worker's votes with one before and one after each moment. A vote on a task 
 tie-break, counts for nothing either way.
 """
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
@@ -57,12 +55,6 @@ def _exceeds_others(right: np.ndarray, is_own: np.ndarray, is_after: np.ndarray)
         return True
     others, own = np.diff((np.bincount(cell, right) / count).reshape(2, 2)).ravel()
     return bool((own - others) * np.sign(own) > BEYOND_OTHERS * np.sqrt(right.var() * (1 / count).sum()))
-
-
-def split_workers(votes: LabelVotes, is_later: np.ndarray) -> LabelVotes:
-    """The same votes, with the later ones given to new workers."""
-    present, worker = np.unique(2 * votes.worker + is_later, return_inverse=True)
-    return replace(votes, worker=worker, workers=pd.Index(present))
 
 
 def describe_changes(votes: LabelVotes, is_later: np.ndarray, right: np.ndarray) -> pd.DataFrame:

@@ -4,18 +4,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, softmax
 
 from crowdjury.engines.labels.accuracy import accuracy_by_type, accuracy_interval
-from crowdjury.engines.labels.copiers import find_copiers, merge_copies
-from crowdjury.engines.labels.drift import describe_changes, later_votes, split_workers
+from crowdjury.engines.labels.drift import describe_changes
 from crowdjury.engines.labels.many_classes import ManyClasses
-from crowdjury.engines.labels.mixture import Mixture, fit_mixture
+from crowdjury.engines.labels.mixture import fit_mixture, log_joint, normalise
 from crowdjury.engines.labels.models import ModelAnswers, weigh_models
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.soft_majority import soft_majority
 from crowdjury.engines.labels.tempering import SHARED_ERROR, learnt_temperature, usual_temperature
+from crowdjury.engines.labels.voices import Voices
 from crowdjury.engines.labels.votes import LabelVotes
+from crowdjury.engines.memory import Memory
 
 FEW_CLASSES = 20
 """Up to this many classes, each worker has confusion matrices. Beyond it, `many_classes` takes over."""
@@ -41,15 +42,19 @@ class _Posterior:
     """By type: the chance that a vote on such a task is wrong."""
     right: np.ndarray
     """By type and vote: the probability of that type and a right vote."""
-    rival: np.ndarray
-    """By vote: the probability that it is right, under another model."""
+    rival: np.ndarray | None
+    """By vote: the probability that it is right, under another model. Only a full fit has one."""
     gain: float
     """The log-likelihood that two types gain over one."""
     converged: bool
 
 
 def hard_easy(
-    votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR, models: ModelAnswers | None = None
+    votes: LabelVotes,
+    anchor: float = ANCHOR,
+    shared_error: float = SHARED_ERROR,
+    models: ModelAnswers | None = None,
+    memory: Memory | None = None,
 ) -> LabelFit:
     """Each task has a class and a type, easy or hard; each worker has a confusion matrix for each type.
 
@@ -62,23 +67,19 @@ def hard_easy(
       fit starts from a count of the votes (`soft_majority`), and stays partly anchored to it.
     - The posterior is tempered (`tempering`), because people err together, and new workers are barely known.
     """
-    copiers = find_copiers(votes)
-    merged, place = merge_copies(votes, copiers)
+    memory = memory or Memory()
+    voices = Voices(votes, memory)
     if votes.n_classes > FEW_CLASSES:
-        temperature = usual_temperature(merged, shared_error)
-        model = partial(_many_classes, temperature=temperature)
+        temperature = usual_temperature(voices.votes, shared_error, memory)
+        model = partial(_many_classes, temperature=temperature, memory=memory)
     else:
-        temperature = learnt_temperature(merged, shared_error)
-        model = partial(_few_classes, temperature=temperature, anchor=anchor)
-    posterior = model(merged)
-    is_later = later_votes(votes, posterior.probabilities, posterior.weights[place])
-    if is_later.any():
-        posterior = model(split_workers(merged, np.bincount(place, ~is_later) == 0))
+        temperature = learnt_temperature(voices.votes, shared_error, memory)
+        model = partial(_few_classes, temperature=temperature, anchor=anchor, memory=memory)
+    posterior, place = model(voices.votes), voices.place
+    if voices.split_changed(posterior.probabilities, posterior.weights[place]):
+        posterior = model(voices.votes)
 
-    easy, hard = np.argsort(posterior.errors, kind="stable")
-    right = posterior.right[:, place]
-    accuracy, low, high = accuracy_interval(votes, right.sum(axis=0), posterior.rival[place])
-    by_type = accuracy_by_type(votes, right, posterior.types[:, votes.task])
+    hard = np.argsort(posterior.errors, kind="stable")[1]
     fit = LabelFit(
         posterior.probabilities,
         (posterior.weights / np.bincount(place))[place],
@@ -86,69 +87,84 @@ def hard_easy(
         difficulty=posterior.errors @ posterior.types,
         # Smooth in the gain, so that flags come a few at a time as evidence grows, not all at one vote.
         hard=expit(posterior.gain - CLEARLY_BETTER) * posterior.types[hard] > LIKELY_HARD,
-        accuracy=accuracy,
-        accuracy_low=low,
-        accuracy_high=high,
-        accuracy_easy=by_type[easy],
-        accuracy_hard=by_type[hard],
-        copiers=copiers,
     )
-    if is_later.any():
-        fit = replace(fit, changes=describe_changes(votes, is_later, right.sum(axis=0)))
+    if posterior.rival is not None:
+        right = posterior.right[:, place]
+        accuracy, low, high = accuracy_interval(votes, right.sum(axis=0), posterior.rival[place])
+        by_type = accuracy_by_type(votes, right, posterior.types[:, votes.task])
+        fit = replace(fit, accuracy=accuracy, accuracy_low=low, accuracy_high=high)
+        fit = replace(fit, accuracy_easy=by_type[1 - hard], accuracy_hard=by_type[hard], copiers=voices.copiers)
+        if voices.is_later.any():
+            fit = replace(fit, changes=describe_changes(votes, voices.is_later, right.sum(axis=0)))
     if models is not None and len(models.task):
-        fit = weigh_models(fit, votes, models, np.maximum(temperature, 1))
+        fit = weigh_models(fit, votes, models, np.maximum(temperature, 1), memory)
     # In place, because with many classes this table is most of the memory.
     fit.probabilities[:] *= 1 - ALL_WRONG
     fit.probabilities[:] += ALL_WRONG / votes.n_classes
     return fit
 
 
-def _few_classes(votes: LabelVotes, temperature: np.ndarray, anchor: float) -> _Posterior:
+def _few_classes(votes: LabelVotes, temperature: np.ndarray, anchor: float, memory: Memory) -> _Posterior:
+    rival, converged = _learn_few_classes(votes, anchor, memory) if memory.learning else (None, True)
+    log_confusion = memory.each("confusion", votes.workers)
+    joint = log_joint(votes, log_confusion, np.log(memory["shares"]))
+    posterior, _ = normalise(joint)
+    return _Posterior(
+        probabilities=softmax(np.logaddexp(*joint) / temperature, axis=0).T,
+        weights=_evidence(votes, joint, log_confusion) / temperature[votes.task],
+        types=posterior.sum(axis=1),
+        errors=memory["errors"],
+        right=posterior[:, votes.label, votes.task],
+        rival=rival,
+        gain=memory["gain"],
+        converged=converged,
+    )
+
+
+def _learn_few_classes(votes: LabelVotes, anchor: float, memory: Memory) -> tuple[np.ndarray, bool]:
+    """Fill the memory. The results are `_Posterior`'s `rival` and `converged`."""
     majority = soft_majority(votes)
     # A lone vote always agrees with itself, and would make every worker look perfect.
     mixture = fit_mixture(votes, majority, anchor / (votes.n_classes - 1) * (votes.per_task > 1), by_type=True)
     # The anchor presumes two types, so whether there are two at all is decided by fits without it.
     one = fit_mixture(votes, majority.sum(axis=0, keepdims=True), anchor=0, by_type=False, rough=True)
     two = fit_mixture(votes, majority, anchor=0, by_type=False, rough=True)
-    return _Posterior(
-        probabilities=softmax(logsumexp(mixture.log_joint, axis=0) / temperature, axis=0).T,
-        weights=_evidence(votes, mixture) / temperature[votes.task],
-        types=mixture.posterior.sum(axis=1),
-        errors=mixture.errors,
-        right=mixture.posterior[:, votes.label, votes.task],
-        rival=two.posterior.sum(axis=0)[votes.label, votes.task],
-        gain=two.log_likelihood - one.log_likelihood,
-        converged=all(fit.converged for fit in (mixture, one, two)),
-    )
+    memory.keep_each("confusion", votes.workers, mixture.log_confusion, default=mixture.newcomer)
+    memory.keep("shares", mixture.shares)
+    memory.keep("errors", mixture.errors)
+    memory.keep("gain", two.log_likelihood - one.log_likelihood)
+    return two.posterior.sum(axis=0)[votes.label, votes.task], all(fit.converged for fit in (mixture, one, two))
 
 
-def _many_classes(votes: LabelVotes, temperature: np.ndarray) -> _Posterior:
-    model = ManyClasses(votes)
-    one, two = model.fit(n_types=1), model.fit(n_types=2)
+def _many_classes(votes: LabelVotes, temperature: np.ndarray, memory: Memory) -> _Posterior:
+    model = ManyClasses(votes, memory)
+    one, two = model.fit(1, Memory()) if memory.learning else None, model.fit(2, memory)
+    if one is not None:
+        memory.keep("gain", two.log_likelihood - one.log_likelihood)
     return _Posterior(
         probabilities=model.probabilities(two, temperature),
         weights=two.evidence / temperature[votes.task],
         types=two.types,
         errors=two.errors,
         right=two.right,
-        rival=one.right[0],
-        gain=two.log_likelihood - one.log_likelihood,
-        converged=one.converged and two.converged,
+        rival=None if one is None else one.right[0],
+        gain=memory["gain"],
+        converged=two.converged and (one is None or one.converged),
     )
 
 
-def _evidence(votes: LabelVotes, mixture: Mixture) -> np.ndarray:
+def _evidence(votes: LabelVotes, joint: np.ndarray, log_confusion: np.ndarray) -> np.ndarray:
     """For each vote, the log of how much likelier it is if its class is right than if the strongest rival is.
 
     That depends on the task's type, and the type on which is right: a unanimous task can only be wrong if it is hard.
     Averaging the type along the way from one supposition to the other makes a task's votes add up to its log-odds.
     """
-    *_, second, first = np.argsort(np.logaddexp.reduce(mixture.log_joint), axis=0)
+    *_, second, first = np.argsort(np.logaddexp.reduce(joint), axis=0)
     rival = np.where(votes.label == first[votes.task], second[votes.task], first[votes.task])
-    type_log_odds = mixture.log_joint[1] - mixture.log_joint[0]
+    type_log_odds = joint[1] - joint[0]
     low, high = np.sort([type_log_odds[votes.label, votes.task], type_log_odds[rival, votes.task]], axis=0)
     high += 1e-6
     share = (np.logaddexp(0, high) - np.logaddexp(0, low)) / (high - low)  # the mean of expit from low to high
-    if_right, if_rival = (mixture.log_confusion[votes.label, :, truth, votes.worker] for truth in (votes.label, rival))
+    if_right, if_rival = (log_confusion[votes.label, :, truth, votes.worker] for truth in (votes.label, rival))
     by_type = (if_right - if_rival).T
     return (1 - share) * by_type[0] + share * by_type[1]

@@ -14,6 +14,7 @@ from crowdjury.engines.labels.majority import majority
 from crowdjury.engines.labels.models import ModelAnswers, check_models, encode_models, tabulate_models
 from crowdjury.engines.labels.result import LabelFit, LabelResult, tabulate
 from crowdjury.engines.labels.votes import LabelVotes, encode
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.tables import GoldByTask
 
 _Engine = Callable[[LabelVotes], LabelFit]
@@ -37,6 +38,7 @@ def infer_labels(
     gold: GoldByTask | None = None,
     *,
     models: pd.DataFrame | None = None,
+    memory: Memory | None = None,
 ) -> LabelResult:
     """Infer each task's label, and how far each worker can be trusted.
 
@@ -54,6 +56,7 @@ def infer_labels(
             is surer. `hard-easy` weighs them by how well they foretell people's votes, which must have been cast
             without seeing them; a task that only models answered gets a row with 0 `votes`. Other engines only score
             them. An answer that is none of the classes is a wrong answer, and no evidence.
+        memory: A new one to fill, or that of a full fit to judge these tasks by.
 
     Raises:
         ValueError: A column or a value is missing, the engine is unknown or cannot take this many classes, or a gold
@@ -67,25 +70,31 @@ def infer_labels(
             f"engine {engine!r} takes two classes, and these votes have {encoded.n_classes}: "
             f"choose from {', '.join(_ANY_CLASSES)}"
         )
+    memory = memory or Memory()
+    if engine != "hard-easy" or not _can_learn(encoded, memory):
+        memory.refuse("only hard-easy, with votes on two classes or more, can judge a few tasks")
     if models is None:
-        return tabulate(encoded, _fit(encoded, engine))
+        return tabulate(encoded, _fit(encoded, engine, memory))
     models = check_models(models)
     answers = encode_models(models, encoded)
-    if engine == "hard-easy" and _can_learn(encoded) and len(answers.task) < len(models):
+    if engine == "hard-easy" and _can_learn(encoded, memory) and len(answers.task) < len(models):
         encoded = encode(votes, gold, more_tasks=models["task"].drop_duplicates())
         answers = encode_models(models, encoded)
-    fit = _fit(encoded, engine, answers)
-    return replace(tabulate(encoded, fit), models=tabulate_models(encoded, answers, fit.model_weights))
+    fit = _fit(encoded, engine, memory, answers)
+    result = tabulate(encoded, fit)
+    return replace(result, models=tabulate_models(encoded, answers, fit.model_weights)) if memory.learning else result
 
 
-def _can_learn(votes: LabelVotes) -> bool:
-    return votes.n_classes > 1 and len(votes.task) > 0
+def _can_learn(votes: LabelVotes, memory: Memory) -> bool:
+    return votes.n_classes > 1 and (len(votes.task) > 0 or not memory.learning)
 
 
-def _fit(votes: LabelVotes, engine: str, models: ModelAnswers | None = None) -> LabelFit:
-    if not _can_learn(votes):
+def _fit(votes: LabelVotes, engine: str, memory: Memory, models: ModelAnswers | None = None) -> LabelFit:
+    if not _can_learn(votes, memory):
         return _nothing_to_learn(votes, weight=float(engine == "majority"))
-    return hard_easy(votes, models=models) if engine == "hard-easy" else (_ANY_CLASSES | _TWO_CLASSES)[engine](votes)
+    if engine == "hard-easy":
+        return hard_easy(votes, models=models, memory=memory)
+    return (_ANY_CLASSES | _TWO_CLASSES)[engine](votes)
 
 
 def _nothing_to_learn(votes: LabelVotes, weight: float) -> LabelFit:

@@ -15,6 +15,7 @@ from scipy.special import expit, pdtrc
 from crowdjury.engines.labels.behaviour import EFFECTS, USUAL_SKILL
 from crowdjury.engines.labels.mixture import MAX_ITERATIONS, TYPE_TASKS
 from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
+from crowdjury.engines.memory import Memory, joint_keys
 
 LOOK_ALIKES = 4
 """The most classes that one answer can be a mix-up of."""
@@ -45,12 +46,15 @@ class SparseMixture:
 class ManyClasses:
     """A task's candidates are the classes that its votes chose, their look-alikes, and its gold."""
 
-    def __init__(self, votes: LabelVotes) -> None:
+    def __init__(self, votes: LabelVotes, memory: Memory) -> None:
         self._votes, n_votes = votes, len(votes.task)
         usual = (np.bincount(votes.label, minlength=votes.n_classes) + 1) / (n_votes + votes.n_classes)
-        mix_ups, unexplained = _mix_ups(votes, usual)
-        near = mix_ups[votes.label].tocoo()
-        self._guess = unexplained * _habits(votes, usual)
+        usual = memory.keep("usual answers", usual)
+        if memory.learning:
+            memory.keep("mix-ups", _mix_ups(votes, usual))
+        share, answer, label, unexplained = memory["mix-ups"]
+        near = sparse.csr_array((share, (answer, label)), (votes.n_classes, votes.n_classes))[votes.label].tocoo()
+        self._guess = unexplained * _habits(votes, usual, memory)
         if_mixed_up = np.log1p(near.data / self._guess[near.row])
 
         known = np.flatnonzero(votes.gold != NO_GOLD)
@@ -63,7 +67,7 @@ class ManyClasses:
         self._fixed = np.bincount(near_candidate, if_mixed_up, minlength=len(keys)).astype(float)
         self._fixed[(gold != NO_GOLD) & (gold != self._label)] = -np.inf
 
-    def fit(self, n_types: int) -> SparseMixture:
+    def fit(self, n_types: int, memory: Memory) -> SparseMixture:
         """Expectation-maximisation, with one Newton step on skills and eases in each round."""
         votes, usual_ease = self._votes, np.array(USUAL_SKILL[n_types])
         skill, ease = np.zeros(votes.n_workers), usual_ease.copy()
@@ -71,28 +75,30 @@ class ManyClasses:
         type_shares, shares = prior_types / prior_types.sum(), np.full(votes.n_classes, 1 / votes.n_classes)
         previous, converged = -np.inf, False
         for _ in range(MAX_ITERATIONS):
+            skill = memory.keep_each("skill", votes.workers, skill)
+            ease, type_shares, shares = memory.keep("crowd", [ease, type_shares, shares])
             knows = expit(skill + ease[:, None])
             evidence = np.log1p((knows / (1 - knows))[:, votes.worker] / self._guess)
             candidates, rest, log_votes = self._posterior(evidence, np.log1p(-knows), type_shares, shares)
             types, right = rest + self._by_task(candidates), candidates[:, self._own]
             log_likelihood = log_votes[votes.checked].sum()
-            if converged := abs(log_likelihood - previous) < TOLERANCE * len(votes.task):
+            if converged := not memory.learning or abs(log_likelihood - previous) < TOLERANCE * len(votes.task):
                 break
             previous = log_likelihood
 
             checked = votes.checked[votes.task]
             knew = _sums(votes.worker, checked * right * -np.expm1(-evidence), votes.n_workers)
             tries = _sums(votes.worker, checked * types[:, votes.task], votes.n_workers)
-            skill += _newton_step(knew, tries, knows, skill, EFFECTS["skill"].spread)
+            skill = skill + _newton_step(knew, tries, knows, skill, EFFECTS["skill"].spread)
             knows = expit(skill + ease[:, None])
-            ease += _newton_step(knew.T, tries.T, knows.T, ease - usual_ease, EFFECTS["crowd_skill"].spread)
+            ease = ease + _newton_step(knew.T, tries.T, knows.T, ease - usual_ease, EFFECTS["crowd_skill"].spread)
             type_shares = types @ votes.checked + prior_types
             type_shares /= type_shares.sum()
             shares = 1 + np.bincount(self._label, candidates.sum(axis=0) * votes.checked[self._task], votes.n_classes)
             shares = shares / shares.sum()
         return SparseMixture(
             shares=shares,
-            errors=1 - knows @ votes.per_worker / len(votes.task),
+            errors=memory.keep("errors", 1 - knows @ votes.per_worker / max(len(votes.task), 1)),
             types=types,
             right=right,
             evidence=(evidence * types[:, votes.task]).sum(axis=0),
@@ -144,15 +150,20 @@ def _newton_step(
     return np.clip(slope / ((tries * rate * (1 - rate)).sum(axis=0) + 1 / spread**2), -1, 1)
 
 
-def _habits(votes: LabelVotes, usual: np.ndarray) -> np.ndarray:
+def _habits(votes: LabelVotes, usual: np.ndarray, memory: Memory) -> np.ndarray:
     """For each vote, the share of its worker's other votes that give the same answer, drawn toward the crowd's."""
-    _, habit, times = np.unique(votes.worker * votes.n_classes + votes.label, return_inverse=True, return_counts=True)
+    keys = joint_keys(votes.workers.to_numpy()[votes.worker], votes.label)
+    keys, habit, times = np.unique(keys, return_inverse=True, return_counts=True)
+    same, others = (
+        memory.keep_each("habits", keys, times - 1),
+        memory.keep_each("votes", votes.workers, votes.per_worker - 1),
+    )
     prior = 2 * votes.n_classes
-    return (times[habit] - 1 + prior * usual[votes.label]) / (votes.per_worker[votes.worker] - 1 + prior)
+    return (same[habit] + prior * usual[votes.label]) / (others[votes.worker] + prior)
 
 
-def _mix_ups(votes: LabelVotes, usual: np.ndarray) -> tuple[sparse.csr_array, float]:
-    """By answer and class, the share of the class's errors that go to that answer; and the share that none explains.
+def _mix_ups(votes: LabelVotes, usual: np.ndarray) -> list[np.ndarray | float]:
+    """Shares of a class's errors that go to one answer, with those answers and classes; and the share that is left.
 
     Two classes look alike if they meet in the votes of more tasks than chance explains.
     """
@@ -169,5 +180,4 @@ def _mix_ups(votes: LabelVotes, usual: np.ndarray) -> tuple[sparse.csr_array, fl
     cut = np.zeros(votes.n_classes)
     cut[answer[order][place == LOOK_ALIKES]] = share[order][place == LOOK_ALIKES]
     kept = share > cut[answer]
-    mix_ups = sparse.csr_array((share[kept], (answer[kept], label[kept])), (votes.n_classes, votes.n_classes))
-    return mix_ups, 1 - (times - by_chance)[kept].sum() / (times.sum() + 10)
+    return [share[kept], answer[kept], label[kept], float(1 - (times - by_chance)[kept].sum() / (times.sum() + 10))]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from crowdjury.engines.labels.behaviour import Behaviour
-from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
+from crowdjury.engines.labels.votes import LabelVotes
 
 TYPE_TASKS = (7.0, 3.0)
 """The prior on the shares of easy and hard tasks, as tasks already seen."""
@@ -27,12 +27,12 @@ START_ITERATIONS = 15
 class Mixture:
     log_confusion: np.ndarray
     """By answer, type, class and worker."""
+    newcomer: np.ndarray
+    """The same without the worker, for one who has cast no vote."""
     shares: np.ndarray
     """By type and class."""
     errors: np.ndarray
     """By type: the chance that a vote on such a task is wrong."""
-    log_joint: np.ndarray
-    """By type, class and task: the log-probability of that type and class together with the task's votes."""
     posterior: np.ndarray
     """By type, class and task."""
     log_likelihood: float
@@ -61,19 +61,28 @@ def fit_mixture(
     return mixture
 
 
+def log_joint(votes: LabelVotes, log_confusion: np.ndarray, log_shares: np.ndarray) -> np.ndarray:
+    """By type, class and task: the log-probability of that type and class together with the task's votes and gold."""
+    by_answer = log_confusion.transpose(3, 0, 1, 2).reshape(-1, log_shares.size)
+    joint = np.add((votes.answers @ by_answer).T, log_shares.reshape(-1, 1), order="C")
+    joint = joint.reshape(*log_shares.shape, votes.n_tasks)
+    joint[:, :, votes.known] += np.where(np.arange(votes.n_classes)[:, None] == votes.gold[votes.known], 0, -1e9)
+    return joint
+
+
 def _fit_from(start: np.ndarray, objective: "Objective", votes: LabelVotes, tolerance: float) -> Mixture:
     # First fit the counts that `start` implies. That never touches the votes, so it is quick.
     counts = objective.count(start * votes.checked)
     near = _descend(partial(objective.of_counts, *counts), np.zeros(objective.size), START_ITERATIONS, tolerance)
     best = _descend(objective.of_votes, near.x, MAX_ITERATIONS, tolerance)
     log_confusion, log_shares = objective.parameters(best.x)
-    log_joint = objective.log_joint(log_confusion, log_shares)
-    posterior, log_votes = _normalise(log_joint)
+    posterior, log_votes = normalise(log_joint(votes, log_confusion, log_shares))
     shares = np.exp(log_shares)
     right = np.exp(np.einsum("ktkw->tkw", log_confusion)) @ (votes.per_worker / len(votes.task))
     errors = 1 - right @ shares.sum(axis=0)
     log_likelihood = log_votes[votes.checked].sum()
-    return Mixture(log_confusion, shares, errors, log_joint, posterior, log_likelihood, -best.fun, best.success)
+    newcomer = objective.newcomer(best.x)
+    return Mixture(log_confusion, newcomer, shares, errors, posterior, log_likelihood, -best.fun, best.success)
 
 
 def _descend(
@@ -93,8 +102,6 @@ class Objective:
         self._n_types, self._n_classes, _ = majority.shape
         self._behaviour = Behaviour(votes, self._n_types, by_type)
         self._prior_tasks = np.array([*TYPE_TASKS[: self._n_types], *[CLASS_TASKS] * self._n_classes])
-        self._known = np.flatnonzero(votes.gold != NO_GOLD)
-        self._ruled_out = np.where(np.arange(self._n_classes)[:, None] == votes.gold[self._known], 0, -1e9)
 
         spread = self._behaviour.spread
         # A vote tells about 0.1 in Fisher information on a log-odds.
@@ -114,12 +121,8 @@ class Objective:
         types, classes = (part - np.logaddexp.reduce(part) for part in np.split(logits, [self._n_types]))
         return self._behaviour.log_confusion(effects), types[:, None] + classes
 
-    def log_joint(self, log_confusion: np.ndarray, log_shares: np.ndarray) -> np.ndarray:
-        by_answer = log_confusion.transpose(3, 0, 1, 2).reshape(-1, log_shares.size)
-        log_joint = np.add((self._votes.answers @ by_answer).T, log_shares.reshape(-1, 1), order="C")
-        log_joint = log_joint.reshape(*log_shares.shape, -1)
-        log_joint[:, :, self._known] += self._ruled_out
-        return log_joint
+    def newcomer(self, point: np.ndarray) -> np.ndarray:
+        return self._behaviour.newcomer(self._split(point)[0])
 
     def of_counts(self, answers: np.ndarray, tasks: np.ndarray, point: np.ndarray) -> tuple[float, np.ndarray]:
         """The objective if these counts were the truth."""
@@ -129,14 +132,14 @@ class Objective:
 
     def of_votes(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         log_confusion, log_shares = self.parameters(point)
-        log_joint = self.log_joint(log_confusion, log_shares)
+        joint = log_joint(self._votes, log_confusion, log_shares)
         if self._is_anchored:
-            type_given_class, log_class = _normalise(log_joint, axis=0)
-            classes, log_votes = _normalise(log_class, axis=0)
+            type_given_class, log_class = normalise(joint, axis=0)
+            classes, log_votes = normalise(log_class, axis=0)
             value = self._free @ log_votes + np.vdot(self._held_class, log_class)
             weight = type_given_class * (self._free * classes + self._held_class)
         else:
-            weight, log_votes = _normalise(log_joint)
+            weight, log_votes = normalise(joint)
             weight *= self._free
             value = self._free @ log_votes
         answers, tasks = self.count(weight)
@@ -176,7 +179,7 @@ class Objective:
         return -(value + log_prior), -np.concatenate([effect_slope, share_slope])
 
 
-def _normalise(logs: np.ndarray, axis: int | tuple[int, int] = (0, 1)) -> tuple[np.ndarray, np.ndarray]:
+def normalise(logs: np.ndarray, axis: int | tuple[int, int] = (0, 1)) -> tuple[np.ndarray, np.ndarray]:
     """Softmax and log-sum-exp together, in a third of the time that SciPy takes for the two."""
     peak = logs.max(axis=axis)
     weights = logs - peak

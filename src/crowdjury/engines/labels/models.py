@@ -20,6 +20,7 @@ from crowdjury.engines.alt_test import compare_with_people
 from crowdjury.engines.ids import encode_ids, refuse_text_matches
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.tables import check_table, most_frequent, or_nan
 
 CLEARLY_USEFUL = 2.5
@@ -28,6 +29,8 @@ PENALTY = 1.0
 """In log-likelihood, for each unit of weight."""
 SCORE_KNOTS = np.array([0, 1 / 3, 2 / 3, 1])
 """An answer's weight rises with its score's rank among the model's, in straight lines between these ranks."""
+RANK_STEPS = 500
+"""A model's scores are remembered to within one of this many steps of rank."""
 MAX_ITERATIONS = 300
 
 
@@ -39,8 +42,11 @@ class ModelAnswers:
     model: np.ndarray
     label: np.ndarray
     """-1 for an answer that is none of the classes."""
+    score: np.ndarray
     rank: np.ndarray
     """Of its score among the model's, from 0 to 1. A missing score is in the middle."""
+    has_scores: np.ndarray
+    """By model: whether its scores differ."""
     models: pd.Index
     counts: np.ndarray
     """By model: the tasks that it answered, whether the result has them or not."""
@@ -64,9 +70,11 @@ def encode_models(table: pd.DataFrame, votes: LabelVotes) -> ModelAnswers:
     kept, answer = most_frequent(pair[known], label[known] + 1, votes.n_classes + 1)
     scores = pd.Series(table["score"].to_numpy(dtype=float)).groupby(pair * (votes.n_classes + 1) + label + 1).mean()
     task, model = np.divmod(kept, len(models))
-    by_model = scores.loc[kept * (votes.n_classes + 1) + answer].groupby(model)
+    score = scores.loc[kept * (votes.n_classes + 1) + answer]
+    by_model = score.groupby(model)
     rank = ((by_model.rank() - 0.5) / by_model.transform("count")).fillna(0.5).to_numpy()
-    return ModelAnswers(task, model, answer - 1, rank, models.rename("model"), counts)
+    has_scores = np.bincount(model, rank != 0.5, len(models)) > 0
+    return ModelAnswers(task, model, answer - 1, score.to_numpy(), rank, has_scores, models.rename("model"), counts)
 
 
 def _positions(column: pd.Series, known: pd.Index) -> np.ndarray:
@@ -76,16 +84,29 @@ def _positions(column: pd.Series, known: pd.Index) -> np.ndarray:
     return np.array([position.get(id_, -1) for id_ in ids], dtype=int)[codes]
 
 
-def weigh_models(fit: LabelFit, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray) -> LabelFit:
-    """The fit, with each task's probabilities multiplied by what the models' prior adds to the common one."""
-    said = _said_by_people(fit, votes)
-    useful = [_is_useful(answers, answers.model == model, said) for model in range(len(answers.models))]
-    used = np.array(useful)[answers.model] & (answers.label >= 0)
+def weigh_models(
+    fit: LabelFit, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray, memory: Memory
+) -> LabelFit:
+    """The fit, with each task's probabilities multiplied by what the models' prior adds to the common one.
+
+    A model that the last full fit did not know has yet to earn any weight.
+    """
+    said, useful = _said_by_people(fit, votes), np.zeros(len(answers.models), bool)
+    if memory.learning:
+        useful = np.array([_is_useful(answers, answers.model == model, said) for model in range(len(useful))])
+    elif "models" not in memory.values:
+        return replace(fit, model_weights=np.zeros(len(useful)))
+    codes = memory.codes("models", answers.models)
+    used = memory.keep_each("useful", codes, useful, default=False)[answers.model] & (answers.label >= 0)
     if not used.any():
         return replace(fit, model_weights=np.zeros(len(useful)))
 
-    regression = Regression(answers, used, said)
-    offset, weights, converged = regression.fit()
+    regression, converged = Regression(_with_known_ranks(answers, codes, memory), used, said), True
+    if memory.learning:
+        offset, weights, converged = regression.fit()
+        memory.keep("offsets", offset)
+        memory.keep_each("model weights", codes, weights.reshape(len(codes), -1).T)
+    offset, weights = memory["offsets"], memory.each("model weights", codes).T.ravel()
     task, label = regression.task, regression.label
     probabilities = np.outer((np.bincount(task, minlength=votes.n_tasks) > 0) / temperature, offset)
     probabilities[task, label] += regression.by_cell @ weights / temperature[task]
@@ -98,6 +119,26 @@ def weigh_models(fit: LabelFit, votes: LabelVotes, answers: ModelAnswers, temper
     )
     mean = added / np.maximum(np.bincount(answers.model, minlength=len(useful)), 1)
     return replace(fit, probabilities=probabilities, model_weights=mean, converged=fit.converged and converged)
+
+
+def _with_known_ranks(answers: ModelAnswers, codes: np.ndarray, memory: Memory) -> ModelAnswers:
+    """Each score's rank among those that its model gave in the whole project."""
+    own = [np.flatnonzero((answers.model == model) & ~np.isnan(answers.score)) for model in range(len(codes))]
+    has_scores = memory.keep_each("has scores", codes, answers.has_scores, default=False)
+    if memory.learning:
+        memory.keep("ranks", [_rank_curve(answers.score[rows], answers.rank[rows]) for rows in own])
+        return answers
+    rank = np.full(len(answers.task), 0.5)
+    for model in np.flatnonzero(has_scores):
+        rank[own[model]] = np.interp(answers.score[own[model]], *memory["ranks"][codes[model]])
+    return replace(answers, rank=rank, has_scores=has_scores)
+
+
+def _rank_curve(score: np.ndarray, rank: np.ndarray) -> np.ndarray:
+    """The lowest and the highest score in each step of rank, over their ranks."""
+    score, first = np.unique(score, return_index=True)
+    steps_up = np.diff(np.floor(rank[first] * RANK_STEPS), prepend=-1, append=RANK_STEPS + 1) > 0
+    return np.array([score, rank[first]])[:, steps_up[:-1] | steps_up[1:]]
 
 
 def _said_by_people(fit: LabelFit, votes: LabelVotes) -> sparse.csr_array:
@@ -129,8 +170,7 @@ class Regression:
         keys, cell = np.unique(answers.task[used] * n_classes + answers.label[used], return_inverse=True)
         self.task, self.label = np.divmod(keys, n_classes)
         ramps = np.clip((answers.rank[used, None] - SCORE_KNOTS[:-1]) / np.diff(SCORE_KNOTS), 0, 1)
-        has_scores = np.bincount(answers.model, answers.rank != 0.5)[model] > 0
-        values = np.column_stack([np.ones(len(cell)), ramps * has_scores[:, None]])
+        values = np.column_stack([np.ones(len(cell)), ramps * answers.has_scores[model, None]])
         row, part = np.nonzero(values)
         column, n_weights = model[row] * len(SCORE_KNOTS) + part, len(answers.models) * len(SCORE_KNOTS)
         self.by_answer = sparse.csr_array((values[row, part], (row, column)), (len(cell), n_weights))

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import gammaln, logsumexp, softmax
 
 from crowdjury.engines.labels.votes import LabelVotes
+from crowdjury.engines.memory import Memory
 
 SHARED_ERROR = 0.085
 """In a usual crowd, the correlation between errors on one task that the two types leave unexplained."""
@@ -26,22 +27,34 @@ ALIKE = (0.03, 0.06)
 """Workers count as alike if their agreement with the others has a spread below the first, and not past the second."""
 
 
-def usual_temperature(votes: LabelVotes, shared_error: float) -> np.ndarray:
-    return 1 + shared_error * np.maximum(votes.per_task - 1, 0) + YOUNG_VOTES / (YOUNG_VOTES + len(votes.task))
+def usual_temperature(votes: LabelVotes, shared_error: float, memory: Memory) -> np.ndarray:
+    youth = memory.keep("youth", YOUNG_VOTES / (YOUNG_VOTES + len(votes.task)))
+    return 1 + shared_error * np.maximum(votes.per_task - 1, 0) + youth
 
 
-def learnt_temperature(votes: LabelVotes, shared_error: float) -> np.ndarray:
-    """By task. Tallies of two votes show no correlation, and with two classes nor do those of three."""
+def learnt_temperature(votes: LabelVotes, shared_error: float, memory: Memory) -> np.ndarray:
+    """By task."""
+    if memory.learning:
+        memory.keep("dependence", [*map(float, _dependence(votes))])
+    look_alike, independence = memory["dependence"]
+    usual = usual_temperature(votes, shared_error + look_alike, memory)
+    return usual + independence * (INDEPENDENT - usual)
+
+
+def _dependence(votes: LabelVotes) -> tuple[float, float]:
+    """The shared error beyond the usual, and how far the votes count as independent.
+
+    Tallies of two votes show no correlation, and with two classes nor do those of three.
+    """
     if votes.per_task.max() < 3:
-        return usual_temperature(votes, shared_error)
+        return 0, 0
     evidence = _log_likelihoods(votes) + np.log(PRIOR)
     look_alike = LOOK_ALIKE_SLOPE * max(softmax(evidence) @ CORRELATIONS - LOOK_ALIKE_FROM, 0)
-    usual = usual_temperature(votes, shared_error + look_alike)
     independence = np.clip(evidence[0] - logsumexp(evidence[1:]), 0, 1)
     if independence > 0:
         # Unequal workers make the tallies more even, which would hide their dependence.
         independence *= np.interp(_spread_of_workers(votes), ALIKE, (1, 0))
-    return usual + independence * (INDEPENDENT - usual)
+    return look_alike, independence
 
 
 def _log_likelihoods(votes: LabelVotes) -> np.ndarray:

@@ -56,6 +56,11 @@ class LabelVotes:
         return (self.per_task > 1) | (self.gold != NO_GOLD)
 
     @cached_property
+    def known(self) -> np.ndarray:
+        """The tasks that have gold."""
+        return np.flatnonzero(self.gold != NO_GOLD)
+
+    @cached_property
     def tally(self) -> np.ndarray:
         """Tasks by classes: how many votes each class got."""
         cells = np.bincount(self.task * self.n_classes + self.label, minlength=self.n_tasks * self.n_classes)

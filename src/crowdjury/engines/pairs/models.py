@@ -11,6 +11,7 @@ from crowdjury.engines.ids import as_index, encode_ids, look_up, refuse_text_mat
 from crowdjury.engines.labels.models import check_models, encode_models, tabulate_models, weigh_models
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.votes import LabelVotes
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.pairs.as_labels import TIE, by_answer, by_class, classes_of, label_of, task_votes
 from crowdjury.engines.pairs.coding import for_left
 from crowdjury.engines.pairs.comparisons import Comparisons
@@ -81,7 +82,7 @@ def advice_of(answers: pd.DataFrame, data: Comparisons, probability: np.ndarray)
         answers.assign(task=contest, label=label_of(side * tasks.shown[task], shown[contest])), people
     )
     before = by_class(probability, shown)[:, : len(classes)] + 1e-9
-    fit = weigh_models(LabelFit(before, np.zeros(0)), people, given, temperature=np.ones(size))
+    fit = weigh_models(LabelFit(before, np.zeros(0)), people, given, np.ones(size), Memory())
     advice = np.zeros((size, 3))
     advice[:, : len(classes)] = np.log(np.maximum(fit.probabilities / before, 1e-300))
     return by_answer(advice, shown), pd.Series(fit.model_weights, given.models)

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdjury.engines.labels.copiers import find_copiers, merge_copies
-from crowdjury.engines.labels.drift import describe_changes, later_votes
+from crowdjury.engines.labels.drift import describe_changes
+from crowdjury.engines.labels.voices import Voices
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.pairs.as_labels import by_class, task_votes
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.fit import RankingFit
@@ -21,19 +22,15 @@ def fit_voices(data: Comparisons, engine: Engine) -> RankingFit:
     people, rows = task_votes(data)
     if not len(rows):
         return engine(data)
-    copiers = find_copiers(people)
-    merged, place = merge_copies(people, copiers)
-    back = np.argsort(rows)
-    fit = engine(data) if copiers.empty else _fit_as(data, engine, place[back], merged.worker)
+    voices, back, tasks = Voices(people, Memory()), np.argsort(rows), data.tasks
+    fit = engine(data) if voices.copiers.empty else _fit_as(data, engine, voices.place[back], voices.votes.worker)
 
     assert fit.weight is not None
-    tasks = data.tasks
-    is_later = later_votes(people, by_class(fit.verdicts.probability[tasks.contest], tasks.shown), fit.weight[rows])
-    if is_later.any():
-        fit = _fit_as(data, engine, place[back], 2 * merged.worker + (np.bincount(place, ~is_later) == 0))
+    if voices.split_changed(by_class(fit.verdicts.probability[tasks.contest], tasks.shown), fit.weight[rows]):
+        fit = _fit_as(data, engine, voices.place[back], voices.votes.worker)
         right = fit.verdicts.probability[data.votes.contest, 1 - data.votes.answer]
-        fit = replace(fit, changes=describe_changes(people, is_later, right[rows]))
-    return replace(fit, copiers=copiers)
+        fit = replace(fit, changes=describe_changes(people, voices.is_later, right[rows]))
+    return replace(fit, copiers=voices.copiers)
 
 
 def _fit_as(data: Comparisons, engine: Engine, place: np.ndarray, voice: np.ndarray) -> RankingFit:

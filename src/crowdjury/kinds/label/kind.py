@@ -7,12 +7,14 @@ from typing import ClassVar
 import pandas as pd
 
 from crowdjury.engines import labels
+from crowdjury.engines.memory import Memory
 from crowdjury.kinds.choices import classes, fixed_choices, map_labels, read_choice, write_choice
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.label import soft_labels
 from crowdjury.kinds.label.tables import LabelTables
 from crowdjury.kinds.label.view import LabelView
 from crowdjury.kinds.protocol import Fit, Kind, Value
+from crowdjury.kinds.remembering import remembering
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
@@ -48,16 +50,19 @@ class Label(Kind):
     def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
         return map_labels(question, policy, answers)
 
-    def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
+    @remembering
+    def fit(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+    ) -> Fit:
         votes, gold = answers[~answers["gold"]], answers[answers["gold"]]
-        known = classes(question, policy) or tuple(sorted(answers["value"].unique()))
+        known = tuple(memory.keep_all("classes", classes(question, policy) or sorted(answers["value"].unique())))
         frame = votes[["task", "worker"]].assign(label=pd.Categorical(votes["value"], categories=list(known)))
         if (votes["stamp"] != "").any():
             frame["time"] = votes["stamp"]
         said = ballots.models
         models = said[["task", "model", "score"]].assign(label=said["value"]) if len(said) else None
         result = labels.infer_labels(
-            frame, policy.engine or "hard-easy", gold.set_index("task")["value"], models=models
+            frame, policy.engine or "hard-easy", gold.set_index("task")["value"], models=models, memory=memory
         )
         tasks = result.tasks.astype({"label": object})
         return Fit(
