@@ -46,7 +46,7 @@ def annotator_list(result: Result, site: Site, query: Query, page: int = 1, only
         window=shown,
         people=people,
         flagged=queries.people(result, Query("accuracy", trait="flagged", question=question), range(MOST_FLAGGED)),
-        chart=points and charts.easy_against_hard(points, question),
+        chart=points and charts.easy_against_hard(points),
     )
     return Page("annotators", "Annotators", body)
 

@@ -41,9 +41,8 @@ def overview(result: Result, site: Site, files: review.Files | None = None) -> P
         unclear=unclear(result),
         step=review.next_step(summary.review),
         error_chart=review.curve(summary),
-        confidence_chart=any(summary.by_confidence)
-        and charts.confidence(tuple(summary.by_confidence), summary.settles_at),
-        votes_chart=any(summary.by_confidence) and charts.votes_per_task(tuple(summary.by_votes)),
+        confidence_chart=any(summary.by_confidence) and charts.confidence(summary.by_confidence, summary.settles_at),
+        votes_chart=any(summary.by_confidence) and charts.votes_per_task(summary.by_votes),
     )
     return Page("overview", "Overview", body)
 

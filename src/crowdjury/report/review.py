@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Collection
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -11,10 +10,10 @@ from markupsafe import Markup
 from crowdjury.model.review import Error, Outlook, Review
 from crowdjury.readmodel.summary import Summary
 from crowdjury.report.formats import counted, duration, percent
-from crowdjury.report.svg import ACCENT, INK, MUTED, Words, draw
+from crowdjury.report.svg import Axis, Plot
 
 SITTING = 100  # answers: the most that we propose without a target
-SIZE = (5.0, 2.4)
+HEIGHT = 172  # of the chart
 
 
 class Step(NamedTuple):
@@ -55,7 +54,6 @@ def curve(summary: Summary) -> Markup | None:
     return _curve(review.outlook, step.answers, review.seconds, summary.policy["target_error"]) if step else None
 
 
-@lru_cache(64)
 def _curve(outlook: tuple[Outlook, ...], proposed: int, pace: float | None, target: float | None) -> Markup:
     answers, error, high = np.array(outlook).T
     last = min(answers[-1], max(2 * proposed, SITTING))
@@ -63,22 +61,22 @@ def _curve(outlook: tuple[Outlook, ...], proposed: int, pace: float | None, targ
     there = float(np.interp(proposed, answers, error))
     error, high = np.interp(steps, answers, error), np.interp(steps, answers, high)
 
-    def plot(axes: Any) -> dict[str, Words]:
-        axes.fill_between(steps, error, high, color=ACCENT, alpha=0.15, linewidth=0)
-        axes.plot(steps, error, color=ACCENT, linewidth=1.8)
-        axes.plot(proposed, there, "o", color=ACCENT, gid="proposed", clip_on=False)
-        if target:
-            axes.axhline(target, color=INK, linestyle=(0, (3, 3)), linewidth=1)
-            place = ((1, target), (0, 4), ("axes fraction", "data"), "offset points")
-            axes.annotate(f"target {100 * target:g}%", *place, ha="right", color=MUTED)
-        # Before the first answers the interval reaches 100%, which would flatten the curve.
-        top = 1.15 * max(min(high[0], 2.5 * error[0]), target or 0)
-        axes.set(xlim=(0, last), ylim=(0, min(top, 1)), xlabel="More answers by the expert", ylabel="Error")
-        axes.locator_params(nbins=4)
-        axes.locator_params(axis="x", integer=True)
-        axes.xaxis.set_major_formatter(lambda n, _: f"{n:,.0f}" + (f" ({duration(n * pace)})" if pace and n else ""))
-        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
-        axes.grid(axis="y", linewidth=0.6)
-        return {"proposed": Words(tooltip=f"{counted(proposed, 'answer')}: {percent(there, 1)}")}
+    def write(count: float) -> str:
+        return f"{count:,.0f}" + (f" ({duration(count * pace)})" if pace and count else "")
 
-    return draw("outlook", "Line chart of the expected error against the expert's further answers", SIZE, plot)
+    # Before the first answers the interval reaches 100%, which would flatten the curve.
+    top = min(1.15 * max(min(high[0], 2.5 * error[0]), target or 0, 1e-4), 1)
+    plot = Plot(
+        "Line chart of the expected error against the expert's further answers",
+        HEIGHT,
+        Axis("More answers by the expert", 0, max(last, 1), write, whole=True),
+        Axis("Error", 0, top, lambda share: f"{100 * share:.3g}%", grid=True),
+    )
+    curve = [*zip(steps, error, strict=True)]
+    plot.line([*zip(steps, high, strict=True), *reversed(curve)], "band")
+    plot.line(curve, "curve")
+    if target:
+        plot.line([(0, target), (last, target)], "target")
+        plot.text(last, target, f"target {100 * target:g}%", "end", dy=-4)
+    plot.dot(proposed, there, f"{counted(proposed, 'answer')}: {percent(there, 1)}")
+    return plot.svg()

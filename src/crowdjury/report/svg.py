@@ -1,84 +1,102 @@
-"""Turn a Matplotlib figure into SVG that can stand in a page under a strict Content-Security-Policy."""
+"""Draw a chart as SVG. The style sheet paints it, so it follows the theme and needs no inline style.
 
-import io
-import re
-import threading
-from collections.abc import Callable, Mapping
+Matplotlib is not used here, because loading it takes longer than judging a small file.
+"""
+
+import math
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
 
 from markupsafe import Markup
 
-# Stand-ins for the style sheet's colours, which differ between the light and the dark theme.
-INK, MUTED, LINE, CARD, ACCENT, WARN = (f"#00000{digit}" for digit in range(1, 7))
-_COLOURS = {INK: "ink", MUTED: "muted", LINE: "line", CARD: "card", ACCENT: "accent", WARN: "warn-mark"}
-_STYLE = {
-    "svg.fonttype": "none",
-    "font.size": 9.5,
-    "text.color": INK,
-    "axes.labelcolor": MUTED,
-    "axes.edgecolor": LINE,
-    "axes.axisbelow": True,
-    "grid.color": LINE,
-    "xtick.color": MUTED,
-    "ytick.color": MUTED,
-    "xtick.major.size": 0,
-    "ytick.major.size": 0,
-    "xtick.major.pad": 7,
-    "ytick.major.pad": 5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.spines.left": False,
-}
-_drawing = threading.Lock()  # Matplotlib's settings are global
+WIDTH = 360
+LEFT, RIGHT, TOP, BOTTOM = 47, 14, 16, 36  # the margins around the data
 
 
-class Words(NamedTuple):
-    """For the artist with a given gid. People's words are put in afterwards: Matplotlib would read $ as maths."""
+class Axis(NamedTuple):
+    title: str
+    low: float
+    high: float
+    write: Callable[[float], str]
+    most_steps: int = 5  # between its ticks
+    whole: bool = False  # only whole numbers get a tick
+    grid: bool = False
 
-    text: str = ""
-    tooltip: str = ""
-    link: str | None = None
+    def share(self, value: float) -> float:
+        """How far along the axis a value is. One beyond an end is drawn at that end."""
+        return min(max((value - self.low) / (self.high - self.low), 0), 1)
 
-
-def draw(
-    name: str, about: str, inches: tuple[float, float], plot: Callable[[Any], Mapping[str, Words] | None]
-) -> Markup:
-    """`plot` draws on the axes that it is given. `name` must be the chart's alone in its page."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    width, height = inches
-    with _drawing, matplotlib.rc_context({**_STYLE, "svg.hashsalt": name}):  # type: ignore[dict-item]
-        figure = Figure(inches)
-        words = plot(figure.add_axes((0.65 / width, 0.5 / height, 1 - 0.85 / width, 1 - 0.72 / height))) or {}
-        metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(output := io.BytesIO(), format="svg", transparent=True, metadata=metadata)
-    root = ElementTree.fromstring(output.getvalue())
-    for element in list(root.iter()):
-        _tidy(element)
-    for group in list(root.iter("g")):
-        if found := words.get(group.attrib.pop("id", "")):
-            _put(found, group)
-    root.attrib = {"viewBox": root.attrib["viewBox"], "class": "chart", "role": "img", "aria-label": about}
-    return Markup(ElementTree.tostring(root, encoding="unicode"))
+    def ticks(self) -> list[float]:
+        least = max((self.high - self.low) / self.most_steps, 1 if self.whole else 0)
+        unit = 10 ** math.floor(math.log10(least))
+        step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= least * (1 - 1e-9))
+        first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
+        return [round(at * step, 12) for at in range(first, last + 1)]
 
 
-def _tidy(element: ElementTree.Element) -> None:
-    """HTML needs no namespaces, and the policy allows no inline style."""
-    element[:] = [child for child in element if not child.tag.endswith("style")]
-    element.tag, element.tail = element.tag.rpartition("}")[2], None
-    element.text = element.text and element.text.strip()
-    element.attrib = {name.rpartition("}")[2]: value for name, value in element.attrib.items()}
-    for name, value in re.findall(r"([\w-]+): ([^;]+)", element.attrib.pop("style", "")):
-        if not name.startswith("font"):  # the style sheet chooses the font
-            element.set(name, f"var(--{_COLOURS[value]})" if value in _COLOURS else value)
+class Plot:
+    """Marks are placed in the units of the axes, and a later one covers an earlier one. `style` is a CSS class."""
+
+    def __init__(self, about: str, height: int, across: Axis, up: Axis) -> None:
+        self.about, self.height, self.across, self.up = about, height, across, up
+        self.marks: list[Markup] = []
+        for x in across.ticks():
+            self.text(x, up.low, across.write(x), dy=15)
+            if across.grid:
+                self.line([(x, up.low), (x, up.high)], "grid")
+        for y in up.ticks():
+            self.text(across.low, y, up.write(y), "end", dx=-5, dy=3)
+            if up.grid:
+                self.line([(across.low, y), (across.high, y)], "grid")
+        self.line([(across.low, up.low), (across.high, up.low)], "grid")
+        self.text((across.low + across.high) / 2, up.low, across.title, dy=30)
+        middle = self._place(across.low, (up.low + up.high) / 2)[1]
+        self.marks.append(_tag("text", up.title, x=-middle, y=11, transform="rotate(-90)", text_anchor="middle"))
+
+    def text(self, x: float, y: float, text: str, anchor: str = "middle", style: str = "", **shift: float) -> None:
+        x, y = self._place(x, y)
+        self.marks.append(_tag("text", text, x=x, y=y, text_anchor=anchor, class_=style, **shift))
+
+    def line(self, points: Iterable[tuple[float, float]], style: str) -> None:
+        """A style with a fill makes it an area."""
+        self.marks.append(_tag("polyline", points=_pairs(self._place(*point) for point in points), class_=style))
+
+    def bar(self, x: float, width: float, y: float, tooltip: str, style: str = "") -> None:
+        (left, top), (right, foot) = self._place(x - width / 2, y), self._place(x + width / 2, 0)
+        box = {"x": left, "y": top, "width": right - left, "height": foot - top}
+        self.marks.append(_tag("rect", _tag("title", tooltip), class_=style, **box))
+
+    def dot(self, x: float, y: float, tooltip: str, link: str | None = None, flagged: bool = False) -> None:
+        (x, y), title = self._place(x, y), _tag("title", tooltip)
+        if flagged:
+            mark = _tag("polygon", title, points=_pairs([(x, y - 4.5), (x + 4.5, y + 4.5), (x - 4.5, y + 4.5)]))
+        else:
+            mark = _tag("circle", title, cx=x, cy=y, r=3.75)
+        # The table beside the chart has the same links for the keyboard.
+        self.marks.append(_tag("a", mark, href=link, tabindex="-1") if link else mark)
+
+    def svg(self) -> Markup:
+        box = f"0 0 {WIDTH} {self.height}"
+        return _tag("svg", Markup().join(self.marks), viewBox=box, class_="chart", role="img", aria_label=self.about)
+
+    def _place(self, x: float, y: float) -> tuple[float, float]:
+        return (
+            LEFT + self.across.share(x) * (WIDTH - LEFT - RIGHT),
+            TOP + (1 - self.up.share(y)) * (self.height - TOP - BOTTOM),
+        )
 
 
-def _put(words: Words, group: ElementTree.Element) -> None:
-    for text in group.iter("text"):
-        text.text = words.text
-    if words.tooltip:
-        ElementTree.SubElement(group, "title").text = words.tooltip
-    if words.link:  # the table beside the chart has the same links for the keyboard
-        group.tag, group.attrib = "a", {"href": words.link, "tabindex": "-1"}
+def _tag(name: str, content: str = "", **attributes: Any) -> Markup:
+    """Content and values are escaped. An underscore in an attribute's name is a hyphen, or nothing at the end."""
+    written = (
+        Markup(' {}="{}"').format(
+            key.rstrip("_").replace("_", "-"), value if isinstance(value, str) else f"{value:.1f}"
+        )
+        for key, value in attributes.items()
+        if value != ""
+    )
+    return Markup("<{0}{1}>{2}</{0}>").format(name, Markup().join(written), content)
+
+
+def _pairs(points: Iterable[tuple[float, float]]) -> str:
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
