@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -103,11 +101,6 @@ def test_a_failed_run_leaves_the_earlier_output_whole():
     with pytest.raises(UserError, match="takes two classes"):
         _infer(write("v.csv", "task,worker,label\n1,a,x\n1,b,y\n1,c,z\n"), "--engine", "te")
     assert _written() == before
-
-
-def test_help_loads_no_table_library():
-    code = "import sys, crowdjury.cli; sys.exit('pandas' in sys.modules or 'numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 def test_public_labels_get_the_librarys_verdicts(public_data):

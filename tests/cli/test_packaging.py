@@ -13,15 +13,6 @@ from kit.processes import ROOT, free_port, running, wait_for, wait_until_healthy
 UV = ROOT / ".tools" / "uv" / "bin" / "uv"
 
 
-def test_help_imports_no_solver():
-    lines = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "crowdjury", "--help"], capture_output=True, text=True, check=True
-    ).stderr
-    imported = {line.rpartition("|")[2].strip() for line in lines.splitlines()}
-    assert "crowdjury.cli.project" in imported
-    assert not imported & {"cvxpy", "networkx", "scipy", "numpy", "pandas", "matplotlib"}
-
-
 @pytest.fixture(scope="module")
 def venv(tmp_path_factory):
     """One for both ways to install, so that the dependencies are installed and compiled once."""

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from crowdjury.actions.project import Project
 from crowdjury.exporters.exports import EXPORTS, MANIFEST, ExportOptions, export_all
 from crowdjury.exporters.folder import check_folder, write_folder
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id
 from crowdjury.report.offline import render_report
 
+if TYPE_CHECKING:
+    from crowdjury.actions.project import Project
+
 REPORT = "report.html"
 
 
-def export(project: Project, out: Path, options: ExportOptions) -> tuple[Judgement, dict[str, bytes]]:
+def export(project: "Project", out: Path, options: ExportOptions) -> tuple[Judgement, dict[str, bytes]]:
     check_out(out)
     judgement = project.judge(project.read_tasks())
     title = project.details["title"]

@@ -1,11 +1,17 @@
-"""The command line: a module for each command. Each imports what is heavy only when it runs."""
+"""The command line: a module for each command.
 
+A run loads only its own command. A command imports what is heavy when it runs, so that `--help` stays quick.
+"""
+
+import gc
 import sys
 from importlib import import_module
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
+from typer.main import get_command
 
 from crowdjury.errors import UserError
 
@@ -24,9 +30,22 @@ COMMANDS = (
     "export",
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for _name in COMMANDS:
-    app.command(_name)(getattr(import_module(f"crowdjury.cli.{_name}"), _name))
+SERVICES = ("up", "serve", "worker")  # they run for weeks
+
+
+class _LazyCommands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:  # a mistyped name is compared with them all
+            alone = typer.Typer(add_completion=False)
+            alone.command(name)(getattr(import_module(f"{__name__}.{name}"), name))
+            self.commands[name] = get_command(alone)
+        return self.commands.get(cmd_name)
+
+
+app = typer.Typer(cls=_LazyCommands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 def _show_version(asked: bool) -> None:
@@ -45,7 +64,11 @@ def _options(
 
 
 def main() -> None:
+    if not set(sys.argv[1:2]) & set(SERVICES):
+        gc.set_threshold(100_000)  # at the usual 700, a short run spends a tenth of its time on finding no garbage
     try:
         app(prog_name="crowdjury")
     except UserError as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # Python need not search the libraries for garbage as it exits

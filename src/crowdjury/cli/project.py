@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from crowdjury.actions.project import Item, Observer, Project
+from crowdjury.cli.progress import progress
 from crowdjury.settings import load_settings
 
 ProjectId = Annotated[int, typer.Argument(min=1, help="The number in the project's address: /projects/7/data.")]
@@ -32,12 +31,6 @@ def print_plan(project: Project, lines: list[str]) -> None:
     print(f"Project {project.id}, {project.details['title']!r}: {project.details['task_number'] or 0:,} tasks.")
     for line in lines:
         print(f"  - {line}")
-
-
-def progress() -> Progress:
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
 def confirm(yes: bool) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crowdjury.cli import file_flags as flags
-from crowdjury.cli.project import progress
+from crowdjury.cli.progress import progress
 from crowdjury.model.policy import Policy, make_policy
 from crowdjury.sheets.options import InputOptions
 

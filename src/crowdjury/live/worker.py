@@ -4,7 +4,6 @@ import gc
 import logging
 import sys
 import time
-from importlib import import_module
 from typing import Any
 
 import rq
@@ -12,6 +11,7 @@ from redis import RedisError
 from rq.serializers import JSONSerializer
 from rq.worker_registration import register
 
+from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.live.job import worker_settings
 from crowdjury.live.queue import discover_soon, open_queue, tick
@@ -21,9 +21,6 @@ from crowdjury.live.store import connect_redis
 from crowdjury.live.turns import repeating
 
 log = logging.getLogger(__name__)
-
-# Each job is a fork, and would otherwise import these anew.
-_PRELOADED = ("networkx", "scipy.optimize", "scipy.sparse.csgraph", "scipy.sparse.linalg", "scipy.stats")
 
 
 class _UnforkedWorker(rq.SimpleWorker):
@@ -51,8 +48,7 @@ class Worker(_Base):
         kwargs.update(serializer=JSONSerializer, log_job_description=False)
         super().__init__(*args, **kwargs)
         self.settings = worker_settings()
-        for module in _PRELOADED:
-            import_module(module)
+        kinds.every()  # each job is a fork, and would otherwise import the engines anew
         gc.freeze()
 
     def register_birth(self) -> None:

@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from crowdjury import kinds
 from crowdjury.model.questions import Question
 from crowdjury.report import content, formats
+from crowdjury.report.template_cache import template_cache
 
 ASSETS = {
     "style.css": "text/css",
@@ -55,6 +56,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=template_cache(),
     )
     names = ["count", "counted", "percent", "decimal", "duration", "ago", "clip", "abridge", "along", "figure"]
     names += ["day", "money", "work"]
