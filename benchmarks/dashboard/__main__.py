@@ -73,7 +73,7 @@ def page_costs(app: Flask, redis: Redis, small: dict[str, str], large: dict[str,
 def after_changes(app: Flask, redis: Redis) -> dict[str, float]:
     def cost(project: int, turn: int) -> float:
         store = Store(redis, project)
-        results.update(store, results.summary(store), {"statuses": {row: {"votes": turn} for row in range(20)}})
+        store.write(results.updating(store, results.head(store), {"statuses": {n: {"votes": turn} for n in range(20)}}))
         return _cost(app, redis, f"/projects/{project}/tasks")
 
     few, many = (statistics.median(cost(project, turn) for turn in range(ROUNDS)) for project in (SMALL, LARGE))

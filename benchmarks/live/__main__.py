@@ -1,11 +1,10 @@
-"""`make bench-live`: python -m benchmarks.live [latency] [join] [projects] [sizing]. Give it an idle machine."""
+"""`make bench-live`: python -m benchmarks.live [latency] [join] [projects]. Give it an idle machine."""
 
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.live import load
-from benchmarks.live.sizing import sizing
 from kit.redis_server import RedisServer
 from kit.stack import serving
 from kit.studio import label_studio
@@ -13,11 +12,8 @@ from kit.studio import label_studio
 LOADS = {"latency": load.latency, "join": load.join, "projects": load.many_projects}
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*LOADS, "sizing"]:
+    for name in sys.argv[1:] or LOADS:
         with TemporaryDirectory() as scratch, RedisServer(folder := Path(scratch)) as redis:
-            if name == "sizing":
-                sizing(redis.url)
-                continue
             # Counting a vote's requests and a burst's jobs needs the timer out of the way.
             timer = {"CROWDJURY_INTERVAL": "3600"} if name == "join" else {}
             with label_studio(folder) as studio, serving(studio, folder, redis.url, **timer) as stack:

@@ -96,6 +96,7 @@ class Settings(BaseSettings):
     abandoned_after: float = Field(600, gt=0)  # an untaken slot is then presumed to be held by someone who left
     lock_seconds: float = Field(30, ge=1)  # how long a killed job keeps others off its project
     slice_seconds: float = Field(10, gt=0)  # a long job then gives way to other projects
+    small_project: int = Field(1000, ge=0)  # tasks; up to this many, every vote gets a full fit
     timeout: float = Field(60, gt=0)  # of one request to Label Studio
 
     @classmethod

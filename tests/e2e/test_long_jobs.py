@@ -13,6 +13,7 @@ from crowdjury.live.queue import Hints
 from crowdjury.live.store import Store
 from crowdjury.live.sync import Sync
 from crowdjury.settings import load_settings
+from kit.builders import AGREED
 from kit.stack import serving
 from tests.e2e.projects import assert_not_stranded, meta
 
@@ -101,8 +102,8 @@ def test_a_backlog_of_writes_stays_on_show_while_the_next_job_reads(projects, st
     project.command("connect", "--yes")
     project.set_policy(budget=0)
     shown, save = [], Store.save
-    monkeypatch.setattr(Store, "save", lambda *args: shown.append(args[1].progress) or save(*args))
-    monkeypatch.setattr(Sync, "_pace", lambda *_: lambda edit: False)
+    monkeypatch.setattr(Store, "save", lambda *args: shown.append(args[1].health.progress) or save(*args))
+    monkeypatch.setattr(Sync, "pace", lambda *_: lambda edit: False)
     jobs_until_in_step(stack, project.id)
     backlog = [at for at, progress in enumerate(shown) if "still to write" in progress]
     assert len({shown[at] for at in backlog}) > 1
@@ -131,3 +132,21 @@ def test_a_large_import_is_closed_at_once_and_only_what_the_budget_covers_reopen
     assert [task["overlap"] for task in project.tasks() if not task["is_labeled"]] == [1] * 4
     assert counters(stack.redis)["writes"] - before < 10
     assert stack.studio.lead.call("GET", f"/api/projects/{project.id}/")["maximum_annotations"] == 3
+
+
+def test_a_worker_fits_a_large_project_beside_its_votes_and_again_when_it_is_quiet(projects, stack, tmp_path):
+    worker = stack.start_worker(CROWDJURY_SMALL_PROJECT="5", CROWDJURY_INTERVAL="2")
+    try:
+        project = projects.binary("Y", *AGREED)
+        project.connect()
+        fits = stack.log("worker").count("fitted in full")
+        for annotator in (1, 2):
+            project.vote(0, annotator, "Y")
+        project.wait_for_meta(0, votes=3, status="settled")
+        project.settle()
+        assert 0 < fits < stack.log("worker").count("fitted in full")
+        project.assert_matches_infer(tmp_path)
+        assert_not_stranded(project.tasks())
+    finally:
+        worker.terminate()
+    assert worker.wait(60) == 0

@@ -1,7 +1,9 @@
 """Whose answers count in a review, and what its queue gets next."""
 
+import pytest
 from msgspec.structs import replace
 
+from crowdjury.judge.rest import Rest, find_corrections
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.params import Record
@@ -98,3 +100,19 @@ def test_the_queue_stops_once_the_measurement_supports_the_target():
             review.answer(place, OWNER)
     assert (len(with_target.refill().copies), len(without.refill().copies)) == (0, 30)
     assert with_target.judgement.review.target_met
+
+
+def test_a_few_tasks_get_the_correction_that_the_review_gave_the_whole_project():
+    review = Reviewed(size=8)
+    for place in range(8):
+        review.answer(place, OWNER, "YN"[place % 2])
+    review.refill()
+    whole = review.judgement
+    drawn = {copy.original for copy in review.copies}
+    few = [each for each in TASKS if each.id not in drawn and each.annotations][:4]
+    expected = whole.tasks[whole.tasks["task"].isin([each.id for each in few])]
+    assert (expected["confidence"] < expected["untempered"] - 0.01).all()
+    rest = Rest(whole.parameters, corrections=find_corrections(whole))
+    context = {"record": Record(connected=True), "people": PEOPLE, "team": Team(), "rest": rest}
+    found = judge_tasks(few, parse_config(BINARY), review.policy, **context).tasks
+    assert found["confidence"].tolist() == pytest.approx(expected["confidence"].tolist(), abs=0.002)

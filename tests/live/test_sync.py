@@ -3,6 +3,7 @@ from redis import Redis
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.params import Record
+from crowdjury.live.judging import judge_tasks
 from crowdjury.live.queue import Hints
 from crowdjury.live.state import State
 from crowdjury.live.store import Store
@@ -35,7 +36,9 @@ def test_a_project_is_in_step_only_once_a_pass_writes_nothing(sync):
 def test_nothing_is_judged_again_until_something_changes(sync, monkeypatch):
     sync.run(), sync.run()
     judged = []
-    monkeypatch.setattr(sync, "_judge_and_write", lambda *args: judged.append(args))
+    monkeypatch.setattr(
+        "crowdjury.live.basis.judge_tasks", lambda *args, **more: judged.append(args) or judge_tasks(*args, **more)
+    )
     assert sync.run() and not judged
     with_policy(sync, confidence=0.8)
     assert len(judged) == 1

@@ -28,7 +28,7 @@ def writer(redis_url):
 
 
 def apply(writer, tasks, blind=True, may_go_on=True, **writes):
-    return writer.apply([Edit(Change.VOTES, each, **writes) for each in tasks], blind, lambda edit: may_go_on)
+    return len(writer.apply([Edit(Change.VOTES, each, **writes) for each in tasks], blind, lambda edit: may_go_on))
 
 
 @pytest.mark.parametrize(("blind", "order"), [(True, [SLOTS, PREDICTION]), (False, [PREDICTION, SLOTS])])

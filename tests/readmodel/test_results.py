@@ -1,6 +1,5 @@
 from dataclasses import fields
 
-import msgspec
 import pandas as pd
 import pytest
 from redis import Redis
@@ -63,27 +62,6 @@ def test_a_read_that_a_save_overtakes_sees_one_result_and_exports_no_lost_item(r
     with read(store) as result:
         assert result.size("statuses") == result.summary.tasks == 3
     assert not redis.exists(store.key(results.ITEMS))
-
-
-def test_a_few_rows_change_without_the_database_being_written_or_fetched_again(redis):
-    store = publish(redis, "labels")
-    saved = redis.hget(store.key(results.KEY), "database")
-    with read(store) as result:
-        copy, added = result.database, result.size("answers")
-        summary = msgspec.structs.replace(result.summary, spent=7)
-        [vote] = result.rows("answers", [0])
-    assert results.update(store, summary, {"statuses": {5: {"votes": 99}}, "tasks": {5: {"shares": [0.5, 0.5, 0]}}})
-    assert results.update(store, summary, {"answers": {0: None, added: vote | {"row": added, "task": 9999}}})
-    with read(store) as result:
-        assert result.database is copy
-        assert queries.tasks(result, Query("votes", "desc"), range(1))[0]["row"] == 5
-        assert queries.find(result, "answers", "task", "9999")["worker"] == vote["worker"]
-    fresh = load(store)
-    assert (fresh.spent, fresh.statuses["votes"].iloc[5], len(fresh.answers)) == (7, 99, added)
-    assert fresh.probabilities["sentiment"].loc[6].tolist() == [0.5, 0.5, 0]
-    assert redis.hget(store.key(results.KEY), "database") == saved
-    assert not results.update(store, summary, {"statuses": {row: {"votes": 1} for row in range(20_000)}})
-    assert not results.update(Store(redis, 2), summary, {})
 
 
 def test_tasks_are_filtered_by_verdict_annotator_and_text(redis):

@@ -14,6 +14,7 @@ from crowdjury.judge.findings import find, finding_warnings
 from crowdjury.judge.model_scores import score_models
 from crowdjury.judge.people import find_people
 from crowdjury.judge.probabilities import with_confidence
+from crowdjury.judge.rest import Rest, corrected
 from crowdjury.judge.review import summarise_review, take_review, without_answers
 from crowdjury.judge.statuses import Context, assign_statuses
 from crowdjury.judge.votes import sort_answers
@@ -31,6 +32,7 @@ from crowdjury.model.judgement import (
 )
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
+from crowdjury.model.review import Review
 
 
 def judge(
@@ -38,7 +40,9 @@ def judge(
 ) -> Judgement:
     """Only a live project or a replay has a `context`. `claims` are the audited verdicts."""
     asked = tuple(kinds.under_policy(question, policy.question(question.name)) for question in ballots.form.questions)
-    ballots = replace(ballots, form=replace(ballots.form, questions=asked))
+    context = context or Context()
+    rest = context.rest or Rest()
+    ballots = replace(ballots, form=replace(ballots.form, questions=asked), parameters=rest.parameters)
     answers = sort_answers(ballots, policy).assign(weight=np.nan)
     said = modelling.sort_models(ballots, policy, answers)
     models = modelling.usable(said)
@@ -47,15 +51,24 @@ def judge(
     questions = tuple(fit.question for fit in fits)
 
     audit = auditing.measure(claims, answers[answers["gold"]], ballots.data, questions)
+    if context.rest:
+        audit = replace(audit, caution=rest.caution)
 
     def refit(hidden: Sequence[Hashable]) -> pd.DataFrame:
-        rest = answers[~((answers["worker"] == REVIEW_WORKER) & answers["task"].isin(hidden))].copy()
-        return _tasks(ballots, [_fit(question, policy, rest, ballots) for question in asked], rest, audit.caution)
+        kept = answers[~((answers["worker"] == REVIEW_WORKER) & answers["task"].isin(hidden))].copy()
+        return _tasks(ballots, [_fit(question, policy, kept, ballots) for question in asked], kept, audit.caution)
 
     tasks, draws = take_review(_tasks(ballots, fits, answers, audit.caution), answers, ballots, questions, refit)
-    review = summarise_review(tasks, answers, questions, draws, policy)
+    if rest.corrections:
+        tasks["confidence"] = corrected(tasks, rest.corrections)
+    if context.rest:
+        review = Review(target_met=rest.target_met)
+    else:
+        review = summarise_review(tasks, answers, questions, draws, policy)
     unpaid = [*NO_PERSON, *find_people(ballots, policy.model_annotators)]
-    spent = answers.loc[(answers["reason"] != SKIPPED) & ~answers["worker"].isin(unpaid), "annotation"].nunique()
+    paid = answers.loc[(answers["reason"] != SKIPPED) & ~answers["worker"].isin(unpaid), ["task", "annotation"]]
+    spent_on = paid["task"][~paid["annotation"].duplicated()].value_counts(sort=False)
+    spent = int(spent_on.sum()) + rest.spent
 
     def triage(table: pd.DataFrame, known: Context) -> tuple[pd.DataFrame, pd.DataFrame]:
         backed = modelling.backing(table, answers, ballots.models, fits, policy, known.earlier)
@@ -63,7 +76,6 @@ def judge(
         own, statuses = assign_statuses(table, answers, ballots, questions, policy, known, spent, review.target_met)
         return own.join(backed), statuses
 
-    context = context or Context()
     # A question that only an upgrade made judgeable leaves the tabs as they were.
     tasks["hard"] = tasks["hard"].mask(tasks["question"].isin(context.passive), False)
     own, statuses = triage(tasks, context)
@@ -76,7 +88,7 @@ def judge(
         questions=questions,
         unjudged=ballots.form.unjudged,
         tasks=tasks,
-        statuses=statuses,
+        statuses=statuses.assign(spent=spent_on.reindex(statuses.index, fill_value=0)),
         workers=_stack([_keyed(fit, fit.workers, "worker") for fit in fits if not ballots.anonymous], WORKER_COLUMNS),
         ranking=_stack([_keyed(fit, fit.ranking, "item") for fit in fits], RANKING_COLUMNS).filter(
             [*RANKING_COLUMNS, *RECORD_COLUMNS, *PEOPLE_ALONE]
@@ -102,6 +114,7 @@ def judge(
         review=review,
         models=tuple(score_models(models, answers, fits)),
         findings=findings,
+        parameters={fit.question.name: fit.parameters for fit in fits},
     )
 
 

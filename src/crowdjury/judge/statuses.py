@@ -9,6 +9,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.judge.people import non_voters
+from crowdjury.judge.rest import Rest
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
@@ -35,6 +36,7 @@ class Context:
     stalled: Collection[Id] = ()  # open tasks that nobody has taken for a long time
     left: pd.Series | None = None  # how many more votes each task could get, where that is known outright
     passive: Collection[str] = ()  # questions that get verdicts, but hold no task open
+    rest: Rest | None = None  # where only some of the tasks are being judged
 
 
 def assign_statuses(
@@ -53,9 +55,9 @@ def assign_statuses(
     """
     # A short budget reserves only one vote a task: a second is worth more where it may be followed by a third.
     # Where models back a task, its few votes are all reserved: they keep the models measured.
-    backed = tasks["least"] < policy.min_votes
-    reserved = tasks["least"].where(backed | covers(policy, len(ballots.data)), 1).groupby(tasks["task"], sort=False)
-    policy = affordable(policy, len(ballots.data))
+    backed, size = tasks["least"] < policy.min_votes, len(ballots.data) + (context.rest or Rest()).tasks
+    reserved = tasks["least"].where(backed | covers(policy, size), 1).groupby(tasks["task"], sort=False)
+    policy = affordable(policy, size)
     everyone = answers.loc[~answers["gold"], "worker"].unique() if context.pool is None else context.pool
     pool = set(everyone) - non_voters(ballots, policy)
     # Until the first person turns up we cannot know that nobody will.

@@ -15,7 +15,7 @@ from crowdjury.live.mirror import DRIFT_PATIENCE
 from crowdjury.live.queue import DUE, Hints, discovered
 from crowdjury.live.state import State
 from crowdjury.live.store import DISCOVERY_ERROR, LostLockError, Store, connect_redis, known_projects
-from crowdjury.live.sync import NotOursError, Sync
+from crowdjury.live.sync import NotOursError, Step, Sync
 from crowdjury.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
@@ -29,9 +29,10 @@ def sync_project(project: int) -> None:
     run_job(settings, connect_redis(settings), project)
 
 
-def run_job(settings: Settings, redis: Redis, project: int) -> None:
+def run_job(settings: Settings, redis: Redis, project: int, step: Step | None = None) -> None:
+    """With a `step` of a refit, it waits for the lock. Otherwise the job that has the lock will see the hints."""
     hints = Hints(redis, project)
-    with hints.job_lock(settings.lock_seconds) as token:
+    with hints.job_lock(settings.lock_seconds, wait=step is not None) as token:
         if token is None:
             return
         if wait := hints.recheck_in():
@@ -39,7 +40,7 @@ def run_job(settings: Settings, redis: Redis, project: int) -> None:
             return
         store = Store(redis, project, token)
         try:
-            _run(settings, store, hints)
+            _run(settings, store, hints, step)
         except LostLockError:
             log.warning("project %d: the job lost its lock and stopped; the next one finishes the work", project)
             hints.add()
@@ -71,7 +72,7 @@ def probe() -> str:
     return ""
 
 
-def _run(settings: Settings, store: Store, hints: Hints) -> None:
+def _run(settings: Settings, store: Store, hints: Hints, step: Step | None) -> None:
     began, state = time.time(), store.state() or State()
     hints.come_back_in(min(settings.interval, settings.lock_seconds))  # in case this job is killed
     sync = None
@@ -79,7 +80,7 @@ def _run(settings: Settings, store: Store, hints: Hints) -> None:
         if not settings.allows(store.project):
             raise NotOursError
         sync = Sync(settings, LabelStudio(settings), store, state, hints)
-        in_step = sync.run()
+        in_step = sync.run(step)
     except NotOursError:
         if store.project in known_projects(store.redis):
             log.info("project %d: deleted, disconnected or not allowed, so it is forgotten", store.project)
@@ -89,19 +90,20 @@ def _run(settings: Settings, store: Store, hints: Hints) -> None:
     except (LostLockError, RedisError):
         raise
     except Exception as error:  # one broken project must not stop the worker
-        state.health.error, state.health.progress = _describe(error, store.project), ""
+        state.health.error, state.health.progress = describe(error, store.project), ""
         state.health.failures += 1
         state.health.behind_since = state.health.behind_since or began
         longest = settings.interval * (1 if isinstance(error, LabelStudioError) else 4)
         hints.come_back_in(min(2 ** min(state.health.failures - 1, 20), longest))
     else:
-        state.health.error, state.health.failures = "", 0
+        state.health.error, state.health.failures = state.judging.refit_error, 0
         if sync.wrote_all:
             state.health.synced_at, state.health.behind_since = began, None
         else:
             state.health.behind_since = state.health.behind_since or began
         if in_step:
-            state.health.confirmed_at = began
+            if not state.mirror.stale:  # or a full fit is yet to come
+                state.health.confirmed_at = began
             unconfirmed = state.mirror.drift and state.mirror.full_read_at < state.mirror.drift_since
             hints.come_back_in(DRIFT_PATIENCE if unconfirmed else settings.interval)
             if (wait := hints.recheck_in()) is not None:  # the backend changed while this job ran
@@ -109,10 +111,10 @@ def _run(settings: Settings, store: Store, hints: Hints) -> None:
         else:
             hints.add()
     store.save(state)
-    _account(store, sync, time.time() - began, failed=bool(state.health.error))
+    _account(store, sync, time.time() - began, failed=bool(state.health.failures))
 
 
-def _describe(error: Exception, project: int) -> str:
+def describe(error: Exception, project: int) -> str:
     if isinstance(error, UserError):
         log.error("project %d: %s", project, error)
         return str(error)

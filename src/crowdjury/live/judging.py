@@ -6,6 +6,7 @@ from dataclasses import replace
 from crowdjury.judge.audit import Claim
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.project import judge
+from crowdjury.judge.rest import Rest
 from crowdjury.judge.statuses import Context, Earlier
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.params import Record
@@ -31,6 +32,7 @@ def judge_tasks(
     waited: bool = False,
     stalled: Collection[Id] = (),
     review: LiveReview | None = None,
+    rest: Rest | None = None,
 ) -> Judgement:
     ballots = replace(
         collect_ballots(tasks, form),
@@ -47,7 +49,7 @@ def judge_tasks(
     }
     passive = _passive(form, record)
     context = Context(
-        team.pool(waited), earlier, stalled, passive=passive if len(passive) < len(form.questions) else ()
+        team.pool(waited), earlier, stalled, passive=passive if len(passive) < len(form.questions) else (), rest=rest
     )
     claims = [Claim(*claim, after=record.audit_after.get(claim[0], "")) for claim in record.audit]
     # Nobody agreed that other backends' predictions should change what this project spends, so they are only scored.

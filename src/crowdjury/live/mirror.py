@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -55,19 +55,29 @@ class Mirror:
         self.place.drift = []
         return True
 
-    def put(self, tasks: Iterable[Task] = (), deleted: Iterable[Id] = ()) -> None:
-        """Record tasks as Label Studio now has them."""
+    def put(self, tasks: Iterable[Task] = (), deleted: Iterable[Id] = (), *, written: bool = False) -> None:
+        """Record tasks as Label Studio now has them. What we have just `written` to them needs no judging."""
         tasks, deleted = list(tasks), list(deleted)
         before = {task.id: task for task in self.store.tasks([*(task.id for task in tasks), *deleted])}
         changed = [task for task in tasks if before.get(task.id) != task]
         gone = [task for task in deleted if task in before]
         replaced = [before[task] for task in (*(task.id for task in changed), *gone) if task in before]
         tally = [now + new - old for now, new, old in zip(self.tally, _count(changed), _count(replaced), strict=True)]
-        stale = self.place.stale or bool(changed or gone)
-        self.store.save(replace(self.state, mirror=replace(self.place, tally=tally, stale=stale)), changed, gone)
-        self.place.tally, self.place.stale = tally, stale
+        news = [task.id for task in changed if not written or _unwritten(task) != _unwritten(before.get(task.id))]
+        self._save(tally, changed, gone, [*news, *gone])
 
-    def read_predictions(self) -> None:
+    def note_changed(self, tasks: Sequence[Id]) -> None:
+        """Have these judged again."""
+        self._save(self.place.tally, [], [], tasks)
+
+    def _save(self, tally: list[int], changed: list[Task], gone: list[Id], news: Sequence[Id]) -> None:
+        place = replace(self.place, tally=tally)
+        if news:  # later than the last change, even if this worker's clock is behind another's
+            place.stale, place.changed_at = True, max(time.time(), place.changed_at + 1e-3)
+        self.store.save(replace(self.state, mirror=place), changed, gone, news)
+        self.place.tally, self.place.stale, self.place.changed_at = tally, place.stale, place.changed_at
+
+    def read_predictions(self, *, written: bool = False) -> None:
         """Bulk imports and Data Manager deletions of predictions leave `updated_at` alone, and give no ids."""
         ours: dict[Id, list[Prediction]] = defaultdict(list)
         others: dict[Id, list[Any]] = defaultdict(list)
@@ -76,7 +86,7 @@ class Mirror:
                 ours[raw["task"]].append(read_prediction(raw))
             else:
                 others[raw["task"]].append(raw)
-        self.put(
+        tasks = (
             replace(
                 task,
                 ours=tuple(sorted(ours[task.id], key=lambda kept: kept.id)),
@@ -85,6 +95,7 @@ class Mirror:
             )
             for task in self.store.tasks()
         )
+        self.put(tasks, written=written)
 
     def read_on(self, counts: Counts, must_stop: Callable[[], bool]) -> bool:
         """Carry a full read on by a page or more. True when none is under way any longer."""
@@ -144,6 +155,11 @@ class Mirror:
             self.start_full_read()
             return False
         return True
+
+
+def _unwritten(task: Task | None) -> Task | None:
+    """A task without the parts that we write."""
+    return task and replace(task, ours=(), overlap=0, is_labeled=False, total_annotations=0)
 
 
 def _count(tasks: list[Task]) -> Counts:

@@ -21,6 +21,7 @@ from crowdjury.settings import Settings
 
 QUEUE = "crowdjury"
 DUE = "crowdjury:due"  # project -> when the timer next queues it
+REFITS = "crowdjury:refits"  # large project -> when it is next to be fitted in full
 _DISCOVERY = "crowdjury:discovery"
 
 # Label Studio calls /setup just before it saves a backend, and reading the backend then would undo the save.
@@ -57,6 +58,12 @@ class Hints:
     def come_back_in(self, seconds: float) -> None:
         self.redis.zadd(DUE, {self.project: time.time() + seconds})
 
+    def refit_at(self, due: float | None) -> None:
+        if due is None:
+            self.redis.zrem(REFITS, self.project)
+        else:
+            self.redis.zadd(REFITS, {self.project: max(due, time.time())})
+
     def saw_setup(self, digest: str) -> None:
         """Label Studio calls /setup constantly. Only a new config or new extra parameters are news."""
         if self.redis.set(self._setup, digest, get=True, keepttl=True) != digest.encode():
@@ -77,16 +84,17 @@ class Hints:
     def retire(self) -> None:
         """Take the project off the timer, unless its backend has changed again."""
         self.redis.expire(self._setup, 1)
+        self.refit_at(None)
         if self.recheck_in() is None:
             self.redis.zrem(DUE, self.project)
 
     @contextmanager
-    def job_lock(self, lock_seconds: float) -> Iterator[str | None]:
+    def job_lock(self, lock_seconds: float, wait: bool = False) -> Iterator[str | None]:
         """Hold the project and take its hints. Yields the lock's token, or None if another job holds it."""
         token = secrets.token_hex(16)
-        lock = self.redis.lock(lock_key(self.project), timeout=lock_seconds, thread_local=False)
+        lock = self.redis.lock(lock_key(self.project), timeout=lock_seconds, sleep=0.01, thread_local=False)
         self.redis.delete(self._queued)
-        if not lock.acquire(blocking=False, token=token):
+        if not lock.acquire(blocking=wait, token=token):
             yield None
             return
         try:
@@ -120,6 +128,34 @@ def tick(redis: Any, settings: Settings) -> None:
         hints.add()
     if redis.set(_DISCOVERY, 1, nx=True, px=round(settings.interval * 1000)):
         _enqueue_once(redis, "discover-", "discover")
+
+
+def claim_refit(redis: Any, settings: Settings) -> int | None:
+    """The project whose full fit is the most overdue, and not under way. In case that fails, it stays due."""
+    for project in map(int, redis.zrangebyscore(REFITS, 0, time.time())):
+        if not redis.exists(_lease_key(project)):
+            Hints(redis, project).refit_at(time.time() + settings.interval)
+            return project
+    return None
+
+
+@contextmanager
+def refit_lease(redis: Redis, project: int, seconds: float) -> Iterator[bool]:
+    """One full fit of a project at a time. Yields False if another is under way."""
+    lease = redis.lock(_lease_key(project), timeout=seconds, thread_local=False)
+    if not lease.acquire(blocking=False):
+        yield False
+        return
+    try:
+        with repeating(lease.reacquire, seconds / 4):
+            yield True
+    finally:
+        with suppress(LockError):
+            lease.release()
+
+
+def _lease_key(project: int) -> str:
+    return f"crowdjury:refitting:{project}"
 
 
 def discover_soon(redis: Redis) -> None:

@@ -14,16 +14,16 @@ from typing import Any
 import msgspec
 from redis.client import Pipeline
 
-from crowdjury.live.store import Store
+from crowdjury.live.store import Commands, Store
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel import database
 from crowdjury.readmodel.result import Head, Result, build
 from crowdjury.readmodel.summary import Summary
 
-KEY, ITEMS = "result", "result:items"
-FORMAT = 6  # raise this with any change to what is saved: every project is then judged again
-LONGEST_LOG = 100_000  # bytes of changes
+KEY, ITEMS, LOG = "result", "result:items", "result:log"
+FORMAT = 7  # raise this with any change to what is saved: every project is then judged again
+PART = 2**26  # bytes of the database in one field: Redis takes no value over 512 MB
 BATCH = 1000  # decoding holds the interpreter's lock, and webhooks share the process, so tasks are read in steps
 
 
@@ -31,44 +31,47 @@ BATCH = 1000  # decoding holds the interpreter's lock, and webhooks share the pr
 class _Copy:
     result: Result | None = None
     stamp: bytes | None = None  # of the save that it came from
-    applied: int = 0  # bytes of the log
+    applied: int = 0  # entries of the log
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 def save(store: Store, judgement: Judgement) -> None:
-    """Replace the saved result, all at once."""
-    result, items = build(judgement)
-    fields: dict[Any, Any] = {"stamp": secrets.token_hex(8), "head": msgspec.json.encode(result.head), "log": ""}
-    fields["database"], stored = result.database.serialize(), set(store.redis.hkeys(store.key(ITEMS)))
+    store.write(saving(store, *build(judgement)))
+
+
+def saving(store: Store, result: Result, items: Mapping[bytes, str]) -> Commands:
+    """Replace the saved result."""
+    image, stored = memoryview(result.database.serialize()), set(store.redis.hkeys(store.key(ITEMS)))
+    fields: dict[Any, Any] = {"stamp": secrets.token_hex(8), "head": msgspec.json.encode(result.head)}
+    fields |= {f"part {start:015}": image[start : start + PART] for start in range(0, len(image), PART)}
 
     def commands(pipeline: Pipeline) -> None:
-        pipeline.unlink(store.key(KEY))
+        pipeline.unlink(store.key(KEY), store.key(LOG))
         pipeline.hset(store.key(KEY), mapping=fields)
         if new := items.keys() - stored:
             pipeline.hset(store.key(ITEMS), mapping={key: items[key] for key in new})
         if gone := stored - items.keys():
             pipeline.hdel(store.key(ITEMS), *gone)
 
-    store.write(commands)
+    return commands
 
 
-def update(store: Store, summary: Summary, changes: database.Changes) -> bool:
-    """Change the summary and a few rows. False if it is time to `save` instead, and then nothing is changed."""
-    head, log = store.redis.hmget(store.key(KEY), ["head", "log"])
-    if not (old := _head(head)) or len(log := log + msgspec.json.encode(changes) + b"\n") > LONGEST_LOG:
-        return False
-    fields: dict[Any, Any] = {"head": msgspec.json.encode(msgspec.structs.replace(old, summary=summary)), "log": log}
+def updating(store: Store, head: Head, changes: database.Changes) -> Commands:
+    """Change the head and a few rows."""
 
-    def commands(pipeline: Pipeline) -> None:
-        pipeline.hset(store.key(KEY), mapping=fields)
+    def commands(pipeline: Any) -> None:
+        pipeline.hset(store.key(KEY), "head", msgspec.json.encode(head))
+        pipeline.rpush(store.key(LOG), msgspec.msgpack.encode(changes, enc_hook=lambda scalar: scalar.item()))
 
-    store.write(commands)
-    return True
+    return commands
+
+
+def head(store: Store) -> Head | None:
+    return _head(store.redis.hget(store.key(KEY), "head"))
 
 
 def summary(store: Store) -> Summary | None:
-    head = _head(store.redis.hget(store.key(KEY), "head"))
-    return head.summary if head else None
+    return found.summary if (found := head(store)) else None
 
 
 @contextmanager
@@ -90,19 +93,22 @@ def _copy_of(project: int) -> _Copy:
 
 
 def _catch_up(store: Store, copy: _Copy) -> Result | None:
-    stamp, head, log = store.redis.hmget(store.key(KEY), ["stamp", "head", "log"])
+    key, log_key = store.key(KEY), store.key(LOG)
+    (stamp, saved), log = store.redis.pipeline().hmget(key, "stamp", "head").lrange(log_key, copy.applied, -1).execute()
     if stamp != copy.stamp or not copy.result:
         copy.result = None
-        stamp, head, log, image = store.redis.hmget(store.key(KEY), ["stamp", "head", "log", "database"])
-    if not (head := _head(head)):
+        fields, log = store.redis.pipeline().hgetall(key).lrange(log_key, 0, -1).execute()
+        stamp, saved = fields.get(b"stamp"), fields.get(b"head")
+    if not (found := _head(saved)):
         return None
     if not copy.result:
-        copy.result = Result(head, database.connect(image), partial(_data, store), partial(_items, store))
+        image = b"".join(fields.pop(name) for name in sorted(fields) if name.startswith(b"part"))
+        copy.result = Result(found, database.connect(image), partial(_data, store), partial(_items, store))
         copy.stamp, copy.applied = stamp, 0
-    for changes in msgspec.json.Decoder(database.Changes).decode_lines(log[copy.applied :]):
-        database.apply(copy.result.database, changes)
+    for changes in log:
+        database.apply(copy.result.database, msgspec.msgpack.decode(changes))
         copy.result.searched = {}
-    copy.result.head, copy.applied = head, len(log)
+    copy.result.head, copy.applied = found, copy.applied + len(log)
     return copy.result
 
 

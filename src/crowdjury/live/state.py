@@ -1,5 +1,6 @@
 """What one job on a project leaves for the next. Times are seconds since the epoch."""
 
+import secrets
 from typing import Any
 
 from msgspec import Struct, field
@@ -52,7 +53,9 @@ class MirrorState(Struct):
     drift: list[int] = []  # how Label Studio's counts differed from the tally
     drift_since: float = 0
     importing: int | None = None  # a bulk import of predictions that Label Studio has yet to finish
-    stale: bool = True  # tasks have changed since a judgement was last written in full
+    stale: bool = True  # something has changed since a full fit was last written to its end
+    changed_at: float = 0  # when a task last changed, other than by our own write; later with each change
+    edition: str = field(default_factory=lambda: secrets.token_hex(8))  # tells it from one that was thrown away
 
 
 class JudgingState(Struct):
@@ -62,6 +65,9 @@ class JudgingState(Struct):
     inputs: str = ""  # a digest of all of it; a new digest means judging again
     joined_at: float = 0  # when the newest annotator began
     waiting: dict[int, tuple[int, float]] = {}  # of the last open tasks: their annotation count, and since when
+    fit_seconds: float = 0  # of the last full fit
+    refit_error: str = ""  # why a large project's last full fit failed
+    refit_after: float = 0  # it is not tried again sooner
 
 
 class State(Struct):

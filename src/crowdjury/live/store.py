@@ -1,6 +1,7 @@
-"""What Redis holds for a project. All of it is JSON, and all of it can be rebuilt from Label Studio."""
+"""What Redis holds for a project. All of it can be rebuilt from Label Studio."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -13,6 +14,10 @@ from crowdjury.settings import Settings
 
 PROJECTS = "crowdjury:projects"
 DISCOVERY_ERROR = "crowdjury:discovery_error"  # why the search for our projects fails, such as a wrong token
+STEP = 5000  # tasks
+
+_decode_tasks = msgspec.json.Decoder(list[Task]).decode
+Commands = Callable[[Pipeline], object]
 
 
 class LostLockError(Exception):
@@ -49,18 +54,36 @@ class Store:
 
     def tasks(self, ids: Iterable[Id] | None = None) -> list[Task]:
         """The mirrored tasks among `ids`, or all of them, in order of id."""
-        if ids is None:
-            rows = self.redis.hvals(self.key("tasks"))
+        if ids is None:  # in steps, so that Redis goes on answering, and the JSON is never all in memory
+            rows: Iterator[bytes] = (row for _, row in self.redis.hscan_iter(self.key("tasks"), count=STEP))
         else:
-            rows = self.redis.hmget(self.key("tasks"), wanted) if (wanted := list(ids)) else []
-        tasks = msgspec.json.decode(b"[" + b",".join(filter(None, rows)) + b"]", type=list[Task])
-        return sorted(tasks, key=lambda task: task.id)
+            rows = filter(None, self.redis.hmget(self.key("tasks"), wanted) if (wanted := list(ids)) else [])
+        tasks: dict[Id, Task] = {}
+        while step := list(islice(rows, STEP)):
+            tasks |= {task.id: task for task in _decode_tasks(b"[" + b",".join(step) + b"]")}
+        return [tasks[task] for task in sorted(tasks)]
 
     def task_ids(self) -> set[int]:
         return set(map(int, self.redis.hkeys(self.key("tasks"))))
 
-    def save(self, state: State, tasks: Iterable[Task] = (), deleted: Iterable[Id] = ()) -> None:
-        """Store the state together with the changes to the mirror that it accounts for."""
+    def changed_since(self, time: float, most: int) -> list[int]:
+        """Tasks that the last full fit has not seen as they are now, and that changed after `time`."""
+        return list(map(int, self.redis.zrangebyscore(self.key("changed"), f"({time!r}", "+inf", 0, most)))
+
+    def changed_count(self) -> int:
+        return self.redis.zcard(self.key("changed"))
+
+    def first_change(self) -> float:
+        return min((at for _, at in self.redis.zrange(self.key("changed"), 0, 0, withscores=True)), default=0)
+
+    def forgetting_changes(self, until: float) -> Commands:
+        return lambda pipeline: pipeline.zremrangebyscore(self.key("changed"), 0, until)
+
+    def save(
+        self, state: State, tasks: Iterable[Task] = (), deleted: Iterable[Id] = (), news: Iterable[Id] = ()
+    ) -> None:
+        """Store the state together with the changes to the mirror that it accounts for. `news` are to be judged."""
+        changed: dict[Any, float] = dict.fromkeys(news, state.mirror.changed_at)
         rows, gone = {task.id: msgspec.json.encode(task) for task in tasks}, list(deleted)
 
         def commands(pipeline: Pipeline) -> None:
@@ -70,6 +93,8 @@ class Store:
                 pipeline.hset(self.key("tasks"), mapping=rows)
             if gone:
                 pipeline.hdel(self.key("tasks"), *map(str, gone))
+            if changed:
+                pipeline.zadd(self.key("changed"), changed)
 
         self.write(commands)
 
@@ -83,13 +108,14 @@ class Store:
 
         self.write(commands)
 
-    def write(self, commands: Callable[[Pipeline], None]) -> None:
+    def write(self, *commands: Commands) -> None:
         """Run `commands` as one transaction, and only while the job still holds its lock."""
 
         def guarded(pipeline: Pipeline) -> None:
             self.check_lock(pipeline)
             pipeline.multi()
-            commands(pipeline)
+            for each in commands:
+                each(pipeline)
 
         self.redis.transaction(guarded, lock_key(self.project))
 

@@ -1,53 +1,43 @@
 """One pass over one project: read what changed, judge, write what differs."""
 
-import hashlib
-import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio, counts_of
-from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.params import Record, kept_record, read_backends
 from crowdjury.labelstudio.predictions import Change
 from crowdjury.labelstudio.registration import keep_record, our_backends
-from crowdjury.labelstudio.review_project import ReviewProject, read_review, reviewed_project
+from crowdjury.labelstudio.review_project import read_review, reviewed_project
 from crowdjury.labelstudio.tasks import MODEL_VERSION
-from crowdjury.live import abandoned, results
-from crowdjury.live.judging import judge_tasks, steers
+from crowdjury.live.basis import Basis, last_good_policy
+from crowdjury.live.changes import Outcome, judge_changes
+from crowdjury.live.full_fit import FullFit
 from crowdjury.live.mirror import Mirror
-from crowdjury.live.plan import Edit, Mode, plan, runs_past_budget, slots_wanted
+from crowdjury.live.plan import Edit
 from crowdjury.live.queue import Hints
-from crowdjury.live.review import LiveReview, plan_queue, write_queue
 from crowdjury.live.state import JudgingState, ProjectState, State
 from crowdjury.live.store import Store
-from crowdjury.live.team import find_team, keep_names, name_leavers
+from crowdjury.live.team import keep_names
 from crowdjury.live.turns import turn
 from crowdjury.live.writer import Writer
-from crowdjury.model.judgement import Judgement
-from crowdjury.model.policy import Policy, make_policy
-from crowdjury.model.tasks import Task
+from crowdjury.model.policy import Policy
 from crowdjury.settings import Settings, load_policy
 
-log = logging.getLogger(__name__)
+# A large project is quiet once nothing has changed for an interval, and for this many times what a full fit takes.
+QUIET = 5
+BUSY = 10  # such spells after a change, it is fitted in full even if it never was quiet
+
+Step = Callable[["Sync", Basis], None]  # of a refit
 
 
 class NotOursError(Exception):
     """The project is gone, or has no backend of ours."""
-
-
-class Refill(NamedTuple):
-    """How a pass left the review's queue."""
-
-    wrote: bool = False
-    unfinished: bool = False  # the next job must plan it again, even if nothing changes
-    warnings: tuple[str, ...] = ()
 
 
 class Sync:
@@ -55,8 +45,7 @@ class Sync:
         self.settings, self.client, self.store, self.state, self.hints = settings, client, store, state, hints
         self.mirror = Mirror(client, store, state)
         self.writer = Writer(self.mirror)
-        self.wrote_all = False
-        self.review: ReviewProject | None = None
+        self.wrote_all = self.refit_is_due = False
 
     @property
     def known(self) -> ProjectState:
@@ -66,7 +55,7 @@ class Sync:
     def last(self) -> JudgingState:
         return self.state.judging
 
-    def run(self) -> bool:
+    def run(self, step: Step | None = None) -> bool:
         """True when Label Studio was found in step; False when another pass must follow."""
         state = self.state
         project = self._read_project()
@@ -79,17 +68,16 @@ class Sync:
             return False
 
         policy = self._policy()
-        self.review = read_review(self.client, self.store.project, self.known.record.review)
+        review = read_review(self.client, self.store.project, self.known.record.review)
+        basis = Basis(project, policy, review, state, self.settings.abandoned_after)
         if self.known.record.connected and self.known.blind and project["model_version"] != MODEL_VERSION:
             self._claim_score_column()
-        if state.mirror.stale or self._inputs(project, policy) != self.last.inputs:
-            in_step = self._judge_and_write(project, policy)
-        else:
-            in_step = self.wrote_all = True
-            state.health.progress = ""
+        state.mirror.stale |= basis.inputs != self.last.inputs
+        large, changed_at = self.mirror.tally.tasks > self.settings.small_project, state.mirror.changed_at
+        in_step = self._judge_large(basis, step) if large else self._judge_small(basis)
         # The routine read of a large project takes minutes, so it comes last and gives way to new votes.
         read_all = self.mirror.read_on(counts, lambda: time.monotonic() > deadline or self.hints.pending() > 0)
-        return in_step and read_all and not state.mirror.stale
+        return in_step and read_all and state.mirror.changed_at == changed_at
 
     def _read_project(self) -> dict[str, Any]:
         if not (project := self.client.find(f"/api/projects/{self.store.project}/")):
@@ -145,18 +133,10 @@ class Sync:
                 raise UserError(self.known.params_error)
             policy = load_policy(self.store.project, self.known.overrides)
         except UserError as error:
-            return self._last_good_policy(error)
+            return last_good_policy(self.store.project, self.state, error)
         if policy.model_dump(mode="json") == self.last.policy:
             self.state.health.policy_error = ""
         return policy
-
-    def _last_good_policy(self, error: UserError) -> Policy:
-        if self.last.policy is None:
-            raise error
-        if (message := f"{error} The last good policy stays in force.") != self.state.health.policy_error:
-            log.error("project %d: %s", self.store.project, message)
-        self.state.health.policy_error = message
-        return make_policy(self.last.policy)
 
     def _claim_score_column(self) -> None:
         """The Data Manager shows only the scores of the project's own model version."""
@@ -167,93 +147,46 @@ class Sync:
             self.client.call("PATCH", f"/api/projects/{self.store.project}/", both)
             self.writer.written["settings"] += 1
 
-    def _inputs(self, project: dict[str, Any], policy: Policy) -> str:
-        people = [(person.id, person.name, person.email, person.last_active[:10]) for person in self.known.people]
-        parts = (project["label_config"], policy.model_dump(), self.known.record, self.known.blind, people)
-        review = self.review and (self.review.copies, self.review.strays, self.review.details["label_config"])
-        encoded = msgspec.json.encode((parts, review, results.FORMAT, self._spare_slots(), self._waited()))
-        return hashlib.sha256(encoded).hexdigest()
-
-    def _waited(self) -> bool:
-        """Whether it is so long since a new annotator began that we expect no other."""
-        return time.time() - self.last.joined_at > self.settings.abandoned_after
-
-    def _spare_slots(self) -> dict[Any, int]:
-        return abandoned.spare_slots(self.last.waiting, time.time(), self.settings.abandoned_after)
-
-    def _judge_and_write(self, project: dict[str, Any], policy: Policy) -> bool:
-        state, began = self.state, time.monotonic()
-        state.mirror.stale = True
-        tasks = self.store.tasks()
-        self._meet_newcomers(tasks)
-        self.known.people = name_leavers(self.client, self.known.people, tasks)
-        self.last.waiting = abandoned.still_waiting(self.last.waiting, tasks)
-        form, spare = parse_config(project["label_config"]), self._spare_slots()
-        team = find_team(tasks, self.known.people, self.known.own_id, policy.min_votes)
-        self.last.joined_at = team.joined_at
-        inputs = self._inputs(project, policy)
-        review = LiveReview(self.review, self.known.people, self.known.own_id) if self.review else None
-        under = partial(judge_tasks, tasks, form, record=self.known.record, people=self.known.people, team=team)
-        try:
-            judgement = under(policy, waited=self._waited(), stalled=spare, review=review)
-        except UserError as error:  # the policy does not fit the project: a wrong engine, field or choice
-            if policy.model_dump(mode="json") == self.last.policy:
-                raise
-            policy = self._last_good_policy(error)
-            judgement = under(policy, waited=self._waited(), stalled=spare, review=review)
-        else:
-            if policy.model_dump(mode="json") != self.last.policy:
-                self.last.policy, state.health.policy_error = policy.model_dump(mode="json"), ""
-
-        # The expert may be waiting, so their queue comes before the project's own writes.
-        refill = self._refill(project, review, judgement) if review else Refill()
-        mode = Mode(self.known.record.connected, self.known.blind, steers(form, policy, self.known.record))
-        # A maximum of 0 is left by a job that was killed while it closed them.
-        if mode.steers and tasks and (project["maximum_annotations"] == 0 or runs_past_budget(tasks, judgement)):
-            self.writer.close_every_task(tasks[0], policy.min_votes)
-            return False
-        if mode.steers:
-            self.last.waiting = abandoned.start_waiting(self.last.waiting, tasks, slots_wanted(judgement), time.time())
-        edits = plan(tasks, judgement, mode, spare)
-        left = self.writer.apply(edits, self.known.blind, self._pace(time.monotonic() - began))
-        results.save(self.store, judgement)
-        state.health.warnings = (*judgement.warnings, *refill.warnings)
-        state.health.progress = f"{left:,} tasks still to write" if left else ""
-        if not left:
-            state.mirror.stale, self.last.inputs, self.wrote_all = False, "" if refill.unfinished else inputs, True
+    def _judge_small(self, basis: Basis) -> bool:
+        """A full fit costs little, so every vote gets one."""
+        self.hints.refit_at(None)
+        self.last.refit_error = ""
+        if not self.state.mirror.stale:
+            self.wrote_all, self.state.health.progress = True, ""
+            return True
+        fit = FullFit(basis.frozen(), self.client, self.store, large=False)
+        self.wrote_all = fit.write(basis, self.writer, self.pace(fit.seconds)) and fit.saved
         # A write can collide with a Submit, so the project is only in step once a pass has nothing to write.
-        return not (edits or refill.wrote)
+        return not fit.wrote
 
-    def _refill(self, project: dict[str, Any], review: LiveReview, judgement: Judgement) -> Refill:
-        """A fault in the review project is a warning, so that it never stops the votes."""
-        writes = self.client.writes
-        try:
-            queue = plan_queue(review, judgement, self.known.record.review_size)
-            if not any(queue) and review.project.asks_the_same(project):
-                return Refill()
-            with turn(self.store.redis, self.store.project, patience=0) as ours:
-                if ours:
-                    write_queue(self.client, project, review.project, queue, self.store.check_lock)
-        except UserError as error:
-            return Refill(unfinished=True, warnings=(f"The review's queue was not refilled. {error}",))
-        return Refill(wrote=self.client.writes > writes, unfinished=True)
+    def _judge_large(self, basis: Basis, step: Step | None) -> bool:
+        """Judge the tasks that have changed, and say when the next full fit is due."""
+        place, health, last = self.state.mirror, self.state.health, self.last
+        outcome = judge_changes(basis, self.writer, self.pace(0)) if place.stale else Outcome(needs_full_fit=False)
+        at_once = outcome.needs_full_fit or basis.inputs != last.inputs
+        self.wrote_all = not (at_once or outcome.left)
+        health.progress = f"judging all {self.mirror.tally.tasks:,} tasks" if at_once else ""
+        quiet = max(self.settings.interval, QUIET * last.fit_seconds)
+        due = 0 if at_once else min(place.changed_at + quiet, self.store.first_change() + BUSY * quiet)
+        due = max(due, last.refit_after)
+        self.hints.refit_at(due if place.stale else None)
+        self.refit_is_due = place.stale and due <= time.time()
+        if step:
+            step(self, basis)
+        return not (outcome.edits or step)  # the job after a step takes stock
 
-    def _meet_newcomers(self, tasks: list[Task]) -> None:
-        known = {person.id for person in self.known.people}
-        copies = [copy.task for copy in self.review.copies] if self.review else []
-        strangers = {row.worker for task in (*tasks, *copies) for row in task.annotations} - known - {"unknown"}
-        if strangers and (self.mirror.tasks_read or copies):
-            self.known.people = keep_names(self.client.people(), self.known.people)
+    def pace(self, judging_seconds: float, patient: bool = False) -> Callable[[Edit], bool]:
+        """Writes are slow. Give way to other projects after a slice, and sooner to this project's own new votes.
 
-    def _pace(self, judging_seconds: float) -> Callable[[Edit], bool]:
-        """Writes are slow. Give way to other projects after a slice, and sooner to this project's own new votes."""
+        Unless it is `patient`, a job first shows every vote that it has judged.
+        """
         began = time.monotonic()
 
         def may_go_on(edit: Edit) -> bool:
             spent = time.monotonic() - began
             if self.hints.recheck_in() is not None or spent > max(self.settings.slice_seconds, 3 * judging_seconds):
                 return False
-            cannot_wait = edit.urgency == Change.VOTES or edit.saves_votes
+            cannot_wait = (edit.urgency == Change.VOTES and not patient) or edit.saves_votes
             return cannot_wait or spent < judging_seconds or not self.hints.pending()
 
         return may_go_on

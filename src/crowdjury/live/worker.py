@@ -1,9 +1,10 @@
-"""An RQ worker that also keeps the timer."""
+"""An RQ worker that also keeps the timer, and starts the full fits of large projects."""
 
 import gc
 import logging
 import sys
 import time
+from multiprocessing import Process
 from typing import Any
 
 import rq
@@ -14,8 +15,9 @@ from rq.worker_registration import register
 from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.live.job import worker_settings
-from crowdjury.live.queue import discover_soon, open_queue, tick
+from crowdjury.live.queue import claim_refit, discover_soon, open_queue, tick
 from crowdjury.live.redis_faults import check_redis, explain
+from crowdjury.live.refit import refit_project
 from crowdjury.live.shared_config import publish
 from crowdjury.live.store import connect_redis
 from crowdjury.live.turns import repeating
@@ -43,6 +45,7 @@ class Worker(_Base):
     """For `rq worker --worker-class`. It reads only JSON jobs."""
 
     stopping = False
+    refitting: Process | None = None  # RQ runs one job at a time, and votes must not wait for this one
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs.update(serializer=JSONSerializer, log_job_description=False)
@@ -60,10 +63,24 @@ class Worker(_Base):
             self._register_again()
             publish(self.connection)
             tick(self.connection, self.settings)
+            self._start_refit()
             if timeout is None:  # burst mode
+                if self.refitting:
+                    self.refitting.join()
                 return super().dequeue_job_and_maintain_ttl(None)
             if found := super().dequeue_job_and_maintain_ttl(1, max_idle_time=1):
                 return found
+
+    def _start_refit(self) -> None:
+        if self.refitting and self.refitting.is_alive():
+            return
+        if self.refitting and self.refitting.exitcode:
+            log.error("%s ended with status %d. Is there memory enough?", self.refitting.name, self.refitting.exitcode)
+        self.refitting = None
+        if (project := claim_refit(self.connection, self.settings)) is not None:
+            name = f"The full fit of project {project}"
+            self.refitting = Process(target=refit_project, args=[project], name=name, daemon=True)
+            self.refitting.start()
 
     def _register_again(self) -> None:
         """In an emptied Redis a heartbeat alone names no host, and the container's health check looks for that."""

@@ -24,14 +24,14 @@ class Writer:
         self.mirror, self.client, self.store = mirror, mirror.client, mirror.store
         self.written: Counter[str] = Counter()
 
-    def apply(self, edits: Sequence[Edit], blind: bool, may_go_on: Callable[[Edit], bool]) -> int:
-        """Returns how many edits are left for the next job."""
+    def apply(self, edits: Sequence[Edit], blind: bool, may_go_on: Callable[[Edit], bool]) -> Sequence[Edit]:
+        """Returns the edits that are left."""
         left = self._create_in_bulk(edits, blind)
         if left is None:
-            return len(edits)
+            return edits
         for done, edit in enumerate(left):
             if (done or self.written) and not may_go_on(edit):
-                return len(left) - done
+                return left[done:]
             try:
                 self._apply(edit, blind)
             except LabelStudioError as error:
@@ -41,8 +41,8 @@ class Writer:
                     self.mirror.read_predictions()
                 else:
                     raise
-                return len(left) - done
-        return 0
+                return left[done:]
+        return []
 
     def close_every_task(self, some_task: Task, min_votes: int) -> None:
         """In three requests, whatever their number. The next pass opens again those that should be open.
@@ -69,7 +69,7 @@ class Writer:
         if self._still_importing():
             return None
         # Bulk drops what it dislikes without a word. Those stay in the list, and are sent one by one.
-        self.mirror.read_predictions()
+        self.mirror.read_predictions(written=True)
         self.mirror.place.importing = None
         created = (edit.task.id for edit in edits if edit.write and not edit.keep)
         stored = {task.id: task for task in self.store.tasks(created) if task.ours}
@@ -111,7 +111,7 @@ class Writer:
         task = edit.task
         for step in steps:
             task = step(task, edit)
-        self.mirror.put([task])
+        self.mirror.put([task], written=True)
 
     def _write_slots(self, task: Task, edit: Edit) -> Task:
         if not edit.slots:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from crowdjury.model.parameters import Parameters
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.model.review import Review
@@ -99,7 +100,7 @@ class Judgement:
 
     tasks: a row for each task and question, voted on or not.
     statuses: index task; status, wanted, priority (by the neediest question), confidence (the lowest), votes, hard,
-        and exhausted: its voting ended only because nobody is left to ask.
+        spent, and exhausted: its voting ended only because nobody is left to ask.
     answers: every answer of `Ballots`, with `value`, `gold` and `weight`. A row whose `reason` is "" and that is
         not gold is a vote.
     probabilities: for each question with classes: index task, a column for each class.
@@ -125,3 +126,4 @@ class Judgement:
     review: Review = field(default_factory=Review)
     models: tuple[ModelScore, ...] = ()  # by question, the closest to people first
     findings: tuple[Finding, ...] = ()
+    parameters: Mapping[str, Parameters | None] = field(default_factory=dict)  # what each question's fit learnt

@@ -10,7 +10,7 @@ import msgspec
 import pandas as pd
 
 from crowdjury.errors import UserError
-from crowdjury.model.columns import objects
+from crowdjury.model.columns import Table, objects
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import make_policy
 from crowdjury.model.tasks import Id
@@ -53,9 +53,10 @@ class Result:
         return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
     def rows(self, table: str, numbers: Iterable[int]) -> list[Row]:
+        """Without those that a change has deleted."""
         numbers = list(numbers)
         found = {row["row"]: row for row in self.select(table, f"WHERE row {AMONG}", numbers)}
-        return [found[number] for number in numbers]
+        return [found[number] for number in numbers if number in found]
 
     def size(self, table: str) -> int:
         return self.sql(f"SELECT ifnull(max(row) + 1, 0) FROM {table}").fetchone()[0]
@@ -108,11 +109,7 @@ def build(judgement: Judgement) -> tuple[Result, dict[bytes, str]]:
     summary, tables = lay_out(judgement, frames)
     connection, hashes = database.connect(), dict[str, bytes]()
     for name, table in tables.items():
-        for column in ITEM_COLUMNS.intersection(table):
-            cells = table[column].tolist()
-            if long := {cell for cell in set(cells) if isinstance(cell, str) and len(cell) > LONG}:
-                hashes |= {item: hashlib.sha256(item.encode()).digest()[:16] for item in long - hashes.keys()}
-                table[column] = objects([hashes.get(cell, cell) for cell in cells])
+        shorten(table, hashes)
         database.create(connection, name, table)
     for number, index in enumerate(INDEXES):
         connection.execute(f"CREATE INDEX index_{number} ON {index}")
@@ -123,6 +120,15 @@ def build(judgement: Judgement) -> tuple[Result, dict[bytes, str]]:
     return Result(
         head, connection, lambda ids: {task: judgement.data[task] for task in ids}, lambda keys: [*map(items.get, keys)]
     ), items
+
+
+def shorten(table: Table, hashes: dict[str, bytes]) -> None:
+    """Put hashes in place of a table's long items, and add them to `hashes`."""
+    for column in ITEM_COLUMNS.intersection(table):
+        cells = table[column].tolist()
+        if long := {cell for cell in set(cells) if isinstance(cell, str) and len(cell) > LONG}:
+            hashes |= {item: hashlib.sha256(item.encode()).digest()[:16] for item in long - hashes.keys()}
+            table[column] = objects([hashes.get(cell, cell) for cell in cells])
 
 
 def _as_json(values: list[Any]) -> str:

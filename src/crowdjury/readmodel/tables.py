@@ -61,10 +61,7 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
         own = take(tasks, slice(number * len(ids), (number + 1) * len(ids)))
         if question.per_task:  # the ranking may overturn a pair of models, but never one of their tasks
             own["overturned"][:] = False
-        if (shares := judgement.probabilities.get(question.name)) is not None:
-            own["shares"][:] = pick(
-                objects(shares.to_numpy(float).tolist()), places(shares.index.to_numpy(), ids), None
-            )
+        own["shares"][:] = shares_of(judgement, question.name, ids)
         given = take(cast, usable & (answers["question"] == question.name))
         fitted = take(tables["workers"], tables["workers"]["question"] == question.name)
         compared.append(annotators.compare(question, given, own))
@@ -85,16 +82,30 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
     tables |= days.by_day(judgement.questions, answers, compared, statuses, is_person)
     tables |= disputes.disputes(judgement.questions, compared, ids, shown) | disputes.notes(answers, ids, shown)
     tables["busiest"] = take(tables["busiest"], everyone["listed"][tables["busiest"]["person"]])
-    confidence, shape = statuses["confidence"].astype(float), (len(names), len(ids))
-    statuses |= {
-        "difficulty": np.fmax.reduce(tasks["difficulty"].reshape(shape), initial=np.nan),
-        "overturned": np.logical_or.reduce(tasks["overturned"].reshape(shape)),
+    statuses |= sort_keys(statuses, tasks, judgement) | {
+        "overturned": np.logical_or.reduce(tasks["overturned"].reshape(len(names), len(ids))),
         "noted": np.bincount(tables["notes"]["task_row"], minlength=len(ids)) > 0,
-        "unsure": confidence < judgement.policy.settles_at,
         "place": natural_places(ids),
-        "need": 2 * places(objects(BY_NEED), statuses["status"]) + np.nan_to_num(confidence, nan=1.5),
     }
     return summarise(judgement, summaries, tasks, statuses, answers, everyone), tables
+
+
+def sort_keys(statuses: Table, tasks: Table, judgement: Judgement) -> Table:
+    """The further columns of `statuses` that a task's own verdicts decide."""
+    confidence, shape = statuses["confidence"].astype(float), (len(judgement.questions), length(statuses))
+    return {
+        "difficulty": np.fmax.reduce(tasks["difficulty"].reshape(shape), initial=np.nan),
+        "unsure": confidence < judgement.policy.settles_at,
+        "need": 2 * places(objects(BY_NEED), statuses["status"]) + np.nan_to_num(confidence, nan=1.5),
+    }
+
+
+def shares_of(judgement: Judgement, question: str, ids: np.ndarray, classes: list[str] | None = None) -> np.ndarray:
+    """Each task's list of the classes' probabilities, or None."""
+    if (shares := judgement.probabilities.get(question)) is None:
+        return np.full(len(ids), None)
+    shares = shares if classes is None else shares.reindex(columns=classes, fill_value=0)
+    return pick(objects(shares.to_numpy(float).tolist()), places(shares.index.to_numpy(), ids), None)
 
 
 def _people(judgement: Judgement, workers: np.ndarray) -> Table:

@@ -1,0 +1,108 @@
+"""What a judgement rests on, besides the tasks."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import msgspec
+
+from crowdjury.errors import UserError
+from crowdjury.judge.rest import Rest
+from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.review_project import ReviewProject
+from crowdjury.live import abandoned, results
+from crowdjury.live.judging import judge_tasks, steers
+from crowdjury.live.plan import Mode
+from crowdjury.live.review import LiveReview
+from crowdjury.live.state import State
+from crowdjury.live.team import Team
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import Policy, make_policy
+from crowdjury.model.questions import Form
+from crowdjury.model.tasks import Id, Task
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Basis:
+    details: dict[str, Any]  # the project, as Label Studio describes it
+    policy: Policy
+    review_project: ReviewProject | None
+    state: State
+    patience: float  # the setting `abandoned_after`
+
+    @cached_property
+    def form(self) -> Form:
+        return parse_config(self.details["label_config"])
+
+    @property
+    def review(self) -> LiveReview | None:
+        known = self.state.project
+        return LiveReview(self.review_project, known.people, known.own_id) if self.review_project else None
+
+    @property
+    def spare_slots(self) -> dict[Id, int]:
+        return abandoned.spare_slots(self.state.judging.waiting, time.time(), self.patience)
+
+    @property
+    def waited(self) -> bool:
+        """Whether it is so long since a new annotator began that we expect no other."""
+        return time.time() - self.state.judging.joined_at > self.patience
+
+    @property
+    def rules(self) -> str:
+        """A digest of what the lead decides. A judgement under other rules must not be written."""
+        known = self.state.project
+        parts = (self.details["label_config"], self.policy.model_dump(), known.record, known.blind)
+        return _digest(*parts, self.state.mirror.edition, results.FORMAT)
+
+    @property
+    def inputs(self) -> str:
+        """A digest of all of it. A new one calls for a full fit."""
+        people = [(each.id, each.name, each.email, each.last_active[:10]) for each in self.state.project.people]
+        review = self.review_project
+        asked = review and (review.copies, review.strays, review.details["label_config"])
+        return _digest(self.rules, people, asked, self.spare_slots, self.waited)
+
+    def frozen(self) -> Self:
+        """With a state of its own, which later jobs do not change."""
+        return replace(self, state=deepcopy(self.state))
+
+    def mode(self, policy: Policy) -> Mode:
+        known = self.state.project
+        return Mode(known.record.connected, known.blind, steers(self.form, policy, known.record))
+
+    def judge(self, tasks: Sequence[Task], policy: Policy, team: Team, rest: Rest | None = None) -> Judgement:
+        """With `rest`, these are only some of the tasks, and none that the review has an answer to."""
+        return judge_tasks(
+            tasks,
+            self.form,
+            policy,
+            record=self.state.project.record,
+            people=self.state.project.people,
+            team=team,
+            waited=self.waited,
+            stalled=self.spare_slots,
+            review=None if rest else self.review,
+            rest=rest,
+        )
+
+
+def last_good_policy(project: int, state: State, error: UserError) -> Policy:
+    """The policy that stays in force when a new one is refused. Without one, the refusal stops the job."""
+    if state.judging.policy is None:
+        raise error
+    if (message := f"{error} The last good policy stays in force.") != state.health.policy_error:
+        log.error("project %d: %s", project, message)
+    state.health.policy_error = message
+    return make_policy(state.judging.policy)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()

@@ -1,0 +1,94 @@
+"""Judge only the tasks of a large project that have changed, with what its last full fit learnt."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from crowdjury.live import abandoned, last_fit, results
+from crowdjury.live.basis import Basis
+from crowdjury.live.last_fit import Entry, LastFit
+from crowdjury.live.plan import Edit, plan
+from crowdjury.live.store import Commands, Store
+from crowdjury.live.team import Team, find_team
+from crowdjury.live.writer import Writer
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.parameters import NeedsFullFit
+from crowdjury.model.policy import make_policy
+from crowdjury.model.tasks import Id
+from crowdjury.readmodel.changes import update_of
+from crowdjury.readmodel.result import Head
+
+MOST_TASKS = 2000  # in one pass; more are left to a full fit
+# There is something new to learn once as many tasks have changed as this share of all votes, and at least so many.
+ENOUGH_SHARE, ENOUGH = 0.01, 10
+
+
+class Outcome(NamedTuple):
+    needs_full_fit: bool
+    edits: int = 0  # that Label Studio needed
+    left: int = 0  # of them
+
+
+def judge_changes(basis: Basis, writer: Writer, may_go_on: Callable[[Edit], bool]) -> Outcome:
+    store, place = writer.store, basis.state.mirror
+    last, head = last_fit.load(store), results.head(store)
+    if not (last and head) or last.label_config != basis.details["label_config"] or place.importing:
+        return Outcome(needs_full_fit=True)
+    changed, changed_to = store.changed_since(last.judged_to, MOST_TASKS + 1), place.changed_at
+    if not changed:
+        return Outcome(last.outdated)
+    entries = last_fit.entries_of(store, changed) if len(changed) <= MOST_TASKS else {}
+    tasks = store.tasks(entries) if len(entries) <= MOST_TASKS else []
+    entries = {task.id: entries[task.id] for task in tasks}
+    policy = make_policy(last.policy)  # a new policy comes into force with its full fit
+    team = _with_newcomers(last.team, find_team(tasks, [], 0, policy.min_votes))
+
+    edits: list[Edit] = []
+    updates, judged = [], set[Id]()
+    try:
+        judgement = basis.judge(tasks, policy, team, last.rest(entries)) if tasks else None
+    except NeedsFullFit:
+        judgement = None
+    if judgement:
+        judged = _without_gold(judgement, entries)
+        edits = plan([task for task in tasks if task.id in judged], judgement, basis.mode(policy), basis.spare_slots)
+        last, entries, update = _account(store, last, head, judgement, {task: entries[task] for task in judged})
+        updates.append(update)
+    left = writer.apply(edits, basis.state.project.blind, may_go_on) if edits else []
+
+    overdrawn = policy.budget is not None and last.wanted > max(policy.budget - last.spent, 0)
+    enough = store.changed_count() >= max(ENOUGH_SHARE * last.spent, ENOUGH)
+    last.outdated |= overdrawn or enough or team != last.team or not judged.issuperset(changed)
+    last.team, last.judged_to = team, last.judged_to if left else changed_to
+    store.write(*updates, last_fit.updating(store, last, {task: entries[task] for task in judged}))
+    waiting = basis.state.judging.waiting
+    basis.state.judging.waiting = abandoned.still_waiting(waiting, store.tasks(waiting))
+    return Outcome(last.outdated, len(edits), len(left))
+
+
+def _with_newcomers(team: Team, seen: Team) -> Team:
+    return team._replace(annotators=team.annotators | seen.annotators, bystanders=team.bystanders - seen.annotators)
+
+
+def _without_gold(judgement: Judgement, entries: Mapping[Id, Entry]) -> set[Id]:
+    """An expert's answer bears on everybody's skill and on the measured error, so its task waits for a full fit."""
+    gold = {*judgement.tasks.loc[judgement.tasks["gold"], "task"], *(task for task in entries if entries[task].gold)}
+    together = {entries[task].together for task in gold} - {None}
+    return {task for task, entry in entries.items() if task not in gold and entry.together not in together}
+
+
+def _account(
+    store: Store, last: LastFit, head: Head, judgement: Judgement, before: Mapping[Id, Entry]
+) -> tuple[LastFit, dict[Id, Entry], Commands]:
+    """The totals, the entries and the saved result, with the new judgement of these tasks."""
+    spent, wanted = (judgement.statuses[name].to_dict() for name in ("spent", "wanted"))
+    total = last.spent + sum(spent[task] - entry.spent for task, entry in before.items())
+    update = update_of(judgement, head, last.listing, {task: entry.listed for task, entry in before.items()}, total)
+    after = {
+        task: entry._replace(listed=update.listed[task], spent=spent[task], wanted=wanted[task])
+        for task, entry in before.items()
+    }
+    open_slots = last.wanted + sum(wanted[task] - entry.wanted for task, entry in before.items())
+    last = replace(last, listing=update.listing, spent=total, wanted=open_slots)
+    return last, after, results.updating(store, replace(head, summary=update.summary), update.changes)

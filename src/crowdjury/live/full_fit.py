@@ -1,0 +1,144 @@
+"""Judge all of a project's tasks, save the result, and write what differs.
+
+Only `write` changes anything, so a large project's fit is worked out without its lock, while votes go on.
+"""
+
+import time
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.live import abandoned, last_fit, results
+from crowdjury.live.basis import Basis, last_good_policy
+from crowdjury.live.plan import Edit, plan, runs_past_budget, slots_wanted
+from crowdjury.live.review import LiveReview, plan_queue, write_queue
+from crowdjury.live.store import Commands, Store
+from crowdjury.live.team import find_team, keep_names, name_leavers
+from crowdjury.live.turns import turn
+from crowdjury.live.writer import Writer
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.tasks import Task
+from crowdjury.readmodel.result import build
+
+BATCH = 500  # edits in each turn at the lock but the first, which takes all, for a bulk import
+
+
+class Refill(NamedTuple):
+    """How a fit left the review's queue."""
+
+    wrote: bool = False
+    unfinished: bool = False  # the next fit must plan it again, even if nothing changes
+    warnings: tuple[str, ...] = ()
+
+
+class FullFit:
+    def __init__(self, basis: Basis, client: LabelStudio, store: Store, large: bool) -> None:
+        """`basis` is frozen."""
+        began = time.monotonic()
+        self.basis, self.store, self.large, self.rules = basis, store, large, basis.rules
+        known, last = basis.state.project, basis.state.judging
+        tasks = store.tasks()
+        self._meet_people(client, tasks)
+        self.team = find_team(tasks, known.people, known.own_id, basis.policy.min_votes)
+        last.waiting, last.joined_at = abandoned.still_waiting(last.waiting, tasks), self.team.joined_at
+        self.inputs, spare = basis.inputs, basis.spare_slots
+        self.judgement = judgement = self._judge(tasks)
+
+        mode = basis.mode(judgement.policy)
+        # A maximum of 0 is left by a job that was killed while it closed them.
+        closing = mode.steers and (basis.details["maximum_annotations"] == 0 or runs_past_budget(tasks, judgement))
+        self.close_through = tasks[0] if closing and tasks else None
+        if mode.steers:
+            last.waiting = abandoned.start_waiting(last.waiting, tasks, slots_wanted(judgement), time.time())
+        self.edits = [] if closing else plan(tasks, judgement, mode, spare)
+        self.wrote, self.saved, self.refill = bool(self.edits), False, Refill()
+        del tasks
+        if large:
+            self.saving  # noqa: B018 (worked out now, and not under the lock)
+        self.seconds = time.monotonic() - began
+
+    @cached_property
+    def saving(self) -> list[Commands]:
+        store, as_of = self.store, self.basis.state.mirror.changed_at
+        result, items = build(self.judgement)
+        if self.large:
+            kept = last_fit.saving(store, self.judgement, result, self.basis.details["label_config"], self.team, as_of)
+        else:
+            kept = last_fit.removing(store)
+        return [kept, results.saving(store, result, items), store.forgetting_changes(as_of)]
+
+    def write(self, now: Basis, writer: Writer, may_go_on: Callable[[Edit], bool]) -> bool:
+        """Under the project's lock. True once nothing is left to write; a refit calls it until then."""
+        state, as_of = now.state, self.basis.state.mirror.changed_at
+        if not self.saved:
+            self._hand_over(now)
+            # The expert may be waiting, so their queue comes before the project's own writes.
+            self.refill = self._refill(now, review, writer.client) if (review := now.review) else Refill()
+            self.wrote |= self.refill.wrote
+            if self.close_through:
+                writer.close_every_task(self.close_through, self.judgement.policy.min_votes)
+                self.wrote = True
+                return True
+        size = BATCH if self.saved else len(self.edits)
+        batch = self._still_valid(self.edits[:size], writer) if self.large else self.edits
+        self.edits[:size] = writer.apply(batch, state.project.blind, may_go_on)
+        if not self.saved:
+            writer.store.write(*self.saving)
+            state.health.warnings = (*self.judgement.warnings, *self.refill.warnings)
+            self.saved = True
+            del self.saving
+        state.health.progress = f"{len(self.edits):,} tasks still to write" if self.edits else ""
+        if not self.edits:
+            state.mirror.stale = state.mirror.changed_at > as_of
+            state.judging.inputs = "" if self.refill.unfinished else self.inputs
+        return not self.edits
+
+    def _meet_people(self, client: LabelStudio, tasks: list[Task]) -> None:
+        known, review = self.basis.state.project, self.basis.review_project
+        copies = [copy.task for copy in review.copies] if review else []
+        authors = {row.worker for task in (*tasks, *copies) for row in task.annotations}
+        if authors - {person.id for person in known.people} - {"unknown"}:
+            known.people = keep_names(client.people(), known.people)
+        known.people = name_leavers(client, known.people, tasks)
+
+    def _judge(self, tasks: list[Task]) -> Judgement:
+        basis, state = self.basis, self.basis.state
+        is_new = basis.policy.model_dump(mode="json") != state.judging.policy
+        try:
+            judgement = basis.judge(tasks, basis.policy, self.team)
+        except UserError as error:  # the policy does not fit the project: a wrong engine, field or choice
+            if not is_new:
+                raise
+            return basis.judge(tasks, last_good_policy(self.store.project, state, error), self.team)
+        if is_new:
+            state.judging.policy, state.health.policy_error = basis.policy.model_dump(mode="json"), ""
+        return judgement
+
+    def _hand_over(self, now: Basis) -> None:
+        """What was found out on the way, into the job's own state. Until all is written, another fit is due."""
+        ours, state = self.basis.state, now.state
+        state.judging, state.project.people = ours.judging, ours.project.people
+        state.judging.inputs, state.judging.fit_seconds, state.judging.refit_error = "", self.seconds, ""
+        state.health.policy_error = ours.health.policy_error
+
+    def _still_valid(self, edits: list[Edit], writer: Writer) -> list[Edit]:
+        """A task that has changed since the fit read it is left to the next job."""
+        now = {task.id: task for task in writer.store.tasks(edit.task.id for edit in edits)}
+        writer.mirror.note_changed([edit.task.id for edit in edits if now.get(edit.task.id) != edit.task])
+        return [edit for edit in edits if now.get(edit.task.id) == edit.task]
+
+    def _refill(self, now: Basis, review: LiveReview, client: LabelStudio) -> Refill:
+        """A fault in the review project is a warning, so that it never stops the votes."""
+        writes = client.writes
+        try:
+            queue = plan_queue(review, self.judgement, now.state.project.record.review_size)
+            if not any(queue) and review.project.asks_the_same(now.details):
+                return Refill()
+            with turn(self.store.redis, self.store.project, patience=0) as ours:
+                if ours:
+                    write_queue(client, now.details, review.project, queue, self.store.check_lock)
+        except UserError as error:
+            return Refill(unfinished=True, warnings=(f"The review's queue was not refilled. {error}",))
+        return Refill(wrote=client.writes > writes, unfinished=True)

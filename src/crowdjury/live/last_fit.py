@@ -1,0 +1,194 @@
+"""What a large project's last full fit leaves in Redis, so that a few tasks can be judged without the others."""
+
+import io
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import pandas as pd
+from redis.client import Pipeline
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from crowdjury.judge.rest import Corrections, Rest, find_corrections
+from crowdjury.live.store import Commands, Store
+from crowdjury.live.team import Team
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.parameters import Parameters
+from crowdjury.model.tasks import Id
+from crowdjury.readmodel.changes import Listed, Listing, listed, listing_of
+from crowdjury.readmodel.result import Result
+
+KEY = "last_fit"  # a hash: the LastFit, pages of entries, and the lists of tasks that are judged together
+PAGE = 128  # task ids
+
+
+class Entry(NamedTuple):
+    """One task, as it was last judged."""
+
+    listed: Listed
+    spent: int
+    wanted: int
+    gold: bool
+    together: int | None  # a number for the tasks that share verdicts with it, if any do
+    cells: tuple[tuple[Any, ...], ...]  # its row of each question's `Parameters.by_task`
+
+
+class LastFit(msgspec.Struct):
+    label_config: str
+    policy: dict[str, Any]
+    team: Team
+    shared: dict[str, dict[str, Any]]  # each question's `Parameters.shared`
+    columns: dict[str, list[str]]  # of each question's `Parameters.by_task`
+    caution: float
+    corrections: Corrections
+    target_met: bool
+    listing: Listing
+    spent: int
+    wanted: int
+    judged_to: float  # the mirror's changes up to this time have been judged and written
+    outdated: bool = False  # one of them calls for a full fit
+
+    def rest(self, entries: Mapping[Id, Entry]) -> Rest:
+        """All but these tasks."""
+        parameters = {}
+        for at, (name, columns) in enumerate(self.columns.items()):
+            rows = {task: entry.cells[at] for task, entry in entries.items()}
+            rows = {task: cells for task, cells in rows.items() if any(cell is not None for cell in cells)}
+            by_task = pd.DataFrame(list(rows.values()), pd.Index(list(rows), object, name="task"), columns)
+            parameters[name] = Parameters(self.shared[name], by_task)
+        spent = self.spent + self.wanted - sum(entry.spent + entry.wanted for entry in entries.values())
+        others = self.listing.tasks - len(entries)
+        return Rest(parameters, self.caution, self.corrections, self.target_met, others, spent)
+
+
+def saving(store: Store, judgement: Judgement, result: Result, label_config: str, team: Team, at: float) -> Commands:
+    """Replace the last fit. An engine that has no parameters to give leaves none."""
+    parameters = {name: each for name, each in judgement.parameters.items() if each is not None}
+    if not parameters or len(parameters) < len(judgement.questions):
+        return removing(store)
+    statuses = judgement.statuses
+    last = LastFit(
+        label_config=label_config,
+        policy=judgement.policy.model_dump(mode="json"),
+        team=team,
+        shared={name: dict(each.shared) for name, each in parameters.items()},
+        columns={name: list(each.by_task.columns) for name, each in parameters.items()},
+        caution=judgement.audit.caution,
+        corrections=find_corrections(judgement),
+        target_met=judgement.review.target_met,
+        listing=listing_of(result),
+        spent=judgement.spent,
+        wanted=int(statuses["wanted"].sum()),
+        judged_to=at,
+    )
+    together = _together(judgement)
+    members = defaultdict(list)
+    for task, number in zip(statuses.index, together, strict=True):
+        if number is not None:
+            members[f"together:{number}"].append(task)
+    entries = zip(
+        listed(result),
+        statuses["spent"].tolist(),
+        statuses["wanted"].tolist(),
+        np.logical_or.reduce(_by_question(judgement, "gold")).tolist(),
+        together,
+        zip(*(_cells(each.by_task, statuses.index) for each in parameters.values()), strict=True),
+        strict=True,
+    )
+    fields = {name: _encode(value) for name, value in {"fit": last, **members}.items()}
+    page: dict[Id, Any] = {}
+    ids = statuses.index.tolist()
+    for task, following, entry in zip(ids, [*ids[1:], None], entries, strict=True):  # in order of id
+        page[task] = entry
+        if following is None or following // PAGE != task // PAGE:
+            fields[_page_of(task)], page = _encode(page), {}
+
+    def commands(pipeline: Pipeline) -> None:
+        pipeline.unlink(store.key(KEY))
+        pipeline.hset(store.key(KEY), mapping=fields)
+
+    return commands
+
+
+def removing(store: Store) -> Commands:
+    return lambda pipeline: pipeline.unlink(store.key(KEY))
+
+
+def updating(store: Store, last: LastFit, entries: Mapping[Id, Entry]) -> Commands:
+    pages = _pages(store, entries)
+    for task, entry in entries.items():
+        pages[_page_of(task)][task] = entry
+    fields: dict[Any, bytes] = {name: _encode(value) for name, value in {"fit": last, **pages}.items()}
+    return lambda pipeline: pipeline.hset(store.key(KEY), mapping=fields)
+
+
+def load(store: Store) -> LastFit | None:
+    try:
+        return msgspec.msgpack.decode(store.redis.hget(store.key(KEY), "fit") or b"", type=LastFit, ext_hook=_array)
+    except msgspec.DecodeError:  # there is none, or another version saved it
+        return None
+
+
+def entries_of(store: Store, tasks: Collection[Id]) -> dict[Id, Entry]:
+    """Of those among `tasks` that the fit knows, and of all that must be judged together with them."""
+    found = _entries(store, tasks)
+    if lists := {f"together:{entry.together}" for entry in found.values() if entry.together is not None}:
+        members = map(msgspec.msgpack.decode, store.redis.hmget(store.key(KEY), list(lists)))
+        found |= _entries(store, {task for each in members for task in each})
+    return found
+
+
+def _entries(store: Store, tasks: Collection[Id]) -> dict[Id, Entry]:
+    pages = _pages(store, tasks)
+    return {task: entry for task in tasks if (entry := pages[_page_of(task)].get(task))}
+
+
+def _pages(store: Store, tasks: Iterable[Id]) -> dict[str, dict[Id, Entry]]:
+    names = list({_page_of(task) for task in tasks})
+    stored = zip(names, store.redis.hmget(store.key(KEY), names) if names else [], strict=True)
+    return {name: msgspec.msgpack.decode(page, type=dict[Id, Entry]) if page else {} for name, page in stored}
+
+
+def _page_of(task: Id) -> str:
+    return f"page:{int(task) // PAGE}"
+
+
+def _by_question(judgement: Judgement, column: str) -> np.ndarray:
+    return judgement.tasks[column].to_numpy().reshape(len(judgement.questions), len(judgement.statuses))
+
+
+def _together(judgement: Judgement) -> list[int | None]:
+    """Tasks that are linked by a chain of shared units, in any of the questions, get one number."""
+    units = _by_question(judgement, "unit")
+    questions, size = units.shape
+    task = np.tile(np.arange(size), questions)
+    unit = (units + size * np.arange(1, questions + 1)[:, None]).ravel()
+    links = coo_array((np.ones(len(task), bool), (task, unit)), shape=[size * (questions + 1)] * 2)
+    number = connected_components(links, directed=False)[1][:size]
+    shared = np.bincount(number) > 1
+    return [each if shared[each] else None for each in number.tolist()]
+
+
+def _cells(by_task: pd.DataFrame, tasks: pd.Index) -> Iterable[tuple[Any, ...]]:
+    if by_task.columns.empty:
+        return repeat((), len(tasks))
+    rows = by_task.astype(object).reindex(tasks)
+    return zip(*(column.to_numpy(object, na_value=None).tolist() for _, column in rows.items()), strict=True)
+
+
+def _pack(value: np.ndarray | np.generic) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    np.save(file := io.BytesIO(), value, allow_pickle=False)
+    return msgspec.msgpack.Ext(0, file.getvalue())
+
+
+def _array(code: int, data: memoryview) -> np.ndarray:
+    return np.load(io.BytesIO(data), allow_pickle=False)
+
+
+_encode = msgspec.msgpack.Encoder(enc_hook=_pack).encode

@@ -1,0 +1,260 @@
+"""A large project: votes are judged with the last fit's parameters, and full fits run beside them."""
+
+import random
+import time
+
+import pandas as pd
+import pytest
+from msgspec.structs import replace
+from redis import Redis
+
+from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.predictions import metas
+from crowdjury.live import basis, full_fit, results
+from crowdjury.live.job import run_job
+from crowdjury.live.judging import judge_tasks
+from crowdjury.live.queue import REFITS, Hints, claim_refit, refit_lease
+from crowdjury.live.refit import refit
+from crowdjury.live.store import Store
+from crowdjury.server.app import create_app
+from crowdjury.settings import Settings
+from kit.builders import annotation, judged, task
+from kit.memory_studio import MemoryStudio
+
+SIZE = 60
+
+
+class Large:
+    """Five annotators. Tasks 1 to 5 have one vote each, and the others three."""
+
+    def __init__(self, redis_url, monkeypatch):
+        chance = random.Random(0)
+        rows = [
+            [
+                annotation(worker, "YN"[(number % 2) ^ (chance.random() < 0.1)])
+                for worker in (chance.sample(range(1, 6), 3) if number > 5 else [1])
+            ]
+            for number in range(1, SIZE + 1)
+        ]
+        self.studio = MemoryStudio([task(number, votes, overlap=3) for number, votes in enumerate(rows, 1)])
+        self.settings, self.redis = Settings(small_project=10, redis_url=redis_url), Redis.from_url(redis_url)
+        self.store, self.judged = Store(self.redis, 7), []
+        monkeypatch.setattr("crowdjury.live.job.LabelStudio", lambda _: self.studio)
+        monkeypatch.setattr(basis, "judge_tasks", self._judge)
+
+    def _judge(self, tasks, *arguments, **named):
+        self.judged.append([each.id for each in tasks])
+        return judge_tasks(tasks, *arguments, **named)
+
+    def job(self):
+        self.judged.clear()
+        self.studio.sent.clear()
+        run_job(self.settings, self.redis, 7)
+        assert not self.store.state().health.failures, self.store.state().health.error
+
+    def refit(self):
+        refit(self.settings, self.redis, 7)
+
+    def settle(self):
+        """As a worker does, with no wait for the project to be quiet."""
+        settings, self.settings = self.settings, self.settings.model_copy(update={"interval": 1e-9})
+        for _ in range(5):
+            state = self.store.state()
+            if state:
+                self.store.save(replace(state, judging=replace(state.judging, fit_seconds=0)))
+            self.job()
+            if self.due_in() is None:
+                self.settings = settings
+                return self
+            self.refit()
+        raise AssertionError("it does not come to rest")
+
+    def due_in(self):
+        due = self.redis.zscore(REFITS, 7)
+        return due and due - time.time()
+
+    def vote(self, number, worker, answer, **fields):
+        now = self.studio.tasks[number]
+        added = task(number, [annotation(worker, answer, **fields)]).annotations
+        self.studio.put(replace(now, annotations=now.annotations + added, total_annotations=now.total_annotations + 1))
+
+    def set_policy(self, **policy):
+        self.studio.policy, state = policy, self.store.state()
+        if state:
+            self.store.save(replace(state, project=replace(state.project, backend_read_at=0)))
+
+    def meta(self, number):
+        return metas(self.studio.tasks[number].ours[0].result)["label"]
+
+    def open_slots(self):
+        return sum(each.overlap - len(each.submitted) for each in self.studio.tasks.values() if not each.is_labeled)
+
+
+@pytest.fixture
+def project(redis_url, monkeypatch):
+    return Large(redis_url, monkeypatch)
+
+
+@pytest.fixture
+def during_fit(monkeypatch):
+    """Have something happen once, after the next full fit has read its tasks."""
+
+    def arrange(event):
+        plan, events = full_fit.plan, [event]
+        monkeypatch.setattr(full_fit, "plan", lambda *given: (events and events.pop()(), plan(*given))[1])
+
+    return arrange
+
+
+def test_the_first_fit_is_no_job_of_the_queue_and_the_project_says_that_it_waits(project):
+    project.job()
+    health = project.store.state().health
+    assert (project.judged, project.studio.sent, health.synced_at) == ([], [], None)
+    assert health.progress == "judging all 60 tasks" and project.due_in() <= 0
+    project.settle()
+    health = project.store.state().health
+    assert all(each.ours for each in project.studio.tasks.values()) and health.confirmed_at and not health.progress
+
+
+def test_a_vote_is_judged_alone_and_only_its_task_is_written(project):
+    project.settle().vote(2, 2, "Y")
+    project.vote(2, 3, "Y")
+    project.job()
+    assert project.judged == [[2]] and len(project.studio.sent) == 2  # the prediction, and the task's slots
+    assert (project.meta(2)["votes"], project.meta(2)["status"]) == (3, "settled")
+    assert project.studio.tasks[2].is_labeled and 25 < project.due_in() <= 30
+    project.job()
+    assert (project.judged, project.studio.sent) == ([], [])
+
+
+def test_pages_and_downloads_show_a_vote_at_once_and_much_as_a_full_fit_will(project):
+    client = create_app(project.settle().settings).test_client()
+    assert client.get("/projects/7/").status_code == 200
+    with results.read(project.store) as result:
+        copy = result.database
+    for worker in (2, 3):
+        project.vote(2, worker, "Y")
+        project.job()
+    disputed = next(each for each in project.studio.tasks.values() if len({row.items for row in each.annotations}) > 1)
+    project.studio.put(replace(disputed, annotations=disputed.annotations[:1], total_annotations=1))
+    project.job()
+    for page in ("", "tasks", "tasks/2", f"tasks/{disputed.id}", *(f"annotators/{worker}" for worker in range(1, 6))):
+        assert client.get(f"/projects/7/{page}").status_code == 200
+    with results.read(project.store) as result:
+        assert result.database is copy
+    soon, summary = results.load(project.store), results.summary(project.store)
+    later, final = results.load(project.settle().store), results.summary(project.store)
+    exact = ["task", "verdict", "votes", "status"]
+    pd.testing.assert_frame_equal(soon.tasks[exact], later.tasks[exact])
+    pd.testing.assert_series_equal(*(each.probabilities["label"].loc[2] for each in (soon, later)), atol=0.02)
+    votes = (sorted(each.answers[["task", "worker", "value"]].to_numpy().tolist()) for each in (soon, later))
+    assert next(votes) == next(votes)
+    assert (summary.spent, summary.statuses, summary.by_votes) == (final.spent, final.statuses, final.by_votes)
+
+
+def test_a_quiet_project_has_the_verdicts_of_one_fit_of_all_its_votes(project):
+    project.settle()
+    for number in range(1, 6):
+        project.vote(number, 2, "N")
+        project.job()
+    whole = judged(list(project.settle().studio.tasks.values())).tasks
+    assert results.load(project.store).tasks["confidence"].tolist() == whole["confidence"].tolist()
+    assert [project.meta(number)["verdict"] for number in whole["task"]] == whole["label"].tolist()
+    assert project.store.changed_count() == 0
+
+
+CAUSES = {
+    "policy": lambda project: project.set_policy(confidence=0.8),
+    "gold": lambda project: project.vote(9, 2, "Y", ground_truth=True),
+    "newcomer": lambda project: project.vote(2, 6, "Y"),
+    "new task": lambda project: project.studio.put(task(SIZE + 1, "")),
+    "deleted task": lambda project: project.studio.tasks.pop(9),
+    "enough": lambda project: [project.vote(number, 1, "Y") for number in range(6, 16)],
+    "config": lambda project: project.studio.details.update(
+        label_config=project.studio.details["label_config"].replace("</View>", '<Header value="Hi"/></View>')
+    ),
+}
+
+
+@pytest.mark.parametrize("cause", CAUSES)
+def test_a_full_fit_is_due_at_once_for(cause, project):
+    CAUSES[cause](project.settle())
+    project.job()
+    assert project.due_in() <= 0 and all(len(tasks) < SIZE / 2 for tasks in project.judged)
+    project.settle()
+
+
+def test_a_newcomers_vote_does_not_wait_for_that_fit(project):
+    project.settle().vote(2, 6, "Y")
+    project.job()
+    assert project.meta(2)["votes"] == 2
+    assert create_app(project.settings).test_client().get("/projects/7/tasks/2").status_code == 200
+
+
+def test_an_engine_without_parameters_is_fitted_in_full_for_every_vote(project):
+    project.set_policy(questions={"label": {"engine": "majority"}})
+    project.settle().vote(2, 2, "Y")
+    project.job()
+    assert not project.judged and project.due_in() <= 0
+    assert project.settle().meta(2)["votes"] == 2
+
+
+def test_a_vote_during_a_full_fit_is_judged_meanwhile_and_is_not_undone(project, during_fit):
+    def vote():
+        project.vote(2, 2, "Y")
+        project.job()
+        assert project.meta(2)["votes"] == 2
+
+    project.settle().set_policy(min_votes=4)  # which gives the fit something to write to every task
+    during_fit(vote)
+    project.refit()
+    project.job()
+    assert (project.meta(2)["votes"], project.studio.tasks[2].overlap, project.studio.tasks[3].overlap) == (2, 4, 4)
+    assert results.load(project.store).statuses.at[2, "votes"] == 2
+
+
+@pytest.mark.parametrize("event", ["disconnect", "policy", "flush"])
+def test_a_fit_is_not_written_after_a(event, project, during_fit):
+    def happen():
+        project.studio.record = Record(connected=True, leaving=event == "disconnect")
+        project.set_policy(min_votes=2 if event == "policy" else 4)
+        if event == "flush":
+            project.redis.flushall()
+
+    project.settle().set_policy(min_votes=4)
+    during_fit(happen)
+    project.refit()
+    assert project.studio.sent == []
+
+
+def test_the_budget_holds_between_full_fits(project):
+    budget = 3 * SIZE - 4  # six more than are spent
+    project.set_policy(budget=budget)
+    project.settle()
+    for _ in range(6):
+        assert project.open_slots() == budget - results.summary(project.store).spent
+        served = next(each for each in project.studio.tasks.values() if not each.is_labeled)
+        project.vote(served.id, min({*range(1, 6)} - {row.worker for row in served.annotations}), "YN"[served.id % 2])
+        project.job()
+        assert project.open_slots() <= budget - results.summary(project.store).spent
+        if not project.open_slots():
+            break
+    assert project.open_slots() == 0
+
+
+def test_a_fit_that_fails_is_shown_and_paused_while_votes_go_on(project, during_fit):
+    project.settle().set_policy(confidence=0.8)
+    during_fit(lambda: 1 / 0)
+    project.refit()
+    project.vote(2, 2, "Y")
+    project.job()
+    assert "ZeroDivisionError" in project.store.state().health.error and project.due_in() > 25
+    assert project.meta(2)["votes"] == 2
+
+
+def test_a_fit_is_claimed_once_and_not_while_one_is_under_way(project):
+    Hints(project.redis, 7).refit_at(0)
+    with refit_lease(project.redis, 7, 30) as ours, refit_lease(project.redis, 7, 30) as theirs:
+        assert (ours, theirs, claim_refit(project.redis, project.settings)) == (True, False, None)
+    assert [claim_refit(project.redis, project.settings) for _ in range(2)] == [7, None]
+    assert project.due_in() > 25
