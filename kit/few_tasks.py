@@ -107,7 +107,9 @@ def assert_alike(some: Fit, full: Fit, within: float = 1e-3) -> None:
         assert np.allclose(
             *(each[name].to_numpy(float, na_value=np.nan) for each in (ours, theirs)), 0, within, True
         ), name
-    for name in ("verdict", "label", "hard", "votes"):
+    for name in ours.columns.intersection(
+        ["verdict", "label", "hard", "votes", "winner", "group", "mirrored", "left_rank"]
+    ):
         assert ours[name].dropna().to_dict() == theirs[name].dropna().to_dict(), name
     ours, theirs = (each.weights.set_index(["task", "worker"])["weight"].to_dict() for each in (some, full))
     assert ours.keys() == {key for key in theirs if key[0] in some.tasks.index}

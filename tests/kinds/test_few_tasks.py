@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from crowdjury.model.parameters import NeedsFullFit
-from kit.crowds import labels, labels_copiers, labels_drift, labels_models
+from kit.crowds import labels, labels_copiers, labels_drift, labels_models, pairs, pairs_models, pairs_voices
 from kit.few_tasks import assert_alike, project
 
 
@@ -24,6 +24,28 @@ def many_classes():
     return project("label", labels.with_look_alikes(0, crowd, 0.5).votes.query("task > 0"), {0: 1, 30: 0})
 
 
+def comparisons(crowd, gold=(), models=None):
+    votes = crowd.votes.query("task >= 5")
+    side = np.where(
+        votes["winner"].isna(), "tie", np.where(votes["winner"].eq(votes["left"]).fillna(False), "left", "right")
+    )
+    whole = project("comparison", votes.assign(side=side), dict.fromkeys(gold, "left"), models, per_task=crowd.per_task)
+    data = crowd.votes.drop_duplicates("task").set_index("task")[["left", "right"]].astype(str).to_dict("index")
+    return replace(whole, ballots=replace(whole.ballots, data=data))
+
+
+def ranking(**how):
+    """The first five tasks have no votes. Some pairs come twice, and some edges are reversed to break cycles."""
+    rng = np.random.default_rng(0)
+    return comparisons(pairs.recurring(rng, pairs.crowd(rng, 8), 30, 300, 3, **how), gold=[0, 20])
+
+
+def advised(kind):
+    rng = np.random.default_rng(0)
+    crowd = pairs_models.KINDS[kind](rng, pairs.crowd(rng, 8), 2)
+    return comparisons(crowd, models=pairs_models.answers_of(rng, crowd, scored=True))
+
+
 # Each with what its full fit must have found, for the case to test anything.
 PROJECTS = {
     "labels with copiers": (
@@ -36,6 +58,18 @@ PROJECTS = {
     ),
     "labels with models": (with_models, lambda fit: (fit.model_weights > 0).sum() == 2),
     "many classes": (many_classes, lambda fit: len(fit.parameters.shared["mix-ups"][0])),
+    "a ranking": (ranking, lambda fit: (fit.parameters.by_task["hold"].abs() > 1).any()),
+    "a ranking with ties": (lambda: ranking(ties=0.2), lambda fit: (fit.tasks["verdict"] == "tie").any()),
+    "a ranking with a model": (lambda: advised("recurring"), lambda fit: fit.model_weights.all()),
+    "a leaderboard with a model": (lambda: advised("leaderboard"), lambda fit: fit.model_weights.all()),
+    "a ranking with copiers": (
+        lambda: comparisons(pairs_voices.project_of("copier", "recurring", 0)),
+        lambda fit: len(fit.copiers),
+    ),
+    "pairs with a change": (
+        lambda: comparisons(pairs_voices.project_of("tires", "one-off", 0)),
+        lambda fit: len(fit.changes),
+    ),
 }
 
 
@@ -45,10 +79,33 @@ def test_unchanged_tasks_are_judged_as_the_full_fit_judged_them(name):
     whole = build()
     full, tasks = whole.fit(), sorted(whole.ballots.data)
     assert is_exercised(full)
-    for some in (tasks[:1], tasks[1:2], tasks[-1:], tasks[::5]):
+    for some in (tasks[:1], tasks[1:2], tasks[7:8], tasks[-1:], tasks[::5]):
         fit = whole.judge(some, full)
         assert set(some) <= set(fit.tasks.index)
         assert_alike(fit, full)
+
+
+def test_a_pair_s_first_vote_is_judged_by_its_items_scores_much_as_a_refit_judges_it():
+    whole = ranking()
+    answers, unit = whole.ballots.answers, whole.fit().tasks["unit"]
+    fresh = unit.index[~unit.duplicated(keep=False)][10:20]
+    whole = whole.without(answers.index[answers["task"].isin(fresh) & answers["task"].duplicated()])
+    before = whole.without(whole.ballots.answers.query("task in @fresh").index).fit()
+    some, refit = (fit.tasks.loc[fresh] for fit in (whole.judge(fresh, before), whole.fit()))
+    left, refit_left = (
+        each["confidence"].where(each["side"] == "left", 1 - each["confidence"]) for each in (some, refit)
+    )
+    assert left.tolist() == pytest.approx(refit_left.tolist(), abs=0.1)
+    assert left.max() > 0.95 or left.min() < 0.05  # surer than one vote alone could make it
+
+
+def test_a_first_tie_or_a_new_task_in_a_ranking_needs_a_full_fit():
+    whole = ranking()
+    full, ballots = whole.fit(), whole.ballots
+    with pytest.raises(NeedsFullFit, match="first tie"):
+        replace(whole, ballots=replace(ballots, answers=ballots.answers.assign(answer="tie"))).judge([9], full)
+    with pytest.raises(NeedsFullFit, match="a task is new"):
+        replace(whole, ballots=replace(ballots, data=ballots.data | {999: ballots.data[9]})).judge([999], full)
 
 
 def test_a_class_that_the_full_fit_never_saw_needs_another():

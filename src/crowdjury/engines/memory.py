@@ -18,11 +18,14 @@ class NotLearnt(Exception):
 
 
 class Memory:
-    """`values` holds only plain data: numbers, text, arrays of numbers, and lists or dicts of these."""
+    """`values` holds only plain data: numbers, text, arrays of numbers, and lists or dicts of these.
 
-    def __init__(self, learnt: Mapping[str, Any] | None = None) -> None:
+    Its size does not grow with the tasks. What does is in `by_task`, which later has rows only for the tasks in hand.
+    """
+
+    def __init__(self, learnt: Mapping[str, Any] | None = None, by_task: pd.DataFrame | None = None) -> None:
         self.learning, self.is_complete = learnt is None, True
-        self.values = dict(learnt or {})
+        self.values, self.by_task = dict(learnt or {}), pd.DataFrame() if by_task is None else by_task
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.values:

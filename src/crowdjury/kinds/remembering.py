@@ -23,7 +23,7 @@ def remembering(
         kind: Any, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots
     ) -> Fit:
         given = ballots.parameters.get(question.name)
-        memory = Memory() if given is None else Memory(given.shared)
+        memory = Memory() if given is None else Memory(given.shared, given.by_task)
         try:
             found = fit(kind, question, policy, answers, ballots, memory)
             weights = memory.keep(
@@ -32,7 +32,7 @@ def remembering(
         except NotLearnt as error:
             raise NeedsFullFit(f"Question {question.name!r}: {error}") from error
         if memory.learning:
-            return replace(found, parameters=Parameters(memory.values) if memory.is_complete else None)
+            return replace(found, parameters=Parameters(memory.values, memory.by_task) if memory.is_complete else None)
         # A few tasks say nothing reliable about the annotators, the models or the ranking.
         return replace(
             found,

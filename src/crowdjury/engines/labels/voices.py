@@ -45,9 +45,14 @@ class Voices:
         self.votes = self._cast()
         return True
 
+    @property
+    def are_people(self) -> bool:
+        """Whether every person is one voice, so that `votes` differ from the people's only in the workers' names."""
+        return isinstance(self._kept, slice) and not self.is_later.any()
+
     def _cast(self) -> LabelVotes:
         people, kept = self._people, self._kept
-        if isinstance(kept, slice) and not self.is_later.any():
+        if self.are_people:
             return replace(people, workers=pd.Index(2 * self._codes), time=None)
         keys, voice = np.unique(2 * self._key + (np.bincount(self.place, ~self.is_later) == 0), return_inverse=True)
         task, label = people.task[kept], people.label[kept]

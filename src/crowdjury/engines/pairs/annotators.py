@@ -12,6 +12,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import expit, softmax
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes
 from crowdjury.engines.pairs.gaussians import Gaussians, flattening
 
@@ -36,6 +37,20 @@ class Annotators:
     anchor: float = 0.0  # the least reliability that the best annotator may have
     last_step: np.ndarray | float = 0.0  # of reliability and of side bias
     pace: np.ndarray | float = DAMPING
+
+
+def keep_annotators(annotators: Annotators, keys: np.ndarray, memory: Memory) -> None:
+    """A newcomer has the mean of the priors, and the usual readiness to call a tie."""
+    newcomer = [1 - ODD_RELIABILITY_SHARE, annotators.crowd_bias, np.median(annotators.tie) if len(keys) else 0]
+    memory.keep_each(
+        "annotators", keys, np.array([annotators.reliability, annotators.side_bias, annotators.tie]), newcomer
+    )
+    memory.keep("crowd bias", annotators.crowd_bias)
+
+
+def known_annotators(keys: np.ndarray, memory: Memory) -> Annotators:
+    reliability, side_bias, tie = memory.each("annotators", keys)
+    return Annotators(reliability, side_bias, tie, memory["crowd bias"])
 
 
 def first_guess(votes: PairVotes, gold: np.ndarray, stuck: np.ndarray) -> Annotators:

@@ -28,7 +28,7 @@ def by_answer(table: np.ndarray, shown: np.ndarray) -> np.ndarray:
 
 def classes_of(data: Comparisons) -> pd.Index:
     """A tie is a class only where some person gave one."""
-    return pd.RangeIndex(2 + ((data.votes.answer == 0).any() or (data.tasks.gold == 0).any()))
+    return pd.RangeIndex(2 + data.has_ties)
 
 
 def task_votes(data: Comparisons) -> tuple[LabelVotes, np.ndarray]:

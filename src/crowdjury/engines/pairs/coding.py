@@ -88,6 +88,7 @@ def read_comparisons(
         item_ids=item_ids,
         group=group,
         group_ids=group_ids,
+        has_ties=bool((answer[rows] == 0).any() or (tasks.gold == 0).any()),
         time=pd.Index(read_times(votes["time"]))[rows] if "time" in votes else None,
     )
 

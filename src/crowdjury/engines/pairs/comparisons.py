@@ -44,6 +44,19 @@ class Tasks:
 
 
 @dataclass(frozen=True)
+class Surroundings:
+    """Per pair, what all the other pairs say of it."""
+
+    gap: np.ndarray  # the first item's score less the second's
+    variance: np.ndarray  # of that gap, if votes were independent
+    wide_variance: np.ndarray  # and allowing for the design effect
+    shift: np.ndarray  # what models add to the gap
+    lone: np.ndarray  # neither item is in any other pair
+    hold: np.ndarray  # the log-odds that keep its edge pointing as it does
+    raised: np.ndarray  # what the ranking's constraints add to its difficulty
+
+
+@dataclass(frozen=True)
 class Comparisons:
     """Votes on contests. A contest is what gets one verdict: a pair of items, or with `per_task` a task.
 
@@ -61,8 +74,10 @@ class Comparisons:
     item_ids: np.ndarray
     group: np.ndarray  # per item
     group_ids: np.ndarray
+    has_ties: bool  # some person in the project gave one
     time: pd.Index | None = None  # per vote, if the table says
     advice: np.ndarray | None = None  # contests by (first, tie, second): the log of how much likelier models make each
+    around: Surroundings | None = None  # if these are only a few of the project's tasks
 
     @property
     def advised_lean(self) -> np.ndarray:
@@ -85,6 +100,8 @@ class Comparisons:
     @property
     def lone(self) -> np.ndarray:
         """Per contest between two items: is it the only one that either of them is in?"""
+        if self.around is not None:
+            return self.around.lone[self.pair]
         first, second = self.graph.first[self.pair], self.graph.second[self.pair]
         contests = np.bincount(np.r_[first, second], minlength=self.graph.n_items)
         return (contests[first] == 1) & (contests[second] == 1)

@@ -18,6 +18,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp, softmax
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes
 from crowdjury.engines.pairs.gaussians import Gaussians
 from crowdjury.engines.pairs.margins import Margins
@@ -30,24 +31,29 @@ _TAILS, _TAIL_WEIGHTS = np.polynomial.legendre.leggauss(3)
 _LOG_TAILS, _TAIL_WEIGHTS = np.log((_TAILS[:, None] + 1) / 2), _TAIL_WEIGHTS / 2
 
 
-def weigh_edges(data: Comparisons, model: Margins) -> tuple[np.ndarray, np.ndarray]:
+def weigh_edges(data: Comparisons, model: Margins, memory: Memory) -> tuple[np.ndarray, np.ndarray]:
     """Per pair, the log-odds that its first item is the better, and the size of the margin that its votes follow."""
     votes, sizes = data.ranking_votes, model.posterior.expected_size()
-    typical = sizes.sum() / max(len(sizes), 1)
+    typical = memory.keep("typical margin", sizes.sum() / max(len(sizes), 1))
+    evenness = memory.keep("evenness", _evenness(data, model, typical) if memory.learning else 0)
+    parts = [np.subtract(*_evidence(model, some, rows, evenness, typical)) for rows, some in votes.blocks(len(sizes))]
+    # Only a cycle can expose a misleading pair, so in a graph with few cycles the margins get nearly all the weight.
+    in_forest = memory.keep("in forest", (data.graph.n_items - len(data.group_ids)) / max(data.graph.n_pairs, 1))
+    trust = evenness + (1 - evenness) * np.clip(in_forest, RESIDUAL_TRUST, 1)
+    log_odds = trust * np.concatenate(parts) + (1 - trust) * model.gaps.log_odds()
+    return log_odds, evenness * typical + (1 - evenness) * sizes
+
+
+def _evenness(data: Comparisons, model: Margins, typical: float) -> float:
+    votes = data.ranking_votes
     stride = 1 + len(votes.contest) // SAMPLE
     sample = votes[votes.contest % stride == 0]
-    sample, rows = replace(sample, contest=sample.contest // stride), slice(0, len(sizes), stride)
+    sample, rows = replace(sample, contest=sample.contest // stride), slice(0, len(data.pair), stride)
     gold, fits = data.gold[rows], []
     for evenness in EVENNESSES:
         first, second = _evidence(model, sample, rows, evenness, typical)
         fits.append(np.logaddexp(np.where(gold < 0, -np.inf, first), np.where(gold > 0, -np.inf, second)).sum())
-    evenness = softmax(fits - EVENNESS_PENALTY * EVENNESSES) @ EVENNESSES
-    parts = [np.subtract(*_evidence(model, some, rows, evenness, typical)) for rows, some in votes.blocks(len(sizes))]
-    # Only a cycle can expose a misleading pair, so in a graph with few cycles the margins get nearly all the weight.
-    in_forest = (data.graph.n_items - len(data.group_ids)) / max(data.graph.n_pairs, 1)
-    trust = evenness + (1 - evenness) * np.clip(in_forest, RESIDUAL_TRUST, 1)
-    log_odds = trust * np.concatenate(parts) + (1 - trust) * model.gaps.log_odds()
-    return log_odds, evenness * typical + (1 - evenness) * sizes
+    return softmax(fits - EVENNESS_PENALTY * EVENNESSES) @ EVENNESSES
 
 
 def _evidence(model: Margins, votes: PairVotes, rows: slice, evenness: float, typical: float) -> list[np.ndarray]:

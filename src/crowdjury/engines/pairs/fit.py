@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.special import betainc
 
 from crowdjury.engines.labels.result import NO_CHANGES, NO_COPIERS
-from crowdjury.engines.pairs.comparisons import Comparisons
+from crowdjury.engines.pairs.comparisons import Comparisons, Surroundings
 from crowdjury.engines.pairs.crowd_check import CrowdCheck
+from crowdjury.engines.pairs.gaussians import Gaussians
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class RankingFit:
     side_bias: np.ndarray | None = None  # per worker
     weight: np.ndarray | None = None  # per vote
     crowd: CrowdCheck | None = None
+    around: Surroundings | None = None
+    beliefs: Gaussians | None = None  # per item, the score that a new pair of it would start from
     copiers: pd.DataFrame = field(default_factory=NO_COPIERS.copy)
     changes: pd.DataFrame = field(default_factory=NO_CHANGES.copy)
 

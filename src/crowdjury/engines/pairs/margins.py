@@ -16,8 +16,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.pairs.advice import first_forecast
-from crowdjury.engines.pairs.annotators import Annotators, first_guess, learn, opinions
+from crowdjury.engines.pairs.annotators import (
+    Annotators,
+    first_guess,
+    keep_annotators,
+    known_annotators,
+    learn,
+    opinions,
+)
 from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes
 from crowdjury.engines.pairs.crowd_check import stuck_leans
 from crowdjury.engines.pairs.gaussians import NODE_WEIGHTS, Gaussians, moments
@@ -38,13 +46,16 @@ class Margins:
     prior: Gaussians  # each contest's margin as the rest of the graph sees it
     posterior: Gaussians  # and with its own votes and gold
     site: np.ndarray  # per contest, the precision and the pull that stand for its votes
+    shift: np.ndarray  # per contest, what models add to its gap
+    spread: float
     residual: float
     design_effect: float
+    wide_variance: np.ndarray  # per pair, of its gap as the other pairs see it, allowing for the design effect
     annotators: Annotators
     converged: bool
 
 
-def fit_margins(data: Comparisons) -> Margins:
+def fit_margins(data: Comparisons, memory: Memory) -> Margins:
     graph, votes, pair, size = data.graph, data.ranking_votes, data.pair, len(data.pair)
     annotators, opinion, design_effect = first_guess(votes, data.gold, stuck_leans(data)), opinions(data), 1.0
     usual_residual = TASK_RESIDUAL if data.per_task else PAIR_RESIDUAL
@@ -52,11 +63,7 @@ def fit_margins(data: Comparisons) -> Margins:
     forecast = first_forecast(data)
     score, cavities = forecast.score, None
     prior = Gaussians(np.zeros(size), np.full(size, 2 * spread + residual))
-    reliability = annotators.reliability[votes.worker]
-    site = np.array(
-        [np.bincount(votes.contest, each, size) for each in (reliability**2 / 4, reliability * votes.answer / 2)]
-    )
-    blocks = votes.blocks(size)
+    site, blocks = _first_site(votes, annotators, size), votes.blocks(size)
     chance = np.full(size, np.inf)
 
     for step in range(MAX_ROUNDS):
@@ -74,17 +81,13 @@ def fit_margins(data: Comparisons) -> Margins:
         without = gaps[pair].times(-kept * precision, -kept * on_gap)
         prior = Gaussians(without.mean + shift, without.variance + residual)
 
-        guess = prior.times(precision, pull)
-        parts = [weigh(some, annotators, guess[rows], site[:, rows]) for rows, some in blocks]
-        new_site, margins, others, tie_chance = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
-        site = new_site if step < PATIENCE else (site + new_site) / 2
-        posterior = Gaussians(*margins)
+        site, posterior, others, tie_chance = _update(blocks, annotators, prior.times(precision, pull), site, step)
         before, chance = chance, np.tanh(posterior.mean / 2) / 2
         converged = step > 3 and np.abs(chance - before).max(initial=0) < TOLERANCE
         if converged:
             break
         if step > 0:
-            annotators, design_effect = learn(annotators, votes, Gaussians(*others), tie_chance, opinion)
+            annotators, design_effect = learn(annotators, votes, others, tie_chance, opinion)
             # MacKay's updates: each variance is a sum of squares over the effective number of parameters.
             residuals = residual * (posterior.mean - prior.mean) / prior.variance
             pinned = residual * np.sum((prior.variance - posterior.variance) / prior.variance**2)
@@ -100,15 +103,63 @@ def fit_margins(data: Comparisons) -> Margins:
     # One annotator's votes on one item are correlated, so the design effect widens the variances.
     variance, gap_variance = graph.variances(weight / design_effect, 1 / spread, data.group)
     gaps = Gaussians(gaps.mean, gap_variance)
-    posterior = Gaussians(gaps.mean[pair] + shift, np.full(size, residual)).times(
-        precision / design_effect, pull / design_effect
-    )
-    posterior = Gaussians(
-        posterior.mean, posterior.variance + (posterior.variance / residual) ** 2 * gap_variance[pair]
-    )
+    posterior = _widened(gaps[pair], shift, residual, precision / design_effect, pull / design_effect)
+    wide = gap_variance / (1 - gap_variance * weight / design_effect)
+    keep_annotators(annotators, data.worker_ids, memory)
+    for name, value in (("spread", spread), ("residual", residual), ("design effect", design_effect)):
+        memory.keep(name, value)
+    scores = Gaussians(score, variance)
     return Margins(
-        Gaussians(score, variance), gaps, prior, posterior, site, residual, design_effect, annotators, converged
+        scores, gaps, prior, posterior, site, shift, spread, residual, design_effect, wide, annotators, converged
     )
+
+
+def recall_margins(data: Comparisons, memory: Memory) -> Margins:
+    """The same rounds for a few contests, with the annotators and the rest of the graph held still."""
+    assert data.around is not None
+    around, votes, pair, size = data.around, data.ranking_votes, data.pair, len(data.pair)
+    annotators = known_annotators(data.worker_ids, memory)
+    spread, residual, design_effect = memory["spread"], memory["residual"], memory["design effect"]
+    shift, without = around.shift[pair], Gaussians(around.gap, around.variance)
+    prior = Gaussians(without.mean[pair] + shift, without.variance[pair] + residual)
+    site, blocks, chance = _first_site(votes, annotators, size), votes.blocks(size), np.full(size, np.inf)
+    for step in range(MAX_ROUNDS):
+        precision, pull = _with_gold(prior, site, data.gold[:size])
+        site, posterior, *_ = _update(blocks, annotators, prior.times(precision, pull), site, step)
+        before, chance = chance, np.tanh(posterior.mean / 2) / 2
+        if converged := np.abs(chance - before).max(initial=0) < TOLERANCE / 100:
+            break
+    kept, n_pairs = 1 / (1 + precision * residual), data.graph.n_pairs
+    weight, force = (np.bincount(pair, kept * each, n_pairs) for each in (precision, pull - precision * shift))
+    gaps = Gaussians(without.times(weight, force).mean, 1 / (weight / design_effect + 1 / around.wide_variance))
+    posterior = _widened(gaps[pair], shift, residual, precision / design_effect, pull / design_effect)
+    scores = Gaussians(np.zeros(data.graph.n_items), np.full(data.graph.n_items, spread))
+    wide = around.wide_variance
+    return Margins(
+        scores, gaps, prior, posterior, site, shift, spread, residual, design_effect, wide, annotators, converged
+    )
+
+
+def _first_site(votes: PairVotes, annotators: Annotators, size: int) -> np.ndarray:
+    reliability = annotators.reliability[votes.worker]
+    return np.array(
+        [np.bincount(votes.contest, each, size) for each in (reliability**2 / 4, reliability * votes.answer / 2)]
+    )
+
+
+def _update(
+    blocks: list[tuple[slice, PairVotes]], annotators: Annotators, guess: Gaussians, site: np.ndarray, step: int
+) -> tuple[np.ndarray, Gaussians, Gaussians, np.ndarray]:
+    """`weigh`, for every block of contests."""
+    parts = [weigh(some, annotators, guess[rows], site[:, rows]) for rows, some in blocks]
+    new_site, margins, others, tie_chance = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+    return new_site if step < PATIENCE else (site + new_site) / 2, Gaussians(*margins), Gaussians(*others), tie_chance
+
+
+def _widened(gaps: Gaussians, shift: np.ndarray, residual: float, precision: np.ndarray, pull: np.ndarray) -> Gaussians:
+    """Each contest's margin, given its site and the doubt about its gap."""
+    margin = Gaussians(gaps.mean + shift, np.full(len(shift), residual)).times(precision, pull)
+    return Gaussians(margin.mean, margin.variance + (margin.variance / residual) ** 2 * gaps.variance)
 
 
 def weigh(votes: PairVotes, annotators: Annotators, guess: Gaussians, site: np.ndarray) -> tuple[np.ndarray, ...]:

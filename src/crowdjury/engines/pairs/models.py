@@ -30,7 +30,7 @@ def check_answers(models: pd.DataFrame, votes: pd.DataFrame) -> pd.DataFrame:
 
 def unvoted_tasks(models: pd.DataFrame, votes: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
     """The tasks that only models answered, if they say what was compared there."""
-    if "left" not in models or not len(votes):
+    if "left" not in models:
         return pd.DataFrame()
     refuse_text_matches("task", data.tasks.ids, encode_ids(models["task"])[1], source="the models'")
     refuse_text_matches("item", data.item_ids, encode_ids(models["left"], models["right"])[1], source="the models'")
@@ -65,7 +65,9 @@ def read_answers(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
     return models.assign(position=position, label=label)
 
 
-def advice_of(answers: pd.DataFrame, data: Comparisons, probability: np.ndarray) -> tuple[np.ndarray, pd.Series]:
+def advice_of(
+    answers: pd.DataFrame, data: Comparisons, probability: np.ndarray, memory: Memory
+) -> tuple[np.ndarray, pd.Series]:
     """Per contest, the log of how much likelier the models make each verdict; and each model's mean weight.
 
     `probability` has each contest's verdict by people and gold alone.
@@ -82,7 +84,7 @@ def advice_of(answers: pd.DataFrame, data: Comparisons, probability: np.ndarray)
         answers.assign(task=contest, label=label_of(side * tasks.shown[task], shown[contest])), people
     )
     before = by_class(probability, shown)[:, : len(classes)] + 1e-9
-    fit = weigh_models(LabelFit(before, np.zeros(0)), people, given, np.ones(size), Memory())
+    fit = weigh_models(LabelFit(before, np.zeros(0)), people, given, np.ones(size), memory)
     advice = np.zeros((size, 3))
     advice[:, : len(classes)] = np.log(np.maximum(fit.probabilities / before, 1e-300))
     return by_answer(advice, shown), pd.Series(fit.model_weights, given.models)

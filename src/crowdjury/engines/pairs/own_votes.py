@@ -11,7 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, logit, ndtr, softmax
 
-from crowdjury.engines.pairs.annotators import Annotators
+from crowdjury.engines.memory import Memory
+from crowdjury.engines.pairs.annotators import Annotators, keep_annotators, known_annotators
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.difficulty import hard_above
 from crowdjury.engines.pairs.margins import SPREAD, TASK_RESIDUAL, Margins
@@ -47,17 +48,21 @@ class States:
     share: np.ndarray
 
 
-def judge_alone(data: Comparisons, model: Margins) -> OwnVerdicts:
-    votes, size, annotators, margin = data.votes, len(data.gold), model.annotators, model.posterior
+def judge_alone(data: Comparisons, model: Margins, memory: Memory) -> OwnVerdicts:
+    votes, size, margin = data.votes, len(data.gold), model.posterior
+    if memory.learning:
+        keep_annotators(model.annotators, data.worker_ids, memory)
+    annotators = known_annotators(data.worker_ids, memory)
     margin_sd = np.sqrt(
         (np.sum(margin.mean**2 + margin.variance) + 2 * SPREAD + TASK_RESIDUAL) / (len(margin.mean) + 1)
     )
     tie_share = (np.sum(votes.answer == 0) + np.sum(data.gold == 0)) / (
         len(votes.answer) + np.sum(data.gold == 0) + 0.5
     )
+    tie_share = memory.keep("tie share", tie_share)
     states = _states(margin_sd, tie_share)
     seats, seat = np.unique(2 * votes.worker + (votes.shown > 0), return_inverse=True)
-    log_chance = _log_chances(states, annotators, seats // 2, 2 * (seats % 2) - 1, tie_share)
+    log_chance = _log_chances(states, annotators, seats // 2, 2 * (seats % 2) - 1, tie_share, memory)
     ballots = csr_array(
         (np.ones(len(seat)), (votes.contest, 3 * seat + 1 - votes.answer)), shape=(size, 3 * len(seats))
     )
@@ -68,10 +73,12 @@ def judge_alone(data: Comparisons, model: Margins) -> OwnVerdicts:
         log_likelihood[~np.isnan(gold) & (gold != states.verdict)] = -np.inf
         return softmax(log_likelihood, axis=1)
 
-    share = _learn_shares(likelihood(slice(None, None, 1 + size // SAMPLE)), states.share)
-    right = np.exp(log_chance[:, 1 - states.verdict, np.arange(len(share))])
-    error = 1 - (np.bincount(seat, minlength=len(seats)) @ right + expit(np.abs(states.margin))) / (len(seat) + 1)
-    error = (error + np.roll(error, len(error) // 2)) / 2
+    if memory.learning:
+        share = memory.keep("shares", _learn_shares(likelihood(slice(None, None, 1 + size // SAMPLE)), states.share))
+        right = np.exp(log_chance[:, 1 - states.verdict, np.arange(len(share))])
+        error = 1 - (np.bincount(seat, minlength=len(seats)) @ right + expit(np.abs(states.margin))) / (len(seat) + 1)
+        memory.keep("errors", (error + np.roll(error, len(error) // 2)) / 2)
+    share, error = memory["shares"], memory["errors"]
     outcomes = np.column_stack(
         [states.verdict[:, None] == [1, 0, -1], error, error > hard_above(error, share), np.abs(states.margin)]
     )
@@ -88,6 +95,7 @@ def judge_alone(data: Comparisons, model: Margins) -> OwnVerdicts:
         tied, ties = states.verdict == 0, np.exp(log_chance[:, 1])
         if_tied, if_not = (np.average(ties[:, among], axis=1, weights=share[among]) for among in (tied, ~tied))
         tie_weight[seats // 2] = np.log(if_tied / if_not)
+        tie_weight = memory.keep_each("tie weights", data.worker_ids, tie_weight, np.median(np.r_[tie_weight, 0]))
     probability = np.clip(expected[:, :3], 0, 1)
     return OwnVerdicts(probability, expected[:, 3], expected[:, 4] > SURELY_HARD, expected[:, 5], tie_weight)
 
@@ -110,7 +118,7 @@ def _states(margin_sd: float, tie_share: float) -> States:
 
 
 def _log_chances(
-    states: States, annotators: Annotators, worker: np.ndarray, shown: np.ndarray, tie_share: float
+    states: States, annotators: Annotators, worker: np.ndarray, shown: np.ndarray, tie_share: float, memory: Memory
 ) -> np.ndarray:
     """log P(answer), by (worker, shown) given, answer (first, tie, second) and state."""
     reliability = annotators.reliability[worker, None]
@@ -118,7 +126,7 @@ def _log_chances(
     tie = np.full(log_odds.shape, -np.inf)
     if tie_share:
         habit = np.log(annotators.tie[worker, None] + 1e-9)
-        habit = habit - np.median(habit) if len(habit) else habit
+        habit = habit - memory.keep("usual habit", np.median(habit) if len(habit) else 0)
         # Someone who answers at random calls ties at their own rate, whatever the contest.
         tie = (
             logit(tie_share) + habit + np.minimum(np.abs(reliability), 1) * (logit(states.tie_rate) - logit(tie_share))

@@ -15,30 +15,35 @@ from crowdjury.engines.pairs.as_labels import by_class, task_votes
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.fit import RankingFit
 
-Engine = Callable[[Comparisons], RankingFit]
+Engine = Callable[[Comparisons, Memory], RankingFit]
 
 
-def fit_voices(data: Comparisons, engine: Engine) -> RankingFit:
+def fit_voices(data: Comparisons, engine: Engine, memory: Memory) -> RankingFit:
     people, rows = task_votes(data)
     if not len(rows):
-        return engine(data)
-    voices, back, tasks = Voices(people, Memory()), np.argsort(rows), data.tasks
-    fit = engine(data) if voices.copiers.empty else _fit_as(data, engine, voices.place[back], voices.votes.worker)
+        if memory.learning:
+            memory.refuse("no vote has a task")
+        return engine(replace(data, worker_ids=np.arange(len(data.worker_ids))), memory)
+    voices, back, tasks = Voices(people, memory), np.argsort(rows), data.tasks
+    fit = _fit_as(data, engine, voices, back, memory)
 
     assert fit.weight is not None
     if voices.split_changed(by_class(fit.verdicts.probability[tasks.contest], tasks.shown), fit.weight[rows]):
-        fit = _fit_as(data, engine, voices.place[back], voices.votes.worker)
+        fit = _fit_as(data, engine, voices, back, memory)
         right = fit.verdicts.probability[data.votes.contest, 1 - data.votes.answer]
         fit = replace(fit, changes=describe_changes(people, voices.is_later, right[rows]))
     return replace(fit, copiers=voices.copiers)
 
 
-def _fit_as(data: Comparisons, engine: Engine, place: np.ndarray, voice: np.ndarray) -> RankingFit:
-    """Votes with one `place` count as one, cast by that place's `voice`, and share its weight."""
-    voices, voice = np.unique(voice, return_inverse=True)
+def _fit_as(data: Comparisons, engine: Engine, voices: Voices, back: np.ndarray, memory: Memory) -> RankingFit:
+    """Votes with one place among the voices' count as one, and share its weight. `back` finds ours among theirs."""
+    data = replace(data, worker_ids=voices.votes.workers.to_numpy(), time=None)
+    if voices.are_people:
+        return engine(data, memory)
+    place, voice = voices.place[back], voices.votes.worker
     kept = np.sort(np.unique(place, return_index=True)[1])
     votes = replace(data.votes[kept], worker=voice[place[kept]])
-    fit = engine(replace(data, votes=votes, worker_ids=voices, time=None))
+    fit = engine(replace(data, votes=votes), memory)
     assert fit.weight is not None and fit.side_bias is not None
     weight = np.bincount(place[kept], fit.weight) / np.bincount(place)
     side_bias = np.bincount(data.votes.worker, fit.side_bias[voice[place]]) / np.bincount(data.votes.worker)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crowdjury.engines import pairs
-from crowdjury.kinds.comparison.layout import Layout, lay_out
+from crowdjury.engines.memory import Memory, NotLearnt
+from crowdjury.kinds.comparison.layout import Layout, remembered_layout
 from crowdjury.kinds.protocol import Fit
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
@@ -15,10 +17,13 @@ from crowdjury.model.questions import Question
 
 NO_ITEM = "task lacks an item field"
 FEWEST_VOTES = 30  # with fewer, any crowd may look like coin tosses
+_RANKS = ["left_rank", "right_rank", "ranked_items"]
 
 
-def fit_comparisons(question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
-    layout = lay_out(question, policy, ballots.data)
+def fit_comparisons(
+    question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+) -> Fit:
+    layout = remembered_layout(question, policy, ballots.data, memory)
     placed = answers["task"].isin(layout.sides.index)
     lost, answers = answers.index[~placed], answers[placed]
     frame = answers[["task", "worker"]].join(layout.sides, on="task")
@@ -29,11 +34,25 @@ def fit_comparisons(question: Question, policy: QuestionPolicy, answers: pd.Data
         frame = pd.concat([frame[~answers["mirrored"]], seen[answers["mirrored"]]]).loc[frame.index]
     if (answers["stamp"] != "").any():
         frame["time"] = answers["stamp"]
-    models = _models(ballots.models, layout, answers) if len(ballots.models) else None
+    # A full fit has nothing to weigh models by until somebody votes.
+    models = (
+        _models(ballots.models, layout, answers)
+        if len(ballots.models) and (len(answers) or not memory.learning)
+        else None
+    )
     if ballots.repeats_count:
+        memory.refuse("every row of the table counts as a vote")
         result = _rank_every_row(frame, answers["gold"], policy.engine or "cgem", models)
     else:
-        result = _rank(frame, answers["gold"], policy.engine or "cgem", layout.per_task, models)
+        result = _rank(
+            frame,
+            answers["gold"],
+            policy.engine or "cgem",
+            layout.per_task,
+            models,
+            memory=memory,
+            every_task=layout.sides,
+        )
     result = _beside_people_alone(result)
 
     tasks = result.tasks.rename(columns={"side": "verdict"}).astype({"verdict": object})
@@ -49,7 +68,7 @@ def fit_comparisons(question: Question, policy: QuestionPolicy, answers: pd.Data
     else:
         tasks["winner"] = None  # the items are unknown, so only the side can be named
     if layout.ranked:
-        tasks = tasks.join(_ranks(layout.sides, result.items))
+        tasks = tasks.join(_remembered_ranks(layout.sides, result.items, memory))
     if not layout.per_task:
         tasks[["unit", "mirrored"]] = _units(layout, tasks.index)
     return Fit(
@@ -75,7 +94,7 @@ def _models(models: pd.DataFrame, layout: Layout, answers: pd.DataFrame) -> pd.D
         unit = _units(layout, layout.sides.index)["unit"]
         models = models[~models["task"].map(unit).isin(answers.loc[answers["prefilled"], "task"].map(unit))]
     frame = models[["task", "model", "score"]].join(layout.sides, on="task")
-    return frame.assign(side=models["value"].where(models["value"] != "tie")) if len(frame) and len(answers) else None
+    return frame.assign(side=models["value"].where(models["value"] != "tie")) if len(frame) else None
 
 
 def _beside_people_alone(result: pairs.RankingResult) -> pairs.RankingResult:
@@ -118,10 +137,15 @@ def _units(layout: Layout, tasks: pd.Index) -> pd.DataFrame:
 
 
 def _rank(
-    frame: pd.DataFrame, is_gold: pd.Series, engine: str, per_task: bool, models: pd.DataFrame | None
+    frame: pd.DataFrame,
+    is_gold: pd.Series,
+    engine: str,
+    per_task: bool,
+    models: pd.DataFrame | None,
+    **remembering: Any,
 ) -> pairs.RankingResult:
     gold = frame[is_gold].drop(columns="worker") if is_gold.any() else None
-    return pairs.infer_ranking(frame[~is_gold], engine, gold, per_task, models=models)
+    return pairs.infer_ranking(frame[~is_gold], engine, gold, per_task, models=models, **remembering)
 
 
 def _rank_every_row(
@@ -150,6 +174,20 @@ def _choices_for(verdicts: pd.Series, policy: QuestionPolicy, answers: pd.DataFr
     first_choice = {side: choice for choice, side in reversed(policy.sides.items())}
     chosen = favourite.set_index("task")["answer"].astype(object).reindex(verdicts.index)
     return chosen.where(chosen.notna(), verdicts.map(first_choice))
+
+
+def _remembered_ranks(sides: pd.DataFrame, items: pd.DataFrame, memory: Memory) -> pd.DataFrame:
+    """`_ranks`. They move only in a full fit, and until then an item's first votes leave it without one."""
+    if memory.learning:
+        ranks = _ranks(sides, items)
+        memory.by_task = ranks.astype(dict.fromkeys(_RANKS, float)).join(memory.by_task)
+        return ranks
+    if not sides.index.isin(memory.by_task.index).all():
+        raise NotLearnt("a task is new since the last full fit")
+    ranks = memory.by_task.reindex(sides.index, columns=["group", *_RANKS])
+    # Without groups in the data they are numbered, and the numbers may have been stored as floats.
+    group = ranks["group"] if "group" in sides else ranks["group"].astype("Int64")
+    return ranks.astype(dict.fromkeys(_RANKS, "Int64")).assign(group=group.to_numpy(object, na_value=np.nan))
 
 
 def _ranks(sides: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines import pairs
+from crowdjury.engines.memory import Memory
 from crowdjury.errors import UserError
 from crowdjury.kinds.choices import classes, map_labels, read_choice, write_choice
 from crowdjury.kinds.comparison import preferences
@@ -18,6 +19,7 @@ from crowdjury.kinds.comparison.tables import ComparisonTables
 from crowdjury.kinds.comparison.view import ComparisonView
 from crowdjury.kinds.control import Control, blank_value
 from crowdjury.kinds.protocol import Fit, Kind, Value
+from crowdjury.kinds.remembering import remembering
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.ballots import MISFIT, Ballots
 from crowdjury.model.policy import QuestionPolicy
@@ -68,9 +70,12 @@ class Comparison(Kind):
         value = self.mirror(answers["value"].to_numpy(object), answers["mirrored"].to_numpy(bool))
         return answers.assign(value=value, answer=answers["answer"] if question.type == "choices" else value)
 
-    def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
-        fit = fit_comparisons(replace(question, classes=classes(question, policy)), policy, answers, ballots)
-        return with_records(fit, answers)
+    @remembering
+    def fit(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+    ) -> Fit:
+        fit = fit_comparisons(replace(question, classes=classes(question, policy)), policy, answers, ballots, memory)
+        return with_records(fit, answers) if memory.learning else fit
 
     def mirror(self, values: np.ndarray, mirrored: np.ndarray | bool) -> np.ndarray:
         left, right = (mirrored & (values == side) for side in ("left", "right"))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from crowdjury.engines.memory import Memory
 from crowdjury.errors import UserError
 from crowdjury.kinds.comparison.extras import travelling, unexplained
 from crowdjury.model.fields import Data, item_name, root
@@ -20,18 +21,29 @@ class Layout:
     per_task: bool  # a task's verdict comes from its own votes
     ranked: bool  # a ranking of the items means something
     notes: tuple[str, ...] = ()  # what the user should know about the guess
+    prompt: tuple[str, ...] = ()  # the fields whose text is the group, where the policy names none
+
+
+def remembered_layout(question: Question, policy: QuestionPolicy, data: Data, memory: Memory) -> Layout:
+    """`lay_out` for a whole project. A few of its tasks are laid out as the whole was."""
+    if memory.learning:
+        layout = lay_out(question, policy, data)
+        memory.keep("layout", [bool(layout.per_task), bool(layout.ranked), list(layout.prompt)])
+        return layout
+    per_task, ranked, prompt = memory["layout"]
+    sides = _sides(_sources(question, policy), data).dropna()
+    if prompt:
+        sides = sides.assign(group=_joined(_table(data, prompt, sides.index).reindex(columns=prompt, fill_value="")))
+    return Layout(sides, per_task, ranked, prompt=tuple(prompt))
 
 
 def lay_out(question: Question, policy: QuestionPolicy, data: Data) -> Layout:
     shown = (question.left, question.right) if question.left and question.right else None
-    named = (Shown(policy.left_item), Shown(policy.right_item)) if policy.left_item and policy.right_item else None
-    items = named or shown
-    if items is None:
-        sides = pd.DataFrame({side: [f"{task}:{side}" for task in data] for side in ("left", "right")}, dtype=object)
-        return Layout(sides.set_axis(pd.Index(list(data), dtype=object)), per_task=True, ranked=False)
+    named, columns = bool(policy.left_item and policy.right_item), _sources(question, policy)
+    sides = _sides(columns, data)
+    if not columns:
+        return Layout(sides, per_task=True, ranked=False)
 
-    columns = {"left": items[0], "right": items[1]} | ({"group": Shown(policy.group)} if policy.group else {})
-    sides = pd.DataFrame({name: _column(data, source) for name, source in columns.items()})
     for name, source in columns.items():
         if data and sides[name].isna().all():
             known = ", ".join(map(repr, next(iter(data.values()))))
@@ -41,19 +53,21 @@ def lay_out(question: Question, policy: QuestionPolicy, data: Data) -> Layout:
     sides = sides.dropna()
 
     if policy.per_task is not None:
-        return Layout(sides, policy.per_task, ranked=bool(named) or not policy.per_task or _recur(sides))
+        return Layout(sides, policy.per_task, ranked=named or not policy.per_task or _recur(sides))
     if named and _stand_for_many(sides, question, data):
         return Layout(sides, per_task=True, ranked=True)
 
     placed = {field for source in (*columns.values(), *(shown or ())) for field in source.fields}
     placed |= {each.field for each in question.context if each.is_serial}
     seen = _table(data, [each.field for each in question.context if each.field not in placed], sides.index)
-    context = _joined(seen.drop(columns=travelling(sides, seen)))
-    ranked = bool(named) or _recur(sides)
+    prompts = seen.drop(columns=travelling(sides, seen))
+    context = _joined(prompts)
+    ranked = named or _recur(sides)
     # A comparison holds only under its own prompt, so items are ranked within each prompt or not at all.
     if policy.group and (context.groupby(sides["group"]).nunique() > 1).any():
         return Layout(sides, per_task=True, ranked=ranked)
     pooled = sides if policy.group or context.nunique() <= 1 else sides.assign(group=context)
+    prompt = () if pooled is sides else tuple(prompts)
     if not _recur(pooled):
         return Layout(sides, per_task=True, ranked=ranked)
 
@@ -66,8 +80,26 @@ def lay_out(question: Question, policy: QuestionPolicy, data: Data) -> Layout:
             f"Tasks that share items in {question.name!r} differ in {field!r}, so each is judged by its own votes. "
             f"If that field does not matter, set per_task = false. To rank within it, set group = {field!r}."
         )
-        return Layout(pooled, per_task=True, ranked=True, notes=(note,))
-    return Layout(pooled, per_task=False, ranked=True)
+        return Layout(pooled, per_task=True, ranked=True, notes=(note,), prompt=prompt)
+    return Layout(pooled, per_task=False, ranked=True, prompt=prompt)
+
+
+def _sources(question: Question, policy: QuestionPolicy) -> dict[str, Shown]:
+    """Where a task's data names its left item, its right item and its group. Empty if the items are unknown."""
+    if policy.left_item and policy.right_item:
+        items = {"left": Shown(policy.left_item), "right": Shown(policy.right_item)}
+    elif question.left and question.right:
+        items = {"left": question.left, "right": question.right}
+    else:
+        return {}
+    return items | ({"group": Shown(policy.group)} if policy.group else {})
+
+
+def _sides(sources: dict[str, Shown], data: Data) -> pd.DataFrame:
+    if sources:
+        return pd.DataFrame({name: _column(data, source) for name, source in sources.items()})
+    sides = pd.DataFrame({side: [f"{task}:{side}" for task in data] for side in ("left", "right")}, dtype=object)
+    return sides.set_axis(pd.Index(list(data), dtype=object))
 
 
 def _column(data: Data, shown: Shown) -> pd.Series:
