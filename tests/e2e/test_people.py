@@ -41,7 +41,7 @@ def test_an_exclusion_and_an_experts_standing_outlast_leaving_the_organisation(p
     careless.submit(project.task_ids[1], result("N"))
     expert.submit(project.task_ids[0], result("N"))
     said = project.connect(exclude_annotators=[careless.email], experts=[expert.email], budget=100)
-    assert f"{careless.email} is excluded, but Label Studio still serves them tasks" in said
+    assert f"{careless.email} is set aside, but Label Studio still serves them tasks" in said
 
     organisation = project.details()["organization"]
     for person in (careless, expert):

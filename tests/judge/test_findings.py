@@ -47,10 +47,10 @@ def test_two_who_answer_alike_are_named_and_not_accused():
 
 def test_a_fall_in_accuracy_is_dated_and_its_advice_can_be_pasted_into_the_policy():
     made = crowd(lambda number, wrong, random: [*wrong[:4], wrong[4] if number < 200 else random.random() < 0.5])
-    [finding] = judged(made).findings
+    [finding] = (before := judged(made)).findings
     assert (finding.sort, finding.workers) == (DECLINED, (5,))
     assert "2026-03-18" <= finding.since <= "2026-03-24"
-    advice = tomllib.loads(re.search(r"exclude_since = \{.*\}", finding.text)[0])
+    advice = tomllib.loads(re.search(r"exclude_since = \{.*\}", " ".join(before.warnings))[0])
     after = judged(made, policy=advice)
     assert 170 <= after.set_aside[LATE] <= 230
     assert after.findings == ()

@@ -133,9 +133,11 @@ def test_the_lead_hears_of_an_excluded_annotator_only_while_they_can_take_a_task
     person = Person(3, "Ann", "ann@example.com", "2026-01-31T09:00:00Z")
     policy = {"exclude_annotators": [person.email], "budget": 500}
     (warning,) = judged_live(tasks("YYY", *AGREED), [person], **policy).warnings
-    assert "Ann is excluded" in warning
+    assert "Ann is set aside" in warning
     assert "(11 so far) take slots and spend the budget" in warning
     assert not judged_live(tasks(*AGREED), [person], **policy).warnings
+    from_a_day = {"exclude_since": {person.email: "2026-01-31"}, "budget": 500}
+    assert judged_live(tasks("YYY", *AGREED), [person], **from_a_day).warnings == (warning,)
 
     left = judged_live(
         tasks("YYY", *AGREED), keep_names([Person(3, "Deleted User", "Deleted", "x")], [person]), **policy

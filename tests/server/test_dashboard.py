@@ -179,7 +179,7 @@ def test_the_list_of_projects_shows_each_fault_with_its_fix(redis, client):
 @pytest.mark.parametrize(
     ("address", "status", "expected"),
     [
-        ("2/", 404, "crowdjury connect 2"),
+        ("2/", 404, "connect the project"),
         ("1/tasks/999", 404, "no task 999"),
         ("1/tasks?task=a/b", 404, "no task a/b"),
         ("1/annotators/nobody", 404, "no annotator nobody"),

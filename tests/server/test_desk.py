@@ -197,7 +197,9 @@ def test_a_person_is_on_one_list_at_most_however_they_were_listed(desk):
     desk.studio.policy = {"exclude_annotators": ["4", "5"]}
     desk.confirm(desk.preview("set-aside", worker="P5@example.com", since="2026-01-15"))
     assert desk.studio.policy == {"exclude_annotators": ["4"], "exclude_since": {"p5@example.com": "2026-01-15"}}
-    assert "Restore" in desk.read("/projects/7/annotators/5")
+    page = desk.read("/projects/7/annotators/5")
+    assert "Restore" in page
+    assert "Partly set aside. Their accuracy and their votes below leave out the last 6 answers" in page
     desk.confirm(desk.preview("expert", worker="4"))
     desk.confirm(desk.preview("restore", worker="5"))
     assert desk.studio.policy == {"experts": ["p4@example.com"]}
@@ -333,3 +335,11 @@ def test_the_first_page_shows_a_refused_token_with_its_fix_and_asks_a_worker_sel
     (asked,) = desk.queue.jobs
     asked.func()
     assert "Token fails: Label Studio refuses the token. Make another." in desk.read("/")
+
+
+def test_a_message_links_to_the_action_in_place_of_its_command_unless_nobody_may_act(desk, redis_url):
+    assert '<a href="/projects/7/do/review">start the review</a>' in desk.client.get("/projects/7/").text
+    assert '<a href="/projects/8/do/connect">connect the project</a>' in desk.client.get("/projects/8/").text
+    read_only = create_app(Settings(redis_url=redis_url, read_only=True)).test_client().get("/projects/7/")
+    assert "run crowdjury review" in words(read_only)
+    assert "/do/" not in read_only.text

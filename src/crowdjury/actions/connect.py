@@ -106,7 +106,7 @@ def _backend_url(project: Project, given: str | None) -> str:
     try:
         return check_address(given or project.settings.backend_url or known or project.settings.own_url)
     except ValueError as error:
-        raise UserError(f"--backend-url {error}.") from None
+        raise UserError(f"The backend URL {error}.") from None
 
 
 def _redis_fault(project: Project) -> Iterator[str]:

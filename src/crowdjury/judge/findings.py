@@ -27,15 +27,19 @@ def find(fits: Sequence[Fit], names: Mapping[Id, str]) -> Iterator[Finding]:
                 worker, day = change["worker"], f"{change['since']:%Y-%m-%d}"
                 text = (
                     f"The accuracy of {names.get(worker, worker)}{where} fell from {change['accuracy_before']:.0%} to "
-                    f"{change['accuracy_since']:.0%} on {day}. Their {change['votes']:,} votes since then weigh less. "
-                    f'To set them aside, add exclude_since = {{"{worker}" = {day}}} to the policy.'
+                    f"{change['accuracy_since']:.0%} on {day}. Their {change['votes']:,} votes since then weigh less."
                 )
                 yield Finding(DECLINED, name, (worker,), text, day)
 
 
 def finding_warnings(findings: Sequence[Finding]) -> Iterator[str]:
     for sort in (ALIKE, DECLINED):
-        texts = [finding.text for finding in findings if finding.sort == sort]
+        texts = [finding.text + _advice(finding) for finding in findings if finding.sort == sort]
         yield from texts[:MOST_TOLD]
         if more := texts[MOST_TOLD:]:
             yield f"The annotators' pages have {len(more):,} more marked {sort!r}."
+
+
+def _advice(finding: Finding) -> str:
+    entry = f'"{finding.workers[0]}" = {finding.since}'
+    return f" To set them aside, add exclude_since = {{{entry}}} to the policy." if finding.since else ""

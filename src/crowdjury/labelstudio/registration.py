@@ -143,7 +143,7 @@ def unreachable(url: str) -> str:
     container = " If Label Studio runs in a container, localhost is that container itself." if local else ""
     return (
         f"Label Studio cannot reach crowdjury at {url}. Is `crowdjury up` running?{container} "
-        "Give `crowdjury connect` the address as Label Studio sees it, with --backend-url."
+        "Connect with the address as Label Studio sees it: --backend-url, or Backend URL on the dashboard."
     )
 
 

@@ -14,7 +14,7 @@ from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.asked import hold_open
 from crowdjury.live.review import LiveReview
 from crowdjury.live.team import Team
-from crowdjury.model.ballots import EXCLUDED
+from crowdjury.model.ballots import EXCLUDED, LATE
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
@@ -87,14 +87,14 @@ def _passive(form: Form, record: Record) -> list[str]:
 def _still_served(judgement: Judgement, people: Sequence[Person], team: Team) -> Iterator[str]:
     """An exclusion sets votes aside, but it cannot keep anybody out of the label stream."""
     answers = judgement.answers
-    wasted = answers[answers["reason"] == EXCLUDED].groupby("worker", sort=False)["annotation"].nunique()
+    wasted = answers[answers["reason"].isin([EXCLUDED, LATE])].groupby("worker", sort=False)["annotation"].nunique()
     if (judgement.statuses["status"] == "settled").all():
         return
     budget = "" if judgement.policy.budget is None else " and spend the budget"
     for person in people:
         if person.id in wasted.index and person.id in team.annotators and person.last_active:
             yield (
-                f"{person.name} is excluded, but Label Studio still serves them tasks. Their annotations "
+                f"{person.name} is set aside, but Label Studio still serves them tasks. Their annotations "
                 f"({wasted[person.id]:,} so far) take slots{budget}. Ask them to stop."
             )
 
@@ -108,7 +108,7 @@ def _advice(judgement: Judgement, tasks: Sequence[Task], team: Team, record: Rec
         if closed := len({task.id for task in tasks if task.is_labeled}.intersection(collecting)):
             yield (
                 f"Tasks finished in Label Studio with fewer than {policy.min_votes} votes: {closed:,}. "
-                "They cannot settle. Lower min_votes, or let `crowdjury connect` reopen them."
+                "They cannot settle. Lower min_votes, or run `crowdjury connect` to reopen them."
             )
     elif policy.budget is not None and judgement.spent >= policy.budget and waiting.any():
         over = f", with {judgement.spent - policy.budget:,} more" if judgement.spent > policy.budget else ""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.model.ballots import EXCLUDED, SKIPPED
+from crowdjury.model.ballots import EXCLUDED, LATE, SKIPPED
 from crowdjury.model.columns import Table, length, lists_by, objects, pick, places, take
 from crowdjury.model.judgement import Finding
 from crowdjury.model.questions import Question
@@ -31,6 +31,7 @@ def pace_and_skips(answers: Table, size: int) -> Table:
         "timed": np.bincount(person[timed], minlength=size),
         "rushed": np.bincount(person[rushed], minlength=size),
         "excluded": np.bincount(answers["person"][answers["reason"] == EXCLUDED], minlength=size) > 0,
+        "late": np.bincount(person[answers["reason"][once] == LATE], minlength=size),
     }
 
 

@@ -68,4 +68,5 @@ def _environment() -> Environment:
 
 def _message(text: str) -> Markup:
     """Our errors put commands between backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    marked = re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))
+    return Markup(marked.replace("<code>crowdjury ", '<code class="command">crowdjury '))

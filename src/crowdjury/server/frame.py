@@ -12,11 +12,13 @@ from rq import Worker
 from rq.worker import WorkerStatus
 from werkzeug.exceptions import HTTPException
 
+from crowdjury.labelstudio.params import Record
 from crowdjury.live.queue import open_queue
 from crowdjury.live.state import State
 from crowdjury.model.tasks import Id
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
+from crowdjury.server.commands import link_commands
 from crowdjury.server.guards import why_read_only
 from crowdjury.server.offers import offers
 from crowdjury.server.routes import backend
@@ -70,7 +72,12 @@ def framed(
     reloads: bool = False,
 ) -> str:
     """A page `refreshes` in place, by script. One that `reloads` does so as a whole, and needs no script."""
-    acts = bool(state) and not why_read_only(backend().settings)
+    may_act = not why_read_only(backend().settings)
+    acts, record = bool(state) and may_act, state.project.record if state else Record()
+    if may_act:
+        done = ["connect"] * record.connected + ["review"] * bool(record.review)
+        body = link_commands(page.body, project, done, lambda number, action: link(number, "act", action=action))
+        page = page._replace(body=body)
     return render(
         "dashboard.html",
         page=page,

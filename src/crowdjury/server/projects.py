@@ -15,7 +15,7 @@ def find_project(project: int) -> tuple[Store, State]:
     if not backend().settings.allows(project) or (state := store.state()) is None:
         raise NotFound(
             f"crowdjury does not know project {project}. If it was just connected, wait a few seconds; "
-            f"otherwise connect it from the list of all projects, or run `crowdjury connect {project}`."
+            f"otherwise run `crowdjury connect {project}`."
         )
     return store, state
 
