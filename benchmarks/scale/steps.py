@@ -15,7 +15,7 @@ from crowdjury.live.basis import Basis
 from crowdjury.live.full_fit import FullFit
 from crowdjury.live.mirror import Mirror
 from crowdjury.live.queue import Hints
-from crowdjury.live.state import MirrorState, State
+from crowdjury.live.state import State
 from crowdjury.live.store import STEP, Store
 from crowdjury.live.sync import Sync
 from crowdjury.model.tasks import Prediction, Task
@@ -55,7 +55,6 @@ def fill(redis_url: str, size: int) -> None:
         while batch := edits[-STEP:]:
             del edits[-STEP:]
             mirror.put((_written(edit) for edit in batch), written=True)
-    store.save(replace(state, mirror=MirrorState(time.time(), None, time.time(), None, tally=state.mirror.tally)))
 
 
 def full_fit(redis_url: str, small_project: int) -> dict[str, float]:

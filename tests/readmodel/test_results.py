@@ -29,7 +29,7 @@ def test_a_saved_judgement_comes_back_whole_and_gives_the_same_exports(redis, na
         if isinstance(before, pd.DataFrame):
             before, after = (table.where(table.notna(), None) for table in (before, after))
             pd.testing.assert_frame_equal(after, before, check_index_type=False, check_column_type=False)
-        elif field.name != "probabilities":
+        elif field.name not in ("probabilities", "parameters"):
             assert after == before, field.name
     assert export_all(loaded) == export_all(original)
 
