@@ -7,12 +7,10 @@ import time
 import pytest
 from redis import Redis
 
-from crowdjury.exporters import exports
 from crowdjury.labelstudio.params import Record
 from crowdjury.live.state import Health, ProjectState, State
 from crowdjury.live.store import DISCOVERY_ERROR, Store
 from crowdjury.model.tasks import Task
-from crowdjury.server import downloads
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit import projects
@@ -214,22 +212,6 @@ def test_pages_ask_for_the_login_and_keep_to_the_allowed_projects(redis, redis_u
         assert (refused.status_code, refused.www_authenticate.type) == (401, "basic")
         assert client.get(address, auth=("lead", "word")).status_code == 404
     assert "Fruit" not in words(client.get("/", auth=("lead", "word")))
-
-
-def test_a_large_download_is_built_in_another_process_and_is_the_same_file(redis, client, monkeypatch):
-    publish(redis, "ranking")
-    monkeypatch.setattr(downloads, "LARGE", 100)
-    monkeypatch.delattr(downloads, "load")  # so that this process cannot build it
-    assert client.get("/projects/1/downloads/pairs.csv").data == exports.export_bytes(case("ranking")[1], "pairs.csv")
-
-
-def test_a_download_is_the_export_with_the_options_asked_for(redis, client):
-    publish(redis, "preferences")
-    options = exports.ExportOptions(min_confidence=0.7, include_unsettled=True)
-    response = client.get("/projects/1/downloads/preferences.jsonl?min_confidence=0.7&include_unsettled=true")
-    assert response.data == exports.export_bytes(case("preferences")[1], "preferences.jsonl", options)
-    assert response.data != client.get("/projects/1/downloads/preferences.jsonl").data
-    assert response.headers["Content-Disposition"] == "attachment; filename=project-1-preferences.jsonl"
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile, thi
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.review import Error
 
-__all__ = ["EXPORTS", "FORMAT", "MANIFEST", "ExportOptions", "applicable", "export_all", "export_bytes"]
+__all__ = ["EXPORTS", "FORMAT", "MANIFEST", "TABLES", "ExportOptions", "applicable", "export_all", "export_bytes"]
 
 # Of every file. It rises when a column or key is removed or changes its meaning, not when one is added.
 FORMAT = 1
@@ -30,8 +30,8 @@ _TRAINING = {
     for name in kind.training
 }
 _TRAINING["label-studio-import.json"] = TrainingFile(import_file.obstacle, import_file.import_tasks)
-_TABLES = (*tables.COLUMNS, tables.MODELS, tables.OTHERS)
-EXPORTS = (*_TABLES, *_TRAINING, MANIFEST)
+TABLES = (*tables.COLUMNS, tables.MODELS, tables.OTHERS)
+EXPORTS = (*TABLES, *_TRAINING, MANIFEST)
 
 _DEFAULTS = ExportOptions()
 
@@ -47,7 +47,7 @@ def export_bytes(judgement: Judgement, name: str, options: ExportOptions = _DEFA
         raise UserError(f"There is no export {name!r}. The exports are {', '.join(EXPORTS)}.")
     if why := _obstacles(judgement).get(name):
         raise UserError(f"There is no {name} for this project: {why}.")
-    if name in _TABLES:
+    if name in TABLES:
         return tables.csv_bytes(tables.table(judgement, name))
     if name in _TRAINING:
         return _encode(name, _TRAINING[name].select(judgement, options))

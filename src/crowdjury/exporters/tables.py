@@ -2,13 +2,13 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.model.fields import as_cell
+from crowdjury.model.fields import as_cell, fields_of
 from crowdjury.model.judgement import PEOPLE_ALONE, RECORD_COLUMNS, Z_90, Judgement, ModelScore
 from crowdjury.model.others import read_others
 
@@ -35,10 +35,13 @@ DATA_PREFIX = "data."
 _COUNTS = ("votes", "rank", "rank_low", "rank_high", *RECORD_COLUMNS)
 
 
-def table(judgement: Judgement, name: str) -> pd.DataFrame:
-    """One of COLUMNS' tables, MODELS or OTHERS. The tasks' own data follows the columns of tasks.csv."""
+def table(judgement: Judgement, name: str, fields: Sequence[str] | None = None) -> pd.DataFrame:
+    """One of COLUMNS' tables, MODELS or OTHERS. The tasks' own data follows the columns of tasks.csv.
+
+    For a part of a project, `fields` are those of the whole, so that all parts have the same columns.
+    """
     if name == "tasks.csv":
-        return _tasks(judgement)
+        return _tasks(judgement, fields)
     if name == OTHERS:
         return _others(judgement)
     if name == MODELS:
@@ -57,15 +60,24 @@ def table(judgement: Judgement, name: str) -> pd.DataFrame:
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(as_cell, frame.columns))
-    writer.writerows(zip(*(_cells(column) for _, column in frame.items()), strict=True))
+    return csv_header(frame) + csv_rows(frame)
+
+
+def csv_header(frame: pd.DataFrame) -> bytes:
+    return _lines([map(as_cell, frame.columns)])
+
+
+def csv_rows(frame: pd.DataFrame) -> bytes:
+    return _lines(zip(*(_cells(column) for _, column in frame.items()), strict=True))
+
+
+def _lines(rows: Iterable[Iterable[Any]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows(rows)
     return text.getvalue().encode(errors="replace")
 
 
 def _cells(column: pd.Series) -> Iterable[Any]:
-    values = column.astype(object).where(column.notna(), None).tolist()
+    values = column.to_numpy(object, na_value=None).tolist()
     return values if column.dtype.kind in "biuf" else map(as_cell, values)
 
 
@@ -84,13 +96,13 @@ def _others(judgement: Judgement) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["task", "worker", "name", "time", "control", "answer"], dtype=object)
 
 
-def _tasks(judgement: Judgement) -> pd.DataFrame:
+def _tasks(judgement: Judgement, fields: Sequence[str] | None) -> pd.DataFrame:
     tasks = judgement.tasks
     columns = [column for question in judgement.questions for column in kinds.of(question).task_columns]
     columns += ["model_labelled"] if any(score.weight for score in judgement.models) else []
     ours = tasks.reindex(columns=list(dict.fromkeys([*COLUMNS["tasks.csv"], *columns])))
-    rows = [judgement.data[task] for task in tasks["task"]]
-    fields = list(dict.fromkeys(field for row in rows for field in row))
+    ids = tasks["task"].tolist()
+    rows, fields = [judgement.data[task] for task in ids], fields_of(judgement.data, ids) if fields is None else fields
     own = {
         name: pd.Series([row.get(field) for row in rows], index=ours.index, dtype=object)
         for field, name in _free_names(fields, ours.columns).items()
@@ -98,7 +110,7 @@ def _tasks(judgement: Judgement) -> pd.DataFrame:
     return pd.concat([ours, pd.DataFrame(own, index=ours.index)], axis=1)
 
 
-def _free_names(fields: list[str], reserved: Iterable[str]) -> dict[str, str]:
+def _free_names(fields: Sequence[str], reserved: Iterable[str]) -> dict[str, str]:
     """A field keeps its name unless a column of ours has it, in any letter case: databases ignore case."""
     ours = set(reserved)
     taken = {field.casefold() for field in fields} | ours

@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 from redis.client import Pipeline
 
+from crowdjury.errors import UserError
 from crowdjury.live.store import Commands, Store
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id
@@ -82,6 +83,25 @@ def read(store: Store) -> Iterator[Result | None]:
         yield _catch_up(store, copy)
 
 
+def snapshot(store: Store) -> Result:
+    """A copy of the saved result for a long read: no page waits for it, and no job changes it."""
+    copy = _copy_of(store.project)
+    with copy.lock:
+        if not (result := _catch_up(store, copy)):
+            raise UserError("The saved result is gone. Try again shortly.")
+        result.database.backup(own := database.connect())
+        stamp, head = copy.stamp, result.head
+
+    def data(tasks: Iterable[Id]) -> dict[Id, Mapping[str, Any]]:
+        """The fields are the mirror's, so they are gone if a task was deleted or Redis was emptied."""
+        found = store.data(ids := set(tasks))
+        if len(found) < len(ids) and store.redis.hget(store.key(KEY), "stamp") != stamp:
+            raise UserError("Some tasks have gone since they were judged. Try again.")
+        return {task: found.get(task, {}) for task in ids}
+
+    return Result(head, own, data, result.items)
+
+
 def load(store: Store) -> Judgement | None:
     result = _catch_up(store, _Copy())  # a copy of its own, so that no page has to wait
     return result.judgement() if result else None
@@ -121,8 +141,8 @@ def _head(saved: bytes | None) -> Head | None:
 
 def _data(store: Store, tasks: Iterable[Id]) -> dict[Id, Mapping[str, Any]]:
     ids = list(dict.fromkeys(tasks))
-    batches = (store.tasks(ids[start : start + BATCH]) for start in range(0, len(ids), BATCH))
-    return {task: {} for task in ids} | {task.id: task.data for batch in batches for task in batch}
+    batches = (store.data(ids[start : start + BATCH]) for start in range(0, len(ids), BATCH))
+    return {task: {} for task in ids} | {task: data for batch in batches for task, data in batch.items()}
 
 
 def _items(store: Store, hashes: Iterable[bytes]) -> list[str | None]:

@@ -9,7 +9,7 @@ from redis import Redis
 from redis.client import Pipeline
 
 from crowdjury.live.state import FORMAT, State
-from crowdjury.model.tasks import Id, Task
+from crowdjury.model.tasks import Id, Task, TaskData
 from crowdjury.settings import Settings
 
 PROJECTS = "crowdjury:projects"
@@ -51,6 +51,11 @@ class Store:
         except msgspec.DecodeError:
             return None
         return state if state.format == FORMAT else None
+
+    def data(self, ids: Iterable[Id]) -> dict[Id, dict[str, Any]]:
+        """The fields of the mirrored tasks among `ids`."""
+        rows = filter(None, self.redis.hmget(self.key("tasks"), wanted) if (wanted := list(ids)) else [])
+        return {task.id: task.data for task in map(msgspec.json.Decoder(TaskData).decode, rows)}
 
     def tasks(self, ids: Iterable[Id] | None = None) -> list[Task]:
         """The mirrored tasks among `ids`, or all of them, in order of id."""

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 from crowdjury.model.tasks import Id
@@ -16,6 +17,11 @@ _BOOKKEEPING |= {"order", "seed", "at", "by", "date", "time", "timestamp", "crea
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _PROMPT = {"prompt", "question", "query", "instruction"}
+
+
+def fields_of(data: Data, tasks: Iterable[Id]) -> list[str]:
+    """Every field that any of these tasks has, in the order in which they first appear."""
+    return list(dict.fromkeys(chain.from_iterable(data[task] for task in tasks)))
 
 
 def field_value(data: Mapping[str, Any], field: str) -> Any:
@@ -40,6 +46,10 @@ def item_name(value: Any) -> str | None:
 
 def as_cell(value: Any) -> str:
     """An apostrophe stops a spreadsheet from running text as a formula. A negative number needs none."""
+    if type(value) is int:  # this and the next are most of a large table's cells
+        return str(value)
+    if isinstance(value, str) and value[:1].isalnum():
+        return value
     text = item_name(value) or ""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 

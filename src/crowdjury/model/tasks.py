@@ -46,6 +46,13 @@ class ModelPrediction(Struct, array_like=True, frozen=True, gc=False):
     items: tuple[Item, ...]
 
 
+class TaskData(Struct, array_like=True, frozen=True, gc=False):
+    """The start of a `Task`, which is much quicker to decode than the whole."""
+
+    id: Id
+    data: dict[str, Any]
+
+
 class Task(Struct, array_like=True, frozen=True, gc=False):
     id: Id
     data: dict[str, Any]

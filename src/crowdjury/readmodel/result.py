@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from crowdjury.errors import UserError
 from crowdjury.model.columns import Table, objects
+from crowdjury.model.fields import fields_of
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import make_policy
 from crowdjury.model.tasks import Id
@@ -31,6 +32,7 @@ class Head(msgspec.Struct, frozen=True):
     summary: Summary
     types: dict[str, dict[str, str]]  # of the columns of FRAMES, as pandas names them
     classes: dict[str, list[str]]  # by question: what its tasks' `shares` are of
+    fields: list[str]  # of the tasks' data
 
 
 @dataclass
@@ -67,10 +69,7 @@ class Result:
         for name in FRAMES:
             ends = (rows.start, rows.stop) if name == only else (0, 0 if only else self.size(name))
             tables[name] = self._columns(name, "WHERE row >= ? AND row < ?", ends, None)
-        frames = {
-            name: pd.DataFrame({column: pd.Series(tables[name][column], dtype=kind) for column, kind in types.items()})
-            for name, types in self.head.types.items()
-        }
+        frames = {name: self._frame(name, tables[name]) for name in self.head.types}
         tasks, probabilities, summary = tables["tasks"], {}, self.summary
         for name, classes in self.head.classes.items():
             own = zip(tasks["task"], tasks["question"], tasks["shares"], strict=True)
@@ -88,11 +87,25 @@ class Result:
             **{name: getattr(summary, name) for name in summary.COPIED},
         )
 
+    def frames(self, table: str, columns: Container[str], where: str, size: int) -> Iterator[pd.DataFrame]:
+        """Some columns of one of FRAMES, `size` rows at a time."""
+        names = ", ".join(f'"{name}"' for name in self.head.types[table] if name in columns)
+        found = self.sql(f"SELECT {names} FROM {table} WHERE {where} ORDER BY row")
+        while rows := found.fetchmany(size):
+            yield self._frame(table, self._by_column(found, rows, None))
+
+    def _frame(self, table: str, columns: Mapping[str, Any]) -> pd.DataFrame:
+        types = self.head.types[table].items()
+        return pd.DataFrame({name: pd.Series(columns[name], dtype=kind) for name, kind in types if name in columns})
+
     def _columns(self, table: str, clauses: str, arguments: Sequence[Any], lost: str | None) -> dict[str, Any]:
-        """`lost` stands for a long item that a newer result no longer has. If it is None, that is an error."""
         found = self.sql(f"SELECT * FROM {table} {clauses}", *arguments)
+        return self._by_column(found, found, lost)
+
+    def _by_column(self, found: sqlite3.Cursor, rows: Iterable[Any], lost: str | None) -> dict[str, Any]:
+        """`lost` stands for a long item that a newer result no longer has. If it is None, that is an error."""
         names = [name for name, *_ in found.description]
-        columns: dict[str, Any] = dict.fromkeys(names, ()) | dict(zip(names, zip(*found, strict=True), strict=False))
+        columns: dict[str, Any] = dict.fromkeys(names, ()) | dict(zip(names, zip(*rows, strict=True), strict=False))
         for name in ITEM_COLUMNS.intersection(names):
             if hashes := [cell for cell in set(columns[name]) if isinstance(cell, bytes)]:
                 items = {key: item or lost for key, item in zip(hashes, self.items(hashes), strict=True)}
@@ -115,7 +128,8 @@ def build(judgement: Judgement) -> tuple[Result, dict[bytes, str]]:
         connection.execute(f"CREATE INDEX index_{number} ON {index}")
     connection.commit()
     types = {name: {column: str(kind) for column, kind in frame.dtypes.items()} for name, frame in frames.items()}
-    head = Head(summary, types, {name: list(shares.columns) for name, shares in judgement.probabilities.items()})
+    classes = {name: list(shares.columns) for name, shares in judgement.probabilities.items()}
+    head = Head(summary, types, classes, fields_of(judgement.data, judgement.tasks["task"].tolist()))
     items = {key: item for item, key in hashes.items()}
     return Result(
         head, connection, lambda ids: {task: judgement.data[task] for task in ids}, lambda keys: [*map(items.get, keys)]

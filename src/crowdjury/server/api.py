@@ -24,7 +24,8 @@ def rows(project: int, table: str) -> Response:
         if result is None:
             raise ServiceUnavailable(f"Project {project} has not been judged yet. Try again shortly.", retry_after=5)
         total = result.size(table)
-        frame = tables.table(result.judgement(table, range((page - 1) * size, page * size)), f"{table}.csv")
+        part = result.judgement(table, range((page - 1) * size, page * size))
+        frame = tables.table(part, f"{table}.csv", result.head.fields)
     following = url_for(".rows", project=project, table=table, page=page + 1, page_size=size)
     answer = {
         "total": total,

@@ -1,16 +1,26 @@
-"""Build a download from the saved result, without holding up the webhooks that share the server's processes."""
+"""Send a download from the saved result, without holding up the pages and webhooks that share the server's processes.
+
+A table is streamed. The other files are built whole, because their first line depends on every task: a JSON Lines
+file starts with an example of each shape of record, preferences merge tasks, and the rest sum up the project.
+"""
 
 import multiprocessing
 import threading
+from collections.abc import Generator, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
+import pandas as pd
 from redis import Redis
 from werkzeug.exceptions import TooManyRequests
+from werkzeug.wsgi import ClosingIterator
 
 from crowdjury.errors import UserError
-from crowdjury.exporters.exports import EXPORTS, MANIFEST, ExportOptions, export_bytes
-from crowdjury.live.results import load, read
+from crowdjury.exporters import tables
+from crowdjury.exporters.exports import EXPORTS, MANIFEST, TABLES, ExportOptions, export_bytes
+from crowdjury.live.results import load, read, snapshot
 from crowdjury.live.store import Store
 from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import Summary
@@ -19,12 +29,17 @@ from crowdjury.report.review import Files, training_files
 
 REPORT = "report.html"
 DOWNLOADS = (*EXPORTS, REPORT)
+NOT_JUDGED = "Nothing has been judged yet. Try again shortly."
+PIECE = 2000  # rows of a table
 # A project with more tasks and answers than this is built in a process of its own, which takes a second to start.
 LARGE = 50_000
 
-# Each download holds a whole project in memory: one is built while two wait, and the other threads stay free.
-_building, _places = threading.Lock(), threading.BoundedSemaphore(3)
+# Each download holds a thread and a copy of the result, and one that is built whole holds all the tasks too.
+_places, _building = threading.BoundedSemaphore(3), threading.Lock()
 _errors: dict[int, tuple[Summary, Files]] = {}  # by project: an open page asks again every few seconds
+
+# An annotation's other answers are repeated in its row for each question.
+_OTHERS = "row IN (SELECT min(row) FROM answers WHERE others != '' GROUP BY annotation)"
 
 
 class Order(NamedTuple):
@@ -34,19 +49,10 @@ class Order(NamedTuple):
     task_address: str  # in Label Studio, less the task's id
 
 
-def prepare(store: Store, redis_address: str, order: Order) -> bytes:
-    with read(store) as result:
-        rows = result.summary.tasks + result.size("answers") if result else 0
-    if not _places.acquire(blocking=False):
-        raise TooManyRequests("Other downloads are being prepared. Try again when they have finished.")
-    try:
-        with _building:
-            if rows <= LARGE:
-                return _build(store, order)
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
-                return apart.submit(_build_apart, redis_address, store.project, order).result()
-    finally:
-        _places.release()
+def send(store: Store, redis_address: str, order: Order) -> Iterator[bytes]:
+    """The file in pieces. A refusal is raised here, before anything is sent; a later fault breaks the transfer off."""
+    pieces = _pieces(store, redis_address, order)
+    return ClosingIterator(chain([next(pieces)], pieces), pieces.close)
 
 
 def file_errors(project: int, result: Result) -> Files | None:
@@ -54,12 +60,63 @@ def file_errors(project: int, result: Result) -> Files | None:
 
     This reads the whole project, which pages otherwise never do. So a large one gets none, nor does a mere claim.
     """
-    if not result.summary.review.error.measured or result.summary.tasks + result.size("answers") > LARGE:
+    if not result.summary.review.error.measured or _is_large(result):
         return None
     if _errors.get(project, (None,))[0] != result.summary:
         judgement = result.judgement()
         _errors[project] = result.summary, training_files(export_bytes(judgement, MANIFEST), judgement.warnings)
     return _errors[project][1]
+
+
+def _pieces(store: Store, redis_address: str, order: Order) -> Generator[bytes, None, None]:
+    if not _places.acquire(blocking=False):
+        raise TooManyRequests("Other downloads are under way. Try again when they have finished.")
+    try:
+        yield from _table(store, order.name) if order.name in TABLES else [_whole(store, redis_address, order)]
+    finally:
+        _places.release()
+
+
+def _table(store: Store, name: str) -> Iterator[bytes]:
+    """The header goes out first, because copying the result takes longer than a page."""
+    with read(store) as shared:
+        if shared is None:
+            raise UserError(NOT_JUDGED)
+        header = tables.csv_header(tables.table(shared.judgement("tasks"), name, shared.head.fields))
+    del shared  # a save may replace it, and then it must not be kept alive
+    yield header
+    for part in _parts(snapshot(store), name):
+        if tables.csv_header(part) != header:
+            raise UserError("The table's columns have just changed. Try again.")
+        yield tables.csv_rows(part)
+
+
+def _parts(result: Result, name: str) -> Iterator[pd.DataFrame]:
+    """The exported table, a PIECE at a time."""
+    blank = result.judgement("tasks")  # it has no rows
+    blank = replace(blank, names=dict(result.sql("SELECT worker, name FROM names")))
+    yield (first := tables.table(blank, name, result.head.fields))
+    if name == tables.MODELS:  # which is all in the summary
+        return
+    source, where = ("answers", _OTHERS) if name == tables.OTHERS else (name.removesuffix(".csv"), "TRUE")
+    columns = first.columns if source == "tasks" else result.head.types[source]  # most of the tasks' are not exported
+    for frame in result.frames(source, columns, where, PIECE):
+        data = result.data(frame["task"].tolist()) if source == "tasks" else {}
+        yield tables.table(replace(blank, data=data, **{source: frame}), name, result.head.fields)
+
+
+def _whole(store: Store, redis_address: str, order: Order) -> bytes:
+    with read(store) as result:
+        large = result and _is_large(result)
+    with _building:
+        if not large:
+            return _build(store, order)
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
+            return apart.submit(_build_apart, redis_address, store.project, order).result()
+
+
+def _is_large(result: Result) -> bool:
+    return result.summary.tasks + result.size("answers") > LARGE
 
 
 def _build_apart(redis_address: str, project: int, order: Order) -> bytes:
@@ -68,7 +125,7 @@ def _build_apart(redis_address: str, project: int, order: Order) -> bytes:
 
 def _build(store: Store, order: Order) -> bytes:
     if (judgement := load(store)) is None:
-        raise UserError("Nothing has been judged yet. Try again shortly.")
+        raise UserError(NOT_JUDGED)
     if order.name == REPORT:
         return render_report(judgement, order.title, lambda task: f"{order.task_address}{task}").encode()
     return export_bytes(judgement, order.name, order.options)

@@ -29,7 +29,7 @@ from crowdjury.report.site import Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 from crowdjury.server.api import TABLES
-from crowdjury.server.downloads import DOWNLOADS, Order, file_errors, prepare
+from crowdjury.server.downloads import DOWNLOADS, Order, file_errors, send
 from crowdjury.server.first_run import first_run
 from crowdjury.server.frame import framed, link, no_worker, silence, site_of, studio_link, title_of
 from crowdjury.server.projects import choice, find_project, number
@@ -157,7 +157,7 @@ def download(project: int, name: str) -> Response:
     if name not in DOWNLOADS:
         raise NotFound(f"There is no such download. They are {', '.join(DOWNLOADS)}.")
     order = Order(name, _export_options(), title_of(project, state), studio_link(project, ""))
-    body = prepare(store, backend().settings.redis_address, order)
+    body = send(store, backend().settings.redis_address, order)
     saved_as = {"Content-Disposition": f"attachment; filename=project-{project}-{name}"}
     return Response(body, mimetype=MEDIA_TYPES[name.rpartition(".")[2]], headers=saved_as)
 
