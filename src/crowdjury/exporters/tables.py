@@ -78,7 +78,13 @@ def _lines(rows: Iterable[Iterable[Any]]) -> bytes:
 
 def _cells(column: pd.Series) -> Iterable[Any]:
     values = column.to_numpy(object, na_value=None).tolist()
-    return values if column.dtype.kind in "biuf" else map(as_cell, values)
+    if column.dtype.kind in "biuf":
+        return values
+    # Most cells are plainly no formula, and calling `as_cell` on each would take as long as writing them.
+    return [
+        value if value is None or type(value) is int or (type(value) is str and value[:1].isalnum()) else as_cell(value)
+        for value in values
+    ]
 
 
 def _with_intervals(ranking: pd.DataFrame) -> pd.DataFrame:

@@ -92,12 +92,12 @@ def snapshot(store: Store) -> Result:
         result.database.backup(own := database.connect())
         stamp, head = copy.stamp, result.head
 
-    def data(tasks: Iterable[Id]) -> dict[Id, Mapping[str, Any]]:
+    def data(tasks: Iterable[Id]) -> Mapping[Id, Mapping[str, Any]]:
         """The fields are the mirror's, so they are gone if a task was deleted or Redis was emptied."""
         found = store.data(ids := set(tasks))
-        if len(found) < len(ids) and store.redis.hget(store.key(KEY), "stamp") != stamp:
+        if (gone := ids - found.keys()) and store.redis.hget(store.key(KEY), "stamp") != stamp:
             raise UserError("Some tasks have gone since they were judged. Try again.")
-        return {task: found.get(task, {}) for task in ids}
+        return found | {task: {} for task in gone}
 
     return Result(head, own, data, result.items)
 

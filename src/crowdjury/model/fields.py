@@ -46,10 +46,6 @@ def item_name(value: Any) -> str | None:
 
 def as_cell(value: Any) -> str:
     """An apostrophe stops a spreadsheet from running text as a formula. A negative number needs none."""
-    if type(value) is int:  # this and the next are most of a large table's cells
-        return str(value)
-    if isinstance(value, str) and value[:1].isalnum():
-        return value
     text = item_name(value) or ""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 

@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -100,12 +101,12 @@ class Result:
 
     def _columns(self, table: str, clauses: str, arguments: Sequence[Any], lost: str | None) -> dict[str, Any]:
         found = self.sql(f"SELECT * FROM {table} {clauses}", *arguments)
-        return self._by_column(found, found, lost)
+        return self._by_column(found, found.fetchall(), lost)
 
-    def _by_column(self, found: sqlite3.Cursor, rows: Iterable[Any], lost: str | None) -> dict[str, Any]:
+    def _by_column(self, found: sqlite3.Cursor, rows: list[Any], lost: str | None) -> dict[str, Any]:
         """`lost` stands for a long item that a newer result no longer has. If it is None, that is an error."""
         names = [name for name, *_ in found.description]
-        columns: dict[str, Any] = dict.fromkeys(names, ()) | dict(zip(names, zip(*rows, strict=True), strict=False))
+        columns: dict[str, Any] = {name: list(map(itemgetter(at), rows)) for at, name in enumerate(names)}
         for name in ITEM_COLUMNS.intersection(names):
             if hashes := [cell for cell in set(columns[name]) if isinstance(cell, bytes)]:
                 items = {key: item or lost for key, item in zip(hashes, self.items(hashes), strict=True)}

@@ -30,7 +30,7 @@ from crowdjury.report.review import Files, training_files
 REPORT = "report.html"
 DOWNLOADS = (*EXPORTS, REPORT)
 NOT_JUDGED = "Nothing has been judged yet. Try again shortly."
-PIECE = 2000  # rows of a table
+PIECE = 5000  # rows of a table
 # A project with more tasks and answers than this is built in a process of its own, which takes a second to start.
 LARGE = 50_000
 
