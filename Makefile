@@ -36,7 +36,7 @@ lint: .venv/.test
 	$(BIN)/lint-imports
 
 bench: .venv/.bench redis
-	$(BIN)/python -m benchmarks --data "$(DATA)" --out out/benchmarks
+	$(BIN)/python -m benchmarks --data "$(DATA)" --out out/benchmarks $(ARGS)
 
 bench-live: install .tools/label-studio-blank/ready
 	$(BIN)/python -m benchmarks.live

@@ -2,9 +2,12 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
+
+from kit.parts import run_parts
 
 Benchmark = Callable[[Path | None, Path], None]
 
@@ -19,8 +22,9 @@ def run(*benchmarks: Benchmark) -> None:
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     with threadpool_limits(1):
-        for benchmark in benchmarks:
-            benchmark(arguments.data, arguments.out)
+        run_parts(
+            {f"{each.__module__}.{each.__name__}": partial(each, arguments.data, arguments.out) for each in benchmarks}
+        )
 
 
 def report(table: pd.DataFrame, title: str, path: Path) -> None:

@@ -1,7 +1,6 @@
 """Page cost at 100,000 tasks against 1,000: python -m benchmarks.dashboard --out DIR.
 
-A page's cost is the CPU time of the server and of Redis together. Charts are drawn before the clock starts: their
-cost does not grow with the project, so counting it would flatter the ratio.
+A page's cost is the CPU time of the server and of Redis together.
 """
 
 import argparse
@@ -11,13 +10,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from flask import Flask
 from redis import Redis
 
+from benchmarks.dashboard.costs import request_ms
+from benchmarks.dashboard.downloads import TARGETS, download_costs
+from crowdjury.exporters import tables
 from crowdjury.live import results
 from crowdjury.live.store import Store
 from crowdjury.model.judgement import Judgement
@@ -64,7 +65,9 @@ def addresses(project: int, judgement: Judgement) -> dict[str, str]:
 def page_costs(app: Flask, redis: Redis, small: dict[str, str], large: dict[str, str]) -> dict[str, dict[str, float]]:
     costs = {}
     for page in small:
-        rounds = [(_cost(app, redis, small[page]), _cost(app, redis, large[page])) for _ in range(1 + ROUNDS)][1:]
+        rounds = [
+            (request_ms(app, redis, small[page]), request_ms(app, redis, large[page])) for _ in range(1 + ROUNDS)
+        ][1:]
         few, many = map(statistics.median, zip(*rounds, strict=True))
         costs[page] = {"small_ms": few, "large_ms": many, "ratio": many / few}
     return costs
@@ -74,7 +77,7 @@ def after_changes(app: Flask, redis: Redis) -> dict[str, float]:
     def cost(project: int, turn: int) -> float:
         store = Store(redis, project)
         store.write(results.updating(store, results.head(store), {"statuses": {n: {"votes": turn} for n in range(20)}}))
-        return _cost(app, redis, f"/projects/{project}/tasks")
+        return request_ms(app, redis, f"/projects/{project}/tasks")
 
     few, many = (statistics.median(cost(project, turn) for turn in range(ROUNDS)) for project in (SMALL, LARGE))
     return {"small_ms": few, "large_ms": many, "ratio": many / few}
@@ -86,22 +89,7 @@ def slow_pages(app: Flask, redis: Redis) -> dict[str, float]:
     redis.hset(Store(redis, LARGE).key(results.KEY), "stamp", "as after a save")
     pages = {"first_page_after_save": "", "by_verdict": f"?verdict={verdict}", "by_text": "?text=77"}
     pages |= {"by_annotator": "?worker=1"}
-    return {f"{name}_ms": _cost(app, redis, address + query) for name, query in pages.items()}
-
-
-def download(app: Flask, project: int) -> dict[str, float]:
-    """Webhooks share a process with downloads, so send some while one is being built."""
-    client, waits, began = app.test_client(), [], time.perf_counter()
-    with ThreadPoolExecutor(1) as pool:
-        building = pool.submit(app.test_client().get, f"/projects/{project}/downloads/tasks.csv")
-        while not building.done():
-            due = time.perf_counter() + 0.02
-            time.sleep(0.02)
-            client.post("/webhook", json={"project": {"id": project}})
-            waits.append(time.perf_counter() - due)
-    if building.result().status_code != 200:
-        raise RuntimeError(f"The download answered {building.result().status_code}.")
-    return {"download_s": time.perf_counter() - began, "slowest_webhook_s": max(waits, default=0)}
+    return {f"{name}_ms": request_ms(app, redis, address + query) for name, query in pages.items()}
 
 
 def measure(shape: str, sizes: dict[int, int], server: RedisServer) -> dict[str, Any]:
@@ -121,11 +109,12 @@ def measure(shape: str, sizes: dict[int, int], server: RedisServer) -> dict[str,
             "report_mb": len(report.encode()) / 1e6,
             "report_s": reporting,
         }
+        table = tables.table(judgement, "tasks.csv")
         del project, judgement  # a server does not hold these, and they would slow its garbage collector
     app = create_app(Settings(redis_url=server.url))
     costs = page_costs(app, redis, pages[SMALL], pages[LARGE])
     costs["tasks, after each change of 20 rows"] = after_changes(app, redis)
-    totals[sizes[LARGE]] |= slow_pages(app, redis) | download(app, LARGE)
+    totals[sizes[LARGE]] |= slow_pages(app, redis) | download_costs(app, redis, LARGE, table)
     return {"pages": costs, "totals": totals}
 
 
@@ -145,26 +134,17 @@ def main() -> int:
                 print(f"{shape:12}{size:,} tasks: {figures}", flush=True)
     arguments.out.mkdir(parents=True, exist_ok=True)
     (arguments.out / "dashboard.json").write_text(json.dumps(found, indent=2) + "\n")
-    worst = max(cost["ratio"] for shape in found.values() for cost in shape["pages"].values())
-    print(f"The worst ratio is {worst:.2f}; the target is at most {TARGET}: {'met' if worst <= TARGET else 'MISSED'}.")
-    return int(worst > TARGET)
-
-
-def _cost(app: Flask, redis: Redis, address: str) -> float:
-    client, before = app.test_client(), _redis_seconds(redis) + time.process_time()
-    if (status := client.get(address).status_code) != 200:
-        raise RuntimeError(f"{address} answered {status}.")
-    return 1000 * (time.process_time() + _redis_seconds(redis) - before)
+    worst = {"page_ratio": max(cost["ratio"] for shape in found.values() for cost in shape["pages"].values())}
+    worst |= {name: max(shape["totals"][arguments.tasks][name] for shape in found.values()) for name in TARGETS}
+    targets = {"page_ratio": TARGET} | TARGETS
+    for name, most in targets.items():
+        print(f"The worst {name} is {worst[name]:.2f}, against {most}: {'met' if worst[name] <= most else 'MISSED'}.")
+    return int(any(worst[name] > most for name, most in targets.items()))
 
 
 def _timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     began = time.process_time()
     return function(*arguments), time.process_time() - began
-
-
-def _redis_seconds(redis: Redis) -> float:
-    used: Any = redis.info("cpu")
-    return used["used_cpu_sys"] + used["used_cpu_user"]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
-"""Time reading a million-vote export against `json.load`: python -m benchmarks.files --out DIR."""
+"""Time reading a million-vote export against `json.load`."""
 
-import argparse
 import csv
 import json
 import resource
@@ -51,14 +50,8 @@ def _measure(read: Callable[[Path], int], path: Path, votes: int) -> tuple[float
     return seconds, peak
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, required=True, help="the folder for reading.csv")
-    parser.add_argument("--votes", type=int, default=1_000_000)
-    arguments = parser.parse_args()
-    votes = max(arguments.votes // VOTES_PER_TASK, 1) * VOTES_PER_TASK
-    arguments.out.mkdir(parents=True, exist_ok=True)
-
+def reading(out: Path, votes: int) -> None:
+    votes = max(votes // VOTES_PER_TASK, 1) * VOTES_PER_TASK
     rows = []
     with TemporaryDirectory() as scratch:
         for name, path in write_exports(Path(scratch), votes).items():
@@ -68,7 +61,7 @@ def main() -> None:
             figures |= {"peer_seconds": peer_seconds, "peer_gb": peer_gb, "ratio": seconds / peer_seconds}
             rows.append({"format": name, "votes": votes, "peer": peer} | {k: round(v, 2) for k, v in figures.items()})
             print(", ".join(f"{key} {value}" for key, value in rows[-1].items()), flush=True)
-    with (arguments.out / "reading.csv").open("w", newline="") as file:
+    with (out / "reading.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         writer.writerows(rows)

@@ -16,6 +16,7 @@ from benchmarks.review.training_file import training_file
 from crowdjury.engines.review import forecast
 from kit.crowds import review_stress as stress
 from kit.crowds.review_loop import ANSWERS, draw, infer, looks, score
+from kit.parts import run_parts
 
 TARGETS = np.array([0.05, 0.1, 0.15, 0.2, 0.25, 0.3])
 Run = Callable[[int], dict[str, float]]
@@ -78,12 +79,16 @@ def main() -> None:
     parser.add_argument("--runs", type=int, help="for each set, in place of each part's own number")
     flags = parser.parse_args()
     flags.out.mkdir(parents=True, exist_ok=True)
+
+    def part(name: str) -> None:
+        count, runs = flags.runs or parts[name][0], parts[name][1](flags.data)
+        if runs:
+            report(
+                table(runs, count), f"{name}: {count} runs each; barzan is in no mean", flags.out / f"review-{name}.csv"
+            )
+
     with threadpool_limits(1):
-        for name in flags.only:
-            count, runs = flags.runs or parts[name][0], parts[name][1](flags.data)
-            if runs:
-                title = f"{name}: {count} runs each; barzan is in no mean"
-                report(table(runs, count), title, flags.out / f"review-{name}.csv")
+        run_parts({name: partial(part, name) for name in flags.only})
 
 
 def _stressed(case: Callable, seed: int) -> dict[str, float]:
