@@ -1,6 +1,5 @@
 """One project in memory, in place of the client, for testing what the job decides. tests/e2e has the real thing."""
 
-import json
 import time
 from itertools import count
 from typing import Any
@@ -99,7 +98,7 @@ class MemoryStudio(LabelStudio):
 
     def _add(self, body: dict[str, Any], number: int = 0) -> dict[str, Any]:
         task = self._task(body["task"])
-        stored = Prediction(number or next(self._ids), body["score"], json.loads(json.dumps(body["result"])))
+        stored = Prediction.of(number or next(self._ids), body["score"], body["result"])
         self.tasks[task.id] = replace(task, ours=(*task.ours, stored))
         return self._raw(task, stored)
 

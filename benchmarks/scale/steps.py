@@ -103,7 +103,7 @@ def _task(number: int, votes: int) -> Task:
 
 
 def _written(edit: Any) -> Task:
-    ours = (Prediction(edit.task.id, edit.write.score, edit.write.result),) if edit.write else edit.task.ours
+    ours = (Prediction.of(edit.task.id, edit.write.score, edit.write.result),) if edit.write else edit.task.ours
     return replace(edit.task, ours=ours, **(edit.slots._asdict() if edit.slots else {}))
 
 

@@ -52,7 +52,7 @@ def test_deleted_tasks_and_bulk_predictions_are_found_by_the_counts(mirror):
     catch_up(mirror)
     tasks = mirror.client.tasks
     del tasks[2]
-    tasks[4] = replace(tasks[4], ours=(Prediction(1, 0.5, []),))
+    tasks[4] = replace(tasks[4], ours=(Prediction.of(1, 0.5, []),))
     assert catch_up(mirror)
     assert is_true(mirror) and mirror.tasks_read == 5
 

@@ -38,7 +38,11 @@ def applied(made, edit):
     if edit is None:
         return made
     ours = (
-        (Prediction(made.id, edit.write.score, edit.write.result),) if edit.write else (edit.keep,) if edit.keep else ()
+        (Prediction.of(made.id, edit.write.score, edit.write.result),)
+        if edit.write
+        else (edit.keep,)
+        if edit.keep
+        else ()
     )
     return replace(made, ours=ours, **(edit.slots._asdict() if edit.slots else {}))
 

@@ -60,7 +60,7 @@ def test_a_prediction_deleted_meanwhile_leaves_the_mirror_and_its_task_stays(wri
     writer.mirror.put(
         [task(1, "Y", predictions=[{"id": 5, "model_version": "crowdjury"}])],
     )
-    assert apply(writer, TASKS[:1], keep=Prediction(5, None, None), write=NEW) == 1
+    assert apply(writer, TASKS[:1], keep=Prediction.of(5, None, None), write=NEW) == 1
     assert writer.store.tasks([1])[0].ours == ()
 
 

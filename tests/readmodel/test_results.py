@@ -40,7 +40,7 @@ def first_item(result):
 
 def test_long_items_stay_out_of_the_database_and_come_back_whole(redis):
     store = publish(redis, "two questions")
-    assert b"at length" not in redis.hget(store.key(results.KEY), "database")
+    assert b"at length" not in b"".join(redis.hvals(store.key(results.KEY)))
     with read(store) as result:
         assert first_item(result) == case("two questions")[1].ranking.loc[0, ["item", "group"]].tolist()
 

@@ -99,7 +99,7 @@ def test_a_page_that_cannot_reach_the_server_says_so_and_keeps_its_content(page,
     page.context.set_offline(True)
     page.clock.run_for(5000)
     expect(page.get_by_text("This page has stopped updating")).to_be_visible()
-    expect(page.get_by_text("apple")).to_be_visible()
+    expect(page.get_by_text("apple").first).to_be_visible()
 
 
 def test_a_field_in_use_keeps_its_caret_and_holds_up_neither_figures_nor_banners(page, redis, site):

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
@@ -19,7 +20,7 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
     # A million votes hold only a few different results, so each is read once.
     answers_in = cache(lambda items: list(_answers(items, form)))
     others_in = cache(lambda items: _others(items, form))
-    rows: list[tuple[Any, ...]] = []
+    cells: list[Any] = []  # row after row: a tuple for each would double the memory
     predicted: list[tuple[Any, ...]] = []
     data, drafts, number = {}, 0, 0
     for task in tasks:
@@ -33,23 +34,31 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
         ]
         for annotation in task.annotations:
             number += 1
-            who = (task.id, annotation.worker, number)
-            rest = (
-                annotation.flagged,
-                annotation.seconds,
-                annotation.stamp,
-                annotation.editor,
-                False,
-                annotation.prefilled,
-                others_in(annotation.items) if form.unjudged else "",
-            )
             answers = () if annotation.skipped else answers_in(annotation.items)
-            for question, answer, reason in answers:
-                rows.append((*who, question, answer, reasons.REJECTED if annotation.rejected else reason, *rest))
-            if not answers:
-                unanswered = reasons.UNJUDGED if annotation.items else reasons.EMPTY
-                rows.append((*who, "", "", reasons.SKIPPED if annotation.skipped else unanswered, *rest))
-    table = pd.DataFrame(rows, columns=list(ANSWER_TYPES), dtype=object).astype(ANSWER_TYPES)
+            unanswered = (
+                reasons.SKIPPED if annotation.skipped else reasons.UNJUDGED if annotation.items else reasons.EMPTY
+            )
+            for question, answer, reason in answers or [("", "", unanswered)]:
+                cells += (
+                    task.id,
+                    annotation.worker,
+                    number,
+                    question,
+                    answer,
+                    reasons.REJECTED if annotation.rejected and answers else reason,
+                    annotation.flagged,
+                    annotation.seconds,
+                    annotation.stamp,
+                    annotation.editor,
+                    False,
+                    annotation.prefilled,
+                    others_in(annotation.items) if form.unjudged else "",
+                )
+    columns = {
+        name: pd.Series(np.array(cells[at :: len(ANSWER_TYPES)], kind), dtype=kind, copy=False)
+        for at, (name, kind) in enumerate(ANSWER_TYPES.items())
+    }
+    table = pd.DataFrame(columns, copy=False)
     return Ballots(form, data, table, drafts=drafts, models=model_table(predicted))
 
 

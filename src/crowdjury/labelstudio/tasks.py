@@ -53,7 +53,7 @@ def read_models(predictions: Iterable[Any]) -> tuple[ModelPrediction, ...]:
 
 
 def read_prediction(raw: Mapping[str, Any]) -> Prediction:
-    return Prediction(raw.get("id") or 0, raw.get("score"), raw.get("result"))
+    return Prediction.of(raw.get("id") or 0, raw.get("score"), raw.get("result"))
 
 
 def our_meta(item: Any) -> dict[str, Any]:

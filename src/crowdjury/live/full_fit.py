@@ -5,7 +5,6 @@ Only `write` changes anything, so a large project's fit is worked out without it
 
 import time
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 from crowdjury.errors import UserError
@@ -14,7 +13,7 @@ from crowdjury.live import abandoned, last_fit, results
 from crowdjury.live.basis import Basis, last_good_policy
 from crowdjury.live.plan import Edit, plan, runs_past_budget, slots_wanted
 from crowdjury.live.review import LiveReview, plan_queue, write_queue
-from crowdjury.live.store import Commands, Store
+from crowdjury.live.store import Store
 from crowdjury.live.team import find_team, keep_names, name_leavers
 from crowdjury.live.turns import turn
 from crowdjury.live.writer import Writer
@@ -49,25 +48,24 @@ class FullFit:
         mode = basis.mode(judgement.policy)
         # A maximum of 0 is left by a job that was killed while it closed them.
         closing = mode.steers and (basis.details["maximum_annotations"] == 0 or runs_past_budget(tasks, judgement))
-        self.close_through = tasks[0] if closing and tasks else None
+        self.close_through = tasks[0] if closing and tasks else None  # see `Writer.close_every_task`
         if mode.steers:
             last.waiting = abandoned.start_waiting(last.waiting, tasks, slots_wanted(judgement), time.time())
         self.edits = [] if closing else plan(tasks, judgement, mode, spare)
         self.wrote, self.saved, self.refill = bool(self.edits), False, Refill()
         del tasks
-        if large:
-            self.saving  # noqa: B018 (worked out now, and not under the lock)
+        self._save = self._prepare() if large else None  # a small project's writes come first
         self.seconds = time.monotonic() - began
 
-    @cached_property
-    def saving(self) -> list[Commands]:
+    def _prepare(self) -> Callable[[Store], None]:
+        """Lay the result out, and give what saves it."""
         store, as_of = self.store, self.basis.state.mirror.changed_at
         result, items = build(self.judgement)
         if self.large:
             kept = last_fit.saving(store, self.judgement, result, self.basis.details["label_config"], self.team, as_of)
         else:
             kept = last_fit.removing(store)
-        return [kept, results.saving(store, result, items), store.forgetting_changes(as_of)]
+        return lambda locked: results.publish(locked, result, items, kept, store.forgetting_changes(as_of))
 
     def write(self, now: Basis, writer: Writer, may_go_on: Callable[[Edit], bool]) -> bool:
         """Under the project's lock. True once nothing is left to write; a refit calls it until then."""
@@ -85,10 +83,9 @@ class FullFit:
         batch = self._still_valid(self.edits[:size], writer) if self.large else self.edits
         self.edits[:size] = writer.apply(batch, state.project.blind, may_go_on)
         if not self.saved:
-            writer.store.write(*self.saving)
+            (self._save or self._prepare())(writer.store)
             state.health.warnings = (*self.judgement.warnings, *self.refill.warnings)
-            self.saved = True
-            del self.saving
+            self.saved, self._save = True, None
         state.health.progress = f"{len(self.edits):,} tasks still to write" if self.edits else ""
         if not self.edits:
             state.mirror.stale = state.mirror.changed_at > as_of

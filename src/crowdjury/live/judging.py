@@ -2,6 +2,9 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
+
+from msgspec import json
 
 from crowdjury.judge.audit import Claim
 from crowdjury.judge.ballots import collect_ballots
@@ -12,6 +15,7 @@ from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.asked import hold_open
+from crowdjury.live.plan import MEMO
 from crowdjury.live.review import LiveReview
 from crowdjury.live.team import Team
 from crowdjury.model.ballots import EXCLUDED, LATE
@@ -41,12 +45,8 @@ def judge_tasks(
     )
     if review:
         ballots = review.added_to(ballots, policy)
-    earlier = {
-        (task.id, question): Earlier(str(meta.get("status")), meta.get("votes", 0), meta.get("verdict"))
-        for task in tasks
-        if task.ours
-        for question, meta in metas(task.ours[0].result).items()
-    }
+    said = lru_cache(MEMO)(_said)
+    earlier = {(task.id, name): last for task in tasks if task.ours for name, last in said(task.ours[0].text)}
     passive = _passive(form, record)
     context = Context(
         team.pool(waited), earlier, stalled, passive=passive if len(passive) < len(form.questions) else (), rest=rest
@@ -76,6 +76,13 @@ def judge_tasks(
 def steers(form: Form, policy: Policy, record: Record) -> bool:
     """Whether we open and close the project's tasks."""
     return record.connected and policy.reopen and len(_passive(form, record)) < len(form.questions)
+
+
+def _said(prediction: str) -> list[tuple[str, Earlier]]:
+    return [
+        (question, Earlier(str(meta.get("status")), meta.get("votes", 0), meta.get("verdict")))
+        for question, meta in metas(json.decode(prediction)).items()
+    ]
 
 
 def _passive(form: Form, record: Record) -> list[str]:

@@ -1,8 +1,10 @@
 """Compare what should be in Label Studio with what is there. No I/O."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from msgspec import json
 
 from crowdjury import kinds
 from crowdjury.labelstudio.predictions import Change, NewPrediction, Verdict, compare, new_prediction
@@ -10,6 +12,9 @@ from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id, Prediction, Task
 
 MOST_EXCESS_SLOTS = 200  # about ten seconds of writes
+MEMO = 2**14  # different predictions that are remembered
+
+_Row = tuple[Any, ...]  # the fields of a Verdict, with its question by name and its details as JSON
 
 
 class Slots(NamedTuple):
@@ -45,12 +50,23 @@ class Mode(NamedTuple):
 
 def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping[Id, int]) -> list[Edit]:
     """Edits, the most urgent first. `spare` are extra slots, in place of those that abandoned locks hold."""
-    verdicts = _verdicts(judgement)
-    status = judgement.statuses["status"].to_dict()
+    verdicts, questions = _verdicts(judgement), {question.name: question for question in judgement.questions}
     wanted = slots_wanted(judgement)
+    status = dict(zip(wanted, judgement.statuses["status"].tolist(), strict=True))
     spare = _affordable(spare, judgement, wanted)
     audited = set(judgement.audit.waiting)
     by_models = set(judgement.tasks.loc[judgement.tasks["model_labelled"], "task"])
+
+    # In a small team, many tasks have the same votes, and so the same prediction.
+    @lru_cache(MEMO)
+    def predict(rows: tuple[_Row, ...], status: str, withhold: bool, audit: bool) -> NewPrediction:
+        own = [Verdict._make((questions[name], *cells, json.decode(details))) for name, *cells, details in rows]
+        return new_prediction(own, status, withhold=withhold, audit=audit)
+
+    @lru_cache(MEMO)
+    def change(score: float | None, text: str, *due: Any) -> Change:
+        return compare(Prediction(0, score, text), predict(*due))
+
     edits = []
     for task in tasks:
         slots = slots_for(task, wanted.get(task.id, 0), spare.get(task.id, 0)) if mode.steers else None
@@ -58,8 +74,11 @@ def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping
         prediction = None
         if task.id in verdicts and (finished or mode.connected):
             withhold = task.id in by_models or not (finished or mode.blind)
-            prediction = new_prediction(verdicts[task.id], status[task.id], withhold=withhold, audit=task.id in audited)
-        if (edit := _edit(task, slots, prediction)).urgency != Change.NONE:
+            due = (verdicts[task.id], status[task.id], withhold, task.id in audited)
+            if not slots and len(ours := task.ours) == 1 and change(ours[0].score, ours[0].text, *due) == Change.NONE:
+                continue
+            prediction = predict(*due)
+        if (slots or prediction or task.ours) and (edit := _edit(task, slots, prediction)).urgency != Change.NONE:
             edits.append(edit)
     budget = judgement.policy.budget
     if budget is not None and judgement.spent >= budget:
@@ -81,7 +100,8 @@ def runs_past_budget(tasks: Sequence[Task], judgement: Judgement) -> bool:
 def slots_wanted(judgement: Judgement) -> dict[Id, int]:
     """A task that ran out of people keeps a slot, because a newcomer can only join through an open task."""
     statuses = judgement.statuses
-    return (statuses["wanted"] + (statuses["exhausted"] & (judgement.policy.budget is None))).to_dict()
+    slots = statuses["wanted"] + (statuses["exhausted"] & (judgement.policy.budget is None))
+    return dict(zip(statuses.index.tolist(), slots.tolist(), strict=True))
 
 
 def _affordable(spare: Mapping[Id, int], judgement: Judgement, wanted: Mapping[Id, int]) -> dict[Id, int]:
@@ -120,19 +140,24 @@ def _edit(task: Task, slots: Slots | None, wanted: NewPrediction | None) -> Edit
     return Edit(urgency, task, slots, keep, None if change == Change.NONE else wanted, delete)
 
 
-def _verdicts(judgement: Judgement) -> dict[Id, list[Verdict]]:
+def _verdicts(judgement: Judgement) -> dict[Id, tuple[_Row, ...]]:
     """Each task's verdicts, without those that their control cannot show."""
     table = judgement.tasks
-    table = table[table["label"].notna() & ((table["votes"] > 0) | table["gold"])].fillna({"hard": False})
-    verdicts = defaultdict(list)
+    shown = table["label"].notna() & ((table["votes"] > 0) | table["gold"])
+    verdicts: dict[Id, tuple[_Row, ...]] = {}
     for question in judgement.questions:
-        kind, rows = kinds.of(question), table[table["question"] == question.name]
-        rows = rows[
-            rows["label"].isin([label for label in rows["label"].unique() if kind.write(question, label) is not None])
+        kind = kinds.of(question)
+        columns = ["task", "question", *Verdict._fields[1:-1]]
+        rows = table.loc[
+            shown & (table["question"] == question.name), table.columns.isin([*columns, *kind.meta_columns])
         ]
-        extra = rows.reindex(columns=kind.meta_columns).dropna()
-        details = dict(zip(extra.index, extra.to_dict("records"), strict=False))
-        columns = (rows[column].tolist() for column in ("task", *Verdict._fields[1:-1]))
-        for row, task, *rest in zip(rows.index, *columns, strict=True):
-            verdicts[task].append(Verdict._make((question, *rest, details.get(row, {}))))
+        labels = [label for label in rows["label"].unique() if kind.write(question, label) is not None]
+        rows = rows[rows["label"].isin(labels)].fillna({"hard": False}).round({"confidence": 4})
+        extra = rows.reindex(columns=kind.meta_columns).dropna() if kind.meta_columns else rows[:0]
+        details = dict(zip(extra.index, map(json.encode, extra.to_dict("records")), strict=False))
+        tasks, *cells = (rows[column].tolist() for column in columns)
+        for task, row in zip(
+            tasks, zip(*cells, (details.get(at, b"{}") for at in rows.index.tolist()), strict=True), strict=True
+        ):
+            verdicts[task] = (*verdicts.get(task, ()), row)
     return verdicts

@@ -12,7 +12,6 @@ from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
-from redis.client import Pipeline
 
 from crowdjury.errors import UserError
 from crowdjury.live.store import Commands, Store
@@ -24,7 +23,8 @@ from crowdjury.readmodel.summary import Summary
 
 KEY, ITEMS, LOG = "result", "result:items", "result:log"
 FORMAT = 8  # raise this with any change to what is saved: every project is then judged again
-PART = 2**26  # bytes of the database in one field: Redis takes no value over 512 MB
+PART = 2**22  # bytes of the database in one field. Sent in parts, it needs no large buffer at either end.
+DRAFT_SECONDS = 60  # the parts of a save that broke off are kept no longer
 BATCH = 1000  # decoding holds the interpreter's lock, and webhooks share the process, so tasks are read in steps
 
 
@@ -37,24 +37,26 @@ class _Copy:
 
 
 def save(store: Store, judgement: Judgement) -> None:
-    store.write(saving(store, *build(judgement)))
+    publish(store, *build(judgement))
 
 
-def saving(store: Store, result: Result, items: Mapping[bytes, str]) -> Commands:
-    """Replace the saved result."""
-    image, stored = memoryview(result.database.serialize()), set(store.redis.hkeys(store.key(ITEMS)))
-    fields: dict[Any, Any] = {"stamp": secrets.token_hex(8), "head": msgspec.json.encode(result.head)}
-    fields |= {f"part {start:015}": image[start : start + PART] for start in range(0, len(image), PART)}
+def publish(store: Store, result: Result, items: Mapping[bytes, str], *also: Commands) -> None:
+    """Replace the saved result, all at once and together with what comes `also`."""
+    stamp, stored = secrets.token_hex(8), set(store.redis.hkeys(store.key(ITEMS)))
+    draft = store.key(f"{KEY}:{stamp}")
+    for number, part in enumerate(database.parts(result.database, PART)):
+        store.redis.pipeline().hset(draft, f"part {number:06}", part).expire(draft, DRAFT_SECONDS).execute()
 
-    def commands(pipeline: Pipeline) -> None:
+    def commands(pipeline: Any) -> None:
         pipeline.unlink(store.key(KEY), store.key(LOG))
-        pipeline.hset(store.key(KEY), mapping=fields)
+        pipeline.hset(draft, mapping={"stamp": stamp, "head": msgspec.json.encode(result.head)})
+        pipeline.persist(draft).rename(draft, store.key(KEY))
         if new := items.keys() - stored:
             pipeline.hset(store.key(ITEMS), mapping={key: items[key] for key in new})
         if gone := stored - items.keys():
             pipeline.hdel(store.key(ITEMS), *gone)
 
-    return commands
+    store.write(commands, *also)
 
 
 def updating(store: Store, head: Head, changes: database.Changes) -> Commands:

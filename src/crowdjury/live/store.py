@@ -1,10 +1,10 @@
 """What Redis holds for a project. All of it can be rebuilt from Label Studio."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
+from msgspec.structs import force_setattr
 from redis import Redis
 from redis.client import Pipeline
 
@@ -59,14 +59,11 @@ class Store:
 
     def tasks(self, ids: Iterable[Id] | None = None) -> list[Task]:
         """The mirrored tasks among `ids`, or all of them, in order of id."""
-        if ids is None:  # in steps, so that Redis goes on answering, and the JSON is never all in memory
-            rows: Iterator[bytes] = (row for _, row in self.redis.hscan_iter(self.key("tasks"), count=STEP))
-        else:
-            rows = filter(None, self.redis.hmget(self.key("tasks"), wanted) if (wanted := list(ids)) else [])
-        tasks: dict[Id, Task] = {}
-        while step := list(islice(rows, STEP)):
-            tasks |= {task.id: task for task in _decode_tasks(b"[" + b",".join(step) + b"]")}
-        return [tasks[task] for task in sorted(tasks)]
+        wanted, tasks, seen = sorted(self.task_ids() if ids is None else set(ids)), [], dict[Any, Any]()
+        for start in range(0, len(wanted), STEP):  # so that Redis goes on answering
+            rows = self.redis.hmget(self.key("tasks"), wanted[start : start + STEP])
+            tasks += _sharing(_decode_tasks(b"[" + b",".join(filter(None, rows)) + b"]"), seen)
+        return tasks
 
     def task_ids(self) -> set[int]:
         return set(map(int, self.redis.hkeys(self.key("tasks"))))
@@ -130,6 +127,16 @@ class Store:
             and (self.redis if redis is None else redis).get(lock_key(self.project)) != self._lock_token.encode()
         ):
             raise LostLockError
+
+
+def _sharing(tasks: list[Task], seen: dict[Any, Any]) -> list[Task]:
+    """A million votes hold only a few different results, so each is kept once."""
+    for task in tasks:
+        for annotation in task.annotations:
+            force_setattr(annotation, "items", seen.setdefault(annotation.items, annotation.items))
+        for prediction in task.ours:
+            force_setattr(prediction, "text", seen.setdefault(prediction.text, prediction.text))
+    return tasks
 
 
 def lock_key(project: int) -> str:

@@ -1,8 +1,8 @@
 """A task with its annotations and predictions, reduced to what judging needs."""
 
-from typing import Any
+from typing import Any, Self
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 Id = int | str
 
@@ -31,10 +31,27 @@ class Annotation(Struct, array_like=True, frozen=True, gc=False):
     prefilled: bool = False  # the form opened with a prediction in it
 
 
-class Prediction(Struct, array_like=True, frozen=True, gc=False):
+class Prediction(Struct, array_like=True, frozen=True, gc=False, eq=False):
     id: int
     score: float | None
-    result: Any
+    text: str  # the result as JSON, which takes a fifth of the memory
+
+    @classmethod
+    def of(cls, number: int, score: float | None, result: Any) -> Self:
+        return cls(number, score, json.encode(result).decode())
+
+    @property
+    def result(self) -> Any:
+        return json.decode(self.text)
+
+    def __eq__(self, other: object) -> bool:
+        """PostgreSQL gives a result back with its keys in another order."""
+        if not isinstance(other, Prediction) or (self.id, self.score) != (other.id, other.score):
+            return False
+        return self.text == other.text or self.result == other.result
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
 
 class ModelPrediction(Struct, array_like=True, frozen=True, gc=False):

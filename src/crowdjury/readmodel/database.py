@@ -1,7 +1,10 @@
 """Put tables of arrays into SQLite, in memory. Each gets the key `row`, which counts from 0. NaN becomes NULL."""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from functools import partial
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import msgspec
@@ -27,6 +30,15 @@ def connect(image: bytes | None = None) -> sqlite3.Connection:
     if image:
         database.deserialize(image)
     return database
+
+
+def parts(database: sqlite3.Connection, size: int) -> Iterator[bytes]:
+    """The image that `connect` takes. It goes through a file, as `serialize` would hold two more copies in memory."""
+    with NamedTemporaryFile() as file:
+        with closing(sqlite3.connect(file.name)) as copy:
+            copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+            database.backup(copy)
+        yield from iter(partial(file.read, size), b"")
 
 
 def create(database: sqlite3.Connection, name: str, table: Table) -> None:

@@ -1,7 +1,7 @@
 """What further reviews would do to the error of all the verdicts, and to the upper end of its interval."""
 
 from dataclasses import dataclass
-from itertools import islice
+from itertools import cycle, filterfalse, islice
 
 import numpy as np
 
@@ -63,9 +63,9 @@ def _with_mean(doubt: np.ndarray, rows: np.ndarray, rate: float) -> np.ndarray:
 def _order(rows: np.ndarray, doubt: np.ndarray) -> list[int]:
     """One order in which the plan might ask every task."""
     waits = np.random.default_rng(0).exponential(size=len(rows)) / draw_weight(rows, doubt)
-    queues = {False: iter(np.argsort(-doubt, kind="stable").tolist()), True: iter(np.argsort(waits).tolist())}
-    block = list(islice(random_steps(0), BLOCK))
     asked: dict[int, None] = {}
-    for step in range(len(rows)):
-        asked[next(task for task in queues[block[step % BLOCK]] if task not in asked)] = None
+    orders = np.argsort(-doubt, kind="stable"), np.argsort(waits)
+    queues = [filterfalse(asked.__contains__, order.tolist()) for order in orders]
+    for at_random in islice(cycle(islice(random_steps(0), BLOCK)), len(rows)):
+        asked[next(queues[int(at_random)])] = None
     return list(asked)
