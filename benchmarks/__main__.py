@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kit.parts import run_parts
 
-WITH_DATA = ("labels", "pairs", "ratings", "sets", "regions", "review", "replay", "models")
+WITH_DATA = ("labels", "pairs", "ratings", "sets", "regions", "few_tasks", "review", "replay", "models")
 BENCHMARKS = sorted({path.parent.name for path in Path(__file__).parent.glob("*/__main__.py")} - {"live"})
 
 

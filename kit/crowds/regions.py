@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.regions import infer_regions
 from crowdjury.engines.regions.geometry import BOX, SPAN, Region, Shape, distance, partners
 from crowdjury.engines.regions.matching import match
@@ -109,7 +110,7 @@ def first_votes(crowd: Crowd, count: int | pd.Series) -> Crowd:
 
 def majority(crowd: Crowd) -> dict[object, list[Region]]:
     """What more than half marked, with its most frequent label, and its most frequent ends or median corners."""
-    votes = encode(crowd.votes, None, crowd.shape)
+    votes = encode(crowd.votes, None, crowd.shape, Memory())
     candidates, voters = match(votes), np.bincount(votes.task)
     answers: dict[object, list[Region]] = {task: [] for task in votes.tasks}
     for marks in pd.Series(candidates.of_mark).groupby(candidates.of_mark).indices.values():

@@ -265,31 +265,31 @@ def test_gold_decides_its_task_and_is_no_vote(case, task):
 
 
 def test_a_fit_s_parameters_are_plain_data(case):
-    if case.fit.parameters is None:
-        pytest.skip("this kind always fits in full")
     assert is_plain(dict(case.fit.parameters.shared))
     assert is_plain(case.fit.parameters.by_task.to_numpy(object).tolist())
 
 
 @pytest.mark.parametrize("tasks", [[1], [2, 19, 23, TASKS], [TASKS]], ids=["one", "several", "without votes"])
 def test_a_few_tasks_are_judged_by_the_parameters_as_the_full_fit_judged_them(case, tasks):
-    if case.fit.parameters is None:
-        pytest.skip("this kind always fits in full")
     some = case.project(case.votes()).judge(tasks, case.fit)
     assert set(tasks) - {TASKS} <= set(some.tasks.index)
     assert_alike(some, case.fit)
 
 
+def test_a_fit_of_no_votes_has_no_parameters(case):
+    assert case.project([]).fit().parameters is None
+
+
 def test_new_votes_are_judged_by_the_parameters_much_as_a_refit_judges_them(case):
     """Task 1 gains a newcomer's dissent, and on task 2 most annotators change their minds."""
-    if case.fit.parameters is None:
-        pytest.skip("this kind always fits in full")
     changed = [(2, worker, case.results[case.wrong(2)]) for worker in range(2, WORKERS + 1)]
     project = case.project([*case.votes(), (1, WORKERS + 1, case.results[case.wrong(1)]), *changed])
     some, refit = (fit.tasks.loc[[1, 2]] for fit in (project.judge([1, 2], case.fit), project.fit()))
     assert some["votes"].tolist() == [WORKERS + 1, WORKERS]
     assert case.agree(some["verdict"], refit["verdict"]).all()
-    assert some["confidence"].tolist() == pytest.approx(refit["confidence"].tolist(), abs=0.1)
+    assert some["confidence"][2] == pytest.approx(refit["confidence"][2], abs=0.1)
+    # Only a refit can learn that the newcomer is careless, and so be surer.
+    assert 0.5 < some["confidence"][1] < refit["confidence"][1] + 0.1
 
 
 def test_a_task_without_votes_has_no_verdict(case):

@@ -6,8 +6,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from crowdjury.engines.regions.geometry import BOX, SPAN
 from crowdjury.model.parameters import NeedsFullFit
-from kit.crowds import labels, labels_copiers, labels_drift, labels_models, pairs, pairs_models, pairs_voices
+from kit.crowds import (
+    labels,
+    labels_copiers,
+    labels_drift,
+    labels_models,
+    pairs,
+    pairs_models,
+    pairs_voices,
+    ratings,
+    regions,
+    sets,
+)
 from kit.few_tasks import assert_alike, project
 
 
@@ -46,6 +58,27 @@ def advised(kind):
     return comparisons(crowd, models=pairs_models.answers_of(rng, crowd, scored=True))
 
 
+def with_gold(kind, crowd, **policy):
+    """Task 0 has only gold, and task 30 has gold and votes."""
+    return project(kind, crowd.votes.query("task > 0"), {task: crowd.truth[task] for task in (0, 30)}, **policy)
+
+
+def orders(crowd):
+    whole = project("order", crowd.votes.assign(answer=[[*map(str, each)] for each in crowd.votes["answer"]]))
+    data = {task: {"list": [{"id": item} for item in order]} for task, order in crowd.shown.items()}
+    return replace(whole, ballots=replace(whole.ballots, data=data))
+
+
+def buckets():
+    crowd = sets.ordering(0, tasks=80)
+    votes = crowd.votes.assign(answer=[{"good": each[:2], "poor": each[2:]} for each in crowd.votes["answer"]])
+    return project("order", votes)
+
+
+def workers_differ(column):
+    return lambda fit: np.ptp(fit.workers[column]) > 0.1
+
+
 # Each with what its full fit must have found, for the case to test anything.
 PROJECTS = {
     "labels with copiers": (
@@ -70,6 +103,28 @@ PROJECTS = {
         lambda: comparisons(pairs_voices.project_of("tires", "one-off", 0)),
         lambda fit: len(fit.changes),
     ),
+    "ratings": (
+        lambda: with_gold("rating", ratings.simulate(0, 200, offsets=0.7, noises=0.5, levels=0.5)),
+        workers_differ("offset"),
+    ),
+    "several choices": (
+        lambda: with_gold("multilabel", sets.ticking(0, tasks=100, spammers=1), tolerance=1),
+        workers_differ("misses"),
+    ),
+    "one path": (
+        lambda: with_gold("taxonomy", sets.one_path(0, tasks=100)),
+        lambda fit: fit.parameters.shared["one path"],
+    ),
+    "orders": (lambda: orders(sets.ordering(0, tasks=80, idle=2)), workers_differ("untouched")),
+    "buckets": (buckets, lambda fit: "bucket votes" in fit.parameters.shared),
+    "spans": (
+        lambda: with_gold("spans", regions.simulate(SPAN, regions.Habits(tasks=60, votes=3, objects=2))),
+        workers_differ("misses"),
+    ),
+    "boxes": (
+        lambda: with_gold("boxes", regions.simulate(BOX, regions.Habits(tasks=60, votes=3, objects=2))),
+        workers_differ("misses"),
+    ),
 }
 
 
@@ -82,7 +137,8 @@ def test_unchanged_tasks_are_judged_as_the_full_fit_judged_them(name):
     for some in (tasks[:1], tasks[1:2], tasks[7:8], tasks[-1:], tasks[::5]):
         fit = whole.judge(some, full)
         assert set(some) <= set(fit.tasks.index)
-        assert_alike(fit, full)
+        # An order's confidence is a share of 200 draws, so it moves in steps of 0.005.
+        assert_alike(fit, full, within=0.011 if full.question.kind == "order" else 1e-3)
 
 
 def test_a_pair_s_first_vote_is_judged_by_its_items_scores_much_as_a_refit_judges_it():
@@ -106,6 +162,24 @@ def test_a_first_tie_or_a_new_task_in_a_ranking_needs_a_full_fit():
         replace(whole, ballots=replace(ballots, answers=ballots.answers.assign(answer="tie"))).judge([9], full)
     with pytest.raises(NeedsFullFit, match="a task is new"):
         replace(whole, ballots=replace(ballots, data=ballots.data | {999: ballots.data[9]})).judge([999], full)
+
+
+@pytest.mark.parametrize(
+    ("kind", "usual", "new", "message"),
+    [
+        ("multilabel", ["a"], ["a", "c"], "one of the options is new"),
+        ("taxonomy", [["a", "x"]], [["a", "x"], ["b"]], "first answer with several paths"),
+        ("order", {"good": ["a"], "poor": ["b"]}, {"fair": ["a", "b"]}, "one of the buckets is new"),
+        ("spans", [{"start": 0, "end": 4, "label": "a"}], [{"start": 0, "end": 4, "label": "b"}], "labels is new"),
+    ],
+)
+def test_an_answer_unlike_any_before_needs_a_full_fit(kind, usual, new, message):
+    rows = [(task, worker, [["b"]] if kind == "taxonomy" and task else usual) for task in range(3) for worker in "xy"]
+    before, after = (
+        project(kind, pd.DataFrame(each, None, ["task", "worker", "answer"])) for each in (rows, [*rows, (1, "z", new)])
+    )
+    with pytest.raises(NeedsFullFit, match=message):
+        after.judge([1], before.fit())
 
 
 def test_a_class_that_the_full_fit_never_saw_needs_another():

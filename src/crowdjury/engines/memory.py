@@ -38,6 +38,10 @@ class Memory:
             raise NotLearnt(reason)
         self.is_complete = False
 
+    def needs_votes(self, count: int) -> None:
+        """A full fit of no votes has learnt nothing to judge the first ones by."""
+        self.is_complete &= count > 0 or not self.learning
+
     def part(self, name: str) -> "Memory":
         """A memory within this one, for a step that runs twice or an engine that another one uses."""
         part = Memory(None if self.learning else self[name])

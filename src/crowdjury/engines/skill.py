@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import betainc
 
 from crowdjury.engines.intervals import beta_interval, lost_votes
+from crowdjury.engines.memory import Memory
 
 PRIOR_VOTES = 3
 """A worker, or a task, is taken to have been like the rest for this many votes before the first."""
@@ -17,9 +18,9 @@ def accuracy_columns(worker: np.ndarray, right: np.ndarray, size: int) -> dict[s
     return {"votes": count, "accuracy": accuracy, "accuracy_low": low, "accuracy_high": high}
 
 
-def difficulty_columns(task: np.ndarray, right: np.ndarray, size: int) -> dict[str, np.ndarray]:
+def difficulty_columns(task: np.ndarray, right: np.ndarray, size: int, memory: Memory) -> dict[str, np.ndarray]:
     """Difficulty is the chance that one more vote is wrong. A hard task is very likely harder than the usual one."""
-    count, usual = np.bincount(task, minlength=size), _usual(right)
+    count, usual = np.bincount(task, minlength=size), memory.keep("usual accuracy", _usual(right))
     hits = np.bincount(task, right, size) + PRIOR_VOTES * usual
     misses = count + PRIOR_VOTES - hits
     return {"difficulty": misses / (hits + misses), "hard": betainc(hits, misses, usual) > 0.9, "votes": count}

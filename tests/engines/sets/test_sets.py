@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.sets import infer_multilabel, infer_taxonomy, votes
 from crowdjury.engines.sets.chances import chance_right
 from crowdjury.engines.sets.fit import Model
@@ -21,7 +22,7 @@ def table(*tasks):
 
 
 def encoded(*tasks, gold=None):
-    return votes.encode(table(*tasks), gold, lambda answer: [tuple(path.split("/")) for path in answer])
+    return votes.encode(table(*tasks), gold, lambda answer: [tuple(path.split("/")) for path in answer], Memory())
 
 
 @pytest.mark.parametrize("answers", [SEVERAL, ONE], ids=["several paths", "one path"])

@@ -11,6 +11,7 @@ from scipy.special import ndtri
 
 from crowdjury.engines.ids import as_index
 from crowdjury.engines.labels import infer_labels
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.orders.distance import distances
 from crowdjury.engines.orders.fit import fit_orders
 from crowdjury.engines.orders.votes import OrderVotes, encode
@@ -54,6 +55,7 @@ def infer_orders(
     buckets: Sequence[Hashable] = (),
     shown: Mapping[Any, Any] | None = None,
     items: Mapping[Any, Iterable[Hashable]] | None = None,
+    memory: Memory | None = None,
 ) -> OrderResult:
     """Infer the order of each task's items.
 
@@ -66,6 +68,7 @@ def infer_orders(
         buckets: Their names, best first. The default is the order in which the answers name them.
         shown: By task, the answer that the editor started with. A vote that repeats it counts as far as it seems meant.
         items: By task, its items, if there may be some that no answer places.
+        memory: A new one to fill, or that of a full fit to judge these tasks by.
 
     Raises:
         ValueError: A column or a value is missing, an answer is no order, or the tolerance is not under 1.
@@ -74,8 +77,11 @@ def infer_orders(
     if not 0 <= tolerance < 1:
         raise ValueError(f"tolerance must be a share of pairs, from 0 to under 1, not {tolerance!r}")
     encoded = encode(votes, gold, buckets, shown or {}, items or {})
-    fit, size = fit_orders(encoded), len(encoded.tasks)
-    chances = _bucket_chances(encoded, fit.untouched < 0.5)
+    memory = memory or Memory()
+    memory.needs_votes(len(encoded.task))
+    codes = memory.codes("workers", encoded.workers)
+    fit, size = fit_orders(encoded, codes, memory), len(encoded.tasks)
+    chances = _bucket_chances(encoded, fit.untouched < 0.5, codes, memory)
     bucket = chances.argmax(axis=1) - 1
     confidence, right = _chances_right(encoded, fit.worth, fit.sd, chances, tolerance)
 
@@ -99,7 +105,7 @@ def infer_orders(
     share = fit.weight / np.maximum(np.bincount(encoded.task, fit.weight)[encoded.task], 1e-12)
     weights = {"task": encoded.tasks.take(encoded.task), "worker": encoded.workers.take(encoded.worker)}
     return OrderResult(
-        tasks=pd.DataFrame(tasks | difficulty_columns(encoded.task, right, size), index=encoded.tasks),
+        tasks=pd.DataFrame(tasks | difficulty_columns(encoded.task, right, size, memory), index=encoded.tasks),
         items=pd.DataFrame(rows),
         workers=pd.DataFrame(workers, index=encoded.workers).sort_values("accuracy", ascending=False, kind="stable"),
         weights=pd.DataFrame(weights | {"weight": share, "untouched": fit.untouched}),
@@ -108,7 +114,7 @@ def infer_orders(
     )
 
 
-def _bucket_chances(votes: OrderVotes, meant: np.ndarray) -> np.ndarray:
+def _bucket_chances(votes: OrderVotes, meant: np.ndarray, codes: np.ndarray, memory: Memory) -> np.ndarray:
     """For each slot, the chance of no bucket, and then of each. An item's bucket is a label like any other."""
     size, is_gold = max(len(votes.buckets), 1) + 1, votes.is_gold[votes.slot_task]
     chances = np.eye(size)[np.where(is_gold, votes.gold_bucket + 1, 1)]
@@ -116,9 +122,13 @@ def _bucket_chances(votes: OrderVotes, meant: np.ndarray) -> np.ndarray:
         chances[~is_gold] = np.r_[0, np.full(size - 1, 1 / (size - 1))]
     if votes.buckets and meant.any():
         label = pd.Categorical(votes.bucket + 1, categories=range(size))
-        frame = pd.DataFrame({"task": votes.entry_slot, "worker": votes.worker[votes.entry_vote], "label": label})
+        frame = pd.DataFrame(
+            {"task": votes.entry_slot, "worker": codes[votes.worker[votes.entry_vote]], "label": label}
+        )
         found = infer_labels(
-            frame[meant[votes.entry_vote]], gold=pd.Series(votes.gold_bucket + 1)[is_gold]
+            frame[meant[votes.entry_vote]],
+            gold=pd.Series(votes.gold_bucket + 1)[is_gold],
+            memory=memory.part("bucket votes"),
         ).probabilities
         chances[found.index] = found[list(range(size))].to_numpy()
     return chances

@@ -111,8 +111,7 @@ def _judge_few(
 
 def _fit(data: Comparisons, engine: str, memory: Memory) -> RankingFit:
     if not len(data.gold):
-        if memory.learning:
-            memory.refuse("there are no votes")
+        memory.needs_votes(0)
         nothing = np.zeros(0)
         return RankingFit(Verdicts(np.zeros((0, 3))), Edges(nothing, nothing), nothing, converged=True)
     return fit_voices(data, cgem, memory) if engine == "cgem" else _BASELINES[engine](data)

@@ -20,9 +20,8 @@ Engine = Callable[[Comparisons, Memory], RankingFit]
 
 def fit_voices(data: Comparisons, engine: Engine, memory: Memory) -> RankingFit:
     people, rows = task_votes(data)
+    memory.needs_votes(len(rows))
     if not len(rows):
-        if memory.learning:
-            memory.refuse("no vote has a task")
         return engine(replace(data, worker_ids=np.arange(len(data.worker_ids))), memory)
     voices, back, tasks = Voices(people, memory), np.argsort(rows), data.tasks
     fit = _fit_as(data, engine, voices, back, memory)

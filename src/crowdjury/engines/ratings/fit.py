@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln, softmax
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.ratings.votes import RatingVotes
 
 SPREADS = np.array([0, 0.1, 0.15, 0.22, 0.33, 0.5, 0.75, 1.1, 1.7, 2.5])
@@ -51,14 +52,17 @@ class RatingFit:
     converged: bool
 
 
-def fit_ratings(votes: RatingVotes) -> RatingFit:
+def fit_ratings(votes: RatingVotes, memory: Memory) -> RatingFit:
     """Fisher scoring on the restricted likelihood, which allows for each vote's pull on the answer that judges it."""
     task, worker, is_gold = votes.task, votes.worker, ~np.isnan(votes.gold)
     counted = (~votes.is_slip).astype(float)
     checks = np.maximum(votes.by_task(counted) - ~is_gold, 0)
     offset, log_variance, offset_variance = np.zeros((3, len(votes.workers)))
     crowd_offset, crowd_variance, converged = 0.0, 1.0, False
+    codes = memory.codes("workers", votes.workers)
     for _ in range(MAX_ITERATIONS):
+        offset, log_variance = memory.keep_each("habits", codes, np.array([offset, log_variance]))
+        crowd_offset, crowd_variance = memory.keep("crowd", [float(crowd_offset), float(crowd_variance)])
         precision = counted / (crowd_variance * np.exp(log_variance))[worker]
         variance = np.divide(1, votes.by_task(precision), out=np.zeros(len(is_gold)), where=~is_gold)
         weight = precision * variance[task]
@@ -66,10 +70,12 @@ def fit_ratings(votes: RatingVotes) -> RatingFit:
         answer = np.where(is_gold, votes.gold, votes.by_task(weight * corrected))
         residual = counted * (corrected - answer[task]) / votes.tolerance
         scatter = votes.by_task(precision * residual**2)
-        degrees = _prior_degrees(scatter, checks)
+        degrees = memory.keep("degrees", _prior_degrees(scatter, checks))
         calm = (degrees + checks) / (degrees + scatter)
-        trust, free = precision * calm[task], counted - weight
+        if converged := not memory.learning:
+            break
 
+        trust, free = precision * calm[task], counted - weight
         pull, stiffness = trust * residual, trust * free
         noise = max(np.sqrt(crowd_variance), LEAST_UNIT)
         new_offset, offset_variance = _shrink(offset, votes.by_worker(pull), votes.by_worker(stiffness), noise)
@@ -92,9 +98,12 @@ def fit_ratings(votes: RatingVotes) -> RatingFit:
 
     unit = votes.tolerance
     # A young project knows its own noise only roughly, which thickens the tails as a task's own level does.
-    known = 1 / (1 / (degrees + checks) + 1 / (checks.sum() + PRIOR_VOTES))
+    known = 1 / (1 / (degrees + checks) + 1 / (memory.keep("checks", checks.sum()) + PRIOR_VOTES))
     # The average worker is taken to have no offset. That is only as true as the mean of so many offsets is exact.
-    centre_variance = (offset**2).sum() / max(len(offset), 1) ** 2 * ~is_gold
+    centre_variance = memory.keep("centre", (offset**2).sum() / max(len(offset), 1) ** 2) * ~is_gold
+    # A newcomer's offset may be as large as the others' are.
+    unknown = (offset**2 + offset_variance).sum() / max(len(offset), 1)
+    offset_variance = memory.keep_each("offset variance", codes, offset_variance, default=unknown)
     return RatingFit(
         answer=answer,
         weight=weight,

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import gammainc, stdtr, stdtrit
 
 from crowdjury.engines.intervals import INTERVAL, beta_interval, lost_votes
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.ratings.fit import RatingFit, fit_ratings
 from crowdjury.engines.ratings.votes import RatingVotes, encode
 from crowdjury.engines.tables import GoldByTask
@@ -43,7 +44,9 @@ class RatingResult:
     converged: bool
 
 
-def infer_ratings(votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None) -> RatingResult:
+def infer_ratings(
+    votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None, memory: Memory | None = None
+) -> RatingResult:
     """Infer each task's number, and each worker's offset and noise.
 
     Args:
@@ -51,18 +54,21 @@ def infer_ratings(votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance
         gold: Known answers, by task. Such a task gets that answer with confidence 1, even if it has no votes.
         tolerance: How far from the truth an answer may be and still count as right. The default is 1 for whole numbers
             that span at most 10, and otherwise a tenth of the span of the tasks' median votes.
+        memory: A new one to fill, or that of a full fit to judge these tasks by.
 
     Raises:
         ValueError: A column or a value is missing, an answer is not a number, or the tolerance is not above 0.
     """
-    encoded = encode(votes, gold, tolerance)
-    fit = fit_ratings(encoded)
+    memory = memory or Memory()
+    encoded = encode(votes, gold, tolerance, memory)
+    memory.needs_votes(len(encoded.task))
+    fit = fit_ratings(encoded, memory)
     shared = SHARED_ERROR * fit.crowd_noise**2 * np.isnan(encoded.gold)
     # The floor lets gold pass through the same formulas, and counts a vote exactly one tolerance from it as within.
     spread = np.maximum(fit.level * np.sqrt(fit.variance + shared), 1e-12 * encoded.tolerance)
     weights = {"task": encoded.tasks.take(encoded.task), "worker": encoded.workers.take(encoded.worker)}
     return RatingResult(
-        tasks=_tasks(encoded, fit, spread),
+        tasks=_tasks(encoded, fit, spread, memory),
         workers=_workers(encoded, fit, spread),
         weights=pd.DataFrame(weights | {"weight": fit.weight}),
         tolerance=encoded.tolerance,
@@ -70,12 +76,12 @@ def infer_ratings(votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance
     )
 
 
-def _tasks(votes: RatingVotes, fit: RatingFit, spread: np.ndarray) -> pd.DataFrame:
+def _tasks(votes: RatingVotes, fit: RatingFit, spread: np.ndarray, memory: Memory) -> pd.DataFrame:
     is_gold = ~np.isnan(votes.gold)
     reach = np.where(is_gold, 0, spread * stdtrit(fit.degrees, INTERVAL[1]))
     # One more vote comes from a worker drawn as the votes so far were. A few of them, by rank of noise, stand for all.
     miss = np.hypot(fit.noise, fit.offset)[votes.worker] if len(votes.worker) else np.array([fit.crowd_noise])
-    panel = np.quantile(miss, [0.1, 0.3, 0.5, 0.7, 0.9])[:, None] * np.sqrt(1 + SHARED_ERROR)
+    panel = memory.keep("panel", np.quantile(miss, [0.1, 0.3, 0.5, 0.7, 0.9]))[:, None] * np.sqrt(1 + SHARED_ERROR)
     columns = {
         "answer": fit.answer,
         "low": fit.answer - reach,

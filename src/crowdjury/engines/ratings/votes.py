@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import encode_ids, encode_with_gold
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.tables import GoldByTask, check_table
 
 SHORT_SCALE = 10
@@ -36,7 +37,7 @@ class RatingVotes:
         return np.bincount(self.worker, values, minlength=len(self.workers)).astype(float)
 
 
-def encode(votes: pd.DataFrame, gold: GoldByTask | None, tolerance: float | None) -> RatingVotes:
+def encode(votes: pd.DataFrame, gold: GoldByTask | None, tolerance: float | None, memory: Memory) -> RatingVotes:
     if tolerance is not None and not 0 < tolerance < np.inf:
         raise ValueError(f"tolerance must be a number above 0, not {tolerance!r}")
     check_table(votes, "votes", ("task", "worker", "answer"))
@@ -49,10 +50,11 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, tolerance: float | None
     answers = pd.Series(_numbers(votes["answer"], "answer")).groupby(task * len(workers) + worker).median()
     task, worker = np.divmod(answers.index.to_numpy(dtype=int), max(len(workers), 1))
     answer = answers.to_numpy()
-    middle = np.where(np.isnan(truth[task]), _middle_vote(task, answer), truth[task])
+    middle = np.where(np.isnan(truth[task]), _middle_vote(task, answer, memory), truth[task])
     if tolerance is None:
         tolerance = _default_tolerance(answer, middle)
-    is_slip = np.abs(answer - middle) > SLIP_SPANS * max(_span(middle), SHORT_SCALE * tolerance)
+    tolerance = memory.keep("tolerance", tolerance)
+    is_slip = np.abs(answer - middle) > SLIP_SPANS * max(memory.keep("span", _span(middle)), SHORT_SCALE * tolerance)
     return RatingVotes(task, worker, answer, is_slip, truth, tolerance, tasks, workers.rename("worker"))
 
 
@@ -64,11 +66,11 @@ def _numbers(values: pd.Series | list[Any], name: str) -> np.ndarray:
     return numbers
 
 
-def _middle_vote(task: np.ndarray, answer: np.ndarray) -> np.ndarray:
+def _middle_vote(task: np.ndarray, answer: np.ndarray, memory: Memory) -> np.ndarray:
     """For each vote, its task's median. Of two middle votes, such as 5 and 500, it is the one more like all votes."""
     by_task = pd.Series(answer).groupby(task)
     low, high = (by_task.quantile(0.5, interpolation=side).loc[task].to_numpy() for side in ("lower", "higher"))
-    return np.clip(pd.Series(answer).quantile(0.5, interpolation="lower"), low, high)
+    return np.clip(memory.keep("median", pd.Series(answer).quantile(0.5, interpolation="lower")), low, high)
 
 
 def _span(values: np.ndarray) -> float:

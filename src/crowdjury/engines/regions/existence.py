@@ -9,10 +9,11 @@ at least one mark, as in capture-recapture (Huggins, 1989; Coull and Agresti, 19
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.sparse import block_diag, csr_array, hstack, vstack
 from scipy.special import expit
 
+from crowdjury.engines.memory import Memory, joint_keys
 from crowdjury.engines.regions.matching import Candidates, joint_codes
 from crowdjury.engines.regions.votes import RegionVotes
 
@@ -30,6 +31,8 @@ OVERLOOKED = 2.5
 """Real crowds overlook more than the model expects. For each object found, at least this many times the cube of the
 task's share of misses are taken to be unseen."""
 MAX_ITERATIONS = 300
+_OWN = -1
+"""In place of a key, for the effect of a task or a vote. No memory keeps those."""
 _LEVELS, _SHARES = np.polynomial.hermite_e.hermegauss(7)
 
 
@@ -67,11 +70,15 @@ class Likelihood:
         self.always_seen = votes.is_gold[self.task, None] & is_object
 
         # The design takes parameters, in units of their priors, to eye and haste by row, and decoys by group.
-        worker, row_label = votes.worker[vote], group_label[self.row_group]
-        of_row = [np.zeros_like(vote), row_label, worker, joint_codes(worker, row_label), votes.task[vote], vote]
+        worker, row_label = votes.worker_codes[votes.worker[vote]], group_label[self.row_group]
+        of_row = [np.zeros_like(vote), row_label, worker, joint_keys(worker, row_label), votes.task[vote], vote]
         of_group = [np.zeros_like(group_label), group_label]
-        lure = _effects(of_group, LURE_SPREAD)
-        own = [_effects(of_row, EYE_SPREAD), _effects(of_row, HASTE_SPREAD), _effects(of_group, FALSE_MARKS_SPREAD)]
+        factors = (of_row, EYE_SPREAD), (of_row, HASTE_SPREAD), (of_group, FALSE_MARKS_SPREAD), (of_group, LURE_SPREAD)
+        (*own, lure), keys = zip(*(_effects(*each) for each in factors), strict=True)
+        # By parameter, the key by which a memory knows it. The last is the spread of visibility.
+        self.keys = np.concatenate(
+            [np.where(key == _OWN, _OWN, 8 * key + part) for part, key in enumerate([*keys, np.zeros(1, int)])]
+        )
         design = hstack([block_diag(own), vstack([csr_array((len(vote), lure.shape[1])), lure[self.row_group], -lure])])
         design = block_diag([design, [[1.0]]])
         # The search is much quicker if a step in any parameter changes the likelihood about as much.
@@ -116,27 +123,35 @@ class Likelihood:
         return effects @ effects / 2 - fit, (effects - self.design.T @ slope) * self.step
 
 
-def fit_existence(votes: RegionVotes, candidates: Candidates, label: np.ndarray) -> Existence:
+def fit_existence(votes: RegionVotes, candidates: Candidates, label: np.ndarray, memory: Memory) -> Existence:
+    """For a few tasks, only their own effects and their votes' are fitted."""
     if not len(candidates.look_vote):
-        return Existence(np.ones(len(label)), _hidden(votes, candidates, np.zeros(len(votes.tasks))), True)
+        return Existence(np.ones(len(label)), _hidden(votes, candidates, np.zeros(len(votes.tasks)), memory), True)
     model = Likelihood(votes, candidates, label)
+    is_shared, start, bounds = model.keys != _OWN, np.zeros(len(model.step)), None
+    if not memory.learning:
+        start[is_shared] = memory.each("effects", model.keys[is_shared]) / model.step[is_shared]
+        bounds = Bounds(np.where(is_shared, start, -np.inf), np.where(is_shared, start, np.inf))
     options = {"maxiter": MAX_ITERATIONS, "ftol": 1e-7}
-    found = minimize(model.loss, np.zeros(len(model.step)), jac=True, method="L-BFGS-B", options=options)
+    found = minimize(model.loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    memory.keep_each("effects", model.keys[is_shared], (found.x * model.step)[is_shared])
     column, _, unseen, _ = model.posterior(*model.unpack(found.x)[:2])
     missed = np.bincount(model.task, model.count * unseen[:, :-1].sum(axis=1), len(votes.tasks))
     real, look = 1 - column[:, -1], candidates.look_candidate
     looks, misses = (np.bincount(candidates.task[look], real[look] * x, len(missed)) for x in (1, ~candidates.marked))
     share = misses / np.maximum(looks, 1)
     missed = np.maximum(missed, OVERLOOKED * share**3 * np.bincount(candidates.task, real, len(missed)))
-    return Existence(real, _hidden(votes, candidates, missed), found.nit < MAX_ITERATIONS)
+    return Existence(real, _hidden(votes, candidates, missed, memory), found.nit < MAX_ITERATIONS)
 
 
-def _hidden(votes: RegionVotes, candidates: Candidates, missed: np.ndarray) -> np.ndarray:
+def _hidden(votes: RegionVotes, candidates: Candidates, missed: np.ndarray, memory: Memory) -> np.ndarray:
     """`missed`, with the tasks that nobody marked. If most tasks have an object, such a task may well hide one."""
     count = np.bincount(candidates.task, minlength=len(votes.tasks))
     voters = np.bincount(votes.task, minlength=len(votes.tasks))
-    rate = (np.bincount(voters, missed)[voters] + expit(-EYE) ** voters) / (np.bincount(voters, count)[voters] + 1)
-    with_objects = (np.count_nonzero(count) + 1) / (len(count) + 2)
+    sums = np.array([np.bincount(voters, missed), np.bincount(voters, count)])
+    hidden, seen = memory.keep_each("by voters", np.arange(sums.shape[1]), sums)[:, voters]
+    rate = (hidden + expit(-EYE) ** voters) / (seen + 1)
+    with_objects = memory.keep("with objects", (np.count_nonzero(count) + 1) / (len(count) + 2))
     return np.where(votes.is_gold, 0, np.where(count, missed, with_objects * rate))
 
 
@@ -145,6 +160,12 @@ def _one_hot(codes: np.ndarray, columns: int = 0) -> csr_array:
     return csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)), shape)
 
 
-def _effects(factors: list[np.ndarray], spreads: tuple[float, ...]) -> csr_array:
-    blocks = [_one_hot(codes) * spread for codes, spread in zip(factors, spreads, strict=True) if spread]
-    return csr_array(hstack(blocks))
+def _effects(factors: list[np.ndarray], spreads: tuple[float, ...]) -> tuple[csr_array, np.ndarray]:
+    """A column for each level of each factor, and its key. The factors after the fourth are the task and the vote."""
+    blocks, keys = [], []
+    for factor, (values, spread) in enumerate(zip(factors, spreads, strict=True)):
+        if spread:
+            levels, codes = np.unique(values, return_inverse=True)
+            blocks.append(_one_hot(codes) * spread)
+            keys.append(4 * levels + factor if factor < 4 else np.full(len(levels), _OWN))
+    return csr_array(hstack(blocks)), np.concatenate(keys)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines.intervals import beta_interval
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.regions.answers import best_cut, chance_within, find_rivals
 from crowdjury.engines.regions.existence import fit_existence
 from crowdjury.engines.regions.geometry import BOX, SPAN, Region, Shape
@@ -59,7 +60,11 @@ def infer_boxes(votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: 
 
 
 def infer_regions(
-    votes: pd.DataFrame, shape: Shape, gold: GoldByTask | None = None, tolerance: float | None = None
+    votes: pd.DataFrame,
+    shape: Shape,
+    gold: GoldByTask | None = None,
+    tolerance: float | None = None,
+    memory: Memory | None = None,
 ) -> RegionResult:
     """Infer each task's regions, and each worker's misses and false marks.
 
@@ -69,6 +74,7 @@ def infer_regions(
         shape: `SPAN` or `BOX`.
         gold: Known answers, by task. Such a task gets that answer with confidence 1, even if it has no votes.
         tolerance: How far below 1 an answer's F1 may be and still count as right. The default is 0.1.
+        memory: A new one to fill, or that of a full fit to judge these tasks by.
 
     Raises:
         ValueError: A column or a value is missing, a region is malformed, the answers to a task hold more than 3,000
@@ -77,13 +83,18 @@ def infer_regions(
     tolerance = TOLERANCE if tolerance is None else tolerance
     if not 0 <= tolerance < 1:
         raise ValueError(f"tolerance is a share of an answer's regions, from 0 to below 1, not {tolerance!r}")
-    coded = encode(votes, gold, shape)
+    memory = memory or Memory()
+    coded = encode(votes, gold, shape, memory)
+    memory.needs_votes(len(coded.task))
     candidates = match(coded)
     task, group, n_tasks = candidates.task, candidates.of_mark, len(coded.tasks)
-    first_labels = coded.mark_label[choose_labels(coded, candidates, np.ones(len(task))).mark]
-    existence = fit_existence(coded, candidates, first_labels)
+    first_labels = coded.mark_label[
+        choose_labels(coded, candidates, np.ones(len(task)), memory.part("first labels")).mark
+    ]
+    existence = fit_existence(coded, candidates, first_labels, memory)
     real = np.where(coded.is_gold[task], candidates.gold_mark >= 0, existence.real)
-    labels, places = choose_labels(coded, candidates, real), place(coded, candidates, real)
+    labels = choose_labels(coded, candidates, real, memory.part("final labels"))
+    places = place(coded, candidates, real, memory.part("places"))
     right = real * labels.mark_right[labels.mark] * places.right
     # A span that loses to one that it overlaps was another view of the same object, and is not one more.
     distinct = ~find_rivals(coded, candidates, places.corners, right)
@@ -91,7 +102,7 @@ def infer_regions(
 
     voters = np.bincount(coded.task, minlength=n_tasks)
     unanimous = ~coded.is_gold[task] & (np.bincount(group) == voters[task])
-    kept = distinct & (unanimous | (right > best_cut(right[distinct], objects.sum())))
+    kept = distinct & (unanimous | (right > memory.keep("cut", best_cut(right[distinct], objects.sum()))))
     answers: list[list[Region]] = [[] for _ in range(n_tasks)]
     confidences: list[list[float]] = [[] for _ in range(n_tasks)]
     label, names = coded.mark_label[labels.mark], coded.labels.tolist()
@@ -106,13 +117,14 @@ def infer_regions(
     # An empty answer is right if there is no object.
     f1 = np.where(marks > 0, 2 * hits / np.maximum(marks + there, 1), 1 - there).clip(0, 1)
     guessed = f1 * existence.unseen[coded.task] / np.maximum(marks + there, 1)
-    crowd = (f1.sum() + 2) / (len(f1) + 3)
+    crowd = memory.keep("usual F1", (f1.sum() + 2) / (len(f1) + 3))
     difficulty = 1 - (np.bincount(coded.task, f1, n_tasks) + PRIOR_VOTES * crowd) / (voters + PRIOR_VOTES)
+    usual = memory.keep("usual difficulty", pd.Series(difficulty).median())
     tasks = {
         "answer": pd.Series(answers, coded.tasks, object),
         "confidence": chance_within(task, kept, real * distinct, right * distinct, existence.unseen, tolerance),
         "difficulty": difficulty,
-        "hard": pd.array(difficulty > pd.Series(difficulty).median() + HARD_MARGIN, "boolean"),
+        "hard": pd.array(difficulty > usual + HARD_MARGIN, "boolean"),
         "votes": voters,
         "region_confidence": pd.Series(confidences, coded.tasks, object),
         "missing": np.maximum(objects - np.bincount(task, real * kept, n_tasks), 0),

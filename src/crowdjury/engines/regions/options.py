@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdjury.engines.regions.matching import Candidates, joint_codes
+from crowdjury.engines.memory import Memory
+from crowdjury.engines.regions.matching import Candidates
 from crowdjury.engines.regions.votes import GOLD, RegionVotes
 
 ROUNDS = 15
@@ -35,20 +36,20 @@ class Choice:
     """By mark, the chance that what it proposes is right, if its candidate is real."""
 
 
-def choose_labels(votes: RegionVotes, candidates: Candidates, real: np.ndarray) -> Choice:
+def choose_labels(votes: RegionVotes, candidates: Candidates, real: np.ndarray, memory: Memory) -> Choice:
     options = _Options(votes, candidates, votes.mark_label[:, None])
     if len(votes.labels) < 2:
         return Choice(options.proposer, np.ones(len(votes.mark_label)))
     true, given = votes.mark_label[options.proposer], votes.mark_label[options.pair_mark]
-    return options.choose(real, true, given, 1 / (len(votes.labels) - 1), 1)
+    return options.choose(real, true, given, 1 / (len(votes.labels) - 1), 1, memory)
 
 
-def choose_ends(votes: RegionVotes, candidates: Candidates, real: np.ndarray) -> Choice:
+def choose_ends(votes: RegionVotes, candidates: Candidates, real: np.ndarray, memory: Memory) -> Choice:
     """A mark is exact, too short, too long or shifted, and each worker has a rate of each."""
     options = _Options(votes, candidates, votes.corners)
     start, end = (votes.corners[options.pair_mark] - votes.corners[options.proposer[options.pair_option]]).T
     slip = ((start > 0) | (end < 0)) + 2 * ((start < 0) | (end > 0))
-    return options.choose(real, np.zeros(len(options.owner), int), slip, 1 / 3, SAME_SLIP)
+    return options.choose(real, np.zeros(len(options.owner), int), slip, 1 / 3, SAME_SLIP, memory)
 
 
 class _Options:
@@ -65,7 +66,9 @@ class _Options:
         self.pair_mark = np.repeat(np.arange(len(group)), count)
         self.pair_option = np.arange(count.sum()) + (self.first[group] - np.cumsum(count) + count)[self.pair_mark]
 
-    def choose(self, real: np.ndarray, true: np.ndarray, given: np.ndarray, spread: float, rarity: float) -> Choice:
+    def choose(
+        self, real: np.ndarray, true: np.ndarray, given: np.ndarray, spread: float, rarity: float, memory: Memory
+    ) -> Choice:
         """Learn the confusions and the options' chances in turn.
 
         Args:
@@ -74,13 +77,16 @@ class _Options:
             given: By pair, the column that the mark falls in if the option is right.
             spread: The share of errors that fall in any one column, until votes show it.
             rarity: The chance of one particular wrong proposal, given its column.
+            memory: For the confusions, and the other figures of the whole project.
         """
         votes, owner, option = self.votes, self.owner, self.pair_option
         vote, is_right = votes.mark_vote[self.pair_mark], self.of_mark[self.pair_mark] == option
-        levels = [joint_codes(who, true[option]) for who in (np.zeros_like(vote), votes.worker[vote])]
-        cells = [joint_codes(row, given) for row in levels]
+        side = max(len(votes.labels), 4)  # of a confusion matrix
+        rows = {"crowd": true[option], "worker": votes.worker_codes[votes.worker[vote]] * side + true[option]}
+        levels = [_Sums(f"{who} rows", row, memory) for who, row in rows.items()]
+        cells = [_Sums(f"{who} cells", row * side + given, memory) for who, row in rows.items()]
         task = self.candidates.task[owner]
-        task_and_true = joint_codes(task, true)
+        task_and_true = _Sums("in the task", task * side + true, Memory())
         has_gold = self.candidates.gold_mark >= 0
         is_known = np.isin(np.arange(len(owner)), self.of_mark[votes.mark_vote == GOLD])
         size = np.bincount(self.candidates.of_mark)
@@ -93,10 +99,11 @@ class _Options:
             own = (chance * evidence)[option]
             likely = np.where(is_right, PRIOR_RIGHT, (1 - PRIOR_RIGHT) * spread)
             for row, cell, prior in zip(levels, cells, PRIOR_MARKS, strict=True):
-                likely = (_others(cell, own) + prior * likely) / (_others(row, own) + prior)
+                likely = (cell.others(own) + prior * likely) / (row.others(own) + prior)
             found = chance * real[owner]
-            common = (np.bincount(true, found) + 1)[true] / (found.sum() + true.max(initial=0) + 1)
-            support = np.log(_others(task_and_true, found) + TASK_PRIOR * common)
+            common = (np.bincount(true, found, side) + 1) / (found.sum() + true.max(initial=0) + 1)
+            common = memory.keep("common", common)[true]
+            support = np.log(task_and_true.others(found) + TASK_PRIOR * common)
             support += np.bincount(option, np.log(np.where(is_right, likely, likely * rarity)), len(owner))
 
         # What nobody proposed may be right: always if workers err together, and most of all beside a lone mark.
@@ -104,6 +111,7 @@ class _Options:
         # Errors that gather on the same candidates are a sign of errors that all workers share.
         wrong, drawn, weight = np.bincount(option, ~is_right, len(owner)), size[owner], chance * evidence
         together = (weight @ (wrong * (wrong - 1)) + 1) / (error * weight @ (drawn * (drawn - 1)) + 5)
+        error, together = memory.keep("errors", [float(error), float(together)])
         correlation = max(together - error, MIN_CORRELATION) / (1 - error)
         shared = min(SHARED_ERROR * correlation, 1)
         lone = np.bincount(option, 1 - likely, len(owner))[self.first]
@@ -117,6 +125,14 @@ class _Options:
         return chance / np.bincount(self.owner, chance)[self.owner]
 
 
-def _others(key: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each value, the sum of the others with its key."""
-    return np.maximum(np.bincount(key, values)[key] - values, 0)
+class _Sums:
+    """Sums of values by key, over the whole project."""
+
+    def __init__(self, name: str, keys: np.ndarray, memory: Memory) -> None:
+        self._name, self._memory = name, memory
+        self._keys, self._code = np.unique(keys, return_inverse=True)
+
+    def others(self, values: np.ndarray) -> np.ndarray:
+        """For each value, the sum of the others with its key."""
+        sums = self._memory.keep_each(self._name, self._keys, np.bincount(self._code, values))
+        return np.maximum(sums[self._code] - values, 0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.regions.geometry import BOX_MATCH, iou
 from crowdjury.engines.regions.matching import Candidates
 from crowdjury.engines.regions.options import choose_ends
@@ -29,27 +30,27 @@ class Places:
     """By mark, the chance that its own place is right."""
 
 
-def place(votes: RegionVotes, candidates: Candidates, real: np.ndarray) -> Places:
+def place(votes: RegionVotes, candidates: Candidates, real: np.ndarray, memory: Memory) -> Places:
     if not votes.shape.exact:
-        return _median_corners(votes, candidates, real)
-    ends = choose_ends(votes, candidates, real)
+        return _median_corners(votes, candidates, real, memory)
+    ends = choose_ends(votes, candidates, real, memory)
     return Places(votes.corners[ends.mark], ends.mark_right[ends.mark], ends.mark_right)
 
 
-def _median_corners(votes: RegionVotes, candidates: Candidates, real: np.ndarray) -> Places:
+def _median_corners(votes: RegionVotes, candidates: Candidates, real: np.ndarray, memory: Memory) -> Places:
     """Each edge is the median of the marks' edges, in which precise workers weigh more."""
     group, is_gold = candidates.of_mark, votes.mark_vote == GOLD
     size = np.bincount(group)
     # A mark tells nothing of its worker's precision if it is false, or has no other to compare with.
     evidence = (real * (size > 1))[group] * ~is_gold
     noise = np.full(len(group), BOX_PRIOR)
-    for _ in range(ROUNDS):
+    for step in range(ROUNDS):
         weight = np.where(is_gold, 1e6, 1 / noise)
         total = np.bincount(group, weight)
         mean = np.column_stack([np.bincount(group, weight * edge) for edge in votes.corners.T]) / total[:, None]
         # A mark pulls the mean toward itself, and so seems closer to it than it is to the truth.
         error = (1 - iou(votes.corners, mean[group])) / np.sqrt(np.maximum(1 - weight / total[group], 0.1))
-        noise = np.maximum(_workers_mean(votes, error, evidence), 0.01)
+        noise = np.maximum(_workers_mean(votes, error, evidence, memory.part(f"round {step}")), 0.01)
     corners = np.column_stack([_weighted_median(group, edge, weight) for edge in votes.corners.T])
     level = (np.bincount(group, error / noise) + 2 + (size == 1)) / (size + 2)
     expected = level * np.sqrt((1 + SHARED_ERROR * size) / np.bincount(group, noise**-2))
@@ -59,12 +60,13 @@ def _median_corners(votes: RegionVotes, candidates: Candidates, real: np.ndarray
     return Places(corners, right, right[group] * (iou(votes.corners, corners[group]) >= BOX_MATCH))
 
 
-def _workers_mean(votes: RegionVotes, values: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+def _workers_mean(votes: RegionVotes, values: np.ndarray, evidence: np.ndarray, memory: Memory) -> np.ndarray:
     """By mark, the mean of its worker's values, drawn toward the crowd's."""
     worker = np.append(votes.worker, len(votes.workers))[votes.mark_vote]
     crowd = (evidence @ values + PRIOR_MARKS * BOX_PRIOR) / (evidence.sum() + PRIOR_MARKS)
-    total = np.bincount(worker, evidence * values) + PRIOR_MARKS * crowd
-    return (total / (np.bincount(worker, evidence) + PRIOR_MARKS))[worker]
+    total, count = (np.bincount(worker, each, len(votes.workers) + 1) for each in (evidence * values, evidence))
+    means = (total + PRIOR_MARKS * crowd) / (count + PRIOR_MARKS)
+    return memory.keep_each("noise", np.append(votes.worker_codes, GOLD), means, default=crowd)[worker]
 
 
 def _weighted_median(group: np.ndarray, values: np.ndarray, weight: np.ndarray) -> np.ndarray:

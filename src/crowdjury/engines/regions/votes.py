@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines.ids import encode_ids, encode_with_gold
+from crowdjury.engines.ids import as_index, encode_ids, encode_with_gold
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.regions.geometry import Shape
 from crowdjury.engines.tables import GoldByTask, check_table
 
@@ -32,9 +33,11 @@ class RegionVotes:
     tasks: pd.Index
     workers: pd.Index
     labels: pd.Index
+    worker_codes: np.ndarray
+    """By worker, their code in the memory."""
 
 
-def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape) -> RegionVotes:
+def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape, memory: Memory) -> RegionVotes:
     check_table(votes, "votes", ("task", "worker", "answer"))
     known = {} if gold is None else dict(gold.items())
     task, gold_task, tasks = encode_with_gold(votes["task"], known)
@@ -54,6 +57,8 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape) -> Region
             raise ValueError(f"task {tasks[code]}, {whose}: {error}. Correct it or drop it") from None
         labels += [region["label"] for region in answer]
     (label,), names = encode_ids(pd.Series(labels, dtype=object, name="label"))
+    all_names = as_index(memory.keep_all("labels", names.tolist()))
+    label = all_names.get_indexer(names)[label]
     # Sorted, and without a region that one answer holds twice.
     marks = np.unique(np.column_stack([np.array(rows, float).reshape(-1, 2 + len(shape.fields)), label]), axis=0)
     mark_task, mark_vote, label = marks[:, [0, 1, -1]].T.astype(int)
@@ -74,7 +79,8 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape) -> Region
         shape,
         tasks,
         workers.rename("worker"),
-        names,
+        all_names,
+        memory.codes("workers", workers),
     )
 
 

@@ -17,6 +17,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.sets.votes import SetVotes
 
 # Normal priors, as means and standard deviations in log-odds. A pair is for (does not apply, applies).
@@ -40,15 +41,22 @@ class SetFit:
     converged: bool
 
 
-def fit_sets(votes: SetVotes) -> SetFit:
+def fit_sets(votes: SetVotes, codes: np.ndarray, memory: Memory) -> SetFit:
+    """`codes` are the workers', in the memory."""
+    memory.needs_votes(len(votes.ticked))
     if not len(votes.ticked):
         return SetFit(np.nan_to_num(votes.cells.gold), converged=True)
-    model = Model(votes)
-    found = minimize(model.loss, model.start, jac=True, method="L-BFGS-B", options={"maxiter": 300, "gtol": 1e-3})
-    *_, odds = model.evaluate(model.mean + model.scale * found.x)
-    odds[model.ticks.sum(axis=1) > 0] *= len(votes.task) / (len(votes.task) + FEW_VOTES)
+    model, converged = Model(votes), True
+    parameters, is_workers = model.mean.copy(), model.is_workers
+    if memory.learning:
+        found = minimize(model.loss, model.start, jac=True, method="L-BFGS-B", options={"maxiter": 300, "gtol": 1e-3})
+        parameters, converged = model.mean + model.scale * found.x, found.nit < 300
+    parameters[~is_workers] = memory.keep("crowd", parameters[~is_workers])
+    parameters[is_workers] = memory.keep_each("habits", codes, parameters[is_workers].reshape(2, -1)).ravel()
+    *_, odds = model.evaluate(parameters)
+    odds[model.ticks.sum(axis=1) > 0] *= memory.keep("maturity", len(votes.task) / (len(votes.task) + FEW_VOTES))
     _, applies = model.one_of(odds * (ONE_PATH if votes.single else 1))
-    return SetFit(np.where(np.isnan(model.gold), applies, model.gold), converged=found.nit < 300)
+    return SetFit(np.where(np.isnan(model.gold), applies, model.gold), converged)
 
 
 class Model:
@@ -80,6 +88,7 @@ class Model:
         block_sd = np.repeat([USUAL[1], OPTION_SD, WORKER_SD], [2, n_nodes, n_workers])
         means = [np.repeat([usual, 0], [2, n_nodes + n_workers]) for usual in USUAL[0]]
         self.mean = np.concatenate([*means, np.zeros(2 + n_nodes), SPREAD[:1]])
+        self.is_workers = np.repeat([False, True, False, True, False], [2 + n_nodes, n_workers] * 2 + [3 + n_nodes])
         self.sd = np.concatenate([block_sd, block_sd, np.full(2 + n_nodes, PREVALENCE_SD), SPREAD[1:]])
         # The search is quicker where a step of 1 is about one standard error in every direction.
         marks, cases = self.pair_effects.T @ self.seen.sum(axis=0), self.cell_effects.sum(axis=0)

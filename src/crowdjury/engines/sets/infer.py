@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import as_index
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.sets.chances import chance_right, overall
 from crowdjury.engines.sets.fit import fit_sets
 from crowdjury.engines.sets.votes import Path, SetVotes, encode, tips
@@ -43,7 +44,9 @@ class SetResult:
     converged: bool
 
 
-def infer_multilabel(votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None) -> SetResult:
+def infer_multilabel(
+    votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None, memory: Memory | None = None
+) -> SetResult:
     """Infer which options apply to each task.
 
     Args:
@@ -51,19 +54,25 @@ def infer_multilabel(votes: pd.DataFrame, gold: GoldByTask | None = None, tolera
             did not answer has no row. A worker's last answer to a task counts.
         gold: Known answers, by task. Such a task gets that answer with confidence 1, even if it has no votes.
         tolerance: How many options may be missing or extra in an answer that counts as right. The default is none.
+        memory: A new one to fill, or that of a full fit to judge these tasks by.
 
     Raises:
         ValueError: A column or a value is missing, an answer is not a list, or the tolerance is negative.
     """
-    return _infer(encode(votes, gold, lambda answer: zip(_options(answer))), tolerance, lambda path: path[0])
+    memory = memory or Memory()
+    encoded = encode(votes, gold, lambda answer: zip(_options(answer)), memory)
+    return _infer(encoded, tolerance, lambda path: path[0], memory)
 
 
-def infer_taxonomy(votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None) -> SetResult:
+def infer_taxonomy(
+    votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None, memory: Memory | None = None
+) -> SetResult:
     """As `infer_multilabel`, for answers that are lists of paths, such as [["animal", "dog"], ["plant"]].
 
     A verdict's path ends at the deepest node that we are sure of. The tolerance counts nodes.
     """
-    return _infer(encode(votes, gold, lambda answer: map(_options, _listed(answer))), tolerance, list)
+    memory = memory or Memory()
+    return _infer(encode(votes, gold, lambda answer: map(_options, _listed(answer)), memory), tolerance, list, memory)
 
 
 def _listed(value: Any) -> Any:
@@ -78,10 +87,11 @@ def _options(value: Any) -> Path:
     return tuple(value.tolist() if isinstance(value, np.ndarray) else value)
 
 
-def _infer(votes: SetVotes, tolerance: float | None, name: Callable[[Path], Any]) -> SetResult:
+def _infer(votes: SetVotes, tolerance: float | None, name: Callable[[Path], Any], memory: Memory) -> SetResult:
     if tolerance is not None and not 0 <= tolerance < np.inf:
         raise ValueError(f"tolerance must be a number of options, from 0 up, not {tolerance!r}")
-    cells, fit, allowed = votes.cells, fit_sets(votes), int(tolerance or 0)
+    codes = memory.codes("workers", votes.workers)
+    cells, fit, allowed = votes.cells, fit_sets(votes, codes, memory), int(tolerance or 0)
     chance, everyone = overall(cells, fit.applies), np.arange(len(votes.tasks))
     ticks = np.bincount(votes.mark_cell[votes.ticked], minlength=len(chance))
     chosen = _choose(votes, fit.applies, ticks)
@@ -101,10 +111,11 @@ def _infer(votes: SetVotes, tolerance: float | None, name: Callable[[Path], Any]
         "probability": chance[listed],
     }
     habits, weight = _habits(votes, chance)
+    weight = memory.keep_each("weights", codes, weight, default=weight.sum() / max(len(weight), 1))
     workers = pd.DataFrame(accuracy_columns(votes.worker, right, len(votes.workers)) | habits, index=votes.workers)
     weights = {"task": votes.tasks.take(votes.task), "worker": votes.workers.take(votes.worker)}
     return SetResult(
-        tasks=pd.DataFrame(tasks | difficulty_columns(votes.task, right, len(everyone)), index=votes.tasks),
+        tasks=pd.DataFrame(tasks | difficulty_columns(votes.task, right, len(everyone), memory), index=votes.tasks),
         options=pd.DataFrame(options),
         workers=workers.sort_values("accuracy", ascending=False, kind="stable"),
         weights=pd.DataFrame(weights | {"weight": weight[votes.worker]}),

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from crowdjury.engines.ids import encode_ids, encode_with_gold
+from crowdjury.engines.memory import Memory, NotLearnt
 from crowdjury.engines.tables import GoldByTask, check_table
 
 Path = tuple[Hashable, ...]
@@ -46,7 +47,9 @@ class SetVotes:
     workers: pd.Index
 
 
-def encode(votes: pd.DataFrame, gold: GoldByTask | None, paths: Callable[[Any], Iterable[Path]]) -> SetVotes:
+def encode(
+    votes: pd.DataFrame, gold: GoldByTask | None, paths: Callable[[Any], Iterable[Path]], memory: Memory
+) -> SetVotes:
     """`paths` reads one answer."""
     check_table(votes, "votes", ("task", "worker", "answer"))
     known = {} if gold is None else dict(gold.items())
@@ -57,6 +60,11 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, paths: Callable[[Any], 
 
     answers = [with_ancestors(paths(answer)) for answer in (*votes["answer"].iloc[last], *known.values())]
     nodes = sorted({()}.union(*answers), key=lambda path: [(str(step), type(step).__name__) for step in path])
+    if not set(nodes) <= set(all_nodes := [*map(tuple, memory.keep("options", [*map(list, nodes)]))]):
+        raise NotLearnt("one of the options is new since the last full fit")
+    nodes, single = all_nodes, all(len(answer) == len(max(answer, key=len)) + 1 for answer in answers)
+    if memory.keep("one path", single) and not single:
+        raise NotLearnt("this is the first answer with several paths")
     code, size = {path: at for at, path in enumerate(nodes)}, len(nodes)
     parent = np.array([code[path[:-1]] for path in nodes])
     children = _matrix(parent[1:], np.arange(1, size), (size, size))
@@ -85,7 +93,7 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, paths: Callable[[Any], 
         cells=Cells(cell_task, cell_node, above, depth, truth),
         nodes=nodes,
         siblings=n_children[parent],
-        single=all(len(answer) == len(max(answer, key=len)) + 1 for answer in answers),
+        single=memory["one path"],
         is_gold=is_gold,
         tasks=tasks,
         workers=workers.rename("worker"),

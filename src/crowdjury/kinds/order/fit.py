@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.orders import OrderResult, infer_orders
 from crowdjury.engines.orders.leaderboard import MOST_NAMES, leaderboard
 from crowdjury.kinds.order import items
@@ -20,10 +21,12 @@ RECURS = 2  # items are ranked if they are in this many tasks on average
 _WORTHS = ["task", "worth", "worth_sd", "bucket_confidence"]
 
 
-def fit_orders(question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
+def fit_orders(
+    question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+) -> Fit:
     given = answers.assign(answer=answers["value"].map(cache(_without_unplaced)))
     seen = {name for answer in given["answer"] if isinstance(answer, dict) for name in answer}
-    buckets = question.choices or sorted(seen)
+    buckets = memory.keep_all("buckets", question.choices or sorted(seen))
     listed = {task: items.listed(question, ballots.data[task]) for task in answers["task"].unique()}
     ids: dict[Any, dict[Any, None]] = {task: {} for task in listed}
     for task, answer in zip(answers["task"], answers["value"], strict=True):
@@ -38,6 +41,7 @@ def fit_orders(question: Question, policy: QuestionPolicy, answers: pd.DataFrame
         buckets=buckets,
         shown={task: {default: order} if default else order for task, order in first.items() if default or not buckets},
         items=ids,
+        memory=memory,
     )
 
     worths: dict[Any, list[list[float]]] = {task: [] for task in result.tasks.index}
@@ -51,7 +55,9 @@ def fit_orders(question: Question, policy: QuestionPolicy, answers: pd.DataFrame
     fit = Fit(judged, tasks, result.workers, result.weights, result.converged)
     if buckets and not question.choices:
         return replace(fit, notes=(f"{question.name!r} has no ranking: pass --label-config for its buckets' order.",))
-    return _with_ranking(fit, result, listed, set(answers.loc[answers["gold"], "task"]))
+    if memory.learning:
+        fit = _with_ranking(fit, result, listed, set(answers.loc[answers["gold"], "task"]))
+    return replace(fit, question=replace(judged, ranked=memory.keep("ranked", fit.question.ranked)))
 
 
 def _without_unplaced(answer: str) -> Any:
@@ -69,7 +75,9 @@ def _with_ranking(fit: Fit, result: OrderResult, listed: dict[Any, dict[str, ite
     """A task whose every vote is probably untouched says only how its list came, and is left out."""
     meant = gold | set(result.weights.loc[result.weights["untouched"] < 0.5, "task"])
     orders = result.items[result.items["task"].isin(meant)]
-    names = [items.name(listed[task].get(item, {"id": item})) for task, item in orders[["task", "item"]].to_numpy()]
+    names = [
+        items.name(listed[task].get(item, {"id": item})) for task, item in orders[["task", "item"]].to_numpy(object)
+    ]
     orders = orders.assign(item=names)[orders["task"].duplicated(keep=False)]
     if not (size := orders["item"].nunique()) or len(orders) < RECURS * size:
         return fit

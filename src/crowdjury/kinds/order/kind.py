@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.orders.distance import distances
 from crowdjury.engines.orders.votes import MOST_ITEMS, lay_out
 from crowdjury.kinds.control import Control, blank_value
@@ -16,6 +17,7 @@ from crowdjury.kinds.order.answers import DEFAULT, UNPLACED, as_answer, columns,
 from crowdjury.kinds.order.fit import fit_orders
 from crowdjury.kinds.order.view import OrderView
 from crowdjury.kinds.protocol import Fit, Kind, Value
+from crowdjury.kinds.remembering import remembering
 from crowdjury.kinds.tables import Tables, result_values
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.ballots import MISFIT, Ballots
@@ -83,10 +85,13 @@ class Order(Kind):
         misfit = bucketed != (bool(question.choices) or 2 * bucketed.sum() > len(bucketed))
         return answers.assign(reason=answers["reason"].mask(misfit, MISFIT).mask(too_long, TOO_LONG))
 
-    def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
+    @remembering
+    def fit(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+    ) -> Fit:
         if policy.engine:
             raise ValueError("orders have only one engine, so remove the key `engine`")
-        return fit_orders(question, policy, answers, ballots)
+        return fit_orders(question, policy, answers, ballots, memory)
 
     def distance(self, question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         @cache

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.ratings import infer_ratings
 from crowdjury.kinds.control import blank_value
 from crowdjury.kinds.protocol import Fit, Kind, Value
@@ -15,6 +16,7 @@ from crowdjury.kinds.rating import training
 from crowdjury.kinds.rating.numbers import as_text, nearest_answer, number, scale
 from crowdjury.kinds.rating.tables import RatingTables
 from crowdjury.kinds.rating.view import RatingView
+from crowdjury.kinds.remembering import remembering
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
@@ -42,13 +44,16 @@ class Rating(Kind):
         value = float(answer)
         return [{question.type: int(value) if value.is_integer() else value}]
 
-    def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
+    @remembering
+    def fit(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+    ) -> Fit:
         if policy.engine:
             raise ValueError("ratings have only one engine, so remove the key `engine`")
         answers = answers.assign(answer=answers["value"].astype(float))
         gold = answers[answers["gold"]].set_index("task")["answer"]
         tolerance = policy.tolerance or (1 if question.type == "rating" else None)
-        result = infer_ratings(answers.loc[~answers["gold"], ["task", "worker", "answer"]], gold, tolerance)
+        result = infer_ratings(answers.loc[~answers["gold"], ["task", "worker", "answer"]], gold, tolerance, memory)
 
         low, high, _ = scale(question)
         digits = 2 - math.floor(math.log10(result.tolerance))  # finer ones say nothing

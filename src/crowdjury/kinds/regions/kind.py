@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 from msgspec import json
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.regions import infer_regions
 from crowdjury.engines.regions.geometry import SPAN, Region, Shape, distances
 from crowdjury.engines.regions.votes import MAX_REGIONS
 from crowdjury.kinds.control import Control, blank_value
 from crowdjury.kinds.protocol import Fit, Kind, Value
+from crowdjury.kinds.remembering import remembering
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
@@ -106,12 +108,15 @@ class Regions(Kind):
         crowded = count.groupby(answers["task"], sort=False).transform("sum") > MAX_REGIONS
         return answers.assign(reason=answers["reason"].mask(crowded, CROWDED))
 
-    def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
+    @remembering
+    def fit(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+    ) -> Fit:
         if policy.engine or policy.label_map:
             raise ValueError(f"{self.name} take no `engine` and no `label_map`, so remove that key")
         answers = answers.assign(answer=answers["value"].map(json.decode))
         gold = answers[answers["gold"]].set_index("task")
-        result = infer_regions(answers[~answers["gold"]], self.shape, gold["answer"], policy.tolerance)
+        result = infer_regions(answers[~answers["gold"]], self.shape, gold["answer"], policy.tolerance, memory)
 
         marks: dict[Any, list[Region]] = {}
         for task, regions in zip(answers["task"], answers["answer"], strict=True):

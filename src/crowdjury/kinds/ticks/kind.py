@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.sets import infer_multilabel, infer_taxonomy
 from crowdjury.kinds.protocol import Fit, Kind, Value
+from crowdjury.kinds.remembering import remembering
 from crowdjury.kinds.ticks.answers import DEEPEST, NONE, as_answer, as_path, is_option, nodes
 from crowdjury.kinds.ticks.view import TicksView
 from crowdjury.model.ballots import EMPTY, Ballots
@@ -47,7 +49,10 @@ class Ticks(Kind):
     def chosen(self, answer: str) -> list[str]:
         return [str(path[-1]) for path in nodes(answer)]
 
-    def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
+    @remembering
+    def fit(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+    ) -> Fit:
         if policy.engine or policy.label_map:
             raise ValueError("the keys `engine` and `label_map` are for single choices, so remove them")
         unanswered = _unanswered(answers, ballots)
@@ -55,7 +60,7 @@ class Ticks(Kind):
         answers = answers.assign(answer=answers["value"].map(cache(msgspec.json.decode)))
         gold = answers[answers["gold"]].set_index("task")["answer"]
         infer = infer_taxonomy if self.nested else infer_multilabel
-        result = infer(answers.loc[~answers["gold"], ["task", "worker", "answer"]], gold, policy.tolerance)
+        result = infer(answers.loc[~answers["gold"], ["task", "worker", "answer"]], gold, policy.tolerance, memory)
 
         options: dict[Any, list[tuple[Any, ...]]] = {task: [] for task in result.tasks.index}
         for task, option, ticks, chance in result.options.itertuples(index=False):

@@ -1,0 +1,70 @@
+"""How near a refit the tasks come that are judged by the last full fit's parameters, on the public sets."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.command import report, run
+from crowdjury import kinds
+from crowdjury.kinds.protocol import Fit
+from crowdjury.model.parameters import NeedsFullFit
+from kit.few_tasks import Project, project
+
+NEW_SHARE = 0.02
+SETS = {
+    "label": ("labels/rte", "labels/trec", "labels/product", "labels/web", "labels/ms"),
+    "comparison": ("pairs/reading", "pairs/llmfao"),
+    "rating": ("rating/movie_reviews",),
+    "multilabel": ("multilabel/medical_relations",),
+    "taxonomy": ("taxonomy/sonyc",),
+    "order": ("order/lee_p5",),
+    "spans": ("spans/oei",),
+    "boxes": ("boxes/braylan",),
+}
+
+
+def load(kind: str, folder: Path) -> Project:
+    is_csv = (folder / "votes.csv").exists()
+    votes = pd.read_csv(folder / "votes.csv") if is_csv else pd.read_json(folder / "votes.jsonl", lines=True)
+    if kind == "comparison":  # a task is a pair as it was shown, and another one if a worker saw that again
+        turn = votes.groupby(["left", "right", "worker"]).cumcount()
+        side = np.where(votes["winner"].isna(), "tie", np.where(votes["winner"] == votes["left"], "left", "right"))
+        votes = votes.assign(task=votes.groupby(["left", "right", turn]).ngroup(), side=side)
+    return project(kind, votes)
+
+
+def gaps(some: Fit, full: Fit, tasks: np.ndarray) -> tuple[np.ndarray, pd.Series, pd.Series]:
+    """By task: whether the verdicts disagree, how far apart the confidences are, and the full fit's confidence."""
+    ours, theirs = some.tasks.loc[tasks], full.tasks.loc[tasks]
+    agree = kinds.of(full.question).agree(full.question, ours["verdict"], theirs["verdict"])
+    return ~agree, (ours["confidence"] - theirs["confidence"]).abs(), theirs["confidence"]
+
+
+def measure(whole: Project) -> Iterator[tuple[str, float]]:
+    refit, answers = whole.fit(), whole.ballots.answers
+    new = answers.sample(frac=NEW_SHARE, random_state=0)
+    tasks, before = new["task"].unique(), whole.without(new.index).fit()
+    yield "changed_tasks", len(tasks)
+    differs, apart, _ = gaps(whole.judge(tasks, refit), refit, tasks)
+    yield from (("unchanged_differ", differs.sum()), ("unchanged_most_apart", apart.max()))
+    try:
+        differs, apart, confidence = gaps(whole.judge(tasks, before), refit, tasks)
+    except NeedsFullFit as error:
+        print(error)
+        return
+    yield from (("differ", differs.sum()), ("differ_at_0.9", (differs & (confidence >= 0.9)).sum()))
+    yield from (("mean_apart", apart.mean()), ("most_apart", apart.max()))
+
+
+def main(data: Path | None, out: Path) -> None:
+    found = {name: kind for kind, names in SETS.items() for name in names if data and (data / name).is_dir()}
+    if not found:
+        print("Skipped: judging a few tasks needs the public sets.")
+        return
+    table = pd.DataFrame({name: dict(measure(load(kind, data / name))) for name, kind in found.items()}).T
+    report(table, f"Judged without a refit, after {NEW_SHARE:.0%} more votes", out / "few-tasks.csv")
+
+
+run(main)
