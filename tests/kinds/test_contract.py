@@ -13,6 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
+from redis import Redis
 
 from crowdjury import kinds
 from crowdjury.exporters.exports import ExportOptions, export_all
@@ -22,12 +24,19 @@ from crowdjury.judge.project import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import Change, Verdict, compare, metas, new_prediction, result_items
 from crowdjury.labelstudio.tasks import read_prediction, read_task
+from crowdjury.live import results
+from crowdjury.live.job import run_job
+from crowdjury.live.refit import refit
+from crowdjury.live.store import Store
 from crowdjury.model.ballots import ACCEPTED, MISFIT
 from crowdjury.model.policy import make_policy
 from crowdjury.report.offline import render_report
+from crowdjury.server.app import create_app
+from crowdjury.settings import Settings
 from crowdjury.sheets.options import InputOptions
 from kit.builders import annotation
 from kit.few_tasks import Project, assert_alike
+from kit.memory_studio import MemoryStudio
 
 TASKS, WORKERS = 24, 5
 # Everybody agrees on these tasks. On each later one somebody dissents, and the last has no votes.
@@ -105,15 +114,15 @@ class Case:
     def agree(self, one, other):
         return self.kind.agree(self.question, list(one), list(other))
 
-    def assert_same_verdicts(self, judgement):
+    def assert_same_verdicts(self, judgement, within=1e-3):
         """As for the plain project. An engine that iterates may stop a hair away."""
         ours, theirs = (each.tasks.set_index("task").sort_index() for each in (self.judgement, judgement))
         voted = ours["votes"] > 0
         assert theirs["votes"].tolist() == ours["votes"].tolist()
         assert theirs["status"].tolist() == ours["status"].tolist()
         apart = self.kind.distance(self.question, *(t.loc[voted, "verdict"].to_numpy(object) for t in (ours, theirs)))
-        assert apart.max() <= self.question.tolerance / 100
-        assert theirs["confidence"].tolist() == pytest.approx(ours["confidence"].tolist(), abs=1e-3, nan_ok=True)
+        assert apart.max() <= self.question.tolerance * 10 * within
+        assert theirs["confidence"].tolist() == pytest.approx(ours["confidence"].tolist(), abs=within, nan_ok=True)
 
 
 EXAMPLES = {f"{name}: {title}": (name, each) for name in kinds.NAMES for title, each in examples(name).items()}
@@ -290,6 +299,22 @@ def test_new_votes_are_judged_by_the_parameters_much_as_a_refit_judges_them(case
     assert some["confidence"][2] == pytest.approx(refit["confidence"][2], abs=0.1)
     # Only a refit can learn that the newcomer is careless, and so be surer.
     assert 0.5 < some["confidence"][1] < refit["confidence"][1] + 0.1
+
+
+@pytest.mark.slow
+def test_in_a_large_project_a_vote_reaches_its_prediction_and_its_page_with_no_full_fit(case, redis_url, monkeypatch):
+    export = case.export(case.votes())
+    export[0]["annotations"], votes = export[0]["annotations"][1:], export[0]["annotations"]
+    studio, settings = MemoryStudio([*map(read_task, export)]), Settings(small_project=0, redis_url=redis_url)
+    studio.details["label_config"], studio.policy = case.example.config, case.policy.model_dump(exclude_unset=True)
+    monkeypatch.setattr("crowdjury.live.job.LabelStudio", lambda _: studio)
+    store = Store(Redis.from_url(redis_url), 7)
+    refit(settings, store.redis, 7)
+    studio.put(replace(studio.tasks[1], annotations=read_task({"id": 1, "annotations": votes}).annotations))
+    run_job(settings, store.redis, 7)
+    assert metas(studio.tasks[1].ours[0].result)[case.asked.name]["votes"] == WORKERS
+    case.assert_same_verdicts(results.load(store), within=0.05)
+    assert create_app(settings).test_client().get("/projects/7/tasks/1").status_code == 200
 
 
 def test_a_task_without_votes_has_no_verdict(case):
