@@ -128,6 +128,7 @@ def test_a_lead_goes_from_no_token_to_a_training_file_with_its_measured_error(
         confirm(page)
 
         press(page, "Overview")
+        expect(page.get_by_text("Cast on or after an excluded date")).to_be_visible(timeout=PATIENCE)
         press(page, "Start the review")
         confirm(page)
         press(page, "Open the review")

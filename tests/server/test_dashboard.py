@@ -10,7 +10,7 @@ from redis import Redis
 from crowdjury.labelstudio.params import Record
 from crowdjury.live.state import Health, ProjectState, State
 from crowdjury.live.store import DISCOVERY_ERROR, Store
-from crowdjury.model.tasks import Task
+from crowdjury.model.tasks import Annotation, Item, Task
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit import projects
@@ -237,3 +237,21 @@ def test_images_and_links_use_label_studios_public_address(redis, redis_url, val
 def test_the_server_starts_without_pandas_or_matplotlib():
     code = "import sys, crowdjury.server.app; print(sorted({'pandas', 'matplotlib', 'scipy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_short_budget_leads_to_the_policy_where_the_reader_may_edit_it(redis, client):
+    publish(redis, "noted")
+    publish(redis, "noted", 2, record=Record())
+    assert re.search(r'href="/projects/1/do/policy">The budget is \d+ votes short', client.get("/projects/1/").text)
+    assert "/do/policy" not in client.get("/projects/2/").text
+
+
+def test_comparisons_are_suggested_for_a_pairwise_ranking_and_not_for_a_ranker(redis, client):
+    config = '<View><List name="all" value="$items"/><Ranker name="rank" toName="all"/></View>'
+    order = Annotation(1, 1, "", (Item("rank", "ranker", '{"ranker": {"rank": ["c", "b", "a"]}}'),))
+    tasks = [Task(n, {"items": [{"id": name, "body": name} for name in "abc"]}, (order,)) for n in range(1, 7)]
+    projects.Project("Orders", config, tasks, {}).publish(redis, 2)
+    publish(redis, "cycle")
+    for page in ("ranking", "manage"):
+        assert "Add suggested comparisons" in words(client.get(f"/projects/1/{page}"))
+        assert "Add suggested comparisons" not in words(client.get(f"/projects/2/{page}"))

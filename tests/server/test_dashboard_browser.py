@@ -92,6 +92,17 @@ def test_a_page_refreshes_by_itself_keeps_the_keyboards_place_and_can_be_paused(
     expect(page.get_by_role("link", name="All 30")).to_be_visible()
 
 
+def test_an_unfolded_filter_stays_open_and_keeps_the_focus_when_the_page_refreshes(page, redis, site):
+    publish(redis, "majority")
+    page.clock.install()
+    page.goto(f"{site}projects/1/tasks")
+    page.locator("summary").press("Enter")
+    publish(redis, "noted")
+    page.clock.run_for(5000)
+    expect(page.get_by_role("link", name="All 200")).to_be_visible()
+    expect(page.locator("details[open] summary")).to_be_focused()
+
+
 def test_a_page_that_cannot_reach_the_server_says_so_and_keeps_its_content(page, redis, site):
     publish(redis, "cycle")
     page.clock.install()

@@ -66,6 +66,7 @@ def test_the_overview_sets_the_measured_error_beside_the_claim_and_times_the_nex
     error, page = judgement.review.error, show(judgement)
     assert f"Measured error {error.estimate:.1%} 90% interval {100 * error.low:.1f}\N{EN DASH}{error.high:.1%}" in page
     assert f"The model claimed {error.claimed:.1%}" in page and "too little" not in page
+    assert f"measured. The 90% interval is {100 * (1 - error.high):.1f}\N{EN DASH}{1 - error.low:.1%}" in page
     assert re.search(r"class Yes \S+ \S+ No", page)
     answers, minutes = map(int, re.search(r"(\d+) answers \((\d+) min\) should bring", page).groups())
     assert minutes == round(answers * 6 / 60)

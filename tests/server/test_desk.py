@@ -17,6 +17,7 @@ from crowdjury.labelstudio.params import Params, Record, read_backends
 from crowdjury.live.job import run_job
 from crowdjury.live.queue import open_queue
 from crowdjury.live.shared_config import publish
+from crowdjury.live.store import Store
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit.builders import task
@@ -118,6 +119,18 @@ def test_a_preview_changes_nothing_and_confirming_it_does_what_it_said(desk):
     assert "Done" in desk.confirm(order)
     assert desk.studio.policy == {"min_votes": 4}
     assert sum(not each.is_labeled for each in desk.studio.tasks.values()) == 6
+
+
+def test_a_result_waits_until_the_other_pages_show_the_change(desk):
+    order = desk.preview("policy", budget="500")
+    desk.confirm(order)
+    store = Store(desk.redis, 7)
+    half_way = store.state()  # a job has read the log, and is still judging
+    half_way.health.synced_at = half_way.project.record.log[-1].at - 1
+    store.save(half_way)
+    assert "Updating the dashboard" in desk.read(order)
+    desk.sync()
+    assert "Done" in desk.read(order)
 
 
 def test_the_log_and_its_undo_survive_an_emptied_redis(desk):

@@ -58,7 +58,7 @@ def describe_policy(changes: Changes, tasks: list[Task], judgement: "Judgement")
         votes = expected_votes(judgement.statuses, policy)
         yield f"Tasks get {policy.min_votes} to {policy.max_votes} votes, until we are {policy.settles_at:.0%} sure."
         yield f"{_tasks(reopen, 'finished', 'reopen')}, and {_tasks(close, 'open', 'close')} early."
-        yield f"Finishing the project takes about {votes:,} more votes."
+        yield f"Finishing the project takes {f'about {votes:,}' if votes else 'no'} more votes."
         if policy.budget is not None:
             yield from _describe_budget(judgement, policy.budget, votes)
     else:

@@ -30,7 +30,7 @@ def plan_suggest(
     if not able:
         raise UserError("This project compares nothing. It needs a Pairwise control, or Choices mapped to sides.")
     if (question is None and len(able) > 1) or (question is not None and question not in able):
-        raise UserError(f"Choose a control with --question: {', '.join(able)}.")
+        raise UserError(f"Choose a control with --question, or under Question: {', '.join(able)}.")
     chosen, hook = able[question or min(able)]
     open_tasks = {task.id for task in tasks if not task.is_labeled}
     found = hook(judgement, chosen, open_tasks, count, top=top, new_items=new_items)

@@ -42,4 +42,5 @@ def finding_warnings(findings: Sequence[Finding]) -> Iterator[str]:
 
 def _advice(finding: Finding) -> str:
     entry = f'"{finding.workers[0]}" = {finding.since}'
-    return f" To set them aside, add exclude_since = {{{entry}}} to the policy." if finding.since else ""
+    advice = f" To set them aside, use their page on the dashboard, or add exclude_since = {{{entry}}} to the policy."
+    return advice if finding.since else ""

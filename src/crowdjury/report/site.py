@@ -17,6 +17,7 @@ class Site:
     studio: Callable[[Id], str | None]  # a task's address in Label Studio
     image: Callable[[str], dict[str, Any] | None]  # a value from a task -> the attributes of an <img> that shows it
     state: Any = None  # a live project's State; a report has none
+    act: Callable[[str], str | None] = lambda _: None  # an action's name -> its form, if the reader may act
     page_size: int = 50
     groups_per_page: int = 10
     longest_text: int = LONGEST_TEXT

@@ -24,6 +24,7 @@ from crowdjury.report.site import Page
 from crowdjury.server import pages
 from crowdjury.server.frame import framed, link, no_worker, studio_address
 from crowdjury.server.guards import check_may_act, why_read_only
+from crowdjury.server.offers import can_suggest
 from crowdjury.server.projects import find_project
 from crowdjury.server.routes import backend
 
@@ -31,10 +32,8 @@ LONGEST_NAME = 60
 
 
 def manage(project: int) -> str:
-    store, state = find_project(project)
-    record = state.project.record
-    ranks = "ranking" in _tabs(store)
-    offered = [name for name in ACTIONS if name != "suggest" or ranks]
+    record = find_project(project)[1].project.record
+    offered = [name for name in ACTIONS if name != "suggest" or can_suggest(project)]
     body = render(
         "desk/manage.html",
         actions={name: ACTIONS[name] for name in (offered if record.connected else ("connect", "check", "disconnect"))},
@@ -84,8 +83,7 @@ def order(project: int, order: str) -> Any:
     if found.stage == "refused" and action in ACTIONS and _fields(project, action):
         return _form(project, action, found.call.given, found.error)
     # Wait a little for the job that follows, so that the other pages already show the change.
-    logged = bool(state and any(entry.id == order for entry in state.project.record.log))
-    shown = state is None if action == "disconnect" else logged
+    shown = state is None if action == "disconnect" else bool(state and _judged_since(state, order))
     waiting = found.pending or (found.stage == "done" and not shown and orders.is_recent(found))
     title = found.title or EVERY[action].title
     body = render(
@@ -111,6 +109,10 @@ def undo(project: int, order: str) -> Any:
     if not (call := next(filter(None, calls), None)) or call.action not in EVERY:
         raise NotFound("There is nothing to undo under this address. The project's log is under Manage.")
     return redirect(link(project, "manage")) if request.method == "GET" else _submit(project, call)
+
+
+def _judged_since(state: State, order: str) -> bool:
+    return any(entry.id == order and entry.at <= (state.health.synced_at or 0) for entry in state.project.record.log)
 
 
 def _submit(project: int, call: Call) -> Any:

@@ -30,7 +30,11 @@ IDLE_SECONDS, BUSY_SECONDS = 15, 45
 
 
 def site_of(project: int, state: State) -> Site:
-    return Site(partial(link, project), partial(studio_link, project), _image, state)
+    def act(action: str) -> str | None:
+        may_act = state.project.record.connected and not why_read_only(backend().settings)
+        return link(project, "act", action=action) if may_act else None
+
+    return Site(partial(link, project), partial(studio_link, project), _image, state, act)
 
 
 def link(project: int, view: str, **arguments: Any) -> str:

@@ -29,7 +29,7 @@ def offers(project: int, state: State, studio: str) -> list[Offer]:
     match view:
         case "overview":
             return [review, Offer("Edit the policy", act(action="policy"))]
-        case "ranking":
+        case "ranking" if can_suggest(project):
             return [Offer("Add suggested comparisons", act(action="suggest"))]
         case "tasks":
             address = _address("send_list", project) + f"?{request.query_string.decode('latin-1')}".rstrip("?")
@@ -42,6 +42,17 @@ def offers(project: int, state: State, studio: str) -> list[Offer]:
         case "annotator":
             return _for_annotator(project, state, arguments["worker"])
     return []
+
+
+def can_suggest(project: int) -> bool:
+    """Whether the project ranks items by a kind of question that can suggest tasks."""
+    # These bring pandas, which the server starts without.
+    from crowdjury import kinds
+    from crowdjury.live.results import summary
+
+    judged = summary(Store(backend().redis, project))
+    questions = [each.question for each in judged.questions] if judged else []
+    return any(question.ranked and kinds.of(question).suggest for question in questions)
 
 
 def _for_annotator(project: int, state: State, worker: str) -> list[Offer]:

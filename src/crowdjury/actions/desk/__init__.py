@@ -50,7 +50,7 @@ ACTIONS = {
     ),
     "review": Action(
         "Start the review",
-        "An expert answers a few tasks blind, which corrects verdicts and measures the error. Again, it mends it.",
+        "An expert answers a few tasks blind, which corrects verdicts and measures the error.",
         tasks.preview_review,
         tasks.do_review,
         (Field("size", "Tasks kept waiting", "number", "From 1 to 200. Empty for 10, or as many as before."),),

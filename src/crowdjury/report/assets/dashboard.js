@@ -4,7 +4,7 @@
 const EVERY_MS = 4000;
 const [pause, step, held, trouble] = ["pause", "step", "held", "trouble"].map((id) => document.getElementById(id));
 const served = new Map(); // each live part's HTML as the server last sent it
-const FOCUSABLE = "a[href], button, input, [tabindex]";
+const FOCUSABLE = "a[href], button, input, summary, [tabindex]";
 let paused = false;
 let pressed = false;
 
@@ -35,6 +35,8 @@ function replace(part, fresh) {
   for (const { id, value, checked } of part.querySelectorAll("input")) {
     Object.assign(fresh.querySelector(`#${id}`) ?? {}, { value, checked });
   }
+  const folds = part.querySelectorAll("details");
+  fresh.querySelectorAll("details").forEach((fold, at) => (fold.open = folds[at]?.open ?? fold.open));
   if (focused?.matches("input")) replaceAround(focused, part, fresh);
   else part.replaceChildren(...fresh.childNodes);
   part.querySelectorAll(".scroll, .text").forEach((box, at) => box.scrollTo(...(scrolls[at] ?? [0, 0])));
