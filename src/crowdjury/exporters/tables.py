@@ -72,7 +72,9 @@ def csv_rows(frame: pd.DataFrame) -> bytes:
 
 
 def _lines(rows: Iterable[Iterable[Any]]) -> bytes:
-    csv.writer(text := io.StringIO()).writerows(rows)
+    writer = csv.writer(text := io.StringIO())
+    for row in rows:  # `writerows` would keep the interpreter's lock from the server's webhooks until it is done
+        writer.writerow(row)
     return text.getvalue().encode(errors="replace")
 
 
