@@ -1,8 +1,8 @@
 """A real Label Studio on loopback, with its calls home switched off, and people who use it."""
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,8 @@ class User:
 
 
 class Studio:
+    restart: Callable[[], None]  # of one that `label_studio` started: with the same data, at the same address
+
     def __init__(self, url: str) -> None:
         self.url = url
         self.lead = User(url, LEAD)
@@ -100,8 +102,16 @@ def label_studio(
     folder.mkdir(parents=True, exist_ok=True)
     if program == PROGRAM and (BLANK / "ready").exists():
         shutil.copy(BLANK / "label_studio.sqlite3", folder)
-    with _server(folder, port, environment or {}, program) as url:
-        yield Studio(url)
+    with ExitStack() as server:
+        studio = Studio(server.enter_context(_server(folder, port := free_port(port), environment or {}, program)))
+
+        def restart() -> None:
+            server.close()
+            if server.enter_context(_server(folder, port, environment or {}, program)) != studio.url:
+                raise RuntimeError(f"Another program took port {port} while Label Studio restarted.")
+
+        studio.restart = restart
+        yield studio
 
 
 @contextmanager

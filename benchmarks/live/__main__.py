@@ -1,20 +1,42 @@
-"""`make bench-live`: python -m benchmarks.live [latency] [join] [projects]. Give it an idle machine."""
+"""`make bench-live`: the live loop against a real Label Studio. Give it an idle machine."""
 
 import sys
+from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.live import load
+from benchmarks.live.soak.run import SETTINGS, soak
 from kit.redis_server import RedisServer
-from kit.stack import serving
+from kit.stack import Stack, serving
 from kit.studio import label_studio
 
 LOADS = {"latency": load.latency, "join": load.join, "projects": load.many_projects}
+NAMES = [*LOADS, "soak"]
+
+
+def run(name: str, folder: Path, minutes: float) -> bool:
+    with RedisServer(folder) as redis, label_studio(folder) as studio:
+        if name == "soak":
+            with Stack(studio, folder, redis.url, **SETTINGS) as stack:
+                return soak(stack, minutes)
+        # Counting a vote's requests and a burst's jobs needs the timer out of the way.
+        timer = {"CROWDJURY_INTERVAL": "3600"} if name == "join" else {}
+        with serving(studio, folder, redis.url, **timer) as stack:
+            LOADS[name](stack)
+    return True
+
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or LOADS:
-        with TemporaryDirectory() as scratch, RedisServer(folder := Path(scratch)) as redis:
-            # Counting a vote's requests and a burst's jobs needs the timer out of the way.
-            timer = {"CROWDJURY_INTERVAL": "3600"} if name == "join" else {}
-            with label_studio(folder) as studio, serving(studio, folder, redis.url, **timer) as stack:
-                LOADS[name](stack)
+    parser = ArgumentParser(prog="python -m benchmarks.live", description=__doc__)
+    parser.add_argument("names", nargs="*", default=NAMES, help=f"of {', '.join(NAMES)}; by default all")
+    parser.add_argument("--minutes", type=float, default=30, help="of the soak's faults; by default 30")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the logs and the database in a new folder")
+    given = parser.parse_args()
+    if unknown := set(given.names) - set(NAMES):
+        parser.error(f"there is no {', '.join(unknown)}")
+    if given.keep and given.keep.exists():
+        parser.error(f"{given.keep} is there already")
+    with TemporaryDirectory() as scratch:
+        passed = [run(name, (given.keep or Path(scratch)).absolute() / name, given.minutes) for name in given.names]
+    sys.exit(not all(passed))
