@@ -62,6 +62,8 @@ class MemoryStudio(LabelStudio):
         match method, path.strip("/").split("/")[1:]:
             case "GET", ["projects", number]:
                 return self.project(int(number))
+            case "PATCH", ["projects", _]:
+                return self._set_overlap(**body)
             case "GET", ["projects"]:
                 return {"results": [], "next": None}
             case "GET", ["users"]:
@@ -86,6 +88,12 @@ class MemoryStudio(LabelStudio):
             case "DELETE", ["predictions", number]:
                 return self._remove(int(number))
         raise NotImplementedError(f"{method} {path}")
+
+    def _set_overlap(self, maximum_annotations: int) -> None:
+        """It reaches only the tasks whose overlap is over 1, if there are any, and moves no stamp."""
+        self.details["maximum_annotations"] = overlap = maximum_annotations
+        for task in [task for task in self.tasks.values() if task.overlap > 1] or list(self.tasks.values()):
+            self.tasks[task.id] = replace(task, overlap=overlap, is_labeled=len(task.submitted) >= overlap)
 
     def _backend(self, record: Record) -> dict[str, Any]:
         stored = {"extra_params": Params(self.policy, record).dumps(), "description": record.dumps()}

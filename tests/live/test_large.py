@@ -10,12 +10,16 @@ from redis import Redis
 
 from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.predictions import metas
+from crowdjury.labelstudio.review_project import ReviewProject
 from crowdjury.live import basis, full_fit, results
 from crowdjury.live.job import run_job
 from crowdjury.live.judging import judge_tasks
+from crowdjury.live.last_fit import LastFit
+from crowdjury.live.plan import MOST_EXCESS_SLOTS
 from crowdjury.live.queue import REFITS, Hints, claim_refit, refit_lease
-from crowdjury.live.refit import refit
+from crowdjury.live.refit import HELD_UP, refit
 from crowdjury.live.store import Store
+from crowdjury.live.turns import turn
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit.builders import annotation, judged, task
@@ -240,6 +244,53 @@ def test_the_budget_holds_between_full_fits(project):
         if not project.open_slots():
             break
     assert project.open_slots() == 0
+
+
+def test_tasks_that_were_all_closed_for_a_new_budget_are_not_reopened_under_the_old_policy(project):
+    for number in range(SIZE + 1, SIZE + 81):
+        project.studio.put(task(number, "", overlap=3))
+    assert project.settle().open_slots() > MOST_EXCESS_SLOTS + 6
+    project.set_policy(budget=3 * SIZE - 4)
+    project.refit()
+    project.job()
+    assert project.open_slots() <= 6
+    assert project.settle().open_slots() == 6
+
+
+def test_a_task_that_gets_a_vote_at_last_is_not_given_up_as_abandoned(project):
+    project.vote(2, 2, "N")
+    project.vote(2, 3, "Y", was_cancelled=True)
+    state = project.settle().store.state()
+    state.judging.waiting[2] = (3, time.time() - 1.5 * project.settings.abandoned_after)
+    project.store.save(state)
+    project.settle().vote(2, 4, "Y", was_cancelled=True)
+    project.job()
+    assert (project.meta(2)["status"], project.studio.tasks[2].overlap) == ("collecting", 3)
+
+
+def test_a_last_fit_that_cannot_judge_a_vote_gives_way_to_a_full_fit(project, monkeypatch):
+    monkeypatch.setattr(LastFit, "rest", lambda *_: 1 / 0)
+    project.settle().vote(2, 2, "Y")
+    run_job(project.settings, project.redis, 7)
+    assert "ZeroDivisionError" in project.store.state().health.error
+    assert project.settle().meta(2)["votes"] == 2
+
+
+def test_a_review_that_cannot_be_refilled_yet_does_not_set_off_one_fit_after_another(project, monkeypatch):
+    review = ReviewProject({"id": 8, "label_config": project.studio.details["label_config"], "task_number": 0}, [])
+    project.settle()
+    monkeypatch.setattr("crowdjury.live.sync.read_review", lambda *_: review)
+    with turn(project.redis, 7, patience=0):  # an action is under way
+        project.refit()
+        project.job()
+    assert 0 < project.due_in() <= HELD_UP
+
+
+def test_a_fit_that_fails_because_redis_was_emptied_leaves_no_error(project, during_fit):
+    project.settle().set_policy(confidence=0.8)
+    during_fit(lambda: (project.redis.flushall(), 1 / 0))
+    project.refit()
+    assert not project.store.state().health.error and project.due_in() <= 0
 
 
 def test_a_fit_that_fails_is_shown_and_paused_while_votes_go_on(project, during_fit):

@@ -43,6 +43,8 @@ def judge_changes(basis: Basis, writer: Writer, may_go_on: Callable[[Edit], bool
     entries = {task.id: entries[task.id] for task in tasks}
     policy = make_policy(last.policy)  # a new policy comes into force with its full fit
     team = _with_newcomers(last.team, find_team(tasks, [], 0, policy.min_votes))
+    waiting = basis.state.judging.waiting
+    basis.state.judging.waiting = abandoned.still_waiting(waiting, store.tasks(waiting))
 
     edits: list[Edit] = []
     updates, judged = [], set[Id]()
@@ -62,8 +64,6 @@ def judge_changes(basis: Basis, writer: Writer, may_go_on: Callable[[Edit], bool
     last.outdated |= overdrawn or enough or team != last.team or not judged.issuperset(changed)
     last.team, last.judged_to = team, last.judged_to if left else changed_to
     store.write(*updates, last_fit.updating(store, last, {task: entries[task] for task in judged}))
-    waiting = basis.state.judging.waiting
-    basis.state.judging.waiting = abandoned.still_waiting(waiting, store.tasks(waiting))
     return Outcome(last.outdated, len(edits), len(left))
 
 

@@ -36,7 +36,7 @@ class FullFit:
     def __init__(self, basis: Basis, client: LabelStudio, store: Store, large: bool) -> None:
         """`basis` is frozen."""
         began = time.monotonic()
-        self.basis, self.store, self.large, self.rules = basis, store, large, basis.rules
+        self.basis, self.store, self.large = basis, store, large
         known, last = basis.state.project, basis.state.judging
         tasks = store.tasks()
         self._meet_people(client, tasks)
@@ -76,6 +76,7 @@ class FullFit:
             self.refill = self._refill(now, review, writer.client) if (review := now.review) else Refill()
             self.wrote |= self.refill.wrote
             if self.close_through:
+                writer.store.write(last_fit.removing(writer.store))  # or its older policy would reopen them
                 writer.close_every_task(self.close_through, self.judgement.policy.min_votes)
                 self.wrote = True
                 return True

@@ -10,7 +10,7 @@ from redis import Redis, RedisError
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.http import LabelStudioError
-from crowdjury.live import metrics
+from crowdjury.live import last_fit, metrics
 from crowdjury.live.mirror import DRIFT_PATIENCE
 from crowdjury.live.queue import DUE, Hints, discovered
 from crowdjury.live.state import State
@@ -93,6 +93,8 @@ def _run(settings: Settings, store: Store, hints: Hints, step: Step | None) -> N
         state.health.error, state.health.progress = describe(error, store.project), ""
         state.health.failures += 1
         state.health.behind_since = state.health.behind_since or began
+        if not isinstance(error, LabelStudioError):  # if the last fit is the cause, it must not bar the next
+            store.write(last_fit.removing(store))
         longest = settings.interval * (1 if isinstance(error, LabelStudioError) else 4)
         hints.come_back_in(min(2 ** min(state.health.failures - 1, 20), longest))
     else:

@@ -24,6 +24,7 @@ from crowdjury.settings import Settings
 log = logging.getLogger(__name__)
 
 WRITING = 10  # times the fit's own time, after which the next fit takes over what is left to write
+HELD_UP = 5  # seconds until the next fit, when an action has kept this one from refilling the review's queue
 
 
 def refit_project(project: int) -> None:
@@ -47,7 +48,7 @@ class _Refit:
     def __init__(self, settings: Settings, redis: Redis, project: int) -> None:
         self.settings, self.store, self.hints = settings, Store(redis, project), Hints(redis, project)
         self.start: Callable[[], FullFit] | None = None
-        self.goes_on = True
+        self.rules, self.goes_on = "", True
 
     def run(self) -> None:
         if not self._take_turn(self._begin) or not self.start:
@@ -84,12 +85,16 @@ class _Refit:
 
     def _begin(self, sync: Sync, basis: Basis) -> None:
         if sync.refit_is_due:
+            self.rules = basis.rules
             self.start = partial(FullFit, basis.frozen(), sync.client, self.store, large=True)
 
     def _fail(self, message: str, sync: Sync, basis: Basis) -> None:
-        sync.last.refit_error, sync.last.refit_after = message, time.time() + self.settings.interval
+        if basis.rules == self.rules:  # or the next fit may well succeed
+            sync.last.refit_error, sync.last.refit_after = message, time.time() + self.settings.interval
 
     def _write(self, fit: FullFit, sync: Sync, basis: Basis) -> None:
-        self.goes_on = basis.rules == fit.rules and not fit.write(basis, sync.writer, sync.pace(0, patient=True))
+        self.goes_on = basis.rules == self.rules and not fit.write(basis, sync.writer, sync.pace(0, patient=True))
         if fit.refill.warnings:  # or it would be fitted again and again, with no pause
             sync.last.refit_after = time.time() + self.settings.interval
+        elif fit.refill.unfinished and not fit.refill.wrote:
+            sync.last.refit_after = time.time() + HELD_UP
