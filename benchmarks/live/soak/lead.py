@@ -17,7 +17,7 @@ from kit.processes import wait_for
 
 PAGES = ("", "tasks", "annotators", "ranking", "models", "progress", "guideline", "manage", "downloads/tasks.csv")
 PATIENCE = 300  # seconds for an action to get through the faults
-ALLOWANCE = 25  # votes that a budget leaves
+ALLOWANCE = 12  # votes that a budget leaves
 
 
 class Lead:

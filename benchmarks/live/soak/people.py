@@ -15,7 +15,7 @@ from kit.studio import User
 
 HISTORY = 200  # tasks that have three votes at the start
 BATCH = 20  # tasks are imported whenever fewer than this many are open
-THINKING, HURRYING, EXPERT_THINKING = 16.0, 3.0, 45.0  # seconds for a task
+THINKING, HURRYING, EXPERT_THINKING = 28.0, 5.0, 60.0  # seconds for a task
 SKIPS = 0.03
 
 

@@ -22,6 +22,7 @@ from kit.stack import Stack
 SETTINGS = {"CROWDJURY_SMALL_PROJECT": str(HISTORY // 2)}
 SAMPLE_SECONDS, FINISHING_SECONDS, RESTING_SECONDS = 5, 420, 40
 MOST_RESTING_JOBS = 6  # the timer's, with room for one that confirms
+CRASH = r"^Traceback.*(?:\n .*)+\n.*|project \d+: \w+ at$"  # in a log
 
 
 def soak(stack: Stack, minutes: float) -> bool:
@@ -32,12 +33,10 @@ def soak(stack: Stack, minutes: float) -> bool:
     run.report()
     for name, faults in found.items():
         print(f"  {'FAILED' if faults else 'holds'}: {name}", *faults[:10], sep="\n    ")
-    if any(found.values()):
-        return False
     run.spoil()
     blind = [name for name, faults in run.findings().items() if not faults]
     print(f"  FAILED to notice damage: {', '.join(blind)}" if blind else "  After deliberate damage, each check fails.")
-    return not blind
+    return not blind and not any(found.values())
 
 
 class Soak:
@@ -136,8 +135,9 @@ class Soak:
             yield "the expert answered nothing"
         yield from (f"{page} answered 500" for page in self.lead.crashes)
         for part in ("worker", "server"):
-            if crashes := re.findall(r"Traceback|project \d+: \w+ at$", self.stack.log(part), re.MULTILINE):
-                yield f"{part}.log has {len(crashes)} tracebacks"
+            # RQ logs an error of its own when Redis is emptied under a job.
+            crashes = re.findall(CRASH, self.stack.log(part), re.MULTILINE)
+            yield from (f"{part}.log has {crash!r}" for crash in crashes if "\nrq.exceptions." not in crash)
 
     def spoil(self) -> None:
         """Do the damage that the checks look for. Only the leak of memory is made up."""
