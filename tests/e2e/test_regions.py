@@ -8,9 +8,11 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from crowdjury.engines.review.draws import decode
 from kit.regions import ADA, PARIS, SPANS, SPLIT_BOXES, split_box, text_data
 from tests.e2e.projects import TEAM
 from tests.e2e.test_browser import log_in, open_stream  # noqa: F401
+from tests.e2e.test_review import start
 
 _FIND = """words => {
     const nodes = document.createTreeWalker(document.querySelector(".lsf-htx-richtext"), NodeFilter.SHOW_TEXT);
@@ -79,3 +81,15 @@ def test_a_region_drawn_in_the_editor_decides_the_verdict_which_the_editor_then_
     expect(regions).to_have_count(2)
     for score in meta["region_confidence"]:
         expect(regions.filter(has_text=f"{score:.2f}").first).to_be_visible()
+
+
+def test_in_the_review_only_the_doubtful_picks_open_on_our_verdict(projects):
+    project = projects.create(SPANS, [(text_data(n), [[ADA, PARIS], [ADA]]) for n in range(11)])
+    project.connect()
+    review, _ = start(projects, project, "--size", 11)
+    opened = set()
+    while copy := project.lead.next_task(review.id):
+        marked = [item["value"]["text"] for each in copy["predictions"] for item in each["result"]]
+        opened.add((decode(copy["meta"]["draw"]).chance > 0, "Ada Lovelace" in marked))
+        project.lead.submit(copy["id"], [ADA])
+    assert opened == {(True, False), (False, True)}  # of any 11 steps, at most 10 are of one sort

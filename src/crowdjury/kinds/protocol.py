@@ -63,6 +63,7 @@ class Kind(ABC):
     worker_columns: ClassVar[tuple[str, ...]] = ()  # its own, for workers.csv
     meta_columns: ClassVar[tuple[str, ...]] = ()  # of its tasks, for a prediction's `meta`
     most_compared: ClassVar[int] = 1000  # different values, each with every other; fewer if `distance` is slow
+    laborious: ClassVar[bool] = False  # an expert corrects an answer far sooner than they give one from nothing
     training: ClassVar[Mapping[str, TrainingFile]] = {}  # by the file's name
     tables: ClassVar[Tables] = Tables()  # how it is read from a spreadsheet
     view: ClassVar[View] = View()  # how it looks on a page

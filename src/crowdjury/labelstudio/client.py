@@ -150,13 +150,18 @@ class LabelStudio(Connection):
         An address such as s3://... opens only in the project that owns the storage. Label Studio replaces it with
         one of its own, which does not expire and opens from any project.
         """
-        data: dict[Id, dict[str, Any]] = {}
+        return {task["id"]: task["data"] for task in self._by_id(project, tasks, include="id,data")}
+
+    def our_results(self, project: int, tasks: Sequence[Id]) -> dict[Id, Any]:
+        """The result of our prediction, for those of the tasks that have one."""
+        found = map(read_task, self._by_id(project, tasks, fields="all", include="id,predictions"))
+        return {task.id: task.ours[0].result for task in found if task.ours}
+
+    def _by_id(self, project: int, tasks: Sequence[Id], **params: str) -> Iterator[dict[str, Any]]:
         for start in range(0, len(tasks), IDS_PER_QUERY):
             filters = [task_filter("id", "equal", "Number", task) for task in tasks[start : start + IDS_PER_QUERY]]
             query = json.dumps({"filters": {"conjunction": "or", "items": filters}})
-            reply = self.call("GET", "/api/tasks/", project=project, include="id,data", query=query)
-            data |= {task["id"]: task["data"] for task in reply["tasks"]}
-        return data
+            yield from self.call("GET", "/api/tasks/", project=project, query=query, **params)["tasks"]
 
     def import_tasks(self, project: int, tasks: list[dict[str, Any]]) -> list[int]:
         """Add tasks in one request, and return their ids."""

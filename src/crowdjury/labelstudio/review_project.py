@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio, webhook_url
 from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.registration import delete, webhook_settings
+from crowdjury.model.statuses import SETTLED
 from crowdjury.model.tasks import Id, Task
 from crowdjury.settings import Settings
 
@@ -19,8 +22,9 @@ STREAM: dict[str, Any] = {
     "sampling": "Sequential sampling",
     "skip_queue": "REQUEUE_FOR_OTHERS",
     "show_skip_button": True,
-    "show_collab_predictions": False,
 }
+# The model version of the verdict on a copy. Under our usual one, an answer that left it unchanged would not count.
+TO_CORRECT = "consensus to correct"
 # Label Studio keeps these words, and later releases must recognise them.
 _MARK = "crowdjury's blind review of project {}."
 _MARKED = re.compile(r"crowdjury's blind review of project (\d+)\.")
@@ -54,10 +58,25 @@ class ReviewProject(NamedTuple):
     def creator(self) -> int | None:
         return (self.details.get("created_by") or {}).get("id")
 
+    def wrong_settings(self) -> dict[str, Any]:
+        """The settings to change, with their right values. No other model may fill a copy in."""
+        wanted = _stream(self.details)
+        if wanted["show_collab_predictions"] and self.details["model_version"] not in (None, "", TO_CORRECT):
+            wanted["model_version"] = ""  # the next import sets it; Label Studio refuses a version that it has not seen
+        return {key: value for key, value in wanted.items() if self.details[key] != value}
+
     def asks_the_same(self, original: Mapping[str, Any]) -> bool:
         """Whether it has each of the original's questions. It may look different, or ask more."""
         own = parse_config(self.details["label_config"]).questions
         return all(question in own for question in parse_config(original["label_config"]).questions)
+
+
+def _stream(details: Mapping[str, Any]) -> dict[str, Any]:
+    return STREAM | {"show_collab_predictions": _is_laborious(details)}
+
+
+def _is_laborious(details: Mapping[str, Any]) -> bool:
+    return any(kinds.of(question).laborious for question in parse_config(details["label_config"]).questions)
 
 
 def reviewed_project(details: Mapping[str, Any]) -> int | None:
@@ -106,23 +125,49 @@ def create_review(client: LabelStudio, original: Mapping[str, Any]) -> ReviewPro
         "title": f"Review: {original['title'] or original['id']}"[:LONGEST_TITLE],
         "description": f"{_MARK.format(original['id'])} Only an expert's answers count. Skip what you cannot tell.",
     }
-    return ReviewProject(client.call("POST", "/api/projects/", shared | own | STREAM), [])
+    return ReviewProject(client.call("POST", "/api/projects/", shared | own | _stream(original)), [])
 
 
 def mend_settings(client: LabelStudio, project: int, review: ReviewProject) -> None:
-    changes = {key: value for key, value in STREAM.items() if review.details[key] != value}
+    changes = review.wrong_settings()
     if not reviewed_project(review.details):
         changes["description"] = f"{_MARK.format(project)} {review.details['description'] or ''}".strip()
     if changes:
         client.call("PATCH", f"/api/projects/{review.id}/", changes)
 
 
-def add_copies(client: LabelStudio, project: int, review: int, draws: Iterable[tuple[Id, str]]) -> int:
-    """Copy these tasks, each with its draw's code, in one request. Returns how many."""
+def add_copies(client: LabelStudio, project: int, review: ReviewProject, draws: Iterable[tuple[Id, str]]) -> int:
+    """Copy these tasks, each with its draw's code, in one request. Returns how many.
+
+    Where answers are laborious, a doubtful task opens on our verdict. A random draw never does: an expert who sees a
+    verdict overlooks some of its faults, and the measured error would be too low.
+    """
     draws = list(draws)
     data = client.shown_data(project, [task for task, _ in draws]) if draws else {}
-    copies = [{"data": data[task], "meta": {"task": task, "draw": draw}} for task, draw in draws if task in data]
-    return len(client.import_tasks(review, copies)) if copies else 0
+    picks = [task for task, draw in draws if not _is_random(task, draw)] if _is_laborious(review.details) else []
+    results = client.our_results(project, picks)
+    copies = [
+        {"data": data[task], "meta": {"task": task, "draw": draw}} | _to_correct(review, results.get(task))
+        for task, draw in draws
+        if task in data
+    ]
+    return len(client.import_tasks(review.id, copies)) if copies else 0
+
+
+def _is_random(task: Id, draw: str) -> bool:
+    from crowdjury.engines.review.draws import decode
+
+    return draw != chosen_code(task) and decode(draw).chance > 0
+
+
+def _to_correct(review: ReviewProject, result: Any) -> dict[str, Any]:
+    """A copy's prediction, from ours on the original: none if that is settled or withheld, or does not fit."""
+    ours, asked = metas(result), {question.name for question in parse_config(review.details["label_config"]).questions}
+    doubtful = any(meta.get("status") != SETTLED for meta in ours.values())
+    if not doubtful or ours.keys() - asked or not all("verdict" in meta for meta in ours.values()):
+        return {}
+    items = [{key: value for key, value in item.items() if key not in ("is", "meta")} for item in result]
+    return {"predictions": [{"model_version": TO_CORRECT, "result": items}]}
 
 
 def save_webhook(client: LabelStudio, settings: Settings, project: int, review: int, url: str) -> None:

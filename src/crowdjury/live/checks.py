@@ -257,9 +257,7 @@ def _review(settings: Settings, client: LabelStudio, project: dict[str, Any], re
         ),
         "Its labeling config asks other questions than the project's.": not review.asks_the_same(project),
     }
-    faults |= {
-        f"Its {key} has been changed.": review.details[key] != value for key, value in review_project.STREAM.items()
-    }
+    faults |= {f"Its {key} has been changed.": True for key in review.wrong_settings()}
     if found := [fault for fault, is_so in faults.items() if is_so]:
         raise UserError(f"{' '.join(found)} {command} mends it.")
     return f"project {review.id}, with {len(review.copies):,} tasks"

@@ -100,7 +100,7 @@ def write_queue(
     if not plan.copies or client.counts(review.id).tasks != (review.details["task_number"] or 0):
         return 0
     before_write()
-    return add_copies(client, original["id"], review.id, plan.copies)
+    return add_copies(client, original["id"], review, plan.copies)
 
 
 def _copy_config(client: LabelStudio, original: Mapping[str, Any], review: ReviewProject) -> None:

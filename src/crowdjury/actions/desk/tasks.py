@@ -31,7 +31,7 @@ def preview_review(project: Project, given: Given) -> Preview:
         f"Keeps the review, project {found.id}, and mends its settings."
         if found
         else "Makes a second project in Label Studio, with the same labeling config. crowdjury never deletes it.",
-        f"Keeps up to {counted(size, 'task')} waiting there, as copies with no votes and no predictions.",
+        f"Keeps up to {counted(size, 'task')} waiting there, as copies with no votes.",
         "Answers by an expert, or by the token's owner, settle their tasks and cost none of the budget.",
     ]
     return Preview("Mend the review" if found else "Start the review", lines, {"size": size})
@@ -79,7 +79,7 @@ def do_send(project: Project, chosen: list[int]) -> Outcome:
         raise UserError("The review has just been deleted. Try again.")
     there = {copy.original for copy in found.copies}
     draws = [(task, review_project.chosen_code(task)) for task in chosen if task not in there]
-    added = review_project.add_copies(project.client, project.id, found.id, draws)
+    added = review_project.add_copies(project.client, project.id, found, draws)
     after = project.read_review() or found
     ours = [copy.task.id for copy in after.copies if (copy.original, copy.draw) in draws]
     lines = [f"Added {counted(added, 'task')} to the review."]

@@ -28,7 +28,7 @@ CONFIDENCE_STEP = 0.1  # a smaller move of a region's confidence is not worth wr
 
 
 class Regions(Kind):
-    engines, most_compared = (), 50
+    engines, most_compared, laborious = (), 50, True
     task_columns, worker_columns = ("missing", "region_confidence"), ("misses", "false_marks")
     meta_columns = ("region_confidence",)
     shape: ClassVar[Shape]
