@@ -101,7 +101,7 @@ def test_two_who_never_touch_the_ranker_do_not_outvote_one_who_does(ids, shown):
 
 def test_an_order_that_is_too_long_is_set_aside_by_name():
     judgement = judged(RANKER.format(""), [ranked(rank=map(str, range(101)))])
-    assert judgement.set_aside == {"an order of more than 100 items": 1}
+    assert judgement.set_aside == {"with more than 100 items": 1}
 
 
 def test_more_voters_on_the_same_tasks_do_not_narrow_the_leaderboard():

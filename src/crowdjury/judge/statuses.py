@@ -1,5 +1,6 @@
 """Gather what triage needs to know about each task, and combine its answers over the questions."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -72,12 +73,16 @@ def assign_statuses(
     contradicted = 1 - tasks["confidence"] > REOPEN_FACTOR * (1 - tasks["untempered"])
     # Models against every vote are an open dispute, however sure the engine is.
     disputed = tasks["model_labelled"] & (not policy.settle_on_models)
+    asked = tasks["votes"].mask(passive, 0).groupby(tasks["task"], sort=False).transform("max")
+    # Where most answers are past the kind's limits, the next one will be too. Only an expert can help.
+    refused = _past_limits(tasks, answers, questions)
+    futile = (refused >= min(policy.min_votes, 2)) & (refused > tasks["votes"])
     evidence = tasks[["difficulty", "least"]].assign(
         confidence=tasks["confidence"].mask(disputed, 0.49),
         votes=voters,
         gold=tasks["gold"] | (target_met & tasks["verdict"].notna() & ~disputed),
         unanimous=unanimous & ~given_up & ~contradicted,
-        asked=tasks["votes"].mask(passive, 0).groupby(tasks["task"], sort=False).transform("max"),
+        asked=asked.mask(futile, policy.max_votes),
         available=available.astype(int).mask(given_up, 0),
         before=_before(tasks, questions, context.earlier),
     )
@@ -85,7 +90,7 @@ def assign_statuses(
 
     # A follow-up question, or one that everybody passes over, must not hold its task open.
     answered = (by_task["votes"].transform("max") >= policy.min_votes) | by_task["gold"].transform("any") | target_met
-    passed_over = answered & (tasks["votes"] == 0) & ~tasks["gold"]
+    passed_over = answered & (tasks["votes"] == 0) & ~tasks["gold"] & ~futile
     follow_ups = [question.name for question in questions if question.conditional]
     idle = passed_over | passive | (tasks["question"].isin(follow_ups) & (len(follow_ups) < len(questions)))
     deciding = needs.assign(
@@ -106,6 +111,15 @@ def assign_statuses(
     follows_task = idle & (needs["status"] != SETTLED)
     status = needs["status"].mask(follows_task, tasks["task"].map(statuses["status"]))
     return pd.DataFrame({"status": status, "in_doubt": follows_task & (tasks["votes"] > 0)}), statuses
+
+
+def _past_limits(tasks: pd.DataFrame, answers: pd.DataFrame, questions: Sequence[Question]) -> np.ndarray:
+    """For each row, how many sound answers its kind could not judge."""
+    refused = answers.loc[answers["reason"].isin(kinds.limits(questions))]
+    if refused.empty:
+        return np.zeros(len(tasks), int)
+    counts = Counter(zip(refused["task"], refused["question"], strict=True))
+    return np.array([counts[row] for row in zip(tasks["task"], tasks["question"], strict=True)], int)
 
 
 def _support(

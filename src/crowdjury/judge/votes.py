@@ -40,6 +40,12 @@ def sort_answers(ballots: Ballots, policy: Policy) -> pd.DataFrame:
     if policy.use_ground_truth:
         expert |= _marked_ground_truth(answers)
     answers.loc[expert & (answers["reason"] == ACCEPTED), "reason"] = ""
+    # Where a task's answers are together too large to judge, the expert's counts if it is within the limits alone.
+    refused = answers[expert & answers["reason"].isin(kinds.limits(ballots.form.questions))]
+    for question in ballots.form.questions:
+        if len(own := refused[refused["question"] == question.name].drop_duplicates("task", keep="last")):
+            alone = kinds.of(question).interpret(question, policy.question(question.name), own.assign(reason=""))
+            answers.loc[own.index, "reason"] = alone["reason"].to_numpy(object)
 
     # An expert's answer outranks the same person's plain vote, even a later one.
     usable = answers.assign(expert=expert)[answers["reason"] == ""].sort_values("expert", kind="stable")

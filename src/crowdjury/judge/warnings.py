@@ -12,8 +12,10 @@ from crowdjury.model.ballots import REPEATED, Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Id
+from crowdjury.sheets.sheet import listing
 
 CHANCE_ALPHA = 0.05
+NAMED_TASKS = 5
 FEWEST_VOTES = 100  # on tasks that have several; with fewer, a low alpha says little
 
 
@@ -28,8 +30,16 @@ def find_warnings(ballots: Ballots, policy: Policy, answers: pd.DataFrame, fits:
         if all(name != fit.question.name for fit in fits):
             yield f"The policy has settings for the question {name!r}, which this project lacks."
     yield from listing_warnings(ballots, policy)
+    yield from _past_limits(answers, [fit.question for fit in fits])
     yield from _many_repeats(answers, ballots.names)
     yield from _chance_agreement(answers, [fit.question for fit in fits])
+
+
+def _past_limits(answers: pd.DataFrame, questions: Sequence[Question]) -> Iterator[str]:
+    refused = answers[answers["reason"].isin(kinds.limits(questions))]
+    for (name, reason), tasks in refused.groupby(["question", "reason"])["task"]:
+        named = listing(list(dict.fromkeys(tasks)), NAMED_TASKS)
+        yield f"On {name!r}, answers {reason} cannot be judged, and are set aside. See these tasks: {named}."
 
 
 def _many_repeats(answers: pd.DataFrame, names: Mapping[Id, str]) -> Iterator[str]:

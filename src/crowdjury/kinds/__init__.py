@@ -1,5 +1,6 @@
 """The table of kinds of question. Each has a folder here, and nothing outside asks which one it holds."""
 
+from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,11 @@ def every() -> list["Kind"]:
 
 def of(question: Question) -> "Kind":
     return named(question.kind)
+
+
+def limits(questions: Iterable[Question]) -> list[str]:
+    """The reasons for which a sound answer to one of these is set aside."""
+    return [reason for question in questions for reason in of(question).limits]
 
 
 def under_policy(question: Question, policy: QuestionPolicy) -> Question:

@@ -64,6 +64,7 @@ class Kind(ABC):
     meta_columns: ClassVar[tuple[str, ...]] = ()  # of its tasks, for a prediction's `meta`
     most_compared: ClassVar[int] = 1000  # different values, each with every other; fewer if `distance` is slow
     laborious: ClassVar[bool] = False  # an expert corrects an answer far sooner than they give one from nothing
+    limits: ClassVar[tuple[str, ...]] = ()  # its reasons for setting aside a sound answer, as "with a rotated box"
     training: ClassVar[Mapping[str, TrainingFile]] = {}  # by the file's name
     tables: ClassVar[Tables] = Tables()  # how it is read from a spreadsheet
     view: ClassVar[View] = View()  # how it looks on a page

@@ -92,7 +92,8 @@ def infer_answers(
         raise ValueError(str(error)) from None
     if len(unused := judgement.answers[~judgement.answers["reason"].isin(["", REPEATED])]):
         task, reason = unused[["task", "reason"]].iloc[0]
-        raise ValueError(f"an answer to task {task!r} cannot be used: {reason}. Correct it or drop it")
+        why = f"answers {reason} are not judged" if reason in own.limits else reason
+        raise ValueError(f"an answer to task {task!r} cannot be used: {why}. Correct it or drop it")
 
     tasks = judgement.tasks.dropna(subset="verdict").set_index("task")
     verdicts = pd.Series(list(map(msgspec.json.decode, tasks["verdict"])), tasks.index)

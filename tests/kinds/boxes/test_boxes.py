@@ -121,3 +121,30 @@ def test_infer_answers_refuses_what_a_project_would_set_aside(count, rotation, w
     answer = [{"x": x, "y": 0, "width": 1, "height": 1, "rotation": rotation, "label": "car"} for x in range(count)]
     with pytest.raises(ValueError, match=f"task 7 cannot be used: .*{why}"):
         crowdjury.infer_answers(pd.DataFrame({"task": [7], "worker": "a", "answer": [answer]}), "boxes")
+
+
+TURNED, CROWD = box(5, "cat", rotation=30), [each for at in range(1501) for each in box(at / 20, "cat")]
+
+
+@pytest.mark.parametrize(
+    ("results", "status"),
+    [([TURNED, box(5, "cat")], "collecting"), ([TURNED] * 2, "needs_expert"), ([CROWD] * 2, "needs_expert")],
+)
+def test_a_task_whose_answers_cannot_be_judged_is_named_and_stops_asking_for_more(results, status):
+    judgement = judged([voted(1, *[box(5, "cat")] * 7), voted(2, *results)], BOXES)
+    assert judgement.statuses.at[2, "status"] == status
+    assert any("See these tasks: 2." in warning for warning in judgement.warnings)
+
+
+def test_another_question_does_not_settle_a_task_whose_boxes_cannot_be_judged():
+    config = BOXES.replace("</View>", '<Rating name="stars" toName="image"/></View>')
+    stars = [{"from_name": "stars", "to_name": "image", "type": "rating", "value": {"rating": 3}}]
+    judgement = judged([voted(number, *[TURNED + stars] * 7) for number in range(5)], config)
+    assert set(judgement.statuses["status"]) == {"needs_expert"}
+
+
+@pytest.mark.parametrize(("label", "status"), [("cat", "settled"), ("dog", "needs_expert")])
+def test_an_expert_settles_a_task_past_the_limit_unless_their_own_answer_is_past_it(label, status):
+    answer = CROWD + [each for at in range(1500) for each in box(at / 20, label)]  # a box drawn twice counts once
+    judgement = judged([voted(1, CROWD, CROWD, answer)], BOXES, {"experts": [3]})
+    assert judgement.statuses.at[1, "status"] == status

@@ -24,7 +24,7 @@ from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
-ROTATED = "it has a rotated box"  # why an answer is not a vote
+ROTATED = "with a rotated box"  # why an answer is not a vote
 DIGITS, LARGEST = 4, 1e9
 # The controls that draw on an image, and take their label from a Labels control.
 _TOOLS = {"bitmask", "brush", "ellipse", "keypoint", "magicwand", "polygon", "rectangle", "vector"}
@@ -34,6 +34,7 @@ class Boxes(Regions):
     name, types, shape = "boxes", ("rectanglelabels", "labels", "rectangle"), BOX
     training: ClassVar[Mapping[str, TrainingFile]] = {"coco.json": TrainingFile(coco.obstacle, coco.dataset)}
     tables, view = RegionTables(), BoxView(BOX, "boxes")
+    limits = (*Regions.limits, ROTATED)
 
     def configure(self, control: Control, question: Question) -> Question | str:
         target = control.named.get(question.to_name)

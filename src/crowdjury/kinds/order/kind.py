@@ -25,7 +25,7 @@ from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.sheet import decoded
 
-TOO_LONG = f"an order of more than {MOST_ITEMS} items"
+TOO_LONG = f"with more than {MOST_ITEMS} items"
 
 
 class OrderTables(Tables):
@@ -44,7 +44,7 @@ class OrderTables(Tables):
 class Order(Kind):
     name, types, engines = "order", ("ranker",), ()
     worker_columns = ("untouched",)
-    most_compared = 100
+    most_compared, limits = 100, (TOO_LONG,)
     view = OrderView()
     tables = OrderTables()
     training: ClassVar[Mapping[str, TrainingFile]] = {

@@ -22,7 +22,7 @@ from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
 # Why an answer is not a vote. These words are shown to people.
-CROWDED = f"its task has over {MAX_REGIONS:,} regions"
+CROWDED = f"to a task with over {MAX_REGIONS:,} regions"
 NO_LABEL = ""
 CONFIDENCE_STEP = 0.1  # a smaller move of a region's confidence is not worth writing a prediction again
 
@@ -31,6 +31,7 @@ class Regions(Kind):
     engines, most_compared, laborious = (), 50, True
     task_columns, worker_columns = ("missing", "region_confidence"), ("misses", "false_marks")
     meta_columns = ("region_confidence",)
+    limits: ClassVar[tuple[str, ...]] = (CROWDED,)
     shape: ClassVar[Shape]
 
     @abstractmethod
