@@ -1,4 +1,4 @@
-"""Labeling configs for spans and boxes, and their results as the editor submits them."""
+"""Labeling configs for spans, boxes and segments, and their results as the editor submits them."""
 
 from typing import Any
 
@@ -12,6 +12,18 @@ IMAGE, _PETS = '<Image name="image" value="$image"/>', '<Label value="cat"/><Lab
 BOXES = f'<View><RectangleLabels name="label" toName="image">{_PETS}</RectangleLabels>{IMAGE}</View>'
 SPLIT_BOXES = f"""<View><Labels name="label" toName="image">{_PETS}</Labels>
 <Rectangle name="rect" toName="image"/>{IMAGE}</View>"""
+SEGMENTS = """<View><Labels name="label" toName="audio"><Label value="Speech"/><Label value="Noise"/></Labels>
+<Audio name="audio" value="$audio"/></View>"""
+
+
+def segment(start: float, end: float, label: str) -> dict[str, Any]:
+    value = {"start": start, "end": end, "channel": 0, "labels": [label]}
+    return {"from_name": "label", "to_name": "audio", "type": "labels", "value": value}
+
+
+def audio_data(number: int) -> dict[str, str]:
+    """A recording of 3.8 s that comes with Label Studio."""
+    return {"audio": f"/static/samples/game.wav?{number}"}
 
 
 def span(words: str, *labels: str, text: str = TEXT) -> dict[str, Any]:

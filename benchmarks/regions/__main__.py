@@ -8,11 +8,12 @@ import pandas as pd
 
 from benchmarks.command import report, run
 from crowdjury.engines.regions import infer_regions
-from crowdjury.engines.regions.geometry import BOX, SPAN
+from crowdjury.engines.regions.geometry import BOX, SEGMENT, SPAN
 from kit.crowds import regions
 from kit.crowds.regions import PUBLIC, SCENARIOS, Habits, adaptive, first_votes, majority, score, simulate
 
 SEEDS = 3
+WITH_SEGMENTS = ("usual", "misses half", "over-marks the same decoys")
 
 
 def public(data: Path | None, out: Path) -> None:
@@ -30,7 +31,7 @@ def public(data: Path | None, out: Path) -> None:
 def simulated(_data: Path | None, out: Path) -> None:
     rows = {}
     for name, habits in SCENARIOS.items():
-        for shape in (SPAN, BOX):
+        for shape in (SPAN, BOX, SEGMENT) if name in WITH_SEGMENTS else (SPAN, BOX):
             drawn = [simulate(shape, habits, seed) for seed in range(1, SEEDS + 1)]
             rows[f"{shape.name}: {name}"] = pd.DataFrame(map(score, drawn)).mean().to_dict() | adaptive(drawn[0])
     report(pd.DataFrame(rows).T, f"Simulated spans and boxes, mean of {SEEDS} seeds", out / "regions-simulated.csv")

@@ -80,9 +80,11 @@ def simulate(shape: Shape, habits: Habits, seed: int = 0) -> Crowd:
 
 
 def _in_cell(shape: Shape, cell: int, rng: np.random.Generator) -> np.ndarray:
-    """Spans keep apart. Boxes in neighbouring cells may overlap."""
+    """Spans keep apart. Boxes and segments in neighbouring cells may overlap."""
     if shape.exact:
         return 40 * cell + np.array([10, 10 + rng.integers(6, 20)])
+    if len(shape.fields) == 2:
+        return 50.0 * cell + np.array([0, rng.uniform(30, 80)])
     corner = 50.0 * np.array(divmod(cell, 12))
     return np.concatenate([corner, corner + rng.uniform(30, 80, 2)])
 
@@ -90,7 +92,8 @@ def _in_cell(shape: Shape, cell: int, rng: np.random.Generator) -> np.ndarray:
 def _slipped(shape: Shape, corners: np.ndarray, slip: float, rng: np.random.Generator) -> list[float]:
     if shape.exact:
         return (corners + (rng.random() < slip) * rng.permutation([0, rng.choice([-5, -3, 3, 5])])).tolist()
-    return (corners + np.tile(corners[2:] - corners[:2], 2) * rng.normal(0, 0.7 * slip, 4).clip(-0.45, 0.45)).tolist()
+    low, high = np.split(corners, 2)
+    return (corners + np.tile(high - low, 2) * rng.normal(0, 0.7 * slip, len(corners)).clip(-0.45, 0.45)).tolist()
 
 
 def public(data: Path, name: str) -> Crowd:

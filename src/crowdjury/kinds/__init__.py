@@ -11,7 +11,7 @@ from crowdjury.model.questions import Question
 if TYPE_CHECKING:
     from crowdjury.kinds.protocol import Kind
 
-NAMES = ("label", "comparison", "rating", "multilabel", "taxonomy", "order", "spans", "boxes")
+NAMES = ("label", "comparison", "rating", "multilabel", "taxonomy", "order", "spans", "boxes", "segments")
 
 NO_QUESTION = "Add a control that crowdjury judges, such as Choices or Pairwise."
 

@@ -35,7 +35,7 @@ def with_value(item, **changes):
     return item | {"value": item["value"] | changes}
 
 
-@pytest.mark.parametrize("tag", ["HyperText", "Audio", "Image", "Video"])
+@pytest.mark.parametrize("tag", ["HyperText", "Image", "Video"])
 def test_labels_on_anything_but_a_text_are_named(tag):
     ((name, why),) = parse_config(SPANS.replace("<Text", f"<{tag}")).unjudged
     assert (name, "only on a Text" in why) == ("label", True)

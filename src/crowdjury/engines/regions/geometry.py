@@ -57,6 +57,14 @@ BOX = Shape(
     from_corners=lambda x, y, right, bottom: (x, y, round(right - x, 10), round(bottom - y, 10)),
     rule="all must be numbers, with width and height above 0",
 )
+SEGMENT = Shape(
+    name="segment",
+    fields=("start", "end"),
+    exact=False,
+    to_corners=lambda start, end: (start, end),
+    from_corners=lambda start, end: (start, end),
+    rule="start and end must be numbers, with end the greater",
+)
 
 
 def iou(one: np.ndarray, other: np.ndarray) -> np.ndarray:

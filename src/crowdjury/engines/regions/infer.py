@@ -71,7 +71,7 @@ def infer_regions(
     Args:
         votes: Columns `task`, `worker` and `answer`, a list of regions, which may be empty. Of a worker's repeated
             answers, the last counts.
-        shape: `SPAN` or `BOX`.
+        shape: `SPAN`, `BOX` or `SEGMENT`.
         gold: Known answers, by task. Such a task gets that answer with confidence 1, even if it has no votes.
         tolerance: How far below 1 an answer's F1 may be and still count as right. The default is 0.1.
         memory: A new one to fill, or that of a full fit to judge these tasks by.

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from statistics import mode
-from typing import Any, ClassVar, TypeGuard
+from typing import Any, ClassVar
 
 import pandas as pd
 from msgspec import json
@@ -18,14 +18,13 @@ from crowdjury.kinds.boxes import coco
 from crowdjury.kinds.boxes.view import BoxView
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.protocol import Value
-from crowdjury.kinds.regions.kind import Regions
+from crowdjury.kinds.regions.kind import Regions, is_number, rounded
 from crowdjury.kinds.regions.tables import RegionTables
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
 ROTATED = "with a rotated box"  # why an answer is not a vote
-DIGITS, LARGEST = 4, 1e9
 # The controls that draw on an image, and take their label from a Labels control.
 _TOOLS = {"bitmask", "brush", "ellipse", "keypoint", "magicwand", "polygon", "rectangle", "vector"}
 
@@ -52,18 +51,18 @@ class Boxes(Regions):
 
     def place(self, value: Value) -> Region | None:
         numbers = {key: value.get(key) for key in BOX.fields} | {"rotation": value.get("rotation") or 0}
-        place = {key: round(float(each), DIGITS) + 0 for key, each in numbers.items() if _is_number(each)}
+        place = {key: rounded(each) for key, each in numbers.items() if is_number(each)}
         if len(place) < len(numbers) or value.get("item_index") or min(place["width"], place["height"]) < 0:
             return None
         if not place["rotation"] % 360:
             del place["rotation"]
-        size = {key: int(each) for key in coco.SIZE if _is_number(each := value.get(key)) and each >= 1}
+        size = {key: int(each) for key in coco.SIZE if is_number(each := value.get(key)) and each >= 1}
         return place | (size if len(size) == 2 else {})
 
     def with_extras(self, answer: list[Region], marks: list[Region]) -> list[Region]:
         sizes = sorted(filter(None, map(coco.size_of, marks)))
         size = dict(zip(coco.SIZE, mode(sizes), strict=True)) if sizes else {}
-        return [box | {key: round(box[key], DIGITS) + 0 for key in BOX.fields} | size for box in answer]
+        return [box | {key: rounded(box[key]) for key in BOX.fields} | size for box in answer]
 
     def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
         """The whole answer is set aside: without that one box, it would count as a miss."""
@@ -83,10 +82,6 @@ class Boxes(Regions):
             bare = {"type": "rectangle", "value": {key: each for key, each in value.items() if key != question.type}}
             parts += [boxes[-1] | bare | {"from_name": part} for part in question.parts]
         return boxes + parts
-
-
-def _is_number(value: Any) -> TypeGuard[float]:
-    return isinstance(value, int | float) and abs(value) <= LARGEST
 
 
 KIND = Boxes()

@@ -1,1 +1,1 @@
-"""What the kinds `spans` and `boxes` share. It is no kind of its own."""
+"""What the kinds `spans`, `boxes` and `segments` share. It is no kind of its own."""

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ from crowdjury.model.questions import Question
 # Why an answer is not a vote. These words are shown to people.
 CROWDED = f"to a task with over {MAX_REGIONS:,} regions"
 NO_LABEL = ""
+DIGITS, LARGEST = 4, 1e9  # of a place that is not in whole numbers
 CONFIDENCE_STEP = 0.1  # a smaller move of a region's confidence is not worth writing a prediction again
 
 
@@ -153,6 +154,14 @@ class Regions(Kind):
         if question.attributes.get("choice") != "multiple":
             return [[region] for region in regions]
         return [list(group) for _, group in groupby(regions, lambda region: self._key(region)[:-1])]
+
+
+def is_number(value: Any) -> TypeGuard[float]:
+    return isinstance(value, int | float) and abs(value) <= LARGEST
+
+
+def rounded(number: float) -> float:
+    return round(float(number), DIGITS) + 0  # the sum turns -0.0 into 0.0
 
 
 def _is_label(question: Question, label: Any) -> bool:

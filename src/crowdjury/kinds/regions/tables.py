@@ -22,4 +22,8 @@ class RegionTables(Tables):
         if question.type == "rectangle":
             return "its boxes have no labels of their own, so it is judged only with --label-config"
         misfits = sum(count for (answer, _), count in seen.items() if answer is None)
-        return question if 2 * misfits < seen.total() else "its regions are neither spans of a text nor boxes"
+        return (
+            question
+            if 2 * misfits < seen.total()
+            else "its regions are no spans of a text, boxes or segments of a recording"
+        )

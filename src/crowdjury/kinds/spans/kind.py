@@ -24,12 +24,16 @@ class Spans(Regions):
     def configure(self, control: Control, question: Question) -> Question | str:
         target = control.named.get(question.to_name)
         if target is None or target.tag != "text":
-            return "crowdjury judges Labels only on a Text, or on an Image whose only drawing tool is one Rectangle"
+            return (
+                "crowdjury judges Labels only on a Text, an Audio, or an Image whose only drawing tool is one Rectangle"
+            )
         return self.with_labels(control, question)
 
     def place(self, value: Value) -> Region | None:
         start, end, text = map(value.get, ("start", "end", "text"))
         if not (isinstance(start, int | float) and isinstance(end, int | float) and 0 <= start <= end <= LONGEST):
+            return None
+        if "channel" in value:  # it is a segment of a recording
             return None
         place = {"start": int(start), "end": int(end)}
         return None if start % 1 or end % 1 else place | ({"text": text} if isinstance(text, str) else {})

@@ -1,0 +1,1 @@
+"""Stretches of a recording, each with a label: Labels on an Audio."""

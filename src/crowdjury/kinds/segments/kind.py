@@ -1,0 +1,48 @@
+"""A segment is `start` and `end` in seconds, and `label`. No two people hit the same time, so overlap decides."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from crowdjury.engines.regions.geometry import SEGMENT, Region
+from crowdjury.kinds.control import Control
+from crowdjury.kinds.protocol import Value
+from crowdjury.kinds.regions.kind import Regions, is_number, rounded
+from crowdjury.kinds.regions.tables import RegionTables
+from crowdjury.kinds.regions.view import RegionView
+from crowdjury.kinds.segments import training
+from crowdjury.kinds.training import TrainingFile
+from crowdjury.model.questions import Question, Shown
+
+
+class SegmentView(RegionView):
+    def draws(self, question: Question) -> tuple[Shown, ...]:
+        return ()
+
+
+class Segments(Regions):
+    name, types, shape = "segments", ("labels",), SEGMENT
+    training: ClassVar[Mapping[str, TrainingFile]] = {
+        "segments.jsonl": TrainingFile(training.obstacle, training.segments)
+    }
+    tables, view = RegionTables(), SegmentView(SEGMENT, "segments")
+
+    def configure(self, control: Control, question: Question) -> Question | str:
+        target = control.named.get(question.to_name)
+        if target is None or target.tag not in ("audio", "audioplus"):
+            return "crowdjury judges segments only on an Audio"
+        return self.with_labels(control, question)
+
+    def place(self, value: Value) -> Region | None:
+        start, end = value.get("start"), value.get("end")
+        if not (is_number(start) and is_number(end) and start <= end) or value.get("channel"):
+            return None
+        return {"start": rounded(start), "end": rounded(end)}
+
+    def with_extras(self, answer: list[Region], marks: list[Region]) -> list[Region]:
+        return [each | {key: rounded(each[key]) for key in SEGMENT.fields} for each in answer]
+
+    def write(self, question: Question, answer: str) -> list[Value]:
+        return [value | {"channel": 0} if answer else value for value in super().write(question, answer)]
+
+
+KIND = Segments()

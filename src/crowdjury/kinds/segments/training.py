@@ -1,0 +1,28 @@
+"""Each recording's segments, in seconds."""
+
+from msgspec import json
+
+from crowdjury.kinds.training import ExportOptions, Selection, select
+from crowdjury.model.judgement import Judgement
+
+
+def obstacle(judgement: Judgement) -> str | None:
+    return None if _questions(judgement) else "no question marks segments of a recording"
+
+
+def segments(judgement: Judgement, options: ExportOptions) -> Selection:
+    tasks, left_out = select(judgement, _questions(judgement), options)
+    records = []
+    for row in tasks.to_dict("records"):
+        found = zip(json.decode(row["verdict"]), row["region_confidence"], strict=True)
+        listed = [each | {"label": str(each["label"]), "confidence": float(chance)} for each, chance in found]
+        records.append(
+            {"task": row["task"], "question": row["question"], "segments": listed}
+            | {key: row[key] for key in ("confidence", "votes", "status")}
+            | {"expert_checked": row["gold"], "data": judgement.data[row["task"]]}
+        )
+    return Selection(records, left_out, tasks.index)
+
+
+def _questions(judgement: Judgement) -> list[str]:
+    return [question.name for question in judgement.questions if question.kind == "segments"]
