@@ -81,9 +81,8 @@ def judge(
     own, statuses = triage(tasks, context)
     blind = triage(without_answers(tasks, questions, draws), replace(context, earlier={}))[0] if draws else own
     tasks = tasks.assign(**own, **blind.add_prefix("blind_"))
-    findings = () if ballots.anonymous else tuple(find(fits, ballots.names))
     set_aside = answers.loc[answers["reason"] != "", "reason"].value_counts().to_dict()
-    return Judgement(
+    judgement = Judgement(
         policy=policy,
         questions=questions,
         unjudged=ballots.form.unjudged,
@@ -103,19 +102,22 @@ def judge(
         set_aside=set_aside | ({DRAFT: ballots.drafts} if ballots.drafts else {}),
         spent=spent,
         audit=audit,
-        warnings=(
-            *find_warnings(ballots, policy, answers, fits),
-            *finding_warnings(findings),
-            *modelling.model_warnings(said, ballots, policy),
-        ),
+        warnings=(),
         data=ballots.data,
         names=ballots.names,
         anonymous=ballots.anonymous,
         review=review,
-        models=tuple(score_models(models, answers, fits)),
-        findings=findings,
         parameters={fit.question.name: fit.parameters for fit in fits},
     )
+    if context.rest:  # a few tasks say nothing of the whole project
+        return judgement
+    findings = () if ballots.anonymous else tuple(find(fits, ballots.names))
+    warnings = (
+        *find_warnings(ballots, policy, answers, fits),
+        *finding_warnings(findings),
+        *modelling.model_warnings(said, ballots, policy),
+    )
+    return replace(judgement, warnings=warnings, models=tuple(score_models(models, answers, fits)), findings=findings)
 
 
 def _fit(question: Question, policy: Policy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
