@@ -128,10 +128,11 @@ def _answers(question: Question, rows: list[tuple[Any, Any, Any]], typed: bool =
     table = pd.DataFrame(
         [(*who, encode(answer).decode()) for *who, answer in rows], None, ["task", "worker", "cell"], object
     )
-    read = {cell: kinds.of(question).tables.read(question, cell) for cell in table["cell"].unique()}
+    tables = kinds.of(question).tables
+    read = {cell: tables.read(question, cell) for cell in table["cell"].unique()}
     for cell, (*_, answer) in zip(table["cell"], rows, strict=True):
-        if typed and isinstance(answer, str) and not read[cell]:
-            read[cell] = kinds.of(question).tables.read(question, answer)
+        if isinstance(answer, str):  # as JSON it has quotation marks, which would become part of an option's name
+            read[cell] = tables.read(question, answer) if typed else None
     if misfits := [at for at, cell in enumerate(table["cell"]) if not read[cell]]:
         task, _, answer = rows[misfits[0]]
         raise ValueError(f"the answer {answer!r:.80} to task {task!r} is not of the kind {question.kind!r}")
