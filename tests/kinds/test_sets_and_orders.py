@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import crowdjury
+from crowdjury.actions.models import describe_models
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots
@@ -173,3 +174,22 @@ def test_a_table_is_read_as_label_studio_saves_it_and_as_people_type_it(kind, ce
 def test_infer_answers_gives_an_answer_back_in_the_form_that_it_came_in(kind, answer):
     votes = pd.DataFrame({"task": 7, "worker": list("xyz"), "answer": [answer] * 3})
     assert crowdjury.infer_answers(votes, kind).tasks["answer"].to_dict() == {7: answer}
+
+
+@pytest.mark.parametrize(("kind", "text"), [("multilabel", "wing"), ("taxonomy", "bird"), ("order", "b > a")])
+def test_text_in_place_of_a_list_is_refused_in_python(kind, text):
+    with pytest.raises(ValueError, match="is not of the kind"):
+        crowdjury.infer_answers(pd.DataFrame({"task": [1], "worker": [1], "answer": [text]}), kind)
+
+
+def test_a_review_that_was_saved_as_text_gives_the_experts_own_options():
+    votes = pd.DataFrame({"task": 1, "worker": [1, 2], "answer": [["wing"]] * 2})
+    sheet = crowdjury.draw_review(crowdjury.infer_answers(votes, "multilabel"), 1).assign(answer='["beak", "wing"]')
+    assert crowdjury.infer_answers(votes, "multilabel", review=sheet).tasks.at[1, "answer"] == ["beak", "wing"]
+
+
+def test_a_model_is_scored_but_not_called_evidence_where_the_engine_weighs_none():
+    votes = pd.DataFrame({"task": 1, "worker": [1, 2], "answer": [["wing"]] * 2})
+    models = pd.DataFrame({"task": [1], "model": "gpt", "answer": [["wing"]]})
+    said = list(describe_models(crowdjury.infer_answers(votes, "multilabel", models=models)._judgement))
+    assert said[-1] == "Scores, but does not use: gpt."

@@ -13,9 +13,10 @@ def describe_models(judgement: "Judgement") -> Iterator[str]:
 
     models, policy = judgement.models, judgement.policy
     yield from model_lines(judgement)
-    if unused := dict.fromkeys(score.model for score in models if not score.used):
+    used = dict.fromkeys(score.model for score in models if score.used)
+    if unused := dict.fromkeys(score.model for score in models if score.model not in used):
         yield f"Scores, but does not use: {', '.join(unused)}."
-    if used := dict.fromkeys(score.model for score in models if score.used):
+    if used:
         yield (
             f"Uses as evidence on labels and comparisons, as far as blind votes bear them out: {', '.join(used)}. "
             f"A task can then settle on one vote that they confirm, but a random {MEASURED_SHARE:.0%} of tasks cannot. "

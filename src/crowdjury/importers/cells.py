@@ -73,8 +73,7 @@ def guess_form(given: Given, read: Callable[[Question, Any], str | None], target
             for (raw, items), count in counts.items():
                 seen[read(question, raw), items] += count
             claims.append(kind.tables.claim(replace(question, to_name=kind.submitted_to(question)), seen))
-        tags = dict.fromkeys(tag.title() for kind in kinds.every() for tag in kind.types)
-        claims.append(f"it is neither {' nor '.join(tags)}")
+        claims.append("crowdjury does not judge this type of control")
         found[control] = next((claim for claim in claims if isinstance(claim, Question)), claims[0])
     questions = tuple(claim for claim in found.values() if isinstance(claim, Question))
     return Form(questions, tuple((control, why) for control, why in found.items() if isinstance(why, str)))

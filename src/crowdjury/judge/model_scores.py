@@ -29,7 +29,7 @@ def score_models(models: pd.DataFrame, answers: pd.DataFrame, fits: Sequence[Fit
             question=question.name,
             tasks=shared.groupby(own["model"]).sum(),
             weight=fit.model_weights,
-            used=own.groupby("model")["used"].any(),
+            used=own.groupby("model")["used"].any() & kinds.of(question).weighs_models,
         )
         table = table.sort_values("agreement", ascending=False, kind="stable").reset_index()
         for row in table.to_dict("records"):

@@ -63,6 +63,7 @@ class Kind(ABC):
     worker_columns: ClassVar[tuple[str, ...]] = ()  # its own, for workers.csv
     meta_columns: ClassVar[tuple[str, ...]] = ()  # of its tasks, for a prediction's `meta`
     most_compared: ClassVar[int] = 1000  # different values, each with every other; fewer if `distance` is slow
+    weighs_models: ClassVar[bool] = False  # its engines take models' answers as evidence; any kind's are scored
     laborious: ClassVar[bool] = False  # an expert corrects an answer far sooner than they give one from nothing
     limits: ClassVar[tuple[str, ...]] = ()  # its reasons for setting aside a sound answer, as "with a rotated box"
     training: ClassVar[Mapping[str, TrainingFile]] = {}  # by the file's name

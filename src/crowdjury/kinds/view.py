@@ -34,6 +34,10 @@ class View:
         """Every value, if they can be listed. They get a confusion matrix, a tally and a filter."""
         return question.classes
 
+    def parts(self, value: str) -> set[str]:
+        """The options or labels in a value that has several. The overview counts the verdicts that hold each."""
+        return set()
+
     def draws(self, question: Question) -> tuple[Shown, ...]:
         """What `task.html` shows of a task, and the page therefore leaves out."""
         return ()

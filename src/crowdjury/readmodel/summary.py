@@ -37,6 +37,7 @@ class QuestionSummary(Struct, frozen=True):
     overturned: int  # pairs
     groups: int  # of its ranking
     agreement: Agreement
+    parts: tuple[tuple[str, int], ...] = ()  # the commonest options or labels, and how many verdicts hold each
 
 
 class Summary(Struct, frozen=True):
@@ -95,7 +96,12 @@ def summarise_question(
     """Each table holds this question's rows alone."""
     verdicts = Counter(tasks["verdict"].tolist())
     del verdicts[None]
+    parts = Counter[str]()
+    for verdict, number in verdicts.items():
+        for part in sorted(kinds.of(question).view.parts(verdict)):
+            parts[part] += number
     return QuestionSummary(
+        parts=tuple(parts.most_common(COMMONEST)),
         question=question,
         team=team,
         groups=groups,

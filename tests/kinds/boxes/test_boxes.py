@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -148,3 +149,14 @@ def test_an_expert_settles_a_task_past_the_limit_unless_their_own_answer_is_past
     answer = CROWD + [each for at in range(1500) for each in box(at / 20, label)]  # a box drawn twice counts once
     judgement = judged([voted(1, CROWD, CROWD, answer)], BOXES, {"experts": [3]})
     assert judgement.statuses.at[1, "status"] == status
+
+
+def test_the_overview_counts_the_verdicts_that_hold_each_label():
+    judgement = judged([voted(1, box(5, "cat") + box(40, "cat")), voted(2, box(5, "cat") + box(40, "dog"))], BOXES)
+    found = re.findall(r"With <bdi>(\w+)</bdi>.*?<strong>(\d+)", render_report(judgement, "Pets"))
+    assert found == [("cat", "100"), ("dog", "50")]
+
+
+def test_a_note_counts_the_images_whose_size_is_unknown():
+    files = export_all(judged([voted(1, box(5, "cat")), voted(2, [])], BOXES), ExportOptions(include_unsettled=True))
+    assert any("nobody drew on them: 1." in note for note in json.loads(files["manifest.json"])["warnings"])

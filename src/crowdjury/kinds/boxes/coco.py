@@ -76,7 +76,9 @@ def dataset(judgement: Judgement, options: ExportOptions) -> Selection:
         "annotations": boxes,
         "categories": [{"id": number, "name": label or "object"} for label, number in categories.items()],
     }
-    return Selection(images, left_out, tasks.loc[rows].index, document=document)
+    sizeless = sum("width" not in image for image in images)
+    note = f"Images in coco.json with no size, as nobody drew on them: {sizeless:,}. Add it if your trainer needs it."
+    return Selection(images, left_out, tasks.loc[rows].index, (note,) if sizeless else (), document=document)
 
 
 def _questions(judgement: Judgement) -> dict[str, Question]:

@@ -32,6 +32,7 @@ RANK_TOLERANCE = 0.05
 
 class Comparison(Kind):
     name, types, engines = "comparison", ("pairwise",), pairs.ENGINES
+    weighs_models = True
     view = ComparisonView()
     tables = ComparisonTables()
     json_answers = False

@@ -23,7 +23,7 @@ from crowdjury.model.questions import Question
 
 class Label(Kind):
     name, types, engines = "label", ("choices",), labels.ENGINES
-    json_answers = False
+    json_answers, weighs_models = False, True
     view = LabelView()
     tables = LabelTables()
     training: ClassVar[Mapping[str, TrainingFile]] = {

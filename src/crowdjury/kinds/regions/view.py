@@ -36,6 +36,9 @@ class RegionView(View):
         labels = Counter(str(region["label"]) or "unlabelled" for region in json.decode(value))
         return ", ".join(f"{count} {label}" for label, count in sorted(labels.items())) or f"No {self.many}"
 
+    def parts(self, value: str) -> set[str]:
+        return {str(region["label"]) or "unlabelled" for region in json.decode(value)}
+
     def draws(self, question: Question) -> tuple[Shown, ...]:
         return (question.target,) if question.target else ()
 

@@ -21,6 +21,9 @@ class TicksView(View):
     def text(self, question: Question, value: str) -> str:
         return ", ".join(map(words, paths(value))) or "None applies"
 
+    def parts(self, value: str) -> set[str]:
+        return set(map(words, paths(value)))
+
     def headline(self, judgement: Judgement, question: Question, listing: Callable[..., str]) -> str:
         verdicts = judgement.tasks.loc[judgement.tasks["question"] == question.name, "verdict"].dropna().unique()
         options = sorted({words(path) for verdict in verdicts for path in paths(verdict)})
