@@ -68,6 +68,9 @@ class Behaviour:
         self.spread = np.concatenate(spreads)
         self.votes_behind = np.concatenate(evidence)
         """Roughly how many votes bear on each effect."""
+        counts = [len(each) for each in spreads]
+        self.overlaps = np.repeat([{"k", "w"} <= set(effect.axes) for effect in EFFECTS.values()], counts)
+        """True for a worker's biases and mix-ups, which move the same log-odds as each other."""
 
     def log_confusion(self, vector: np.ndarray) -> np.ndarray:
         return self._log_confusion(self._effects(vector))

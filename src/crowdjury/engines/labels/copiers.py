@@ -85,11 +85,15 @@ def _agreements(votes: LabelVotes, workers: np.ndarray) -> tuple[np.ndarray, np.
     rows = np.flatnonzero(place[votes.worker] >= 0)
     worker, task, label = place[votes.worker[rows]], votes.task[rows], votes.label[rows]
 
-    def matches(key: np.ndarray) -> np.ndarray:
-        table = sparse.csr_array((np.ones(len(rows)), (key, worker)), (key.max(initial=0) + 1, len(workers)))
-        counts = (table.T @ table).toarray()
+    def matches(table: np.ndarray | sparse.csr_array) -> np.ndarray:
+        counts = sparse.csr_array(table.T @ table).toarray()
         np.fill_diagonal(counts, 0)
         return counts
 
-    answer = pd.factorize(task * votes.n_classes + label)[0]
-    return matches(task), matches(answer), matches(label) / np.outer(*[votes.per_worker[workers]] * 2)
+    def by(key: np.ndarray) -> sparse.csr_array:
+        return sparse.csr_array((np.ones(len(rows)), (key, worker)), (key.max(initial=0) + 1, len(workers)))
+
+    answer = np.unique(task * votes.n_classes + label, return_inverse=True)[1]
+    habits = np.bincount(label * len(workers) + worker, minlength=votes.n_classes * len(workers))
+    habits = habits.reshape(votes.n_classes, len(workers)) / votes.per_worker[workers]
+    return matches(by(task)), matches(by(answer)), matches(habits)

@@ -110,7 +110,7 @@ def _few_classes(votes: LabelVotes, temperature: np.ndarray, anchor: float, memo
     joint = log_joint(votes, log_confusion, np.log(memory["shares"]))
     posterior, _ = normalise(joint)
     return _Posterior(
-        probabilities=softmax(np.logaddexp(*joint) / temperature, axis=0).T,
+        probabilities=softmax(normalise(joint, axis=0)[1] / temperature, axis=0).T,
         weights=_evidence(votes, joint, log_confusion) / temperature[votes.task],
         types=posterior.sum(axis=1),
         errors=memory["errors"],
@@ -159,12 +159,29 @@ def _evidence(votes: LabelVotes, joint: np.ndarray, log_confusion: np.ndarray) -
     That depends on the task's type, and the type on which is right: a unanimous task can only be wrong if it is hard.
     Averaging the type along the way from one supposition to the other makes a task's votes add up to its log-odds.
     """
-    *_, second, first = np.argsort(np.logaddexp.reduce(joint), axis=0)
-    rival = np.where(votes.label == first[votes.task], second[votes.task], first[votes.task])
-    type_log_odds = joint[1] - joint[0]
-    low, high = np.sort([type_log_odds[votes.label, votes.task], type_log_odds[rival, votes.task]], axis=0)
-    high += 1e-6
-    share = (np.logaddexp(0, high) - np.logaddexp(0, low)) / (high - low)  # the mean of expit from low to high
-    if_right, if_rival = (log_confusion[votes.label, :, truth, votes.worker] for truth in (votes.label, rival))
-    by_type = (if_right - if_rival).T
-    return (1 - share) * by_type[0] + share * by_type[1]
+    # All but the last step is the same for the votes that give one answer to one task.
+    is_given = votes.tally.ravel() > 0
+    task, label = np.divmod(np.flatnonzero(is_given), votes.n_classes)
+    by_class = normalise(joint, axis=0)[1]
+    first = _last_best(by_class)
+    second = _last_best(np.where(np.arange(votes.n_classes)[:, None] == first, -np.inf, by_class))
+    rival = np.where(label == first[task], second[task], first[task])
+    type_log_odds = (joint[1] - joint[0]).ravel()
+    own, other = (type_log_odds[each * votes.n_tasks + task] for each in (label, rival))
+    low, high = np.minimum(own, other), np.maximum(own, other) + 1e-6
+    share = (_softplus(high) - _softplus(low)) / (high - low)  # the mean of expit from low to high
+
+    answer = (np.cumsum(is_given) - 1)[votes.task * votes.n_classes + votes.label]
+    over_rival = (np.einsum("ktkw->ktw", log_confusion)[:, :, None] - log_confusion).swapaxes(0, 1).reshape(2, -1)
+    easy, hard = over_rival.take(((label * votes.n_classes + rival) * votes.n_workers)[answer] + votes.worker, axis=1)
+    return easy + share[answer] * (hard - easy)
+
+
+def _softplus(x: np.ndarray) -> np.ndarray:
+    """log(1 + exp(x)), in half the time of `np.logaddexp`."""
+    return np.maximum(x, 0) + np.log(1 + np.exp(-np.abs(x)))
+
+
+def _last_best(by_class: np.ndarray) -> np.ndarray:
+    """By task, the class with the highest value. Of several, the last."""
+    return len(by_class) - 1 - by_class[::-1].argmax(axis=0)

@@ -70,7 +70,8 @@ class LabelVotes:
     def answers(self) -> sparse.csr_array:
         """Tasks by (worker, answer), with a 1 for each vote: an E-step or an M-step is one product with it."""
         starts = np.concatenate([[0], np.cumsum(self.per_task)])
-        entries = (np.ones(len(self.task)), self.worker * self.n_classes + self.label, starts)
+        columns = self.worker * self.n_classes + self.label
+        entries = (np.ones(len(self.task)), columns.astype(np.int32), starts.astype(np.int32))  # quicker than int64
         return sparse.csr_array(entries, shape=(self.n_tasks, self.n_workers * self.n_classes))
 
     def with_gold(self, probabilities: np.ndarray) -> np.ndarray:
