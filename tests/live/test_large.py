@@ -1,6 +1,7 @@
 """A large project: votes are judged with the last fit's parameters, and full fits run beside them."""
 
 import random
+import sqlite3
 import time
 
 import pandas as pd
@@ -154,6 +155,14 @@ def test_pages_and_downloads_show_a_vote_at_once_and_much_as_a_full_fit_will(pro
     votes = (sorted(each.answers[["task", "worker", "value"]].to_numpy().tolist()) for each in (soon, later))
     assert next(votes) == next(votes)
     assert (summary.spent, summary.statuses, summary.by_votes) == (final.spent, final.statuses, final.by_votes)
+
+
+def test_a_server_frees_its_copy_of_the_result_as_soon_as_a_full_fit_replaces_it(project):
+    with results.read(project.settle().store) as result:
+        old = result.database
+    project.vote(2, 2, "Y")
+    with results.read(project.settle().store), pytest.raises(sqlite3.ProgrammingError, match="closed"):
+        old.execute("SELECT 1")
 
 
 def test_a_quiet_project_has_the_verdicts_of_one_fit_of_all_its_votes(project):

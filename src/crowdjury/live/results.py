@@ -6,7 +6,7 @@ Each server process holds a copy of the database, and fetches it again only afte
 import secrets
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any
@@ -106,7 +106,10 @@ def snapshot(store: Store) -> Result:
 
 def load(store: Store) -> Judgement | None:
     result = _catch_up(store, _Copy())  # a copy of its own, so that no page has to wait
-    return result.judgement() if result else None
+    if not result:
+        return None
+    with closing(result.database):
+        return result.judgement()
 
 
 @lru_cache(8)
@@ -118,6 +121,8 @@ def _catch_up(store: Store, copy: _Copy) -> Result | None:
     key, log_key = store.key(KEY), store.key(LOG)
     (stamp, saved), log = store.redis.pipeline().hmget(key, "stamp", "head").lrange(log_key, copy.applied, -1).execute()
     if stamp != copy.stamp or not copy.result:
+        if copy.result:  # a connection is in a reference cycle, and would keep its memory until the next collection
+            copy.result.database.close()
         copy.result = None
         fields, log = store.redis.pipeline().hgetall(key).lrange(log_key, 0, -1).execute()
         stamp, saved = fields.get(b"stamp"), fields.get(b"head")

@@ -8,6 +8,7 @@ import multiprocessing
 import threading
 from collections.abc import Generator, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -85,10 +86,11 @@ def _table(store: Store, name: str) -> Iterator[bytes]:
         header = tables.csv_header(tables.table(shared.judgement("tasks"), name, shared.head.fields))
     del shared  # a save may replace it, and then it must not be kept alive
     yield header
-    for part in _parts(snapshot(store), name):
-        if tables.csv_header(part) != header:
-            raise UserError("The table's columns have just changed. Try again.")
-        yield tables.csv_rows(part)
+    with closing((own := snapshot(store)).database):
+        for part in _parts(own, name):
+            if tables.csv_header(part) != header:
+                raise UserError("The table's columns have just changed. Try again.")
+            yield tables.csv_rows(part)
 
 
 def _parts(result: Result, name: str) -> Iterator[pd.DataFrame]:
