@@ -10,12 +10,14 @@ from itertools import count
 
 import pandas as pd
 import requests
+from rq.registry import clean_registries
 
 from benchmarks.live.soak import checks, gauges
 from benchmarks.live.soak.faults import Faults
 from benchmarks.live.soak.lead import Lead
 from benchmarks.live.soak.people import HISTORY, People
 from crowdjury.labelstudio.tasks import MODEL_VERSION
+from crowdjury.live.queue import open_queue
 from kit.processes import wait_for
 from kit.stack import Stack
 
@@ -92,6 +94,7 @@ class Soak:
         for worker in (self.faults.lasting, self.faults.mortal):
             worker.terminate()
             worker.wait(60)
+        clean_registries(open_queue(stack.redis))  # as a worker does every ten minutes; killed jobs then expire
 
         stack.run("export", self.project, "--out", stack.folder / "export")
         self.undisturbed = _table((stack.folder / "export" / "tasks.csv").read_text())
