@@ -21,7 +21,7 @@ test: .venv/.test .venv/.demo
 	@$(MAKE) --no-print-directory --jobs 3 .tools/label-studio-blank/ready chromium lint .tools/label-studio-ml/ready
 	DATA="$(DATA)" $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-# Every test that needs no Label Studio, browser, installation or public vote set.
+# The tests that are not marked slow. None needs Label Studio, a browser, an installation or a public vote set.
 test-fast: .venv/.test-fast redis
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --fast $(ARGS)
 

@@ -6,6 +6,8 @@ import pytest
 
 import crowdjury
 
+pytestmark = pytest.mark.slow
+
 
 def label_votes(size=200, seed=0):
     rng = np.random.default_rng(seed)

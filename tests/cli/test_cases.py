@@ -12,6 +12,8 @@ from typer.testing import CliRunner
 from crowdjury.cli import app
 from crowdjury.errors import UserError
 
+pytestmark = pytest.mark.slow
+
 CASES = Path(__file__).parents[1] / "cases"
 BIRDS = ["Heron", "Crane", "Heron", "Crane"]
 

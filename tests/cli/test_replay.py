@@ -11,6 +11,8 @@ from crowdjury.importers.reading import read_votes
 from crowdjury.judge import replay as replaying
 from crowdjury.sheets.options import InputOptions
 
+pytestmark = pytest.mark.slow
+
 TASKS = 40
 
 

@@ -16,6 +16,8 @@ from crowdjury.judge.project import judge
 from kit import samples
 from kit.samples import export, read, write
 
+pytestmark = pytest.mark.slow
+
 SHEET = Path("out/review.csv")
 
 

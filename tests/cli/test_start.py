@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 
 from crowdjury.cli import COMMANDS, app
 
+pytestmark = pytest.mark.slow
+
 SERVICES = {"flask", "werkzeug", "gunicorn", "redis", "rq", "requests", "urllib3", "prometheus_client"}
 SELDOM_USED = {"matplotlib", "cvxpy", "networkx", "openpyxl", "scipy.stats"}
 INFER = ("infer", "votes.csv", "--out", "out")

@@ -14,6 +14,8 @@ from crowdjury.sheets import limits
 from kit import samples
 from kit.samples import export, judged, read, write
 
+pytestmark = pytest.mark.slow
+
 HEADER = "task,worker,label\n"
 REFUSED = {
     "empty": ("", "is empty"),

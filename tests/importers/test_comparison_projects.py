@@ -6,6 +6,8 @@ from crowdjury.errors import UserError
 from kit import samples
 from kit.samples import FORMATS, column, export, judged, read, write
 
+pytestmark = pytest.mark.slow
+
 BIG_THEN_SMALL = [*(f"big on {at}" for at in range(11)), "small on 11"]
 
 

@@ -7,6 +7,8 @@ import pytest
 from kit import samples
 from kit.samples import FORMATS, column, export, following, judged, read, refusal, votes_of, write
 
+pytestmark = pytest.mark.slow
+
 
 def _hint(judgement, words):
     return following(next(note for note in judgement.warnings if words in note))

@@ -7,6 +7,8 @@ import pytest
 from kit import samples
 from kit.samples import column, following, judged, read, refusal, votes_of, write
 
+pytestmark = pytest.mark.slow
+
 VOTES = [("1", "a", "cat"), ("1", "b", "cat"), ("2", "a", "dog")]
 
 

@@ -19,6 +19,8 @@ from kit.forms import BINARY, RLHF, result
 from kit.modelled import history, predicted, prediction, raw_task
 from kit.studio import choice
 
+pytestmark = pytest.mark.slow
+
 FREE = [number for number in range(1, 40) if not is_measured([number])[0]]
 MEASURED = [number for number in range(1, 40) if is_measured([number])[0]]
 

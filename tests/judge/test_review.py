@@ -16,6 +16,8 @@ from crowdjury.model.policy import make_policy
 from kit.builders import annotation, judged, task, tasks
 from kit.forms import BINARY
 
+pytestmark = pytest.mark.slow
+
 FORM = parse_config(BINARY)
 
 

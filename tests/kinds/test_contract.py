@@ -126,9 +126,12 @@ class Case:
 
 
 EXAMPLES = {f"{name}: {title}": (name, each) for name in kinds.NAMES for title, each in examples(name).items()}
+FIRST = {name: title for title, (name, _) in reversed(EXAMPLES.items())}.values()  # for `make test-fast`
 
 
-@pytest.fixture(scope="module", params=EXAMPLES)
+@pytest.fixture(
+    scope="module", params=[pytest.param(each, marks=() if each in FIRST else pytest.mark.slow) for each in EXAMPLES]
+)
 def case(request):
     return Case(*EXAMPLES[request.param])
 

@@ -22,6 +22,8 @@ from kit.crowds import (
 )
 from kit.few_tasks import assert_alike, project
 
+pytestmark = pytest.mark.slow
+
 
 def with_models(n_classes=3):
     """Two models, one with scores, that also answer the 20 tasks on which nobody voted."""

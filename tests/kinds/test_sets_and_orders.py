@@ -22,6 +22,8 @@ from crowdjury.sheets.options import InputOptions
 from kit.builders import annotation
 from kit.studio import choice, side
 
+pytestmark = pytest.mark.slow
+
 YES_NO = '<Choice value="Yes"/><Choice value="No"/>'
 PARTS = '<Choices name="parts" toName="t" choice="multiple" {}><Choice value="wing"/><Choice value="beak"/></Choices>'
 RANKER = '<List name="l" value="$items"/><Ranker name="rank" toName="l">{}</Ranker>'

@@ -26,6 +26,8 @@ from crowdjury.settings import Settings
 from kit.builders import annotation, judged, task
 from kit.memory_studio import MemoryStudio
 
+pytestmark = pytest.mark.slow
+
 SIZE = 60
 
 

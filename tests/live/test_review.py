@@ -16,6 +16,8 @@ from crowdjury.model.policy import Policy
 from kit.builders import annotation, task
 from kit.forms import BINARY
 
+pytestmark = pytest.mark.slow
+
 OWNER, CREATOR, LISTED, OTHER = 90, 91, 92, 93
 PEOPLE = [Person(number, f"Person {number}", f"{number}@example.com", "") for number in range(90, 94)]
 TASKS = [task(number, votes) for number, votes in enumerate(["YYYY", "NNNN", "YYYN"] * 20, 1)]

@@ -15,6 +15,8 @@ from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit.processes import ROOT, free_port, plain_environment, running, wait_for
 
+pytestmark = pytest.mark.slow
+
 ADVISED = "~crowdjury:* ~rq:* &rq:* +@all -@dangerous +info"
 AS_ON_MACOS = """
 import os, sys, crowdjury.live.job, crowdjury.live.shared_config

@@ -15,6 +15,8 @@ from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import CHANGED
 from kit.page_cases import CASES, case, publish
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def redis(redis_url):

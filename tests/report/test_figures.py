@@ -25,6 +25,8 @@ from kit import builders
 from kit.page_cases import case, flags, people
 from kit.projects import CLASSES, LABEL_CONFIG, item
 
+pytestmark = pytest.mark.slow
+
 LABELS, PAIRS = "task,worker,label", "worker,left,right,winner"
 
 

@@ -21,6 +21,8 @@ from kit.page_cases import MARKUP, NOTE_CONFIG, case, note, publish, vote, words
 from kit.projects import Project, item
 from kit.walk import watch
 
+pytestmark = pytest.mark.slow
+
 CLASS = {"P": "Positive", "U": "Neutral", "N": "Negative"}
 ROWS = [*["PPPPP", "UUUUU", "NNNNN"] * 4, "PPPPU", "UPPUP", "UUPUU", "NPNNN", "N"]
 SKETCH = Item("sketch", "brushlabels", '{"rle":[1,2]}')

@@ -11,6 +11,8 @@ from kit import projects
 from kit.page_cases import MARKUP, case
 from kit.walk import BROKEN_IMAGES, NARROW, overflows, watch
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def opened(browser, tmp_path):

@@ -8,6 +8,8 @@ from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit.page_cases import case, publish
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def redis(redis_url):

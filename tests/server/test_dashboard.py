@@ -17,6 +17,8 @@ from kit import projects
 from kit.page_cases import CASES, case, publish, vote, words
 from kit.processes import free_port
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def redis(redis_url):

@@ -17,6 +17,8 @@ from crowdjury.settings import Settings
 from kit.page_cases import EXPERT, case, publish, vote, with_votes, words
 from kit.projects import LABEL_CONFIG, ONE_ANSWER, Project
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def redis(redis_url):

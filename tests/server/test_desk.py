@@ -24,6 +24,8 @@ from kit.builders import task
 from kit.memory_studio import MemoryStudio
 from kit.page_cases import words
 
+pytestmark = pytest.mark.slow
+
 VOTES = ["YYY", "NNN", "YYY.Y", "NNNNN"] * 3
 
 

@@ -15,6 +15,8 @@ from crowdjury.settings import Settings
 from kit import projects
 from kit.page_cases import CASES, case, publish, vote
 
+pytestmark = pytest.mark.slow
+
 FOLDER = "/projects/1/downloads/"
 
 

@@ -18,6 +18,8 @@ from kit.crowds.labels_simulations import (
     types_and_intervals,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def mean_of(measure, scenario, seeds=3):
     return pd.DataFrame([measure(scenario(seed)) for seed in range(seeds)]).mean()

@@ -16,6 +16,8 @@ from kit.crowds.labels import simulate, skills
 from kit.crowds.labels_metrics import score
 from kit.crowds.labels_models import MODELS, SETS, model, real, team
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def crowd():

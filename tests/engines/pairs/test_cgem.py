@@ -12,6 +12,8 @@ from crowdjury.engines.pairs import infer_ranking
 from kit.crowds import pairs as crowds
 from kit.crowds import pairs_paper as paper
 
+pytestmark = pytest.mark.slow
+
 KINDS = {
     "recurring": lambda rng, people, votes, **how: crowds.recurring(rng, people, 150, 1500, votes, **how),
     "one-off": lambda rng, people, votes, **how: crowds.one_off(rng, people, 1500, votes, **how),

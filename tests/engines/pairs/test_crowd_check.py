@@ -10,6 +10,8 @@ from crowdjury.engines.pairs import infer_ranking
 from kit.crowds import pairs as crowds
 from kit.crowds import pairs_fooling as fooling
 
+pytestmark = pytest.mark.slow
+
 every_kind = pytest.mark.parametrize("kind", fooling.KINDS)
 
 

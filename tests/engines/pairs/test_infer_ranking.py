@@ -14,6 +14,8 @@ from pandas.testing import assert_frame_equal
 from crowdjury.engines.pairs import ENGINES, infer_ranking
 from kit.crowds import pairs as crowds
 
+pytestmark = pytest.mark.slow
+
 TABLES = ("tasks", "items", "pairs", "workers", "weights")
 every_engine = pytest.mark.parametrize("engine", ENGINES)
 both_modes = pytest.mark.parametrize("per_task", [False, True])

@@ -9,6 +9,8 @@ from crowdjury.engines.pairs import infer_ranking
 from kit.crowds import pairs as crowds
 from kit.crowds.pairs_models import KINDS, answers_of
 
+pytestmark = pytest.mark.slow
+
 every_kind = pytest.mark.parametrize("kind", KINDS)
 
 

@@ -12,6 +12,8 @@ from crowdjury.engines.regions.matching import match
 from crowdjury.engines.regions.votes import encode
 from kit.crowds.regions import SCENARIOS, Habits, score, simulate
 
+pytestmark = pytest.mark.slow
+
 both_shapes = pytest.mark.parametrize("shape", [SPAN, BOX], ids=["spans", "boxes"])
 
 

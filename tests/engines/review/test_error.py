@@ -5,6 +5,8 @@ import pytest
 from crowdjury.engines.review import assess, forecast, measure_error, plan_review
 from tests.engines.review.worlds import answered, real_error, sheet, world
 
+pytestmark = pytest.mark.slow
+
 
 def one_sheet(seed, **how):
     verdicts = world(seed, hidden=0.15, **how)
