@@ -63,7 +63,7 @@ def join(stack: Stack) -> None:
         last = Store(stack.redis, project).tasks()[-1]
         studio.user(projects.TEAM[0]).submit(int(last.id), projects.vote(0, 0))
         wait_for(lambda p=project, t=last: Store(stack.redis, p).tasks([t.id])[0].ours, "the prediction")
-        stack.settle(project, 900)
+        time.sleep(5)  # for the job that checks the write, but not for the full fit of a quiet project
         reads, writes, tasks = np.subtract([stack.counter(c) for c in ("reads", "writes", "tasks_read")], before)
         print(f"one vote at {name} tasks: {reads:.0f} reads, {writes:.0f} writes, {tasks:.0f} task rows read")
     _burst(stack, large)

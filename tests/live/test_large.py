@@ -320,3 +320,10 @@ def test_a_fit_is_claimed_once_and_not_while_one_is_under_way(project):
         assert (ours, theirs, claim_refit(project.redis, project.settings)) == (True, False, None)
     assert [claim_refit(project.redis, project.settings) for _ in range(2)] == [7, None]
     assert project.due_in() > 25
+
+
+def test_a_slow_timer_does_not_put_off_the_fit_of_a_quiet_project(project):
+    project.settle().settings = project.settings.model_copy(update={"interval": 3600})
+    project.vote(2, 2, "Y")
+    project.job()
+    assert project.due_in() <= 30

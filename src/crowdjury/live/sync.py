@@ -29,8 +29,8 @@ from crowdjury.live.writer import Writer
 from crowdjury.model.policy import Policy
 from crowdjury.settings import Settings, load_policy
 
-# A large project is quiet once nothing has changed for an interval, and for this many times what a full fit takes.
-QUIET = 5
+# A large project is quiet once nothing has changed for so many seconds, and so many times what a full fit takes.
+QUIET_SECONDS, QUIET_FITS = 30, 5
 BUSY = 10  # such spells after a change, it is fitted in full even if it never was quiet
 
 Step = Callable[["Sync", Basis], None]  # of a refit
@@ -166,7 +166,7 @@ class Sync:
         at_once = outcome.needs_full_fit or basis.inputs != last.inputs
         self.wrote_all = not (at_once or outcome.left)
         health.progress = f"judging all {self.mirror.tally.tasks:,} tasks" if at_once else ""
-        quiet = max(self.settings.interval, QUIET * last.fit_seconds)
+        quiet = max(min(QUIET_SECONDS, self.settings.interval), QUIET_FITS * last.fit_seconds)
         due = 0 if at_once else min(place.changed_at + quiet, self.store.first_change() + BUSY * quiet)
         due = max(due, last.refit_after)
         self.hints.refit_at(due if place.stale else None)
