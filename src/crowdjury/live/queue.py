@@ -7,16 +7,15 @@ another if the counter is not zero. In either order one of the two queues the jo
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from redis import Redis
-from redis.exceptions import LockError
 from rq import Queue
 from rq.serializers import JSONSerializer
 
 from crowdjury.live.store import lock_key
-from crowdjury.live.turns import repeating
+from crowdjury.live.turns import holding
 from crowdjury.settings import Settings
 
 QUEUE = "crowdjury"
@@ -98,13 +97,11 @@ class Hints:
             yield None
             return
         try:
-            with repeating(lock.reacquire, lock_seconds / 4):
+            with holding(lock, lock_seconds):
                 self._wait_out_burst()
                 self.redis.delete(self._count)
                 yield token
         finally:
-            with suppress(LockError):
-                lock.release()
             if self.pending():
                 self._enqueue()
 
@@ -146,12 +143,8 @@ def refit_lease(redis: Redis, project: int, seconds: float) -> Iterator[bool]:
     if not lease.acquire(blocking=False):
         yield False
         return
-    try:
-        with repeating(lease.reacquire, seconds / 4):
-            yield True
-    finally:
-        with suppress(LockError):
-            lease.release()
+    with holding(lease, seconds):
+        yield True
 
 
 def _lease_key(project: int) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from redis import Redis, RedisError
+from redis.exceptions import LockError
+from redis.lock import Lock
 
 # The holder keeps renewing its turn, so this is how long a killed one holds up the next.
 LEASE_SECONDS = 20
@@ -23,11 +25,18 @@ def turn(redis: Redis, project: int, patience: float) -> Iterator[bool]:
     if not held:
         yield held is None
         return
+    with holding(lock, LEASE_SECONDS, ignored=RedisError):
+        yield True
+
+
+@contextmanager
+def holding(lock: Lock, seconds: float, ignored: type[Exception] = LockError) -> Iterator[None]:
+    """Renew a lock that lapses after `seconds`, and then release it. By default, one that has lapsed is no error."""
     try:
-        with repeating(lock.reacquire, LEASE_SECONDS / 4):
-            yield True
+        with repeating(lock.reacquire, seconds / 4):
+            yield
     finally:
-        with suppress(RedisError):
+        with suppress(ignored):
             lock.release()
 
 
