@@ -1,7 +1,7 @@
 """Choose the verdicts that are good enough to train on, and count the rest by reason."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -78,6 +78,16 @@ def select(
     why = np.where(barred(judgement)[tasks.index] & (why == ""), BY_MODELS, why)
     why = np.where(not_asked(judgement)[tasks.index], NOT_ASKED, why)
     return tasks[why == ""], Counter(why[why != ""].tolist())
+
+
+def record(judgement: Judgement, row: Mapping[Any, Any], **verdict: Any) -> dict[str, Any]:
+    """One line of a training file: the kind's own keys for the verdict in `row`, among those that all kinds share."""
+    return (
+        {"task": row["task"], "question": row["question"]}
+        | verdict
+        | {key: row[key] for key in ("confidence", "votes", "status")}
+        | {"expert_checked": row["gold"], "data": judgement.data[row["task"]]}
+    )
 
 
 def barred(judgement: Judgement) -> pd.Series:

@@ -18,7 +18,7 @@ from crowdjury.live.full_fit import FullFit
 from crowdjury.live.job import describe, run_job, worker_settings
 from crowdjury.live.queue import Hints, refit_lease
 from crowdjury.live.store import Store, connect_redis
-from crowdjury.live.sync import Step, Sync
+from crowdjury.live.sync import Step, Sync, is_large
 from crowdjury.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -79,7 +79,7 @@ class _Refit:
             time.sleep(self.hints.recheck_in() or 0)
             run_job(self.settings, self.store.redis, self.store.project, noted)
             state = self.store.state()
-            if not state or state.health.failures or state.mirror.tally[0] <= self.settings.small_project:
+            if not state or state.health.failures or not is_large(state, self.settings):
                 return False
         return True
 

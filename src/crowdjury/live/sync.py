@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.client import LabelStudio, counts_of
+from crowdjury.labelstudio.client import Counts, LabelStudio, counts_of
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.params import Record, kept_record, read_backends
 from crowdjury.labelstudio.predictions import Change
@@ -38,6 +38,11 @@ Step = Callable[["Sync", Basis], None]  # of a refit
 
 class NotOursError(Exception):
     """The project is gone, or has no backend of ours."""
+
+
+def is_large(state: State, settings: Settings) -> bool:
+    """Whether the project's votes are judged a few tasks at a time, with its full fits beside them."""
+    return Counts(*state.mirror.tally).tasks > settings.small_project
 
 
 class Sync:
@@ -73,8 +78,8 @@ class Sync:
         if self.known.record.connected and self.known.blind and project["model_version"] != MODEL_VERSION:
             self._claim_score_column()
         state.mirror.stale |= basis.inputs != self.last.inputs
-        large, changed_at = self.mirror.tally.tasks > self.settings.small_project, state.mirror.changed_at
-        in_step = self._judge_large(basis, step) if large else self._judge_small(basis)
+        changed_at = state.mirror.changed_at
+        in_step = self._judge_large(basis, step) if is_large(state, self.settings) else self._judge_small(basis)
         # The routine read of a large project takes minutes, so it comes last and gives way to new votes.
         read_all = self.mirror.read_on(counts, lambda: time.monotonic() > deadline or self.hints.pending() > 0)
         return in_step and read_all and state.mirror.changed_at == changed_at

@@ -11,7 +11,7 @@ from crowdjury.kinds.comparison.preferences import BLANK_PROMPT, BLANK_SIDE, ID_
 from crowdjury.kinds.comparison.prompts import prompt_fields
 from crowdjury.kinds.order import items
 from crowdjury.kinds.order.places import places
-from crowdjury.kinds.training import DOUBTFUL, ExportOptions, Selection, select
+from crowdjury.kinds.training import DOUBTFUL, ExportOptions, Selection, record, select
 from crowdjury.model.fields import field_value, item_name
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
@@ -28,12 +28,8 @@ def orders(judgement: Judgement, options: ExportOptions) -> Selection:
     records = []
     for row in tasks.to_dict("records"):
         found = places(_questions(judgement)[row["question"]], row)
-        records.append(
-            {"task": row["task"], "question": row["question"], "order": [each.id for each in found]}
-            | {"buckets": [each.bucket for each in found]}
-            | {key: row[key] for key in ("confidence", "votes", "status")}
-            | {"expert_checked": row["gold"], "data": judgement.data[row["task"]]}
-        )
+        order, buckets = [each.id for each in found], [each.bucket for each in found]
+        records.append(record(judgement, row, order=order, buckets=buckets))
     return Selection(records, left_out, tasks.index)
 
 

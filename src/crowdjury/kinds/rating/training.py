@@ -1,9 +1,7 @@
 """Each task's rating, with its interval."""
 
-from crowdjury.kinds.training import ExportOptions, Selection, select
+from crowdjury.kinds.training import ExportOptions, Selection, record, select
 from crowdjury.model.judgement import Judgement
-
-_COLUMNS = ["task", "question", "rating", "low", "high", "confidence", "votes", "status"]
 
 
 def obstacle(judgement: Judgement) -> str | None:
@@ -12,8 +10,11 @@ def obstacle(judgement: Judgement) -> str | None:
 
 def ratings(judgement: Judgement, options: ExportOptions) -> Selection:
     tasks, left_out = select(judgement, _questions(judgement), options)
-    rows = tasks.reindex(columns=_COLUMNS).assign(expert_checked=tasks["gold"]).to_dict("records")
-    return Selection([row | {"data": judgement.data[row["task"]]} for row in rows], left_out, tasks.index)
+    records = [
+        record(judgement, row, rating=row["rating"], low=row["low"], high=row["high"])
+        for row in tasks.to_dict("records")
+    ]
+    return Selection(records, left_out, tasks.index)
 
 
 def _questions(judgement: Judgement) -> list[str]:

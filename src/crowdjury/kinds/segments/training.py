@@ -2,7 +2,7 @@
 
 from msgspec import json
 
-from crowdjury.kinds.training import ExportOptions, Selection, select
+from crowdjury.kinds.training import ExportOptions, Selection, record, select
 from crowdjury.model.judgement import Judgement
 
 
@@ -16,11 +16,7 @@ def segments(judgement: Judgement, options: ExportOptions) -> Selection:
     for row in tasks.to_dict("records"):
         found = zip(json.decode(row["verdict"]), row["region_confidence"], strict=True)
         listed = [each | {"label": str(each["label"]), "confidence": float(chance)} for each, chance in found]
-        records.append(
-            {"task": row["task"], "question": row["question"], "segments": listed}
-            | {key: row[key] for key in ("confidence", "votes", "status")}
-            | {"expert_checked": row["gold"], "data": judgement.data[row["task"]]}
-        )
+        records.append(record(judgement, row, segments=listed))
     return Selection(records, left_out, tasks.index)
 
 

@@ -9,7 +9,7 @@ from msgspec import json
 
 from crowdjury.engines.regions.geometry import Region
 from crowdjury.kinds.spans.offsets import locate, marked_text
-from crowdjury.kinds.training import ExportOptions, Selection, select
+from crowdjury.kinds.training import ExportOptions, Selection, record, select
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
 
@@ -42,9 +42,7 @@ def spans(judgement: Judgement, options: ExportOptions) -> Selection:
             {"start": span["start"], "end": span["end"], "label": str(span["label"]), "confidence": float(confidence)}
             for span, confidence in zip(found, task["region_confidence"], strict=True)
         ]
-        record = {"task": task["task"], "question": task["question"], "text": text, "spans": listed}
-        about = {name: task[name] for name in ("confidence", "votes", "status")} | {"expert_checked": task["gold"]}
-        records.append(record | tagged(text, listed) | about | {"data": data})
+        records.append(record(judgement, task, text=text, spans=listed, **tagged(text, listed)))
         rows.append(row)
     return Selection(records, left_out, tasks.loc[rows].index)
 

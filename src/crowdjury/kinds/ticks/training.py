@@ -2,7 +2,7 @@
 
 import msgspec
 
-from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile, select
+from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile, record, select
 from crowdjury.model.judgement import Judgement
 
 
@@ -14,23 +14,13 @@ def training_file(kind: str, nested: bool, missing: str) -> TrainingFile:
 
     def records(judgement: Judgement, options: ExportOptions) -> Selection:
         tasks, left_out = select(judgement, questions(judgement), options)
-        rows = [
-            {
-                "task": row["task"],
-                "question": row["question"],
-                "labels": msgspec.json.decode(row["verdict"]),
-                "confidence": row["confidence"],
-                "probabilities": [
-                    {"label": path if nested else path[0], "probability": chance}
-                    for path, _, chance in msgspec.json.decode(row["options"])
-                ],
-                "votes": row["votes"],
-                "status": row["status"],
-                "expert_checked": row["gold"],
-                "data": judgement.data[row["task"]],
-            }
-            for row in tasks.to_dict("records")
-        ]
+        rows = []
+        for row in tasks.to_dict("records"):
+            probabilities = [
+                {"label": path if nested else path[0], "probability": chance}
+                for path, _, chance in msgspec.json.decode(row["options"])
+            ]
+            rows.append(record(judgement, row, labels=msgspec.json.decode(row["verdict"]), probabilities=probabilities))
         return Selection(rows, left_out, tasks.index)
 
     return TrainingFile(lambda judgement: None if questions(judgement) else missing, records)
