@@ -77,7 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--orders", type=int, default=20)
+    parser.add_argument("--orders", type=int, default=10)
     flags = parser.parse_args()
     if not (flags.data / "labels").is_dir():
         print(f"Skipped the replay: {flags.data} has no public vote sets (docs/benchmarks.md).")
