@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from redis import Redis
 
 from benchmarks.live import projects
+from crowdjury import kinds
 from crowdjury.labelstudio.client import Counts, Person
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.live.basis import Basis
@@ -59,6 +60,7 @@ def fill(redis_url: str, size: int) -> None:
 
 def full_fit(redis_url: str, small_project: int) -> dict[str, float]:
     """All that a full fit does, when no prediction has to change."""
+    kinds.every()  # a worker has loaded them before its first job
     store, began = Store(Redis.from_url(redis_url), PROJECT), time.process_time()
     state = store.state()
     fit, sync = _fit(store, state, large=Counts(*state.mirror.tally).tasks > small_project)
