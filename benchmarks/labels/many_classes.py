@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.command import report, run
-from benchmarks.labels.speed import cost
+from benchmarks.timing import costs
 from crowdjury.engines.labels import infer_labels
 from kit.crowds.labels import simulate, skills, with_look_alikes
 from kit.crowds.labels_metrics import score
@@ -22,9 +22,11 @@ def main(_data: Path | None, out: Path) -> None:
     for n_classes, n_workers, n_tasks, per_task in SIZES:
         crowd = simulate(0, skills(0, n_workers, spread=0.1, n_classes=n_classes), n_tasks, per_task)
         crowd = with_look_alikes(0, crowd, share=0.7)
-        for engine in ["hard-easy", "majority"] + ["dawid-skene"] * (n_classes <= DAWID_SKENE_CLASSES):
-            fit = partial(infer_labels, crowd.votes, engine)
-            figures[n_classes, n_tasks, per_task, engine] = score(fit().probabilities, crowd.truth) | cost(fit)
+        engines = ["hard-easy", "majority"] + ["dawid-skene"] * (n_classes <= DAWID_SKENE_CLASSES)
+        fits = {engine: partial(infer_labels, crowd.votes, engine) for engine in engines}
+        for engine, cost in costs(fits, rounds=3).iterrows():
+            scores = score(fits[engine]().probabilities, crowd.truth)
+            figures[n_classes, n_tasks, per_task, engine] = scores | cost.to_dict()
     table = pd.DataFrame(figures).T.rename_axis(["classes", "tasks", "votes", "engine"])
     report(table, "Simulated: many classes", out / "labels-many-classes.csv")
 

@@ -1,7 +1,5 @@
 """CPU time and memory on simulated votes, as ratios to crowd-kit's Dawid-Skene in the same run."""
 
-import time
-import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,6 +9,7 @@ import pandas as pd
 
 from benchmarks.command import report, run
 from benchmarks.labels.public import crowd_kit
+from benchmarks.timing import costs
 from crowdjury.engines.labels import infer_labels
 from kit.crowds.labels import simulate, skills
 
@@ -22,21 +21,6 @@ METHODS: dict[str, Callable] = {
 }
 SIZES = ((2_000, 4, 20), (20_000, 5, 100), (200_000, 5, 1_000))
 """Tasks, votes a task, and workers."""
-REPEATS = 3
-
-
-def cost(fit: Callable[[], object]) -> dict[str, float]:
-    """The best CPU time of a few runs, and the peak of the memory that one more run allocates."""
-    seconds = []
-    for _ in range(REPEATS):
-        start = time.process_time()
-        fit()
-        seconds.append(time.process_time() - start)
-    tracemalloc.start()
-    fit()
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return {"seconds": min(seconds), "megabytes": peak / 1e6}
 
 
 def steadiness(n_tasks: int, new_votes: int = 50) -> dict[str, float]:
@@ -50,14 +34,14 @@ def steadiness(n_tasks: int, new_votes: int = 50) -> dict[str, float]:
 
 
 def main(_data: Path | None, out: Path) -> None:
-    costs = {}
+    by_size = {}
     for n_tasks, per_task, n_workers in SIZES:
         votes = simulate(0, skills(0, n_workers, spread=0.1), n_tasks, per_task).votes
-        costs |= {(len(votes), name): cost(partial(fit, votes)) for name, fit in METHODS.items()}
-    table = pd.DataFrame(costs).T.rename_axis(["votes", "method"])
+        by_size[len(votes)] = costs({name: partial(fit, votes) for name, fit in METHODS.items()}, rounds=9)
+    table = pd.concat(by_size, names=["votes", "method"])
     table["time_over_peer"] = table["seconds"].div(table["seconds"].xs(PEER, level="method"), level="votes")
     report(table, "Simulated: CPU time and allocated memory", out / "labels-speed.csv")
-    growth = table.loc[1_000_000, ["seconds", "megabytes"]] / table.loc[100_000, ["seconds", "megabytes"]]
+    growth = by_size[1_000_000] / by_size[100_000]
     report(growth, "Simulated: the cost of ten times the votes", out / "labels-growth.csv")
     moves = pd.DataFrame({n_tasks: steadiness(n_tasks) for n_tasks in (200, 2000)}).T.rename_axis("tasks")
     report(moves, "Simulated: the largest move that one vote causes on another task", out / "labels-steadiness.csv")

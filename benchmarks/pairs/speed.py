@@ -1,8 +1,5 @@
 """Processor time and memory on simulated votes, as ratios to a peer or to a smaller run. Use one BLAS thread."""
 
-import time
-import tracemalloc
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -13,23 +10,10 @@ import pandas as pd
 from benchmarks import command
 from benchmarks.pairs.output import show
 from benchmarks.pairs.public import choix_input
+from benchmarks.timing import costs
 from crowdjury.engines.pairs import infer_ranking
 from crowdjury.kinds.comparison.next_pairs import next_pairs
 from kit.crowds import pairs as crowds
-
-
-def cost(call: Callable[[], object], repeats: int = 3) -> dict[str, float]:
-    """The best time of a few, and the peak of what one more call allocates."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        call()
-        seconds.append(time.process_time() - start)
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return {"seconds": min(seconds), "MB": peak / 1e6}
 
 
 def run(data: Path | None, out: Path) -> None:
@@ -72,7 +56,7 @@ def run(data: Path | None, out: Path) -> None:
         f"cgem, {kind}, 2k tasks, 8k votes": (partial(infer_ranking, project.votes, per_task=project.per_task), None)
         for kind, project in live.items()
     }
-    table = pd.DataFrame({name: cost(call) for name, (call, _) in calls.items()}).T
+    table = costs({name: call for name, (call, _) in calls.items()}, rounds=3)
     against = [other for _, other in calls.values()]
     table[["time ratio", "memory ratio"]] = table.to_numpy() / table.reindex(against).to_numpy()
     show(table.assign(against=against), out, "speed")
