@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from msgspec.structs import replace
 from redis import Redis
+from rq import Worker
 
 from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.predictions import metas
@@ -17,7 +18,7 @@ from crowdjury.live.job import run_job
 from crowdjury.live.judging import judge_tasks
 from crowdjury.live.last_fit import LastFit
 from crowdjury.live.plan import MOST_EXCESS_SLOTS
-from crowdjury.live.queue import REFITS, Hints, claim_refit, refit_lease
+from crowdjury.live.queue import REFITS, Hints, claim_refit, open_queue, refit_lease
 from crowdjury.live.refit import HELD_UP, refit
 from crowdjury.live.store import Store
 from crowdjury.live.turns import turn
@@ -327,3 +328,29 @@ def test_a_slow_timer_does_not_put_off_the_fit_of_a_quiet_project(project):
     project.vote(2, 2, "Y")
     project.job()
     assert project.due_in() <= 30
+
+
+def test_a_task_that_keeps_changing_does_not_put_off_the_fit_for_ever(project, monkeypatch):
+    project.settle()
+    now, began = time.time, time.time()
+    for worker, later in ((2, 0), (3, 280)):
+        monkeypatch.setattr(time, "time", lambda later=later: now() + later)
+        project.vote(2, worker, "Y")
+        project.job()
+    assert project.redis.zscore(REFITS, 7) - began == pytest.approx(300, abs=5)
+
+    project.settle().vote(3, 2, "Y")
+    project.job()
+    assert 25 < project.due_in() <= 30
+
+
+def test_pages_say_when_their_summaries_are_behind_the_votes(project):
+    def header():
+        return create_app(project.settings).test_client().get("/projects/7/").text
+
+    Worker([open_queue(project.redis)], connection=project.redis).register_birth()
+    project.settle().vote(2, 2, "Y")
+    project.job()
+    assert "summaries await the next full fit" in header()
+    project.settle()
+    assert "In step with Label Studio" in header() and "full fit" not in header()

@@ -119,6 +119,7 @@ class FullFit:
         ours, state = self.basis.state, now.state
         state.judging, state.project.people = ours.judging, ours.project.people
         state.judging.inputs, state.judging.fit_seconds, state.judging.refit_error = "", self.seconds, ""
+        state.judging.behind_since = 0
         state.health.policy_error = ours.health.policy_error
 
     def _still_valid(self, edits: list[Edit], writer: Writer) -> list[Edit]:

@@ -66,6 +66,7 @@ class JudgingState(Struct):
     joined_at: float = 0  # when the newest annotator began
     waiting: dict[int, tuple[int, float]] = {}  # of the last open tasks: their annotation count, and since when
     fit_seconds: float = 0  # of the last full fit
+    behind_since: float = 0  # of a large project: the first change that its last full fit has not seen, or 0
     refit_error: str = ""  # why a large project's last full fit failed
     refit_after: float = 0  # it is not tried again sooner
 

@@ -172,7 +172,9 @@ class Sync:
         self.wrote_all = not (at_once or outcome.left)
         health.progress = f"judging all {self.mirror.tally.tasks:,} tasks" if at_once else ""
         quiet = max(min(QUIET_SECONDS, self.settings.interval), QUIET_FITS * last.fit_seconds)
-        due = 0 if at_once else min(place.changed_at + quiet, self.store.first_change() + BUSY * quiet)
+        # Kept, because the store knows only each task's latest change.
+        last.behind_since = last.behind_since or self.store.first_change()
+        due = 0 if at_once else min(place.changed_at + quiet, last.behind_since + BUSY * quiet)
         due = max(due, last.refit_after)
         self.hints.refit_at(due if place.stale else None)
         self.refit_is_due = place.stale and due <= time.time()
