@@ -14,6 +14,8 @@ PROGRAM = ROOT / ".tools" / "label-studio" / "bin" / "label-studio"
 # A database with its tables made and nothing in them. Making them takes a minute, so `make` does it once.
 BLANK = ROOT / ".tools" / "label-studio-blank"
 LEAD, PASSWORD = "lead@example.com", "crowdjury-demo"
+# What Label Studio needs before it will call a backend and a webhook on this machine.
+LOCAL_ADDRESSES = {"LABEL_STUDIO_ML_BLOCK_LOCAL_IP": "false", "LABEL_STUDIO_SSRF_PROTECTION_ENABLED": "false"}
 
 
 class User:
@@ -96,18 +98,24 @@ def side(control: str, selected: str) -> list[dict[str, Any]]:
 
 @contextmanager
 def label_studio(
-    folder: Path, port: int = 0, environment: Mapping[str, str] | None = None, program: Path = PROGRAM
+    folder: Path,
+    port: int = 0,
+    environment: Mapping[str, str] | None = None,
+    program: Path = PROGRAM,
+    *,
+    stock: bool = False,
 ) -> Iterator[Studio]:
-    """Start an empty one in `folder`."""
+    """Start an empty one in `folder`. A `stock` one refuses local addresses, as Label Studio does by default."""
+    variables = {**({} if stock else LOCAL_ADDRESSES), **(environment or {})}
     folder.mkdir(parents=True, exist_ok=True)
     if program == PROGRAM and (BLANK / "ready").exists():
         shutil.copy(BLANK / "label_studio.sqlite3", folder)
     with ExitStack() as server:
-        studio = Studio(server.enter_context(_server(folder, port := free_port(port), environment or {}, program)))
+        studio = Studio(server.enter_context(_server(folder, port := free_port(port), variables, program)))
 
         def restart() -> None:
             server.close()
-            if server.enter_context(_server(folder, port, environment or {}, program)) != studio.url:
+            if server.enter_context(_server(folder, port, variables, program)) != studio.url:
                 raise RuntimeError(f"Another program took port {port} while Label Studio restarted.")
 
         studio.restart = restart
@@ -129,9 +137,6 @@ def _server(folder: Path, port: int, environment: Mapping[str, str], program: Pa
         "FRONTEND_SENTRY_DSN": "",
         "FEATURE_FLAGS_OFFLINE": "true",
         "CONVERTER_DOWNLOAD_RESOURCES": "false",
-        # A backend and a webhook on this machine need both.
-        "ML_BLOCK_LOCAL_IP": "false",
-        "SSRF_PROTECTION_ENABLED": "false",
     }
     variables = {f"LABEL_STUDIO_{name}": value for name, value in switches.items()}
     variables |= {"PYTHONPATH": str(ROOT / "kit" / "offline"), "DJANGO_SETTINGS_MODULE": "offline_settings"}

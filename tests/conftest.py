@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 
 END_TO_END = ROOT / "tests" / "e2e"
 # A test that uses one of these is marked `slow`.
-SLOW_FIXTURES = {"studio", "browser", "public_data"}
+SLOW_FIXTURES = {"studio", "stock_studio", "browser", "public_data"}
 
 
 def pytest_configure(config):
@@ -66,19 +66,30 @@ def redis_url(redis_server):
 
 @pytest.fixture(scope="session")
 def studio(tmp_path_factory, pytestconfig):
-    """A real Label Studio, shared by the whole run."""
+    """A real Label Studio that will call a backend and a webhook on this machine, shared by the whole run."""
     port = pytestconfig.getoption("--postgres-port")
     database = {"DJANGO_DB": "default", "POSTGRE_HOST": "127.0.0.1", "POSTGRE_PORT": port} if port else {}
-    other = pytestconfig.getoption("--label-studio")
-    program = Path(pytestconfig.invocation_params.dir, other) if other else PROGRAM
+    with _label_studio(tmp_path_factory, pytestconfig, database, stock=False) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def stock_studio(tmp_path_factory, pytestconfig):
+    """One that refuses local addresses, as it does by default. Each process that uses it pays for a second start."""
+    with _label_studio(tmp_path_factory, pytestconfig, {}, stock=True) as running:
+        yield running
+
+
+def _label_studio(folders, config, database, *, stock):
+    other = config.getoption("--label-studio")
+    program = Path(config.invocation_params.dir, other) if other else PROGRAM
     hurry = {} if other else {"DJANGO_SETTINGS_MODULE": "hurried_settings"}  # which needs Django 5.1
     media = {
         "LOCAL_FILES_SERVING_ENABLED": "true",
-        "LOCAL_FILES_DOCUMENT_ROOT": str(tmp_path_factory.getbasetemp()),
+        "LOCAL_FILES_DOCUMENT_ROOT": str(folders.getbasetemp()),
         "AWS_EC2_METADATA_DISABLED": "true",
     }
-    with label_studio(tmp_path_factory.mktemp("label-studio"), 0, hurry | database | media, program) as running:
-        yield running
+    return label_studio(folders.mktemp("label-studio"), 0, hurry | database | media, program, stock=stock)
 
 
 @pytest.fixture(scope="session")
