@@ -54,6 +54,6 @@ def add_models(ballots: Ballots, policy: Policy, options: InputOptions, path: Pa
             tables.append(rows.assign(model=name, answer=answers, score=scores[rows.index].to_numpy(), mirrored=False))
     if not sum(map(len, tables)):
         sheet.fail(f"it has no answer for any task of the votes. Their tasks are {listing(ballots.data, 3)}.")
-    added = [table[list(MODEL_TYPES)].astype(MODEL_TYPES) for table in tables]
+    added = [table.assign(stamp=table.get("stamp", ""))[list(MODEL_TYPES)].astype(MODEL_TYPES) for table in tables]
     models = pd.concat([ballots.models, *added], ignore_index=True)
     return replace(ballots, models=models, notes=(*ballots.notes, *dict.fromkeys(sheet.notes)))

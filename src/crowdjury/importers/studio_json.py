@@ -33,6 +33,8 @@ class _Prediction(TypedDict, total=False):
     model_version: Any
     result: Any
     score: Any
+    created_at: str | None
+    updated_at: str | None
 
 
 class _Annotation(TypedDict, total=False):
@@ -59,6 +61,7 @@ class _Task(TypedDict, total=False):
     drafts: list[Any] | None
     predictions: list[int | _Prediction] | None
     project: Any
+    created_at: Any
 
 
 def read_export(export: Export, form: Form | None, progress: Progress) -> Source:

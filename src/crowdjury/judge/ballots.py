@@ -27,7 +27,7 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
         data[task.id] = task.data
         drafts += task.drafts
         predicted += [
-            (task.id, prediction.model, question, answer or None, prediction.score)
+            (task.id, prediction.model, question, answer or None, prediction.score, prediction.stamp)
             for prediction in task.models
             for question, answer, reason in answers_in(prediction.items)
             if question and reason in ("", reasons.MISFIT)
@@ -49,9 +49,13 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
                     annotation.flagged,
                     annotation.seconds,
                     annotation.stamp,
+                    annotation.created or annotation.stamp,
                     annotation.editor,
                     False,
                     annotation.prefilled,
+                    "",
+                    annotation.imported,
+                    annotation.expert,
                     others_in(annotation.items) if form.unjudged else "",
                 )
     columns = {

@@ -36,7 +36,7 @@ def sort_answers(ballots: Ballots, policy: Policy) -> pd.DataFrame:
     answers.loc[excluded & (answers["reason"] != SKIPPED), "reason"] = EXCLUDED
     by_model = answers["worker"].isin(find_people(ballots, policy.model_annotators))
     answers.loc[by_model & (answers["reason"] == ""), "reason"] = BY_MODEL
-    expert = answers["worker"].isin([*experts, *NO_PERSON])
+    expert = answers["worker"].isin([*experts, *NO_PERSON]) | answers["expert"]
     if policy.use_ground_truth:
         expert |= _marked_ground_truth(answers)
     answers.loc[expert & (answers["reason"] == ACCEPTED), "reason"] = ""

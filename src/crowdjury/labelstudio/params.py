@@ -42,6 +42,7 @@ class Record(msgspec.Struct, frozen=True):
     review_size: int = 10  # how many tasks are kept waiting there
     models: bool = False  # `connect` has said that models' predictions count as evidence
     asked: dict[int, int] = {}  # task -> the annotations that it is to reach, where a lead asked for one more vote
+    first_asked: dict[str, dict[str, str]] = {}  # see model/history.py
     log: list[Entry] = []  # what was done from the dashboard
 
     def brief(self) -> "Record":

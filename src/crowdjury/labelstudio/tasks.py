@@ -1,7 +1,8 @@
 """Read a task as the API or a JSON export gives it."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
+from math import inf
 from operator import attrgetter
 from typing import Any
 
@@ -12,7 +13,7 @@ from crowdjury.model.tasks import Annotation, Id, Item, ModelPrediction, Predict
 MODEL_VERSION = "crowdjury"
 UNNAMED_MODEL = "unnamed model"
 # A new annotation's two stamps are taken one after the other, so they differ a little.
-SAME_SAVE = timedelta(milliseconds=50)
+SAME_SAVE = 0.05  # seconds
 LARGEST_VALUE = 50_000  # bytes of one result item. Only masks and the like are larger, and the mirror would hold them.
 
 
@@ -45,6 +46,7 @@ def read_models(predictions: Iterable[Any]) -> tuple[ModelPrediction, ...]:
             str(raw.get("model_version") or UNNAMED_MODEL),
             float(score) if isinstance(score := raw.get("score"), int | float) else None,
             tuple(_item(item, False) for item in raw["result"]),
+            str(raw.get("updated_at") or raw.get("created_at") or ""),
         )
         for raw in predictions
         if isinstance(raw, dict) and not _is_ours(raw) and isinstance(raw.get("result"), list) and raw["result"]
@@ -89,6 +91,7 @@ def _annotation(raw: Mapping[str, Any], our_ids: set[int]) -> Annotation:
         editor=_editor(raw),
         rejected=raw.get("last_action") == "rejected",
         prefilled=(parent is not None and not from_ours) or any(str(each).startswith("prediction") for each in origins),
+        created=raw["created_at"] if _seconds(raw.get("created_at"), raw.get("updated_at"), 0) > SAME_SAVE else "",
     )
 
 
@@ -102,11 +105,14 @@ def _editor(raw: Mapping[str, Any]) -> Id | None:
     if not isinstance(editor, int | str) or editor in same:
         return None
     # `updated_by` also names whoever submitted a vote in its author's name, as a script does. That is no edit.
+    return editor if _seconds(raw.get("created_at"), raw.get("updated_at"), inf) > SAME_SAVE else None
+
+
+def _seconds(start: Any, end: Any, unknown: float) -> float:
     try:
-        age = datetime.fromisoformat(raw["updated_at"]) - datetime.fromisoformat(raw["created_at"])
-    except (KeyError, TypeError, ValueError):
-        return editor
-    return editor if age > SAME_SAVE else None
+        return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
+    except (TypeError, ValueError):
+        return unknown
 
 
 def _item(raw: Any, from_ours: bool) -> Item:
@@ -122,4 +128,5 @@ def _item(raw: Any, from_ours: bool) -> Item:
         value=value.decode() if len(value) <= LARGEST_VALUE else "null",
         accepted=not meta and from_ours and origin in (None, "prediction"),
         suggested=str(meta["verdict"]) if "verdict" in meta and origin != "manual" else None,
+        origin=origin if isinstance(origin, str) else "",
     )

@@ -8,8 +8,8 @@ from msgspec import Struct, field
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.params import Record
 
-# Raise this with any change to what a project's keys hold. State of another format is dropped and read afresh.
-FORMAT = 2
+# Raise this with any change to what a project's keys hold. State that `Store.state` cannot upgrade is dropped.
+FORMAT = 3
 
 
 class Health(Struct):

@@ -50,6 +50,8 @@ class Store:
             state = msgspec.json.decode(self.redis.get(self.key("state")) or b"", type=State)
         except msgspec.DecodeError:
             return None
+        if state.format == 2:  # its mirror does not say where answers came from
+            state.format, state.mirror.full_read_after, state.mirror.full_read_is_routine = FORMAT, 0, False
         return state if state.format == FORMAT else None
 
     def data(self, ids: Iterable[Id]) -> dict[Id, dict[str, Any]]:

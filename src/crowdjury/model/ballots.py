@@ -40,19 +40,24 @@ ANSWER_TYPES: dict[str, type] = {
     "flagged": bool,  # as ground truth
     "seconds": float,
     "stamp": object,  # the time of the last edit, or ""
-    "editor": object,  # who made that edit, if not the worker
+    "created": object,  # when it was first submitted; the same text as `stamp` if it was never changed
+    "editor": object,  # who made the last edit, if not the worker
     "mirrored": bool,  # the worker saw the task's two sides the other way round, and answered accordingly
     "prefilled": bool,  # the form opened with a prediction in it, so the answer is not blind
+    "untouched": object,  # the pre-filled answer, if the worker left it as good as unchanged; or ""
+    "imported": bool,  # it was there before anybody opened the task
+    "expert": bool,  # the record says that it was given as an expert's, whatever the policy lists now
     "others": object,  # what its annotation says to the controls that we do not judge: see model/others.py
 }
 # The columns of `Ballots.models`. An `answer` of None does not fit its question; a higher `score` is surer.
 MODEL_TYPES: dict[str, type] = dict.fromkeys(["task", "model", "question", "answer"], object)
-MODEL_TYPES |= {"score": float, "mirrored": bool}
+MODEL_TYPES |= {"score": float, "stamp": object, "mirrored": bool}  # `stamp` is the time of its last change, or ""
 
 
-def model_table(rows: Iterable[tuple[Id, str, str, str | None, float | None]] = ()) -> pd.DataFrame:
-    """`Ballots.models`, from rows of task, model, question, answer and score."""
-    return pd.DataFrame([(*row, False) for row in rows], columns=list(MODEL_TYPES), dtype=object).astype(MODEL_TYPES)
+def model_table(rows: Iterable[tuple[Any, ...]] = ()) -> pd.DataFrame:
+    """`Ballots.models`, from rows of task, model, question, answer, score and, where it is known, stamp."""
+    cells = [(*(*row, "")[:6], False) for row in rows]
+    return pd.DataFrame(cells, columns=list(MODEL_TYPES), dtype=object).astype(MODEL_TYPES)
 
 
 @dataclass(frozen=True)

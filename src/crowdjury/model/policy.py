@@ -54,6 +54,7 @@ class QuestionPolicy(_Strict):
     group: str | None = None
     per_task: bool | None = None
     sides: dict[str, Side] = {}
+    ordered_buckets: bool | None = None  # a Ranker's buckets go from best to worst, and are no mere categories
 
     @model_validator(mode="after")
     def _both_items(self) -> Self:

@@ -15,6 +15,7 @@ class Item(Struct, array_like=True, frozen=True, gc=False):
     value: str  # as JSON, which the question's kind reads
     accepted: bool = False  # it is our own prediction, unchanged
     suggested: str | None = None  # the verdict of ours that it was filled in with, and may still say
+    origin: str = ""  # as the editor says: "manual", "prediction" or "prediction-changed"
 
 
 class Annotation(Struct, array_like=True, frozen=True, gc=False):
@@ -29,6 +30,9 @@ class Annotation(Struct, array_like=True, frozen=True, gc=False):
     editor: Id | None = None  # who updated it last, if that was not its author
     rejected: bool = False  # by a reviewer, in Label Studio Enterprise
     prefilled: bool = False  # the form opened with a prediction in it
+    created: str = ""  # when it was first submitted, if it has been changed since
+    imported: bool = False  # it was there before anybody opened the task
+    expert: bool = False  # the record says that it was given as an expert's, whatever the policy lists now
 
 
 class Prediction(Struct, array_like=True, frozen=True, gc=False, eq=False):
@@ -61,6 +65,7 @@ class ModelPrediction(Struct, array_like=True, frozen=True, gc=False):
     model: str
     score: float | None
     items: tuple[Item, ...]
+    stamp: str = ""  # of its last change
 
 
 class TaskData(Struct, array_like=True, frozen=True, gc=False):

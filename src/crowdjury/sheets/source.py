@@ -34,7 +34,8 @@ class Source:
 def answer_table(index: pd.Index, **columns: Any) -> pd.DataFrame:
     """`Ballots.answers` from a series or one value for each column. By default each row is its own annotation."""
     values = {"annotation": np.arange(1, len(index) + 1), "flagged": False, "seconds": np.nan, "stamp": ""}
-    values |= {"reason": "", "editor": None, "mirrored": False, "prefilled": False, "others": ""} | columns
+    values |= {"reason": "", "editor": None, "mirrored": False, "prefilled": False, "others": ""}
+    values |= {"created": columns.get("stamp", ""), "untouched": "", "imported": False, "expert": False} | columns
     return pd.DataFrame({name: pd.Series(values[name], index, dtype) for name, dtype in ANSWER_TYPES.items()})
 
 
