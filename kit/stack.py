@@ -5,9 +5,11 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import requests
+from pydantic import SecretStr
 from redis import Redis
 
 from crowdjury.labelstudio.predictions import metas
@@ -15,6 +17,7 @@ from crowdjury.live.metrics import counters
 from crowdjury.live.queue import Hints
 from crowdjury.live.state import State
 from crowdjury.live.store import Store
+from crowdjury.settings import WEBHOOK_HEADER, Settings
 from kit.processes import free_port, plain_environment, running, wait_for, wait_until_healthy
 from kit.studio import Studio
 
@@ -37,8 +40,32 @@ class Stack(ExitStack):
             "REDIS_URL": redis_url,
             "CROWDJURY_PORT": str(self.port),
             "CROWDJURY_CONFIG": str(self.config),
+            "CROWDJURY_STATE_DIR": str(folder.absolute() / "state"),
             "OPENBLAS_NUM_THREADS": "1",
         } | variables
+
+    @property
+    def settings(self) -> Settings:
+        """What its logins and links are made from, whatever settings this process has."""
+        given = {name.lower().removeprefix("crowdjury_"): value for name, value in self.environment.items()}
+        hidden = ("basic_auth_pass", "webhook_secret", "label_studio_api_key")
+        return Settings.model_construct(
+            port=self.port,
+            state_dir=Path(given["state_dir"]),
+            basic_auth_user=given.get("basic_auth_user", ""),
+            **{name: SecretStr(given.get(name, "")) for name in hidden},
+        )
+
+    @cached_property
+    def http(self) -> requests.Session:
+        """A session that every route of the server lets in."""
+        session, settings = self.enter_context(requests.Session()), self.settings
+        session.headers.update(settings.login_headers | {WEBHOOK_HEADER: settings.hook_secret})
+        return session
+
+    def link(self, path: str = "/") -> str:
+        """The link that logs a browser in."""
+        return self.settings.login_link(path)
 
     def start_server(self, command: Sequence[str] = (*CROWDJURY, "serve"), **variables: str) -> subprocess.Popen:
         log = self.folder / "server.log"
@@ -91,7 +118,7 @@ class Stack(ExitStack):
         return idle and all(set(found) <= {"settled", "needs_expert"} for found in statuses)
 
     def send_webhook(self, project: int, action: str = "ANNOTATION_CREATED") -> requests.Response:
-        return requests.post(f"{self.url}/webhook", json={"action": action, "project": {"id": project}}, timeout=10)
+        return self.http.post(f"{self.url}/webhook", json={"action": action, "project": {"id": project}}, timeout=10)
 
     def log(self, part: str) -> str:
         path = self.folder / f"{part}.log"

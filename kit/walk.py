@@ -31,14 +31,15 @@ def overflows(page):
     return page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
 
-def walk_every_page(browser, base_url):
+def walk_every_page(browser, login_link):
     """The URLs visited: for each project, every page and filter, a task from each filter, and every download.
 
     Fails on a console error, a request to another host, a dead link, a broken image, or a page wider than its window.
     """
-    base_url = base_url.rstrip("/") + "/"
+    base_url = login_link.partition("?")[0].rstrip("/") + "/"
     context = browser.new_context(viewport=NARROW)
     page = context.new_page()
+    context.request.get(login_link)
     faults, visited, queue, seen = watch(page, base_url), [], deque([base_url]), _kinds(base_url, base_url)
     try:
         while queue:

@@ -111,7 +111,7 @@ def measure(shape: str, sizes: dict[int, int], server: RedisServer) -> dict[str,
         }
         table = tables.table(judgement, "tasks.csv")
         del project, judgement  # a server does not hold these, and they would slow its garbage collector
-    app = create_app(Settings(redis_url=server.url))
+    app = create_app(Settings(redis_url=server.url, state_dir=server.folder / "state"))
     costs = page_costs(app, redis, pages[SMALL], pages[LARGE])
     costs["tasks, after each change of 20 rows"] = after_changes(app, redis)
     totals[sizes[LARGE]] |= slow_pages(app, redis) | download_costs(app, redis, LARGE, table)

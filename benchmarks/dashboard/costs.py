@@ -6,7 +6,10 @@ from functools import partial
 from typing import Any
 
 from flask import Flask
+from flask.testing import FlaskClient
 from redis import Redis
+
+from kit.dashboard import logged_in
 
 
 def request_ms(app: Flask, redis: Redis, address: str, whole: bool = True) -> float:
@@ -14,8 +17,12 @@ def request_ms(app: Flask, redis: Redis, address: str, whole: bool = True) -> fl
     return cpu_ms(redis, partial(fetch, app, address, whole))
 
 
+def owner_of(app: Flask) -> FlaskClient:
+    return logged_in(app.extensions["crowdjury"].settings, app)
+
+
 def fetch(app: Flask, address: str, whole: bool = True) -> bytes:
-    with app.test_client().get(address) as response:
+    with owner_of(app).get(address) as response:
         if response.status_code != 200:
             raise RuntimeError(f"{address} answered {response.status_code}.")
         return response.data if whole else next(response.iter_encoded())

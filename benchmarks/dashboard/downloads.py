@@ -7,7 +7,7 @@ import pandas as pd
 from flask import Flask
 from redis import Redis
 
-from benchmarks.dashboard.costs import cpu_ms, fetch, request_ms
+from benchmarks.dashboard.costs import cpu_ms, fetch, owner_of, request_ms
 from crowdjury.exporters.tables import csv_bytes
 
 TARGETS = {"first_byte_ratio": 1, "whole_ratio": 3}
@@ -36,7 +36,7 @@ def download_costs(app: Flask, redis: Redis, project: int, table: pd.DataFrame) 
 def _meanwhile(app: Flask, project: int, page: str, file: str) -> dict[str, float]:
     """Webhooks and pages share a process with downloads, so send some during one. These times are by the clock."""
     requests = {
-        "slowest_webhook_s": lambda: app.test_client().post("/webhook", json={"project": {"id": project}}),
+        "slowest_webhook_s": lambda: owner_of(app).post("/webhook", json={"project": {"id": project}}),
         "slowest_page_s": lambda: fetch(app, page),
     }
     slowest = dict.fromkeys(requests, 0.0)

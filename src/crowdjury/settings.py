@@ -5,7 +5,9 @@ import hmac
 import ipaddress
 import os
 import tomllib
+from base64 import b64encode
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -23,10 +25,23 @@ from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource
 
 from crowdjury.errors import UserError
 from crowdjury.model.policy import Policy, as_list, explain, lower_case, make_policy, plain_keys
+from crowdjury.private import kept_secret
 
 CONFIG_FILE = "crowdjury.toml"
 MAX_CONFIG_BYTES = 1_000_000
 WEBHOOK_HEADER = "X-Crowdjury-Secret"
+BACKEND_USER = "crowdjury-backend"  # the name under which Label Studio logs in
+
+
+def derive(secret: str, purpose: str) -> str:
+    """A secret for one purpose, which does not give away the one that it comes from."""
+    return hmac.new(secret.encode(), f"crowdjury {purpose}".encode(), hashlib.sha256).hexdigest()
+
+
+@cache
+def _stretch(password: str, salt: str) -> str:
+    """A chosen password may be weak, so make each guess at it slow."""
+    return hashlib.scrypt(password.encode(), salt=salt.encode(), n=2**14, r=8, p=5).hex()
 
 
 def is_loopback(host: str | None) -> bool:
@@ -84,7 +99,6 @@ class Settings(BaseSettings):
     backend_url: Address = ""  # where Label Studio reaches us
     public_url: Link = ""  # where a browser reaches us
     label_studio_public_url: Link = ""  # where a browser reaches Label Studio
-    trusted_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(as_list)] = ()  # further names of ours
     webhook_secret: SecretStr = SecretStr("")
     allowed_projects: Annotated[tuple[int, ...], NoDecode, BeforeValidator(as_list)] = ()  # empty: all
     read_only: bool = False  # the dashboard offers no actions
@@ -137,12 +151,40 @@ class Settings(BaseSettings):
         return is_loopback(self.host)
 
     @property
+    def secret(self) -> str:
+        """The owner's login, unless BASIC_AUTH_USER and BASIC_AUTH_PASS are set."""
+        return kept_secret(self.state_dir / "secret")
+
+    @property
+    def login_headers(self) -> dict[str, str]:
+        """What logs a script in."""
+        if not self.basic_auth_user:
+            return {"Authorization": f"Bearer {self.secret}"}
+        login = f"{self.basic_auth_user}:{self.basic_auth_pass.get_secret_value()}"
+        return {"Authorization": f"Basic {b64encode(login.encode()).decode()}"}
+
+    def login_link(self, path: str = "/") -> str:
+        """What logs a browser in, or makes it ask for the password. Never log it."""
+        return self.dashboard_url + path + ("" if self.basic_auth_user else f"?secret={self.secret}")
+
+    @property
     def hook_secret(self) -> str:
-        """What a webhook must present; empty when the server is open. Annotators can read it, so it opens no more."""
-        if self.webhook_secret or not (self.basic_auth_user and self.label_studio_api_key):
+        """What a webhook must present. Annotators can read it, so it opens no more."""
+        if self.webhook_secret:
             return self.webhook_secret.get_secret_value()
-        token = self.label_studio_api_key.get_secret_value().strip()
-        return hmac.new(token.encode(), b"crowdjury webhook", hashlib.sha256).hexdigest()
+        source = self.label_studio_api_key.get_secret_value().strip() if self.basic_auth_user else self.secret
+        return source and derive(source, "webhook")
+
+    @property
+    def backend_login(self) -> dict[str, str]:
+        """Label Studio's own login, as an ML backend's fields. It opens only /setup and /predict.
+
+        The password changes with the webhook's secret, so a worker that finds it refused renews both.
+        """
+        chosen = self.basic_auth_pass.get_secret_value()
+        source = _stretch(chosen, self.hook_secret) if chosen else self.secret
+        password = derive(source, f"backend {self.hook_secret}")
+        return {"auth_method": "BASIC_AUTH", "basic_auth_user": BACKEND_USER, "basic_auth_pass": password}
 
     @property
     def own_url(self) -> str:

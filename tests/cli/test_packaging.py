@@ -47,7 +47,8 @@ def test_infer_and_up_work_when_installed(program, tmp_path, tmp_path_factory):
     with running([program, "up", "--port", str(port)], log, absent | {"CROWDJURY_STATE_DIR": str(state)}) as process:
         wait_until_healthy(f"http://127.0.0.1:{port}", process, log)
         # The worker has run its first job, and the page shows what it found.
-        wait_for(lambda: "Cannot reach Label Studio" in requests.get(f"http://127.0.0.1:{port}/").text, "the page")
+        link = f"http://127.0.0.1:{port}/?secret={(state / 'secret').read_text()}"
+        wait_for(lambda: "Cannot reach Label Studio" in requests.get(link).text, "the page")
         children = subprocess.check_output(["pgrep", "-P", str(process.pid)]).split()
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0

@@ -3,7 +3,6 @@
 import os
 
 import pytest
-import requests
 
 from crowdjury.live.store import PROJECTS
 from crowdjury.server.routes import PIECE_BYTES
@@ -43,11 +42,13 @@ def test_its_predict_route_answers_through_our_model(projects, stack):
     project.watch()
     project.wait_for_meta(0, verdict="Yes")
     project.settle()
-    reply = requests.post(f"{stack.url}/predict", json={"project": f"{project.id}.1", "tasks": project.tasks()}).json()
+    reply = stack.http.post(
+        f"{stack.url}/predict", json={"project": f"{project.id}.1", "tasks": project.tasks()}
+    ).json()
     finished, untouched = reply["results"]
     assert (reply["model_version"], finished["result"][0]["value"], untouched) == (
         "crowdjury",
         {"choices": ["Yes"]},
         [],
     )
-    assert requests.post(f"{stack.url}/predict", data="{").status_code == 400
+    assert stack.http.post(f"{stack.url}/predict", data="{").status_code == 400

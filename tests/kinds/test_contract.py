@@ -31,10 +31,10 @@ from crowdjury.live.store import Store
 from crowdjury.model.ballots import ACCEPTED, MISFIT
 from crowdjury.model.policy import make_policy
 from crowdjury.report.offline import render_report
-from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from crowdjury.sheets.options import InputOptions
 from kit.builders import annotation
+from kit.dashboard import logged_in
 from kit.few_tasks import Project, assert_alike
 from kit.memory_studio import MemoryStudio
 
@@ -317,7 +317,7 @@ def test_in_a_large_project_a_vote_reaches_its_prediction_and_its_page_with_no_f
     run_job(settings, store.redis, 7)
     assert metas(studio.tasks[1].ours[0].result)[case.asked.name]["votes"] == WORKERS
     case.assert_same_verdicts(results.load(store), within=0.05)
-    assert create_app(settings).test_client().get("/projects/7/tasks/1").status_code == 200
+    assert logged_in(settings).get("/projects/7/tasks/1").status_code == 200
 
 
 def test_a_task_without_votes_has_no_verdict(case):

@@ -11,8 +11,8 @@ from crowdjury.errors import UserError
 from crowdjury.live.queue import open_queue
 from crowdjury.live.redis_faults import check_redis, explain
 from crowdjury.live.store import connect_redis
-from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
+from kit.dashboard import logged_in
 from kit.processes import ROOT, free_port, plain_environment, running, wait_for
 
 pytestmark = pytest.mark.slow
@@ -65,7 +65,7 @@ def test_a_redis_that_keeps_its_version_to_itself_is_accepted(user_with):
 
 
 def test_the_server_names_an_acl_refusal_too(user_with):
-    reply = create_app(Settings(redis_url=user_with("+@all"))).test_client().post("/setup", json={"project": "7.1"})
+    reply = logged_in(Settings(redis_url=user_with("+@all"))).post("/setup", json={"project": "7.1"})
     assert (reply.status_code, "ACL" in reply.json["error"]) == (503, True)
 
 

@@ -15,8 +15,8 @@ from crowdjury.readmodel import queries
 from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import build
 from crowdjury.report.offline import render_report
-from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
+from kit.dashboard import logged_in
 from kit.page_cases import MARKUP, NOTE_CONFIG, case, note, publish, vote, words
 from kit.projects import Project, item
 from kit.walk import watch
@@ -118,7 +118,7 @@ def test_a_tables_notes_are_exported_and_do_not_outlive_their_run(tmp_path, head
 
 def test_the_ranking_has_each_items_record_and_the_interval_of_its_score(redis_url):
     publish(Redis.from_url(redis_url), "cycle")
-    client = create_app(Settings(redis_url=redis_url)).test_client()
+    client = logged_in(Settings(redis_url=redis_url))
     for rows in (
         rows_of(export_all(case("cycle")[1])["ranking.csv"]),
         client.get("/api/v1/projects/1/ranking").json["rows"],
@@ -142,7 +142,7 @@ def test_a_tie_counts_for_both_items_whichever_way_they_were_shown(tmp_path):
 def test_the_dashboard_shows_notes_the_budget_and_the_days(redis_url):
     project().publish(Redis.from_url(redis_url), 1)
     publish(Redis.from_url(redis_url), "noted", 2)
-    get = create_app(Settings(redis_url=redis_url)).test_client().get
+    get = logged_in(Settings(redis_url=redis_url)).get
     assert "2 of them say “Guideline unclear”" in words(get("/projects/1/"))
     assert "These votes have no dates" in words(get("/projects/1/progress"))
     assert "4 of the 5, on 3 tasks" in words(get("/projects/1/guideline"))

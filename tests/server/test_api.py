@@ -4,8 +4,8 @@ from redis import Redis
 from crowdjury.exporters import tables
 from crowdjury.live.state import State
 from crowdjury.live.store import Store
-from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
+from kit.dashboard import logged_in
 from kit.page_cases import case, publish
 
 pytestmark = pytest.mark.slow
@@ -18,7 +18,7 @@ def redis(redis_url):
 
 @pytest.fixture
 def client(redis_url):
-    return create_app(Settings(redis_url=redis_url, public_url="http://127.0.0.1/jury")).test_client()
+    return logged_in(Settings(redis_url=redis_url, public_url="http://127.0.0.1/jury"))
 
 
 @pytest.mark.parametrize("name", ["groups", "two questions", "majority"])

@@ -8,20 +8,19 @@ from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 from rq import Worker
 
-from crowdjury.errors import UserError
 from crowdjury.labelstudio.review_project import REVIEW_HEADER
 from crowdjury.live import metrics
 from crowdjury.live.queue import Hints, open_queue
 from crowdjury.live.state import Health, State
 from crowdjury.live.store import Store
-from crowdjury.server.app import MAX_BODY_BYTES, create_app
+from crowdjury.server.app import MAX_BODY_BYTES
 from crowdjury.server.routes import PIECE_BYTES
-from crowdjury.settings import WEBHOOK_HEADER, Settings
+from crowdjury.settings import Settings
 from kit.builders import task
+from kit.dashboard import logged_in
 from kit.stored import STORED
 
 EVENT = {"action": "ANNOTATIONS_DELETED", "project": {"id": 7}}
-LOCKED = {"basic_auth_user": "lead", "basic_auth_pass": "pass wörd", "webhook_secret": "hook"}
 
 
 @pytest.fixture
@@ -31,7 +30,7 @@ def redis(redis_url):
 
 @pytest.fixture
 def client(redis_url):
-    return lambda **settings: create_app(Settings(redis_url=redis_url, **settings)).test_client()
+    return lambda **settings: logged_in(Settings(redis_url=redis_url, **settings))
 
 
 def test_a_webhook_queues_its_project(client, redis):
@@ -99,34 +98,6 @@ def test_only_allowed_projects_are_queued(client, redis):
     assert not len(open_queue(redis))
 
 
-def test_credentials_cover_every_route_but_health_and_the_webhooks_secret_opens_only_the_webhook(client):
-    locked = client(**LOCKED)
-    for rule in locked.application.url_map.iter_rules():
-        path = rule.rule.translate(str.maketrans("", "", "<>")).replace("int:", "")
-        method = "POST" if "POST" in rule.methods else "GET"
-        for auth in (None, ("lead", "hook"), ("lead", "pass"), ("", "pass wörd")):
-            status = locked.open(
-                path, method=method, json=EVENT, auth=auth, headers={WEBHOOK_HEADER: "hook"}
-            ).status_code
-            assert status == (200 if path in ("/health", "/webhook") else 401)
-    assert locked.post("/setup", json={"project": "7.1"}, auth=("lead", "pass wörd")).status_code == 200
-    assert locked.post("/webhook", json=EVENT, headers={WEBHOOK_HEADER: "wrong"}).status_code == 401
-
-
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"host": "0.0.0.0"}, "Set BASIC_AUTH_USER and BASIC_AUTH_PASS"),
-        ({"host": "crowdjury.example"}, "Set BASIC_AUTH_USER and BASIC_AUTH_PASS"),
-        (LOCKED | {"webhook_secret": ""}, "CROWDJURY_WEBHOOK_SECRET"),
-        (LOCKED | {"webhook_secret": "pass wörd"}, "Annotators can read"),
-    ],
-)
-def test_an_exposed_server_refuses_to_start(settings, message, client):
-    with pytest.raises(UserError, match=message):
-        client(**settings)
-
-
 def test_a_path_prefix_works_whether_or_not_the_proxy_strips_it(client):
     behind = client(public_url="https://example.com/jury")
     assert [behind.get(path).status_code for path in ("/jury/health", "/health", "/juryhealth")] == [200, 200, 404]
@@ -148,44 +119,6 @@ def test_metrics_do_not_count_a_worker_that_has_gone_silent(client, redis):
     killed.register_birth()
     redis.hset(killed.key, "last_heartbeat", "2020-01-01T00:00:00.000000Z")
     assert "crowdjury_workers 1.0" in client().get("/metrics").text
-
-
-PRIVATE = ("/", "/projects/7/tasks", "/api/v1/projects/7/workers", "/metrics")
-
-
-@pytest.mark.parametrize("host", ["other.example", "localhost.other.example:9090", "127.0.0.1.other.example", "[x"])
-def test_an_open_server_shows_nothing_under_a_name_that_is_not_its_own(host, client):
-    stranger = {"HTTP_HOST": host}
-    replies = [client().get(path, environ_overrides=stranger) for path in PRIVATE]
-    from_a_page = stranger | {"HTTP_ORIGIN": f"http://{host}"}
-    replies.append(client().post("/predict", json={"project": "7.1", "tasks": []}, environ_overrides=from_a_page))
-    assert {reply.status_code for reply in replies} == {400}
-    assert all("CROWDJURY_TRUSTED_HOSTS" in reply.text for reply in replies)
-
-
-@pytest.mark.parametrize(
-    ("host", "settings"),
-    [
-        ("LocalHost:9191", {}),
-        ("[::1]:9090", {}),
-        ("10.0.0.5:9090", {}),
-        ("host.docker.internal:9090", {}),
-        ("jury.example", {"public_url": "https://Jury.example"}),
-        ("backend.internal:9090", {"backend_url": "http://backend.internal:9090"}),
-        ("second.example", {"trusted_hosts": "first.example, second.example:9090"}),
-        ("any.example", LOCKED),
-    ],
-)
-def test_its_own_names_are_answered_and_with_a_login_any_name(host, settings, client):
-    assert client(**settings).get("/metrics", headers={"Host": host}, auth=("lead", "pass wörd")).status_code == 200
-
-
-@pytest.mark.parametrize("host", ["crowdjury:9090", "my_backend_1:9090", "backend.crowdjury.internal"])
-def test_label_studio_may_call_us_by_any_name(host, client):
-    bodies = {"/setup": {"project": "7.1"}, "/predict": {"project": "7.1", "tasks": []}, "/webhook": EVENT}
-    assert client().get("/health", headers={"Host": host}).status_code == 200
-    for path, body in bodies.items():
-        assert client().post(path, json=body, headers={"Host": host}).status_code == 200
 
 
 def test_a_trailing_slash_is_forgiven_and_an_unknown_address_gets_a_page(client):

@@ -14,6 +14,7 @@ from crowdjury.model.tasks import Annotation, Item, Task
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit import projects
+from kit.dashboard import logged_in
 from kit.page_cases import CASES, case, publish, vote, words
 from kit.processes import free_port
 
@@ -27,7 +28,7 @@ def redis(redis_url):
 
 @pytest.fixture
 def client(redis_url):
-    return create_app(Settings(redis_url=redis_url)).test_client()
+    return logged_in(Settings(redis_url=redis_url))
 
 
 def listed(client, query):
@@ -200,7 +201,7 @@ def test_a_wrong_address_gets_a_page_that_says_what_to_do(redis, client, address
 
 
 def test_a_page_says_so_when_redis_is_down():
-    client = create_app(Settings(redis_url=f"redis://127.0.0.1:{free_port()}")).test_client()
+    client = logged_in(Settings(redis_url=f"redis://127.0.0.1:{free_port()}"))
     assert "Cannot reach Redis" in words(client.get("/"), 503)
 
 
@@ -230,7 +231,7 @@ def test_images_and_links_use_label_studios_public_address(redis, redis_url, val
     config = projects.LABEL_CONFIG.replace("<Text ", "<Image ")
     projects.Project("", config, [Task(4, {"text": value}, (vote(1, "Neutral"),))], {}).publish(redis, 1)
     settings = Settings(redis_url=redis_url, label_studio_public_url="https://studio.example/ls")
-    response = create_app(settings).test_client().get("/projects/1/tasks/4")
+    response = logged_in(settings).get("/projects/1/tasks/4")
     assert re.findall(r'<img [^>]*src="([^"]+)"', response.text) == ([source] if source else [])
     assert 'href="https://studio.example/ls/projects/1/data?task=4"' in response.text
     assert "default-src 'none'; script-src 'self'; style-src 'self'" in response.headers["Content-Security-Policy"]

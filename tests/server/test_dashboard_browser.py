@@ -45,8 +45,9 @@ def site(redis_url):
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, site):
     with browser.new_page() as page:
+        page.request.get(site, params={"secret": Settings().secret})
         yield page
 
 
@@ -54,7 +55,7 @@ def test_every_page_loads_with_no_console_error_and_no_request_to_another_host(b
     for number, name in enumerate(["audited", "groups"], 1):
         publish(redis, name, number)
     Store(redis, 3).save(State(health=Health(error="Start Label Studio.")))
-    visited = " ".join(walk_every_page(browser, site))
+    visited = " ".join(walk_every_page(browser, f"{site}?secret={Settings().secret}"))
     for expected in ("1/tasks/", "1/annotators/", "2/ranking?question=0&group=", "2/downloads/preferences.jsonl", "3/"):
         assert f"{site}projects/{expected}" in visited
 
@@ -161,5 +162,7 @@ def test_an_upload_shows_when_the_browser_knows_label_studio_as_localhost(browse
         for scripts, width in ((False, 0), (True, 9)):  # without our script, the browser withholds the login
             page = own.new_page(java_script_enabled=scripts)
             page.context.add_cookies([login | {"url": known_as}])
-            page.goto(f"{address}/projects/1/tasks/1", wait_until="commit" if scripts else "load")
+            page.goto(
+                f"{address}/projects/1/tasks/1?secret={Settings().secret}", wait_until="commit" if scripts else "load"
+            )
             expect(page.locator("img.large")).to_have_js_property("naturalWidth", width, timeout=30000)

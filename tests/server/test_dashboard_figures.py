@@ -12,8 +12,8 @@ from rq.utils import utcformat
 
 from crowdjury.live.queue import open_queue
 from crowdjury.model.tasks import Annotation, Task
-from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
+from kit.dashboard import logged_in
 from kit.page_cases import EXPERT, case, publish, vote, with_votes, words
 from kit.projects import LABEL_CONFIG, ONE_ANSWER, Project
 
@@ -27,7 +27,7 @@ def redis(redis_url):
 
 @pytest.fixture
 def client(redis_url):
-    return create_app(Settings(redis_url=redis_url)).test_client()
+    return logged_in(Settings(redis_url=redis_url))
 
 
 def agreed(tasks, voters, **policy):

@@ -5,9 +5,9 @@ import msgspec
 import pytest
 from redis import Redis
 
-from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit.builders import MODELS
+from kit.dashboard import logged_in
 from kit.forms import BINARY, RLHF
 from kit.modelled import history
 from kit.page_cases import words
@@ -18,7 +18,7 @@ from kit.projects import Project
 def show(redis_url):
     def publish(config, tasks, policy):
         Project("Judged", config, tasks, {}, policy).publish(Redis.from_url(redis_url), 1)
-        return create_app(Settings(redis_url=redis_url)).test_client().get
+        return logged_in(Settings(redis_url=redis_url)).get
 
     return publish
 

@@ -17,9 +17,9 @@ from crowdjury.model.review import Outlook, Review
 from crowdjury.report.offline import render_report
 from crowdjury.report.review import Step, next_step
 from crowdjury.server import downloads
-from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit.builders import annotation, task, tasks
+from kit.dashboard import logged_in
 from kit.forms import BINARY
 from kit.page_cases import words
 from kit.projects import Project
@@ -44,7 +44,7 @@ def reviewed(size, target=None):
 
 @pytest.fixture
 def show(redis_url):
-    client = create_app(Settings(redis_url=redis_url)).test_client()
+    client = logged_in(Settings(redis_url=redis_url))
 
     def page(judgement, name=""):
         PROJECT.publish(Redis.from_url(redis_url), 1, judgement)

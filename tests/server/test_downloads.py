@@ -10,9 +10,9 @@ from crowdjury.exporters.exports import TABLES, ExportOptions, export_all, expor
 from crowdjury.live import results
 from crowdjury.model.tasks import Task
 from crowdjury.server import downloads
-from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit import projects
+from kit.dashboard import logged_in
 from kit.page_cases import CASES, case, publish, vote
 
 pytestmark = pytest.mark.slow
@@ -28,7 +28,7 @@ def redis(redis_url):
 @pytest.fixture
 def client(redis_url, monkeypatch):
     monkeypatch.setattr(downloads, "PIECE", 25)
-    return create_app(Settings(redis_url=redis_url)).test_client()
+    return logged_in(Settings(redis_url=redis_url))
 
 
 def patch(store, changes):

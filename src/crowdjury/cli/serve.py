@@ -1,6 +1,6 @@
 """crowdjury serve"""
 
-from crowdjury.cli.services import Host, Port, check_port, service_settings
+from crowdjury.cli.services import Host, Port, check_port, print_dashboard, service_settings
 
 
 def serve(host: Host = None, port: Port = None) -> None:
@@ -11,4 +11,5 @@ def serve(host: Host = None, port: Port = None) -> None:
     settings = service_settings(host, port)
     app = create_app(settings)
     check_port(settings)
+    print_dashboard(settings)
     Server(settings, app).run()

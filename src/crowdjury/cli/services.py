@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import sys
 from typing import Annotated
 
 import typer
@@ -26,6 +27,16 @@ def service_settings(host: str | None = None, port: int | None = None) -> Settin
     logging.getLogger("crowdjury").setLevel(settings.log_level.upper())
     logging.getLogger("urllib3").setLevel(logging.ERROR)
     return settings
+
+
+def print_dashboard(settings: Settings) -> None:
+    """Any output but a terminal is somebody's log, and must not hold the secret."""
+    if sys.stdout.isatty() or settings.basic_auth_user:
+        print(f"Dashboard: {settings.login_link()}", flush=True)
+    else:
+        print(
+            f"Dashboard: {settings.dashboard_url}/ (`crowdjury dashboard` prints a link that logs you in)", flush=True
+        )
 
 
 def check_port(settings: Settings) -> None:

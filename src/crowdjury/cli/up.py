@@ -10,8 +10,9 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 
-from crowdjury.cli.services import Host, Port, check_port, service_settings
+from crowdjury.cli.services import Host, Port, check_port, print_dashboard, service_settings
 from crowdjury.errors import UserError
+from crowdjury.private import private_folder
 from crowdjury.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,8 @@ def up(host: Host = None, port: Port = None) -> None:
         _wait_for_redis(settings, patience=10)
         services = stack.enter_context(ExitStack())
         ours = _start_services(services, settings)
-        print(f"crowdjury is starting. Dashboard: {settings.dashboard_url}/", flush=True)
+        print("crowdjury is starting.")
+        print_dashboard(settings)
         print("Open it to connect a project. Ctrl-C stops crowdjury.", flush=True)
         while not stop.wait(2):
             if changed := _new_login(settings):
@@ -125,7 +127,7 @@ def _redis_command(settings: Settings) -> list[str]:
         raise UserError(f"{settings.redis_socket} is too long for a Unix socket. Set a shorter CROWDJURY_STATE_DIR.")
     if _answers(settings):
         raise UserError("Another `crowdjury up` is running. Stop it, or give this one its own CROWDJURY_STATE_DIR.")
-    settings.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    private_folder(settings.state_dir)
     options = {
         "port": "0",
         "unixsocket": settings.redis_socket,

@@ -6,14 +6,16 @@ from urllib.parse import quote, urlsplit
 
 from flask import Flask, Response, current_app, jsonify, request
 from redis import RedisError
-from werkzeug.exceptions import HTTPException, NotFound, ServiceUnavailable
+from werkzeug.exceptions import HTTPException, NotFound, ServiceUnavailable, Unauthorized
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from crowdjury.live.redis_faults import explain
 from crowdjury.live.store import connect_redis
+from crowdjury.report.rendering import render
+from crowdjury.report.site import Page
 from crowdjury.server import access, api, dashboard, guards, metrics, routes
 from crowdjury.server.backend import Backend
-from crowdjury.server.frame import error_page
+from crowdjury.server.frame import error_page, framed
 from crowdjury.settings import Settings
 
 # Label Studio takes imports of up to 250 MB, and sends the new tasks on in a webhook.
@@ -28,6 +30,7 @@ def create_app(settings: Settings) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["crowdjury"] = Backend(settings, connect_redis(settings, REDIS_TIMEOUT))
     guard(app, settings)
+    app.register_error_handler(Unauthorized, _how_to_log_in)
     guards.protect_forms(app)
     app.before_request(_unknown_address)
     for blueprint in (routes.blueprint, metrics.blueprint, dashboard.blueprint, api.blueprint):
@@ -50,6 +53,15 @@ def _as_json(error: HTTPException) -> Response:
     response.status_code = error.code or 500
     response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
     return response
+
+
+def _how_to_log_in(error: Unauthorized) -> Response:
+    if "text/html" not in request.accept_mimetypes.values():
+        return _as_json(error)
+    if routes.backend().settings.basic_auth_user:
+        return error_page(error)
+    page = Page("", "Log in", render("login.html", days=access.LOGIN_LASTS.days))
+    return Response(framed(page), 401, error.get_headers())
 
 
 def _unknown_address() -> Response | None:

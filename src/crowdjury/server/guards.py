@@ -3,7 +3,6 @@
 import secrets
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 from flask import Flask, Request, current_app, request
 from flask.sessions import SecureCookieSessionInterface
@@ -12,10 +11,9 @@ from redis import RedisError
 from werkzeug.exceptions import BadRequest, Forbidden
 
 from crowdjury.server.access import BACKEND_ROUTES
-from crowdjury.settings import Settings, is_loopback
+from crowdjury.settings import Settings
 
 _SECRET = "crowdjury:session_secret"
-_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 
 
 class _Sessions(SecureCookieSessionInterface):
@@ -43,16 +41,8 @@ def protect_forms(app: Flask) -> None:
 
 
 def why_read_only(settings: Settings) -> str:
-    """Why this visitor may not act, or ""."""
-    if settings.read_only:
-        return "This dashboard is read-only, because CROWDJURY_READ_ONLY is set."
-    proxied = any(name in request.headers for name in _PROXY_HEADERS)
-    local = is_loopback(request.remote_addr) and is_loopback(urlsplit(request.host_url).hostname) and not proxied
-    if not (local or settings.basic_auth_user):
-        return (
-            "From another machine, or through a proxy, actions need a login. Set BASIC_AUTH_USER and BASIC_AUTH_PASS."
-        )
-    return ""
+    """Why nobody may act, or ""."""
+    return "This dashboard is read-only, because CROWDJURY_READ_ONLY is set." if settings.read_only else ""
 
 
 def check_may_act(settings: Settings) -> None:

@@ -72,7 +72,9 @@ function joinLabelStudio() {
   const upload = document.querySelector("img[data-studio]");
   const names = [location.hostname, upload && new URL(upload.src).hostname];
   if (names.includes("localhost") && names.includes("127.0.0.1")) {
-    location.replace(Object.assign(new URL(location), { hostname: names[1] }));
+    const address = new URL(location);
+    address.searchParams.set("host", names[1]); // the server sends us there, still logged in
+    location.replace(address);
   }
 }
 
