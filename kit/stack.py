@@ -48,12 +48,13 @@ class Stack(ExitStack):
     def settings(self) -> Settings:
         """What its logins and links are made from, whatever settings this process has."""
         given = {name.lower().removeprefix("crowdjury_"): value for name, value in self.environment.items()}
-        hidden = ("basic_auth_pass", "webhook_secret", "label_studio_api_key")
         return Settings.model_construct(
             port=self.port,
             state_dir=Path(given["state_dir"]),
             basic_auth_user=given.get("basic_auth_user", ""),
-            **{name: SecretStr(given.get(name, "")) for name in hidden},
+            basic_auth_pass=SecretStr(given.get("basic_auth_pass", "")),
+            webhook_secret=SecretStr(given.get("webhook_secret", "")),
+            label_studio_api_key=SecretStr(given["label_studio_api_key"]),
         )
 
     @cached_property

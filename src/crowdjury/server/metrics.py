@@ -20,6 +20,7 @@ _COUNTERS = {
     "jobs": "Jobs run",
     "failures": "Jobs that failed",
     "job_seconds": "Time spent in jobs",
+    "probes": "Probes that asked Label Studio whether a project had changed",
     "reads": "Read requests to Label Studio",
     "tasks_read": "Tasks read from Label Studio",
     "writes": "Write requests to Label Studio",
