@@ -117,7 +117,8 @@ def test_more_voters_on_the_same_tasks_do_not_narrow_the_leaderboard():
 
 
 def test_preferences_come_from_the_verdict_and_a_task_weighs_one_less_than_its_items():
-    judgement = judged(BUCKETS, *[[ranked(_="a", top="cb", low="d")] * 5] * 10)
+    policy = make_policy({"questions": {"rank": {"ordered_buckets": True}}})
+    judgement = judge(ballots(BUCKETS, *[[ranked(_="a", top="cb", low="d")] * 5] * 10), policy)
     rows = [row for row in lines(judgement, "preferences.jsonl") if row["task"] == 1]
     assert [(row["chosen"][0], row["rejected"][0]) for row in rows] == [("c", "b"), ("c", "d"), ("b", "d")]
     assert {(row["prompt"], row["votes"]) for row in rows} == {("prompt 1", 5)}

@@ -17,6 +17,7 @@ from typing import Any, ClassVar
 
 from crowdjury.model.columns import Table
 from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question, Shown
 
 
@@ -57,6 +58,10 @@ class View:
     def headline(self, judgement: Judgement, question: Question, listing: Callable[..., str]) -> str:
         """What the terminal says of the question. `listing(names, most)` quotes the first few names."""
         return f"{question.kind} answers"
+
+    def asks(self, question: Question, policy: QuestionPolicy) -> dict[str, str]:
+        """What only the lead can know, for `connect` to ask: a yes-or-no question for each unset key of `policy`."""
+        return {}
 
     def add_columns(self, tables: Mapping[str, Table]) -> None:
         """Add to the read model's tables whatever the templates need worked out beforehand."""

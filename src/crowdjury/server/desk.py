@@ -11,6 +11,7 @@ from werkzeug.exceptions import NotFound, ServiceUnavailable
 from crowdjury.actions.desk import ACTIONS, EVERY
 from crowdjury.actions.desk.action import Field
 from crowdjury.actions.desk.tasks import MOST_TASKS
+from crowdjury.actions.open_points import OpenPoint
 from crowdjury.labelstudio.log import Call
 from crowdjury.live.orders import Order, Orders
 from crowdjury.live.results import read
@@ -76,6 +77,8 @@ def order(project: int, order: str) -> Any:
         if found.stage == "ready":
             _check_worker()
             session["name"] = " ".join(request.form.get("name", "").split())[:LONGEST_NAME]
+            for number, point in enumerate(_open_points(found)):
+                point["answer"] = {"yes": True, "no": False}.get(request.form.get(f"point-{number}", ""))
             orders.confirm(found, _who())
         return redirect(link(project, "order", order=order), 303)
 
@@ -91,6 +94,7 @@ def order(project: int, order: str) -> Any:
         order=found,
         title=title,
         waiting=waiting,
+        points=_open_points(found),
         again=action in ACTIONS and link(project, "act", action=action),
         back=_back(project),
         onward=found.link and studio_address() + found.link,
@@ -109,6 +113,11 @@ def undo(project: int, order: str) -> Any:
     if not (call := next(filter(None, calls), None)) or call.action not in EVERY:
         raise NotFound("There is nothing to undo under this address. The project's log is under Manage.")
     return redirect(link(project, "manage")) if request.method == "GET" else _submit(project, call)
+
+
+def _open_points(order: Order) -> list[OpenPoint]:
+    """What the preview asks. The answers go back to the worker in the plan."""
+    return order.plan.get("points", []) if isinstance(order.plan, dict) else []
 
 
 def _judged_since(state: State, order: str) -> bool:

@@ -73,7 +73,7 @@ def test_models_that_are_equally_good_seldom_seem_to_differ_however_long_the_ord
         orders = pd.DataFrame(
             [(task, item) for task in range(20) for item in rng.permutation(size)], None, ["task", "item"]
         )
-        items, pairs = leaderboard(orders)
+        items, pairs = leaderboard(orders.assign(level=orders.index))
         sure.append(
             [(pairs["confidence"] > 0.95).mean(), (items["score"].abs() > norm.ppf(0.95) * items["score_sd"]).mean()]
         )

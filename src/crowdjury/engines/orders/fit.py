@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import gammaln, ndtri, softmax
+from scipy.special import ndtri, softmax
 
-from crowdjury.engines.memory import Memory, NotLearnt
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.orders.chains import Chains
+from crowdjury.engines.orders.untouched import unsorted_entries, untouched_votes
 from crowdjury.engines.orders.votes import OrderVotes
 
 FIDELITY = np.array([0.05, 0.5, 0.75, 0.9, 0.97, 0.995])
@@ -23,8 +24,6 @@ PRIOR_VOTES = 4
 """A worker's mix starts as the crowd's, and the crowd's as even, with the weight of this many votes."""
 SHARED_ERROR = 0.1
 """The variance of the error that all of a task's voters share, as a fraction of one vote's. No vote can show it."""
-KEPT_IF_GOOD = 0.7
-"""The chance that a careful worker changes nothing, where the order shown is about right."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class OrderFit:
     sd: np.ndarray
     weight: np.ndarray  # for each vote, about how hard it pulls on the worths
     untouched: np.ndarray  # for each vote, the chance that it was submitted without a look
+    is_sorted: np.ndarray  # for each task and bucket: false if its voters only dropped items there as they came
     converged: bool
 
 
@@ -46,11 +46,15 @@ def fit_orders(votes: OrderVotes, codes: np.ndarray, memory: Memory) -> OrderFit
         len(votes.task),
         len(votes.slot_task),
     )
-    size, chains = np.bincount(vote, minlength=n_votes), Chains(votes.place[entries].astype(int), len(FIDELITY))
+    column = vote * max(len(votes.buckets), 1) + votes.bucket[entries]
+    place = votes.place[entries].astype(int)
+    chains = Chains(place if votes.ordered else place - place[np.searchsorted(column, column)], len(FIDELITY))
+    size = np.bincount(vote, minlength=n_votes)
     by_vote = sparse.csr_array((np.ones(len(vote)), (vote, np.arange(len(vote)))), shape=(n_votes, len(vote)))
     gold, is_gold = np.zeros(n_slots), ~np.isnan(votes.gold_place)
     gold[is_gold] = normal_scores(votes.gold_place[is_gold], votes.slot_task[is_gold])
-    untouched = _untouched(votes, size, codes, memory)
+    untouched = untouched_votes(votes, size, codes, memory)
+    unsorted, is_sorted = unsorted_entries(votes, entries, column, codes, memory)
     counts = ((1 - untouched) * (size > 1))[:, None]
 
     # Beliefs about worths, and each entry's part in them, are a precision and a precision times a mean.
@@ -62,7 +66,7 @@ def fit_orders(votes: OrderVotes, codes: np.ndarray, memory: Memory) -> OrderFit
         message, terms = chains.sweep(np.stack([1 / variance, FIDELITY * pull / precision / variance]))
         mix = counts * softmax(counts * (by_vote @ terms) + np.log(_usual_mix(votes, mix, codes, memory)), axis=1)
         onward = np.stack([FIDELITY**2 * message[0], FIDELITY * message[1]]) / (1 + noise * message[0])
-        own += 0.7 * ((onward * mix[vote]).sum(axis=2) - own)
+        own += 0.7 * ((onward * mix[vote]).sum(axis=2) * (1 - unsorted) - own)
         before, belief = belief, prior + [np.bincount(slot, each, n_slots) for each in own]
         moved, last = np.abs(belief[1] / belief[0] - before[1] / before[0]).sum(), memory.keep("rounds", rounds)
         if converged := moved <= 1e-3 * n_slots if memory.learning else rounds == last:
@@ -73,7 +77,8 @@ def fit_orders(votes: OrderVotes, codes: np.ndarray, memory: Memory) -> OrderFit
     shared = np.bincount(votes.task, mix @ noise, len(votes.tasks))
     cast = np.maximum(np.bincount(votes.task, counts[:, 0], len(votes.tasks)), 1e-9)
     sd = np.sqrt(1 / belief[0] + SHARED_ERROR * (shared / cast)[votes.slot_task])
-    return OrderFit(np.where(is_gold, gold, belief[1] / belief[0]), sd * ~is_gold, weight, untouched, bool(converged))
+    worth = np.where(is_gold, gold, belief[1] / belief[0])
+    return OrderFit(worth, sd * ~is_gold, weight, untouched, is_sorted, bool(converged))
 
 
 def normal_scores(place: np.ndarray, order: np.ndarray) -> np.ndarray:
@@ -91,31 +96,3 @@ def _usual_mix(votes: OrderVotes, mix: np.ndarray, codes: np.ndarray, memory: Me
     by_worker = memory.keep_each("mixes", codes, by_worker.T).T
     # A vote that is newer than the full fit is not in the sums, so taking it away may go below zero.
     return np.maximum(by_worker[votes.worker] - mix, 0) + PRIOR_VOTES * crowd
-
-
-def _untouched(votes: OrderVotes, size: np.ndarray, codes: np.ndarray, memory: Memory) -> np.ndarray:
-    """The editor submits the order shown if nobody moves an item, so that order may be an opinion or none.
-
-    Each worker has a rate of submitting without a look, and the order shown is about right on some share of the tasks.
-    Both are learnt by EM: agreement with the order shown gathers on tasks, and idleness on workers.
-    """
-    task, worker, kept = votes.task, votes.worker, votes.as_shown
-    if not kept.any():
-        return np.zeros(len(kept))
-    if not memory.learning and "idle" not in memory.values:
-        raise NotLearnt("this is the first vote that leaves the order as it was shown")
-    by_chance = np.minimum(np.exp(-gammaln(size + 1)), 0.1)
-    careful = np.column_stack([by_chance, np.full(len(kept), KEPT_IF_GOOD)])
-    gold_agrees = np.bincount(votes.entry_vote, votes.place != votes.gold_place[votes.entry_slot], len(kept)) == 0
-    known = kept & votes.is_gold[task]
-    idle, good = np.full(len(votes.workers), 0.1), 0.2
-    for _ in range(30 if memory.learning else 1):
-        idle, good = memory.keep_each("idle", codes, idle, default=0.1), memory.keep("shown well", good)
-        keeps = idle[worker, None] + (1 - idle[worker, None]) * careful
-        logs = np.log(np.where(kept[:, None], keeps, 1 - keeps))
-        state = softmax(np.column_stack([np.bincount(task, each) for each in logs.T]) + np.log([1 - good, good]), 1)
-        state[task[known]] = np.eye(2)[gold_agrees[known].astype(int)]
-        untouched = kept * idle[worker] * (state[task] / keeps).sum(axis=1)
-        idle = (np.bincount(worker, untouched) + 0.2) / (np.bincount(worker) + 2)
-        good = (state[np.unique(task), 1].sum() + 0.4) / (len(np.unique(task)) + 2)
-    return untouched

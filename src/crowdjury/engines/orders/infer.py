@@ -31,7 +31,8 @@ class OrderResult:
         tasks: By task: `answer`; `confidence`, the chance that it is within the tolerance of the truth; `difficulty`,
             the chance that one more vote is not; `hard`, if that is clearly more than usual; and the number of `votes`.
         items: A row for each item of each answer, best first: `task`, `item`, its `worth` within the task, and
-            `worth_sd`. With buckets, also its `bucket` and the chance that this is right, `bucket_confidence`.
+            `worth_sd`. With buckets, also its `bucket`; the chance that this is right, `bucket_confidence`; and
+            `is_sorted`, which is false if the voters seem to have meant no order within that bucket.
         workers: By worker, most accurate first: `votes`; `accuracy`, the share of them within the tolerance, with its
             90% interval from `accuracy_low` to `accuracy_high`; and `untouched`, the share submitted without a look.
         weights: A row per vote: `task`, `worker`, `weight` (its rough share) and the chance that it is `untouched`.
@@ -53,7 +54,9 @@ def infer_orders(
     tolerance: float | None = None,
     *,
     buckets: Sequence[Hashable] = (),
-    shown: Mapping[Any, Any] | None = None,
+    ordered_buckets: bool = False,
+    default_bucket: Hashable | None = None,
+    shown: Mapping[Any, Sequence[Hashable]] | None = None,
     items: Mapping[Any, Iterable[Hashable]] | None = None,
     memory: Memory | None = None,
 ) -> OrderResult:
@@ -65,8 +68,10 @@ def infer_orders(
         gold: Known answers, by task. Such a task gets that answer with confidence 1, even if it has no votes.
         tolerance: The share of pairs that may be the other way round, and of items that may be in another bucket, in an
             answer that counts as right.
-        buckets: Their names, best first. The default is the order in which the answers name them.
-        shown: By task, the answer that the editor started with. A vote that repeats it counts as far as it seems meant.
+        buckets: Their names. The default is those that the answers have, in the order in which they name them.
+        ordered_buckets: Whether the buckets go from best to worst. If not, only items in one bucket are compared.
+        default_bucket: The one that every item starts in, if there is one.
+        shown: By task, its items as they were listed. A vote that keeps this order counts as far as it seems meant.
         items: By task, its items, if there may be some that no answer places.
         memory: A new one to fill, or that of a full fit to judge these tasks by.
 
@@ -76,25 +81,29 @@ def infer_orders(
     tolerance = TOLERANCE if tolerance is None else tolerance
     if not 0 <= tolerance < 1:
         raise ValueError(f"tolerance must be a share of pairs, from 0 to under 1, not {tolerance!r}")
-    encoded = encode(votes, gold, buckets, shown or {}, items or {})
+    encoded = encode(votes, gold, buckets, ordered_buckets, shown or {}, default_bucket, items or {})
     memory = memory or Memory()
     memory.needs_votes(len(encoded.task))
     codes = memory.codes("workers", encoded.workers)
     fit, size = fit_orders(encoded, codes, memory), len(encoded.tasks)
     chances = _bucket_chances(encoded, fit.untouched < 0.5, codes, memory)
     bucket = chances.argmax(axis=1) - 1
-    confidence, right = _chances_right(encoded, fit.worth, fit.sd, chances, tolerance)
+    is_sorted = fit.is_sorted[encoded.slot_task, bucket]
+    # Where nobody set out to give an order, the items stay as listed, and doubt about that holds no task open.
+    worth = np.where(is_sorted, fit.worth, -1e-8 * np.nan_to_num(encoded.listed_place))
+    confidence, right = _chances_right(encoded, worth, fit.sd * is_sorted, chances, tolerance)
 
-    slots = np.lexsort((-fit.worth.round(9), bucket, encoded.slot_task))
+    slots = np.lexsort((-worth.round(9), bucket, encoded.slot_task))
     slots = slots[bucket[slots] >= 0]
     names = as_index(item for each in encoded.items for item in each)[slots]
     answers: list[list[list[Hashable]]] = [[[] for _ in chances.T[1:]] for _ in range(size)]
     for slot, name in zip(slots, names, strict=True):
         answers[encoded.slot_task[slot]][bucket[slot]].append(name)
     rows = {"task": encoded.tasks.take(encoded.slot_task[slots]), "item": names}
-    rows |= {"worth": fit.worth[slots], "worth_sd": fit.sd[slots]}
+    rows |= {"worth": worth[slots], "worth_sd": fit.sd[slots]}
     if encoded.buckets:
         rows |= {"bucket": as_index(encoded.buckets)[bucket[slots]], "bucket_confidence": chances.max(axis=1)[slots]}
+        rows["is_sorted"] = is_sorted[slots]
 
     tasks = {
         "answer": [dict(zip(encoded.buckets, each, strict=True)) if encoded.buckets else each[0] for each in answers],
@@ -148,7 +157,7 @@ def _chances_right(
         truths = _order(worth[own] + sd[own] * normal, (uniform[:, :, None] > below[own]).sum(axis=2) - 1)
         verdict = _order(worth[own].round(9)[None], chances[own].argmax(axis=1)[None] - 1)
         place, bucket = votes.place[given].reshape(-1, size), votes.bucket[given].reshape(-1, size)
-        apart = distances((np.vstack([verdict[0], place]), np.vstack([verdict[1], bucket])), truths)
+        apart = distances((np.vstack([verdict[0], place]), np.vstack([verdict[1], bucket])), truths, votes.ordered)
         within, same = apart <= tolerance + 1e-9, (truths[1] == verdict[1]).all(axis=1)
         right[cast[task] : cast[task + 1]] = within[1:].mean(axis=1)
         # The chance that every bucket is right is known exactly, and may be too near 1 for the draws to show.

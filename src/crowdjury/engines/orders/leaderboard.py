@@ -19,10 +19,14 @@ LOG_ODDS = 1.7  # the logistic curve is close to the normal one, stretched by th
 
 
 def leaderboard(orders: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The items and the pairs, as in `RankingResult`, from rows of `task` and `item`, each task's best first."""
+    """The items and the pairs, as in `RankingResult`, from rows of `task` and `item`, each task's best first.
+
+    A task's rows that have the same `level` are tied.
+    """
     (task,), tasks = encode_ids(orders["task"])
     (item,), names = encode_ids(orders["item"])
     observed = normal_scores(orders.groupby(task).cumcount().to_numpy(), task)
+    observed = pd.Series(observed).groupby([task, orders["level"].to_numpy()]).transform("mean").to_numpy()
     shown = sparse.csr_array((np.ones(len(task)), (task, item)))
     size, met = np.bincount(task), (shown.T @ shown).toarray()
     information = np.diag(np.bincount(item)) - (shown.T @ (shown / size[:, None])).toarray()
@@ -51,5 +55,7 @@ def leaderboard(orders: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         "hard": pd.array([None] * len(winner), "boolean"),
         "votes": met[winner, loser].astype(int),
         "overturned": pd.array([None] * len(winner), "boolean"),
+        "higher": names[winner],
+        "lower": names[loser],
     }
     return items, pd.DataFrame(pairs).iloc[np.lexsort((rank[loser], rank[winner], group[winner]))]

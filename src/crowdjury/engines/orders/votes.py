@@ -29,11 +29,13 @@ class OrderVotes:
     place: np.ndarray  # from 0, through the buckets in their order
     bucket: np.ndarray
     slot_task: np.ndarray
+    listed_place: np.ndarray  # for each slot: where the list had it before anybody moved it, or NaN if unknown
     gold_place: np.ndarray  # for each slot
     gold_bucket: np.ndarray
     is_gold: np.ndarray  # for each task
     items: list[list[Hashable]]  # for each task
     buckets: tuple[Hashable, ...]
+    ordered: bool  # an item in an earlier bucket is better than one in a later bucket
     tasks: pd.Index
     workers: pd.Index
 
@@ -42,7 +44,9 @@ def encode(
     votes: pd.DataFrame,
     gold: GoldByTask | None,
     buckets: Sequence[Hashable],
-    shown: Mapping[Any, Any],
+    ordered: bool,
+    listed: Mapping[Any, Sequence[Hashable]],
+    default_bucket: Hashable | None,
     offered: Mapping[Any, Iterable[Hashable]],
 ) -> OrderVotes:
     check_table(votes, "votes", ("task", "worker", "answer"))
@@ -54,7 +58,8 @@ def encode(
     names = tuple(buckets or dict.fromkeys(name for each in given if isinstance(each, Mapping) for name in each))
     answers, owners = [_columns(answer, names) for answer in given], [*task, *gold_task]
 
-    starts = [_columns(shown[each], names) if each in shown else None for each in tasks]
+    lists = [list(listed.get(each, ())) for each in tasks]
+    starts = [[each if name == default_bucket else [] for name in names or [None]] if each else None for each in lists]
     found = [set(offered.get(each, ())) for each in tasks]
     for owner, answer in zip(owners, answers, strict=True):
         found[owner].update(*answer)
@@ -80,11 +85,13 @@ def encode(
         place=place[is_vote],
         bucket=bucket[is_vote].astype(int),
         slot_task=np.repeat(np.arange(len(tasks)), size),
+        listed_place=np.array([at for each in zip(lists, items, strict=True) for at, _ in lay_out([each[0]], each[1])]),
         gold_place=gold_place,
         gold_bucket=gold_bucket,
         is_gold=np.isin(np.arange(len(tasks)), gold_task),
         items=items,
         buckets=names,
+        ordered=ordered,
         tasks=tasks,
         workers=workers.rename("worker"),
     )

@@ -9,6 +9,7 @@ from crowdjury.model.questions import Question
 
 UNPLACED = "_"  # the editor's name for the items that are in no bucket. Their order means nothing.
 DEFAULT = "default bucket"  # a key of the question's `attributes`: the bucket that every item starts in
+ORDERED = "ordered buckets"  # another, once it is judged: it is there if the buckets go from best to worst
 
 
 def as_answer(order: Any) -> str | None:

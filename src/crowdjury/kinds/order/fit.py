@@ -5,13 +5,14 @@ from functools import cache
 from typing import Any
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from crowdjury.engines.memory import Memory
 from crowdjury.engines.orders import OrderResult, infer_orders
 from crowdjury.engines.orders.leaderboard import MOST_NAMES, leaderboard
 from crowdjury.kinds.order import items
-from crowdjury.kinds.order.answers import DEFAULT, UNPLACED, as_answer, every_id
+from crowdjury.kinds.order.answers import DEFAULT, ORDERED, UNPLACED, as_answer, every_id
 from crowdjury.kinds.protocol import Fit
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
@@ -33,13 +34,15 @@ def fit_orders(
         ids[task] |= dict.fromkeys(every_id(answer))
     # If the votes name other items than the task has now, its first order is unknown.
     first = {task: list(each) for task, each in listed.items() if each.keys() == ids[task].keys()}
-    default = question.attributes.get(DEFAULT)
+    ordered = bool(question.choices and policy.ordered_buckets)
     result = infer_orders(
         given.loc[~given["gold"], ["task", "worker", "answer"]],
         given[given["gold"]].set_index("task")["answer"],
         policy.tolerance,
         buckets=buckets,
-        shown={task: {default: order} if default else order for task, order in first.items() if default or not buckets},
+        ordered_buckets=ordered,
+        default_bucket=question.attributes.get(DEFAULT),
+        shown=first,
         items=ids,
         memory=memory,
     )
@@ -51,13 +54,25 @@ def fit_orders(
     tasks = result.tasks.drop(columns="answer").assign(
         verdict=verdicts, label=verdicts, worths=[msgspec.json.encode(each).decode() for each in worths.values()]
     )
-    judged = replace(question, tolerance=result.tolerance)
+    attributes = question.attributes | ({ORDERED: "true"} if ordered else {})
+    judged = replace(question, tolerance=result.tolerance, attributes=attributes)
     fit = Fit(judged, tasks, result.workers, result.weights, result.converged)
-    if buckets and not question.choices:
-        return replace(fit, notes=(f"{question.name!r} has no ranking: pass --label-config for its buckets' order.",))
+    if buckets and not ordered:
+        return replace(fit, notes=_unordered_notes(question, policy))
     if memory.learning:
         fit = _with_ranking(fit, result, listed, set(answers.loc[answers["gold"], "task"]))
     return replace(fit, question=replace(judged, ranked=memory.keep("ranked", fit.question.ranked)))
+
+
+def _unordered_notes(question: Question, policy: QuestionPolicy) -> tuple[str, ...]:
+    if policy.ordered_buckets is False:
+        return ()
+    steps = [] if question.choices else ["pass --label-config FILE"]
+    steps += [] if policy.ordered_buckets else [f"set questions.{question.name}.ordered_buckets to true in the policy"]
+    return (
+        f"The buckets of {question.name!r} are taken as categories: nothing is ranked, or compared across them. "
+        f"If they go from best to worst, {' and '.join(steps)}.",
+    )
 
 
 def _without_unplaced(answer: str) -> Any:
@@ -78,7 +93,10 @@ def _with_ranking(fit: Fit, result: OrderResult, listed: dict[Any, dict[str, ite
     names = [
         items.name(listed[task].get(item, {"id": item})) for task, item in orders[["task", "item"]].to_numpy(object)
     ]
-    orders = orders.assign(item=names)[orders["task"].duplicated(keep=False)]
+    level = np.arange(len(orders))
+    if "bucket" in orders:
+        level = np.where(orders["is_sorted"], level, -1 - pd.factorize(orders["bucket"])[0])
+    orders = orders.assign(item=names, level=level)[orders["task"].duplicated(keep=False)]
     if not (size := orders["item"].nunique()) or len(orders) < RECURS * size:
         return fit
     if size > MOST_NAMES:

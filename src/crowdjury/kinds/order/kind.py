@@ -13,7 +13,7 @@ from crowdjury.engines.orders.distance import distances
 from crowdjury.engines.orders.votes import MOST_ITEMS, lay_out
 from crowdjury.kinds.control import Control, blank_value
 from crowdjury.kinds.order import training
-from crowdjury.kinds.order.answers import DEFAULT, UNPLACED, as_answer, columns, every_id
+from crowdjury.kinds.order.answers import DEFAULT, ORDERED, UNPLACED, as_answer, columns, every_id
 from crowdjury.kinds.order.fit import fit_orders
 from crowdjury.kinds.order.view import OrderView
 from crowdjury.kinds.protocol import Fit, Kind, Value
@@ -100,7 +100,8 @@ class Order(Kind):
             names = dict.fromkeys([*question.choices, *sorted({*both[0], *both[1]} - {UNPLACED})])
             ids = list({item for each in both for column in each.values() for item in column})
             mine, theirs = (np.array([lay_out([each.get(name, []) for name in names], ids)]) for each in both)
-            return distances((mine[..., 0], mine[..., 1]), (theirs[..., 0], theirs[..., 1]))[0, 0]
+            ordered = ORDERED in question.attributes
+            return distances((mine[..., 0], mine[..., 1]), (theirs[..., 0], theirs[..., 1]), ordered)[0, 0]
 
         return np.array([0 if a == b else apart(a, b) for a, b in zip(one, other, strict=True)], float)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from crowdjury.kinds.order.answers import UNPLACED, columns
+from crowdjury.kinds.order.answers import ORDERED, UNPLACED, columns
 from crowdjury.model.questions import Question
 
 
@@ -25,8 +25,13 @@ class Place(NamedTuple):
         return float(self.in_bucket * later.in_bucket * within)
 
 
+def are_compared(question: Question, one: Place, other: Place) -> bool:
+    """Buckets may be mere categories, such as Spam and Useful. Then the order in which they stand says nothing."""
+    return one.bucket == other.bucket or ORDERED in question.attributes
+
+
 def places(question: Question, verdict: Mapping[str, Any]) -> list[Place]:
-    """The placed items of a row of `tasks`, best first."""
+    """The placed items of a row of `tasks`: bucket by bucket, and best first in each."""
     given = columns(question, verdict["verdict"])
     ids = [(item, name) for name, column in given.items() if name != UNPLACED for item in column]
     return [Place(*item, *figures) for item, figures in zip(ids, msgspec.json.decode(verdict["worths"]), strict=True)]

@@ -1,5 +1,6 @@
 """Each task's order, and the pairs in it that we are sure of."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
@@ -10,13 +11,18 @@ import pandas as pd
 from crowdjury.kinds.comparison.preferences import BLANK_PROMPT, BLANK_SIDE, ID_PROMPT, SAME_SIDES
 from crowdjury.kinds.comparison.prompts import prompt_fields
 from crowdjury.kinds.order import items
-from crowdjury.kinds.order.places import places
+from crowdjury.kinds.order.places import are_compared, places
 from crowdjury.kinds.training import DOUBTFUL, ExportOptions, Selection, record, select
-from crowdjury.model.fields import field_value, item_name
+from crowdjury.model.fields import field_value, fields_of, item_name, plain
 from crowdjury.model.judgement import Judgement
-from crowdjury.model.questions import Question
+from crowdjury.model.questions import Question, Shown
 
-NO_CONFIG = "the labeling config is unknown"
+NO_PROMPT = "it is unknown which field holds the prompt"
+NO_LIST = "it is unknown which field holds the items"
+ACROSS = "in different buckets, which are not ordered"
+
+_PROMPT_NAMES = ("prompt", "question", "query", "instruction")
+_ADVICE = {NO_PROMPT: " Pass --label-config FILE.", NO_LIST: " Pass --label-config FILE.", ID_PROMPT: ""}
 
 
 def obstacle(judgement: Judgement) -> str | None:
@@ -43,10 +49,10 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
     for at, row in tasks.to_dict("index").items():
         question, data, fields = questions[row["question"]], judgement.data[row["task"]], prompts[row["question"]]
         prompt = "\n\n".join(filter(None, (item_name(field_value(data, field)) for field in fields or ())))
-        if not question.from_config or fields is None or (fields and not prompt):
-            left_out[NO_CONFIG if not question.from_config else ID_PROMPT if fields is None else BLANK_PROMPT] += 1
+        if why := _flaw(question, data, fields, prompt):
+            left_out[why] += 1
             continue
-        for pair in _pairs(question, row, data):
+        for pair in _pairs(question, row, data, left_out):
             blank, same = not (pair["chosen"] and pair["rejected"]), pair["chosen"] == pair["rejected"]
             if blank or same or pair["confidence"] < least:
                 left_out[BLANK_SIDE if blank else SAME_SIDES if same else DOUBTFUL] += 1
@@ -54,19 +60,41 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
             about = {key: row[key] for key in ("votes", "task", "question")} | {"expert_checked": row["gold"]}
             records.append({"prompt": prompt} | pair | about)
             rows.append(at)
-    notes = [f"preferences.jsonl has no rows for an order: {why}." for why in (NO_CONFIG, ID_PROMPT) if left_out[why]]
+    notes = [
+        f"preferences.jsonl has no rows for an order: {why}.{then}" for why, then in _ADVICE.items() if left_out[why]
+    ]
     return Selection(records, left_out, pd.Index(rows).unique(), tuple(notes))
 
 
-def _pairs(question: Question, row: Mapping[str, Any], data: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+def _flaw(question: Question, data: Mapping[str, Any], fields: list[str] | None, prompt: str) -> str | None:
+    if fields is None:
+        return ID_PROMPT
+    if not question.from_config and not (fields and items.listed(question, data)):
+        return NO_LIST if fields else NO_PROMPT
+    return BLANK_PROMPT if fields and not prompt else None
+
+
+def _pairs(
+    question: Question, row: Mapping[str, Any], data: Mapping[str, Any], left_out: Counter[str]
+) -> Iterator[dict[str, Any]]:
     found, listed = places(question, row), items.listed(question, data)
     for better, worse in combinations(found, 2):
+        if not are_compared(question, better, worse):
+            left_out[ACROSS] += 1
+            continue
+        size = sum(are_compared(question, better, each) for each in found)
         chosen, rejected = (items.text(listed.get(each.id, {})) for each in (better, worse))
-        yield {"chosen": chosen, "rejected": rejected, "confidence": better.beats(worse), "weight": 2 / len(found)}
+        yield {"chosen": chosen, "rejected": rejected, "confidence": better.beats(worse), "weight": 2 / size}
 
 
 def _prompt_fields(question: Question, judgement: Judgement) -> list[str] | None:
+    """Without a labeling config, the prompt is the only field of text that is named as one."""
     context = tuple(shown for shown in question.context if shown.tag != "list")
+    if not question.from_config:
+        rows = judgement.data.values()
+        named = [name for name in fields_of(judgement.data, judgement.data) if plain(name) in _PROMPT_NAMES]
+        texts = [name for name in named if all(isinstance(row.get(name, ""), str) for row in rows)]
+        context = () if texts[1:] else tuple(map(Shown, texts))
     return prompt_fields(replace(question, context=context), judgement.data.values())
 
 

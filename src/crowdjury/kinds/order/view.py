@@ -6,10 +6,11 @@ from typing import Any
 
 from crowdjury.kinds.order import items
 from crowdjury.kinds.order.answers import UNPLACED, columns
-from crowdjury.kinds.order.places import places
+from crowdjury.kinds.order.places import are_compared, places
 from crowdjury.kinds.view import View
 from crowdjury.model.fields import item_name
 from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question, Shown
 
 
@@ -34,6 +35,15 @@ class OrderView(View):
         ranked = judgement.ranking.loc[judgement.ranking["question"] == question.name, "item"]
         return f"orders of {len(ranked):,} items, best first: {listing(ranked, 3)}" if question.ranked else "orders"
 
+    def asks(self, question: Question, policy: QuestionPolicy) -> dict[str, str]:
+        if policy.ordered_buckets is not None or not question.choices:
+            return {}
+        buckets = ", ".join(map(repr, question.choices))
+        return {
+            "ordered_buckets": f"Do the buckets of {question.name!r} go from best to worst: {buckets}? "
+            "Only then are items ranked, and compared across buckets."
+        }
+
     def rows(
         self, question: Question, data: Mapping[str, Any], verdict: Mapping[str, Any] | None
     ) -> list[dict[str, Any]]:
@@ -41,7 +51,11 @@ class OrderView(View):
         listed = items.listed(question, data)
         found = places(question, verdict) if verdict and verdict["verdict"] is not None else []
         rows = {
-            each.id: {"place": at, "bucket": each.bucket, "sure": each.beats(below) if below else None}
+            each.id: {
+                "place": sum(are_compared(question, each, other) for other in found[:at]),
+                "bucket": each.bucket,
+                "sure": each.beats(below) if below and are_compared(question, each, below) else None,
+            }
             for at, (each, below) in enumerate(zip_longest(found, found[1:]), 1)
         }
         return [
