@@ -65,14 +65,23 @@ def infer_multilabel(
 
 
 def infer_taxonomy(
-    votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None, memory: Memory | None = None
+    votes: pd.DataFrame,
+    gold: GoldByTask | None = None,
+    tolerance: float | None = None,
+    memory: Memory | None = None,
+    *,
+    leaves_only: bool = False,
+    most_paths: int | None = None,
 ) -> SetResult:
     """As `infer_multilabel`, for answers that are lists of paths, such as [["animal", "dog"], ["plant"]].
 
-    A verdict's path ends at the deepest node that we are sure of. The tolerance counts nodes.
+    A verdict's path ends at the deepest node that we are sure of. With `leaves_only` it goes on to the likeliest leaf
+    that somebody ticked, and its confidence says how likely that is. Of more than `most_paths`, the likeliest stand.
+    The tolerance counts nodes.
     """
     memory = memory or Memory()
-    return _infer(encode(votes, gold, lambda answer: map(_options, _listed(answer)), memory), tolerance, list, memory)
+    encoded = encode(votes, gold, lambda answer: map(_options, _listed(answer)), memory)
+    return _infer(encoded, tolerance, list, memory, leaves_only, most_paths)
 
 
 def _listed(value: Any) -> Any:
@@ -87,14 +96,26 @@ def _options(value: Any) -> Path:
     return tuple(value.tolist() if isinstance(value, np.ndarray) else value)
 
 
-def _infer(votes: SetVotes, tolerance: float | None, name: Callable[[Path], Any], memory: Memory) -> SetResult:
+def _infer(
+    votes: SetVotes,
+    tolerance: float | None,
+    name: Callable[[Path], Any],
+    memory: Memory,
+    leaves_only: bool = False,
+    most_paths: int | None = None,
+) -> SetResult:
     if tolerance is not None and not 0 <= tolerance < np.inf:
         raise ValueError(f"tolerance must be a number of options, from 0 up, not {tolerance!r}")
     codes = memory.codes("workers", votes.workers)
     cells, fit, allowed = votes.cells, fit_sets(votes, codes, memory), int(tolerance or 0)
     chance, everyone = overall(cells, fit.applies), np.arange(len(votes.tasks))
     ticks = np.bincount(votes.mark_cell[votes.ticked], minlength=len(chance))
-    chosen = _choose(votes, fit.applies, ticks)
+    kept = _choose(votes, fit.applies, ticks)
+    if leaves_only:
+        kept = _down_to_leaves(votes, kept, chance, ticks)
+    if most_paths:
+        kept = _likeliest_paths(votes, kept, chance, most_paths)
+    chosen = np.flatnonzero(kept)
     paths: list[list[Path]] = [[] for _ in everyone]
     for task, node in zip(cells.task[chosen], cells.node[chosen], strict=True):
         paths[task].append(votes.nodes[node])
@@ -125,7 +146,7 @@ def _infer(votes: SetVotes, tolerance: float | None, name: Callable[[Path], Any]
 
 
 def _choose(votes: SetVotes, applies: np.ndarray, ticks: np.ndarray) -> np.ndarray:
-    """The cells that more probably apply than not, of those that somebody ticked, down to the last sure one.
+    """Marks the cells that more probably apply than not, of those that somebody ticked, down to the last sure one.
 
     "None applies" is an answer of its own: where no voter gave it, the likeliest option at the top stands instead.
     """
@@ -136,9 +157,39 @@ def _choose(votes: SetVotes, applies: np.ndarray, ticks: np.ndarray) -> np.ndarr
     blank = np.bincount(votes.mark_vote, votes.ticked, len(votes.task)) == 0
     may_be_empty = votes.is_gold | (np.bincount(votes.task, blank, size) > 0)
     top = np.flatnonzero((cells.depth == 0) & (ticks > 0) & ~may_be_empty[cells.task])
-    top = top[np.lexsort((-chance[top].round(6), cells.task[top]))]
-    chosen[top[np.unique(cells.task[top], return_index=True)[1]]] = True
-    return np.flatnonzero(chosen)
+    chosen[_likeliest(top, cells.task, chance)] = True
+    return chosen
+
+
+def _down_to_leaves(votes: SetVotes, chosen: np.ndarray, chance: np.ndarray, ticks: np.ndarray) -> np.ndarray:
+    cells, chosen = votes.cells, chosen.copy()
+    for depth in range(1, cells.depth.max(initial=0) + 1):
+        onward = (cells.depth == depth) & (ticks > 0) & _ends(votes, chosen)[cells.parent]
+        chosen[_likeliest(np.flatnonzero(onward), cells.parent, chance)] = True
+    return chosen
+
+
+def _likeliest_paths(votes: SetVotes, chosen: np.ndarray, chance: np.ndarray, count: int) -> np.ndarray:
+    cells = votes.cells
+    kept = chosen & votes.is_gold[cells.task]
+    kept[_likeliest(np.flatnonzero(_ends(votes, chosen)), cells.task, chance, count)] = True
+    for depth in range(cells.depth.max(initial=0), 0, -1):
+        kept[cells.parent[kept & (cells.depth == depth)]] = True
+    return kept
+
+
+def _ends(votes: SetVotes, chosen: np.ndarray) -> np.ndarray:
+    """Marks the chosen cells at which a path stops. An expert's paths stay as they are, so they have none."""
+    cells = votes.cells
+    ends = chosen & ~votes.is_gold[cells.task]
+    ends[cells.parent[chosen & (cells.depth > 0)]] = False
+    return ends
+
+
+def _likeliest(among: np.ndarray, family: np.ndarray, chance: np.ndarray, count: int = 1) -> np.ndarray:
+    """Of the cells `among`, the `count` likeliest of each family."""
+    among = among[np.lexsort((-chance[among].round(6), family[among]))]
+    return among[np.arange(len(among)) - np.searchsorted(family[among], family[among]) < count]
 
 
 def _habits(votes: SetVotes, chance: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:

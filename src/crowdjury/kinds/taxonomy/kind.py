@@ -1,15 +1,27 @@
 """A taxonomy: the answer is a list of paths, each from the top of the tree to a ticked option."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import ClassVar
 
+import msgspec
+import pandas as pd
+
+from crowdjury.engines.sets import SetResult, infer_taxonomy
+from crowdjury.engines.sets.votes import Path
 from crowdjury.kinds.choices import fixed_choices
 from crowdjury.kinds.control import Control
+from crowdjury.kinds.ticks.answers import paths
 from crowdjury.kinds.ticks.kind import Ticks
 from crowdjury.kinds.ticks.tables import TicksTables
 from crowdjury.kinds.ticks.training import training_file
 from crowdjury.kinds.training import TrainingFile
+from crowdjury.model.ballots import MISFIT
+from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
+
+BRANCHES = "branch paths"  # a key of the question's `attributes`: as JSON, the paths that `leafsOnly` forbids
 
 
 class Taxonomy(Ticks):
@@ -22,15 +34,47 @@ class Taxonomy(Ticks):
     def configure(self, control: Control, question: Question) -> Question | str:
         """The tree is learnt from the answers: a Taxonomy may load it from elsewhere, and let annotators add to it."""
         if control.tag == "taxonomy":
-            return "it labels regions" if control.is_on("labeling") else question
+            if control.is_on("labeling"):
+                return "it labels regions"
+            branches = {BRANCHES: msgspec.json.encode([*_branches(control)]).decode()}
+            return replace(question, attributes=question.attributes | (branches if control.is_on("leafsonly") else {}))
         if not control.is_on("allownested"):
             return "its choices are not nested"
         return choices if isinstance(choices := fixed_choices(control), str) else question
 
     def blank_is_none(self, question: Question) -> bool:
         """Where one choice is asked for, a blank is no answer, as for a label."""
-        one = question.type == "choices" and question.attributes.get("choice", "").lower() != "multiple"
-        return super().blank_is_none(question) and not (one and question.from_config)
+        return super().blank_is_none(question) and not _is_single_choice(question)
+
+    def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
+        """An import, or an answer from before the form was changed, may be one that the form forbids."""
+        branches, most = set(paths(question.attributes.get(BRANCHES, "[]"))), _max_usages(question)
+        given = {answer: paths(answer) for answer in answers["answer"].unique()}
+        misfits = [answer for answer, own in given.items() if branches & {*own} or (most and len(own) > most)]
+        return answers.assign(reason=answers["reason"].mask(answers["answer"].isin(misfits), MISFIT))
+
+    def engine(self, question: Question) -> Callable[..., SetResult]:
+        """A verdict must be an answer that the form allows. The editor ticks no parent of nested Choices alone."""
+        leaves_only = BRANCHES in question.attributes or (question.type == "choices" and question.from_config)
+        most = 1 if _is_single_choice(question) else _max_usages(question)
+        return partial(infer_taxonomy, leaves_only=leaves_only, most_paths=most)
+
+
+def _is_single_choice(question: Question) -> bool:
+    several = question.attributes.get("choice", "").lower() == "multiple"
+    return question.type == "choices" and question.from_config and not several
+
+
+def _max_usages(question: Question) -> int | None:
+    given = question.attributes.get("maxusages", "").strip()
+    return int(given) if question.type == "taxonomy" and given.isdecimal() else None
+
+
+def _branches(control: Control, above: Path = ()) -> Iterator[Path]:
+    for child in map(Control, control.element):
+        if child.tag == "choice" and child.options:
+            yield (path := (*above, child.stored))
+            yield from _branches(child, path)
 
 
 KIND = Taxonomy()
