@@ -1,13 +1,14 @@
 """`infer_ranking`: a ranking engine, with an expert's review around it."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from crowdjury.engines import pairs
 from crowdjury.engines.pairs.frames import Gold, gold_frame
+from crowdjury.judge.pairs import shared_confidence, with_task_confidence
 from crowdjury.public.review import Reviewable, read_sheet, reviewed
 
 
@@ -68,7 +69,17 @@ def infer_ranking(
         every = pd.concat([known.drop(columns="winner", errors="ignore"), rows.reset_index()], ignore_index=True)
         return RankingResult(**vars(pairs.infer_ranking(votes, engine, every, per_task, models=models)), **kept)
 
-    return reviewed(fit, draws)
+    return _one_confidence(reviewed(fit, draws), sides, per_task)
+
+
+def _one_confidence(result: RankingResult, sides: pd.DataFrame, per_task: bool) -> RankingResult:
+    """The review has corrected each task's confidence. A pair and all of its tasks must have the same."""
+    shown = ((frozenset((left, right)), *group) for left, right, *group in sides.itertuples(index=False))
+    unit = range(len(sides)) if per_task else pd.factorize(pd.Series(list(shown), dtype=object))[0]
+    tasks = result.tasks.assign(question="", unit=pd.Series(unit, sides.index), gold=result.tasks["confidence"] == 1)
+    tasks["confidence"] = shared_confidence(tasks)
+    pairs = with_task_confidence(result.pairs.assign(question=""), tasks.reset_index().astype({"task": object}))
+    return replace(result, tasks=tasks[result.tasks.columns], pairs=pairs[result.pairs.columns])
 
 
 def _sides(votes: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame:

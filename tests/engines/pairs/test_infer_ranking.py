@@ -45,9 +45,11 @@ def assert_coherent(result, engine):
         assert group["score"].is_monotonic_decreasing
         assert not ((group["rank"] < group["rank_low"]) | (group["rank"] > group["rank_high"])).any()
     if engine != "em":
-        assert nx.is_directed_acyclic_graph(nx.DiGraph(zip(result.pairs["winner"], result.pairs["loser"], strict=True)))
+        assert nx.is_directed_acyclic_graph(nx.DiGraph(zip(result.pairs["higher"], result.pairs["lower"], strict=True)))
         rank = result.items["rank"]
-        assert (rank[result.pairs["winner"]].to_numpy() < rank[result.pairs["loser"]].to_numpy()).all()
+        assert (rank[result.pairs["higher"]].to_numpy() < rank[result.pairs["lower"]].to_numpy()).all()
+    won = result.pairs[result.pairs["winner"].notna() & (result.pairs["confidence"] < 1)]
+    assert won[["winner", "loser"]].values.tolist() == won[["higher", "lower"]].values.tolist()
 
 
 @every_engine
@@ -258,7 +260,8 @@ def test_gold_that_forms_a_cycle_keeps_its_verdicts_and_the_ranking_acyclic(engi
     gold = gold_of((0, "a", "b", "a"), (1, "b", "c", "b"), (2, "c", "a", "c"))
     result = infer_ranking(votes_of(("a", "b", "l")), engine, gold)
     assert result.tasks["winner"].tolist() == ["a", "b", "c"]
-    assert sorted(result.pairs["confidence"] == 1) == [False, True, True]
+    assert result.pairs["confidence"].tolist() == [1, 1, 1]
+    assert sorted(result.pairs["winner"] == result.pairs["higher"]) == [False, True, True]
     assert_coherent(result, engine)
 
 

@@ -27,8 +27,10 @@ class RankingResult:
             `difficulty`, `hard` and the task's own `votes`. Empty when the votes have no task column.
         items: Index `item`, best first within each `group`; `rank`, its 90% interval `rank_low` to `rank_high`,
             `score` (higher is better; agrees with `rank`) and `score_sd`. No order is claimed across groups.
-        pairs: One edge per compared pair: `group`, `winner`, `loser`, the `confidence` in that direction,
-            `difficulty`, `hard`, `votes`, and `overturned` where the pair's own majority points the other way.
+        pairs: A row per compared pair: `group`, `winner` and `loser` (both missing for a tie), the `confidence` in
+            that verdict, `difficulty`, `hard`, `votes`, and `overturned` where the pair's own majority points the other
+            way. `higher` and `lower` are its two items as they are ranked, even in a tie. `task` is one that has the
+            same verdict; there is none where each task is judged by its own votes.
         workers: Index `worker`, best first; `votes`, `accuracy`, its 90% interval `accuracy_low` to `accuracy_high`,
             `accuracy_easy`, `accuracy_hard` and `side_bias` (log-odds; positive favours the left).
         weights: `task`, `worker` and the `weight` of that vote in log-odds. Empty without a task column.
@@ -65,7 +67,7 @@ def tabulate(data: Comparisons, fit: RankingFit) -> RankingResult:
     return RankingResult(
         tasks=_tasks(data, fit, tasks),
         items=_items(data, fit, rank, items, groups),
-        pairs=_pairs(data, fit, rank, items, groups),
+        pairs=_pairs(data, fit, rank, items, groups, tasks),
         workers=_workers(data, fit, workers),
         weights=_weights(data, fit, tasks, workers),
         converged=bool(fit.converged),
@@ -79,16 +81,23 @@ def _with_names(table: pd.DataFrame, workers: pd.Index, *columns: str) -> pd.Dat
     return table.assign(**{column: workers.take(table[column].to_numpy(dtype=int)) for column in columns})
 
 
-def _tasks(data: Comparisons, fit: RankingFit, index: pd.Index) -> pd.DataFrame:
-    tasks = data.tasks
-    probability = fit.verdicts.probability[tasks.contest]
+def _verdicts(data: Comparisons, fit: RankingFit) -> tuple[np.ndarray, np.ndarray]:
+    """Each contest's answer and the confidence in it, for both its tasks and its pair."""
+    probability = fit.verdicts.probability
     lean = np.where((probability[:, 0] - probability[:, 2]).round(9) >= 0, 1, -1)
     if not data.per_task:
-        shared = tasks.contest < len(data.pair)
-        lean[shared] = fit.edges.direction[tasks.contest[shared]]
-    rows = np.arange(len(index))
+        lean[: len(data.pair)] = fit.edges.direction
+    rows = np.arange(len(lean))
     answer = np.where(probability[:, 1] > probability[rows, 1 - lean], 0, lean)
     confidence = probability[rows, 1 - answer]
+    known = ~np.isnan(data.gold)
+    answer[known], confidence[known] = data.gold[known], 1
+    return answer, confidence
+
+
+def _tasks(data: Comparisons, fit: RankingFit, index: pd.Index) -> pd.DataFrame:
+    tasks = data.tasks
+    answer, confidence = (each[tasks.contest] for each in _verdicts(data, fit))
     known = ~np.isnan(tasks.gold)
     answer[known], confidence[known] = tasks.gold[known], 1
     winner = data.item_ids[np.where(answer > 0, tasks.first, tasks.second)]
@@ -120,23 +129,35 @@ def _items(data: Comparisons, fit: RankingFit, rank: np.ndarray, items: pd.Index
     return pd.DataFrame(columns, index=items.take(order))
 
 
-def _pairs(data: Comparisons, fit: RankingFit, rank: np.ndarray, items: pd.Index, groups: pd.Index) -> pd.DataFrame:
+def _pairs(
+    data: Comparisons, fit: RankingFit, rank: np.ndarray, items: pd.Index, groups: pd.Index, tasks: pd.Index
+) -> pd.DataFrame:
     edges, tally = fit.edges, data.pair_tally()
-    winner, loser = ends(data.graph, edges.direction)
-    order = np.argsort((data.group[winner] * len(rank) + rank[winner]) * len(rank) + rank[loser])
-    overturned = (tally[:, 0] - tally[:, 2]) * edges.direction < 0
-    if not data.per_task and len(overturned):  # a verdict that is a tie overturns nothing
-        probability = fit.verdicts.probability[: len(overturned)]
-        overturned &= probability[:, 1] <= probability[np.arange(len(overturned)), 1 - edges.direction]
+    higher, lower = ends(data.graph, edges.direction)
+    order = np.argsort((data.group[higher] * len(rank) + rank[higher]) * len(rank) + rank[lower])
+    # The ranking gives every pair a direction. But where a pair is a contest, its verdict is that contest's.
+    answer, confidence, task = edges.direction.copy(), edges.confidence.copy(), np.full(len(order), None)
+    contests = np.flatnonzero(data.lone | (not data.per_task))
+    answer[data.pair[contests]], confidence[data.pair[contests]] = (each[contests] for each in _verdicts(data, fit))
+    shown, first = np.unique(data.tasks.contest, return_index=True)
+    shared = np.isin(shown, contests)
+    task[data.pair[shown[shared]]] = tasks[first[shared]].tolist()
+    overturned, is_won = (tally[:, 0] - tally[:, 2]) * answer < 0, answer[order] != 0
+    won, lost = (pd.Series(items.array.take(each[order])) for each in ends(data.graph, answer))
+    if not is_won.all():
+        won, lost = (each.astype(object).where(is_won, None) for each in (won, lost))
     columns = {
-        "group": groups.array.take(data.group[winner[order]]),
-        "winner": items.array.take(winner[order]),
-        "loser": items.array.take(loser[order]),
-        "confidence": edges.confidence[order],
+        "group": groups.array.take(data.group[higher[order]]),
+        "winner": won,
+        "loser": lost,
+        "confidence": confidence[order],
         "difficulty": or_nan(edges.difficulty, order),
         "hard": or_na(edges.hard, order),
         "votes": tally.sum(axis=1)[order],
         "overturned": or_na(overturned if edges.can_overturn else None, order),
+        "higher": items.array.take(higher[order]),
+        "lower": items.array.take(lower[order]),
+        "task": pd.Series(task[order], dtype=object),
     }
     return pd.DataFrame(columns)
 

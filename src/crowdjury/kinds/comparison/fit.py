@@ -161,7 +161,8 @@ def _rank_every_row(
     tasks["votes"] = frame.loc[~is_gold, "task"].value_counts().reindex(ids, fill_value=0)
     weights = result.weights.assign(task=ids[result.weights["task"].to_numpy(int) % max(len(ids), 1)])
     weights = weights.groupby(["task", "worker"], as_index=False, sort=False)["weight"].mean()
-    return replace(result, tasks=tasks, weights=weights)
+    shown = pd.Series([None if at is None else ids[at % len(ids)] for at in result.pairs["task"]], dtype=object)
+    return replace(result, tasks=tasks, weights=weights, pairs=result.pairs.assign(task=shown))
 
 
 def _choices_for(verdicts: pd.Series, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.Series:

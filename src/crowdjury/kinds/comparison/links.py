@@ -18,12 +18,12 @@ def link_tables(tasks: Table, ranking: Table, pairs: Table, answers: Table) -> N
     items = {key: row for row, key in enumerate(_keys(ranking, "item"))}
     left, right, winner, loser = (
         np.array([items.get(key, -1) for key in _keys(table, column)], int)
-        for table, column in ((tasks, "left"), (tasks, "right"), (pairs, "winner"), (pairs, "loser"))
+        for table, column in ((tasks, "left"), (tasks, "right"), (pairs, "higher"), (pairs, "lower"))
     )
     numbers = {code: row for row, code in enumerate(_unordered(winner, loser, size))}
     pair = np.array([numbers.get(code, -1) for code in _unordered(left, right, size)], int)
-    # The ranking gives every pair a direction, even one whose verdict is a tie. A tie overturns and beats nothing.
-    tied = np.isin(np.arange(len(winner)), pair[tasks["verdict"] == "tie"])
+    # A tie beats nothing, and nor does an expert's answer that the ranking had to go against to break a cycle.
+    tied = pairs["winner"] != pairs["higher"]
     overturned = pairs["overturned"].astype(bool) & ~tied
     chains = overturning_chains(winner, loser, pairs["confidence"], overturned, tied)
     tasks |= {"pair": pick(np.arange(len(winner)), pair, None), "overturned": pick(overturned, pair, False)}

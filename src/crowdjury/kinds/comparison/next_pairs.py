@@ -140,7 +140,7 @@ def _compared(pairs: pd.DataFrame, position: dict[Any, int], connect: bool) -> t
         [None] * len(pairs) if connect else pairs["group"].astype(object).where(pairs["group"].notna(), None).tolist()
     )
     ends = [
-        [position.get(key, -1) for key in zip(groups, pairs[end].tolist(), strict=True)] for end in ("winner", "loser")
+        [position.get(key, -1) for key in zip(groups, pairs[end].tolist(), strict=True)] for end in ("higher", "lower")
     ]
     compared = np.array(ends).T
     known = (compared >= 0).all(axis=1)
