@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.command import report, run
-from kit.crowds.ratings import SCENARIOS, Crowd, movie_reviews, score
+from kit.crowds.ratings import SCENARIOS, Crowd, public_set, score
 
 SEEDS = 10
 
@@ -19,7 +19,7 @@ def public(data: Path | None, out: Path) -> None:
     if data is None or not (data / "rating" / "movie_reviews").is_dir():
         print("Skipping real ratings: --data has no rating/movie_reviews. docs/methods-ratings.md gives the source.")
         return
-    crowd = movie_reviews(data)
+    crowd = public_set(data, "movie_reviews")
     by_task = crowd.votes.sample(frac=1, random_state=0).groupby("task")
     scores = {count: score(Crowd(by_task.head(count), crowd.truth)) for count in (5, 3, 2, 1)}
     report(pd.DataFrame(scores).T.rename_axis("votes"), "movie_reviews", out / "ratings-public.csv")

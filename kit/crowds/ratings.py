@@ -67,18 +67,18 @@ SCENARIOS = {
 }
 
 
-def movie_reviews(data: Path) -> Crowd:
-    folder = data / "rating" / "movie_reviews"
+def public_set(data: Path, name: str) -> Crowd:
+    folder = data / "rating" / name
     votes, truth = (pd.read_json(folder / f"{name}.jsonl", lines=True) for name in ("votes", "truth"))
     return Crowd(votes, truth.set_index("task")["answer"])
 
 
-def score(crowd: Crowd) -> dict[str, float]:
-    """RMSE beside the mean's, and each promise beside how often it holds, at a tolerance of 1."""
-    result = infer_ratings(crowd.votes, tolerance=1)
+def score(crowd: Crowd, tolerance: float = 1) -> dict[str, float]:
+    """RMSE beside the mean's, and each promise beside how often it holds."""
+    result = infer_ratings(crowd.votes, tolerance=tolerance)
     tasks = result.tasks
     truth = crowd.truth[tasks.index]
-    is_right, is_sure = (tasks["answer"] - truth).abs() <= 1, tasks["confidence"] >= 0.9
+    is_right, is_sure = (tasks["answer"] - truth).abs() <= tolerance, tasks["confidence"] >= 0.9
     figures = {
         "rmse": np.sqrt(((tasks["answer"] - truth) ** 2).mean()),
         "rmse_of_mean": np.sqrt(((crowd.votes.groupby("task")["answer"].mean() - truth) ** 2).mean()),
@@ -88,7 +88,7 @@ def score(crowd: Crowd) -> dict[str, float]:
         "sure_pct": 100 * is_sure.mean(),
         "sure_right_pct": 100 * is_right[is_sure].mean(),
         "difficulty_pct": 100 * tasks["difficulty"].mean(),
-        "missed_pct": 100 * ((crowd.votes["answer"] - crowd.votes["task"].map(truth)).abs() > 1).mean(),
+        "missed_pct": 100 * ((crowd.votes["answer"] - crowd.votes["task"].map(truth)).abs() > tolerance).mean(),
         "hard_pct": 100 * tasks["hard"].mean(),
         "converged": float(result.converged),
     }

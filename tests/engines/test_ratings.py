@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from crowdjury.engines.ratings import fit, infer_ratings
-from kit.crowds.ratings import SCENARIOS, movie_reviews, score, simulate
+from kit.crowds.ratings import SCENARIOS, public_set, score, simulate
 
 
 def table(rows):
@@ -51,7 +51,7 @@ def test_interval_confidence_and_difficulty_hold_as_often_as_they_say(name):
 
 
 def test_it_is_accurate_and_calibrated_on_real_votes(public_data):
-    figures = score(movie_reviews(public_data))
+    figures = score(public_set(public_data, "movie_reviews"))
     assert figures["rmse"] <= 0.6
     assert figures["cover_pct"] >= 85
     assert figures["confidence_pct"] == pytest.approx(figures["right_pct"], abs=3)
