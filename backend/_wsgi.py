@@ -10,11 +10,10 @@ from typing import Any
 
 import label_studio_ml.model
 import msgspec
-from flask import request
 from label_studio_ml.api import init_app
 from model import CrowdJury
 
-from crowdjury.cli.services import check_port, service_settings
+from crowdjury.cli.services import check_port, print_dashboard, service_settings
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.server.app import Wsgi, create_app, guard
@@ -39,13 +38,13 @@ def build(settings: Settings) -> Wsgi:
             model.process_event("", msgspec.to_builtins(event))
         return {"status": "queued"}
 
-    # Its own view drops deletions. In 1.x it also forks for every event, and writes the body, tokens included, to disk.
-    theirs.view_functions["webhook"] = webhook
+    def predict() -> dict[str, Any]:
+        call = msgspec.to_builtins(read_body(Predict))
+        return {"results": model.predict(call["tasks"], project=call["project"]), "model_version": MODEL_VERSION}
 
-    @theirs.before_request
-    def refuse_malformed() -> None:
-        if request.path == "/predict":
-            read_body(Predict)
+    # Its own webhook drops deletions. In 1.x it also forks for every event, and writes the body, with tokens, to disk.
+    # Its own /predict turns every refusal into a 500 with a traceback.
+    theirs.view_functions.update(webhook=webhook, _predict=predict)
 
     def app(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         return (theirs if environ["PATH_INFO"] in ("/predict", "/webhook") else ours)(environ, start_response)
@@ -60,7 +59,8 @@ if __name__ == "__main__":
     flags = parser.parse_args()
     try:
         chosen = service_settings(flags.host, flags.port)
-        check_port(chosen)
-        Server(chosen, build(chosen)).run()
+        server = Server(check_port(chosen), chosen.port, build(chosen))
+        print_dashboard(chosen)
+        server.run()
     except UserError as error:
         raise SystemExit(f"Error: {error}") from None

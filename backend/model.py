@@ -26,10 +26,11 @@ class CrowdJury(LabelStudioMLBase):
         """Only label-studio-ml 2.x calls this."""
         self.set("model_version", MODEL_VERSION)
 
-    def predict(self, tasks: list[dict[str, Any]], context: Any = None, **_: Any) -> list[Any]:
-        if not tasks or "project" not in tasks[0]:
+    def predict(self, tasks: list[dict[str, Any]], context: Any = None, project: Any = None, **_: Any) -> list[Any]:
+        """label-studio-ml's own callers name no project, but Label Studio's tasks do."""
+        if project is None and not (project := tasks and tasks[0].get("project")):
             return [[] for _ in tasks]
-        return _backend().predict(msgspec.convert({"project": tasks[0]["project"], "tasks": tasks}, Predict))
+        return _backend().predict(msgspec.convert({"project": project, "tasks": tasks}, Predict))
 
     def fit(self, event: Any = None, data: Any = None, *_: Any, **__: Any) -> dict[str, Any]:
         """Queue the project's job."""

@@ -29,6 +29,7 @@ from crowdjury.private import kept_secret
 
 CONFIG_FILE = "crowdjury.toml"
 MAX_CONFIG_BYTES = 1_000_000
+DEFAULT_PORT = 9090
 WEBHOOK_HEADER = "X-Crowdjury-Secret"
 BACKEND_USER = "crowdjury-backend"  # the name under which Label Studio logs in
 
@@ -95,7 +96,7 @@ class Settings(BaseSettings):
     basic_auth_pass: SecretStr = Field(SecretStr(""), validation_alias="basic_auth_pass")
 
     host: str = "127.0.0.1"
-    port: int = Field(9090, ge=1, le=65535)
+    port: int = Field(DEFAULT_PORT, ge=1, le=65535)
     backend_url: Address = ""  # where Label Studio reaches us
     public_url: Link = ""  # where a browser reaches us
     label_studio_public_url: Link = ""  # where a browser reaches Label Studio
@@ -166,6 +167,11 @@ class Settings(BaseSettings):
     def login_link(self, path: str = "/") -> str:
         """What logs a browser in, or makes it ask for the password. Never log it."""
         return self.dashboard_url + path + ("" if self.basic_auth_user else f"?secret={self.secret}")
+
+    @property
+    def link_command(self) -> str:
+        """The command that prints the login link."""
+        return "crowdjury dashboard" + ("" if self.port == DEFAULT_PORT else f" --port {self.port}")
 
     @property
     def hook_secret(self) -> str:

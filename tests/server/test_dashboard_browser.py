@@ -51,6 +51,16 @@ def page(browser, site):
         yield page
 
 
+def test_a_visitor_is_told_how_to_log_in_and_the_link_leaves_no_secret_in_the_address(browser, redis, site):
+    publish(redis, "audited", 1)
+    with browser.new_page() as page:
+        assert page.goto(address := f"{site}projects/1/tasks?status=settled").status == 401
+        expect(page.locator("h1")).to_have_text("Log in with your link")
+        assert page.goto(f"{address}&secret={Settings().secret}").status == 200
+        assert (page.url, page.evaluate("document.cookie")) == (address, "")
+        assert page.goto(f"{site}projects/1/annotators").status == 200
+
+
 def test_every_page_loads_with_no_console_error_and_no_request_to_another_host(browser, redis, site):
     for number, name in enumerate(["audited", "groups"], 1):
         publish(redis, name, number)

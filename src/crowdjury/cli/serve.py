@@ -10,6 +10,6 @@ def serve(host: Host = None, port: Port = None) -> None:
 
     settings = service_settings(host, port)
     app = create_app(settings)
-    check_port(settings)
+    hosts = check_port(settings)
     print_dashboard(settings)
-    Server(settings, app).run()
+    Server(hosts, settings.port, app).run()

@@ -1,13 +1,13 @@
 """crowdjury up"""
 
 import ctypes
+import fcntl
 import logging
 import shutil
 import signal
 import subprocess
 import sys
 import threading
-import time
 from contextlib import ExitStack, suppress
 
 from crowdjury.cli.services import Host, Port, check_port, print_dashboard, service_settings
@@ -18,10 +18,13 @@ from crowdjury.settings import Settings, load_settings
 log = logging.getLogger(__name__)
 
 STOP_PATIENCE = 30
+SNAPSHOT = "dump.rdb"
 
 
 def up(host: Host = None, port: Port = None) -> None:
     """Run the server, a worker and the timer, and a private Redis unless REDIS_URL is set."""
+    from crowdjury.live.redis_faults import check_redis
+    from crowdjury.live.store import connect_redis
     from crowdjury.server.access import check_exposure
 
     settings = service_settings(host, port)
@@ -34,8 +37,10 @@ def up(host: Host = None, port: Port = None) -> None:
         signal.signal(number, lambda *_: stop.set())
 
     with ExitStack() as stack:  # stops them in reverse, so Redis outlives its users
-        parts = [] if settings.redis_url else [stack.enter_context(_Part("Redis", _redis_command(settings)))]
-        _wait_for_redis(settings, patience=10)
+        parts = [] if settings.redis_url else [_start_redis(stack, settings, stop)]
+        if stop.is_set():
+            return
+        check_redis(settings, connect_redis(settings, timeout=2))
         services = stack.enter_context(ExitStack())
         ours = _start_services(services, settings)
         print("crowdjury is starting.")
@@ -73,13 +78,19 @@ def _new_login(old: Settings) -> Settings | None:
 
 
 class _Part:
-    def __init__(self, name: str, command: list[str]) -> None:
-        self.name, self.command = name, command
+    def __init__(self, name: str, command: list[str], inherited: tuple[int, ...] = ()) -> None:
+        self.name, self.command, self.inherited = name, command, inherited
 
     def __enter__(self) -> "_Part":
         # Its own group keeps the terminal's Ctrl-C away from it, so that it is stopped once, and in order.
         self.process = subprocess.Popen(
-            self.command, stdin=subprocess.DEVNULL, process_group=0, preexec_fn=_end_with_us
+            self.command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,  # they log to standard error, and we print the link ourselves
+            pass_fds=self.inherited,
+            umask=0o077,
+            process_group=0,
+            preexec_fn=_end_with_us,
         )
         return self
 
@@ -119,36 +130,47 @@ def _check_label_studio(settings: Settings) -> None:
         log.warning("%s We keep trying.", error)
 
 
+def _start_redis(stack: ExitStack, settings: Settings, stop: threading.Event) -> _Part:
+    """Returns once Redis has loaded what it last saved, which takes as long as that is large."""
+    command, folder = _redis_command(settings), private_folder(settings.state_dir)
+    lock = stack.enter_context((folder / "up.lock").open("w"))
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise UserError(
+            "Another `crowdjury up` is running, or its Redis is still saving. "
+            "Stop it, or give this one its own CROWDJURY_STATE_DIR."
+        ) from None
+    # Redis holds the lock too, so that if we are killed the next start cannot overtake its last save.
+    redis = stack.enter_context(_Part("Redis", command, inherited=(lock.fileno(),)))
+    while not _answers(settings) and not stop.wait(0.05):
+        if redis.process.poll() is None:
+            continue
+        if not (folder / SNAPSHOT).exists():
+            raise UserError(f"Redis did not start. See {folder / 'redis.log'}.")
+        log.warning("Redis cannot load %s, so projects are read from Label Studio again.", folder / SNAPSHOT)
+        (folder / SNAPSHOT).unlink()
+        redis.revive()
+    return redis
+
+
 def _redis_command(settings: Settings) -> list[str]:
     program = shutil.which("redis-server") or shutil.which("valkey-server")
     if not program:
         raise UserError("Found no redis-server or valkey-server on PATH. Install one, or set REDIS_URL.")
     if len(bytes(settings.redis_socket)) > 100:
         raise UserError(f"{settings.redis_socket} is too long for a Unix socket. Set a shorter CROWDJURY_STATE_DIR.")
-    if _answers(settings):
-        raise UserError("Another `crowdjury up` is running. Stop it, or give this one its own CROWDJURY_STATE_DIR.")
-    private_folder(settings.state_dir)
     options = {
         "port": "0",
         "unixsocket": settings.redis_socket,
         "unixsocketperm": "600",
         "dir": settings.state_dir,
         "logfile": "redis.log",
-        "save": "",  # all of it is rebuilt from Label Studio, and task data stays off this disk
+        "dbfilename": SNAPSHOT,
+        "save": "300 1",  # every five minutes, and when it stops
+        "stop-writes-on-bgsave-error": "no",  # a full disk costs only the snapshot
     }
     return [program, *(word for name, value in options.items() for word in (f"--{name}", str(value)))]
-
-
-def _wait_for_redis(settings: Settings, patience: float) -> None:
-    from crowdjury.live.redis_faults import check_redis
-    from crowdjury.live.store import connect_redis
-
-    deadline = time.monotonic() + patience
-    while not settings.redis_url and not _answers(settings):
-        if time.monotonic() > deadline:
-            raise UserError(f"Cannot reach Redis. See {settings.state_dir / 'redis.log'}.")
-        time.sleep(0.05)
-    check_redis(settings, connect_redis(settings, timeout=2))
 
 
 def _answers(settings: Settings) -> bool:

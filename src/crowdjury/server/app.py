@@ -58,10 +58,11 @@ def _as_json(error: HTTPException) -> Response:
 def _how_to_log_in(error: Unauthorized) -> Response:
     if "text/html" not in request.accept_mimetypes.values():
         return _as_json(error)
-    if routes.backend().settings.basic_auth_user:
+    settings = routes.backend().settings
+    if settings.basic_auth_user:
         return error_page(error)
-    page = Page("", "Log in", render("login.html", days=access.LOGIN_LASTS.days))
-    return Response(framed(page), 401, error.get_headers())
+    page = Page("", "Log in", render("login.html", command=settings.link_command, days=access.LOGIN_LASTS.days))
+    return Response(framed(page, refreshes=False), 401, error.get_headers())
 
 
 def _unknown_address() -> Response | None:

@@ -5,18 +5,16 @@ from typing import Any
 from gunicorn.app.base import BaseApplication
 
 from crowdjury.server.app import Wsgi
-from crowdjury.settings import Settings
 
 
 class Server(BaseApplication):
-    def __init__(self, settings: Settings, app: Wsgi) -> None:
-        self.settings, self.app = settings, app
+    def __init__(self, hosts: list[str], port: int, app: Wsgi) -> None:
+        self.hosts, self.port, self.app = hosts, port, app
         super().__init__()
 
     def load_config(self) -> None:
-        host = f"[{self.settings.host}]" if ":" in self.settings.host else self.settings.host
         options = {
-            "bind": f"{host}:{self.settings.port}",
+            "bind": [f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}" for host in self.hosts],
             # A webhook has one second, so it must not queue behind a page or a download.
             "workers": 2,
             "threads": 8,
