@@ -129,8 +129,8 @@ def _catch_up(store: Store, copy: _Copy) -> Result | None:
     if not (found := _head(saved)):
         return None
     if not copy.result:
-        image = b"".join(fields.pop(name) for name in sorted(fields) if name.startswith(b"part"))
-        copy.result = Result(found, database.connect(image), partial(_data, store), partial(_items, store))
+        image = (fields.pop(name) for name in sorted(fields) if name.startswith(b"part"))
+        copy.result = Result(found, database.from_parts(image), partial(_data, store), partial(_items, store))
         copy.stamp, copy.applied = stamp, 0
     for changes in log:
         database.apply(copy.result.database, msgspec.msgpack.decode(changes))

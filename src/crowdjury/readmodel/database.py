@@ -1,7 +1,7 @@
 """Put tables of arrays into SQLite, in memory. Each gets the key `row`, which counts from 0. NaN becomes NULL."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import partial
 from tempfile import NamedTemporaryFile
@@ -24,16 +24,25 @@ for _scalar in (np.bool_, np.int32, np.int64):  # a column of objects may hold t
 _encode = msgspec.json.Encoder(enc_hook=lambda scalar: scalar.item()).encode
 
 
-def connect(image: bytes | None = None) -> sqlite3.Connection:
-    """An empty database, or a copy of one that was serialized."""
-    database = sqlite3.connect(":memory:", detect_types=sqlite3.PARSE_DECLTYPES, check_same_thread=False)
-    if image:
-        database.deserialize(image)
+def connect() -> sqlite3.Connection:
+    return sqlite3.connect(":memory:", detect_types=sqlite3.PARSE_DECLTYPES, check_same_thread=False)
+
+
+def from_parts(image: Iterable[bytes]) -> sqlite3.Connection:
+    """A copy of the database that gave these `parts`.
+
+    It goes through a file: a database from `deserialize` cannot grow past 1 GiB, and some Pythons lack the call.
+    """
+    with NamedTemporaryFile() as file:
+        file.writelines(image)
+        file.flush()
+        with closing(sqlite3.connect(file.name)) as stored:
+            stored.backup(database := connect())
     return database
 
 
 def parts(database: sqlite3.Connection, size: int) -> Iterator[bytes]:
-    """The image that `connect` takes. It goes through a file, as `serialize` would hold two more copies in memory."""
+    """The database's image. It goes through a file, as `serialize` would hold two more copies in memory."""
     with NamedTemporaryFile() as file:
         with closing(sqlite3.connect(file.name)) as copy:
             copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
