@@ -26,6 +26,12 @@ _TASK_FIELDS = (
     "result,completed_by,was_cancelled,ground_truth,parent_prediction,lead_time,updated_at,score,model_version,"
     "updated_by,created_at,last_action"
 )
+# Of a project: its settings, and the counts that people change. Those that our own writes change are left out.
+_OUTLINE_FIELDS = (
+    "id,created_at,title,description,label_config,expert_instruction,show_instruction,maximum_annotations,"
+    "overlap_cohort_percentage,show_collab_predictions,model_version,sampling,skip_queue,"
+    "task_number,total_annotations_number,skipped_annotations_number,ground_truth_number"
+)
 
 
 class Counts(NamedTuple):
@@ -90,6 +96,19 @@ class LabelStudio(Connection):
                 found = (self.find("/api/projects/counts/", ids=project) or {}).get("results")
             self._has_counts = found is not None  # the endpoint is new in 1.16
         return counts_of(found[0] if found else self.project(project))
+
+    def outlines(self, projects: Sequence[int]) -> list[list[Any]]:
+        """Values that change with a new or deleted annotation or task, or with a project's settings."""
+        reply = self.call("GET", "/api/projects/", ids=",".join(map(str, projects)), include=_OUTLINE_FIELDS)
+        return [[project.get(key) for key in _OUTLINE_FIELDS.split(",")] for project in reply["results"]]
+
+    def latest_changes(self, project: int) -> Any:
+        """A project's totals and its last updated tasks, which change with an edit too. None if it is gone.
+
+        A task is stamped before its write commits, so a change need not be the very last.
+        """
+        query = json.dumps({"ordering": ["-tasks:updated_at"]})
+        return self.find("/api/tasks/", project=project, page_size=10, include="id,updated_at", query=query)
 
     def webhooks(self, project: int, backend_url: str) -> list[dict[str, Any]]:
         hooks = self.call("GET", "/api/webhooks/", project=project)

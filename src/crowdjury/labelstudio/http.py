@@ -1,6 +1,7 @@
 """Authenticated requests to Label Studio, with retries, and errors that name their fix."""
 
 import os
+import time
 from typing import Any
 
 import msgspec
@@ -11,6 +12,7 @@ from crowdjury.errors import UserError
 from crowdjury.settings import Settings
 
 TOKEN_FIX = "Set LABEL_STUDIO_API_KEY to a personal access token, from Account & Settings in Label Studio."
+RENEW_AFTER = 280  # seconds; an access token lasts 300
 
 
 class LabelStudioError(UserError):
@@ -45,7 +47,7 @@ class _Retry(Retry):
 
 
 class Connection:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, retries: int = 3) -> None:
         self.url = settings.label_studio_url
         self.timeout = settings.timeout
         self.reads = self.writes = 0
@@ -57,8 +59,9 @@ class Connection:
         # A personal access token is a JWT, and only buys access tokens. A legacy token is sent as it is.
         self._personal = self._token.count(".") == 2
         self._header = "" if self._personal else f"Token {self._token}"
+        self._renewed_at = 0.0
         retry = _Retry(
-            total=3,
+            total=retries,
             other=0,
             backoff_factor=0.25,
             status_forcelist=(500, 502, 503, 504),
@@ -77,10 +80,10 @@ class Connection:
             self.reads += 1
         else:
             self.writes += 1
-        if not self._header:
+        if not self._header or (self._personal and time.monotonic() - self._renewed_at > RENEW_AFTER):
             self._refresh()
         response = self._request(method, path, body, params)
-        if response.status_code == 401 and self._personal:  # access tokens last 300 s
+        if response.status_code == 401 and self._personal:
             self._refresh()
             response = self._request(method, path, body, params)
         return self._checked(response, f"{method} {path}")
@@ -92,7 +95,7 @@ class Connection:
             raise self._not_label_studio() from None
 
     def _refresh(self) -> None:
-        self._header = ""
+        self._header, self._renewed_at = "", time.monotonic()
         response = self._request("POST", "/api/token/refresh/", {"refresh": self._token}, {})
         if response.status_code in (400, 401):
             raise LabelStudioError(f"Label Studio refused the token: it is wrong or revoked. {TOKEN_FIX}", 401)

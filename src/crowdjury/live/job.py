@@ -20,6 +20,9 @@ from crowdjury.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
 
+# Probes watch an idle project. For what they cannot see, such as a new member, it gets a job every so many intervals.
+ROUTINE_INTERVALS = 30
+
 # Read once, before the worker forks: a config file broken in mid-project must not stop the jobs.
 worker_settings = cache(load_settings)
 
@@ -75,7 +78,7 @@ def probe() -> str:
 def _run(settings: Settings, store: Store, hints: Hints, step: Step | None) -> None:
     began, state = time.time(), store.state() or State()
     hints.come_back_in(min(settings.interval, settings.lock_seconds))  # in case this job is killed
-    sync = None
+    sync, review, quiet = None, state.project.record.review, hints.job_began(began) >= settings.interval
     try:
         if not settings.allows(store.project):
             raise NotOursError
@@ -106,14 +109,27 @@ def _run(settings: Settings, store: Store, hints: Hints, step: Step | None) -> N
         if in_step:
             if not state.mirror.stale:  # or a full fit is yet to come
                 state.health.confirmed_at = began
-            unconfirmed = state.mirror.drift and state.mirror.full_read_at < state.mirror.drift_since
-            hints.come_back_in(DRIFT_PATIENCE if unconfirmed else settings.interval)
+            hints.come_back_in(_next_job_in(settings, state, quiet))
             if (wait := hints.recheck_in()) is not None:  # the backend changed while this job ran
                 hints.come_back_in(wait)
         else:
             hints.add()
     store.save(state)
+    hints.start_probing(at_once=state.project.record.review != review)  # the expert is about to begin
     _account(store, sync, time.time() - began, failed=bool(state.health.failures))
+
+
+def _next_job_in(settings: Settings, state: State, quiet: bool) -> float:
+    """Seconds until the timer's next job, for a project that is in step.
+
+    Unless it was `quiet` before this job, one more follows: a probe cannot see a change that was undone at once.
+    """
+    mirror = state.mirror
+    if mirror.drift and mirror.full_read_at < mirror.drift_since:
+        return DRIFT_PATIENCE
+    if not quiet or mirror.stale or not state.judging.inputs:
+        return settings.interval
+    return max(min(ROUTINE_INTERVALS * settings.interval, settings.full_read_interval), settings.interval)
 
 
 def describe(error: Exception, project: int) -> str:

@@ -4,6 +4,7 @@ Adding a hint raises a counter, and queues a job unless one holds the lock. A jo
 another if the counter is not zero. In either order one of the two queues the job, so no hint is lost.
 """
 
+import math
 import secrets
 import time
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from crowdjury.settings import Settings
 
 QUEUE = "crowdjury"
 DUE = "crowdjury:due"  # project -> when the timer next queues it
+PROBES = "crowdjury:probes"  # project -> when a worker next asks Label Studio whether it has changed
 REFITS = "crowdjury:refits"  # large project -> when it is next to be fitted in full
 _DISCOVERY = "crowdjury:discovery"
 
@@ -40,8 +42,8 @@ class Hints:
     def __init__(self, redis: Redis, project: int) -> None:
         self.redis: Any = redis
         self.project = project
-        self._count, self._queued, self._setup, self._recheck = (
-            f"crowdjury:{name}:{project}" for name in ("hints", "queued", "setup", "recheck")
+        self._count, self._queued, self._setup, self._recheck, self._webhook, self._began = (
+            f"crowdjury:{name}:{project}" for name in ("hints", "queued", "setup", "recheck", "webhook", "began")
         )
 
     def add(self) -> None:
@@ -51,11 +53,37 @@ class Hints:
         if not running:
             self._enqueue()
 
+    def saw_webhook(self) -> None:
+        self.redis.set(self._webhook, time.time(), ex=30 * 86400)
+        self.add()
+
+    def webhook_at(self) -> float:
+        """When the last webhook arrived, from the project or its review; 0 if none has."""
+        return float(self.redis.get(self._webhook) or 0)
+
     def pending(self) -> int:
         return int(self.redis.get(self._count) or 0)
 
+    def job_began(self, now: float) -> float:
+        """Returns the seconds since the job before it began; 0 if there was none."""
+        return now - float(self.redis.set(self._began, now, get=True, ex=86400) or now)
+
     def come_back_in(self, seconds: float) -> None:
         self.redis.zadd(DUE, {self.project: time.time() + seconds})
+
+    def start_probing(self, *, at_once: bool = False) -> None:
+        self.redis.zadd(PROBES, {self.project: time.time()}, nx=not at_once)
+
+    def claim_probe(self, seconds: float) -> bool:
+        """Put a due probe off by `seconds`, so that no other worker makes it too. False if one already has."""
+        now = time.time()
+        if (self.redis.zscore(PROBES, self.project) or math.inf) > now:
+            return False
+        self.redis.zadd(PROBES, {self.project: now + seconds}, xx=True)
+        return True
+
+    def probe_within(self, seconds: float) -> None:
+        self.redis.zadd(PROBES, {self.project: time.time() + seconds}, xx=True, lt=True)
 
     def refit_at(self, due: float | None) -> None:
         if due is None:
@@ -84,6 +112,7 @@ class Hints:
         """Take the project off the timer, unless its backend has changed again."""
         self.redis.expire(self._setup, 1)
         self.refit_at(None)
+        self.redis.zrem(PROBES, self.project)
         if self.recheck_in() is None:
             self.redis.zrem(DUE, self.project)
 

@@ -1,4 +1,4 @@
-"""An RQ worker that also keeps the timer, and starts the full fits of large projects."""
+"""An RQ worker that also keeps the timer, polls Label Studio, and starts the full fits of large projects."""
 
 import gc
 import logging
@@ -15,6 +15,7 @@ from rq.worker_registration import register
 from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.live.job import worker_settings
+from crowdjury.live.polling import Poller
 from crowdjury.live.queue import claim_refit, discover_soon, open_queue, tick
 from crowdjury.live.redis_faults import check_redis, explain
 from crowdjury.live.refit import refit_project
@@ -51,6 +52,7 @@ class Worker(_Base):
         kwargs.update(serializer=JSONSerializer, log_job_description=False)
         super().__init__(*args, **kwargs)
         self.settings = worker_settings()
+        self.poller = Poller(self.settings, self.connection)
         kinds.every()  # each job is a fork, and would otherwise import the engines anew
         gc.freeze()
 
@@ -63,6 +65,7 @@ class Worker(_Base):
             self._register_again()
             publish(self.connection)
             tick(self.connection, self.settings)
+            self.poller.poll()
             self._start_refit()
             if timeout is None:  # burst mode
                 if self.refitting:
