@@ -70,7 +70,7 @@ class Backend:
         return results
 
     def webhook(self, event: Event) -> dict[str, Any]:
-        Hints(self.redis, self._project(event.project.id)).add()
+        Hints(self.redis, self._project(event.project.id)).saw_webhook()
         return {"status": "queued"}
 
     def _project(self, uid: str | float) -> int:
