@@ -6,13 +6,11 @@ x-crowdjury: &crowdjury
   init: true
   depends_on:
     redis: { condition: service_healthy }
-  volumes:
-    - ./config:/config:ro
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
 x-settings: &settings
-  REDIS_URL: redis://redis:6379/0
+  REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
   BASIC_AUTH_USER: ${BASIC_AUTH_USER:?set it in .env}
   BASIC_AUTH_PASS: ${BASIC_AUTH_PASS:?set it in .env}
   CROWDJURY_WEBHOOK_SECRET: ${CROWDJURY_WEBHOOK_SECRET:?set it in .env}
@@ -28,6 +26,8 @@ services:
     <<: *crowdjury
     build: { context: ., dockerfile: backend/Dockerfile }
     environment: *settings
+    volumes:
+      - ./config:/config:ro
     ports:
       - ${PUBLISH_ON:-127.0.0.1}:9090:9090
     networks:
@@ -43,7 +43,11 @@ services:
       LABEL_STUDIO_URL: ${LABEL_STUDIO_URL:-http://label-studio:8080}
       LABEL_STUDIO_API_KEY: ${LABEL_STUDIO_API_KEY:-}
       CROWDJURY_BACKEND_URL: ${CROWDJURY_BACKEND_URL:-http://backend.crowdjury.internal:9090}
+      CROWDJURY_STATE_DIR: /state
       REQUESTS_CA_BUNDLE: ${CROWDJURY_CA_BUNDLE:-}
+    volumes:
+      - ./config:/config:ro
+      - state:/state # the projects' records, which every worker and command shares
     extra_hosts: ["host.docker.internal:host-gateway"]
     stop_grace_period: 60s
 
@@ -51,11 +55,22 @@ services:
     image: redis:7-alpine
     restart: unless-stopped
     user: redis
-    command: [redis-server, --maxmemory-policy, noeviction, --save, "300 1"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env}
+    # Every account on the host can read a command line, so the password goes in through standard input.
+    command:
+      - sh
+      - -c
+      - |
+        exec redis-server - <<END
+        requirepass "$$REDISCLI_AUTH"
+        maxmemory-policy noeviction
+        save 300 1
+        END
     volumes:
       - redis:/data
     healthcheck:
-      test: [CMD, redis-cli, ping]
+      test: [CMD, redis-cli, -e, ping]
       interval: 5s
 
   # These two start only while .env has COMPOSE_PROFILES=label-studio.
@@ -74,9 +89,6 @@ services:
       POSTGRE_PASSWORD: ${POSTGRES_PASSWORD:-}
       # Left empty, its pages work under whatever name a browser uses.
       LABEL_STUDIO_HOST: ${CROWDJURY_LABEL_STUDIO_PUBLIC_URL:-}
-      # The backend and its webhook are on a private network. Each has a switch of its own.
-      LABEL_STUDIO_ML_BLOCK_LOCAL_IP: "false"
-      LABEL_STUDIO_SSRF_PROTECTION_ENABLED: "false"
       LABEL_STUDIO_LATEST_VERSION_CHECK: "false"
       LABEL_STUDIO_COLLECT_ANALYTICS: "false"
       LABEL_STUDIO_SENTRY_DSN: ""
@@ -110,3 +122,4 @@ volumes:
   label-studio:
   postgres:
   redis:
+  state:
