@@ -10,7 +10,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.judge.models import sort_models, usable
-from crowdjury.judge.votes import sort_answers
+from crowdjury.judge.standing import sort_answers
 from crowdjury.kinds.protocol import Fit
 from crowdjury.model.ballots import GOLD_WORKER, Ballots, model_table
 from crowdjury.model.parameters import Parameters
@@ -31,7 +31,7 @@ class Project:
         ballots = replace(
             self.ballots, form=Form((question,)), parameters={asked.name: parameters} if parameters else {}
         )
-        answers = sort_answers(ballots, self.policy)
+        answers = sort_answers(ballots, self.policy).answers
         ballots = replace(ballots, models=usable(sort_models(ballots, self.policy, answers)))
         return kinds.of(question).fit(question, policy, answers[answers["reason"] == ""], ballots)
 

@@ -89,7 +89,8 @@ def test_an_experts_answer_settles_the_task_and_lowers_those_who_got_it_wrong():
 
 def test_an_import_that_flags_every_annotation_makes_no_gold():
     rows = [[annotation(worker, "Y", ground_truth=True) for worker in workers] for workers in ([1, 2, 3], [2], [9])]
-    assert judged(tasks(*rows)).tasks["gold"].tolist() == [False, False, True]
+    rows.append([annotation(1, "Y"), annotation(9, "Y", ground_truth=True)])
+    assert judged(tasks(*rows)).tasks["gold"].tolist() == [False, False, False, True]
     assert not judged(tasks(*rows), policy={"use_ground_truth": False}).tasks["gold"].any()
 
 

@@ -47,8 +47,8 @@ def test_in_every_stock_template_each_control_is_accounted_for_and_each_variable
         variables = set(re.findall(r'(?<!maxMessages=")\$([a-zA-Z_]\w*)', xml))
         for question in form.questions:
             assert {re.match(r"\w+", field)[0] for field in fields(question)} == variables, name
-            assert (question.since == 1) == (question.kind in ("label", "comparison")), name
-            assert question.since > 1 or len(question.choices) > 1 or (question.left and question.right), name
+            assert question.kind != "label" or len(question.choices) > 1, name
+            assert question.kind != "comparison" or (question.left and question.right), name
 
 
 def test_the_docs_count_the_stock_templates_that_are_judged():
@@ -83,17 +83,17 @@ def test_a_field_on_both_sides_is_context_and_the_rest_make_up_the_side():
 
 
 @pytest.mark.parametrize(
-    ("options", "choices", "since"),
+    ("options", "choices"),
     [
-        ('<choice value="Yes" Alias="y"/><CHOICE value="No"/>', ("y", "No"), 1),
-        ('<Choice Value="Yes"/><Choice Value="No"/>', ("Yes", "No"), 2),
-        ('<Choice value="$"/><Choice value="$$"/>', ("$", "$$"), 2),
-        ('<Choice value="$x" alias="a"/><Choice value="$y" alias="b"/>', ("a", "b"), 1),
+        ('<choice value="Yes" Alias="y"/><CHOICE value="No"/>', ("y", "No")),
+        ('<Choice Value="Yes"/><Choice Value="No"/>', ("Yes", "No")),
+        ('<Choice value="$"/><Choice value="$$"/>', ("$", "$$")),
+        ('<Choice value="$x" alias="a"/><Choice value="$y" alias="b"/>', ("a", "b")),
     ],
 )
-def test_choices_are_what_the_editor_stores_and_newly_judged_ones_are_marked(options, choices, since):
+def test_choices_are_what_the_editor_stores(options, choices):
     question = only_question(f'<choices Name="c" toname="t">{options}</choices>')
-    assert (question.choices, question.since) == (choices, since)
+    assert question.choices == choices
 
 
 def test_a_follow_up_knows_its_condition_and_keeps_its_choices_to_itself():

@@ -149,18 +149,17 @@ def test_the_lead_hears_of_an_excluded_annotator_only_while_they_can_take_a_task
     assert (left.warnings, left.set_aside) == ((), {"excluded annotator": 11})
 
 
-def test_a_question_that_an_upgrade_made_judgeable_asks_for_no_votes_until_the_next_connect():
+def test_every_control_is_steered_whenever_it_was_named_unless_the_policy_leaves_it_alone():
     tone = '<Choices name="tone" toName="text"><Choice value="Calm"/><Choice value="Angry"/></Choices></View>'
     form = parse_config(BINARY.replace("</View>", tone))
-    old, new = form.questions[0], dataclasses.replace(form.questions[1], since=2)
-    form, alone = (dataclasses.replace(form, questions=questions) for questions in ((old, new), (new,)))
     tones = enumerate(["Calm", "Angry"] * 2, 1)
     made = [task(99, [annotation(n, result("Y") + choice("tone", "text", word)) for n, word in tones]), *tasks(*AGREED)]
-    context = {"people": (), "team": find_team(made, (), 6, 3)}
+    context = {"people": (), "team": find_team(made, (), 6, 3), "record": Record(connected=True)}
 
-    upgraded, again = Record(connected=True), Record(connected=True, questions=["label", "tone"])
-    quiet, asking = (judge_tasks(made, form, Policy(), record=record, **context) for record in (upgraded, again))
+    without_tone = Policy(questions={"tone": {"judge": False}})
+    quiet, asking = (judge_tasks(made, form, policy, **context) for policy in (without_tone, Policy()))
     assert (quiet.statuses.at[99, "status"], quiet.statuses.at[99, "wanted"]) == ("settled", 0)
+    assert dict(quiet.unjudged) == {"tone": "the policy says to leave it alone"}
     assert asking.statuses.at[99, "status"] != "settled"
-    assert "No votes are asked for tone" in quiet.warnings[-1]
-    assert [steers(one, Policy(), upgraded) for one in (form, alone)] == [True, False]
+    renamed = dataclasses.replace(form, questions=form.questions[1:])
+    assert [steers(renamed, policy, context["record"]) for policy in (Policy(), without_tone)] == [True, False]

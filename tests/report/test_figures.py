@@ -194,13 +194,14 @@ def test_the_default_view_shows_answers_that_are_numbers_and_have_no_classes(tab
 
 
 def test_a_doubtful_verdict_in_a_settled_task_is_marked():
-    extra = '<Choices name="kind" toName="text"><Choice value="x"/><Choice value="y"/></Choices></View>'
+    extra = '<Choices name="kind" toName="text" visibleWhen="choice-selected"><Choice value="x"/><Choice value="y"/>'
+    extra += "</Choices></View>"
     tasks = []
     for number in range(1, 21):
         main = (item("sentiment", "choices", CLASSES[number % 2]),)
         kinds = [(item("kind", "choices", kind),) for kind in "xy"] + [()]
         tasks.append(Task(number, {}, tuple(Annotation(0, w, "", main + kind) for w, kind in enumerate(kinds, 1))))
     ballots = collect_ballots(tasks, parse_config(LABEL_CONFIG.replace("</View>", extra)))
-    page = words(judge(ballots, make_policy({}), Context(passive=["kind"])), "task-0")
+    page = words(judge(ballots, make_policy({}), Context()), "task-0")
     assert "Task 1 Settled No question that holds a task open needs more votes." in page
     assert page.count("In doubt") == 1

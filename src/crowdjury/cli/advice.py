@@ -12,6 +12,8 @@ NEARLY_EMPTY = 0.25  # of the verdicts that a file could hold
 
 def error_words(figures: Mapping[str, Any]) -> str:
     """From an error's figures in the manifest."""
+    if figures["all_checked"]:
+        return f"an expert gave all {figures['rows']:,} verdicts, so there is nothing to measure"
     if not figures["measured"]:
         return f"the model claims {figures['claimed']:.1%}, which is not measured"
     return (
@@ -32,7 +34,7 @@ def error_lines(judgement: Judgement, manifest: Mapping[str, Any], from_files: b
         return f"pass --draw-review {size}" if from_files else "run `crowdjury review`"
 
     if target is None:
-        if not review.error.measured and not review.waiting:
+        if not (review.error.measured or review.error.all_checked or review.waiting):
             yield f"  To have an expert measure it, {how(min(100, len(judgement.data)))}."
     elif review.target_met:
         yield f"  The target of {target:.1%} is met."

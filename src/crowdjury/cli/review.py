@@ -27,7 +27,9 @@ def _measurement(done: action.Reviewing) -> Iterator[str]:
     error = review.error
     if review.answered or review.skipped:
         yield f"Answered: {review.answered:,}. Verdicts corrected: {review.corrected:,}. Skipped: {review.skipped:,}."
-    if error.measured:
+    if error.all_checked:
+        yield f"An expert gave all {error.rows:,} verdicts, so there is nothing to measure."
+    elif error.measured:
         yield (
             f"Measured error of all verdicts: {error.estimate:.1%} (90% interval {error.low:.1%} to {error.high:.1%}). "
             f"The model claimed {error.claimed:.1%}."

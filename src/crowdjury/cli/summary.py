@@ -9,7 +9,7 @@ from crowdjury.cli.advice import error_lines, error_words, thin_file_notes
 from crowdjury.cli.printable import printable
 from crowdjury.judge.model_words import model_lines
 from crowdjury.kinds.training import TIE
-from crowdjury.model.ballots import DRAFT, EMPTY, MISFIT, REPEATED, UNJUDGED
+from crowdjury.model.ballots import DEFAULT, DRAFT, EMPTY, MISFIT, REPEATED, SAME_PREFILL, UNJUDGED
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 from crowdjury.sheets.sheet import listing
@@ -28,7 +28,7 @@ _SINGULAR = {
     UNJUDGED: "answer to a control that is not judged",
     MISFIT: "answer that does not fit its question",
 }
-_PLURAL = {noun: f"{noun}s" for noun in (DRAFT, EMPTY, REPEATED, TIE)} | {
+_PLURAL = {noun: f"{noun}s" for noun in (DEFAULT, DRAFT, EMPTY, REPEATED, SAME_PREFILL, TIE)} | {
     UNJUDGED: "answers to a control that is not judged",
     MISFIT: "answers that do not fit their question",
 }

@@ -4,7 +4,9 @@ from collections import Counter
 from typing import Any
 
 from crowdjury.kinds.training import (
+    ADDED_LATER,
     BY_MODELS,
+    OUTDATED,
     TIE,
     ExportOptions,
     Selection,
@@ -43,6 +45,13 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
     statuses = judgement.statuses
     reasons = why_left_out(statuses["confidence"], statuses["status"], options).tolist()
     reasons = [why or BY_MODELS * (task in refused) for task, why in zip(statuses.index, reasons, strict=True)]
+    # In an annotation, what is missing reads as "none".
+    partial = set(judgement.tasks.loc[judgement.tasks["unasked"].notna() & ~not_asked(judgement), "task"])
+    outdated = set(judgement.tasks.loc[judgement.tasks["outdated"], "task"])
+    reasons = [
+        OUTDATED if task in outdated else why or ADDED_LATER * (task in partial)
+        for task, why in zip(statuses.index, reasons, strict=True)
+    ]
     records, left_out = [], Counter[str]()
     for task, confidence, reason in zip(statuses.index, statuses["confidence"].tolist(), reasons, strict=True):
         if reason or task not in results:

@@ -22,6 +22,8 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
     others_in = cache(lambda items: _others(items, form))
     cells: list[Any] = []  # row after row: a tuple for each would double the memory
     predicted: list[tuple[Any, ...]] = []
+    answering: set[tuple[str, str]] = set()  # a model, and a control that it has something to say to
+    questions, prefill_of = {question.name: question for question in form.questions}, cache(_prefill)
     data, drafts, number = {}, 0, 0
     for task in tasks:
         data[task.id] = task.data
@@ -32,6 +34,7 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
             for question, answer, reason in answers_in(prediction.items)
             if question and reason in ("", reasons.MISFIT)
         ]
+        answering.update((each.model, item.control) for each in task.models for item in each.items)
         for annotation in task.annotations:
             number += 1
             answers = () if annotation.skipped else answers_in(annotation.items)
@@ -39,6 +42,10 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
                 reasons.SKIPPED if annotation.skipped else reasons.UNJUDGED if annotation.items else reasons.EMPTY
             )
             for question, answer, reason in answers or [("", "", unanswered)]:
+                prefilled, untouched = annotation.prefilled, ""
+                if prefilled and answer:
+                    parent = next((each.items for each in task.models if each.id == annotation.parent_prediction), None)
+                    prefilled, untouched = prefill_of(questions[question], answer, annotation.items, parent)
                 cells += (
                     task.id,
                     annotation.worker,
@@ -52,8 +59,8 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
                     annotation.created or annotation.stamp,
                     annotation.editor,
                     False,
-                    annotation.prefilled,
-                    "",
+                    prefilled,
+                    untouched,
                     annotation.imported,
                     annotation.expert,
                     others_in(annotation.items) if form.unjudged else "",
@@ -63,13 +70,31 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
         for at, (name, kind) in enumerate(ANSWER_TYPES.items())
     }
     table = pd.DataFrame(columns, copy=False)
-    return Ballots(form, data, table, drafts=drafts, models=model_table(predicted))
+    # A model that never marks anything in a control was not built for it, and has not said "none".
+    models = model_table(row for row in predicted if row[1:3] in answering)
+    return Ballots(form, data, table, drafts=drafts, models=models)
 
 
 def read_answer(question: Question, items: Iterable[Item]) -> str | None:
     """The answer that one control's items give: "" if they choose nothing, and None if they do not fit."""
     values: list[Any] = [msgspec.json.decode(item.value) if item.type == question.type else None for item in items]
     return kinds.of(question).read(question, values) if all(isinstance(each, dict) for each in values) else None
+
+
+def _prefill(
+    question: Question, answer: str, items: tuple[Item, ...], parent: tuple[Item, ...] | None
+) -> tuple[bool, str]:
+    """`prefilled` and `untouched`, for an answer in a form that opened with a prediction, which may be unknown."""
+    kind, origins = kinds.of(question), {item.origin for item in items if item.control == question.name}
+    offered = [item for item in parent or () if item.control == question.name]
+    if parent is not None and not offered and not any(each.startswith("prediction") for each in origins):
+        return False, ""
+    if (given := offered and read_answer(question, offered)) and (
+        given == answer or kind.distance(question, *np.array([[given], [answer]], object))[0] == 0
+    ):
+        return True, given
+    # Whoever only deletes regions has left the rest to the model, its misses too.
+    return True, answer if origins == {"prediction"} and (not given or kind.laborious) else ""
 
 
 def _others(items: tuple[Item, ...], form: Form) -> str:

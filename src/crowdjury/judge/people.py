@@ -21,17 +21,20 @@ def find_people(ballots: Ballots, listed: Iterable[str]) -> set[Id]:
     return {worker for found in _matches(ballots, listed).values() if found.applies for worker in found.workers}
 
 
-def cut_offs(ballots: Ballots, policy: Policy) -> dict[Id, pd.Timestamp]:
+def cut_offs(ballots: Ballots, policy: Policy) -> dict[Id, float]:
     """For each worker under `exclude_since`, the start of their day in UTC. Of two entries the earlier holds."""
     latest_first = sorted(policy.exclude_since.items(), key=lambda entry: entry[1], reverse=True)
     return {
-        worker: pd.Timestamp(day, tz="UTC") for entry, day in latest_first for worker in find_people(ballots, [entry])
+        worker: pd.Timestamp(day, tz="UTC").timestamp()
+        for entry, day in latest_first
+        for worker in find_people(ballots, [entry])
     }
 
 
-def times(answers: pd.DataFrame) -> pd.Series:
-    """When each answer was last edited. Missing where a file does not say."""
-    return pd.to_datetime(answers["stamp"], utc=True, errors="coerce", format="ISO8601")
+def seconds(stamps: pd.Series) -> pd.Series:
+    """ISO times in seconds since the epoch. Missing where a file does not say."""
+    moments = pd.to_datetime(stamps, utc=True, errors="coerce", format="ISO8601")
+    return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
 
 
 def non_voters(ballots: Ballots, policy: Policy) -> set[Id]:
@@ -39,13 +42,13 @@ def non_voters(ballots: Ballots, policy: Policy) -> set[Id]:
     listed = find_people(ballots, (*policy.experts, *policy.exclude_annotators, *policy.model_annotators))
     if not (since := cut_offs(ballots, policy)):
         return listed
-    now = times(ballots.answers).max()
+    now = seconds(ballots.answers["stamp"]).max()
     return listed | {worker for worker, start in since.items() if start <= now}
 
 
 def listing_warnings(ballots: Ballots, policy: Policy) -> Iterator[str]:
     for worker in cut_offs(ballots, policy):
-        if undated := times(ballots.answers[ballots.answers["worker"] == worker]).isna().sum():
+        if undated := seconds(ballots.answers.loc[ballots.answers["worker"] == worker, "stamp"]).isna().sum():
             yield (
                 f"exclude_since lists {ballots.names.get(worker, worker)}, but {undated:,} of their answers have no "
                 "date, and still count. Use an export that has dates, or exclude_annotators."

@@ -16,8 +16,10 @@ from crowdjury.judge.people import find_people
 from crowdjury.judge.probabilities import with_confidence
 from crowdjury.judge.rest import Rest, corrected
 from crowdjury.judge.review import summarise_review, take_review, without_answers
+from crowdjury.judge.standing import Sorted, sort_answers
+from crowdjury.judge.standing.notes import standing_notes
+from crowdjury.judge.standing.outdated import awaiting_votes
 from crowdjury.judge.statuses import Context, assign_statuses
-from crowdjury.judge.votes import sort_answers
 from crowdjury.judge.warnings import find_warnings
 from crowdjury.kinds.protocol import Fit
 from crowdjury.model.ballots import DRAFT, NO_PERSON, REVIEW_WORKER, SKIPPED, Ballots
@@ -39,11 +41,13 @@ def judge(
     ballots: Ballots, policy: Policy, context: Context | None = None, claims: Iterable[auditing.Claim] = ()
 ) -> Judgement:
     """Only a live project or a replay has a `context`. `claims` are the audited verdicts."""
-    asked = tuple(kinds.under_policy(question, policy.question(question.name)) for question in ballots.form.questions)
+    for question in ballots.form.questions:
+        ballots = kinds.of(question).match_data(question, ballots)
     context = context or Context()
     rest = context.rest or Rest()
-    ballots = replace(ballots, form=replace(ballots.form, questions=asked), parameters=rest.parameters)
-    answers = sort_answers(ballots, policy).assign(weight=np.nan)
+    ballots = replace(ballots, form=kinds.judged_form(ballots.form, policy), parameters=rest.parameters)
+    asked, standing = ballots.form.questions, sort_answers(ballots, policy, rest.facts if context.rest else None)
+    answers = standing.answers.assign(weight=np.nan)
     said = modelling.sort_models(ballots, policy, answers)
     models = modelling.usable(said)
     ballots = replace(ballots, models=modelling.as_evidence(models, answers))
@@ -58,7 +62,8 @@ def judge(
         kept = answers[~((answers["worker"] == REVIEW_WORKER) & answers["task"].isin(hidden))].copy()
         return _tasks(ballots, [_fit(question, policy, kept, ballots) for question in asked], kept, audit.caution)
 
-    tasks, draws = take_review(_tasks(ballots, fits, answers, audit.caution), answers, ballots, questions, refit)
+    tasks = _with_unasked(_tasks(ballots, fits, answers, audit.caution), standing)
+    tasks, draws = take_review(tasks, answers, ballots, questions, refit)
     if rest.corrections:
         tasks["confidence"] = corrected(tasks, rest.corrections)
     if context.rest:
@@ -76,8 +81,6 @@ def judge(
         own, statuses = assign_statuses(table, answers, ballots, questions, policy, known, spent, review.target_met)
         return own.join(backed), statuses
 
-    # A question that only an upgrade made judgeable leaves the tabs as they were.
-    tasks["hard"] = tasks["hard"].mask(tasks["question"].isin(context.passive), False)
     own, statuses = triage(tasks, context)
     blind = triage(without_answers(tasks, questions, draws), replace(context, earlier={}))[0] if draws else own
     tasks = tasks.assign(**own, **blind.add_prefix("blind_"))
@@ -108,11 +111,13 @@ def judge(
         anonymous=ballots.anonymous,
         review=review,
         parameters={fit.question.name: fit.parameters for fit in fits},
+        facts=standing.facts,
     )
     if context.rest:  # a few tasks say nothing of the whole project
         return judgement
     findings = () if ballots.anonymous else tuple(find(fits, ballots.names))
     warnings = (
+        *standing_notes(standing),
         *find_warnings(ballots, policy, answers, fits),
         *finding_warnings(findings),
         *modelling.model_warnings(said, ballots, policy),
@@ -123,7 +128,8 @@ def judge(
 def _fit(question: Question, policy: Policy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
     """Also notes in `answers` each vote's weight, and those that the kind could not use."""
     own = answers[(answers["question"] == question.name) & (answers["reason"] == "")]
-    ballots = replace(ballots, models=ballots.models[ballots.models["question"] == question.name])
+    models = ballots.models[ballots.models["question"] == question.name]
+    ballots = replace(ballots, models=models[~models["task"].isin(awaiting_votes(answers, question))])
     try:
         fit = kinds.of(question).fit(question, policy.question(question.name), own, ballots)
     except ValueError as error:
@@ -135,12 +141,20 @@ def _fit(question: Question, policy: Policy, answers: pd.DataFrame, ballots: Bal
     return modelling.without_model_verdicts(fit, own.loc[own["gold"], "task"], policy) if len(ballots.models) else fit
 
 
+def _with_unasked(tasks: pd.DataFrame, standing: Sorted) -> pd.DataFrame:
+    for name, unasked in standing.unasked.items():
+        if unasked:
+            own = tasks["question"] == name
+            tasks.loc[own, "unasked"] = tasks.loc[own, "task"].map(unasked)
+    return tasks
+
+
 def _tasks(ballots: Ballots, fits: Sequence[Fit], answers: pd.DataFrame, caution: float) -> pd.DataFrame:
+    return _stack([_task_table(ballots, fit, answers, caution) for fit in fits], TASK_TYPES).astype(TASK_TYPES)
+
+
+def _task_table(ballots: Ballots, fit: Fit, answers: pd.DataFrame, caution: float) -> pd.DataFrame:
     gold = answers[answers["gold"]]
-    return _stack([_task_table(ballots, fit, gold, caution) for fit in fits], TASK_TYPES).astype(TASK_TYPES)
-
-
-def _task_table(ballots: Ballots, fit: Fit, gold: pd.DataFrame, caution: float) -> pd.DataFrame:
     table = fit.tasks.reindex(pd.Index(list(ballots.data), dtype=object, name="task"))
     is_gold = table.index.isin(gold.loc[gold["question"] == fit.question.name, "task"])
     return table.assign(
@@ -153,6 +167,7 @@ def _task_table(ballots: Ballots, fit: Fit, gold: pd.DataFrame, caution: float) 
         mirrored=table.get("mirrored", False),
         least=0,
         model_labelled=False,
+        outdated=table.index.isin(awaiting_votes(answers, fit.question)),
     ).reset_index()
 
 

@@ -36,7 +36,7 @@ class Replay:
         self._votes = votes.assign(flagged=False).reset_index(drop=True)
         # Each round judges the answers as they were given. Those of `whole` are already turned to face the task.
         given = ballots.answers.sort_values("annotation", kind="stable", ignore_index=True)
-        self._given = given.loc[votes.index].assign(flagged=False, reason="").reset_index(drop=True)
+        self._given = given.loc[votes.index].assign(flagged=False, expert=False, reason="").reset_index(drop=True)
         self._tasks = pd.Index(votes["task"].unique(), dtype=object)
         self._task = self._tasks.get_indexer(self._votes["task"])
         self._ballots = replace(ballots, data={task: ballots.data[task] for task in self._tasks})

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from crowdjury.engines.review.calibration import SUREST
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.parameters import Parameters
+from crowdjury.model.standing import QuestionFacts
 
 MOST_VERDICTS = 30  # of a question, that keep a correction of their own
 ANY = ""  # stands for the other verdicts
@@ -28,6 +29,7 @@ class Rest:
     target_met: bool = False
     tasks: int = 0
     spent: int = 0  # with the votes that their open slots will take
+    facts: Mapping[str, QuestionFacts] = field(default_factory=dict)  # by question
 
 
 def find_corrections(judgement: Judgement) -> Corrections:

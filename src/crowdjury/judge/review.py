@@ -13,6 +13,7 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.engines import review as maths
 from crowdjury.errors import UserError
+from crowdjury.judge.people import seconds
 from crowdjury.model.ballots import REVIEW_WORKER, Ballots
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy
@@ -31,7 +32,8 @@ def add_review(ballots: Ballots, draws: pd.DataFrame, answers: pd.DataFrame) -> 
     """`draws` has task, draw and done. `answers` are the expert's, in the form of `Ballots.answers`."""
     answers = answers[answers["task"].isin(ballots.data) & (answers["reason"] == "")]
     last = ballots.answers["annotation"].to_numpy().max(initial=0)
-    added = answers.assign(worker=REVIEW_WORKER, annotation=answers["annotation"] + last, editor=None, flagged=False)
+    added = answers.assign(worker=REVIEW_WORKER, annotation=answers["annotation"] + last, editor=None)
+    added = added.assign(flagged=False, imported=False)
     added = added.sort_values("annotation").drop_duplicates(["task", "question"], keep="last")
     every = pd.concat([ballots.answers, added.astype(ballots.answers.dtypes)], ignore_index=True)
     return replace(ballots, answers=every, review=draws[["task", "draw", "done"]])
@@ -120,7 +122,9 @@ def summarise_review(
         error=error,
         by_class=_by_class(state, tasks, rows, questions) if error.measured else (),
         outlook=tuple(Outlook(int(n), float(forecast.error[n]), float(forecast.high[n])) for n in steps),
-        target_met=bool(target is not None and complete and error.measured and error.high <= target),
+        target_met=bool(
+            target is not None and complete and (error.measured or error.all_checked) and error.high <= target
+        ),
         reviews_needed=None if target is None else forecast.reviews_for(target),
         seconds=float(given["seconds"].median()) if given["seconds"].notna().any() else None,
     )
@@ -159,8 +163,7 @@ def _classes(tasks: pd.DataFrame, column: str, questions: Sequence[Question]) ->
 def _arrivals(tasks: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
     """When each row's task got its first answer, in seconds; 0 where a file does not say."""
     first = answers[answers["worker"] != REVIEW_WORKER].drop_duplicates("task").set_index("task")["stamp"]
-    times = pd.to_datetime(first, utc=True, errors="coerce", format="ISO8601") - pd.Timestamp(0, tz="UTC")
-    return tasks["task"].map(times.dt.total_seconds()).astype(float).fillna(0)
+    return tasks["task"].map(seconds(first)).astype(float).fillna(0)
 
 
 def _by_class(

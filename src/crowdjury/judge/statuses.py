@@ -11,7 +11,7 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.judge.people import non_voters
 from crowdjury.judge.rest import Rest
-from crowdjury.model.ballots import Ballots
+from crowdjury.model.ballots import BESIDE_REMOVED, DEFAULT, REMOVED, SAME_PREFILL, Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED
@@ -36,7 +36,6 @@ class Context:
     earlier: Mapping[tuple[Id, str], Earlier] = field(default_factory=dict)  # by task and question
     stalled: Collection[Id] = ()  # open tasks that nobody has taken for a long time
     left: pd.Series | None = None  # how many more votes each task could get, where that is known outright
-    passive: Collection[str] = ()  # questions that get verdicts, but hold no task open
     rest: Rest | None = None  # where only some of the tasks are being judged
 
 
@@ -63,19 +62,23 @@ def assign_statuses(
     pool = set(everyone) - non_voters(ballots, policy)
     # Until the first person turns up we cannot know that nobody will.
     team = len(pool) or policy.max_votes
-    seen = answers.loc[answers["worker"].isin(pool), ["task", "worker"]].drop_duplicates()["task"].value_counts()
+    # Label Studio serves nobody a task twice. The people of a file can be asked again.
+    asked_already = answers["worker"].isin(pool)
+    if context.pool is None:
+        asked_already &= ~answers["reason"].isin([REMOVED, BESIDE_REMOVED, SAME_PREFILL])
+    seen = answers.loc[asked_already, ["task", "worker"]].drop_duplicates()["task"].value_counts()
     available = team - tasks["task"].map(seen).fillna(0) if context.left is None else tasks["task"].map(context.left)
     # The one person left may be the one who walked away from the task. They may also come back, and disagree.
     given_up = (available == 1) & tasks["task"].isin(context.stalled) & (tasks["votes"] > 0)
-    by_task, passive = tasks.groupby("task", sort=False), tasks["question"].isin(context.passive)
+    by_task = tasks.groupby("task", sort=False)
     voters, unanimous = _support(tasks, answers, questions)
     # That everybody agrees is no comfort where the expert has found such verdicts wrong.
     contradicted = 1 - tasks["confidence"] > REOPEN_FACTOR * (1 - tasks["untempered"])
     # Models against every vote are an open dispute, however sure the engine is.
     disputed = tasks["model_labelled"] & (not policy.settle_on_models)
-    asked = tasks["votes"].mask(passive, 0).groupby(tasks["task"], sort=False).transform("max")
+    asked = by_task["votes"].transform("max")
     # Where most answers are past the kind's limits, the next one will be too. Only an expert can help.
-    refused = _past_limits(tasks, answers, questions)
+    refused = _set_aside(tasks, answers, kinds.limits(questions))
     futile = (refused >= min(policy.min_votes, 2)) & (refused > tasks["votes"])
     evidence = tasks[["difficulty", "least"]].assign(
         confidence=tasks["confidence"].mask(disputed, 0.49),
@@ -90,9 +93,10 @@ def assign_statuses(
 
     # A follow-up question, or one that everybody passes over, must not hold its task open.
     answered = (by_task["votes"].transform("max") >= policy.min_votes) | by_task["gold"].transform("any") | target_met
-    passed_over = answered & (tasks["votes"] == 0) & ~tasks["gold"] & ~futile
+    unheard = futile | tasks["outdated"] | (_set_aside(tasks, answers, [DEFAULT]) > 0)
+    passed_over = answered & (tasks["votes"] == 0) & ~tasks["gold"] & ~unheard
     follow_ups = [question.name for question in questions if question.conditional]
-    idle = passed_over | passive | (tasks["question"].isin(follow_ups) & (len(follow_ups) < len(questions)))
+    idle = passed_over | (tasks["question"].isin(follow_ups) & (len(follow_ups) < len(questions)))
     deciding = needs.assign(
         status=needs["status"].mask(idle, SETTLED),
         wanted=needs["wanted"].mask(idle, 0),
@@ -113,9 +117,9 @@ def assign_statuses(
     return pd.DataFrame({"status": status, "in_doubt": follows_task & (tasks["votes"] > 0)}), statuses
 
 
-def _past_limits(tasks: pd.DataFrame, answers: pd.DataFrame, questions: Sequence[Question]) -> np.ndarray:
-    """For each row, how many sound answers its kind could not judge."""
-    refused = answers.loc[answers["reason"].isin(kinds.limits(questions))]
+def _set_aside(tasks: pd.DataFrame, answers: pd.DataFrame, reasons: Sequence[str]) -> np.ndarray:
+    """For each row, how many answers are no vote for one of these reasons."""
+    refused = answers.loc[answers["reason"].isin(reasons)]
     if refused.empty:
         return np.zeros(len(tasks), int)
     counts = Counter(zip(refused["task"], refused["question"], strict=True))

@@ -27,7 +27,7 @@ def find_warnings(ballots: Ballots, policy: Policy, answers: pd.DataFrame, fits:
     if not fits:
         yield f"There is no question to judge. {kinds.NO_QUESTION}"
     for name in policy.questions:
-        if all(name != fit.question.name for fit in fits):
+        if all(name != fit.question.name for fit in fits) and name not in dict(ballots.form.unjudged):
             yield f"The policy has settings for the question {name!r}, which this project lacks."
     yield from listing_warnings(ballots, policy)
     yield from _past_limits(answers, [fit.question for fit in fits])

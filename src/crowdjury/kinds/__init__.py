@@ -1,12 +1,13 @@
 """The table of kinds of question. Each has a folder here, and nothing outside asks which one it holds."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from crowdjury.errors import UserError
-from crowdjury.model.policy import QuestionPolicy
-from crowdjury.model.questions import Question
+from crowdjury.model.policy import Policy, QuestionPolicy
+from crowdjury.model.questions import Form, Question
 
 if TYPE_CHECKING:
     from crowdjury.kinds.protocol import Kind
@@ -32,6 +33,14 @@ def of(question: Question) -> "Kind":
 def limits(questions: Iterable[Question]) -> list[str]:
     """The reasons for which a sound answer to one of these is set aside."""
     return [reason for question in questions for reason in of(question).limits]
+
+
+def judged_form(form: Form, policy: Policy) -> Form:
+    """The form as the policy has it."""
+    off = [question.name for question in form.questions if not policy.question(question.name).judge]
+    asked = (under_policy(each, policy.question(each.name)) for each in form.questions if each.name not in off)
+    unjudged = (*form.unjudged, *((name, "the policy says to leave it alone") for name in off))
+    return replace(form, questions=tuple(asked), unjudged=unjudged)
 
 
 def under_policy(question: Question, policy: QuestionPolicy) -> Question:

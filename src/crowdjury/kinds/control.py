@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from crowdjury.model.questions import Question
+from crowdjury.model.questions import VARIABLE, Question
 
 # The keys of a result's value that mean something to the editor, besides those that end in "labels".
 _EDITOR_KEYS = {"choices", "datetime", "item_index", "number", "ranker", "rating", "selected", "sequence", "taxonomy"}
@@ -41,6 +41,23 @@ class Control:
         for child in map(Control, self.element):
             if child.tag != "choices":
                 found += [child, *child.options] if child.tag == "choice" else child.options
+        return found
+
+    @property
+    def offered(self) -> tuple[str, ...]:
+        """What results may hold for its Choice or Label tags. Empty if a task or a server can supply others."""
+        labels = [each for each in map(Control, self.element.iter()) if each.tag == "label"]
+        names = dict.fromkeys(each.stored for each in (*self.options, *labels))
+        fixed = not (self.get("value") or self.get("apiurl") or any(map(VARIABLE.search, names)))
+        return tuple(filter(None, names)) if fixed else ()
+
+    def preselected(self, above: tuple[str, ...] = ()) -> list[list[str]]:
+        """The path to each of its choices that starts selected."""
+        found = []
+        for child in map(Control, self.element):
+            path = (*above, child.stored) if child.tag == "choice" else above
+            found += [list(path)] if child.tag == "choice" and child.is_on("selected") else []
+            found += child.preselected(path) if child.tag != "choices" else []
         return found
 
 

@@ -100,6 +100,10 @@ class Kind(ABC):
         """The `to_name` of the items that the editor submits."""
         return question.to_name
 
+    def match_data(self, question: Question, ballots: Ballots) -> Ballots:
+        """The ballots with what only the tasks' data can tell, such as the field that this question's answers mark."""
+        return ballots
+
     def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
         """The answers with `value`, which is what the engine sees, and with a `reason` on those that are no vote."""
         return answers
@@ -117,8 +121,12 @@ class Kind(ABC):
         return (one != other).astype(float)
 
     def chosen(self, answer: str) -> list[str]:
-        """The choices that an answer selects, on which a follow-up may depend."""
+        """The choices or labels that an answer uses."""
         return [answer]
+
+    def lists_options(self, question: Question) -> bool:
+        """Whether an answer lists all that applies, and so denies the options that it leaves out."""
+        return False
 
     def mirror(self, values: np.ndarray, mirrored: np.ndarray | bool) -> np.ndarray:
         """The values as they read with a task's sides swapped, wherever `mirrored`."""

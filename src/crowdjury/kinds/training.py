@@ -20,6 +20,8 @@ DOUBTFUL = "under the confidence threshold"
 TIE = "tie"
 BY_MODELS = "no person chose the verdict"
 NOT_ASKED = "a follow-up that the verdict does not lead to"
+ADDED_LATER = "answered before the question or an option was added"
+OUTDATED = "answered with a removed class"
 
 # A class is under-represented if the share of it that reaches a file is under this much of another class's.
 THIN, FEWEST_OF_A_CLASS = 0.75, 10
@@ -76,6 +78,7 @@ def select(
     status = tasks["status"].mask(tasks["in_doubt"])  # settled only with its task, which is not enough to train on
     why = why_left_out(tasks["confidence"].where(tasks["verdict"].notna()), status, options)
     why = np.where(barred(judgement)[tasks.index] & (why == ""), BY_MODELS, why)
+    why = np.where(tasks["unasked"].notna(), ADDED_LATER, np.where(tasks["outdated"], OUTDATED, why))
     why = np.where(not_asked(judgement)[tasks.index], NOT_ASKED, why)
     return tasks[why == ""], Counter(why[why != ""].tolist())
 

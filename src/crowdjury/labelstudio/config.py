@@ -1,6 +1,8 @@
 """Find the questions that we can judge in a labeling config."""
 
 import re
+from dataclasses import replace
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
@@ -29,8 +31,8 @@ def parse_config(xml: str) -> Form:
         if isinstance(found := _question(Control(control.element, named), ancestors, named, shown), str):
             unjudged.append((control.get("name"), found))
         else:
-            questions.append(found)
-            warnings += _warnings(control)
+            questions.append(replace(found, default=_default(control, found)))
+            warnings += _warnings(control, questions[-1])
     unjudged = [(name, why) for name, why in unjudged if not any(name in each.parts for each in questions)]
     return Form(tuple(questions), tuple(unjudged), tuple(warnings))
 
@@ -80,7 +82,7 @@ def _question(
                 right=right,
                 context=tuple(each for each in shown if each.field not in on_a_side),
                 conditional=any({"visiblewhen", "whenchoicevalue"} & rule.attributes.keys() for rule in rules),
-                since=2,
+                options=control.offered,
                 conditions=tuple(condition for rule in rules if (condition := _condition(rule, named))),
                 from_config=True,
                 attributes=control.attributes,
@@ -117,16 +119,23 @@ def _sides(control: Control, named: dict[str, Control]) -> tuple[Shown, Shown] |
     return two_sides(*twins.pop()) if len(twins) == 1 else None
 
 
-def _warnings(control: Control) -> list[str]:
-    name, attribute = control.get("name"), 'selected="true"' if control.options else "defaultValue"
-    preselected = [option.stored for option in control.options if option.get("selected") == "true"]
-    preselected += [control.get("defaultvalue")] if control.get("defaultvalue") not in ("", "0") else []
+def _default(control: Control, question: Question) -> str:
+    """The editor submits a preselected choice and a Number's defaultValue. It only shows a Rating's."""
+    paths = control.preselected()
+    values: list[Any] = [[path[-1] for path in paths], paths, [path[-1] for path in paths[:1]]] if paths else []
+    values += [control.get("defaultvalue")] if control.tag == "number" else []
+    read = (kinds.of(question).read(question, [{question.type: value}]) for value in values)
+    return next(filter(None, read), "")
+
+
+def _warnings(control: Control, question: Question) -> list[str]:
+    name, attribute = question.name, 'selected="true"' if control.options else "defaultValue"
     prices = [option.stored for option in control.options if not option.get("alias") and _PRICE.search(option.stored)]
-    return [
-        f"{name!r} starts with {choice!r} selected, so whoever submits without choosing seems to vote for it. "
-        f"Remove {attribute} from the labeling config."
-        for choice in preselected
-    ] + [
+    default = (
+        f"{name!r} starts with {question.default!r} selected, and the editor submits that. From people who often "
+        f"leave it when it is wrong, it does not count. To get a vote from everybody, remove {attribute}."
+    )
+    return ([default] if question.default else []) + [
         f"Label Studio takes the $ in the choice {choice!r} of {name!r} for a field, and so saves other words. "
         "Put a space after the $."
         for choice in prices[:1]

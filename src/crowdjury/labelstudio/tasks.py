@@ -14,6 +14,8 @@ MODEL_VERSION = "crowdjury"
 UNNAMED_MODEL = "unnamed model"
 # A new annotation's two stamps are taken one after the other, so they differ a little.
 SAME_SAVE = 0.05  # seconds
+# Seconds from a task to its imported annotations: in a small import, and in any.
+WITH_ITS_TASK, LONGEST_IMPORT = 0.25, 600
 LARGEST_VALUE = 50_000  # bytes of one result item. Only masks and the like are larger, and the mirror would hold them.
 
 
@@ -22,7 +24,7 @@ def read_task(raw: Mapping[str, Any]) -> Task:
     predictions = raw.get("predictions") or ()
     ours = tuple(sorted((read_prediction(entry) for entry in predictions if _is_ours(entry)), key=attrgetter("id")))
     our_ids = {prediction.id for prediction in ours}
-    annotations = (_annotation(entry, our_ids) for entry in raw.get("annotations") or ())
+    annotations = (_annotation(entry, our_ids, _imported(entry, raw)) for entry in raw.get("annotations") or ())
     return Task(
         id=raw["id"],
         data=raw.get("data") or {},
@@ -68,7 +70,25 @@ def _is_ours(prediction: Any) -> bool:
     return isinstance(prediction, dict) and prediction.get("model_version") == MODEL_VERSION
 
 
-def _annotation(raw: Mapping[str, Any], our_ids: set[int]) -> Annotation:
+def _imported(raw: Mapping[str, Any], task: Mapping[str, Any]) -> bool:
+    """An import makes its annotations just after their task, and names nobody as having updated them."""
+    if raw.get("updated_by") is not None:
+        edited = _seconds(raw.get("created_at"), raw.get("updated_at"), 0) > SAME_SAVE
+        return edited and _seconds(task.get("created_at"), raw.get("created_at"), inf) < WITH_ITS_TASK
+    if not raw.get("ground_truth"):
+        return "updated_by" in raw and _seconds(task.get("created_at"), raw.get("created_at"), inf) < LONGEST_IMPORT
+    others = [each for each in task["annotations"] if each is not raw]
+    if not (made := _made(raw)):  # Label Studio dates all that it exports, so somebody typed this mark
+        return any(each.get("ground_truth") for each in others)
+    with_task = _seconds(task.get("created_at"), made, inf) < LONGEST_IMPORT
+    return with_task or not any(_seconds(_made(each), made, 0) > 0 for each in others if not each.get("ground_truth"))
+
+
+def _made(raw: Mapping[str, Any]) -> str | None:
+    return raw.get("created_at") or raw.get("updated_at")
+
+
+def _annotation(raw: Mapping[str, Any], our_ids: set[int], imported: bool) -> Annotation:
     worker = _person(raw.get("completed_by"))
     parent = raw.get("parent_prediction")
     # An export lists predictions by id alone, but copies the current one into each annotation.
@@ -92,6 +112,7 @@ def _annotation(raw: Mapping[str, Any], our_ids: set[int]) -> Annotation:
         rejected=raw.get("last_action") == "rejected",
         prefilled=(parent is not None and not from_ours) or any(str(each).startswith("prediction") for each in origins),
         created=raw["created_at"] if _seconds(raw.get("created_at"), raw.get("updated_at"), 0) > SAME_SAVE else "",
+        imported=imported,
     )
 
 
@@ -128,5 +149,5 @@ def _item(raw: Any, from_ours: bool) -> Item:
         value=value.decode() if len(value) <= LARGEST_VALUE else "null",
         accepted=not meta and from_ours and origin in (None, "prediction"),
         suggested=str(meta["verdict"]) if "verdict" in meta and origin != "manual" else None,
-        origin=origin if isinstance(origin, str) else "",
+        origin=origin if isinstance(origin, str) and not (meta or from_ours) else "",
     )

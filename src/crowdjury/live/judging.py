@@ -11,6 +11,7 @@ from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.project import judge
 from crowdjury.judge.rest import Rest
 from crowdjury.judge.statuses import Context, Earlier
+from crowdjury.kinds import judged_form
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.predictions import metas
@@ -42,15 +43,13 @@ def judge_tasks(
         collect_ballots(tasks, form),
         names={person.id: person.name for person in people},
         emails={person.id: person.email for person in people},
+        history=record.first_asked,
     )
     if review:
         ballots = review.added_to(ballots, policy)
     said = lru_cache(MEMO)(_said)
     earlier = {(task.id, name): last for task in tasks if task.ours for name, last in said(task.ours[0].text)}
-    passive = _passive(form, record)
-    context = Context(
-        team.pool(waited), earlier, stalled, passive=passive if len(passive) < len(form.questions) else (), rest=rest
-    )
+    context = Context(team.pool(waited), earlier, stalled, rest=rest)
     claims = [Claim(*claim, after=record.audit_after.get(claim[0], "")) for claim in record.audit]
     # Nobody agreed that other backends' predictions should change what this project spends, so they are only scored.
     if unasked := policy.models is None and not record.models and len(ballots.models) > 0:
@@ -66,8 +65,6 @@ def judge_tasks(
     advice += review.warnings(policy) if review else ()
     if unasked:
         advice.append("Models' predictions are scored, but not used. To let them save votes, run `crowdjury connect`.")
-    if passive and policy.reopen:
-        advice.append(f"No votes are asked for {', '.join(passive)}. To have them asked for, run `crowdjury connect`.")
     return hold_open(
         replace(judgement, statuses=statuses, warnings=(*judgement.warnings, *advice)), tasks, record.asked
     )
@@ -75,7 +72,7 @@ def judge_tasks(
 
 def steers(form: Form, policy: Policy, record: Record) -> bool:
     """Whether we open and close the project's tasks."""
-    return record.connected and policy.reopen and len(_passive(form, record)) < len(form.questions)
+    return record.connected and policy.reopen and bool(judged_form(form, policy).questions)
 
 
 def _said(prediction: str) -> list[tuple[str, Earlier]]:
@@ -83,12 +80,6 @@ def _said(prediction: str) -> list[tuple[str, Earlier]]:
         (question, Earlier(str(meta.get("status")), meta.get("votes", 0), meta.get("verdict")))
         for question, meta in metas(json.decode(prediction)).items()
     ]
-
-
-def _passive(form: Form, record: Record) -> list[str]:
-    """Questions that only an upgrade made judgeable. They get verdicts, but nobody agreed to spend votes on them."""
-    agreed = record.questions or ()
-    return [q.name for q in form.questions if record.connected and q.since > 1 and q.name not in agreed]
 
 
 def _still_served(judgement: Judgement, people: Sequence[Person], team: Team) -> Iterator[str]:

@@ -18,6 +18,7 @@ from crowdjury.live.store import Commands, Store
 from crowdjury.live.team import Team
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.parameters import Parameters
+from crowdjury.model.standing import QuestionFacts
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel.changes import Listed, Listing, listed, listing_of
 from crowdjury.readmodel.result import Result
@@ -46,6 +47,7 @@ class LastFit(msgspec.Struct):
     caution: float
     corrections: Corrections
     target_met: bool
+    facts: dict[str, QuestionFacts]
     listing: Listing
     spent: int
     wanted: int
@@ -62,7 +64,7 @@ class LastFit(msgspec.Struct):
             parameters[name] = Parameters(self.shared[name], by_task)
         spent = self.spent + self.wanted - sum(entry.spent + entry.wanted for entry in entries.values())
         others = self.listing.tasks - len(entries)
-        return Rest(parameters, self.caution, self.corrections, self.target_met, others, spent)
+        return Rest(parameters, self.caution, self.corrections, self.target_met, others, spent, self.facts)
 
 
 def saving(store: Store, judgement: Judgement, result: Result, label_config: str, team: Team, at: float) -> Commands:
@@ -80,6 +82,7 @@ def saving(store: Store, judgement: Judgement, result: Result, label_config: str
         caution=judgement.audit.caution,
         corrections=find_corrections(judgement),
         target_met=judgement.review.target_met,
+        facts=dict(judgement.facts),
         listing=listing_of(result),
         spent=judgement.spent,
         wanted=int(statuses["wanted"].sum()),

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from crowdjury.model.history import History
 from crowdjury.model.parameters import Parameters
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id
@@ -23,6 +24,11 @@ EXCLUDED = "excluded annotator"
 LATE = "cast on or after an excluded date"
 BY_MODEL = "answered by a model"
 REJECTED = "rejected in review"
+NOT_ASKED = "not asked"
+REMOVED = "for a removed class"
+BESIDE_REMOVED = "beside a vote for a removed class"
+SAME_PREFILL = "untouched pre-fill"
+DEFAULT = "untouched default"
 
 GOLD_WORKER = "(gold file)"  # the author of the answers that a --gold file brings
 REVIEW_WORKER = "(review)"  # the same for a review
@@ -77,6 +83,7 @@ class Ballots:
     repeats_count: bool = False  # each task is a pair of items, and every vote on it counts, even a worker's repeats
     anonymous: bool = False  # the file names no annotators, so the workers are stand-ins that say nothing of people
     review: pd.DataFrame | None = None  # every task that a review has drawn: task, draw, done
+    history: History = field(default_factory=dict)  # only a live project has one
     # Models' answers. A kind's `fit` finds here only those that it may weigh, each with its `value`.
     models: pd.DataFrame = field(default_factory=model_table)
     # By question, from the last full fit. With them, these are only some of the project's tasks, and nothing is learnt.

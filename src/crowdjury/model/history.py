@@ -14,5 +14,5 @@ def with_form(history: History, form: Form, now: str) -> dict[str, dict[str, str
     """The history, with what is new in `form` seen at `now`. What is gone from the form stays in it."""
     seen = {name: dict(times) for name, times in history.items()}
     for question in form.questions:
-        seen[question.name] = dict.fromkeys((WHOLE, *question.choices), now) | seen.get(question.name, {})
+        seen[question.name] = dict.fromkeys((WHOLE, *question.options), now) | seen.get(question.name, {})
     return seen

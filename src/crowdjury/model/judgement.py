@@ -10,6 +10,7 @@ from crowdjury.model.parameters import Parameters
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.model.review import Review
+from crowdjury.model.standing import QuestionFacts
 from crowdjury.model.tasks import Id
 
 # The columns of `Judgement.tasks`. Each kind may add its own.
@@ -30,6 +31,8 @@ TASK_TYPES: dict[str, Any] = {
     "mirrored": bool,  # it shows the sides of its unit's first task the other way round
     "least": int,  # the fewest votes that it can settle on: min_votes, or fewer with trusted models behind it
     "model_labelled": bool,  # the verdict is the models', and no person chose it
+    "unasked": object,  # what its voters were not asked, in words: the question or some options. Else missing
+    "outdated": bool,  # it was answered with a class that is gone, and has no verdict until it is asked again
     # For the review, as judge/review.py explains.
     "blind_verdict": object,
     "blind_confidence": float,  # before the review corrected it
@@ -101,8 +104,8 @@ class Judgement:
     tasks: a row for each task and question, voted on or not.
     statuses: index task; status, wanted, priority (by the neediest question), confidence (the lowest), votes, hard,
         spent, and exhausted: its voting ended only because nobody is left to ask.
-    answers: every answer of `Ballots`, with `value`, `gold` and `weight`. A row whose `reason` is "" and that is
-        not gold is a vote.
+    answers: every answer of `Ballots`, with `value`, `gold`, `standing` and `weight`. A row whose `reason` is ""
+        and that is not gold is a vote.
     probabilities: for each question with classes: index task, a column for each class.
     """
 
@@ -127,3 +130,4 @@ class Judgement:
     models: tuple[ModelScore, ...] = ()  # by question, the closest to people first
     findings: tuple[Finding, ...] = ()
     parameters: Mapping[str, Parameters | None] = field(default_factory=dict)  # what each question's fit learnt
+    facts: Mapping[str, QuestionFacts] = field(default_factory=dict)  # what the answers' standing rested on

@@ -45,6 +45,8 @@ class _Strict(BaseModel):
 class QuestionPolicy(_Strict):
     """How to read one control. What is left out is worked out from the labeling config and the tasks."""
 
+    judge: bool = True  # or else leave the control alone
+    silence_is_none: bool = False  # even in annotations from before the question, or one of its options, was added
     engine: Annotated[str, BeforeValidator(engine_name)] | None = None
     kind: Annotated[str, BeforeValidator(lower_case)] | None = None  # what a plain table's answers are
     tolerance: float | None = Field(default=None, gt=0, allow_inf_nan=False)  # how far off still counts as right

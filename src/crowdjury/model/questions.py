@@ -55,12 +55,13 @@ class Question:
     right: Shown | None = None
     context: tuple[Shown, ...] = ()  # what is shown besides the two sides, such as a prompt
     conditional: bool = False  # shown only after certain other answers
-    since: int = 1  # 2 for a control that the first release did not judge
     conditions: tuple[Condition, ...] = ()  # all must hold; a follow-up that depends on a region has none
     from_config: bool = False  # so the sides and the context are all that was shown
     attributes: dict[str, str] = field(default_factory=dict, hash=False)  # of its tag, named in lower case
     target: Shown | None = None  # what `to_name` shows, if that is one field and nothing else
     parts: tuple[str, ...] = ()  # other controls whose items only repeat part of its answer
+    options: tuple[str, ...] = ()  # every Choice or Label in it, however nested; empty if they come from elsewhere
+    default: str = ""  # the answer that the editor submits if nobody touches the control
 
     # Known once it has been judged.
     classes: tuple[str, ...] = ()  # the choices after `label_map`, or else those seen in the votes

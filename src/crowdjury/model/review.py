@@ -17,6 +17,7 @@ class Error:
     measured: bool = False  # until then `estimate` is only a claim, and the interval says nothing
     rows: int = 0
     sampled: int = 0  # the random draws in the set that the expert has answered
+    all_checked: bool = False  # an expert gave every verdict, so there is nothing to measure
 
 
 class Draw(NamedTuple):

@@ -15,7 +15,7 @@ class Item(Struct, array_like=True, frozen=True, gc=False):
     value: str  # as JSON, which the question's kind reads
     accepted: bool = False  # it is our own prediction, unchanged
     suggested: str | None = None  # the verdict of ours that it was filled in with, and may still say
-    origin: str = ""  # as the editor says: "manual", "prediction" or "prediction-changed"
+    origin: str = ""  # as the editor says: "manual", "prediction" or "prediction-changed"; "" if it began as ours
 
 
 class Annotation(Struct, array_like=True, frozen=True, gc=False):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.judge.people import times
+from crowdjury.judge.people import seconds
 from crowdjury.model.ballots import SKIPPED
 from crowdjury.model.columns import Table, length, take
 from crowdjury.model.questions import Question
@@ -69,7 +69,7 @@ def by_day(
 
 def _days(stamps: np.ndarray) -> np.ndarray:
     codes, distinct = pd.factorize(stamps, use_na_sentinel=False)
-    days = times(pd.DataFrame({"stamp": distinct}, dtype=object)).dt.tz_localize(None).to_numpy("datetime64[D]")
+    days = pd.to_datetime(seconds(pd.Series(distinct, dtype=object)), unit="s").to_numpy("datetime64[D]")
     return np.where(np.isnat(days), UNDATED, days.astype(int) + _EPOCH)[codes]
 
 

@@ -23,6 +23,7 @@ from crowdjury.readmodel.tables import INDEXES, lay_out
 Row = dict[str, Any]
 
 FRAMES = ("tasks", "workers", "ranking", "pairs", "answers", "statuses")  # of a judgement
+SUMMED_UP = ["created", "imported", "expert", "untouched"]  # of the answers, in their `standing`
 # An item may be a whole essay or an image's bytes. A long one stays outside the database, which holds its hash.
 ITEM_COLUMNS, LONG = {"item", "group", "left", "right", "winner", "loser"}, 80
 CHANGED = "(changed since it was judged)"
@@ -119,6 +120,7 @@ class Result:
 def build(judgement: Judgement) -> tuple[Result, dict[bytes, str]]:
     """The result, and its long items by hash."""
     frames = {name: getattr(judgement, name) for name in FRAMES}
+    frames["answers"] = judgement.answers.drop(columns=SUMMED_UP, errors="ignore")
     frames["statuses"] = judgement.statuses.rename_axis("task").reset_index()
     summary, tables = lay_out(judgement, frames)
     connection, hashes = database.connect(), dict[str, bytes]()

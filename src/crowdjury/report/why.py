@@ -5,6 +5,7 @@ from typing import Any
 
 from crowdjury import kinds
 from crowdjury.model.others import read_others
+from crowdjury.model.standing import MEANINGS
 from crowdjury.readmodel.result import Result, Row
 from crowdjury.report import content
 from crowdjury.report.paging import window
@@ -31,6 +32,7 @@ def why(result: Result, site: Site, row: int, page: int = 1) -> Page:
         summary=summary,
         task=task,
         window=shown,
+        meanings=MEANINGS,
         context=content.context(site, (about.question for about in summary.questions), data),
         questions=[_question(result, site, number, row, answers, data) for number in range(len(summary.questions))],
         others=[

@@ -39,7 +39,12 @@ class MeasuredError:
     @property
     def measured(self) -> bool:
         """False while `estimate` is only the model's claim, and the interval only says what is possible."""
-        return self.sampled >= FEWEST_DRAWS or self.high == 0
+        return self.sampled >= FEWEST_DRAWS
+
+    @property
+    def all_checked(self) -> bool:
+        """An expert gave every verdict, so there is nothing to measure."""
+        return self.rows > 0 and self.high == 0
 
 
 def measure_error(review: Review, among: ArrayLike | None = None, rows: int | None = None) -> MeasuredError:

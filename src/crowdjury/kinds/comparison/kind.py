@@ -43,7 +43,7 @@ class Comparison(Kind):
     suggest = staticmethod(suggest_pairs)
 
     def configure(self, control: Control, question: Question) -> Question | str:
-        return replace(question, since=1) if len(control.targets) == 2 else "its toName does not name two objects"
+        return question if len(control.targets) == 2 else "its toName does not name two objects"
 
     def take_over(self, question: Question, policy: QuestionPolicy) -> Question | None:
         return replace(question, kind=self.name) if policy.sides and question.kind == "label" else None

@@ -39,7 +39,7 @@ class Label(Kind):
             return "its choices are nested"
         if len(choices) < 2:
             return "it has fewer than two choices"
-        return replace(question, choices=choices, since=1 if _judged_by_first_release(control) else 2)
+        return replace(question, choices=choices)
 
     def read(self, question: Question, values: Sequence[Value]) -> str | None:
         return read_choice(values)
@@ -76,13 +76,6 @@ class Label(Kind):
             copiers=result.copiers,
             changes=result.changes,
         )
-
-
-def _judged_by_first_release(control: Control) -> bool:
-    """It read only the lower-case attributes of a Choice, and took any leading $ for a field."""
-    options = (child for child in control.element.iter() if child.tag.lower() == "choice")
-    choices = set(filter(None, (option.get("alias") or option.get("value") for option in options)))
-    return len(choices) > 1 and not any(choice.startswith("$") for choice in choices)
 
 
 KIND = Label()

@@ -4,16 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import ClassVar
 
-import pandas as pd
-
 from crowdjury.kinds.choices import fixed_choices
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.ticks.kind import Ticks
 from crowdjury.kinds.ticks.tables import TicksTables
 from crowdjury.kinds.ticks.training import training_file
 from crowdjury.kinds.training import TrainingFile
-from crowdjury.model.ballots import MISFIT
-from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
 
@@ -30,11 +26,6 @@ class Multilabel(Ticks):
         if isinstance(choices := fixed_choices(control), str):
             return choices
         return replace(question, choices=choices) if choices else "it has no choices"
-
-    def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
-        offered = set(question.choices)
-        misfits = [each for each in answers["answer"].unique() if offered and not offered >= {*self.chosen(each)}]
-        return answers.assign(reason=answers["reason"].mask(answers["answer"].isin(misfits), MISFIT))
 
 
 KIND = Multilabel()

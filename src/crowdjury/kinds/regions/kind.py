@@ -14,6 +14,7 @@ from crowdjury.engines.memory import Memory
 from crowdjury.engines.regions import infer_regions
 from crowdjury.engines.regions.geometry import SPAN, Region, Shape, distances
 from crowdjury.engines.regions.votes import MAX_REGIONS
+from crowdjury.kinds.choices import without_unknown_options
 from crowdjury.kinds.control import Control, blank_value
 from crowdjury.kinds.protocol import Fit, Kind, Value
 from crowdjury.kinds.remembering import remembering
@@ -62,7 +63,7 @@ class Regions(Kind):
         regions = []
         for value in values:
             place, labels = self.place(value), value.get(question.type, [])
-            if place is None or not isinstance(labels, list) or not all(_is_label(question, each) for each in labels):
+            if place is None or not isinstance(labels, list) or not all(isinstance(each, str | int) for each in labels):
                 return None
             if self.shape.has_size(place):  # a stray click marks nothing
                 regions += [place | {"label": label} for label in labels or [NO_LABEL]]
@@ -104,11 +105,18 @@ class Regions(Kind):
         pairs = zip(old.get("region_confidence", ()), new.get("region_confidence", ()), strict=False)
         return any(abs(one - other) > CONFIDENCE_STEP for one, other in pairs)
 
+    def chosen(self, answer: str) -> list[str]:
+        return [str(region["label"]) for region in json.decode(answer) if region["label"] != NO_LABEL]
+
+    def lists_options(self, question: Question) -> bool:
+        return True
+
     def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
         """One huge task must not stop a project."""
         count = answers["answer"].map(lambda text: len(json.decode(text))).astype(int)
         crowded = count.groupby(answers["task"], sort=False).transform("sum") > MAX_REGIONS
-        return answers.assign(reason=answers["reason"].mask(crowded, CROWDED))
+        answers = answers.assign(reason=answers["reason"].mask(crowded, CROWDED))
+        return without_unknown_options(self, question, answers)
 
     @remembering
     def fit(
@@ -162,7 +170,3 @@ def is_number(value: Any) -> TypeGuard[float]:
 
 def rounded(number: float) -> float:
     return round(float(number), DIGITS) + 0  # the sum turns -0.0 into 0.0
-
-
-def _is_label(question: Question, label: Any) -> bool:
-    return label in question.choices if question.choices else isinstance(label, str | int)

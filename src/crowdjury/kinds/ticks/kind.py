@@ -12,6 +12,7 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.engines.memory import Memory
 from crowdjury.engines.sets import infer_multilabel, infer_taxonomy
+from crowdjury.kinds.choices import without_unknown_options
 from crowdjury.kinds.protocol import Fit, Kind, Value
 from crowdjury.kinds.remembering import remembering
 from crowdjury.kinds.ticks.answers import DEEPEST, NONE, as_answer, as_path, is_option, nodes
@@ -48,6 +49,12 @@ class Ticks(Kind):
 
     def chosen(self, answer: str) -> list[str]:
         return [str(path[-1]) for path in nodes(answer)]
+
+    def lists_options(self, question: Question) -> bool:
+        return True
+
+    def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
+        return without_unknown_options(self, question, answers)
 
     @remembering
     def fit(
