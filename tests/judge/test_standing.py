@@ -199,6 +199,15 @@ def test_the_crowd_does_not_win_because_the_experts_class_was_removed():
     assert set(judgement.answers["standing"]) == {"outdated"}
 
 
+def test_a_leaf_that_was_split_into_children_is_a_removed_class():
+    tree = '<Choice value="A"/><Choice value="Old"><Choice value="B"/></Choice>'
+    config = (
+        form("taxonomy", "A").replace('<Choice value="A"/>', tree).replace("<Taxonomy", '<Taxonomy leafsOnly="true"')
+    )
+    rows = [vote(worker, says("taxonomy", name), 0) for worker, name in enumerate(["Old", "Old", "A"])]
+    assert verdicts(judged([task(1, rows)], config))["outdated"].all()
+
+
 def test_a_few_tasks_are_judged_by_what_the_whole_project_showed():
     made = agreed("spans", [""] * 20, 0) + agreed("spans", "A" * 9, DAY, 20) + agreed("spans", [""], 2 * DAY, 29)
     whole = judged(made, form("spans", "A"))

@@ -12,6 +12,7 @@ from crowdjury.judge import audit as auditing
 from crowdjury.judge import models as modelling
 from crowdjury.judge.findings import find, finding_warnings
 from crowdjury.judge.model_scores import score_models
+from crowdjury.judge.pairs import shared_confidence, with_task_confidence
 from crowdjury.judge.people import find_people
 from crowdjury.judge.probabilities import with_confidence
 from crowdjury.judge.rest import Rest, corrected
@@ -66,6 +67,7 @@ def judge(
     tasks, draws = take_review(tasks, answers, ballots, questions, refit)
     if rest.corrections:
         tasks["confidence"] = corrected(tasks, rest.corrections)
+    tasks["confidence"] = shared_confidence(tasks)
     if context.rest:
         review = Review(target_met=rest.target_met)
     else:
@@ -95,7 +97,9 @@ def judge(
         ranking=_stack([_keyed(fit, fit.ranking, "item") for fit in fits], RANKING_COLUMNS).filter(
             [*RANKING_COLUMNS, *RECORD_COLUMNS, *PEOPLE_ALONE]
         ),
-        pairs=_stack([fit.pairs.assign(question=fit.question.name) for fit in fits], PAIR_COLUMNS),
+        pairs=with_task_confidence(
+            _stack([fit.pairs.assign(question=fit.question.name) for fit in fits], PAIR_COLUMNS), tasks
+        ),
         answers=answers,
         probabilities={
             fit.question.name: _corrected(fit.probabilities, tasks[tasks["question"] == fit.question.name])

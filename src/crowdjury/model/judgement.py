@@ -56,6 +56,7 @@ RECORD_COLUMNS = ["wins", "losses", "ties"]  # of the ranking too, in votes, whe
 Z_90 = 1.645  # times `score_sd`, to each end of a score's 90% interval
 PEOPLE_ALONE = ["rank_without_models", "score_without_models"]  # of the ranking too, where models have weight
 PAIR_COLUMNS = ["question", "group", "winner", "loser", "confidence", "difficulty", "hard", "votes", "overturned"]
+PAIR_COLUMNS += ["higher", "lower"]  # its two items as they are ranked. A tie has these, but no winner or loser
 
 ALIKE, DECLINED = "answers alike", "accuracy fell"
 

@@ -55,8 +55,8 @@ def awaiting_votes(answers: pd.DataFrame, question: Question) -> list[Id]:
 
 
 def _with_unknown_classes(answers: pd.DataFrame, question: Question) -> tuple[pd.DataFrame, pd.Series]:
-    """The answers that name something which the config lacks, and what that is."""
+    """The answers that the config does not allow, and each one's classes that it lacks, or else the whole answer."""
     misfits = answers[answers["reason"] == MISFIT]
     own = misfits[(misfits["question"] == question.name) & (misfits["answer"] != "")]
-    unknown = cache(lambda answer: set(kinds.of(question).chosen(answer)).difference(question.options))
+    unknown = cache(lambda answer: set(kinds.of(question).chosen(answer)).difference(question.options) or {answer})
     return own, pd.Series(map(unknown, own["answer"]), own.index, object)

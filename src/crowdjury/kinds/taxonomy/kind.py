@@ -51,7 +51,11 @@ class Taxonomy(Ticks):
         branches, most = set(paths(question.attributes.get(BRANCHES, "[]"))), _max_usages(question)
         given = {answer: paths(answer) for answer in answers["answer"].unique()}
         misfits = [answer for answer, own in given.items() if branches & {*own} or (most and len(own) > most)]
+        answers = super().interpret(question, policy, answers)
         return answers.assign(reason=answers["reason"].mask(answers["answer"].isin(misfits), MISFIT))
+
+    def lists_options(self, question: Question) -> bool:
+        return not _is_single_choice(question)
 
     def engine(self, question: Question) -> Callable[..., SetResult]:
         """A verdict must be an answer that the form allows. The editor ticks no parent of nested Choices alone."""

@@ -1,6 +1,6 @@
 """Read, judge and compare sets of options."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, ClassVar
@@ -11,7 +11,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.engines.memory import Memory
-from crowdjury.engines.sets import infer_multilabel, infer_taxonomy
+from crowdjury.engines.sets import SetResult, infer_multilabel
 from crowdjury.kinds.choices import without_unknown_options
 from crowdjury.kinds.protocol import Fit, Kind, Value
 from crowdjury.kinds.remembering import remembering
@@ -56,6 +56,9 @@ class Ticks(Kind):
     def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
         return without_unknown_options(self, question, answers)
 
+    def engine(self, question: Question) -> Callable[..., SetResult]:
+        return infer_multilabel
+
     @remembering
     def fit(
         self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
@@ -66,7 +69,7 @@ class Ticks(Kind):
         answers = answers[~unanswered]
         answers = answers.assign(answer=answers["value"].map(cache(msgspec.json.decode)))
         gold = answers[answers["gold"]].set_index("task")["answer"]
-        infer = infer_taxonomy if self.nested else infer_multilabel
+        infer = self.engine(question)
         result = infer(answers.loc[~answers["gold"], ["task", "worker", "answer"]], gold, policy.tolerance, memory)
 
         options: dict[Any, list[tuple[Any, ...]]] = {task: [] for task in result.tasks.index}
