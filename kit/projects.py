@@ -20,7 +20,7 @@ from crowdjury.judge.audit import Claim
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.project import judge
 from crowdjury.labelstudio.config import parse_config
-from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.record import Record
 from crowdjury.live import results
 from crowdjury.live.state import State
 from crowdjury.live.store import Store

@@ -29,6 +29,7 @@ def main(sizes: list[int]) -> None:
         first, fits = None, {}
         for size, small in [(each, limit) for each in sizes for limit in ([SMALL, 0] if each <= SMALL else [SMALL])]:
             redis.client.flushall()
+            os.environ["CROWDJURY_STATE_DIR"] = str(Path(scratch, f"state-{size}-{small}"))
             empty = redis.client.info("memory")["used_memory"]
             _apart(steps.fill, redis.url, size)
             fit = fits[size] = _apart(steps.full_fit, redis.url, small)

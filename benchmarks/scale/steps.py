@@ -11,6 +11,7 @@ from redis import Redis
 from benchmarks.live import projects
 from crowdjury import kinds
 from crowdjury.labelstudio.client import Counts, Person
+from crowdjury.labelstudio.record_store import RecordStore
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.live.basis import Basis
 from crowdjury.live.full_fit import FullFit
@@ -93,8 +94,9 @@ def vote(redis_url: str, small_project: int) -> float:
 def _fit(store: Store, state: State, large: bool) -> tuple[FullFit, Sync]:
     studio, settings = Window([], state), Settings()
     sync = Sync(settings, studio, store, state, Hints(store.redis, PROJECT))
-    basis = Basis(studio.project(PROJECT), sync._policy(), None, state, settings.abandoned_after)
-    return FullFit(basis, studio, store, large), sync
+    record = RecordStore(settings, studio, studio.details).read()
+    basis = Basis(studio.project(PROJECT), sync._policy(), record, None, state, settings.abandoned_after)
+    return FullFit(basis, store, large), sync
 
 
 def _task(number: int, votes: int) -> Task:

@@ -1,9 +1,9 @@
 import pytest
 
-from crowdjury.actions.policy import changed_params, plan_policy
+from crowdjury.actions.policy import changed_keys, plan_policy
 from crowdjury.actions.project import Observer, Project
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.record import Record
 from crowdjury.settings import Settings
 from kit.builders import task
 from kit.memory_studio import MemoryStudio
@@ -11,9 +11,8 @@ from kit.memory_studio import MemoryStudio
 
 def project(redis_url, connected=True, **policy):
     studio = MemoryStudio([task(n, votes, is_labeled=True) for n, votes in enumerate(["YYY", "NNN", "YYYYY"] * 4, 1)])
-    studio.policy, studio.record = policy, Record(connected=connected)
-    backends = studio.call("GET", "/api/ml/")
-    return Project(Settings(redis_url=redis_url), studio, 7, studio.project(7), backends, Observer())
+    studio.record = Record(connected=connected, policy=policy)
+    return Project(Settings(redis_url=redis_url), studio, 7, studio.project(7), [], studio.record, Observer())
 
 
 def test_a_plan_says_how_many_tasks_reopen_and_changes_nothing(redis_url):
@@ -23,8 +22,8 @@ def test_a_plan_says_how_many_tasks_reopen_and_changes_nothing(redis_url):
 
 
 def test_a_change_replaces_a_key_however_it_was_spelt_and_none_removes_it(redis_url):
-    before = project(redis_url, **{"Max-Votes": 5, "budget": 100, "reopen": False})
-    assert changed_params(before, {"max_votes": 6, "budget": None}).policy == {"max_votes": 6, "reopen": False}
+    before = project(redis_url, max_votes=5, budget=100, reopen=False)
+    assert changed_keys(before, {"Max-Votes": 6, "budget": None}) == {"max_votes": 6, "reopen": False}
 
 
 def test_a_change_can_mend_a_broken_policy(redis_url):

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
-import requests
 from playwright.sync_api import expect
 
 from crowdjury.actions.desk import EVERY
@@ -82,8 +81,8 @@ def answer_next(page, answered):
     return number
 
 
-def count_gold(address):
-    return sum(row["gold"] for row in requests.get(address).json()["rows"])
+def count_gold(page, address):
+    return sum(row["gold"] for row in page.request.get(address).json()["rows"])
 
 
 @pytest.fixture
@@ -105,7 +104,7 @@ def test_a_lead_goes_from_no_token_to_a_training_file_with_its_measured_error(
     request.addfinalizer(projects.close)
     project, folder = crowd_with_a_turncoat(projects, tmp_path_factory.getbasetemp()), tmp_path_factory.mktemp("u")
     with crowdjury_up(folder) as url:
-        page.goto(url)
+        page.goto(f"{url}/?secret={(folder / 'secret').read_text()}")
         see(page, "Give crowdjury a Label Studio token")
         (folder / ".env").write_text(f"LABEL_STUDIO_URL={studio.url}\nLABEL_STUDIO_API_KEY={studio.token}\n")
         see(page, "Can judge")
@@ -139,8 +138,8 @@ def test_a_lead_goes_from_no_token_to_a_training_file_with_its_measured_error(
 
         def error_so_far():
             rows = f"{url}/api/v1/projects/{project.id}/tasks"
-            wait_for(lambda: count_gold(rows) == len(answered), "the answers to be judged", every=0.5)
-            return requests.get(f"{base}/downloads/manifest.json").json()["error"]["labels.jsonl"]
+            wait_for(lambda: count_gold(page, rows) == len(answered), "the answers to be judged", every=0.5)
+            return page.request.get(f"{base}/downloads/manifest.json").json()["error"]["labels.jsonl"]
 
         # About one review in a hundred has too few random draws among its first ten.
         while len(answered) < 10 or not (error := error_so_far())["measured"]:

@@ -10,7 +10,6 @@ import pytest
 from crowdjury.actions.connect import connect, plan_connect
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.params import read_backends
 from crowdjury.labelstudio.tabs import STANDARD
 from crowdjury.settings import load_settings
 from kit.processes import free_port
@@ -25,7 +24,8 @@ def titles(project):
 
 
 def record(project):
-    return read_backends(project.listed(BACKENDS)).record
+    with patch.dict("os.environ", project.stack.environment):
+        return Project.read(load_settings(), project.id).record
 
 
 def without_verdicts(everything):
@@ -51,7 +51,6 @@ def test_disconnect_leaves_a_project_with_a_cohort_and_an_open_audit_as_it_was(p
     assert sorted(task["overlap"] for task in before["tasks"]) == [1] * 20 + [2] * 9 + [5]
 
     project.connect()
-    assert record(project).questions == ["label"]
     project.command("audit", "--size", 3)
     project.settle()
     project.command("connect", "--yes")  # must not take our overlaps for the project's own
@@ -130,7 +129,7 @@ def test_the_record_and_the_audit_survive_a_stale_form_and_an_emptied_redis(proj
     save_form(project, stale, extra_params='{"max_votes": 5}')
     stack.redis.flushall()
     state = project.settle()
-    assert record(project) == kept
+    assert (record(project).replaced, record(project).audit) == (kept.replaced, kept.audit)
     assert (state.project.record.connected, len(state.project.record.audit), state.judging.policy["max_votes"]) == (
         True,
         2,

@@ -125,15 +125,14 @@ def test_experts_answers_become_gold_others_are_asked_again_and_nothing_done_by_
 
     assert "Keeps the review" in project.command("disconnect", "--yes")
     assert len(review.tasks()) == 5 and not review.listed("/api/webhooks/")
-    project.set_policy(experts=[expert.email])
     run(project.stack, "export", project.id, "--out", tmp_path / "out")
     assert json.loads((tmp_path / "out" / "manifest.json").read_text())["gold"] == 1
     project.connect()
     assert len(review.listed("/api/webhooks/")) == 1 and original_meta(project, first)["confidence"] == 1
 
     lead.call("DELETE", f"/api/projects/{review.id}/")
-    assert not project.settle().health.error and "has been deleted" in project.command("doctor")
-    assert original_meta(project, first)["verdict"][0] != contrary
+    assert not project.settle().health.error
+    assert original_meta(project, first)["verdict"][0] == contrary
     assert lead.call("GET", "/api/projects/")["count"] == before
 
 

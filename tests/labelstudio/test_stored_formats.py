@@ -3,7 +3,8 @@
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.params import Params, Record, read_backends, read_params
+from crowdjury.labelstudio.log import Call
+from crowdjury.labelstudio.params import read_params, take_edits
 from crowdjury.labelstudio.predictions import Change, Verdict, compare, metas, new_prediction
 from crowdjury.model.questions import Question
 from kit.stored import STORED
@@ -38,17 +39,16 @@ def test_only_a_material_change_is_written(difference, change):
     assert compare(STORED, new_prediction([verdict], verdict.status)) == change
 
 
-def test_extra_parameters_of_format_1_are_read_and_written_back_whole():
+def test_extra_parameters_of_format_1_are_read():
     params = read_params(PARAMS)
     assert params.policy == {"max_votes": 5}
     assert (params.record.connected, params.record.replaced) == (True, {"maximum_annotations": 1})
     assert params.record.audit == [(7, "label", "Yes", 0.95, 0.97)]
-    assert read_params(params.dumps()) == params
 
 
 @pytest.mark.parametrize(
     ("extra", "message"),
-    [("{max_votes: 5}", "not valid JSON"), ("[1]", "JSON object"), ('{"crowdjury": {"format": 2}}', "newer")],
+    [("{max_votes: 5}", "not valid JSON"), ("[1]", "JSON object"), ('{"crowdjury": {"format": 3}}', "newer")],
 )
 def test_extra_parameters_that_we_cannot_read_are_refused(extra, message):
     with pytest.raises(UserError, match=message):
@@ -58,36 +58,52 @@ def test_extra_parameters_that_we_cannot_read_are_refused(extra, message):
 DESCRIPTION = """{"crowdjury":{"format":1,"connected":true,"replaced":{"maximum_annotations":2},
 "audit":[[8,"label","No",0.9,0.9]],"audit_after":{"8":"2026"},"questions":["label"],"tabs":[[4,"Consensus"]],
 "overlaps":{"maximum":2,"cohort":30,"last_task":9,"runs":[[1,1,false],[7,2,true]]}}}"""
+LOGGED = """{"crowdjury":{"format":1,"connected":true,"review":9,"review_size":30,"models":true,"asked":{"4":5},"log":[
+{"id":"a1","at":1.5,"who":"Kim","what":"Ask for one more vote on task 4",
+"undo":{"action":"unvote","given":{"tasks":[4]}}}]}}"""
 
 
 def backend(extra_params, description=""):
-    return {"id": 1, "extra_params": extra_params, "description": description}
+    row = {"id": 1, "url": "http://jury.internal", "created_at": "2026-01-02"}
+    return row | {"extra_params": extra_params, "description": description}
+
+
+def migrated(*backends):
+    return take_edits(None, backends, 7)[0]
 
 
 @pytest.mark.parametrize("description", ["", None, "Our jury"])
 def test_a_record_that_is_only_in_the_extra_parameters_is_read(description):
-    params = read_backends([backend(PARAMS, description)])
-    assert params == read_params(PARAMS)
-    assert (params.record.questions, params.record.overlaps) == (None, None)
+    record = migrated(backend(PARAMS, description))
+    assert (record.policy, record.replaced, record.overlaps) == ({"max_votes": 5}, {"maximum_annotations": 1}, None)
+    assert (record.connected, record.connected_at, record.backend_url) == (True, "2026-01-02", "http://jury.internal")
 
 
 def test_the_record_in_the_description_outranks_its_copy_which_can_only_add_to_the_audit():
-    policy, record = read_backends([backend(PARAMS, DESCRIPTION)])
-    assert (policy, record.replaced) == ({"max_votes": 5}, {"maximum_annotations": 2})
+    record = migrated(backend(PARAMS, DESCRIPTION))
+    assert (record.policy, record.replaced) == ({"max_votes": 5}, {"maximum_annotations": 2})
     assert [claim[0] for claim in record.audit] == [8, 7]
-    assert (record.audit_after, record.questions, record.tabs) == ({8: "2026"}, ["label"], [(4, "Consensus")])
+    assert (record.audit_after, record.tabs) == ({8: "2026"}, [(4, "Consensus")])
     assert record.overlaps.runs == [(1, 1, False), (7, 2, True)]
-    assert read_backends([backend(Params(policy, record).dumps(), record.dumps())]) == (policy, record)
+
+
+def test_the_review_the_votes_asked_for_and_the_log_of_format_1_are_read():
+    record = migrated(backend(PARAMS, LOGGED))
+    assert (record.review, record.review_size, record.asked) == (9, 30, {4: 5})
+    assert [(entry.who, entry.what, entry.undo) for entry in record.log] == [
+        ("Kim", "Ask for one more vote on task 4", Call("unvote", {"tasks": [4]}))
+    ]
 
 
 def test_of_two_backends_the_older_knows_the_projects_own_settings():
-    older = Params({}, Record(replaced={"maximum_annotations": 1}))
-    newer = Params({"budget": 9}, Record(connected=True, replaced={"maximum_annotations": 3, "model_version": "llm"}))
-    policy, record = read_backends([backend(older.dumps()), backend(newer.dumps())])
-    assert (policy, record.connected) == ({"budget": 9}, True)
+    older = '{"crowdjury": {"replaced": {"maximum_annotations": 1}}}'
+    newer = """{"budget": 9, "crowdjury": {"connected": true,
+    "replaced": {"maximum_annotations": 3, "model_version": "llm"}}}"""
+    record = migrated(backend(older), backend(newer))
+    assert (record.policy, record.connected) == ({"budget": 9}, True)
     assert record.replaced == {"maximum_annotations": 1, "model_version": "llm"}
 
 
 def test_a_damaged_description_is_refused():
     with pytest.raises(UserError, match="description of ML backend 1 is damaged"):
-        read_backends([backend(PARAMS, DESCRIPTION[:50])])
+        migrated(backend(PARAMS, DESCRIPTION[:50]))

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from redis import Redis
 from rq import Worker
 
-from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.review_project import ReviewProject
 from crowdjury.live import basis, full_fit, results
@@ -22,9 +21,9 @@ from crowdjury.live.queue import REFITS, Hints, claim_refit, open_queue, refit_l
 from crowdjury.live.refit import HELD_UP, refit
 from crowdjury.live.store import Store
 from crowdjury.live.turns import turn
-from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit.builders import annotation, judged, task
+from kit.dashboard import logged_in
 from kit.memory_studio import MemoryStudio
 
 pytestmark = pytest.mark.slow
@@ -136,7 +135,7 @@ def test_a_vote_is_judged_alone_and_only_its_task_is_written(project):
 
 
 def test_pages_and_downloads_show_a_vote_at_once_and_much_as_a_full_fit_will(project):
-    client = create_app(project.settle().settings).test_client()
+    client = logged_in(project.settle().settings)
     assert client.get("/projects/7/").status_code == 200
     with results.read(project.store) as result:
         copy = result.database
@@ -204,7 +203,7 @@ def test_a_newcomers_vote_does_not_wait_for_that_fit(project):
     project.settle().vote(2, 6, "Y")
     project.job()
     assert project.meta(2)["votes"] == 2
-    assert create_app(project.settings).test_client().get("/projects/7/tasks/2").status_code == 200
+    assert logged_in(project.settings).get("/projects/7/tasks/2").status_code == 200
 
 
 def test_an_engine_without_parameters_is_fitted_in_full_for_every_vote(project):
@@ -232,7 +231,7 @@ def test_a_vote_during_a_full_fit_is_judged_meanwhile_and_is_not_undone(project,
 @pytest.mark.parametrize("event", ["disconnect", "policy", "flush"])
 def test_a_fit_is_not_written_after_a(event, project, during_fit):
     def happen():
-        project.studio.record = Record(connected=True, leaving=event == "disconnect")
+        project.studio.record = replace(project.studio.record, leaving=event == "disconnect")
         project.set_policy(min_votes=2 if event == "policy" else 4)
         if event == "flush":
             project.redis.flushall()
@@ -346,7 +345,7 @@ def test_a_task_that_keeps_changing_does_not_put_off_the_fit_for_ever(project, m
 
 def test_pages_say_when_their_summaries_are_behind_the_votes(project):
     def header():
-        return create_app(project.settings).test_client().get("/projects/7/").text
+        return logged_in(project.settings).get("/projects/7/").text
 
     Worker([open_queue(project.redis)], connection=project.redis).register_birth()
     project.settle().vote(2, 2, "Y")

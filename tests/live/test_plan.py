@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
-from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.record import Record
 from crowdjury.live import abandoned
 from crowdjury.live.judging import judge_tasks, steers
 from crowdjury.live.plan import Mode, plan
@@ -25,7 +25,7 @@ MEMBERS = [Person(number, "", "", "2026-01-31T09:00:00Z") for number in (5, 6)]
 
 def judged_live(made, people=(), waited=False, connected=True, **policy):
     policy = Policy(**policy)
-    context = {"people": people, "team": find_team(made, people, 6, policy.min_votes), "waited": waited}
+    context = {"people": people, "team": find_team(made, people, [6], policy.min_votes), "waited": waited}
     return judge_tasks(made, parse_config(BINARY), policy, record=Record(connected=connected), **context)
 
 
@@ -98,8 +98,8 @@ def test_the_last_open_tasks_get_a_spare_slot_for_each_wait_until_somebody_votes
 
 def test_the_pool_drops_the_long_absent_and_counts_on_other_members_only_while_it_is_small():
     absent = task(9, [annotation(8, "Y", updated_at="2026-01-01T00:00:00Z")])
-    assert find_team([absent, *tasks("YYY")], MEMBERS, own_id=6, min_votes=3).pool(waited=False) == {1, 2, 3}
-    assert find_team([absent, *tasks("Y")], MEMBERS, own_id=6, min_votes=3).pool(waited=True) == {1, 5}
+    assert find_team([absent, *tasks("YYY")], MEMBERS, leads=[6], min_votes=3).pool(waited=False) == {1, 2, 3}
+    assert find_team([absent, *tasks("Y")], MEMBERS, leads=[6], min_votes=3).pool(waited=True) == {1, 5}
 
 
 def test_a_team_of_two_settles_at_once_when_alone_and_among_bystanders_after_a_wait_that_locks_nobody_out():
@@ -143,8 +143,9 @@ def test_the_lead_hears_of_an_excluded_annotator_only_while_they_can_take_a_task
     from_a_day = {"exclude_since": {person.email: "2026-01-31"}, "budget": 500}
     assert judged_live(tasks("YYY", *AGREED), [person], **from_a_day).warnings == (warning,)
 
+    record = Record(people={3: (person.name, person.email)})
     left = judged_live(
-        tasks("YYY", *AGREED), keep_names([Person(3, "Deleted User", "Deleted", "x")], [person]), **policy
+        tasks("YYY", *AGREED), keep_names([Person(3, "Deleted User", "Deleted", "x")], record, Policy()), **policy
     )
     assert (left.warnings, left.set_aside) == ((), {"excluded annotator": 11})
 
@@ -154,7 +155,7 @@ def test_every_control_is_steered_whenever_it_was_named_unless_the_policy_leaves
     form = parse_config(BINARY.replace("</View>", tone))
     tones = enumerate(["Calm", "Angry"] * 2, 1)
     made = [task(99, [annotation(n, result("Y") + choice("tone", "text", word)) for n, word in tones]), *tasks(*AGREED)]
-    context = {"people": (), "team": find_team(made, (), 6, 3), "record": Record(connected=True)}
+    context = {"people": (), "team": find_team(made, (), [6], 3), "record": Record(connected=True)}
 
     without_tone = Policy(questions={"tone": {"judge": False}})
     quiet, asking = (judge_tasks(made, form, policy, **context) for policy in (without_tone, Policy()))

@@ -6,11 +6,12 @@ from msgspec.structs import replace
 from crowdjury.judge.rest import Rest, find_corrections
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
-from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.review_project import Copy, ReviewProject
+from crowdjury.live.experts import expert_warnings, note_experts, note_review
 from crowdjury.live.judging import judge_tasks
 from crowdjury.live.plan import Slots
-from crowdjury.live.review import LiveReview, plan_queue
+from crowdjury.live.review import plan_queue
 from crowdjury.live.team import Team
 from crowdjury.model.policy import Policy
 from kit.builders import annotation, task
@@ -25,14 +26,17 @@ TASKS = [task(number, votes) for number, votes in enumerate(["YYYY", "NNNN", "YY
 
 class Reviewed:
     def __init__(self, size=4, **policy):
-        self.copies, self.size, self.policy = [], size, Policy(experts=["92@example.com"], **policy)
+        self.copies, self.policy = [], Policy(experts=["92@example.com"], **policy)
+        self.record = Record(connected=True, review_size=size)
         self.refill()
 
     def refill(self):
-        review = LiveReview(ReviewProject({"id": 8, "created_by": {"id": CREATOR}}, self.copies), PEOPLE, OWNER)
-        context = {"record": Record(connected=True), "people": PEOPLE, "team": Team(), "review": review}
+        review = ReviewProject({"id": 8, "created_by": {"id": CREATOR}}, self.copies)
+        self.record = note_review(note_experts(self.record, self.policy, PEOPLE, OWNER, "3000"), review)
+        context = {"record": self.record, "people": PEOPLE, "team": Team()}
         self.judgement = judge_tasks(TASKS, parse_config(BINARY), self.policy, **context)
-        plan = plan_queue(review, self.judgement, self.size)
+        self.warnings = list(expert_warnings(self.record, 7, PEOPLE, TASKS, review))
+        plan = plan_queue(self.record, review, self.judgement)
         for original, draw in plan.copies:
             self.copies.append(Copy(task(1000 + len(self.copies), "", overlap=1), original, draw))
         return plan
@@ -66,7 +70,7 @@ def test_anybody_elses_answer_is_set_aside_and_its_copy_reopens_in_its_place():
     review = Reviewed()
     review.answer(0, OTHER, ground_truth=True)
     assert review.refill() == ({1000: Slots(2, False, 1)}, [])
-    assert not review.gold() and any("by Person 93" in text for text in review.judgement.warnings)
+    assert not review.gold() and any("by Person 93" in text for text in review.warnings)
 
 
 def test_an_experts_answer_that_somebody_edited_is_asked_again_under_the_same_code():

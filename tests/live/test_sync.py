@@ -2,7 +2,7 @@ import pytest
 from redis import Redis
 
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.record import Record
 from crowdjury.live.judging import judge_tasks
 from crowdjury.live.queue import Hints
 from crowdjury.live.state import State
@@ -45,13 +45,14 @@ def test_nothing_is_judged_again_until_something_changes(sync, monkeypatch):
 
 
 def test_a_project_that_is_only_watched_has_no_task_reopened(sync):
-    sync.client.record = Record()
+    sync.client.label = None
+    sync.client.add_backend()
     sync.run()
     assert sync.client.tasks[1].is_labeled and sync.client.tasks[1].ours
 
 
-@pytest.mark.parametrize("record", [None, Record(connected=True, leaving=True)])
-def test_a_project_without_our_backend_or_on_its_way_out_is_left_alone(sync, record):
+@pytest.mark.parametrize("record", [Record(), Record(connected=True, leaving=True)])
+def test_a_project_that_is_disconnected_or_on_its_way_out_is_left_alone(sync, record):
     sync.client.record = record
     with pytest.raises(NotOursError):
         sync.run()
@@ -79,5 +80,8 @@ def test_a_new_project_with_an_old_ones_number_inherits_nothing(sync):
     sync.run()
     sync.client.details["created_at"], sync.client.tasks = "2026-02-02", {1: task(1, "")}
     sync.client.updated_at.clear()
+    with pytest.raises(NotOursError):
+        sync.run()
+    sync.client.add_backend()
     sync.run()
     assert [each.annotations for each in sync.store.tasks()] == [()]

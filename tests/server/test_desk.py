@@ -11,16 +11,14 @@ from rq import Worker
 
 from crowdjury.actions import job
 from crowdjury.errors import UserError
-from crowdjury.labelstudio import registration
 from crowdjury.labelstudio.log import LONGEST_TEXT, MOST_ENTRIES, Call, Entry, with_entry
-from crowdjury.labelstudio.params import Params, Record, read_backends
 from crowdjury.live.job import run_job
 from crowdjury.live.queue import open_queue
 from crowdjury.live.shared_config import publish
 from crowdjury.live.store import Store
-from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit.builders import task
+from kit.dashboard import logged_in
 from kit.memory_studio import MemoryStudio
 from kit.page_cases import words
 
@@ -30,25 +28,18 @@ VOTES = ["YYY", "NNN", "YYY.Y", "NNNNN"] * 3
 
 
 class Studio(MemoryStudio):
-    """Also has people, and a backend that can be saved."""
+    """Also has people."""
 
     def call(self, method, path, body=None, **params):
         if path == "/api/users/":
             return [{"id": n, "email": f"p{n}@example.com"} for n in range(1, 6)]
-        if path == "/api/ml/1":
-            self.sent.append((method, path))
-            self.policy, self.record = read_backends([body])
-            return self._backend(self.record)
         return super().call(method, path, body, **params)
-
-    def _backend(self, record):
-        return super()._backend(record) | {"url": "http://127.0.0.1:9090"}
 
 
 class Desk:
     def __init__(self, redis_url, studio):
         self.settings, self.redis, self.studio = Settings(redis_url=redis_url), Redis.from_url(redis_url), studio
-        self.queue, self.client = open_queue(self.redis), create_app(self.settings).test_client()
+        self.queue, self.client = open_queue(self.redis), logged_in(self.settings)
         self.start_worker()
 
     def start_worker(self):
@@ -106,10 +97,8 @@ class Desk:
 @pytest.fixture
 def desk(redis_url, monkeypatch):
     studio = Studio([task(n, votes, is_labeled=True) for n, votes in enumerate(VOTES, 1)])
-    studio.details["id"] = 7
     for module in ("actions.project", "live.job"):
         monkeypatch.setattr(f"crowdjury.{module}.LabelStudio", lambda _: studio)
-    monkeypatch.setattr(registration, "_CHECK_AFTER", 0)
     return Desk(redis_url, studio)
 
 
@@ -146,12 +135,11 @@ def test_the_log_and_its_undo_survive_an_emptied_redis(desk):
     assert [entry.what for entry in desk.studio.record.log] == ["Set budget to 500", "Undo: Set budget to 500"]
 
 
-def test_the_log_is_bounded_and_stays_out_of_the_extra_parameters():
+def test_the_log_is_bounded():
     log = []
     for number in range(MOST_ENTRIES + 5):
         log = with_entry(log, Entry(str(number), 0, "Kim", "x" * 1000, Call("revert", {"big": "x" * 5000})))
     assert (len(log), log[0].id, len(log[0].what), log[0].undo) == (MOST_ENTRIES, "5", LONGEST_TEXT, None)
-    assert "Kim" not in Params({}, Record(log=log)).dumps()
 
 
 def test_the_policy_form_says_where_each_value_comes_from(desk, tmp_path):
@@ -283,7 +271,7 @@ def test_an_order_that_no_worker_took_in_time_is_never_done(desk):
 
 def test_a_worker_that_dies_at_an_action_is_reported(desk, monkeypatch):
     order = desk.preview("policy", budget="500")
-    monkeypatch.setattr(registration, "save_backend", lambda *_: (_ for _ in ()).throw(SystemExit))
+    monkeypatch.setattr("crowdjury.actions.project.Project.change", lambda *_: (_ for _ in ()).throw(SystemExit))
     with pytest.raises(SystemExit):
         desk.confirm(order)
     desk.redis.delete(*desk.redis.keys("crowdjury:order:*:lease"))
@@ -292,7 +280,7 @@ def test_a_worker_that_dies_at_an_action_is_reported(desk, monkeypatch):
 
 def test_only_a_post_with_this_browsers_token_does_anything(desk):
     order, form = desk.preview("policy", budget="500"), desk.form("/projects/7/manage")
-    stranger = create_app(desk.settings).test_client()
+    stranger = logged_in(desk.settings)
     for address in (order, "/projects/7/do/vote?tasks=1", "/projects/7/send-list", f"{order}/undo"):
         desk.client.get(address)
         assert "This form has expired" in words(desk.client.post(address), 400)
@@ -301,7 +289,7 @@ def test_only_a_post_with_this_browsers_token_does_anything(desk):
 
 
 def test_a_form_from_one_server_process_is_accepted_by_another(desk):
-    form, other = desk.form("/projects/7/do/review"), create_app(desk.settings).test_client()
+    form, other = desk.form("/projects/7/do/review"), logged_in(desk.settings)
     other.set_cookie("crowdjury", desk.client.get_cookie("crowdjury").value)
     desk.worker.heartbeat()
     assert other.post("/projects/7/do/review", data=form).status_code == 303
@@ -311,25 +299,13 @@ def test_no_form_can_call_an_undo_with_its_own_arguments(desk):
     assert desk.post("/projects/7/do/withdraw", tasks="1").status_code == 404
 
 
-@pytest.mark.parametrize(
-    "visit",
-    [
-        {"environ_base": {"REMOTE_ADDR": "192.0.2.1"}},
-        {"headers": {"X-Forwarded-For": "192.0.2.1"}},
-        {"headers": {"Host": "192.0.2.2"}},
-    ],
-)
-def test_off_loopback_actions_need_credentials(desk, redis_url, visit):
-    assert "actions need a login" in words(desk.client.post("/projects/7/do/review", **visit), 403)
-    settings = Settings(redis_url=redis_url, basic_auth_user="lead", basic_auth_pass="pass", webhook_secret="hook")
-    guarded = create_app(settings).test_client()
-    assert guarded.get("/projects/7/do/review", **visit).status_code == 401
-    assert guarded.get("/projects/7/do/review", auth=("lead", "pass"), **visit).status_code == 200
+def test_whoever_is_logged_in_may_act_through_a_proxy_too(desk):
+    assert desk.client.get("/projects/7/do/review", headers={"X-Forwarded-For": "192.0.2.1"}).status_code == 200
 
 
 def test_a_read_only_dashboard_offers_nothing_and_refuses_everything(desk, redis_url):
     order, form = desk.preview("policy", budget="500"), desk.form("/projects/7/manage")
-    viewer = create_app(Settings(redis_url=redis_url, read_only=True)).test_client()
+    viewer = logged_in(Settings(redis_url=redis_url, read_only=True))
     viewer.set_cookie("crowdjury", desk.client.get_cookie("crowdjury").value)
     for page in ("", "manage", "tasks/1", "annotators/1"):
         assert "/do/" in desk.client.get(f"/projects/7/{page}").text
@@ -355,6 +331,6 @@ def test_the_first_page_shows_a_refused_token_with_its_fix_and_asks_a_worker_sel
 def test_a_message_links_to_the_action_in_place_of_its_command_unless_nobody_may_act(desk, redis_url):
     assert '<a href="/projects/7/do/review">start the review</a>' in desk.client.get("/projects/7/").text
     assert '<a href="/projects/8/do/connect">connect the project</a>' in desk.client.get("/projects/8/").text
-    read_only = create_app(Settings(redis_url=redis_url, read_only=True)).test_client().get("/projects/7/")
+    read_only = logged_in(Settings(redis_url=redis_url, read_only=True)).get("/projects/7/")
     assert "run crowdjury review" in words(read_only)
     assert "/do/" not in read_only.text

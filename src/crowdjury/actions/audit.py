@@ -3,8 +3,6 @@
 import random
 from typing import TYPE_CHECKING, NamedTuple
 
-from msgspec.structs import replace
-
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import tabs
@@ -40,9 +38,7 @@ def audit(project: Project, size: int | None = None) -> Audited:
         # Label Studio's own stamps tell an answer to the audit from an earlier vote, whatever our clock says.
         after = {int(task.id): task.annotations[-1].stamp for task in tasks if task.id in drawn and task.annotations}
         made = sorted((tab, title) for title, tab in ours.items())
-        extended = replace(record, audit=[*record.audit, *claims], audit_after=record.audit_after | after, tabs=made)
-        if extended != record:
-            project.save_params(project.params._replace(record=extended))
+        project.save(audit=[*record.audit, *claims], audit_after=record.audit_after | after, tabs=made)
     return Audited(judgement, len(drawn), waiting, f"{project.link}?tab={ours[tabs.AUDIT_TAB]}")
 
 

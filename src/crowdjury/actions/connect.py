@@ -1,19 +1,19 @@
 """Hand a project to crowdjury, or mend its connection."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-from msgspec.structs import replace
 
 from crowdjury import kinds
 from crowdjury.actions.models import describe_models
-from crowdjury.actions.policy import Changes, changed_params, describe_policy
+from crowdjury.actions.open_points import OpenPoint, open_points
+from crowdjury.actions.policy import Changes, changed_keys, describe_policy
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration, review_project, tabs
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.overlaps import note_overlaps
-from crowdjury.labelstudio.params import Params
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.labelstudio.versions import check_version
 from crowdjury.model.policy import Policy
@@ -24,85 +24,124 @@ if TYPE_CHECKING:
     from crowdjury.model.judgement import Judgement
 
 _BLIND: dict[str, Any] = {"show_collab_predictions": False, "model_version": MODEL_VERSION}
+POLLED = "Votes are noticed by polling: within seconds while people are voting, and within 30 s after a pause."
 
 
 class ConnectPlan(NamedTuple):
     project: Project  # as it was when the plan was made
     tasks: list[Task]
-    url: str  # where Label Studio reaches us
+    url: str  # where Label Studio may reach us
+    refusal: str  # why it will not call that address, or ""
     settings: dict[str, Any]  # the project's, as they will be
-    questions: list[str]
     policy_changes: Changes
     lines: list[str]  # what will change, for people
+    points: list[OpenPoint]  # what to ask the lead
 
 
 def plan_connect(project: Project, backend_url: str | None = None, changes: Changes | None = None) -> ConnectPlan:
     """Changes nothing. `changes` are to the policy, as in `change_policy`."""
     changes = changes or {}
     support = check_version(project.client)
-    policy, url = project.policy(changed_params(project, changes).policy), _backend_url(project, backend_url)
-    registration.check_webhook_host(url)
+    policy, url = project.policy(changed_keys(project, changes)), _backend_url(project, backend_url)
+    refusal = registration.refusal(project.client, url)
     form = parse_config(project.details["label_config"])
     if not form.questions:
         reasons = "".join(f" {name}: {why}." for name, why in form.unjudged)
         raise UserError(f"Project {project.id} has no question. {kinds.NO_QUESTION}{reasons}")
 
     tasks, wanted = project.read_tasks(), _wanted_settings(policy)
-    questions = [question.name for question in form.questions]
-    judgement = project.judge(tasks, policy, replace(project.params.record, questions=questions, models=True))
+    judgement = project.judge(tasks, policy)
     lines = [
         *([] if support.tested else [support.text]),
-        *_describe(project, url, _changes(project.details, wanted), judgement),
+        *_describe(project, url, refusal, _changes(project.details, wanted), judgement),
         *describe_policy(changes, tasks, judgement),
         *describe_models(judgement),
         *(warning for warning in form.warnings if warning not in judgement.warnings),
         *_redis_fault(project),
     ]
-    return ConnectPlan(project, tasks, url, wanted, questions, changes, lines)
+    return ConnectPlan(project, tasks, url, refusal, wanted, changes, lines, open_points(judgement))
 
 
-def connect(plan: ConnectPlan) -> None:
-    """Each step changes only what differs, so a second run, or one after a run that was cut short, is safe."""
+def connect(plan: ConnectPlan) -> str:
+    """Returns a line on how votes are noticed.
+
+    Each step changes only what differs, so a second run, or one after a run that was cut short, is safe.
+    """
     with plan.project.turn() as project:
-        client, settings, url = project.client, project.settings, plan.url
-        policy, record = changed_params(project, plan.policy_changes)
-
         # The record goes first: whatever happens next, `disconnect` knows what to put back.
-        if not record.replaced:
-            record = replace(record, overlaps=note_overlaps(_untouched_tasks(plan, project), project.details))
-        own = {key: project.details[key] for key in plan.settings}
-        if any(own["model_version"] == backend["title"] for backend in project.backends):
-            own["model_version"] = ""  # it names our backend, and goes with it
-        record = replace(record, leaving=False, replaced=own | record.replaced, questions=plan.questions, models=True)
-        saved = record
-        backend = registration.save_backend(client, settings, project.id, project.backend, url, Params(policy, record))
-        registration.save_webhook(client, settings, project.id, url)
-        if review := project.read_review():  # it outlives a `disconnect`
-            review_project.save_webhook(client, settings, project.id, review.id, url)
-            record = replace(record, review=review.id)
+        project = replace(project, stored=project.save(**_beginning(plan, project)))
+        client, review = project.client, project.read_review()  # a review outlives `disconnect`
+        record = project.note(project.look(plan.tasks, project.policy(warn=False), review))
+
+        url, refusal = _register(plan, project)
+        if review and url:
+            review_project.save_webhook(client, project.settings, project.id, review.id, url)
+        elif review:
+            review_project.remove_webhook(client, review.id)
         made = tabs.add_tabs(client, project.id, tabs.STANDARD, record.tabs)
         # Read again: adding or deleting a backend can change the project's model version.
-        if changes := _changes(client.project(project.id), plan.settings):
-            # Hiding predictions clears the model version, so the two are always sent together.
-            client.call("PATCH", f"/api/projects/{project.id}/", changes | _BLIND)
+        changes = _changes(client.project(project.id), plan.settings)
+        if not refusal:  # hiding predictions clears the model version, so the two are always sent together
+            changes |= _BLIND if changes else {}
+        else:  # with no backend of that name, the worker sets it once a prediction has it
+            changes.pop("model_version", None)
+        if changes:
+            client.call("PATCH", f"/api/projects/{project.id}/", changes)
 
         # `connected` is set last, as it lets the worker write. Once any task's overlap has been raised, Label Studio
         # applies a new maximum_annotations to that task alone, and each of the others would cost a request.
-        done = replace(record, connected=True, tabs=sorted((tab, title) for title, tab in made.items()))
-        if done != saved:
-            registration.save_backend(client, settings, project.id, backend, url, Params(policy, done))
+        project.save(connected=True, backend_url=url, tabs=sorted((tab, title) for title, tab in made.items()))
+    return f"{POLLED} {refusal}" if refusal else f"Votes are noticed at once: Label Studio calls {url}."
+
+
+def _beginning(plan: ConnectPlan, project: Project) -> dict[str, Any]:
+    record, own = project.record, {key: project.details[key] for key in plan.settings}
+    if any(own["model_version"] == backend["title"] for backend in project.backends):
+        own["model_version"] = ""  # it names our backend, and goes with it
+    fields = {
+        "policy": changed_keys(project, plan.policy_changes),
+        "replaced": own | record.replaced,
+        "leaving": False,
+    }
+    if not record.replaced:
+        fields["overlaps"] = note_overlaps(_untouched_tasks(plan, project), project.details)
+        fields["connected_at"] = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return fields
+
+
+def _register(plan: ConnectPlan, project: Project) -> tuple[str, str]:
+    """Add or mend our backend and webhook. Returns where they are, if anywhere, and why they could not be added."""
+    client, settings, refusal = project.client, project.settings, plan.refusal
+    if not refusal:
+        try:
+            registration.save_backend(client, settings, project.id, project.backend, plan.url, project.record)
+            registration.save_webhook(client, settings, project.id, plan.url)
+        except UserError as error:
+            refusal = str(error)
+        else:
+            if project.record.backend_url not in ("", plan.url):
+                registration.remove_webhooks(client, project.id, project.record.backend_url)
+            return plan.url, ""
+    # A backend that is merely out of reach stays, for our server may be back in a minute.
+    backends = registration.our_backends(client, project.id)
+    if backends and all(registration.refusal(client, backend["url"]) for backend in backends):
+        registration.remove_backends(client, project.id, backends)
+        backends = []
+    if not backends and project.record.backend_url:
+        registration.remove_webhooks(client, project.id, project.record.backend_url)
+    return backends[0]["url"] if backends else "", refusal
 
 
 def _untouched_tasks(plan: ConnectPlan, project: Project) -> list[Task]:
     """A large project takes minutes to read, so the plan's tasks serve unless their overlaps may have moved."""
     keys = ("task_number", "maximum_annotations", "overlap_cohort_percentage")
     same = all(plan.project.details[key] == project.details[key] for key in keys)
-    return plan.tasks if same and not plan.project.params.record.replaced else project.read_tasks()
+    return plan.tasks if same and not plan.project.record.replaced else project.read_tasks()
 
 
 def _backend_url(project: Project, given: str | None) -> str:
     answering_first = sorted(project.backends, key=lambda backend: backend["state"] != "CO")
-    known = answering_first[0]["url"] if answering_first else ""
+    known = answering_first[0]["url"] if answering_first else project.record.backend_url
     try:
         return check_address(given or project.settings.backend_url or known or project.settings.own_url)
     except ValueError as error:
@@ -115,7 +154,7 @@ def _redis_fault(project: Project) -> Iterator[str]:
     try:
         check_redis(project.settings, project.redis)
     except UserError as error:
-        yield f"{error} Connecting works without it, but does not wait for other commands on this project."
+        yield f"{error} Connecting works without it, but a worker may take minutes to find the project."
 
 
 def _changes(details: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
@@ -133,17 +172,25 @@ def _wanted_settings(policy: Policy) -> dict[str, Any]:
     return wanted
 
 
-def _describe(project: Project, url: str, changes: dict[str, Any], judgement: "Judgement") -> Iterator[str]:
+def _describe(
+    project: Project, url: str, refusal: str, changes: dict[str, Any], judgement: "Judgement"
+) -> Iterator[str]:
     details = project.details
     yield f"It judges these controls: {', '.join(question.name for question in judgement.questions)}."
     for name, why in judgement.unjudged:
         yield f"It cannot judge {name}: {why}."
-    yield f"{'Keeps' if project.backend else 'Adds'} the ML backend at {url}, with its webhook."
-    if len(project.backends) > 1:
+    if refusal:
+        yield f"Needs no ML backend and no webhook. {refusal} {POLLED}"
+    else:
+        yield (
+            f"{'Keeps' if project.backend else 'Adds'} the ML backend at {url}, with its webhook. "
+            "If Label Studio cannot reach that, votes are noticed by polling."
+        )
+    if len(project.backends) > 1 and not refusal:
         yield f"Merges our {len(project.backends)} backends into one."
     if len(hooks := project.client.webhooks(project.id, url)) > 1:
         yield f"Keeps one of our {len(hooks)} webhooks."
-    survey = tabs.survey_tabs(project.client, project.id, project.params.record.tabs)
+    survey = tabs.survey_tabs(project.client, project.id, project.record.tabs)
     for what, titles in (
         ("Adds these tabs", survey.missing),
         ("Removes the copies of these tabs", survey.doubled),

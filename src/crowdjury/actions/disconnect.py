@@ -2,64 +2,57 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any
-
-from msgspec.structs import replace
 
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration, review_project, tabs
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.overlaps import restored_overlaps
-from crowdjury.labelstudio.params import Params, Record
 from crowdjury.labelstudio.predictions import metas
+from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.model.tasks import Task
 
 # Long enough for a running job to finish the write in hand and see that it must stop.
 HANDOVER_SECONDS = 2
+# The fields of the record that end with the connection.
+_CONNECTION = ("connected", "leaving", "connected_at", "backend_url", "replaced", "overlaps", "tabs")
 
 
 def plan_disconnect(project: Project) -> list[str]:
     """What `disconnect` will change. Empty when there is nothing to do."""
-    if not project.backends:
+    if not _is_ours(project):
         return []
-    policy, record = project.params
+    record = project.record
     lines = [
-        "Removes crowdjury's backend, webhook and tabs. No annotation changes.",
+        f"Removes crowdjury's {'backend, webhook and ' if project.backends else ''}tabs. No annotation changes.",
         "Removes its verdicts on open tasks, and those that it withholds. The other verdicts stay.",
     ]
     if _has_begun(record):
         lines += ["Puts the project's settings back.", *_describe_overlaps(project)]
     if record.review:
         lines.append(f"Keeps the review, project {record.review}, and stops refilling it.")
-    if policy or record.audit:  # they live nowhere else
-        kept = Params(policy, Record(audit=record.audit, audit_after=record.audit_after))
-        lines.append(
-            "These extra parameters go with the backend. To have them back after another `connect`, "
-            f"paste them into its form under Settings > Model:\n{kept.dumps()}"
-        )
+    lines.append("Keeps the policy, the experts' answers and the log, for `export` and for a later `connect`.")
     return lines
 
 
 def disconnect(project: Project) -> list[str]:
     """Returns what could not be put back exactly."""
     with project.turn() as current:
-        return _disconnect(current) if current.backends else []
+        return _disconnect(current) if _is_ours(current) else []
 
 
 def _disconnect(project: Project) -> list[str]:
-    record = project.params.record
-    with suppress(UserError):  # our server may be gone for good, and then no job needs telling
-        project.save_params(project.params._replace(record=replace(record, leaving=True)))
-        time.sleep(HANDOVER_SECONDS)
+    record = project.save(leaving=True)
+    time.sleep(HANDOVER_SECONDS)
 
     shortfalls = list(_restore_settings(project)) if _has_begun(record) else []
     tasks, states = project.read_tasks(), {}
     if _has_begun(record) and _steered(project):
         own = _own_settings(project)
-        states = restored_overlaps(tasks, record.overlaps, own, project.backends[0]["created_at"])
+        states = restored_overlaps(tasks, record.overlaps, own, record.connected_at)
         if _cohort_is_unknown(project):
             shortfalls.append("The cohort was drawn again, so some tasks may have another overlap than before.")
     for task in project.observer.track(tasks, "Restoring tasks", len(tasks)):
@@ -67,9 +60,16 @@ def _disconnect(project: Project) -> list[str]:
     tabs.remove_tabs(project.client, project.id, record.tabs)
     if review := project.read_review():
         review_project.remove_webhook(project.client, review.id)
-    # The backend goes last: it holds the record, so a run that is cut short can be repeated.
+    if record.backend_url:  # it stays when somebody deletes the backend
+        registration.remove_webhooks(project.client, project.id, record.backend_url)
     registration.remove_backends(project.client, project.id, project.backends)
+    # The record goes last, so that a run which is cut short can be repeated.
+    replace(project, backends=[]).save(**{name: getattr(Record(), name) for name in _CONNECTION})
     return shortfalls
+
+
+def _is_ours(project: Project) -> bool:
+    return bool(project.backends) or _has_begun(project.record) or project.record.leaving
 
 
 def _has_begun(record: Record) -> bool:
@@ -80,22 +80,22 @@ def _has_begun(record: Record) -> bool:
 def _steered(project: Project) -> bool:
     """Whether we have been setting the tasks' overlaps."""
     try:
-        return "maximum_annotations" in project.params.record.replaced or project.policy().reopen
+        return "maximum_annotations" in project.record.replaced or project.policy().reopen
     except UserError:  # a broken policy must not stand in the way of leaving
         return True
 
 
 def _own_settings(project: Project) -> dict[str, Any]:
-    return project.details | project.params.record.replaced
+    return project.details | project.record.replaced
 
 
 def _cohort_is_unknown(project: Project) -> bool:
-    noted, own = project.params.record.overlaps, _own_settings(project)
+    noted, own = project.record.overlaps, _own_settings(project)
     return not (noted and noted.fit(own)) and own["maximum_annotations"] > 1 and own["overlap_cohort_percentage"] < 100
 
 
 def _describe_overlaps(project: Project) -> Iterator[str]:
-    noted, own = project.params.record.overlaps, _own_settings(project)
+    noted, own = project.record.overlaps, _own_settings(project)
     if not _steered(project):
         return
     if noted and noted.fit(own):
@@ -110,7 +110,7 @@ def _describe_overlaps(project: Project) -> Iterator[str]:
 
 
 def _restore_settings(project: Project) -> Iterator[str]:
-    client, path, replaced = project.client, f"/api/projects/{project.id}/", project.params.record.replaced
+    client, path, replaced = project.client, f"/api/projects/{project.id}/", project.record.replaced
     client.call("PATCH", path, replaced | {"model_version": ""})
     if (version := replaced.get("model_version")) and version != MODEL_VERSION:
         try:

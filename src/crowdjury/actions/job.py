@@ -14,7 +14,6 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio.log import Entry, with_entry
 from crowdjury.live.job import worker_settings
 from crowdjury.live.orders import Order, Orders
-from crowdjury.live.queue import Hints
 from crowdjury.live.store import connect_redis
 from crowdjury.settings import Settings
 
@@ -77,17 +76,13 @@ def _do(project: Project, order: Order) -> None:
             except UserError as error:
                 order.lines.append(f"It is done, but is missing from the log. {error}")
     finally:
-        hints = Hints(project.redis, project.id)
-        hints.backend_changed()
-        hints.add()
+        project.tell_workers()
     order.stage, order.plan = "done", None
 
 
 def _write_log(project: Project, order: Order) -> None:
-    if project.backends:  # after a disconnect there is no record to hold it
-        params, record = project.params, project.params.record
-        entries = with_entry(record.log, Entry(order.id, time.time(), order.who, order.title, order.undo))
-        project.save_params(params._replace(record=msgspec.structs.replace(record, log=entries)))
+    entry = Entry(order.id, time.time(), order.who, order.title, order.undo)
+    project.change(lambda record: msgspec.structs.replace(record, log=with_entry(record.log, entry)))
     log.info("project %d: %s was done from the dashboard", project.id, order.call.action)
 
 

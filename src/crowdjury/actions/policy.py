@@ -1,11 +1,10 @@
-"""Change a project's policy. The changes are stored in the backend's extra parameters, over the config file."""
+"""Change a project's policy. The changes are kept in its record, and outrank the config file."""
 
 import json
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crowdjury.actions.project import Project
-from crowdjury.labelstudio.params import Params
 from crowdjury.model.policy import plain_keys
 from crowdjury.model.tasks import Task
 
@@ -24,22 +23,23 @@ class PolicyPlan(NamedTuple):
 def plan_policy(project: Project, changes: Changes) -> PolicyPlan:
     """Changes nothing. Judges the project under the new policy, and so refuses one that does not fit it."""
     project.connected_record("Changing the policy")
-    policy, tasks = project.policy(changed_params(project, changes).policy), project.read_tasks()
+    policy, tasks = project.policy(changed_keys(project, changes)), project.read_tasks()
     return PolicyPlan(project, changes, list(describe_policy(changes, tasks, project.judge(tasks, policy))))
 
 
 def change_policy(plan: PolicyPlan) -> None:
     with plan.project.turn() as project:
         project.connected_record("Changing the policy")
-        project.save_params(changed_params(project, plan.changes))
+        project.save(policy=changed_keys(project, plan.changes))
 
 
-def changed_params(project: Project, changes: Changes) -> Params:
-    params, changes = project.params, plain_keys(changes)
-    merged = plain_keys(params.policy) | changes if changes else params.policy
+def changed_keys(project: Project, changes: Changes) -> dict[str, Any]:
+    """The project's own policy keys, with the changes."""
+    changes = plain_keys(changes)
+    merged = project.record.policy | changes
     overrides = {key: value for key, value in merged.items() if value is not None or key not in changes}
     project.policy(overrides, warn=False)  # raises if the keys cannot hold together
-    return params._replace(policy=overrides)
+    return overrides
 
 
 def describe_policy(changes: Changes, tasks: list[Task], judgement: "Judgement") -> Iterator[str]:

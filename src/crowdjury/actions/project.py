@@ -1,23 +1,27 @@
 """One live project, as actions and commands see it: read all of it, judge it, and take a turn at changing it."""
 
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import msgspec
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
-from crowdjury.labelstudio.params import Params, Record, read_backends
+from crowdjury.labelstudio.params import take_edits
+from crowdjury.labelstudio.record import Record
+from crowdjury.labelstudio.record_store import RecordStore
 from crowdjury.labelstudio.review_project import ReviewProject, check_not_review, read_review, search_review
 from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Task
 from crowdjury.settings import Settings
 
 if TYPE_CHECKING:
-    from crowdjury.live.review import LiveReview
+    from crowdjury.live.noting import Sighting
     from crowdjury.model.judgement import Judgement
 
 Item = TypeVar("Item")
@@ -41,6 +45,7 @@ class Project:
     id: int
     details: dict[str, Any]  # as the API gives the project
     backends: list[dict[str, Any]]  # ours, the oldest first; more than one is a fault
+    stored: Record | None  # None until `connect` or a worker has made one
     observer: Observer
     mirrored: bool = False  # take the tasks from the worker's mirror, if that is whole
     has_turn: bool = False
@@ -53,8 +58,9 @@ class Project:
         # In this order: `connect` saves its record before it changes a setting.
         details = client.project(project)
         check_not_review(details)
+        stored = RecordStore(settings, client, details).read()
         backends = registration.our_backends(client, project)
-        return cls(settings, client, project, details, backends, observer or Observer())
+        return cls(settings, client, project, details, backends, stored, observer or Observer())
 
     @contextmanager
     def turn(self) -> Iterator[Self]:
@@ -84,31 +90,59 @@ class Project:
         return self.backends[0] if self.backends else None
 
     @property
-    def params(self) -> Params:
-        return read_backends(self.backends)
+    def record(self) -> Record:
+        """As it was when the project was read, with any edits from our backend's form."""
+        return take_edits(self.stored, self.backends, self.id)[0]
 
     @property
     def link(self) -> str:
         return f"{self.settings.label_studio_link}/projects/{self.id}/data"
 
     def connected_record(self, doing: str) -> Record:
-        if not (record := self.params.record).connected:
+        if not (record := self.record).connected:
             raise UserError(f"{doing} needs a connected project. Run `crowdjury connect {self.id}` first.")
         return record
 
-    def save_params(self, params: Params) -> None:
-        """For a project that has our backend."""
-        backend = self.backends[0]
-        registration.save_backend(self.client, self.settings, self.id, backend, backend["url"], params)
+    def save(self, **fields: Any) -> Record:
+        return self.change(lambda record: msgspec.structs.replace(record, **fields))
+
+    def change(self, change: Callable[[Record], Record]) -> Record:
+        """Change the record as it is by now, and tell the workers."""
+        record = self._store(change)
+        if self.backend and (record.policy, record.leaving) != (self.record.policy, self.record.leaving):
+            with suppress(UserError):  # Label Studio may not reach the backend, and the record does without it
+                registration.show_policy(self.client, self.backend, record)
+        self.tell_workers()
+        return record
+
+    def tell_workers(self) -> None:
+        """Where Redis is out of reach, they find a change at their next routine job."""
+        from redis import RedisError
+
+        from crowdjury.live.queue import Hints
+
+        with suppress(RedisError):
+            hints = Hints(self.redis, self.id)
+            hints.backend_changed()
+            hints.add()
+
+    def _store(self, change: Callable[[Record], Record]) -> Record:
+        store = RecordStore(self.settings, self.client, self.details)
+        record = store.change(lambda kept: change(take_edits(kept, self.backends, self.id)[0]))
+        if store.warning:
+            self.observer.warn(store.warning)
+        return record
 
     def policy(self, overrides: dict[str, Any] | None = None, warn: bool = True) -> Policy:
-        """The policy in force, or the one that would be with `overrides` as the extra parameters."""
+        """The policy in force, or the one that would be with `overrides` as the project's own keys."""
         from crowdjury.live.shared_config import command_policy
 
-        overrides = self.params.policy if overrides is None else overrides
-        policy, warning = command_policy(self.redis, self.id, overrides)
-        if warning and warn:
-            self.observer.warn(warning)
+        record, refusal = take_edits(self.stored, self.backends, self.id)
+        overrides = record.policy if overrides is None else overrides
+        policy, warning = command_policy(self.redis, self.id, overrides, record.config)
+        for text in filter(None, (refusal and f"{refusal} The last good policy stays in force.", warning)):
+            if warn:
+                self.observer.warn(text)
         return policy
 
     def read_tasks(self) -> list[Task]:
@@ -123,35 +157,44 @@ class Project:
         return list(self.observer.track(tasks, "Reading tasks", self.details["task_number"] or 0))
 
     def read_review(self) -> ReviewProject | None:
-        recorded = read_review(self.client, self.id, self.params.record.review)
+        recorded = read_review(self.client, self.id, self.record.review)
         return recorded or read_review(self.client, self.id, search_review(self.client, self.id))
 
-    def live_review(self, review: ReviewProject) -> "LiveReview":
-        from crowdjury.live.review import LiveReview
+    def look(self, tasks: list[Task], policy: Policy, review: ReviewProject | None) -> "Sighting":
+        from crowdjury.live.noting import Sighting, find_people
 
-        return LiveReview(review, self.client.people(), self.client.own_id())
+        record = self.record
+        people = find_people(self.client, self.client.people(), record, policy, tasks, review)
+        # Whoever only judges the project, as `export` does, does not become its lead by that.
+        lead = self.client.own_id() if self.has_turn or not record.leads else next(iter(record.leads))
+        return Sighting(self.details, time.time(), policy, people, lead, tasks, record.review, review)
 
-    def judge(
-        self,
-        tasks: list[Task],
-        policy: Policy | None = None,
-        record: Record | None = None,
-        review: ReviewProject | None = None,
-    ) -> "Judgement":
-        """As the job does. What is not given is read from Label Studio."""
+    def note(self, seen: "Sighting") -> Record:
+        """Save what is new. A project that has no record is not given one."""
+        from crowdjury.live.noting import note
+
+        if (record := note(self.record, seen)) != self.record and self.stored:
+            return self._store(lambda kept: note(kept, seen))
+        return record
+
+    def judge(self, tasks: list[Task], policy: Policy | None = None) -> "Judgement":
+        """As the job does. Another `policy` is only tried out, so nothing is noted under it."""
+        from crowdjury.live.noting import note
+
+        seen = self.look(tasks, policy or self.policy(), self.read_review())
+        return self.judge_by(note(self.record, seen) if policy else self.note(seen), seen)
+
+    def judge_by(self, record: Record, seen: "Sighting") -> "Judgement":
         from crowdjury.live.judging import judge_tasks
-        from crowdjury.live.team import find_team, name_leavers
+        from crowdjury.live.team import find_team
 
-        policy, people = policy or self.policy(), name_leavers(self.client, self.client.people(), tasks)
-        team = find_team(tasks, people, self.client.own_id(), policy.min_votes)
-        review = review or self.read_review()
+        team = find_team(seen.tasks, seen.people, record.leads, seen.policy.min_votes)
         return judge_tasks(
-            tasks,
+            seen.tasks,
             parse_config(self.details["label_config"]),
-            policy,
-            record=record or self.params.record,
-            people=people,
+            seen.policy,
+            record=record,
+            people=seen.people,
             team=team,
             waited=time.time() - team.joined_at > self.settings.abandoned_after,
-            review=self.live_review(review) if review else None,
         )

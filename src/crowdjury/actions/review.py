@@ -1,12 +1,13 @@
 """Start a project's blind review, or mend and refill it."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
-
-from msgspec.structs import replace
 
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import review_project
+from crowdjury.labelstudio.http import LabelStudioError
 
 if TYPE_CHECKING:
     from crowdjury.model.judgement import Judgement
@@ -16,6 +17,7 @@ class Reviewing(NamedTuple):
     judgement: "Judgement"  # from before the queue was refilled
     link: str  # opens the review's label stream
     waiting: int
+    warnings: list[str]
 
 
 def check_reviewable(judgement: "Judgement") -> None:
@@ -27,21 +29,26 @@ def check_reviewable(judgement: "Judgement") -> None:
 
 def review(project: Project, size: int | None = None) -> Reviewing:
     """From now on the job keeps `size` tasks waiting. A second run, or one after a run that was cut short, is safe."""
+    from crowdjury.live.experts import expert_warnings
     from crowdjury.live.review import plan_queue, write_queue
 
     with project.turn() as project:
         client, record = project.client, project.connected_record("A review")
-        found = project.read_review()
-        judgement = project.judge(project.read_tasks(), review=found)
+        tasks, found = project.read_tasks(), project.read_review()
         if not found:
-            check_reviewable(judgement)
+            check_reviewable(project.judge(tasks))
         found = found or review_project.create_review(client, project.details)
-        review_project.mend_settings(client, project.id, found)
-        review_project.save_webhook(client, project.settings, project.id, found.id, project.backends[0]["url"])
-        wanted = replace(record, review=found.id, review_size=size or record.review_size)
-        if wanted != record:
-            project.save_params(project.params._replace(record=wanted))
-        plan = plan_queue(project.live_review(found), judgement, wanted.review_size)
-        added = write_queue(client, project.details, found, plan)
+        review_project.mend_settings(client, project.details, found)
+        if record.backend_url:
+            with suppress(LabelStudioError):  # it may refuse the address by now, and then the review is polled
+                review_project.save_webhook(client, project.settings, project.id, found.id, record.backend_url)
+        project = replace(project, stored=project.save(review=found.id, review_size=size or record.review_size))
+        seen = project.look(tasks, project.policy(), found)
+        judgement = project.judge_by(record := project.note(seen), seen)
+        plan = plan_queue(record, found, judgement)
+        if added := write_queue(client, project.details, found, plan):
+            project.note(seen._replace(review=project.read_review()))
+    project.tell_workers()
     waiting = {*judgement.review.waiting, *(task for task, _ in plan.copies if added)}
-    return Reviewing(judgement, review_project.stream_link(project.settings, found.id), len(waiting))
+    warnings = [*judgement.warnings, *expert_warnings(record, project.id, seen.people, tasks, found)]
+    return Reviewing(judgement, review_project.stream_link(project.settings, found.id), len(waiting), warnings)

@@ -19,6 +19,7 @@ COMMANDS = (
     "up",
     "serve",
     "worker",
+    "dashboard",
     "connect",
     "disconnect",
     "doctor",

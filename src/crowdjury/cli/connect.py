@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from crowdjury.actions import connect as action
+from crowdjury.actions.open_points import with_answers
+from crowdjury.cli.open_points import ask
 from crowdjury.cli.project import ProjectId, Yes, confirm, open_project, print_plan
 from crowdjury.model.policy import as_list
 
@@ -33,9 +35,12 @@ def connect(
         print("This was a dry run: nothing was changed.")
         return
     confirm(yes)
-    action.connect(plan)
+    points = [] if yes else [ask(point) for point in plan.points]
+    plan = plan._replace(policy_changes=with_answers(plan.policy_changes, project.record.policy, points))
+    noticing = action.connect(plan)
     settings = project.settings
     # A container's name means nothing to a browser, but a loopback address does.
     browsable = plan.url if plan.url.startswith(("http://127.", "http://localhost")) else settings.own_url
-    print(f"Connected. Label Studio: {project.link}")
+    print(f"Connected. {noticing}")
+    print(f"Label Studio: {project.link}")
     print(f"Dashboard: {settings.public_url or browsable}/projects/{project_id}/")

@@ -8,7 +8,7 @@ def disconnect(project_id: ProjectId, yes: Yes = False) -> None:
     """Stop judging a project, and put its settings and overlaps back. Verdicts on finished tasks stay."""
     project = open_project(project_id)
     if not (lines := action.plan_disconnect(project)):
-        print(f"Project {project_id} has no crowdjury backend. Nothing to do.")
+        print(f"Project {project_id} is not connected. Nothing to do.")
         return
     print_plan(project, lines)
     confirm(yes)

@@ -18,7 +18,7 @@ def review(
 ) -> None:
     """Start a blind review by an expert, and report the error that it has measured."""
     done = action.review(open_project(project_id), size)
-    for line in (*_measurement(done), *(f"Note: {text}" for text in done.judgement.warnings), *_next_step(done)):
+    for line in (*_measurement(done), *(f"Note: {text}" for text in done.warnings), *_next_step(done)):
         print(printable(line))
 
 

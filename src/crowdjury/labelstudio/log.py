@@ -1,4 +1,4 @@
-"""The log of what was done to a project from the dashboard. It is part of the record, so it stays small."""
+"""The log of what a lead has done to a project. Every page loads it with the record, so it stays small."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,71 +1,131 @@
-"""What our ML backend's row in Label Studio holds: the user's policy keys, and our own record.
+"""Our ML backend's extra parameters: a form under Settings > Model that shows the policy, and takes edits to it.
 
-The policy keys are the backend's extra parameters. The record is in its description, because Settings > Model
-does not send that field: a form that was opened long ago overwrites the extra parameters, but not the record.
+The form sends all its keys, however long ago it was opened. So it carries the keys that it was filled with, in an
+entry of ours, and only what differs from them is an edit.
 
-The extra parameters carry a copy of the record. Label Studio sends them to /setup, which is how the worker
-learns that the record changed. In a project that an older crowdjury connected, the copy is all there is.
+Format 1 kept the record itself in the backend's row: in its description, and a copy in that entry.
 """
 
 import json
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import asdict, replace
 
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.log import Entry
-from crowdjury.labelstudio.overlaps import Overlaps
+from crowdjury.labelstudio.record import Record
+from crowdjury.labelstudio.record_store import FORMAT, NEWER, RecordStore
+from crowdjury.model.policy import as_list, plain_keys
+from crowdjury.settings import policy_from
 
-FORMAT = 1
-RECORD_KEY = "crowdjury"
+OUR_KEY = "crowdjury"
 _FIX = "Mend them under Settings > Model > Edit in Label Studio."
+_ABSENT: Any = object()
+
+Backends = Sequence[Mapping[str, Any]]  # ours in one project, the oldest first. There should be only one
 
 
-class Record(msgspec.Struct, frozen=True):
-    """Kept in Label Studio, so that Redis holds nothing that cannot be rebuilt.
-
-    To extend it, add a field whose default is right for the records that lack it.
-    """
-
-    format: int = FORMAT
-    connected: bool = False  # `connect` has handed us the project
-    leaving: bool = False  # `disconnect` is under way: keep off
-    replaced: dict[str, Any] = {}  # the project's settings from before `connect`
-    audit: list[tuple[int, str, str, float, float]] = []  # task, question, verdict, confidence, untempered confidence
-    audit_after: dict[int, str] = {}  # task -> the stamp of its newest annotation when the audit drew it
-    questions: list[str] | None = None  # the controls that `connect` took charge of; None in an older record
-    tabs: list[tuple[int, str]] = []  # each tab of ours: its id, and the title that we gave it
-    overlaps: Overlaps | None = None  # the tasks' overlaps from before `connect`; None in an older record
-    review: int | None = None  # the review project, once `review` has been run
-    review_size: int = 10  # how many tasks are kept waiting there
-    models: bool = False  # `connect` has said that models' predictions count as evidence
-    asked: dict[int, int] = {}  # task -> the annotations that it is to reach, where a lead asked for one more vote
-    first_asked: dict[str, dict[str, str]] = {}  # see model/history.py
-    log: list[Entry] = []  # what was done from the dashboard
-
-    def brief(self) -> "Record":
-        """Without the fields that grow with the project and that only actions read."""
-        return replace(self, overlaps=None)
-
-    def dumps(self) -> str:
-        return msgspec.json.encode({RECORD_KEY: self}).decode()
+class _Entry(msgspec.Struct):
+    format: int = 1
+    filled_at: str = ""
+    filled_with: dict[str, Any] | None = None
 
 
 class Params(NamedTuple):
     policy: dict[str, Any]
-    record: Record
-
-    def dumps(self) -> str:
-        # Label Studio's settings page stores and shows a string.
-        return json.dumps({**self.policy, RECORD_KEY: msgspec.to_builtins(replace(self.record.brief(), log=[]))})
+    record: Record  # of format 1, or blank
+    filled_at: str = ""
+    filled_with: dict[str, Any] | None = None  # None unless we filled the form in
 
 
-def read_backends(backends: Sequence[Mapping[str, Any]]) -> Params:
-    """Everything that our backends in one project hold, the oldest backend first. There should be only one."""
+def fill_form(record: Record) -> str:
+    """Label Studio's settings page stores and shows a string."""
+    entry = _Entry(FORMAT, datetime.now(UTC).isoformat(), record.policy)
+    return json.dumps({**record.policy, OUR_KEY: msgspec.to_builtins(entry)})
+
+
+def is_outdated(backend: Mapping[str, Any], record: Record) -> bool:
+    """Whether the backend's form should be filled in anew. One that was added by hand is left as it was typed."""
+    form = read_params(backend["extra_params"])
+    typed = form.filled_with is None and not record.connected
+    return form.policy != record.policy or not (typed or form.filled_with == record.policy) or has_old_record(backend)
+
+
+def current_record(store: RecordStore, backends: Backends) -> Record:
+    """The record with the forms' edits, which are not saved."""
+    record, refusal = take_edits(store.read(), backends, store.project)
+    if refusal:
+        raise UserError(refusal)
+    return record
+
+
+def take_edits(record: Record | None, backends: Backends, project: int) -> tuple[Record, str]:
+    """The record with the forms' edits, and why one was refused. Without a record, one starts from the backends."""
+    if record is None:
+        return _first_record(backends), ""
+    try:
+        edited = record
+        for backend in reversed(backends):
+            edited = _with_edits(edited, backend)
+        if edited.policy != record.policy and _holds(record, project):
+            policy_from(edited.config, project, edited.policy)
+    except UserError as error:
+        return record, str(error)
+    return edited, ""
+
+
+def _holds(record: Record, project: int) -> bool:
+    try:
+        policy_from(record.config, project, record.policy)
+    except UserError:
+        return False
+    return True
+
+
+def _with_edits(record: Record, backend: Mapping[str, Any]) -> Record:
+    form = read_params(backend["extra_params"])
+    record, name = _with_audit(record, form.record), f"{backend['id']} {form.filled_at}"
+    taken = record.forms.get(name, {} if form.filled_with is None else form.filled_with)
+    if form.policy in (taken, form.filled_with):
+        return record
+    before, after = form.filled_with, form.policy
+    if before is None:
+        before = taken
+        if record.connected:  # the form may be older than a key or a name that it lacks
+            after = _merged({}, after, taken)
+    return replace(record, policy=_merged(before, after, record.policy), forms=record.forms | {name: form.policy})
+
+
+def _merged(before: Any, after: Any, ours: Any) -> Any:
+    """Our value, with the edit that made `after` out of `before`."""
+    if after == before or ours == before:
+        return ours if after == before else after
+    if isinstance(ours, dict) and all(isinstance(each, dict) or each is _ABSENT for each in (before, after)):
+        tables = [{} if each is _ABSENT else each for each in (before, after, ours)]
+        merged = {key: _merged(*(table.get(key, _ABSENT) for table in tables)) for key in tables[2] | tables[1]}
+        return {key: value for key, value in merged.items() if value is not _ABSENT}
+    if any(isinstance(each, list) for each in (before, after, ours)):
+        lists: list[Any] = [[] if each is _ABSENT else as_list(each) for each in (before, after, ours)]
+        if all(isinstance(each, list) for each in lists):
+            old, new, own = lists
+            return [x for x in own if x in new or x not in old] + [x for x in new if x not in old and x not in own]
+    return after
+
+
+def _first_record(backends: Backends) -> Record:
+    policy, record, *_ = read_backends(backends)
+    forms = {f"{row['id']} ": read_params(row["extra_params"]).policy for row in backends}
+    if record.connected or record.replaced:
+        record = replace(record, connected_at=backends[0]["created_at"], backend_url=backends[0]["url"])
+    return replace(record, policy=policy, forms=forms)
+
+
+def read_backends(backends: Backends) -> Params:
+    """The policy keys that the backends hold, and their record of format 1."""
     forms = [read_params(backend["extra_params"]) for backend in backends]
-    records = [kept_record(backend) or form.record for backend, form in zip(backends, forms, strict=True)]
+    records = [_old_record(backend) or form.record for backend, form in zip(backends, forms, strict=True)]
     # Where they differ, the oldest backend is right: a later one may have seen the project half connected.
     policy: dict[str, Any] = {}
     record, blank = Record(), Record()
@@ -73,22 +133,28 @@ def read_backends(backends: Sequence[Mapping[str, Any]]) -> Params:
         policy |= form.policy
         filled = {name: value for name, value in asdict(older).items() if value != getattr(blank, name)}
         record = replace(record, **filled | {"replaced": record.replaced | older.replaced})
-    # An audit only grows, so a copy adds to it. That is how an audit is pasted back after `disconnect`.
-    claims: dict[tuple[int, str], Any] = {}
-    after: dict[int, str] = {}
     for source in (*records, *(form.record for form in forms)):
-        claims |= {claim[:2]: claim for claim in source.audit if claim[:2] not in claims}
-        after = source.audit_after | after
-    return Params(policy, replace(record, audit=list(claims.values()), audit_after=after))
+        record = _with_audit(record, source)
+    return Params(policy, record)
 
 
-def kept_record(backend: Mapping[str, Any]) -> Record | None:
-    """The record in a backend's description, which may instead be empty or a person's own words."""
-    text = backend.get("description") or ""
-    if not text.startswith(f'{{"{RECORD_KEY}"'):
+def _with_audit(record: Record, other: Record) -> Record:
+    """An audit only grows. That is how one that an older `disconnect` printed is pasted back."""
+    known = {claim[:2] for claim in record.audit}
+    more = [claim for claim in other.audit if claim[:2] not in known]
+    return replace(record, audit=[*record.audit, *more], audit_after=other.audit_after | record.audit_after)
+
+
+def has_old_record(backend: Mapping[str, Any]) -> bool:
+    """The description may instead be empty, or a person's own words."""
+    return (backend.get("description") or "").startswith(f'{{"{OUR_KEY}"')
+
+
+def _old_record(backend: Mapping[str, Any]) -> Record | None:
+    if not has_old_record(backend):
         return None
     try:
-        return _supported(msgspec.json.decode(text, type=dict[str, Record])[RECORD_KEY])
+        return msgspec.json.decode(backend["description"], type=dict[str, Record])[OUR_KEY]
     except msgspec.DecodeError as error:
         raise UserError(
             f"Our record in the description of ML backend {backend['id']} is damaged: {error}. "
@@ -97,7 +163,7 @@ def kept_record(backend: Mapping[str, Any]) -> Record | None:
 
 
 def read_params(extra: Any) -> Params:
-    """The extra parameters alone."""
+    """One backend's extra parameters."""
     try:
         values = (json.loads(extra) if extra.strip() else {}) if isinstance(extra, str) else extra or {}
     except (json.JSONDecodeError, RecursionError) as error:
@@ -105,13 +171,11 @@ def read_params(extra: Any) -> Params:
     if not isinstance(values, dict):
         raise UserError(f'The backend\'s extra parameters must be a JSON object, such as {{"max_votes": 5}}. {_FIX}')
     try:
-        record = msgspec.convert(values.get(RECORD_KEY, {}), Record, str_keys=True)
+        entry = msgspec.convert(ours := values.get(OUR_KEY, {}), _Entry)
+        record = msgspec.convert(ours if entry.format == 1 else {}, Record, str_keys=True)
     except msgspec.ValidationError as error:
-        raise UserError(f'The "{RECORD_KEY}" entry of the extra parameters is damaged: {error}. {_FIX}') from None
-    return Params({key: value for key, value in values.items() if key != RECORD_KEY}, _supported(record))
-
-
-def _supported(record: Record) -> Record:
-    if record.format > FORMAT:
-        raise UserError("A newer crowdjury connected this project. Upgrade this one.")
-    return record
+        raise UserError(f'The "{OUR_KEY}" entry of the extra parameters is damaged: {error}. {_FIX}') from None
+    if entry.format > FORMAT:
+        raise UserError(NEWER)
+    policy = plain_keys({key: value for key, value in values.items() if key != OUR_KEY})
+    return Params(policy, record, entry.filled_at, entry.filled_with)

@@ -1,4 +1,4 @@
-"""Register our backend and its webhook in a project, and take them out again."""
+"""Register our backend and its webhook in a project, where Label Studio lets us, and take them out again."""
 
 import re
 import time
@@ -9,14 +9,12 @@ from urllib.parse import urlsplit
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio, webhook_url
 from crowdjury.labelstudio.http import LabelStudioError, UnknownPathError
-from crowdjury.labelstudio.params import Params, Record
+from crowdjury.labelstudio.params import fill_form, has_old_record
+from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.tasks import MODEL_VERSION
-from crowdjury.settings import WEBHOOK_HEADER, Settings
+from crowdjury.settings import BACKEND_USER, WEBHOOK_HEADER, Settings
 
-BLOCKED = (
-    "Label Studio refuses to call local and private addresses. "
-    "Start it with both ML_BLOCK_LOCAL_IP=false and SSRF_PROTECTION_ENABLED=false."
-)
+BLOCKED = "Label Studio calls no local or private address, as is its default."
 # Anyone who reads a backend makes Label Studio save it again, which can undo our write. So we check, and repeat.
 _ATTEMPTS, _CHECK_AFTER = 5, 0.5
 
@@ -32,7 +30,7 @@ def our_backends(client: LabelStudio, project: int) -> list[dict[str, Any]]:
 
 
 def save_backend(
-    client: LabelStudio, settings: Settings, project: int, backend: dict[str, Any] | None, url: str, params: Params
+    client: LabelStudio, settings: Settings, project: int, backend: dict[str, Any] | None, url: str, record: Record
 ) -> dict[str, Any]:
     """Create or update it, and delete any other of ours with its webhook. Label Studio first checks `url`."""
     # With this title, the project may name our model version before any prediction exists.
@@ -40,13 +38,9 @@ def save_backend(
         "project": project,
         "url": url,
         "title": MODEL_VERSION,
-        "extra_params": params.dumps(),
-        "description": params.record.dumps(),
-        "auth_method": "NONE",
+        **_form(backend, record),
+        **settings.backend_login,
     }
-    if settings.basic_auth_user:
-        password = settings.basic_auth_pass.get_secret_value()
-        body |= {"auth_method": "BASIC_AUTH", "basic_auth_user": settings.basic_auth_user, "basic_auth_pass": password}
     addresses = {backend["url"]} if backend else set()
     for _ in range(_ATTEMPTS):
         try:
@@ -58,7 +52,7 @@ def save_backend(
         backend = found[0] if found else None
         addresses |= {row["url"] for row in found}
         if backend:
-            if len(found) == 1 and all(backend[key] == body[key] for key in ("extra_params", "description")):
+            if len(found) == 1 and backend["extra_params"] == body["extra_params"]:
                 for address in addresses:
                     if webhook_url(address) != webhook_url(url):
                         remove_webhooks(client, project, address)
@@ -68,18 +62,35 @@ def save_backend(
         elif saved["model_version"] != MODEL_VERSION:
             client.call("DELETE", f"/api/ml/{saved['id']}")
             remove_webhooks(client, project, url)
-            raise UserError(f"The backend at {url} is not crowdjury. Pass the right --backend-url.")
+            raise UserError(f"What Label Studio reaches at {url} is not crowdjury.")
     raise UserError(
         "Label Studio keeps undoing the change to the backend. Close its Model settings page and try again."
     )
 
 
-def keep_record(client: LabelStudio, backend: dict[str, Any], record: Record) -> None:
-    """Write the record where the settings form cannot erase it, and change nothing else."""
-    body = {key: backend[key] for key in ("project", "url", "auth_method")} | {"description": record.dumps()}
+def show_policy(client: LabelStudio, backend: dict[str, Any], record: Record) -> None:
+    """Fill the backend's form in, and change nothing else. Label Studio refuses if it cannot reach the backend."""
+    body = {key: backend[key] for key in ("project", "url", "auth_method")} | _form(backend, record)
     if backend["auth_method"] == "BASIC_AUTH":  # an empty password stands for the stored one
         body |= {"basic_auth_user": backend["basic_auth_user"], "basic_auth_pass": ""}
     client.call("PATCH", f"/api/ml/{backend['id']}", body)
+
+
+def has_login(backend: dict[str, Any]) -> bool:
+    """Whether the backend holds Label Studio's own password, and not none, an old one or the dashboard's."""
+    refused = backend["state"] == "ER" and names_status(backend["error_message"] or "", 401)
+    return (backend["auth_method"], backend["basic_auth_user"]) == ("BASIC_AUTH", BACKEND_USER) and not refused
+
+
+def renew_login(client: LabelStudio, settings: Settings, backend: dict[str, Any]) -> None:
+    """Also the webhook's secret. Label Studio tries the password first, so a wrong one changes nothing."""
+    body = {key: backend[key] for key in ("project", "url")} | settings.backend_login
+    client.call("PATCH", f"/api/ml/{backend['id']}", body)
+    save_webhook(client, settings, backend["project"], backend["url"])
+
+
+def _form(backend: dict[str, Any] | None, record: Record) -> dict[str, str]:
+    return {"extra_params": fill_form(record)} | ({"description": ""} if backend and has_old_record(backend) else {})
 
 
 def remove_backends(client: LabelStudio, project: int, backends: list[dict[str, Any]]) -> None:
@@ -109,7 +120,7 @@ def save_webhook(client: LabelStudio, settings: Settings, project: int, url: str
 
 
 def webhook_settings(settings: Settings) -> dict[str, Any]:
-    headers = {WEBHOOK_HEADER: settings.hook_secret} if settings.hook_secret else {}
+    headers = {WEBHOOK_HEADER: settings.hook_secret}
     return {"headers": headers, "is_active": True, "send_payload": True, "send_for_all_actions": True}
 
 
@@ -128,14 +139,19 @@ def delete(client: LabelStudio, path: str) -> None:
             raise
 
 
-def check_webhook_host(url: str) -> None:
-    """Label Studio takes such a backend, and then silently makes no webhook for it."""
+def refusal(client: LabelStudio, url: str) -> str:
+    """Why Label Studio will not take both a backend and a webhook at this address, or "". Stores nothing."""
+    # Both requests lack a required field. A blocked address is refused first, with 403.
+    for path, body in (("/api/ml/", {"url": url}), ("/api/webhooks/", {"url": url, "actions": ["none"]})):
+        try:
+            client.call("POST", path, body)
+        except LabelStudioError as error:
+            if error.blocked_address:
+                return BLOCKED
     host = urlsplit(url).hostname or ""
-    if host != "localhost" and not {".", ":"} & set(host):
-        raise UserError(
-            f"Label Studio refuses a webhook to {host!r}, because the name has no dot. "
-            f"Give the container a network alias such as {host}.internal, and pass that in --backend-url."
-        )
+    if host != "localhost" and not {".", ":"} & set(host):  # it would take the backend, and silently make no webhook
+        return f"Label Studio makes no webhook to {host!r}, because the name has no dot, unlike {host}.internal."
+    return ""
 
 
 def unreachable(url: str) -> str:
@@ -158,7 +174,10 @@ def _explain(error: LabelStudioError, url: str) -> UserError:
     if error.status != 400:
         return error
     if names_status(error.body, 401) or "authentication" in error.body:
-        return UserError("Our server refused Label Studio. Give this command its BASIC_AUTH_USER and BASIC_AUTH_PASS.")
+        return UserError(
+            "Our server refused Label Studio. Run this command with the server's CROWDJURY_STATE_DIR, "
+            "or its BASIC_AUTH_USER and BASIC_AUTH_PASS if it has them."
+        )
     if "health check failed" in error.body or "resolve" in error.body:
         return UserError(unreachable(url))
     if names_status(error.body, 403):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from crowdjury import kinds
@@ -10,6 +11,7 @@ from crowdjury.labelstudio.client import LabelStudio, webhook_url
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.registration import delete, webhook_settings
+from crowdjury.model.questions import Question
 from crowdjury.model.statuses import SETTLED
 from crowdjury.model.tasks import Id, Task
 from crowdjury.settings import Settings
@@ -23,6 +25,15 @@ STREAM: dict[str, Any] = {
     "skip_queue": "REQUEUE_FOR_OTHERS",
     "show_skip_button": True,
 }
+_GUIDELINE = ("expert_instruction", "show_instruction")
+# The attributes of a control that change no answer: how it looks, and how it is operated.
+# fmt: off
+_LOOK = frozenset([
+    "showinline", "layout", "style", "classname", "idattr", "size", "icon", "hotkey", "placeholder", "requiredmessage",
+    "slider", "opacity", "fillcolor", "fillopacity", "strokecolor", "strokewidth", "showfullpath", "pathseparator",
+    "minwidth", "maxwidth", "dropdownwidth", "selectionstyle", "leftclass", "rightclass", "collapsible", "smart",
+])
+# fmt: on
 # The model version of the verdict on a copy. Under our usual one, an answer that left it unchanged would not count.
 TO_CORRECT = "consensus to correct"
 # Label Studio keeps these words, and later releases must recognise them.
@@ -67,8 +78,19 @@ class ReviewProject(NamedTuple):
 
     def asks_the_same(self, original: Mapping[str, Any]) -> bool:
         """Whether it has each of the original's questions. It may look different, or ask more."""
-        own = parse_config(self.details["label_config"]).questions
-        return all(question in own for question in parse_config(original["label_config"]).questions)
+        own, theirs = (parse_config(each["label_config"]).questions for each in (self.details, original))
+        return all(any(_asks(mine, question) for mine in own) for question in theirs)
+
+
+def _asks(own: Question, question: Question) -> bool:
+    """Whether the two take the same answers, and `own` shows at least as much of the task."""
+
+    def essence(each: Question) -> Question:
+        attributes = {name: value for name, value in each.attributes.items() if name not in _LOOK}
+        return replace(each, attributes=attributes, context=(), since=0)
+
+    shows_all = {shown.field for shown in question.context} <= {shown.field for shown in own.context}
+    return shows_all and essence(own) == essence(question)
 
 
 def _stream(details: Mapping[str, Any]) -> dict[str, Any]:
@@ -115,12 +137,12 @@ def _is_code(draw: object) -> bool:
 
 
 def search_review(client: LabelStudio, project: int) -> int | None:
-    """For when the record names none: `disconnect` removes the record, and keeps the review."""
+    """For when the record names none: `review` was cut short, or an older `disconnect` removed the record."""
     return min((each["id"] for each in client.projects() if reviewed_project(each) == project), default=None)
 
 
 def create_review(client: LabelStudio, original: Mapping[str, Any]) -> ReviewProject:
-    shared = {key: original[key] for key in ("label_config", "expert_instruction", "enable_empty_annotation")}
+    shared = {key: original[key] for key in ("label_config", "enable_empty_annotation", *_GUIDELINE)}
     own = {
         "title": f"Review: {original['title'] or original['id']}"[:LONGEST_TITLE],
         "description": f"{_MARK.format(original['id'])} Only an expert's answers count. Skip what you cannot tell.",
@@ -128,10 +150,11 @@ def create_review(client: LabelStudio, original: Mapping[str, Any]) -> ReviewPro
     return ReviewProject(client.call("POST", "/api/projects/", shared | own | _stream(original)), [])
 
 
-def mend_settings(client: LabelStudio, project: int, review: ReviewProject) -> None:
+def mend_settings(client: LabelStudio, original: Mapping[str, Any], review: ReviewProject) -> None:
     changes = review.wrong_settings()
+    changes |= {key: original[key] for key in _GUIDELINE if original[key] and original[key] != review.details[key]}
     if not reviewed_project(review.details):
-        changes["description"] = f"{_MARK.format(project)} {review.details['description'] or ''}".strip()
+        changes["description"] = f"{_MARK.format(original['id'])} {review.details['description'] or ''}".strip()
     if changes:
         client.call("PATCH", f"/api/projects/{review.id}/", changes)
 

@@ -14,11 +14,11 @@ import msgspec
 from crowdjury.errors import UserError
 from crowdjury.judge.rest import Rest
 from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.review_project import ReviewProject
 from crowdjury.live import abandoned, results
 from crowdjury.live.judging import judge_tasks, steers
 from crowdjury.live.plan import Mode
-from crowdjury.live.review import LiveReview
 from crowdjury.live.state import State
 from crowdjury.live.team import Team
 from crowdjury.model.judgement import Judgement
@@ -33,18 +33,14 @@ log = logging.getLogger(__name__)
 class Basis:
     details: dict[str, Any]  # the project, as Label Studio describes it
     policy: Policy
-    review_project: ReviewProject | None
+    record: Record
+    review: ReviewProject | None
     state: State
     patience: float  # the setting `abandoned_after`
 
     @cached_property
     def form(self) -> Form:
         return parse_config(self.details["label_config"])
-
-    @property
-    def review(self) -> LiveReview | None:
-        known = self.state.project
-        return LiveReview(self.review_project, known.people, known.own_id) if self.review_project else None
 
     @property
     def spare_slots(self) -> dict[Id, int]:
@@ -60,15 +56,15 @@ class Basis:
         """A digest of what the lead decides. A judgement under other rules must not be written."""
         known = self.state.project
         parts = (self.details["label_config"], self.policy.model_dump(), known.record, known.blind)
-        return _digest(*parts, self.state.mirror.edition, results.FORMAT)
+        return digest(*parts, self.state.mirror.edition, results.FORMAT)
 
     @property
     def inputs(self) -> str:
         """A digest of all of it. A new one calls for a full fit."""
         people = [(each.id, each.name, each.email, each.last_active[:10]) for each in self.state.project.people]
-        review = self.review_project
+        review, record = self.review, self.record
         asked = review and (review.copies, review.strays, review.details["label_config"])
-        return _digest(self.rules, people, asked, self.spare_slots, self.waited)
+        return digest(self.rules, people, asked, record.answers, record.draws, self.spare_slots, self.waited)
 
     def frozen(self) -> Self:
         """With a state of its own, which later jobs do not change."""
@@ -84,12 +80,11 @@ class Basis:
             tasks,
             self.form,
             policy,
-            record=self.state.project.record,
+            record=self.record,
             people=self.state.project.people,
             team=team,
             waited=self.waited,
             stalled=self.spare_slots,
-            review=None if rest else self.review,
             rest=rest,
         )
 
@@ -104,5 +99,5 @@ def last_good_policy(project: int, state: State, error: UserError) -> Policy:
     return make_policy(state.judging.policy)
 
 
-def _digest(*parts: object) -> str:
+def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()

@@ -11,10 +11,11 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.live import abandoned, last_fit, results
 from crowdjury.live.basis import Basis, last_good_policy
+from crowdjury.live.experts import expert_warnings
 from crowdjury.live.plan import Edit, plan, runs_past_budget, slots_wanted
-from crowdjury.live.review import LiveReview, plan_queue, write_queue
+from crowdjury.live.review import plan_queue, write_queue
 from crowdjury.live.store import Store
-from crowdjury.live.team import find_team, keep_names, name_leavers
+from crowdjury.live.team import find_team
 from crowdjury.live.turns import turn
 from crowdjury.live.writer import Writer
 from crowdjury.model.judgement import Judgement
@@ -33,17 +34,17 @@ class Refill(NamedTuple):
 
 
 class FullFit:
-    def __init__(self, basis: Basis, client: LabelStudio, store: Store, large: bool) -> None:
+    def __init__(self, basis: Basis, store: Store, large: bool) -> None:
         """`basis` is frozen."""
         began = time.monotonic()
         self.basis, self.store, self.large = basis, store, large
         known, last = basis.state.project, basis.state.judging
         tasks = store.tasks()
-        self._meet_people(client, tasks)
-        self.team = find_team(tasks, known.people, known.own_id, basis.policy.min_votes)
+        self.team = find_team(tasks, known.people, basis.record.leads, basis.policy.min_votes)
         last.waiting, last.joined_at = abandoned.still_waiting(last.waiting, tasks), self.team.joined_at
         self.inputs, spare = basis.inputs, basis.spare_slots
         self.judgement = judgement = self._judge(tasks)
+        self.warnings = list(expert_warnings(basis.record, store.project, known.people, tasks, basis.review))
 
         mode = basis.mode(judgement.policy)
         # A maximum of 0 is left by a job that was killed while it closed them.
@@ -73,7 +74,7 @@ class FullFit:
         if not self.saved:
             self._hand_over(now)
             # The expert may be waiting, so their queue comes before the project's own writes.
-            self.refill = self._refill(now, review, writer.client) if (review := now.review) else Refill()
+            self.refill = self._refill(now, writer.client)
             self.wrote |= self.refill.wrote
             if self.close_through:
                 writer.store.write(last_fit.removing(writer.store))  # or its older policy would reopen them
@@ -85,21 +86,13 @@ class FullFit:
         self.edits[:size] = writer.apply(batch, state.project.blind, may_go_on)
         if not self.saved:
             (self._save or self._prepare())(writer.store)
-            state.health.warnings = (*self.judgement.warnings, *self.refill.warnings)
+            state.health.warnings = (*self.judgement.warnings, *self.warnings, *self.refill.warnings)
             self.saved, self._save = True, None
         state.health.progress = f"{len(self.edits):,} tasks still to write" if self.edits else ""
         if not self.edits:
             state.mirror.stale = state.mirror.changed_at > as_of
             state.judging.inputs = "" if self.refill.unfinished else self.inputs
         return not self.edits
-
-    def _meet_people(self, client: LabelStudio, tasks: list[Task]) -> None:
-        known, review = self.basis.state.project, self.basis.review_project
-        copies = [copy.task for copy in review.copies] if review else []
-        authors = {row.worker for task in (*tasks, *copies) for row in task.annotations}
-        if authors - {person.id for person in known.people} - {"unknown"}:
-            known.people = keep_names(client.people(), known.people)
-        known.people = name_leavers(client, known.people, tasks)
 
     def _judge(self, tasks: list[Task]) -> Judgement:
         basis, state = self.basis, self.basis.state
@@ -117,7 +110,7 @@ class FullFit:
     def _hand_over(self, now: Basis) -> None:
         """What was found out on the way, into the job's own state. Until all is written, another fit is due."""
         ours, state = self.basis.state, now.state
-        state.judging, state.project.people = ours.judging, ours.project.people
+        state.judging = ours.judging
         state.judging.inputs, state.judging.fit_seconds, state.judging.refit_error = "", self.seconds, ""
         state.judging.behind_since = 0
         state.health.policy_error = ours.health.policy_error
@@ -128,16 +121,20 @@ class FullFit:
         writer.mirror.note_changed([edit.task.id for edit in edits if now.get(edit.task.id) != edit.task])
         return [edit for edit in edits if now.get(edit.task.id) == edit.task]
 
-    def _refill(self, now: Basis, review: LiveReview, client: LabelStudio) -> Refill:
+    def _refill(self, now: Basis, client: LabelStudio) -> Refill:
         """A fault in the review project is a warning, so that it never stops the votes."""
+        if not (review := now.review):
+            return Refill()
+        if (now.record.draws, now.record.answers) != (self.basis.record.draws, self.basis.record.answers):
+            return Refill(unfinished=True)  # the review has moved on during a long fit
         writes = client.writes
         try:
-            queue = plan_queue(review, self.judgement, now.state.project.record.review_size)
-            if not any(queue) and review.project.asks_the_same(now.details):
+            queue = plan_queue(now.record, review, self.judgement)
+            if not any(queue) and review.asks_the_same(now.details):
                 return Refill()
             with turn(self.store.redis, self.store.project, patience=0) as ours:
                 if ours:
-                    write_queue(client, now.details, review.project, queue, self.store.check_lock)
+                    write_queue(client, now.details, review, queue, self.store.check_lock)
         except UserError as error:
             return Refill(unfinished=True, warnings=(f"The review's queue was not refilled. {error}",))
         return Refill(wrote=client.writes > writes, unfinished=True)

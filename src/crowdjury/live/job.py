@@ -4,12 +4,14 @@ import logging
 import time
 import traceback
 from functools import cache
+from typing import Any
 
 from redis import Redis, RedisError
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.record_store import record_stamps
 from crowdjury.live import last_fit, metrics
 from crowdjury.live.mirror import DRIFT_PATIENCE
 from crowdjury.live.queue import DUE, Hints, discovered
@@ -22,6 +24,7 @@ log = logging.getLogger(__name__)
 
 # Probes watch an idle project. For what they cannot see, such as a new member, it gets a job every so many intervals.
 ROUTINE_INTERVALS = 30
+_LOOKED_AT = "crowdjury:looked_at"
 
 # Read once, before the worker forks: a config file broken in mid-project must not stop the jobs.
 worker_settings = cache(load_settings)
@@ -50,14 +53,22 @@ def run_job(settings: Settings, redis: Redis, project: int, step: Step | None = 
 
 
 def discover() -> None:
-    """Put our projects on the timer: those with a backend of ours. This is how Redis is rebuilt from nothing."""
+    """Put our projects on the timer. This is how Redis is rebuilt from nothing.
+
+    Only a job can tell whether a project is ours. Each gets one when it is first seen, and when its record changes.
+    """
     settings = worker_settings()
     redis = connect_redis(settings)
     try:
-        client = LabelStudio(settings)
-        for project in {*known_projects(redis), *filter(settings.allows, client.project_ids())}:
+        stamps = record_stamps(LabelStudio(settings))
+        before: Any = redis.hgetall(_LOOKED_AT)
+        stamps = {project: stamp for project, stamp in stamps.items() if settings.allows(project)}
+        fresh = {project: stamp for project, stamp in stamps.items() if before.get(b"%d" % project) != stamp.encode()}
+        for project in {*known_projects(redis), *fresh}:
             if redis.zscore(DUE, project) is None:
                 Hints(redis, project).add()
+        if fresh:
+            redis.hset(_LOOKED_AT, mapping={str(project): stamp for project, stamp in fresh.items()})
     except UserError as error:
         log.error("cannot look for projects: %s", error)
         redis.set(DISCOVERY_ERROR, str(error))

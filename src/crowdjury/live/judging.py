@@ -13,11 +13,12 @@ from crowdjury.judge.rest import Rest
 from crowdjury.judge.statuses import Context, Earlier
 from crowdjury.kinds import judged_form
 from crowdjury.labelstudio.client import Person
-from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.predictions import metas
+from crowdjury.labelstudio.record import Record
 from crowdjury.live.asked import hold_open
+from crowdjury.live.experts import with_expert_answers
 from crowdjury.live.plan import MEMO
-from crowdjury.live.review import LiveReview
+from crowdjury.live.review import with_review
 from crowdjury.live.team import Team
 from crowdjury.model.ballots import EXCLUDED, LATE
 from crowdjury.model.judgement import Judgement
@@ -36,24 +37,20 @@ def judge_tasks(
     team: Team,
     waited: bool = False,
     stalled: Collection[Id] = (),
-    review: LiveReview | None = None,
     rest: Rest | None = None,
 ) -> Judgement:
     ballots = replace(
-        collect_ballots(tasks, form),
+        collect_ballots(with_expert_answers(tasks, record), form),
         names={person.id: person.name for person in people},
         emails={person.id: person.email for person in people},
         history=record.first_asked,
     )
-    if review:
-        ballots = review.added_to(ballots, policy)
+    if not rest:
+        ballots = with_review(ballots, record, policy)
     said = lru_cache(MEMO)(_said)
     earlier = {(task.id, name): last for task in tasks if task.ours for name, last in said(task.ours[0].text)}
     context = Context(team.pool(waited), earlier, stalled, rest=rest)
     claims = [Claim(*claim, after=record.audit_after.get(claim[0], "")) for claim in record.audit]
-    # Nobody agreed that other backends' predictions should change what this project spends, so they are only scored.
-    if unasked := policy.models is None and not record.models and len(ballots.models) > 0:
-        policy = policy.model_copy(update={"models": policy.model_annotators})
     judgement = judge(ballots, policy, context, claims)
     statuses = judgement.statuses
     if team.bystanders:  # one of them may yet come, and can only join through an open task
@@ -62,9 +59,6 @@ def judge_tasks(
         short = (statuses["status"] == "settled") & (statuses["votes"] < least) & ~statuses.index.isin(gold)
         statuses = statuses.assign(exhausted=statuses["exhausted"] | short)
     advice = [*_advice(judgement, tasks, team, record), *_still_served(judgement, people, team)]
-    advice += review.warnings(policy) if review else ()
-    if unasked:
-        advice.append("Models' predictions are scored, but not used. To let them save votes, run `crowdjury connect`.")
     return hold_open(
         replace(judgement, statuses=statuses, warnings=(*judgement.warnings, *advice)), tasks, record.asked
     )

@@ -86,7 +86,7 @@ class _Refit:
     def _begin(self, sync: Sync, basis: Basis) -> None:
         if sync.refit_is_due:
             self.rules = basis.rules
-            self.start = partial(FullFit, basis.frozen(), sync.client, self.store, large=True)
+            self.start = partial(FullFit, basis.frozen(), self.store, large=True)
 
     def _fail(self, message: str, sync: Sync, basis: Basis) -> None:
         if basis.rules == self.rules:  # or the next fit may well succeed

@@ -1,7 +1,7 @@
-"""Take the expert's answers from the review project, and keep a short queue of copies waiting there."""
+"""Add the review's answers to the ballots, and keep a short queue of copies waiting in the review project."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -10,49 +10,33 @@ from crowdjury.errors import UserError
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.people import find_people
 from crowdjury.judge.review import add_review, next_reviews
-from crowdjury.labelstudio.client import LabelStudio, Person
+from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.http import LabelStudioError
-from crowdjury.labelstudio.review_project import Copy, ReviewProject, add_copies
+from crowdjury.labelstudio.record import ExpertAnswer, Record
+from crowdjury.labelstudio.review_project import ReviewProject, add_copies
+from crowdjury.live.experts import copies_of
 from crowdjury.live.plan import Slots, slots_for
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy
-from crowdjury.model.questions import Form
-from crowdjury.model.tasks import Annotation, Id, Task
+from crowdjury.model.tasks import Id, Task
 
 
-class LiveReview(NamedTuple):
-    """A review project, and who may answer in it."""
+def with_review(ballots: Ballots, record: Record, policy: Policy) -> Ballots:
+    """The review comes from the record alone, so nothing that is done to its project changes a verdict."""
+    # A lead who sets their own votes aside still means their review.
+    set_aside = find_people(ballots, policy.exclude_annotators) - record.leads.keys()
+    given = [each for each in record.counted if each.draw and each.annotation.worker not in set_aside]
+    if not (given or record.draws):
+        return ballots
+    done = {each.draw for each in given}
+    rows = [(task, draw, draw in done) for draw, task in record.draws.items()]
+    draws = pd.DataFrame(rows, columns=["task", "draw", "done"], dtype=object).astype({"done": bool})
+    return add_review(ballots, draws, collect_ballots(_as_tasks(given), ballots.form).answers)
 
-    project: ReviewProject
-    people: Sequence[Person]
-    own_id: int  # of the token's owner
 
-    def experts(self, policy: Policy) -> set[Id]:
-        """Those whom the policy lists, the token's owner, and whoever made the review with their token."""
-        names: dict[Id, str] = {person.id: person.name for person in self.people}
-        emails: dict[Id, str] = {person.id: person.email for person in self.people}
-        everyone = replace(collect_ballots([], Form(())), names=names, emails=emails)
-        return find_people(everyone, policy.experts) | {self.own_id, self.project.creator or self.own_id}
-
-    def added_to(self, ballots: Ballots, policy: Policy) -> Ballots:
-        experts, copies = self.experts(policy), self.project.copies
-        answered = [Task(copy.original, {}, _by(experts, copy)) for copy in copies]
-        done = _done(copies, experts)
-        rows = dict.fromkeys((copy.original, copy.draw, copy.draw in done) for copy in copies if not copy.chosen)
-        draws = pd.DataFrame(list(rows), columns=["task", "draw", "done"], dtype=object).astype({"done": bool})
-        return add_review(ballots, draws, collect_ballots(answered, ballots.form).answers)
-
-    def warnings(self, policy: Policy) -> Iterator[str]:
-        experts = self.experts(policy)
-        others = [row for copy in self.project.copies for row in copy.task.submitted if row not in _by(experts, copy)]
-        if others:
-            authors = {row.editor if row.worker in experts else row.worker for row in others}
-            names = ", ".join(person.name for person in self.people if person.id in authors) or "other people"
-            yield (
-                f"Answers in the review that are set aside, and asked again: {len(others):,}, by {names}. "
-                "To have them count, list their authors under `experts`."
-            )
+def _as_tasks(answers: Sequence[ExpertAnswer]) -> list[Task]:
+    return [Task(each.task, {}, (each.annotation,)) for each in sorted(answers, key=attrgetter("annotation.stamp"))]
 
 
 class QueuePlan(NamedTuple):
@@ -60,24 +44,33 @@ class QueuePlan(NamedTuple):
     copies: list[tuple[Id, str]]  # to add: the original task and its draw's code
 
 
-def plan_queue(review: LiveReview, judgement: Judgement, size: int) -> QueuePlan:
-    """What makes `size` tasks wait for the expert. A copy that waits is never withdrawn or moved."""
-    policy, copies = judgement.policy, review.project.copies
-    experts = review.experts(policy)
-    done, newest = _done(copies, experts), {copy.draw: copy for copy in copies}
-    waiting = [copy for draw, copy in newest.items() if draw not in done]
-    # Somebody changed the expert's answer. Label Studio serves nobody a task twice, so it takes another copy.
-    spoilt = [copy for copy in waiting if any(row.worker in experts for row in copy.task.annotations)]
-    served = {copy.task.id for copy in waiting if copy not in spoilt}
-    slots = {copy.task.id: found for copy in copies if (found := slots_for(copy.task, int(copy.task.id in served)))}
+def plan_queue(record: Record, review: ReviewProject, judgement: Judgement) -> QueuePlan:
+    """What keeps enough tasks waiting for the expert. A copy that waits is never withdrawn or moved.
 
-    new: list[tuple[Id, str]] = [(copy.original, copy.draw) for copy in spoilt]
-    room = size - len(waiting) - review.project.strays
+    `judgement` was made with `record`, in which `review` has been noted.
+    """
+    policy, copies = judgement.policy, copies_of(record, review)
+    newest = {copy.draw: copy for copy in copies}
+    asked = record.draws | {copy.draw: copy.original for copy in copies}
+    done = {each.draw for each in judgement.review.draws if each.done}
+    done |= {each.draw for each in record.counted if each.draw and each.draw not in record.draws}
+    waiting = {draw: task for draw, task in asked.items() if draw not in done and task in judgement.data}
+    # Label Studio serves nobody a task twice. So where an expert's answer does not count, it takes another copy.
+    experts = {*record.experts, *record.leads}
+    served = {
+        draw: copy.task.id
+        for draw in waiting
+        if (copy := newest.get(draw)) and not any(row.worker in experts for row in copy.task.annotations)
+    }
+    wanted = set(served.values())
+    slots = {copy.task.id: found for copy in copies if (found := slots_for(copy.task, int(copy.task.id in wanted)))}
+
+    new: list[tuple[Id, str]] = [(task, draw) for draw, task in waiting.items() if draw not in served]
+    room = record.review_size - len(waiting) - review.strays
     if policy.reviews is not None:
-        room = min(room, policy.reviews - len(newest))
+        room = min(room, policy.reviews - len(asked.keys() | done))
     if room > 0 and not judgement.review.target_met and judgement.tasks["verdict"].notna().any():
-        # The seed decides which steps are random draws, so it must stay the same for the whole review.
-        drawn = next_reviews(judgement, room, seed=review.project.id)
+        drawn = next_reviews(judgement, room, seed=record.review_seed)
         new += zip(drawn["task"].tolist(), drawn["draw"].tolist(), strict=True)
     return QueuePlan(slots, new)
 
@@ -114,14 +107,3 @@ def _copy_config(client: LabelStudio, original: Mapping[str, Any], review: Revie
             "tasks. Paste the project's labeling config into the review's settings: Label Studio says which answers "
             "are in the way."
         ) from None
-
-
-def _by(experts: Collection[Id], copy: Copy) -> tuple[Annotation, ...]:
-    """The answers and skips that count: an expert's own, which nobody else has edited."""
-    return tuple(
-        row for row in copy.task.annotations if row.worker in experts and (row.editor or row.worker) in experts
-    )
-
-
-def _done(copies: Sequence[Copy], experts: Collection[Id]) -> set[str]:
-    return {copy.draw for copy in copies if _by(experts, copy)}

@@ -24,6 +24,13 @@ def local_tables() -> dict[str, Any]:
     return {name: table for name, table in read_config().items() if name in _POLICY_TABLES}
 
 
+def project_tables(tables: Mapping[str, Any], project: int) -> dict[str, Any]:
+    """What bears on one project, as JSON gives it back."""
+    own = tables.get("projects", {}).get(str(project))
+    found = {"defaults": tables.get("defaults"), "projects": own and {str(project): own}}
+    return msgspec.json.decode(msgspec.json.encode({name: table for name, table in found.items() if table}))
+
+
 def workers_tables(redis: Any) -> dict[str, Any] | None:
     """None where Redis is out of reach, or no worker has run."""
     with suppress(RedisError):
@@ -31,10 +38,15 @@ def workers_tables(redis: Any) -> dict[str, Any] | None:
     return None
 
 
-def command_policy(redis: Redis, project: int, overrides: Mapping[str, Any]) -> tuple[Policy, str]:
-    """The policy of this folder's config file or, without one, the workers'; and a warning if the two differ."""
+def command_policy(
+    redis: Redis, project: int, overrides: Mapping[str, Any], recorded: Mapping[str, Any] | None = None
+) -> tuple[Policy, str]:
+    """The policy of this folder's config file or, without one, the workers'; and a warning if the two differ.
+
+    Where Redis does not have the workers' tables, the `recorded` ones stand in.
+    """
     own, theirs = local_tables(), workers_tables(redis)
-    policy = policy_from(own or theirs or {}, project, overrides)
+    policy = policy_from(own or (recorded if theirs is None else theirs) or {}, project, overrides)
     with suppress(UserError):
         if theirs is not None and policy_from(theirs, project, overrides) != policy:
             return (

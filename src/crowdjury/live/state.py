@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from crowdjury.labelstudio.client import Person
-from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.record import Record
 
 # Raise this with any change to what a project's keys hold. State that `Store.state` cannot upgrade is dropped.
 FORMAT = 3
@@ -34,11 +34,18 @@ class ProjectState(Struct):
     fixed_overlap: int = 1  # the project's own number of votes a task, from before `connect`
     settings_seen: list[Any] = []
     backend_read_at: float = 0
-    record: Record = Record()
-    overrides: dict[str, Any] = {}  # the policy keys in the extra parameters
+    backend_url: str = ""  # of our ML backend; "" if the project has none
+    record: Record = Record()  # in brief
     params_error: str = ""
     people: list[Person] = []
     own_id: int = 0
+    expert_tasks: list[int] = []  # those with an expert's answer in the record
+    noted_for: str = ""  # a digest of the experts whose answers have been looked for in the whole mirror
+    noted_to: float = 0  # the last change to the mirror in which they have been
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        return self.record.policy
 
 
 class MirrorState(Struct):

@@ -1,4 +1,4 @@
-"""What Redis holds for a project. All of it can be rebuilt from Label Studio."""
+"""What Redis holds for a project. All of it can be rebuilt from Label Studio and the record."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -70,7 +70,7 @@ class Store:
     def task_ids(self) -> set[int]:
         return set(map(int, self.redis.hkeys(self.key("tasks"))))
 
-    def changed_since(self, time: float, most: int) -> list[int]:
+    def changed_since(self, time: float, most: int = -1) -> list[int]:
         """Tasks that the last full fit has not seen as they are now, and that changed after `time`."""
         return list(map(int, self.redis.zrangebyscore(self.key("changed"), f"({time!r}", "+inf", 0, most)))
 

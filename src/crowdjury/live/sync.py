@@ -9,21 +9,23 @@ import msgspec
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import Counts, LabelStudio, counts_of
-from crowdjury.labelstudio.http import LabelStudioError
-from crowdjury.labelstudio.params import Record, kept_record, read_backends
+from crowdjury.labelstudio.params import is_outdated, take_edits
 from crowdjury.labelstudio.predictions import Change
-from crowdjury.labelstudio.registration import keep_record, our_backends
-from crowdjury.labelstudio.review_project import read_review, reviewed_project
+from crowdjury.labelstudio.record import Record
+from crowdjury.labelstudio.record_store import RecordStore
+from crowdjury.labelstudio.registration import has_login, our_backends, renew_login, show_policy
+from crowdjury.labelstudio.review_project import ReviewProject, read_review, reviewed_project, save_webhook
 from crowdjury.labelstudio.tasks import MODEL_VERSION
-from crowdjury.live.basis import Basis, last_good_policy
+from crowdjury.live.basis import Basis, digest, last_good_policy
 from crowdjury.live.changes import Outcome, judge_changes
 from crowdjury.live.full_fit import FullFit
 from crowdjury.live.mirror import Mirror
+from crowdjury.live.noting import Sighting, find_people, note
 from crowdjury.live.plan import Edit
 from crowdjury.live.queue import Hints
+from crowdjury.live.shared_config import local_tables, project_tables
 from crowdjury.live.state import JudgingState, ProjectState, State
 from crowdjury.live.store import Store
-from crowdjury.live.team import keep_names
 from crowdjury.live.turns import turn
 from crowdjury.live.writer import Writer
 from crowdjury.model.policy import Policy
@@ -37,7 +39,7 @@ Step = Callable[["Sync", Basis], None]  # of a refit
 
 
 class NotOursError(Exception):
-    """The project is gone, or has no backend of ours."""
+    """The project is gone, or is neither connected nor has a backend of ours."""
 
 
 def is_large(state: State, settings: Settings) -> bool:
@@ -45,12 +47,20 @@ def is_large(state: State, settings: Settings) -> bool:
     return Counts(*state.mirror.tally).tasks > settings.small_project
 
 
+def _experts_digest(record: Record) -> str:
+    """Unless we have changed these ourselves, any task may hold an expert's answer that the record lacks."""
+    return digest(record.experts, len(record.answers))
+
+
 class Sync:
+    records: RecordStore  # once the project has been read
+
     def __init__(self, settings: Settings, client: LabelStudio, store: Store, state: State, hints: Hints) -> None:
         self.settings, self.client, self.store, self.state, self.hints = settings, client, store, state, hints
         self.mirror = Mirror(client, store, state)
         self.writer = Writer(self.mirror)
         self.wrote_all = self.refit_is_due = False
+        self.record = Record()
 
     @property
     def known(self) -> ProjectState:
@@ -73,13 +83,16 @@ class Sync:
             return False
 
         policy = self._policy()
-        review = read_review(self.client, self.store.project, self.known.record.review)
-        basis = Basis(project, policy, review, state, self.settings.abandoned_after)
+        review = read_review(self.client, self.store.project, self.record.review)
+        self._note(project, policy, review)
+        basis = Basis(project, policy, self.record, review, state, self.settings.abandoned_after)
         if self.known.record.connected and self.known.blind and project["model_version"] != MODEL_VERSION:
             self._claim_score_column()
         state.mirror.stale |= basis.inputs != self.last.inputs
         changed_at = state.mirror.changed_at
         in_step = self._judge_large(basis, step) if is_large(state, self.settings) else self._judge_small(basis)
+        if self.records.warning and self.records.warning not in state.health.warnings:
+            state.health.warnings += (self.records.warning,)
         # The routine read of a large project takes minutes, so it comes last and gives way to new votes.
         read_all = self.mirror.read_on(counts, lambda: time.monotonic() > deadline or self.hints.pending() > 0)
         return in_step and read_all and state.mirror.changed_at == changed_at
@@ -96,8 +109,11 @@ class Sync:
 
         seen = [project[key] for key in ("maximum_annotations", "overlap_cohort_percentage", "show_collab_predictions")]
         backend_due = time.time() - self.known.backend_read_at >= self.settings.interval or self.hints.recheck_in() == 0
-        if backend_due or seen != self.known.settings_seen:
-            self._read_backend()
+        self.records = RecordStore(self.settings, self.client, project)
+        record = self.records.on_disk()
+        if backend_due or seen != self.known.settings_seen or not record or record.brief() != self.known.record:
+            record = self._read_record()
+        self._use(record)
         if seen[:2] != self.known.settings_seen[:2]:  # every task's overlap was reset, with no new `updated_at`
             self.mirror.start_full_read()
         self.known.settings_seen, self.known.title = seen, project["title"] or ""
@@ -105,38 +121,74 @@ class Sync:
         self.known.fixed_overlap = self.known.record.replaced.get("maximum_annotations", project["maximum_annotations"])
         return project
 
-    def _read_backend(self) -> None:
+    def _read_record(self) -> Record:
+        """Mend it or its copy, and take any edits from our backend's form. Reads the people too."""
         self.hints.rechecked()
+        # In this order: `disconnect` has removed the backend by the time its record stops saying that it is leaving.
+        record = self.records.read()
+        if record and record.leaving:
+            raise NotOursError
         backends = our_backends(self.client, self.store.project)
-        if not backends:
+        if not (backends or (record and record.connected)):
             raise NotOursError
         if len(backends) > 1:
             # Listing them made each call /setup with other extra parameters, which looks like a change. It is none.
             self.hints.rechecked()
-        try:
-            self.known.overrides, record = read_backends(backends)
-            self.known.record, self.known.params_error = record.brief(), ""
-            if backends[0]["state"] == "CO" and record != (kept_record(backends[0]) or Record()):
-                self._keep_record()
-        except UserError as error:
-            self.known.params_error = str(error)
-        if self.known.record.leaving:
-            raise NotOursError
-        self.known.people = keep_names(self.client.people(), self.known.people)
-        self.known.own_id = self.known.own_id or self.client.own_id()
-        self.known.backend_read_at = time.time()
 
-    def _keep_record(self) -> None:
-        """Some of the record is only in the extra parameters, where a stale settings form would erase it."""
-        with turn(self.store.redis, self.store.project, patience=0) as ours, suppress(LabelStudioError):
-            if ours and (backends := our_backends(self.client, self.store.project)):
-                keep_record(self.client, backends[0], read_backends(backends).record)
+        def edited(kept: Record | None) -> Record:
+            taken, self.known.params_error = take_edits(kept, backends, self.store.project)
+            return taken
+
+        if record is None or edited(record) != record:
+            record = self.records.change(edited)
+        if backends and backends[0]["state"] != "DI":  # disconnected: Label Studio would refuse any change
+            self._mend_backend(backends[0], record)
+        self.known.backend_url = backends[0]["url"] if backends else ""
+        self.known.people, self.known.own_id = self.client.people(), self.client.own_id()
+        self.known.backend_read_at = time.time()
+        return record
+
+    def _mend_backend(self, backend: dict[str, Any], record: Record) -> None:
+        outdated = not self.known.params_error and is_outdated(backend, record)
+        if has_login(backend) and not outdated:
+            return
+        with turn(self.store.redis, self.store.project, patience=0) as ours, suppress(UserError):
+            if ours and not has_login(backend):
+                renew_login(self.client, self.settings, backend)
+                backend = backend | self.settings.backend_login
+                if record.review:
+                    save_webhook(self.client, self.settings, self.store.project, record.review, backend["url"])
+            if ours and outdated:
+                show_policy(self.client, backend, record)
+
+    def _use(self, record: Record) -> None:
+        if record.leaving or not (record.connected or self.known.backend_url):
+            raise NotOursError
+        self.record, self.known.record = record, record.brief()
+        self.known.expert_tasks = sorted({each.task for each in record.counted})
+
+    def _note(self, project: dict[str, Any], policy: Policy, review: ReviewProject | None) -> None:
+        """Put what is new into the record, before anything is judged by it."""
+        known, record = self.known, self.record
+        changed = self.store.tasks(self.store.changed_since(known.noted_to))
+        known.people = find_people(self.client, known.people, record, policy, changed, review)
+        at = self.state.mirror.cursor + 1  # a Date header tells whole seconds
+        seen = Sighting(project, at, policy, known.people, known.own_id, changed, record.review, review)
+        if _experts_digest(note(record, seen._replace(tasks=[], review=None))) != known.noted_for:
+            tasks = self.store.tasks()
+            known.people = find_people(self.client, known.people, record, policy, tasks, review)
+            seen = seen._replace(tasks=tasks, people=known.people)
+        with suppress(UserError):  # `_policy` tells what is wrong with the file
+            seen = seen._replace(config=project_tables(local_tables(), self.store.project))
+        if note(record, seen) != record:
+            self._use(self.records.change(lambda kept: note(kept or record, seen)))
+        known.noted_for, known.noted_to = _experts_digest(self.record), self.state.mirror.changed_at
 
     def _policy(self) -> Policy:
         try:
             if self.known.params_error:
                 raise UserError(self.known.params_error)
-            policy = load_policy(self.store.project, self.known.overrides)
+            policy = load_policy(self.store.project, self.known.record.policy)
         except UserError as error:
             return last_good_policy(self.store.project, self.state, error)
         if policy.model_dump(mode="json") == self.last.policy:
@@ -159,7 +211,7 @@ class Sync:
         if not self.state.mirror.stale:
             self.wrote_all, self.state.health.progress = True, ""
             return True
-        fit = FullFit(basis.frozen(), self.client, self.store, large=False)
+        fit = FullFit(basis.frozen(), self.store, large=False)
         self.wrote_all = fit.write(basis, self.writer, self.pace(fit.seconds)) and fit.saved
         # A write can collide with a Submit, so the project is only in step once a pass has nothing to write.
         return not fit.wrote

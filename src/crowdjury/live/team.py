@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import LabelStudio, Person
+from crowdjury.labelstudio.record import Record
+from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Id, Task
 
 # Someone whose last annotation is this much older than the project's newest has left.
@@ -27,7 +29,7 @@ class Team(NamedTuple):
         return self.annotators if waited and len(self.annotators) > 1 else self.annotators | self.bystanders
 
 
-def find_team(tasks: Sequence[Task], people: Sequence[Person], own_id: int, min_votes: int) -> Team:
+def find_team(tasks: Sequence[Task], people: Sequence[Person], leads: Collection[int], min_votes: int) -> Team:
     stamps: dict[Id, list[str]] = defaultdict(list)
     for task in tasks:
         for annotation in task.annotations:
@@ -38,14 +40,25 @@ def find_team(tasks: Sequence[Task], people: Sequence[Person], own_id: int, min_
     cutoff = max(last.values()) - ABSENCE
     recent = frozenset(worker for worker, stamp in last.items() if stamp >= cutoff)
     active = {p.id for p in people if p.last_active and datetime.fromisoformat(p.last_active) >= cutoff}
-    bystanders = frozenset(active - recent - {own_id} if len(recent) < min_votes else ())
+    bystanders = frozenset(active - recent - {*leads} if len(recent) < min_votes else ())
     return Team(recent, bystanders, datetime.fromisoformat(max(map(min, stamps.values()))).timestamp())
 
 
-def keep_names(people: Sequence[Person], known: Sequence[Person]) -> list[Person]:
-    """A policy lists people by email or name, so whoever leaves keeps both. They are no longer active."""
-    before = {person.id: person for person in known}
-    return [replace(before.get(p.id, p), last_active="") if p.email == MASKED else p for p in people]
+def keep_names(people: Sequence[Person], record: Record, policy: Policy) -> list[Person]:
+    """A policy lists people by email or name. So whoever leaves keeps both, and a listed name stays with its owner."""
+    lists = (policy.experts, policy.exclude_annotators, policy.exclude_since, policy.model_annotators)
+    listed = {entry.strip().casefold() for entries in lists for entry in entries}
+    taken = listed & {name.casefold() for name, _ in record.people.values()}
+    found = {number: Person(number, name, email, "") for number, (name, email) in record.people.items()}
+    for person in people:
+        before = found.get(person.id, replace(person, name=person.email))
+        if person.email == MASKED:
+            found.setdefault(person.id, replace(person, last_active=""))
+        elif taken & {before.name.casefold(), person.name.casefold()}:
+            found[person.id] = replace(person, name=before.name)
+        else:
+            found[person.id] = person
+    return [found[number] for number in sorted(found)]
 
 
 def name_leavers(client: LabelStudio, people: Sequence[Person], tasks: Sequence[Task]) -> list[Person]:

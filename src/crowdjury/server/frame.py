@@ -12,7 +12,7 @@ from rq import Worker
 from rq.worker import WorkerStatus
 from werkzeug.exceptions import HTTPException
 
-from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.record import Record
 from crowdjury.live.queue import open_queue
 from crowdjury.live.state import State
 from crowdjury.model.tasks import Id

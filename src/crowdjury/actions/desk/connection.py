@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec import to_builtins
-
 from crowdjury.actions.connect import connect, plan_connect
 from crowdjury.actions.desk.action import Given, Outcome, Preview, whole_number
 from crowdjury.actions.desk.policy import check_unchanged, stored, typed
 from crowdjury.actions.disconnect import disconnect, plan_disconnect
+from crowdjury.actions.open_points import with_answers
 from crowdjury.actions.policy import Changes
 from crowdjury.actions.project import Project
 from crowdjury.labelstudio.log import Call
@@ -34,16 +33,17 @@ def preview_reconnect(project: Project, given: Given) -> Preview:
 
 def _preview(project: Project, url: str, changes: Changes) -> Preview:
     plan = plan_connect(project, url, changes)
-    title = "Mend the connection of" if project.params.record.connected else "Connect"
-    later = {"url": plan.url, "changes": changes, "before": stored(project, changes)}
+    title = "Mend the connection of" if project.record.connected else "Connect"
+    later = {"url": plan.url, "changes": changes, "before": stored(project, changes), "points": plan.points}
     return Preview(f"{title} {project.details['title']}", plan.lines, later)
 
 
 def do_connect(project: Project, plan: Mapping[str, Any]) -> Outcome:
     check_unchanged(stored(project, plan["changes"]), plan["before"])
-    connect(plan_connect(project, plan["url"], plan["changes"]))
+    changes = with_answers(plan["changes"], project.record.policy, plan.get("points", []))
+    noticing = connect(plan_connect(project, plan["url"], changes))
     said = "The project is connected. Ask annotators to work through Label All Tasks, which is blind."
-    return Outcome([said], None if project.params.record.connected else Call("disconnect"))
+    return Outcome([said, noticing], None if project.record.connected else Call("disconnect"))
 
 
 def preview_check(project: Project, given: Given) -> Preview:
@@ -57,12 +57,9 @@ def preview_disconnect(project: Project, given: Given) -> Preview:
     title = f"Disconnect {project.details['title']}"
     if not (lines := plan_disconnect(project)):
         return Preview(title, ["The project is not connected. There is nothing to do."])
-    return Preview(title, [*lines, "The log of actions goes with the backend."], {})
+    return Preview(title, lines, {})
 
 
 def do_disconnect(project: Project, plan: object) -> Outcome:
-    policy, record = project.params
-    undo = None
-    if record.connected:
-        undo = Call("reconnect", {"url": project.backends[0]["url"], "policy": to_builtins(policy)})
+    undo = Call("reconnect", {"url": project.record.backend_url, "policy": {}}) if project.record.connected else None
     return Outcome(["The project is disconnected.", *disconnect(project)], undo)

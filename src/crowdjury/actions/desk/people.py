@@ -8,7 +8,6 @@ from crowdjury.actions.desk.policy import preview_change
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import Person
-from crowdjury.model.policy import plain_keys
 
 LISTS = ("experts", "exclude_annotators")
 
@@ -65,7 +64,7 @@ def _move(
             changes[key] = None if tuple(wanted) == getattr(inherited, key) else wanted
 
     # This table is merged with the config file's, whose entries can be replaced but not removed.
-    own = plain_keys(project.params.policy).get("exclude_since") or {}
+    own = project.record.policy.get("exclude_since") or {}
     days = {entry: day for entry, day in own.items() if not names(entry, person)}
     in_file = [entry for entry in inherited.exclude_since if names(entry, person)]
     if in_file and not since and to != "exclude_annotators":

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, get_origin
 
 from crowdjury.actions.desk.action import Field, Given, Outcome, Preview, counted
-from crowdjury.actions.policy import Changes, changed_params, describe_policy
+from crowdjury.actions.policy import Changes, changed_keys, describe_policy
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.log import Call
@@ -82,7 +82,7 @@ def preview_change(project: Project, title: str, changes: Changes, *notes: str) 
     if not (changes := {key: value for key, value in changes.items() if value != before[key]}):
         return Preview(title, ["The policy is already so. There is nothing to change."])
     tasks = project.read_tasks()
-    judgement = project.judge(tasks, project.policy(changed_params(project, changes).policy))
+    judgement = project.judge(tasks, project.policy(changed_keys(project, changes)))
     lines = [*notes, *describe_policy(changes, tasks, judgement)]
     with suppress(UserError):  # the policy in force may be the broken one that this change mends
         lines[len(notes) + len(changes) : len(notes) + len(changes)] = _differences(project.judge(tasks), judgement)
@@ -92,7 +92,7 @@ def preview_change(project: Project, title: str, changes: Changes, *notes: str) 
 def do_change(project: Project, plan: Mapping[str, Any]) -> Outcome:
     project.connected_record("Changing the policy")
     check_unchanged(stored(project, plan["changes"]), plan["before"])
-    project.save_params(changed_params(project, plan["changes"]))
+    project.save(policy=changed_keys(project, plan["changes"]))
     undo = {"title": plan["title"].removeprefix("Undo: "), "changes": plan["before"], "before": plan["changes"]}
     said = "The policy is saved, and the worker is applying it to the tasks."
     return Outcome([said], None if plan["title"].startswith("Undo: ") else Call("revert", undo))
@@ -100,12 +100,12 @@ def do_change(project: Project, plan: Mapping[str, Any]) -> Outcome:
 
 def typed(project: Project, changes: Changes) -> dict[str, Any]:
     """With "5" as 5 and "a, b" as a list. Raises if the policy cannot hold."""
-    values = project.policy(changed_params(project, changes).policy, warn=False).model_dump(mode="json")
+    values = project.policy(changed_keys(project, changes), warn=False).model_dump(mode="json")
     return {key: value if value is None or key in _TABLES else values[key] for key, value in changes.items()}
 
 
 def stored(project: Project, keys: Mapping[str, Any]) -> dict[str, Any]:
-    own = plain_keys(project.params.policy)
+    own = project.record.policy
     return {key: own.get(key) for key in keys}
 
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from msgspec import convert, to_builtins
-from msgspec.structs import replace
 
 from crowdjury.actions.desk.action import Given, Outcome, Preview, counted, whole_number
 from crowdjury.actions.project import Project
@@ -46,7 +45,7 @@ def do_review(project: Project, plan: Mapping[str, Any]) -> Outcome:
 def preview_send(project: Project, given: Given) -> Preview:
     project.connected_record("A review")
     tasks, found = project.read_tasks(), project.read_review()
-    chosen, judgement = _chosen(given, tasks), project.judge(tasks, review=found)
+    chosen, judgement = _chosen(given, tasks), project.judge(tasks)
     copies = found.copies if found else []
     if not found:
         check_reviewable(judgement)
@@ -74,7 +73,7 @@ def do_send(project: Project, chosen: list[int]) -> Outcome:
     # Starting the review fills its queue, which may draw some of these very tasks.
     if not (project.connected_record("A review").review and (found := project.read_review())):
         review(project)
-        found = project.read_review()
+        found = (project := project.read_again()).read_review()
     if not found:
         raise UserError("The review has just been deleted. Try again.")
     there = {copy.original for copy in found.copies}
@@ -123,7 +122,7 @@ def do_vote(project: Project, targets: list[tuple[int, int]]) -> Outcome:
 
     record = project.connected_record("Asking for a vote")
     asked = still_asked(record.asked | dict(targets), project.read_tasks())
-    project.save_params(project.params._replace(record=replace(record, asked=asked)))
+    project.save(asked=asked)
     undo = Call("unvote", {"tasks": [task for task, _ in targets]})
     return Outcome([f"The worker is reopening {counted(len(targets), 'task')}."], undo)
 
@@ -141,7 +140,7 @@ def preview_unvote(project: Project, given: Given) -> Preview:
 def do_unvote(project: Project, tasks: list[int]) -> Outcome:
     record = project.connected_record("Undoing")
     asked = {task: rows for task, rows in record.asked.items() if task not in tasks}
-    project.save_params(project.params._replace(record=replace(record, asked=asked)))
+    project.save(asked=asked)
     return Outcome(["The votes are no longer asked for."])
 
 

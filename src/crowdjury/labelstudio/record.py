@@ -1,0 +1,65 @@
+"""The record: the lead's own work on one project, and all else that cannot be read back from its tasks."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from crowdjury.labelstudio.log import Entry
+from crowdjury.labelstudio.overlaps import Overlaps
+from crowdjury.model.tasks import Annotation
+
+
+class ExpertAnswer(Struct, frozen=True, omit_defaults=True):
+    """An answer or a skip, as an expert last left it."""
+
+    task: int  # in the project itself, also for an answer in its review
+    annotation: Annotation
+    draw: str = ""  # the code of the review's copy that it answers; "" for an answer in the project itself
+    named_later: bool = False  # it was given before its author was named an expert, and counts only while they are one
+    withdrawn: bool = False
+
+
+class Record(Struct, frozen=True):
+    """To extend it, add a field whose default is right for the records that lack it."""
+
+    connected: bool = False  # `connect` has handed us the project
+    leaving: bool = False  # `disconnect` is under way: keep off
+    connected_at: str = ""
+    backend_url: str = ""  # where `connect` registered our backend and webhook; "" where Label Studio calls neither
+    replaced: dict[str, Any] = {}  # the project's settings from before `connect`
+    overlaps: Overlaps | None = None  # the tasks' overlaps from before `connect`; None in an older record
+    tabs: list[tuple[int, str]] = []  # each tab of ours: its id, and the title that we gave it
+    first_asked: dict[str, dict[str, str]] = {}  # see model/history.py
+
+    policy: dict[str, Any] = {}  # the project's own keys
+    config: dict[str, Any] = {}  # what the workers' config file says of it, for commands that have no such file
+    forms: dict[str, dict[str, Any]] = {}  # the keys last taken from each edited Settings > Model form
+
+    people: dict[int, tuple[str, str]] = {}  # name and email, which Label Studio hides once somebody has left
+    experts: dict[int, str] = {}  # whom the policy lists now, and since when; "" for "from the start"
+    leads: dict[int, str] = {}  # whose token we have used, and since when. In the review they are experts too
+    answers: list[ExpertAnswer] = []
+
+    review: int | None = None  # the review project, while there is one
+    review_size: int = 10  # how many tasks are kept waiting there
+    review_seed: int = 0  # decides which steps are random draws, so it outlives the review project
+    draws: dict[str, int] = {}  # each draw's code -> its task, in order
+
+    audit: list[tuple[int, str, str, float, float]] = []  # task, question, verdict, confidence, untempered confidence
+    audit_after: dict[int, str] = {}  # task -> the stamp of its newest annotation when the audit drew it
+    asked: dict[int, int] = {}  # task -> the annotations that it is to reach, where a lead asked for one more vote
+    log: list[Entry] = []  # what the lead has done
+
+    @property
+    def counted(self) -> list[ExpertAnswer]:
+        """The experts' answers that stand."""
+        return [
+            each
+            for each in self.answers
+            if not each.withdrawn and (not each.named_later or each.annotation.worker in self.experts)
+        ]
+
+    def brief(self) -> "Record":
+        """What pages need. It lacks the fields that grow with the project."""
+        return replace(self, overlaps=None, forms={}, config={}, people={}, answers=[], draws={})

@@ -1,0 +1,243 @@
+"""Keep a project's record in two places, of which each mends the other: a file of ours, and a copy in Label Studio.
+
+The copy is one of the organisation's "labels": rows of JSON in which the editor keeps the classes that annotators
+add to a Taxonomy. Ours is linked to no project, so no page of Label Studio loads it, and no form overwrites it.
+"""
+
+import base64
+import fcntl
+import hashlib
+import os
+import time
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.record import Record
+from crowdjury.labelstudio.tasks import MODEL_VERSION
+from crowdjury.private import private_folder
+from crowdjury.settings import Settings
+
+FORMAT = 2  # format 1 was kept in our ML backend's row: see params.py
+NEWER = "A newer crowdjury connected this project. Upgrade this one."
+LARGEST = 2**30  # bytes of a record's JSON
+
+Label = tuple[int, str]  # a copy's id, and its `updated_at`
+
+
+class Revision(msgspec.Struct, frozen=True):
+    title: str  # names the project, and tells it from an earlier one with its number
+    number: int
+    saved_at: float
+    record: Record
+
+    @property
+    def age(self) -> tuple[int, float]:
+        return self.number, self.saved_at
+
+
+class Sealed(msgspec.Struct, frozen=True):
+    """A revision as it is stored. Whatever has been edited or damaged fails its checksum."""
+
+    format: int
+    sha256: str
+    data: str  # JSON, compressed and in base 64
+
+
+class _File(msgspec.Struct, frozen=True):
+    sealed: Sealed
+    label: Label | None = None  # as it was when it last held the same
+
+
+class RecordStore:
+    def __init__(self, settings: Settings, client: LabelStudio, details: Mapping[str, Any]) -> None:
+        self.client, self.project = client, details["id"]
+        self.title = record_title(details)
+        self.path = _folder(settings, client) / f"{self.project}-{_digest(self.title)[:12]}.json"
+        self.warning = ""  # why the copy is behind
+
+    def on_disk(self) -> Record | None:
+        """With no request to Label Studio."""
+        ours = self._read_file()[0]
+        return ours.record if ours else None
+
+    def read(self) -> Record | None:
+        """The later of the two, which then replaces the other. None if the project has no record."""
+        if not self.path.exists() and not self._find_label(None):
+            return None
+        with self._lock():
+            found, _ = self._mend()
+        return found.record if found else None
+
+    def change(self, change: Callable[[Record | None], Record]) -> Record:
+        """Save what `change` makes of the record. No other process that shares our folder comes in between."""
+        with self._lock():
+            found, label = self._mend()
+            record = change(found.record if found else None)
+            if not found or record != found.record:
+                self._write(Revision(self.title, found.number + 1 if found else 1, time.time(), record), label)
+        return record
+
+    def clear(self) -> None:
+        """Save an empty record, even over a damaged one. Were it deleted, another machine's file would restore it."""
+        with self._lock():
+            label = self._find_label(None)
+            known = (self._read_file()[0], self._read_label(label[0]) if label else None)
+            number = max((each.number for each in known if each), default=0) + 1
+            self._write(Revision(self.title, number, time.time(), Record()), label)
+
+    def _mend(self) -> tuple[Revision | None, Label | None]:
+        """The later revision, and its copy's place. Both places hold it afterwards."""
+        ours, last_seen = self._read_file()
+        label = self._find_label(last_seen)
+        if ours and label and label == last_seen:
+            return ours, label
+        theirs = self._read_label(label[0]) if label else None
+        if theirs and (not ours or theirs.age >= ours.age):
+            self._write_file(_File(seal(theirs), label))
+            return theirs, label
+        if ours:
+            return ours, self._write(ours, label)
+        if label or self.path.exists():
+            raise UserError(
+                f"Project {self.project}'s record is lost or damaged, both in Label Studio and at {self.path}. "
+                f"Put that file back from a backup, or start anew with `crowdjury forget {self.project}`."
+            )
+        return None, None
+
+    def _write(self, revision: Revision, label: Label | None) -> Label | None:
+        file = _File(seal(revision))
+        self._write_file(file)
+        try:
+            label = self._write_label(file.sealed, label)
+        except LabelStudioError as error:
+            self.warning = f"The record is saved at {self.path}, but its copy in Label Studio is behind. {error}"
+            return label
+        self._write_file(replace(file, label=label))
+        self.warning = ""
+        return label
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        try:
+            for folder in reversed(self.path.parents[:3]):
+                private_folder(folder)
+            with open(self.path.with_suffix(".lock"), "wb", opener=_for_owner) as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                yield
+        except OSError as error:
+            raise UserError(
+                f"Cannot keep the record in {self.path.parent}: {error.strerror}. "
+                "Set CROWDJURY_STATE_DIR to a folder that you may write to, and that lasts."
+            ) from None
+
+    def _read_file(self) -> tuple[Revision | None, Label | None]:
+        try:
+            file = msgspec.json.decode(self.path.read_bytes(), type=_File)
+        except (OSError, ValueError):
+            return None, None
+        return unseal(file.sealed, self.title), file.label
+
+    def _write_file(self, file: _File) -> None:
+        with open(draft := self.path.with_suffix(".new"), "wb", opener=_for_owner) as out:
+            out.write(msgspec.json.encode(file))
+            out.flush()
+            os.fsync(out.fileno())
+        draft.replace(self.path)
+
+    def _find_label(self, last_seen: Label | None) -> Label | None:
+        found = last_seen and self.client.find(f"/api/labels/{last_seen[0]}/", fields="id,title,updated_at")
+        if not found or found["title"] != self.title:
+            found = next((label for label in _labels(self.client) if label["title"] == self.title), None)
+        return (found["id"], found["updated_at"]) if found else None
+
+    def _read_label(self, label: int) -> Revision | None:
+        found = self.client.find(f"/api/labels/{label}/") or {}
+        try:
+            return unseal(msgspec.convert(found.get("value"), Sealed), self.title)
+        except msgspec.ValidationError:
+            return None
+
+    def _write_label(self, sealed: Sealed, label: Label | None) -> Label:
+        body = {"value": msgspec.to_builtins(sealed)}
+        if label:
+            number = label[0]
+        else:  # Label Studio wants a link to a project, and gives back any label that already has the title
+            new = body | {"title": self.title, "project": self.project, "from_name": "crowdjury"}
+            number = self.client.call("POST", "/api/labels/", [new])[0]["id"]
+        saved = self.client.call("PATCH", f"/api/labels/{number}/", body)
+        for link in saved["links"]:
+            self.client.call("DELETE", f"/api/label_links/{link}/")
+        return number, saved["updated_at"]
+
+
+def record_title(details: Mapping[str, Any]) -> str:
+    return f"crowdjury's record of project {details['id']}, created {details['created_at']}"
+
+
+def recorded_projects(settings: Settings, client: LabelStudio) -> set[int]:
+    """Those that have a record in either place, and those that an older release connected. Some are disconnected."""
+    titles = {label["title"] for label in _labels(client)}
+    listed = client.projects("created_at", "model_version")
+    stores = ((RecordStore(settings, client, details), details["model_version"]) for details in listed)
+    return {
+        store.project
+        for store, version in stores
+        if store.title in titles or store.path.exists() or version == MODEL_VERSION
+    }
+
+
+def record_stamps(client: LabelStudio) -> dict[int, str]:
+    """For every project, a text that changes with its record's copy, and when its number is used again."""
+    stamps = {label["title"]: label["updated_at"] for label in _labels(client)}
+    listed = client.projects("created_at")
+    return {each["id"]: f"{each['created_at']} {stamps.get(record_title(each), '')}" for each in listed}
+
+
+def seal(revision: Revision) -> Sealed:
+    data = base64.b64encode(zlib.compress(msgspec.json.encode(revision))).decode()
+    return Sealed(FORMAT, _digest(f"{FORMAT} {data}"), data)
+
+
+def unseal(sealed: Sealed, title: str) -> Revision | None:
+    """None unless it is whole, and this project's."""
+    if _digest(f"{sealed.format} {sealed.data}") != sealed.sha256:
+        return None
+    if sealed.format > FORMAT:
+        raise UserError(NEWER)
+    try:
+        text = zlib.decompressobj().decompress(base64.b64decode(sealed.data), LARGEST)
+        revision = msgspec.json.decode(text, type=Revision)
+    except (ValueError, zlib.error):
+        return None
+    return revision if revision.title == title else None
+
+
+def _labels(client: LabelStudio) -> Iterator[dict[str, Any]]:
+    for page in count(1):
+        reply = client.call("GET", "/api/labels/", page=page, fields="id,title,updated_at")
+        yield from reply["results"]
+        if not reply["next"]:
+            return
+
+
+def _folder(settings: Settings, client: LabelStudio) -> Path:
+    """One for each Label Studio. At a new address, the copies fill a new folder."""
+    return settings.state_dir / "records" / _digest(client.url)[:12]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _for_owner(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

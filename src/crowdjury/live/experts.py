@@ -1,0 +1,162 @@
+"""Decide whether an answer is an expert's when it is first seen, and keep it in the record from then on."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace as replace_in
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from crowdjury.judge.ballots import collect_ballots
+from crowdjury.judge.people import find_people
+from crowdjury.labelstudio.client import Person
+from crowdjury.labelstudio.record import ExpertAnswer, Record
+from crowdjury.labelstudio.review_project import Copy, ReviewProject
+from crowdjury.model.policy import Policy
+from crowdjury.model.questions import Form
+from crowdjury.model.tasks import Annotation, Id, Task
+
+
+def listed(people: Sequence[Person], entries: Sequence[str]) -> set[Id]:
+    """Whom a list in the policy names."""
+    if not entries:
+        return set()
+    names: dict[Id, str] = {person.id: person.name for person in people}
+    emails: dict[Id, str] = {person.id: person.email for person in people}
+    return find_people(replace_in(collect_ballots([], Form(())), names=names, emails=emails), entries)
+
+
+def note_experts(record: Record, policy: Policy, people: Sequence[Person], lead: int, now: str) -> Record:
+    """Who is an expert from now on. `lead` is the token's owner."""
+    # A record that an older release left names no lead, and does not say since when its experts have been such.
+    since = "" if record.connected and not record.leads else now
+    experts = {int(person): record.experts.get(int(person), since) for person in listed(people, policy.experts)}
+    leads = record.leads if lead in record.leads else record.leads | {lead: now if record.leads else ""}
+    return replace(record, experts=experts, leads=leads)
+
+
+def note_review(record: Record, review: ReviewProject) -> Record:
+    """The review's draws, and the experts' answers to them."""
+    leads, draws = dict(record.leads), dict(record.draws)
+    if review.creator:  # they made it with their token
+        leads.setdefault(review.creator, "")
+    for copy in review.copies:
+        if not copy.chosen:
+            draws.setdefault(copy.draw, copy.original)
+    record = replace(record, review=review.id, review_seed=record.review_seed or review.id, leads=leads, draws=draws)
+    given = [
+        ExpertAnswer(copy.original, row, copy.draw)
+        for copy in copies_of(record, review)
+        for row in copy.task.annotations
+    ]
+    return _with_answers(record, given)
+
+
+def note_answers(record: Record, tasks: Sequence[Task]) -> Record:
+    """The experts' answers in the project itself. `tasks` need only be those that have changed."""
+    answered = {each.task for each in record.answers}
+    given = [
+        ExpertAnswer(int(task.id), _as_corrected(record, row))
+        for task in (tasks if record.experts or answered else ())
+        for row in task.submitted
+        if row.worker in record.experts or row.editor in record.experts or task.id in answered
+    ]
+    return _with_answers(record, given)
+
+
+def copies_of(record: Record, review: ReviewProject) -> list[Copy]:
+    """The copies that are still what they were drawn as."""
+    return [copy for copy in review.copies if record.draws.get(copy.draw, copy.original) == copy.original]
+
+
+def _as_corrected(record: Record, row: Annotation) -> Annotation:
+    """An expert who presses Update on somebody's vote has answered for themselves."""
+    return replace(row, worker=row.editor, seconds=None, imported=False) if row.editor in record.experts else row
+
+
+def _with_answers(record: Record, given: Sequence[ExpertAnswer]) -> Record:
+    answers = {_key(each): each for each in record.answers}
+    for new in given:
+        old = answers.get(_key(new))
+        if taken := _edited(record, old, new) if old else _first_seen(record, new):
+            answers[_key(new)] = taken
+    return replace(record, answers=list(answers.values()))
+
+
+def _key(answer: ExpertAnswer) -> tuple[int, int]:
+    return answer.task, answer.annotation.id
+
+
+def _first_seen(record: Record, answer: ExpertAnswer) -> ExpertAnswer | None:
+    """The answer as an expert's, or None if it is anybody else's, or anybody else has edited it."""
+    row = answer.annotation
+    experts = record.experts
+    if answer.draw:
+        leads = {lead: since for lead, since in record.leads.items() if since <= row.stamp}
+        experts = experts | leads
+    if (row.imported and not row.created) or row.worker not in experts or (row.editor or row.worker) not in experts:
+        return None
+    return replace(answer, named_later=row.stamp < experts[int(row.worker)])
+
+
+def _edited(record: Record, old: ExpertAnswer, new: ExpertAnswer) -> ExpertAnswer | None:
+    """An answer follows the edits of an expert or a lead, and nobody else's."""
+    was, now = old.annotation, new.annotation
+    if now.stamp < was.stamp or (now.stamp, now.items, now.skipped) == (was.stamp, was.items, was.skipped):
+        return None
+    if (now.editor or now.worker) not in {*record.experts, *record.leads}:
+        return None
+    author = now.worker if now.worker in record.experts else was.worker
+    return replace(old, annotation=replace(now, worker=author), withdrawn=False)
+
+
+def with_expert_answers(tasks: Sequence[Task], record: Record) -> Sequence[Task]:
+    """The tasks with the experts' answers as the record has them: none is missing, altered or withdrawn."""
+    kept: dict[Id, dict[int, Annotation | None]] = defaultdict(dict)
+    for each in record.answers:
+        if each.withdrawn and not each.draw:
+            kept[each.task][each.annotation.id] = None
+    for each in record.counted:
+        if not each.draw:
+            kept[each.task][each.annotation.id] = replace(each.annotation, expert=True)
+
+    def mended(task: Task) -> Task:
+        rows = {row.id: row for row in task.annotations} | kept[task.id]
+        return replace(task, annotations=tuple(sorted(filter(None, rows.values()), key=attrgetter("stamp", "id"))))
+
+    return [mended(task) if task.id in kept else task for task in tasks] if kept else tasks
+
+
+def expert_warnings(
+    record: Record, project: int, people: Sequence[Person], tasks: Sequence[Task], review: ReviewProject | None
+) -> Iterator[str]:
+    """Where Label Studio differs from the record. No verdict depends on it, so these are no part of an export."""
+    copies = copies_of(record, review) if review else []
+    recorded = set(map(_key, record.answers))
+    others = [row for copy in copies for row in copy.task.submitted if (copy.original, row.id) not in recorded]
+    if others:
+        authors = {row.editor or row.worker for row in others}
+        names = ", ".join(person.name for person in people if person.id in authors) or "other people"
+        yield (
+            f"Answers in the review that are set aside, and asked again: {len(others):,}, by {names}. "
+            "To have them count, list their authors under `experts`."
+        )
+
+    answered = {each.task for each in record.answers}
+    present = {task.id: task for task in tasks if task.id in answered}
+    shown = {row.id: row.items for task in (*present.values(), *(c.task for c in copies)) for row in task.annotations}
+    altered = sorted(
+        {
+            each.task
+            for each in record.counted
+            # In the review, whole copies come and go.
+            if each.task in present
+            and shown.get(each.annotation.id, each.annotation.items if each.draw else None) != each.annotation.items
+        }
+    )
+    if altered:
+        yield (
+            f"Experts' answers that were deleted or edited in Label Studio: {len(altered):,}, such as on task "
+            f"{altered[0]}. They count as the expert gave them. To take one back, run "
+            f"`crowdjury withdraw {project} --task {altered[0]}`."
+        )
