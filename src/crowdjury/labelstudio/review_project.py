@@ -87,7 +87,7 @@ def _asks(own: Question, question: Question) -> bool:
 
     def essence(each: Question) -> Question:
         attributes = {name: value for name, value in each.attributes.items() if name not in _LOOK}
-        return replace(each, attributes=attributes, context=(), since=0)
+        return replace(each, attributes=attributes, context=())
 
     shows_all = {shown.field for shown in question.context} <= {shown.field for shown in own.context}
     return shows_all and essence(own) == essence(question)
