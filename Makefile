@@ -2,6 +2,7 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 LABEL_STUDIO ?= 1.13.1
+NEWEST ?= 3.14
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 export PATH := $(PATH):$(CURDIR)/.tools/redis/bin
@@ -10,7 +11,7 @@ export OMP_NUM_THREADS := 1
 # Many Python images forbid bytecode, and then each of the tests' many processes compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-fast test-on lint bench bench-live redis chromium clean
+.PHONY: install demo test test-fast test-on test-oldest test-newest lint bench bench-live redis chromium clean
 
 install: .venv/.demo redis
 
@@ -28,6 +29,16 @@ test-fast: .venv/.test-fast redis
 # The live loop on another version of Label Studio: by default the oldest that we support.
 test-on: .venv/.test .venv/.demo redis .tools/other-label-studio/$(LABEL_STUDIO)/ready
 	$(BIN)/pytest tests/e2e/test_live_loop.py --label-studio=.tools/other-label-studio/$(LABEL_STUDIO)/bin/label-studio $(ARGS)
+
+# The fast tests at both ends of what pyproject.toml allows. NEWEST is a version of Python, or the path of one.
+test-oldest: VERSION := 3.11
+test-oldest: RESOLUTION := lowest-direct
+test-newest: VERSION := $(NEWEST)
+test-newest: RESOLUTION := highest
+test-oldest test-newest: redis | $(UV)
+	$(UV) venv --quiet --clear --python $(VERSION) .tools/$@
+	$(UV) pip install --quiet --python .tools/$@ --resolution $(RESOLUTION) --editable ".[test-fast]"
+	.tools/$@/bin/pytest $(or $(ARGS),--numprocesses 2 --dist loadfile --fast)
 
 lint: .venv/.test
 	$(BIN)/ruff check .
