@@ -6,10 +6,10 @@ import trustme
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.params import kept_record
 from kit.processes import free_port
+from kit.proxy import Proxy
 from kit.stack import Stack
 from kit.studio import label_studio
 from tests.e2e.projects import Projects, run
-from tests.e2e.proxy import Proxy
 
 CREDENTIALS = {"BASIC_AUTH_USER": "lead", "BASIC_AUTH_PASS": "open sesame"}
 

@@ -15,9 +15,9 @@ from crowdjury.live.queue import open_queue
 from crowdjury.live.store import known_projects
 from kit.forms import BINARY
 from kit.processes import wait_for
+from kit.proxy import Proxy
 from kit.stack import Stack
 from tests.e2e.projects import Projects, assert_not_stranded, meta, ours
-from tests.e2e.proxy import Proxy
 
 pytestmark = pytest.mark.longest
 

@@ -3,9 +3,9 @@
 import json
 
 from kit.processes import wait_for
+from kit.proxy import Proxy
 from kit.stack import serving
 from tests.e2e.projects import Projects, ours
-from tests.e2e.proxy import Proxy
 
 
 def test_predictions_in_a_queued_import_are_not_sent_again(studio, redis_url, tmp_path):

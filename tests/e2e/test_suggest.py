@@ -2,8 +2,8 @@ import pytest
 
 from crowdjury.errors import UserError
 from kit.forms import PAIRWISE
+from kit.proxy import Proxy
 from kit.stack import Stack
-from tests.e2e.proxy import Proxy
 
 TREES = ["oak", "elm", "ash", "fir", "yew"]
 
