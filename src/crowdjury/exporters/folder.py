@@ -1,13 +1,20 @@
-"""Put a run's files in a folder, all of them or none."""
+"""Put a run's files in a folder, all of them or none, and never in place of a file that is not ours."""
 
 import json
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import EXPORTS, MANIFEST
-from crowdjury.exporters.tables import MODELS, OTHERS
+from crowdjury.exporters.tables import COLUMNS, MODELS, OTHERS
+
+REPORT = "report.html"
+REPLAY_TABLE, REPLAY_PLOT = "replay.csv", "replay.png"
+
+_EVERY_RUN = {*COLUMNS, REPORT, MANIFEST}
+_REPLAY_HEADER = b"policy,setting,votes_per_task,error_pct,"
 
 
 def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
@@ -15,16 +22,21 @@ def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path] = ()
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise UserError(f"--out must be a folder, and {nearest} is a file.")
-    read = {path.resolve() for path in inputs}
+    names, read = list(names), {path.resolve() for path in inputs}
     for path in (folder / name for name in names):
         if path.is_dir():
             raise UserError(f"Cannot write {path}, which is a folder. Move it, or give --out another folder.")
         if path.resolve() in read:
             raise UserError(f"The output would replace {path}, which is an input. Give --out another folder.")
+    _refuse_others(folder, [name for name in names if name in _EVERY_RUN or name not in EXPORTS])
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Files are written aside and then renamed, so a full disk or Ctrl-C leaves the last run's output whole."""
+def write_folder(folder: Path, files: Mapping[str, bytes], replaceable: Collection[str] = ()) -> None:
+    """Files are written aside and then renamed, so a full disk or Ctrl-C leaves the last run's output whole.
+
+    `replaceable` names files that the caller knows to be ours, though no manifest lists them.
+    """
+    _refuse_others(folder, [name for name in files if name not in replaceable])
     try:
         folder.mkdir(parents=True, exist_ok=True)
         stale = _written_before(folder) - files.keys() if MANIFEST in files else set()
@@ -57,11 +69,31 @@ def _swap(folder: Path, aside: Path, names: list[str]) -> None:
         raise
 
 
+def _refuse_others(folder: Path, names: Iterable[str]) -> None:
+    ours = _written_before(folder) | _replayed_before(folder)
+    if others := [name for name in names if name not in ours and os.path.lexists(folder / name)]:
+        raise UserError(
+            f"The output would replace {', '.join(others)} in {folder}, which no earlier run of crowdjury there "
+            "accounts for. Nothing was written. Give --out another folder, or move what is in the way."
+        )
+
+
 def _written_before(folder: Path) -> set[str]:
-    """The files of the last run here that not every run writes. One that this run lacks would pass for its own."""
+    """The files that the folder's manifest accounts for. Many programs write a manifest.json, so it must be ours."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
+        if not {"crowdjury", "format"} <= manifest.keys():
+            return set()
         tables = [name for name, key in ((MODELS, "models"), (OTHERS, "unjudged")) if manifest.get(key)]
-        return {*manifest["files"], *tables} & set(EXPORTS)
-    except (OSError, ValueError, KeyError, TypeError):
+        return _EVERY_RUN | ({*manifest["files"], *tables} & set(EXPORTS))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return set()
+
+
+def _replayed_before(folder: Path) -> set[str]:
+    """A replay writes no manifest. Its table is known by its header, and its plot by the table."""
+    try:
+        with (folder / REPLAY_TABLE).open("rb") as table:
+            return {REPLAY_TABLE, REPLAY_PLOT} if table.read(len(_REPLAY_HEADER)) == _REPLAY_HEADER else set()
+    except OSError:
         return set()

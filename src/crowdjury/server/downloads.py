@@ -5,13 +5,14 @@ file starts with an example of each shape of record, preferences merge tasks, an
 """
 
 import multiprocessing
+import tempfile
 import threading
 from collections.abc import Generator, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import pandas as pd
 from redis import Redis
@@ -21,6 +22,7 @@ from werkzeug.wsgi import ClosingIterator
 from crowdjury.errors import UserError
 from crowdjury.exporters import tables
 from crowdjury.exporters.exports import EXPORTS, MANIFEST, TABLES, ExportOptions, export_bytes
+from crowdjury.exporters.folder import REPORT
 from crowdjury.live.results import load, read, snapshot
 from crowdjury.live.store import Store
 from crowdjury.readmodel.result import Result
@@ -28,7 +30,6 @@ from crowdjury.readmodel.summary import Summary
 from crowdjury.report.offline import render_report
 from crowdjury.report.review import Files, training_files
 
-REPORT = "report.html"
 DOWNLOADS = (*EXPORTS, REPORT)
 NOT_JUDGED = "Nothing has been judged yet. Try again shortly."
 PIECE = 5000  # rows of a table
@@ -50,10 +51,24 @@ class Order(NamedTuple):
     task_address: str  # in Label Studio, less the task's id
 
 
-def send(store: Store, redis_address: str, order: Order) -> Iterator[bytes]:
+def send(store: Store, redis_address: str, order: Order) -> ClosingIterator:
     """The file in pieces. A refusal is raised here, before anything is sent; a later fault breaks the transfer off."""
     pieces = _pieces(store, redis_address, order)
     return ClosingIterator(chain([next(pieces)], pieces), pieces.close)
+
+
+def gathered(pieces: ClosingIterator) -> tuple[IO[bytes], int]:
+    """All the pieces in a temporary file, and its length.
+
+    HTTP/1.0, which nginx speaks to us by default, marks no end. Only the length shows that a transfer broke off.
+    """
+    with closing(pieces), ExitStack() as on_failure:
+        file = on_failure.enter_context(tempfile.TemporaryFile())
+        file.writelines(pieces)
+        length = file.tell()
+        file.seek(0)
+        on_failure.pop_all()
+    return file, length
 
 
 def file_errors(project: int, result: Result) -> Files | None:

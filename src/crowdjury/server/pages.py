@@ -6,6 +6,7 @@ from typing import Any
 
 from flask import Response, redirect, request, url_for
 from werkzeug.exceptions import BadRequest, NotFound
+from werkzeug.wsgi import wrap_file
 
 from crowdjury.errors import UserError
 from crowdjury.exporters import exports
@@ -29,7 +30,7 @@ from crowdjury.report.site import Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 from crowdjury.server.api import TABLES
-from crowdjury.server.downloads import DOWNLOADS, Order, file_errors, send
+from crowdjury.server.downloads import DOWNLOADS, Order, file_errors, gathered, send
 from crowdjury.server.first_run import first_run
 from crowdjury.server.frame import framed, link, no_worker, silence, site_of, studio_link, title_of
 from crowdjury.server.projects import choice, find_project, number
@@ -158,8 +159,13 @@ def download(project: int, name: str) -> Response:
         raise NotFound(f"There is no such download. They are {', '.join(DOWNLOADS)}.")
     order = Order(name, _export_options(), title_of(project, state), studio_link(project, ""))
     body = send(store, backend().settings.redis_address, order)
-    saved_as = {"Content-Disposition": f"attachment; filename=project-{project}-{name}"}
-    return Response(body, mimetype=MEDIA_TYPES[name.rpartition(".")[2]], headers=saved_as)
+    media_type = MEDIA_TYPES[name.rpartition(".")[2]]
+    headers = {"Content-Disposition": f"attachment; filename=project-{project}-{name}"}
+    if request.environ["SERVER_PROTOCOL"] != "HTTP/1.0":
+        return Response(body, mimetype=media_type, headers=headers)
+    file, length = gathered(body)
+    headers["Content-Length"] = str(length)
+    return Response(wrap_file(request.environ, file), mimetype=media_type, headers=headers)
 
 
 def _show(project: int, view: Callable[[Result, Site], Page]) -> str:
