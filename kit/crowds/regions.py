@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -61,7 +62,7 @@ def simulate(shape: Shape, habits: Habits, seed: int = 0) -> Crowd:
         count = rng.poisson(habits.objects)
         slots = rng.permutation(22 * count + 20)
         things = [(_in_cell(shape, cell, rng), rng.integers(3)) for cell in slots[: 2 * count]]
-        truth[task] = [shape.region(corners, LABELS[label]) for corners, label in things[:count]]
+        truth[task] = [_region(shape, corners, LABELS[label]) for corners, label in things[:count]]
         for worker in rng.choice(habits.workers, habits.votes, replace=False):
             miss, mislabel, slip, stray, lure = rates[worker]
             seen = rng.random(2 * count) < np.repeat([1 - miss, lure], count)
@@ -69,7 +70,8 @@ def simulate(shape: Shape, habits: Habits, seed: int = 0) -> Crowd:
             marks = [thing for thing, is_seen in zip(things, seen, strict=True) if is_seen]
             marks += [(_in_cell(shape, cell, rng), rng.integers(3)) for cell in strays]
             answer = [
-                shape.region(
+                _region(
+                    shape,
                     _slipped(shape, corners, slip, rng),
                     LABELS[(label + (rng.random() < mislabel) * rng.integers(1, 3)) % 3],
                 )
@@ -77,6 +79,11 @@ def simulate(shape: Shape, habits: Habits, seed: int = 0) -> Crowd:
             ]
             rows.append((task, f"w{worker}", answer))
     return Crowd(shape, pd.DataFrame(rows, columns=["task", "worker", "answer"]), truth)
+
+
+def _region(shape: Shape, corners: Any, label: str) -> Region:
+    """A segment is on the first channel."""
+    return shape.region([corners[0], 0, corners[1], 1] if shape.optional else corners, label)
 
 
 def _in_cell(shape: Shape, cell: int, rng: np.random.Generator) -> np.ndarray:

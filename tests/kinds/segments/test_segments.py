@@ -5,6 +5,7 @@ import pytest
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
 from crowdjury.kinds.segments.kind import KIND
+from crowdjury.report.offline import render_report
 from crowdjury.sheets.options import InputOptions
 from kit.builders import annotation, judged, task
 from kit.regions import SEGMENTS, audio_data, segment
@@ -31,3 +32,14 @@ def test_a_verdict_between_two_marks_reads_back_as_itself():
     judgement = judged([task(1, votes, audio_data(1))], SEGMENTS)
     (question,), (verdict,) = judgement.questions, judgement.tasks["verdict"]
     assert KIND.read(question, KIND.write(question, verdict)) == verdict
+
+
+def test_segments_at_one_time_on_two_channels_are_two_and_are_drawn_apart():
+    left, right = segment(1, 2, "Speech"), segment(1, 2, "Speech")
+    right["value"]["channel"] = 1
+    votes = [annotation(worker, [left, right]) for worker in (1, 2, 3)]
+    judgement = judged([task(1, votes, audio_data(1))], SEGMENTS)
+    (question,), (verdict,) = judgement.questions, judgement.tasks["verdict"]
+    assert [value["channel"] for value in KIND.write(question, verdict)] == [0, 1]
+    assert not KIND.agree(question, *([KIND.read(question, [each["value"]])] for each in (left, right)))[0]
+    assert render_report(judgement, "").count('aria-label="1 marked"') == 8

@@ -21,23 +21,30 @@ class Shape:
     to_corners: Callable[..., tuple[float, ...]]
     from_corners: Callable[..., tuple[float, ...]]
     rule: str
+    optional: tuple[str, ...] = ()
+    """More numbers that it may have, which are 0 where they are left out."""
+    axes: int = 1
+
+    def numbers(self, region: Mapping[str, Any]) -> tuple[Any, ...]:
+        return *(region[key] for key in self.fields), *(region.get(key, 0) for key in self.optional)
 
     def corners(self, region: Any) -> tuple[float, ...]:
         """The corners of a region that a caller gave, which is checked."""
         if not isinstance(region, Mapping) or any(region.get(key) is None for key in (*self.fields, "label")):
             raise ValueError(f"each {self.name} needs {', '.join(self.fields)} and label")
-        numbers = [region[key] for key in self.fields]
+        numbers = self.numbers(region)
         valid = all(isinstance(x, Real) and math.isfinite(x) and not (self.exact and x % 1) for x in numbers)
         if valid and self.has_size(region):
             return self.to_corners(*numbers)
-        raise ValueError(f"a {self.name} has {dict(zip(self.fields, numbers, strict=True))}, but {self.rule}")
+        raise ValueError(f"a {self.name} has {dict(zip(self.fields, numbers, strict=False))}, but {self.rule}")
 
     def has_size(self, region: Mapping[str, Any]) -> bool:
-        corners, axes = self.to_corners(*(region[key] for key in self.fields)), len(self.fields) // 2
+        corners, axes = self.to_corners(*self.numbers(region)), self.axes
         return all(low < high for low, high in zip(corners[:axes], corners[axes:], strict=True))
 
     def region(self, corners: Sequence[float], label: Any) -> Region:
-        return dict(zip(self.fields, self.from_corners(*corners), strict=True)) | {"label": label}
+        numbers = zip((*self.fields, *self.optional), self.from_corners(*corners), strict=True)
+        return {key: number for key, number in numbers if number or key in self.fields} | {"label": label}
 
 
 BOX_MATCH = 0.5
@@ -56,14 +63,18 @@ BOX = Shape(
     to_corners=lambda x, y, width, height: (x, y, x + width, y + height),
     from_corners=lambda x, y, right, bottom: (x, y, round(right - x, 10), round(bottom - y, 10)),
     rule="all must be numbers, with width and height above 0",
+    axes=2,
 )
+# The channel is a second axis, so segments on different channels never overlap.
 SEGMENT = Shape(
     name="segment",
     fields=("start", "end"),
     exact=False,
-    to_corners=lambda start, end: (start, end),
-    from_corners=lambda start, end: (start, end),
+    to_corners=lambda start, end, channel: (start, channel, end, channel + 1),
+    from_corners=lambda start, channel, end, _: (start, end, round(channel)),
     rule="start and end must be numbers, with end the greater",
+    optional=("channel",),
+    axes=2,
 )
 
 
@@ -100,7 +111,7 @@ def partners(shape: Shape, one: Sequence[Region], other: Sequence[Region]) -> di
 
 
 def _lay_out(shape: Shape, answer: Sequence[Region]) -> list[tuple[Any, ...]]:
-    return [(*shape.to_corners(*(region[key] for key in shape.fields)), region["label"]) for region in answer]
+    return [(*shape.to_corners(*shape.numbers(region)), region["label"]) for region in answer]
 
 
 def _pair(shape: Shape, one: list[tuple[Any, ...]], other: list[tuple[Any, ...]]) -> dict[int, int]:

@@ -60,7 +60,7 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape, memory: M
     all_names = as_index(memory.keep_all("labels", names.tolist()))
     label = all_names.get_indexer(names)[label]
     # Sorted, and without a region that one answer holds twice.
-    marks = np.unique(np.column_stack([np.array(rows, float).reshape(-1, 2 + len(shape.fields)), label]), axis=0)
+    marks = np.unique(np.column_stack([np.array(rows, float).reshape(-1, 2 + 2 * shape.axes), label]), axis=0)
     mark_task, mark_vote, label = marks[:, [0, 1, -1]].T.astype(int)
     if (count := np.bincount(mark_task)).max(initial=0) > MAX_REGIONS:
         raise ValueError(

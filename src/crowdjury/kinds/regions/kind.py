@@ -155,13 +155,19 @@ class Regions(Kind):
         return json.encode(spelt).decode()
 
     def _key(self, region: Region) -> tuple[Any, ...]:
-        return *(region[key] for key in self.shape.fields), str(region["label"])
+        return *self.shape.numbers(region), str(region["label"])
 
     def _grouped(self, question: Question, regions: list[Region]) -> list[list[Region]]:
         """The regions of each result item. Where a control allows it, one item holds all of a place's labels."""
         if question.attributes.get("choice") != "multiple":
             return [[region] for region in regions]
         return [list(group) for _, group in groupby(regions, lambda region: self._key(region)[:-1])]
+
+
+def with_question(ballots: Ballots, question: Question) -> Ballots:
+    """The ballots with this question in place of its namesake."""
+    questions = tuple(question if each.name == question.name else each for each in ballots.form.questions)
+    return replace(ballots, form=replace(ballots.form, questions=questions))
 
 
 def is_number(value: Any) -> TypeGuard[float]:

@@ -1,4 +1,7 @@
-"""A segment is `start` and `end` in seconds, and `label`. No two people hit the same time, so overlap decides."""
+"""A segment is `start` and `end` in seconds, `label`, and its `channel` unless that is the first, 0.
+
+No two people hit the same time, so overlap decides.
+"""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -33,16 +36,16 @@ class Segments(Regions):
         return self.with_labels(control, question)
 
     def place(self, value: Value) -> Region | None:
-        start, end = value.get("start"), value.get("end")
-        if not (is_number(start) and is_number(end) and start <= end) or value.get("channel"):
+        start, end, channel = value.get("start"), value.get("end"), value.get("channel") or 0
+        if not (is_number(start) and is_number(end) and is_number(channel)) or start > end or channel % 1:
             return None
-        return {"start": rounded(start), "end": rounded(end)}
+        return {"start": rounded(start), "end": rounded(end)} | ({"channel": int(channel)} if channel else {})
 
     def with_extras(self, answer: list[Region], marks: list[Region]) -> list[Region]:
         return [each | {key: rounded(each[key]) for key in SEGMENT.fields} for each in answer]
 
     def write(self, question: Question, answer: str) -> list[Value]:
-        return [value | {"channel": 0} if answer else value for value in super().write(question, answer)]
+        return [{"channel": 0} | value if answer else value for value in super().write(question, answer)]
 
 
 KIND = Segments()

@@ -15,7 +15,10 @@ def segments(judgement: Judgement, options: ExportOptions) -> Selection:
     records = []
     for row in tasks.to_dict("records"):
         found = zip(json.decode(row["verdict"]), row["region_confidence"], strict=True)
-        listed = [each | {"label": str(each["label"]), "confidence": float(chance)} for each, chance in found]
+        listed = [
+            each | {"label": str(each["label"]), "channel": each.get("channel", 0), "confidence": float(chance)}
+            for each, chance in found
+        ]
         records.append(record(judgement, row, segments=listed))
     return Selection(records, left_out, tasks.index)
 
