@@ -34,7 +34,7 @@ def test_all_four_tables_are_written_and_keep_their_headers_when_empty():
         "task,question,label,winner,side,confidence,difficulty,hard,votes,status,gold,text",
         "worker,name,question,votes,accuracy,accuracy_low,accuracy_high,accuracy_easy,accuracy_hard,side_bias",
         "item,question,group,rank,rank_low,rank_high,score,score_low,score_high,wins,losses,ties",
-        "winner,loser,question,group,confidence,difficulty,hard,votes,overturned",
+        "winner,loser,question,group,confidence,difficulty,hard,votes,overturned,higher,lower",
     ]
     assert [len(csv_rows(files[name])) for name in TABLES] == [5, 3, 0, 0]
     assert csv_rows(files["tasks.csv"])[1]["text"] == 'Broke, "sadly",\nin a day.'

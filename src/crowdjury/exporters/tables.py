@@ -25,7 +25,10 @@ COLUMNS = {
         "item", "question", "group", "rank", "rank_low", "rank_high", "score", "score_low", "score_high",
         *RECORD_COLUMNS,
     ],
-    "pairs.csv": ["winner", "loser", "question", "group", "confidence", "difficulty", "hard", "votes", "overturned"],
+    "pairs.csv": [
+        "winner", "loser", "question", "group", "confidence", "difficulty", "hard", "votes", "overturned", "higher",
+        "lower",
+    ],
 }
 # fmt: on
 MODELS = "models.csv"  # only where there are any
