@@ -36,6 +36,23 @@ def test_what_a_platform_says_of_its_known_answers_is_left_out(field):
     assert field not in sheet
 
 
+@pytest.mark.parametrize(
+    ("content", "others"),
+    [
+        (["sentence1", "Sentence_2", "image_url"], ["reply", "llm_text", "text_label", "rationale", "y", "review"]),
+        (["scan"], ["model_output"]),
+        ([], ["scan", "overlay"]),
+    ],
+)
+def test_only_what_is_plainly_content_is_shown(content, others):
+    def vote(task, worker):
+        words = dict.fromkeys((*content, *others), f"Some words on {task}.")
+        links = {field: f"https://example.com/{field}/{task}.png" for field in words.keys() & {"scan", "overlay"}}
+        return {"task": task, "worker": worker, "label": "sad"} | words | links
+
+    assert list(sheet_of(vote))[1:-4] == content
+
+
 def test_an_arena_battles_id_does_not_name_the_models_and_the_sheet_is_read_back():
     def battle(task, worker):
         asked = {"role": "user", "content": f"Why {task // 2}?"}

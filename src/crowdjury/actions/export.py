@@ -1,11 +1,13 @@
 """Write a judgement's tables, training files and report to a folder."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crowdjury.actions.media import studio_media
 from crowdjury.exporters.exports import EXPORTS, MANIFEST, ExportOptions, export_all
-from crowdjury.exporters.folder import check_folder, write_folder
+from crowdjury.exporters.folder import REPORT, check_folder, write_folder
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id
 from crowdjury.report.offline import render_report
@@ -13,12 +15,11 @@ from crowdjury.report.offline import render_report
 if TYPE_CHECKING:
     from crowdjury.actions.project import Project
 
-REPORT = "report.html"
-
 
 def export(project: "Project", out: Path, options: ExportOptions) -> tuple[Judgement, dict[str, bytes]]:
     check_out(out)
     judgement = project.judge(project.read_tasks())
+    options = replace(options, media=studio_media(project.client, options.media))
     title = project.details["title"]
     return judgement, write_files(judgement, title, out, options, lambda task: f"{project.link}?task={task}")
 

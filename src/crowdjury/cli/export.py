@@ -11,11 +11,14 @@ def export(
     out: flags.Out,
     min_confidence: flags.MinConfidence = 0.0,
     include_unsettled: flags.IncludeUnsettled = False,
+    media: flags.MediaFolder = None,
 ) -> None:
     """Write a project's tables, training files and report. Changes nothing in Label Studio."""
     from crowdjury.actions import export as action
     from crowdjury.cli.outputs import sum_up
     from crowdjury.exporters.exports import ExportOptions
+    from crowdjury.kinds.media import Media
 
-    options, project = ExportOptions(min_confidence, include_unsettled), open_project(project_id)
+    options = ExportOptions(min_confidence, include_unsettled, Media.in_folder(media) if media else Media())
+    project = open_project(project_id)
     sum_up(*action.export(project, out, options), project.details["title"], out)

@@ -26,11 +26,18 @@ Out = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write t
 Gold = Annotated[Path | None, Option(metavar="FILE", help="Known answers: a table of task and label, or an export.")]
 MinConfidence = Annotated[float, _training(metavar="P", help="Leave out verdicts with a lower confidence.")]
 IncludeUnsettled = Annotated[bool, _training("--include-unsettled", help="Also take tasks that are not settled.")]
+MediaFolder = Annotated[
+    Path | None,
+    _training(
+        "--media", metavar="DIR", exists=True, file_okay=False, help="Where the tasks' images and text files are."
+    ),
+]
 MinVotes = Annotated[int | None, _policy(metavar="N", help="The fewest votes that settle a task.")]
 MaxVotes = Annotated[int | None, _policy(metavar="N", help="The most votes that a task gets.")]
 Confidence = Annotated[float | None, _policy(metavar="P", help="How sure a verdict must be to settle, as in 0.9.")]
 TargetError = Annotated[float | None, _policy(metavar="P", help="The share of verdicts that may be wrong, as in 0.05.")]
 DrawReview = Annotated[int | None, _review(min=1, metavar="N", help="Also write review.csv, a blind sheet of N tasks.")]
+Show = Annotated[list[str] | None, _review(metavar="FIELD", help="A field for the sheet to show. Repeat it for each.")]
 Reviews = Annotated[
     list[Path] | None, _review(metavar="FILE", help="Such a sheet, filled in. Repeat it for each sheet.")
 ]

@@ -17,7 +17,9 @@ def infer(
     gold: flags.Gold = None,
     min_confidence: flags.MinConfidence = 0.0,
     include_unsettled: flags.IncludeUnsettled = False,
+    media: flags.MediaFolder = None,
     draw_review: flags.DrawReview = None,
+    show: flags.Show = None,
     review: flags.Reviews = None,
     min_votes: flags.MinVotes = None,
     max_votes: flags.MaxVotes = None,
@@ -28,16 +30,17 @@ def infer(
     from crowdjury.actions.export import check_out
     from crowdjury.cli.file_policy import fitted, with_flags
     from crowdjury.cli.outputs import deliver
-    from crowdjury.cli.sheets import unread_sheets, write_sheet
+    from crowdjury.cli.sheets import check_shown, unread_sheets, write_sheet
     from crowdjury.exporters.exports import ExportOptions
     from crowdjury.importers.reading import read_votes
     from crowdjury.importers.review_sheet import add_sheets
     from crowdjury.judge.project import judge
+    from crowdjury.kinds.media import Media
 
     options, sheets = replace(options, gold=gold), review or []
     stated = {"min_votes": min_votes, "max_votes": max_votes, "confidence": confidence, "target_error": target_error}
     with_flags(make_policy({}), stated)  # refuses a wrong flag before the long read
-    wanted = ExportOptions(min_confidence, include_unsettled)
+    wanted = ExportOptions(min_confidence, include_unsettled, Media.in_folder(media or files[0].parent))
     check_out(out, [*files, *sheets, *filter(None, (gold, options.models, options.config, options.label_config))])
     with progress() as bar:
         step = bar.add_task("Reading", total=None)
@@ -45,6 +48,7 @@ def infer(
             files, options, lambda _, done, total: bar.update(step, completed=done, total=total or None)
         )
         ballots, policy = fitted(ballots, with_flags(policy, stated))
+        check_shown(ballots, show or ())
         if sheets:
             ballots = add_sheets(ballots, policy, sheets)
         bar.remove_task(step)
@@ -52,6 +56,6 @@ def infer(
         judgement = judge(ballots, policy)
     title = f"{len(files):,} files" if len(files) > 5 else ", ".join(path.name for path in files)
     deliver(judgement, title, out, wanted)
-    drawn = write_sheet(judgement, ballots, draw_review, out, sheets) if draw_review else ()
+    drawn = write_sheet(judgement, ballots, draw_review, out, sheets, show or ()) if draw_review else ()
     for line in (*unread_sheets(ballots, out, sheets), *drawn):
         print(printable(line))

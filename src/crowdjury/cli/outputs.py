@@ -21,3 +21,6 @@ def deliver(judgement: Judgement, title: str, out: Path, options: ExportOptions)
 
 def sum_up(judgement: Judgement, files: dict[str, bytes], title: str, out: Path, from_files: bool = False) -> None:
     typer.echo(summary(judgement, title, json.loads(files[MANIFEST]), out, list(files), from_files))
+    if judgement.tasks["confidence"].isna().all():  # a pipeline must not go on to train on nothing
+        typer.echo("Error: No task has a verdict, so there is nothing to train on.", err=True)
+        raise typer.Exit(1)

@@ -125,7 +125,7 @@ def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[
         "format": FORMAT,
         "crowdjury": version("crowdjury"),
         "policy": judgement.policy.model_dump(mode="json"),
-        "options": options,
+        "options": {name: value for name, value in vars(options).items() if name != "media"},
         "tasks": len(judgement.data),
         "votes": int(((answers["reason"] == "") & ~answers["gold"]).sum()),
         "gold": int(answers["gold"].sum()),

@@ -1,8 +1,7 @@
 """A blind sheet for an expert: what each task shows and the answers allowed, with no vote and no verdict."""
 
 import codecs
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -10,7 +9,9 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.exporters.tables import DATA_PREFIX, csv_bytes
 from crowdjury.judge.review import next_reviews
+from crowdjury.kinds.media import is_address
 from crowdjury.model.ballots import CANNOT_TELL
+from crowdjury.model.content import content_fields
 from crowdjury.model.fields import item_name, plain
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, Shown, shown_value
@@ -22,10 +23,6 @@ from crowdjury.sheets.spelling import fold
 LONGEST = 32_000  # characters; a spreadsheet's cell takes little more
 EXAMPLES, EXAMPLE_CHARACTERS = 10, 300
 
-# The end of a field's name, if it may hold somebody's answer. Toloka's known answers begin with GOLDEN.
-_TELLING = re.compile(
-    r"(truth|gold(reason)?|label|winner|rating|score|confidence|verdict|consensus|majority|pred(iction)?)s?$|^golden"
-)
 _ON_A_PROPOSAL = {"accept", "reject"}  # Prodigy's answers to whether the task's own `label` is right
 
 Columns = dict[str, list[Any]]
@@ -33,15 +30,19 @@ Columns = dict[str, list[Any]]
 
 class ReviewSheet(NamedTuple):
     table: pd.DataFrame
-    hidden: list[str]  # fields of the tasks that might have given the answer away
+    shown: list[str]  # the columns that show the task
+    hidden: list[str]  # without a labeling config, the other fields: any may give the answer away
 
     def encode(self) -> bytes:
         content = csv_bytes(self.table)
         return content if content.isascii() else codecs.BOM_UTF8 + content  # without which Excel misreads UTF-8
 
 
-def review_sheet(judgement: Judgement, size: int) -> ReviewSheet:
-    """The next `size` tasks. Rows at the end of an earlier sheet that were left blank may come again."""
+def review_sheet(judgement: Judgement, size: int, show: Sequence[str] = ()) -> ReviewSheet:
+    """The next `size` tasks. Rows at the end of an earlier sheet that were left blank may come again.
+
+    Beside a comparison's sides, it has the fields in `show`; or else what the form shows, or what is plainly content.
+    """
     draws = next_reviews(judgement, size, queued=False)
     tasks, questions = draws["task"].tolist(), judgement.questions
     asked: Columns = {}
@@ -52,18 +53,20 @@ def review_sheet(judgement: Judgement, size: int) -> ReviewSheet:
 
     sides, placed = _sides(judgement, tasks)
     if any(question.from_config for question in questions):
-        fields, hidden = list(dict.fromkeys(each.field for question in questions for each in question.context)), []
+        fields, others = [each.field for question in questions for each in question.context], []
     else:
-        fields = [field for field in fields_of(judgement.data) if field not in placed]
-        hidden = [field for field in fields if _tells(judgement, field)]
-    shown = [(name, _values(judgement, tasks, Shown(name))) for name in fields if name not in (*placed, *hidden)]
+        others = [field for field in fields_of(judgement.data) if field not in placed]
+        fields = _content(judgement, others)
+    fields = list(dict.fromkeys(show or [field for field in fields if field not in placed]))
+    shown = [(name, _values(judgement, tasks, Shown(name))) for name in fields]
+    hidden = [field for field in others if field not in fields]
 
     columns: Columns = {TASK: [task_code(task) if _names_authors(judgement, task) else task for task in tasks]}
     for name, values in (*shown, *sides.items()):
         while plain(name) in map(plain, [*columns, *asked, *codes]):
             name = DATA_PREFIX + name
         columns[name] = [(item_name(value) or "")[:LONGEST] for value in values]
-    return ReviewSheet(pd.DataFrame(columns | asked | codes, dtype=object), hidden)
+    return ReviewSheet(pd.DataFrame(columns | asked | codes, dtype=object), [*fields, *sides], hidden)
 
 
 def _values(judgement: Judgement, tasks: list[Id], shown: Shown) -> list[Any]:
@@ -98,11 +101,21 @@ def _names_authors(judgement: Judgement, task: Id) -> bool:
     return False
 
 
-def _tells(judgement: Judgement, field: str) -> bool:
-    """Without a labeling config we cannot know what annotators saw. A field may hold the truth, or a model's answer."""
-    proposed = field == "label" and any({*_classes(each)} == _ON_A_PROPOSAL for each in judgement.questions)
-    named = _TELLING.search(plain(field)) or any(plain(field) == plain(each.name) for each in judgement.questions)
-    if named and not proposed:
+def _content(judgement: Judgement, fields: list[str]) -> list[str]:
+    known = [field for field in content_fields(judgement.questions, fields) if not _holds_answers(judgement, field)]
+    if not known and len(linked := [field for field in fields if _holds_addresses(judgement, field)]) == 1:
+        known = linked
+    proposed = "label" in fields and any({*_classes(each)} == _ON_A_PROPOSAL for each in judgement.questions)
+    return [*known, "label"] if proposed else known
+
+
+def _holds_addresses(judgement: Judgement, field: str) -> bool:
+    return all(is_address(row.get(field)) for row in judgement.data.values())
+
+
+def _holds_answers(judgement: Judgement, field: str) -> bool:
+    """A field with a name such as `subject` may still be what is asked."""
+    if any(plain(field) == plain(each.name) for each in judgement.questions):
         return True
     values = {fold(as_text(row.get(field))) for row in judgement.data.values()} - {""}
     return any(values and values <= {*map(fold, _classes(question))} for question in judgement.questions)

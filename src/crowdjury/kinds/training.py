@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.errors import UserError
+from crowdjury.kinds.media import Media
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.statuses import SETTLED
 
@@ -33,6 +34,7 @@ class ExportOptions:
 
     min_confidence: float = 0.0
     include_unsettled: bool = False
+    media: Media = field(default_factory=Media, compare=False)  # for texts by address, and the sizes of empty images
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_confidence <= 1:

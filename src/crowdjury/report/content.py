@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
 from crowdjury import kinds
+from crowdjury.model.content import content_fields
 from crowdjury.model.fields import item_name
 from crowdjury.model.questions import Question, Shown, shown_value
 from crowdjury.report.site import Site
@@ -40,15 +41,22 @@ def piece(site: Site, shown: Shown, data: Mapping[str, Any], small: bool = False
     return Piece(shown.field, text)
 
 
-def context(site: Site, questions: Iterable[Question], data: Mapping[str, Any], small: bool = False) -> list[Piece]:
-    """What a task shows besides what its kinds draw themselves. Without a labeling config, that is all its data."""
+def context(
+    site: Site, questions: Iterable[Question], data: Mapping[str, Any], small: bool = False, blind: bool = False
+) -> list[Piece]:
+    """What a task shows besides what its kinds draw themselves.
+
+    Without a labeling config, that is all its data; or, while it waits for a `blind` answer, what is plainly content.
+    """
+    questions = list(questions)
     fields: dict[str, Shown] = {}
     drawn: set[str] = set()
     for question in questions:
         pair = [side for side in (question.left, question.right) if side]
         fields |= {shown.field: shown for shown in (*question.context, *pair)}
         drawn |= {shown.field for shown in kinds.of(question).view.draws(question)}
-    wanted = [shown for shown in fields.values() if shown.field not in drawn] if fields else [*map(Shown, data)]
+    fields = fields or {name: Shown(name) for name in (content_fields(questions, data) if blind else data)}
+    wanted = [shown for shown in fields.values() if shown.field not in drawn]
     return [found for shown in wanted[:MOST_FIELDS] for found in _pieces(site, shown, data, small) if found.text]
 
 

@@ -32,7 +32,7 @@ def task_list(result: Result, site: Site, query: Query, page: int = 1, only: lis
     waiting = result.summary.withheld
     for task, *own in zip(tasks, *verdicts, strict=True):
         shown = data[task["task"]]
-        task["context"] = content.context(site, questions, shown, small=True)[:2]
+        task["context"] = content.context(site, questions, shown, small=True, blind=task["task"] in waiting)[:2]
         task["verdicts"] = list(zip(questions, own, strict=True))
         given = {"site": site, "data": shown, "context": task["context"], "withheld": task["task"] in waiting}
         drawn = (kind_part(question, "row", verdict=row, **given) for question, row in task["verdicts"])

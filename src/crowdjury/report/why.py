@@ -33,7 +33,9 @@ def why(result: Result, site: Site, row: int, page: int = 1) -> Page:
         task=task,
         window=shown,
         meanings=MEANINGS,
-        context=content.context(site, (about.question for about in summary.questions), data),
+        context=content.context(
+            site, (about.question for about in summary.questions), data, blind=task["task"] in summary.withheld
+        ),
         questions=[_question(result, site, number, row, answers, data) for number in range(len(summary.questions))],
         others=[
             (answer, *other)

@@ -69,7 +69,11 @@ def test_pycocotools_loads_the_export_and_scores_the_true_boxes_as_perfect(tmp_p
     from pycocotools.coco import COCO
     from pycocotools.cocoeval import COCOeval
 
-    tasks = [voted(1, *(box(x, "dog") for x in (4, 5, 6))), voted(2, [], []), voted(3, *[box(50, "cat")] * 2)]
+    tasks = [
+        voted(1, *(box(x, "dog") for x in (4, 5, 6))),
+        voted(2, *[[]] * 6, box(9, "cat")),
+        voted(3, *[box(50, "cat")] * 2),
+    ]
     (path := tmp_path / "coco.json").write_bytes(coco(judged(tasks, BOXES)))
     loaded = COCO(path)
     assert [image["file_name"] for image in loaded.loadImgs([1, 2, 3])] == [image_data(n)["image"] for n in (1, 2, 3)]
@@ -155,8 +159,3 @@ def test_the_overview_counts_the_verdicts_that_hold_each_label():
     judgement = judged([voted(1, box(5, "cat") + box(40, "cat")), voted(2, box(5, "cat") + box(40, "dog"))], BOXES)
     found = re.findall(r"With <bdi>(\w+)</bdi>.*?<strong>(\d+)", render_report(judgement, "Pets"))
     assert found == [("cat", "100"), ("dog", "50")]
-
-
-def test_a_note_counts_the_images_whose_size_is_unknown():
-    files = export_all(judged([voted(1, box(5, "cat")), voted(2, [])], BOXES), ExportOptions(include_unsettled=True))
-    assert any("nobody drew on them: 1." in note for note in json.loads(files["manifest.json"])["warnings"])

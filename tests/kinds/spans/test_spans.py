@@ -74,7 +74,7 @@ def test_a_task_past_the_limit_is_set_aside_by_name_and_the_others_are_judged():
 @pytest.mark.parametrize("start", [8, 11], ids=["code points", "UTF-16"])
 def test_a_span_after_emoji_is_found_however_its_offsets_were_counted(start):
     text = "👨‍👩‍👧 a New\nYork b"
-    found = locate(text, {"start": start, "end": start + 8, "text": "New\\nYork"})
+    (found,) = locate(text, [{"start": start, "end": start + 8, "text": "New\\nYork"}])
     assert text[found["start"] : found["end"]] == "New\nYork"
 
 
@@ -86,6 +86,8 @@ def test_a_span_after_emoji_is_found_however_its_offsets_were_counted(start):
         ("नई दिल्ली में", [(0, 9)], "नई/B-x दिल्ली/I-x में/O"),
         ("Bank of Chile", [(8, 13), (0, 13)], "Bank/B-x of/I-x Chile/I-x"),
         ("antiwar rally ", [(4, 8)], "anti/O war/B-x rally/O"),
+        ("😀Ada in Rome🇮🇹🇫🇷ok", [(8, 12)], "😀/O Ada/O in/O Rome/B-x 🇮🇹/O 🇫🇷/O ok/O"),
+        ("a👨‍👩‍👧👍🏽b❤️#️⃣c", [], "a/O 👨‍👩‍👧/O 👍🏽/O b/O ❤️/O #️⃣/O c/O"),
     ],
 )
 def test_tokens_never_cross_the_edge_of_a_span(text, marked, expected):

@@ -1,31 +1,30 @@
 """The boxes as a COCO data set for object detection, in pixels."""
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec import json
 
-from crowdjury.kinds.training import ExportOptions, Selection, select
+from crowdjury.engines.regions.geometry import BOX, Region
+from crowdjury.kinds.boxes.geometry import SIZE, WHOLE, is_outside, size_of
+from crowdjury.kinds.media import StoredFile, file_name, stored_file
+from crowdjury.kinds.training import ExportOptions, Selection, not_asked, select
 from crowdjury.model.fields import field_value
 from crowdjury.model.judgement import Judgement
-from crowdjury.model.questions import Question, Shown
+from crowdjury.model.questions import Question
+from crowdjury.model.statuses import SETTLED
+from crowdjury.model.tasks import Id
+from crowdjury.sheets.sheet import listing
 
-SIZE = ("original_width", "original_height")
 # Why a verdict is not in the file. These words are in the manifest.
 NO_IMAGE = "its image is unknown"
-NO_SIZE = "no vote gives its image's size"
+NO_SIZE = "its image's size is unknown"
+OUTSIDE = "a box lies outside its image"
+INCOMPLETE = "another question's boxes on its image are left out"
 
-
-def size_of(box: Mapping[str, Any]) -> tuple[int, int] | None:
-    return (box[SIZE[0]], box[SIZE[1]]) if SIZE[0] in box else None
-
-
-def image_field(question: Question, data: Mapping[str, Any]) -> Shown | None:
-    """Without a labeling config, it is the field that is named as the image's tag or `image`, or the only field."""
-    if question.from_config:
-        return question.target
-    names = [name for name in (question.to_name, "image") if name in data] or list(data) * (len(data) == 1)
-    return Shown(names[0], "image") if names else None
+Row = dict[Any, Any]  # of `judgement.tasks`, with its `index`
+Picture = tuple[Id, str | None]  # a task, and the field that has the image
 
 
 def obstacle(judgement: Judgement) -> str | None:
@@ -33,53 +32,129 @@ def obstacle(judgement: Judgement) -> str | None:
 
 
 def dataset(judgement: Judgement, options: ExportOptions) -> Selection:
-    """An image for each task and question. If nobody drew on one, its size is unknown and is left out."""
-    questions, answers = _questions(judgement), judgement.answers
+    """An image comes once, with the boxes of every question or not at all: a trainer takes the rest for background."""
+    questions = _questions(judgement)
     tasks, left_out = select(judgement, questions, options)
-    answers = answers[answers["question"].isin(questions) & (answers["answer"] != "")]
-    marks = {
-        (task, name): json.decode(text)
-        for task, name, text in answers[["task", "question", "answer"]].to_numpy()
-        if SIZE[0] in text
-    }
-    # From all the verdicts, so that a category's id does not depend on which tasks are settled.
-    seen = judgement.tasks.loc[judgement.tasks["question"].isin(questions), "verdict"].dropna()
-    labels = [label for question in questions.values() for label in question.choices]
-    labels += sorted({str(box["label"]) for verdict in seen for box in json.decode(verdict)})
-    categories = {label: number for number, label in enumerate(dict.fromkeys(labels), 1)}
+    chosen: dict[Picture, list[Row]] = defaultdict(list)
+    for row in tasks.reset_index().to_dict("records"):
+        chosen[_picture(questions, row["task"], row["question"])].append(row)
+    incomplete = {_picture(questions, *each) for each in _missing(judgement, questions, tasks.index)}
+    sizes, categories = _sizes(judgement, questions), _categories(judgement, questions)
 
     images: list[dict[str, Any]] = []
     boxes: list[dict[str, Any]] = []
-    rows = []
-    for row, task in zip(tasks.index, tasks.to_dict("records"), strict=True):
-        data, verdict = judgement.data[task["task"]], json.decode(task["verdict"])
-        shown = image_field(questions[task["question"]], data)
-        address = field_value(data, shown.field) if shown else None
-        size = next(filter(None, map(size_of, [*verdict, *marks.get((task["task"], task["question"]), ())])), None)
-        if not isinstance(address, str) or (verdict and not size):
-            left_out[NO_SIZE if isinstance(address, str) else NO_IMAGE] += 1
-            continue
-        image = {"id": len(images) + 1, "file_name": address} | ({"width": size[0], "height": size[1]} if size else {})
-        about = {name: task[name] for name in ("task", "question", "confidence", "votes", "status")}
-        images.append(image | about | {"expert_checked": task["gold"]})
-        rows.append(row)
-        for box, confidence in zip(verdict, task["region_confidence"], strict=True):
-            sides = zip(("x", "y", "width", "height"), 2 * (size or (0, 0)), strict=True)
-            bbox = [round(box[key] * side / 100, 2) for key, side in sides]
-            ids = {"id": len(boxes) + 1, "image_id": len(images), "category_id": categories[str(box["label"])]}
-            boxes.append(
-                ids | {"bbox": bbox, "area": round(bbox[2] * bbox[3], 2), "iscrowd": 0, "confidence": confidence}
-            )
+    kept: list[int] = []
+    refused: dict[str, list[Id]] = defaultdict(list)
+    for (task, field), rows in chosen.items():
+        address = field_value(judgement.data[task], field) if field else None
+        drawn = [(row, *each) for row in rows for each in _boxes(row)]
+        if (task, field) in incomplete:
+            refused[INCOMPLETE].append(task)
+        elif not isinstance(address, str) or not address:
+            refused[NO_IMAGE].append(task)
+        elif any(is_outside(box) for _, box, _ in drawn):  # only a box that came without its image's size gets so far
+            refused[OUTSIDE].append(task)
+        elif not (size := sizes.get((task, field)) or options.media.size(address)):
+            refused[NO_SIZE].append(task)
+        else:
+            images.append({"id": len(images) + 1} | _image(address, size, rows))
+            kept += [row["index"] for row in rows]
+            for row, box, confidence in drawn:
+                ids = {"id": len(boxes) + 1, "image_id": len(images), "category_id": categories[str(box["label"])]}
+                boxes.append(ids | _in_pixels(box, size) | {"confidence": confidence, "question": row["question"]})
+    folder_note = _name_files(images)
     document = {
         "info": {"description": "Consensus boxes from crowdjury"},
         "images": images,
         "annotations": boxes,
         "categories": [{"id": number, "name": label or "object"} for label, number in categories.items()],
     }
-    sizeless = sum("width" not in image for image in images)
-    note = f"Images in coco.json with no size, as nobody drew on them: {sizeless:,}. Add it if your trainer needs it."
-    return Selection(images, left_out, tasks.loc[rows].index, (note,) if sizeless else (), document=document)
+    left_out += Counter({why: len(named) for why, named in refused.items()})
+    return Selection(images, left_out, tasks.loc[kept].index, (*_notes(refused), *folder_note), document=document)
 
 
 def _questions(judgement: Judgement) -> dict[str, Question]:
     return {question.name: question for question in judgement.questions if question.kind == "boxes"}
+
+
+def _picture(questions: Mapping[str, Question], task: Id, question: str) -> Picture:
+    return task, target.field if (target := questions[question].target) else None
+
+
+def _missing(judgement: Judgement, questions: Mapping[str, Question], chosen: Any) -> list[list[Any]]:
+    """The tasks and questions that may have boxes which are not chosen. Nobody answers a follow-up that has none."""
+    tasks = judgement.tasks
+    follow_up = tasks["question"].isin([name for name, question in questions.items() if question.conditional])
+    empty = not_asked(judgement) | (follow_up & tasks["verdict"].isna())
+    missing = tasks["question"].isin(questions) & ~tasks.index.isin(chosen) & ~empty
+    return tasks.loc[missing, ["task", "question"]].to_numpy().tolist()
+
+
+def _sizes(judgement: Judgement, questions: Mapping[str, Question]) -> dict[Picture, tuple[int, int]]:
+    """The size that most answers give, those that are set aside too. The editor gives one only with a box."""
+    answers = judgement.answers[judgement.answers["question"].isin(questions)]
+    given: dict[Picture, Counter[tuple[int, int]]] = defaultdict(Counter)
+    for task, question, answer in answers[["task", "question", "answer"]].to_numpy():
+        if SIZE[0] in answer:
+            given[_picture(questions, task, question)].update({*filter(None, map(size_of, json.decode(answer)))})
+    return {picture: max(sorted(counts), key=counts.__getitem__) for picture, counts in given.items() if counts}
+
+
+def _categories(judgement: Judgement, questions: Mapping[str, Question]) -> dict[str, int]:
+    """From all the verdicts, so that a category's id does not depend on which tasks are settled."""
+    seen = judgement.tasks.loc[judgement.tasks["question"].isin(questions), "verdict"].dropna()
+    labels = [label for question in questions.values() for label in question.choices]
+    labels += sorted({str(box["label"]) for verdict in seen for box in json.decode(verdict)})
+    return {label: number for number, label in enumerate(dict.fromkeys(labels), 1)}
+
+
+def _boxes(row: Row) -> Iterator[tuple[Region, float]]:
+    return zip(json.decode(row["verdict"]), row["region_confidence"], strict=True)
+
+
+def _image(address: str, size: tuple[int, int], rows: list[Row]) -> dict[str, Any]:
+    """Of several questions, the weakest speaks for the image."""
+    return {
+        "file_name": file_name(address),
+        **({} if address.startswith("data:") else {"coco_url": address}),
+        "width": size[0],
+        "height": size[1],
+        "task": rows[0]["task"],
+        "question": ", ".join(row["question"] for row in rows),
+        "confidence": min(row["confidence"] for row in rows),
+        "votes": min(row["votes"] for row in rows),
+        "status": next((row["status"] for row in rows if row["status"] != SETTLED), SETTLED),
+        "expert_checked": all(row["gold"] for row in rows),
+    }
+
+
+def _in_pixels(box: Region, size: tuple[int, int]) -> dict[str, Any]:
+    """The corners are rounded, and not the sides, so that no box ends past its image."""
+    corners = zip(BOX.to_corners(*BOX.numbers(box)), 2 * size, strict=True)
+    left, top, right, bottom = (round(min(max(each, 0), WHOLE) * side / WHOLE, 2) for each, side in corners)
+    width, height = round(right - left, 2), round(bottom - top, 2)
+    return {"bbox": [left, top, width, height], "area": round(width * height, 2), "iscrowd": 0}
+
+
+def _name_files(images: list[dict[str, Any]]) -> list[str]:
+    """Put the project's folder before the names of uploads, if there are several. Returns where the files are."""
+    stored: list[tuple[dict[str, Any], StoredFile]] = [
+        (image, file) for image in images if (file := stored_file(image.get("coco_url", "")))
+    ]
+    projects = sorted({file.project for _, file in stored} - {""})
+    for image, file in stored if len(projects) > 1 else ():
+        image["file_name"] = f"{file.project}/{file.path}".lstrip("/")
+    folder = "media/upload" if len(projects) != 1 else f"media/upload/{projects[0]}"
+    return [f"The uploaded images of coco.json are in {folder}, under Label Studio's data folder."] if projects else []
+
+
+def _notes(refused: Mapping[str, list[Id]]) -> Iterator[str]:
+    if NO_IMAGE in refused:
+        yield f"coco.json lacks tasks whose image is unknown: {listing(refused[NO_IMAGE], 5)}. Pass --label-config."
+    if OUTSIDE in refused:
+        yield f"coco.json lacks tasks with a box outside its image: {listing(refused[OUTSIDE], 5)}."
+    if NO_SIZE in refused:
+        yield (
+            f"coco.json lacks images whose size no box gives: those of tasks {listing(refused[NO_SIZE], 5)}. "
+            "`crowdjury export` measures the images that Label Studio holds. For others, pass --media FOLDER."
+        )

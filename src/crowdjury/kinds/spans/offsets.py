@@ -1,41 +1,59 @@
 """Find spans in their task's text."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import re
+from collections.abc import Sequence
+from itertools import product
 
 from crowdjury.engines.regions.geometry import Region
-from crowdjury.model.fields import field_value
-from crowdjury.model.questions import Question
+
+_ASTRAL = "\U00010000-\U0010ffff"  # the characters that JavaScript counts twice
 
 
-def marked_text(question: Question, data: Mapping[str, Any], spans: Sequence[Region]) -> str | None:
-    """The text that was marked. Without a labeling config, it is the only field that the spans fit, or else `text`."""
-    if question.from_config:
-        text = field_value(data, question.target.field) if question.target else None
-        return text if isinstance(text, str) else None
-    texts = {name: text for name, text in data.items() if isinstance(text, str)}
-    texts = {name: text for name, text in texts.items() if all(locate(text, span) for span in spans)}
-    return next(iter(texts.values())) if len(texts) == 1 else texts.get(question.to_name) or texts.get("text")
+def locate(text: str, spans: Sequence[Region]) -> list[Region] | None:
+    """One answer's spans with Python's offsets, or None if the text does not have their words there.
 
-
-def locate(text: str, span: Region) -> Region | None:
-    """The span with Python's offsets, or None if the text does not have its words there.
-
-    The editor counts code points, as Python does. JavaScript counts an emoji twice, and so may a tool that wrote
-    annotations. The span's own text tells which it was.
+    The editor counts code points, as Python does. Another tool that wrote annotations may count an emoji twice, or
+    CR LF once. The spans' own words tell which it was.
     """
-    start, end = span["start"], span["end"]
-    if end <= len(text) and _has_words(span, text[start:end]):
+    if all(fits(text, span) for span in spans):
+        return list(spans)
+    if any("text" not in span for span in spans):
+        return None
+    for emoji_twice, line_end_once in product((False, True), repeat=2):
+        offsets = _offsets(text, emoji_twice, line_end_once)
+        if all(span["end"] < len(offsets) for span in spans):
+            moved = [span | {"start": offsets[span["start"]], "end": offsets[span["end"]]} for span in spans]
+            if all(fits(text, span) for span in moved):
+                return moved
+    return None
+
+
+def fits(text: str, span: Region) -> bool:
+    found = text[span["start"] : span["end"]]
+    return span["end"] <= len(text) and ("text" not in span or _squeezed(span["text"]) == _squeezed(found))
+
+
+def trimmed(span: Region, words: str) -> Region:
+    """The span without the spaces at its ends. `words` is what it covers. One of spaces alone is left with no size."""
+    if (kept := words.strip()) == words:
         return span
-    units = text.encode("utf-16-le", "surrogatepass")
-    start, end = (len(units[: 2 * at].decode("utf-16-le", "surrogatepass")) for at in (start, end))
-    return span | {"start": start, "end": end} if "text" in span and _has_words(span, text[start:end]) else None
+    start = span["start"] + len(words) - len(words.lstrip())
+    return span | {"start": start, "end": start + len(kept)} | ({"text": kept} if "text" in span else {})
 
 
-def _has_words(span: Region, found: str) -> bool:
-    """The editor writes a line break in a span's text as a backslash and an n."""
-    return "text" not in span or _squeezed(span["text"]) == _squeezed(found)
+def own_words(span: Region) -> str:
+    """What a span says that it covers, or "" if that is not as long as the span."""
+    said = span.get("text", "")
+    return next((each for each in (said, said.replace("\\n", "\n")) if len(each) == span["end"] - span["start"]), "")
+
+
+def _offsets(text: str, emoji_twice: bool, line_end_once: bool) -> list[int]:
+    """Python's offset for each offset of a tool that counts in this way."""
+    twice = [found.start() for found in re.finditer(f"[{_ASTRAL}]", text)] if emoji_twice else []
+    skipped = {found.start() + 1 for found in re.finditer("\r\n", text)} if line_end_once else set()
+    return sorted([*(at for at in range(len(text) + 1) if at not in skipped), *twice])
 
 
 def _squeezed(text: str) -> str:
+    """The editor writes a line break in a span's text as a backslash and an n."""
     return "".join(text.replace("\\n", "").split())

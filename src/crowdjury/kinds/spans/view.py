@@ -5,9 +5,10 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from crowdjury.engines.regions.geometry import Region
-from crowdjury.kinds.regions.view import Layer, RegionView
-from crowdjury.kinds.spans.offsets import locate, marked_text
-from crowdjury.model.questions import Question
+from crowdjury.kinds.regions.view import RegionView
+from crowdjury.kinds.spans.offsets import fits
+from crowdjury.kinds.spans.source import text_of
+from crowdjury.model.questions import Question, Shown
 
 
 class Stretch(NamedTuple):
@@ -17,12 +18,16 @@ class Stretch(NamedTuple):
 
 
 class SpanView(RegionView):
-    def marked(self, question: Question, data: Mapping[str, Any], layers: list[Layer]) -> str:
-        return marked_text(question, data, [span for layer in layers for span in layer.regions]) or ""
+    def draws(self, question: Question) -> tuple[Shown, ...]:
+        return () if question.attributes.get("valuetype") == "url" else super().draws(question)
+
+    def marked(self, question: Question, data: Mapping[str, Any]) -> str:
+        """A text that is given by its address is not shown, so its spans are listed."""
+        return text_of(question, data) or ""
 
     def stretches(self, text: str, spans: list[Region], longest: int) -> list[Stretch]:
         """The start of the text, cut wherever a span begins or ends."""
-        found = [place for span in spans if (place := locate(text, span))]
+        found = [span for span in spans if fits(text, span)]
         found.sort(key=lambda span: span["end"] - span["start"])
         cuts = {0, len(text), *(span[edge] for span in found for edge in ("start", "end"))}
         return [
@@ -36,4 +41,4 @@ class SpanView(RegionView):
 
     def strays(self, text: str, spans: list[Region], longest: int) -> list[Region]:
         """The spans that `stretches` cannot show."""
-        return [span for span in spans if not (place := locate(text, span)) or place["end"] > longest]
+        return [span for span in spans if not fits(text, span) or span["end"] > longest]

@@ -1,0 +1,55 @@
+"""Training files for files that were uploaded to Label Studio, loaded as a trainer would."""
+
+import io
+import json
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from kit.regions import BOXES, PARIS, SPANS, TEXT, box
+from tests.e2e.projects import TEAM, Project
+
+
+def uploaded(projects, config, files, answers):
+    """A project with a task for each file, to which three people give its answer."""
+    number, studio = projects.create(config, []).id, projects.studio
+    for name, content in files.items():
+        form = {"files": {name: (name, content)}, "params": {"commit_to_project": "false"}, "timeout": 60}
+        reply = studio.lead.session.post(f"{studio.url}/api/projects/{number}/import", **form).json()
+        body = {"file_upload_ids": reply["file_upload_ids"], "files_as_tasks_list": False}
+        studio.lead.call("POST", f"/api/projects/{number}/reimport", body)
+    project = Project(projects.stack, number)
+    for task, answer in zip(project.task_ids, answers, strict=True):
+        for name in TEAM[:3]:
+            studio.user(name).submit(task, answer)
+    return project
+
+
+def picture(size):
+    Image.new("RGB", size).save(file := io.BytesIO(), "png")
+    return file.getvalue()
+
+
+def test_a_loader_opens_every_image_in_the_uploads_folder_at_the_size_that_coco_gives(projects, tmp_path_factory):
+    coco = pytest.importorskip("pycocotools.coco")
+    files = {"Köln am Rhein.png": picture((400, 200)), "nothing 猫.png": picture((120, 90))}
+    project = uploaded(projects, BOXES, files, [box(90, "cat"), []])
+    printed = project.command("export", "--out", "out", "--include-unsettled")
+
+    assert f"media/upload/{project.id}," in printed
+    (file,) = tmp_path_factory.getbasetemp().glob(f"*/media/upload/{project.id}/*Rhein.png")
+    loaded = coco.COCO("out/coco.json")
+    for image, size in zip(loaded.loadImgs(loaded.getImgIds()), [(400, 200), (120, 90)], strict=True):
+        with Image.open(file.parent / image["file_name"]) as opened:
+            assert opened.size == (image["width"], image["height"]) == size
+    assert [each["bbox"] for each in loaded.loadAnns(loaded.getAnnIds())] == [[360, 20, 40, 80]]
+
+
+def test_an_uploaded_text_is_read_and_tagged(projects):
+    wordless = PARIS | {"value": {key: each for key, each in PARIS["value"].items() if key != "text"}}
+    config = SPANS.replace("<Text ", '<Text valueType="url" ')
+    project = uploaded(projects, config, {"a story.txt": TEXT.encode()}, [[wordless]])
+    project.command("export", "--out", "out", "--include-unsettled")
+    row = json.loads(Path("out/spans.jsonl").read_text())
+    assert (row["text"], row["tokens"][-1], row["ner_tags"][-1]) == (TEXT, "Paris", "B-LOC")
