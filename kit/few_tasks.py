@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
+from crowdjury.judge.model_origins import with_origins
 from crowdjury.judge.models import sort_models, usable
 from crowdjury.judge.standing import sort_answers
 from crowdjury.kinds.protocol import Fit
@@ -32,7 +33,7 @@ class Project:
             self.ballots, form=Form((question,)), parameters={asked.name: parameters} if parameters else {}
         )
         answers = sort_answers(ballots, self.policy).answers
-        ballots = replace(ballots, models=usable(sort_models(ballots, self.policy, answers)))
+        ballots = replace(ballots, models=with_origins(usable(sort_models(ballots, self.policy, answers)), answers, ballots))
         return kinds.of(question).fit(question, policy, answers[answers["reason"] == ""], ballots)
 
     def judge(self, tasks: Collection[Any], full: Fit) -> Fit:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import command
+from benchmarks.models.leaks import leaks
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.project import judge
 from crowdjury.judge.statuses import Context, Earlier
@@ -66,4 +67,4 @@ def loop(folder: Path | None, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    command.run(loop)
+    command.run(loop, leaks)

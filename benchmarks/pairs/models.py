@@ -21,7 +21,8 @@ def run(data: Path | None, out: Path) -> None:
     for kind, votes, seed, model in product(KINDS, (1, 2), SEEDS, MODELS):
         rng = np.random.default_rng(seed)
         project = KINDS[kind](rng, crowds.crowd(rng, 5), votes)
-        both = infer_ranking(project.votes, per_task=project.per_task, models=answers_of(rng, project, **MODELS[model]))
+        models = answers_of(rng, project, **MODELS[model]).assign(time=0)
+        both = infer_ranking(project.votes.assign(time=1), per_task=project.per_task, models=models)
         for name, result in (("none", both.without_models), (model, both)):
             right, confidence = result.tasks["side"] == project.side, result.tasks["confidence"]
             measures = {

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -181,7 +182,8 @@ def test_a_model_is_not_blamed_for_the_second_votes_that_its_contradictions_brou
 
 
 def test_a_kind_whose_engine_weighs_no_models_still_scores_them():
-    votes = [(number, worker, number % 9 + 0.1 * worker) for number in range(90) for worker in range(3)]
+    noise = np.random.default_rng(0).normal(0, 0.4, (90, 3))
+    votes = [(number, worker, number % 9 + noise[number, worker]) for number in range(90) for worker in range(3)]
     models = [(number, name, number % step + 0.1) for number in range(90) for name, step in (("near", 9), ("far", 4))]
     result = crowdjury.infer_answers(
         pd.DataFrame(votes, columns=["task", "worker", "answer"]),

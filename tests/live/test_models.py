@@ -1,10 +1,9 @@
 import msgspec
-import pytest
 
 from crowdjury.judge.models import is_measured
 from crowdjury.labelstudio.config import parse_config
-from crowdjury.labelstudio.params import Record
 from crowdjury.labelstudio.predictions import metas
+from crowdjury.labelstudio.record import Record
 from crowdjury.live.judging import judge_tasks
 from crowdjury.live.plan import Mode, plan
 from crowdjury.live.team import find_team
@@ -16,24 +15,14 @@ from kit.modelled import history, predicted
 NEW = next(number for number in range(1, 9) if not is_measured([number])[0])
 
 
-def judged_live(made, agreed=True, **policy):
-    record, team = Record(connected=True, models=agreed), find_team(made, (), 6, 3)
+def judged_live(made, **policy):
+    record, team = Record(connected=True), find_team(made, (), [6], 3)
     return judge_tasks(made, parse_config(BINARY), Policy(**policy), record=record, people=(), team=team)
 
 
 def edit_of(made, **policy):
     edits = plan(made, judged_live(made, **policy), Mode(connected=True, blind=True, steers=True), {})
     return next(edit for edit in edits if edit.task.id == NEW)
-
-
-@pytest.mark.parametrize(
-    ("agreed", "policy", "slots"), [(False, {}, 3), (True, {}, 1), (False, {"models": ["llm"]}, 1)]
-)
-def test_a_project_connected_before_models_counted_only_scores_them(agreed, policy, slots):
-    judgement = judged_live([*history(), predicted(NEW, "", "Y")], agreed, **policy)
-    assert judgement.statuses.at[NEW, "wanted"] == slots
-    assert judgement.models[0].agreement > 0.8
-    assert any("run `crowdjury connect`" in warning for warning in judgement.warnings) == (slots == 3)
 
 
 def test_a_task_that_models_settle_alone_closes_and_gets_no_prediction():

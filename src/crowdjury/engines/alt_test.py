@@ -7,12 +7,13 @@ And failing the test is a no only if the model is clearly worse than people; oth
 decide.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr
+
+from crowdjury.engines.leaks import UNCLEAR, Agreement, are_trusted
 
 ALLOWANCE = 0.1
 """The paper's epsilon, at its strictest: a model is cheaper, so it may lose this share more of tasks than it wins."""
@@ -28,9 +29,8 @@ COLUMNS = {
     "people_agreement": float,
     "can_replace": "boolean",
     "votes_needed": "Int64",
+    "leak_check": object,
 }
-
-Agreement = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def compare_with_people(votes: pd.DataFrame, models: pd.DataFrame, agreement: Agreement = np.equal) -> pd.DataFrame:
@@ -38,14 +38,16 @@ def compare_with_people(votes: pd.DataFrame, models: pd.DataFrame, agreement: Ag
 
     Args:
         votes: People's blind votes: `task`, `worker` and `answer`, one row for each task and worker.
-        models: `task`, `model` and `answer`, one row for each task and model.
+        models: `task`, `model` and `answer`, one row for each task and model. With `fair` and `check`, as `leaks`
+            gives them, only the answers that cannot have come from the votes can earn a yes.
         agreement: From two arrays of answers, how alike each pair is, from 0 to 1.
 
     Returns:
         By model: the number of its `answers`; its mean `agreement` with a person, and `people_agreement` with each
         other, both on its tasks that have two votes or more (with no such task, `agreement` is on the lone votes);
         `can_replace`; and, where that is missing, `votes_needed`: roughly how many more votes, each on a task that
-        has one already, would decide. It is missing too if a hundred times the votes would not.
+        has one already, would decide. It is missing too if a hundred times the votes would not. `leak_check` is
+        the model's `check`, unless all its answers are fair and trusted.
     """
     votes = votes[["task", "worker", "answer"]].reset_index(drop=True)
     pairs = votes[["task"]].reset_index().merge(votes[["task"]].reset_index(), on="task")
@@ -54,9 +56,27 @@ def compare_with_people(votes: pd.DataFrame, models: pd.DataFrame, agreement: Ag
     others = np.bincount(own, minlength=len(votes))
     alike = np.bincount(own, agreement(answers[own], answers[other]), len(votes))
     votes = votes.assign(others=others, person=alike / np.maximum(others, 1))
-    rows = {name: _compare(votes, given, agreement) for name, given in models.groupby("model", observed=True)}
+    rows = {name: _score(votes, given, agreement) for name, given in models.groupby("model", observed=True)}
     index = pd.Index(list(rows), name="model", tupleize_cols=False)
     return pd.DataFrame(list(rows.values()), index=index, columns=list(COLUMNS)).astype(COLUMNS)
+
+
+def scored_answers(votes: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
+    """One model's trusted answers, or all of them while too few of those have met a vote."""
+    trusted = model[are_trusted(model)]
+    return trusted if trusted["task"].isin(votes["task"]).sum() >= FEWEST_TASKS else model
+
+
+def _score(votes: pd.DataFrame, model: pd.DataFrame, agreement: Agreement) -> tuple[Any, ...]:
+    if "check" not in model:
+        return len(model), *_compare(votes, model, agreement), None
+    scored = scored_answers(votes, model)
+    alike, people, verdict, needed = _compare(votes, scored, agreement)
+    # Seeing the votes can only flatter a model, so a no stands.
+    if not are_trusted(scored).all() and (verdict or model["check"].iloc[0] != UNCLEAR):
+        verdict, needed = None if verdict else verdict, None
+    check = None if (model["fair"] & are_trusted(model)).all() else model["check"].iloc[0]
+    return len(model), alike, people, verdict, needed, check
 
 
 def _compare(votes: pd.DataFrame, model: pd.DataFrame, agreement: Agreement) -> tuple[Any, ...]:
@@ -64,7 +84,7 @@ def _compare(votes: pd.DataFrame, model: pd.DataFrame, agreement: Agreement) -> 
     met["alike"] = np.asarray(agreement(met["answer_of_model"].to_numpy(), met["answer"].to_numpy()), dtype=float)
     shared = met[met["others"] > 0]
     if shared.empty:
-        return len(model), met["alike"].mean(), np.nan, None, FEWEST_TASKS
+        return met["alike"].mean(), np.nan, None, FEWEST_TASKS
     with_others = (shared.groupby("task")["alike"].transform("sum") - shared["alike"]) / shared["others"]
     lead = np.sign((shared["person"] - with_others).round(9))
 
@@ -78,7 +98,7 @@ def _compare(votes: pd.DataFrame, model: pd.DataFrame, agreement: Agreement) -> 
     if verdict is None:
         enough = next((growth for growth in GROWTH if _verdict(leads, overall, growth) is not None), None)
         needed = None if enough is None else int(np.ceil((enough - 1) * shared["task"].nunique()))
-    return len(model), shared["alike"].mean(), shared["person"].mean(), verdict, needed
+    return shared["alike"].mean(), shared["person"].mean(), verdict, needed
 
 
 def _verdict(leads: pd.DataFrame, overall: pd.Series, growth: float) -> bool | None:

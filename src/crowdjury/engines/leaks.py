@@ -14,15 +14,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, gammaln, log_expit, logit
+from scipy.special import gammaln, log_expit, logit
 
 PASSED, FAILED, UNCLEAR = "passed", "failed", "unclear"
 """What the check says of a model's answers that are not fair."""
 MISDATED = "misdated"
 """Even the answers that are dated before the votes repeat them, as when old votes are entered later."""
 
-SUSPICIOUS, CONVINCING, BEYOND_DATES = 2.0, 5.0, 12.0
-"""The log-likelihood that copying must gain for a model to be UNCLEAR, FAILED and MISDATED."""
+SUSPICIOUS, CONVINCING, BEYOND_DATES = 3.0, 5.0, 12.0
+"""The log-likelihood that copying must gain on tasks with several votes, for UNCLEAR, FAILED and MISDATED."""
+SUSPICIOUS_WITH_LONE_VOTES = 1.5
+"""Less, because a copy does most harm there: it passes for a second opinion."""
 ALLOWED_SHARE = 0.1
 """So much copying is not looked for. In a large project, any small misfit would otherwise pass for it."""
 FEWEST_TASKS, FEWEST_DEPARTURES = 30, 3
@@ -42,7 +44,9 @@ Agreement = Callable[[np.ndarray, np.ndarray], np.ndarray]
 def are_fair(models: pd.DataFrame, votes: pd.DataFrame) -> np.ndarray:
     """Which answers came before every vote on their `task`, by the `time` of both. A missing time shows nothing."""
     tasks = pd.Index(votes["task"].unique(), dtype=object, tupleize_cols=False)
-    task, own = (tasks.get_indexer(pd.Index(each["task"], dtype=object, tupleize_cols=False)) for each in (votes, models))
+    task, own = (
+        tasks.get_indexer(pd.Index(each["task"], dtype=object, tupleize_cols=False)) for each in (votes, models)
+    )
     first = np.full(len(tasks) + 1, np.inf)  # the last is for the tasks without votes
     np.minimum.at(first, task, np.nan_to_num(_seconds(votes), nan=-np.inf))
     return (own < 0) | (_seconds(models) < first[own])
@@ -63,7 +67,12 @@ def are_trusted(models: pd.DataFrame) -> pd.Series:
 
 
 def check_for_leaks(
-    votes: pd.DataFrame, models: pd.DataFrame, agree: Agreement = np.equal, steered: bool = False
+    votes: pd.DataFrame,
+    models: pd.DataFrame,
+    agree: Agreement = np.equal,
+    *,
+    steered: bool = False,
+    numbers: bool = False,
 ) -> dict[object, str]:
     """By model: PASSED, FAILED, UNCLEAR or MISDATED.
 
@@ -72,6 +81,7 @@ def check_for_leaks(
         models: `task`, `model`, `answer` and `fair`, one row for each task and model.
         agree: From two arrays of answers, whether each pair agrees.
         steered: Tasks are known to have stopped at one vote because a model confirmed it.
+        numbers: The answers are points on a scale, so a model could also repeat their mean.
     """
     task, ids = pd.factorize(votes["task"])
     votes = votes.assign(task=task, worker=pd.factorize(votes["worker"])[0]).sort_values("task", kind="stable")
@@ -85,7 +95,22 @@ def check_for_leaks(
         met = votes.merge(own[["task", "answer", "fair"]], on="task", suffixes=("", "_of_model"))
         met["hit"] = np.asarray(agree(met["answer_of_model"].to_numpy(), met["answer"].to_numpy()), bool)
         checks[name] = _check(met, steered) if len(met) else UNCLEAR
+        if numbers and checks[name] in (PASSED, UNCLEAR) and _lies_between(met[~met["fair"]]):
+            checks[name] = FAILED
     return checks
+
+
+def _lies_between(met: pd.DataFrame) -> bool:
+    """Whether a task's first two votes are on opposite sides of the model's number more often than on the same side.
+
+    Only a model that knows them can do that: its own errors would put them on the same side.
+    """
+    gap = met["answer"].astype(float) - met["answer_of_model"].astype(float)
+    side = np.sign(gap.round(9))
+    side -= side.groupby(met["worker"]).transform("sum") / (side.groupby(met["worker"]).transform("size") + 10)
+    place, by_task = met.groupby("task").cumcount(), side.set_axis(met["task"])
+    same = (by_task[(place == 0).to_numpy()] * by_task[(place == 1).to_numpy()]).dropna()
+    return bool(same.sum() < -np.sqrt(2 * CONVINCING * (same @ same)))
 
 
 def _camps(votes: pd.DataFrame, agree: Agreement) -> np.ndarray:
@@ -108,8 +133,8 @@ def _check(met: pd.DataFrame, steered: bool) -> str:
     if (exposed & several).sum() < FEWEST_TASKS or (exposed & tasks.departs).sum() < FEWEST_DEPARTURES:
         return UNCLEAR
     # Lone votes that agree too well were copied, or else were left alone because they agreed. So they fail no model.
-    if not steered and (exposed & ~several).any():
-        gain = max(gain, tasks.gain(exposed))
+    if not steered and (exposed & ~several).any() and tasks.gain(exposed) > SUSPICIOUS_WITH_LONE_VOTES:
+        return UNCLEAR
     return UNCLEAR if gain > SUSPICIOUS else PASSED
 
 
@@ -150,7 +175,9 @@ class _Tasks:
 
         is_top = size == np.maximum.reduceat(size, starts)[at]
         copied = np.column_stack([is_top[own] / np.bincount(at, is_top), hit[first], size[own] / votes])
-        return cls(votes, met["fair"].to_numpy(bool)[first], ~is_top[own], chances[own] / scale, of_votes / scale, copied)
+        return cls(
+            votes, met["fair"].to_numpy(bool)[first], ~is_top[own], chances[own] / scale, of_votes / scale, copied
+        )
 
     def gain(self, suspect: np.ndarray, among: np.ndarray | slice = slice(None)) -> float:
         """The log-likelihood that copying on the `suspect` tasks gains."""
@@ -176,7 +203,8 @@ def _worker_effects(worker: np.ndarray, hit: np.ndarray) -> np.ndarray:
 def _log_scatter(size: np.ndarray, task: np.ndarray) -> np.ndarray:
     """By camp and SCATTER: the log-chance that the task's other voters fall into the camps that they do."""
     voters, camps, orders = (
-        (np.bincount(task, each)[task] - each)[:, None] for each in (size, 1.0 * (size > 0), gammaln(np.maximum(size, 1)))
+        (np.bincount(task, each)[task] - each)[:, None]
+        for each in (size, 1.0 * (size > 0), gammaln(np.maximum(size, 1)))
     )
     return camps * np.log(SCATTER) + orders + gammaln(SCATTER) - gammaln(SCATTER + voters)
 

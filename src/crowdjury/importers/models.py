@@ -1,4 +1,4 @@
-"""Read `--models FILE`: a table of task, model, answer and, if there is one, score."""
+"""Read `--models FILE`: a table of task, model, answer and, if it has them, score and date."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import Sheet, listing
 
 MODEL_COLUMNS, SCORE_COLUMNS = ("model", "model_version", "judge"), ("score", "confidence")
+TIME_COLUMNS = ("updated_at", "predicted_at", "created_at")
 MOST_NAMES = 100
 
 
@@ -27,7 +28,10 @@ def add_models(ballots: Ballots, policy: Policy, options: InputOptions, path: Pa
             f"{path} is an export. Give it as the votes, or give --models a table of task, model and label."
         )
     options = InputOptions(key=options.key and sheet.column(options.key))
-    named, scored = (next(filter(None, map(sheet.column, names)), None) for names in (MODEL_COLUMNS, SCORE_COLUMNS))
+    named, scored, dated = (
+        next(filter(None, map(sheet.column, names)), None) for names in (MODEL_COLUMNS, SCORE_COLUMNS, TIME_COLUMNS)
+    )
+    stamps = sheet.text(dated) if dated else pd.Series("", sheet.cells.index)
     names = sheet.filled(named, "model") if named else pd.Series(path.stem, sheet.cells.index)
     if names.nunique() > MOST_NAMES:
         sheet.fail(
@@ -37,7 +41,7 @@ def add_models(ballots: Ballots, policy: Policy, options: InputOptions, path: Pa
     if scored and (unread := scores.isna() & (sheet.text(scored) != "")).any():
         sheet.fail(f"the {scored} is not a number such as 0.9. Mend it, or leave it empty.", unread.idxmax())
     # A column of true answers beside the model's must not be taken for them.
-    others = [column for column in (named, scored, sheet.find("truth", options)) if column]
+    others = [column for column in (named, scored, dated, sheet.find("truth", options)) if column]
     sheet = replace(sheet, cells=sheet.cells.drop(columns=others))
 
     tables = []
@@ -51,9 +55,10 @@ def add_models(ballots: Ballots, policy: Policy, options: InputOptions, path: Pa
                     rows.index[twice][0],
                 )
             answers = kinds.of(question).tables.as_answers(question, policy.question(question.name), rows["verdict"])
-            tables.append(rows.assign(model=name, answer=answers, score=scores[rows.index].to_numpy(), mirrored=False))
+            given = {"score": scores[rows.index].to_numpy(), "stamp": stamps[rows.index].to_numpy()}
+            tables.append(rows.assign(model=name, answer=answers, mirrored=False, **given))
     if not sum(map(len, tables)):
         sheet.fail(f"it has no answer for any task of the votes. Their tasks are {listing(ballots.data, 3)}.")
-    added = [table.assign(stamp=table.get("stamp", ""))[list(MODEL_TYPES)].astype(MODEL_TYPES) for table in tables]
+    added = [table[list(MODEL_TYPES)].astype(MODEL_TYPES) for table in tables]
     models = pd.concat([ballots.models, *added], ignore_index=True)
     return replace(ballots, models=models, notes=(*ballots.notes, *dict.fromkeys(sheet.notes)))

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.engines.alt_test import compare_with_people
+from crowdjury.engines.alt_test import compare_with_people, scored_answers
 from crowdjury.judge.models import is_measured
 from crowdjury.kinds.protocol import Fit
 from crowdjury.model.judgement import ModelScore
@@ -24,10 +24,11 @@ def score_models(models: pd.DataFrame, answers: pd.DataFrame, fits: Sequence[Fit
         blind = cast[~cast["prefilled"] & cast["task"].isin(own["task"])].drop_duplicates(["task", "worker"])
         votes, said = (table.assign(answer=table["value"]) for table in (_fair_sample(blind), own))
         table = compare_with_people(votes, said, partial(kinds.of(question).agree, question))
-        shared = own["task"].isin(votes.loc[votes.duplicated("task"), "task"])
+        scored = pd.concat(scored_answers(votes, each) for _, each in own.groupby("model"))
+        shared = scored["task"].isin(votes.loc[votes.duplicated("task"), "task"])
         table = table.assign(
             question=question.name,
-            tasks=shared.groupby(own["model"]).sum(),
+            tasks=shared.groupby(scored["model"]).sum(),
             weight=fit.model_weights,
             used=own.groupby("model")["used"].any() & kinds.of(question).weighs_models,
         )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
+from crowdjury.engines.leaks import UNCLEAR, are_trusted
 from crowdjury.judge.people import find_people
 from crowdjury.judge.statuses import Earlier
 from crowdjury.kinds.protocol import Fit
@@ -91,11 +92,13 @@ def backing(
     least, by_models = np.full(len(tasks), policy.min_votes), np.zeros(len(tasks), bool)
     cast = answers[(answers["reason"] == "") & ~answers["gold"]]
     for fit in fits:
-        if not (fit.model_weights > 0).any():
+        name, weighed = fit.question.name, (fit.model_weights > 0).any()
+        said = evidence[evidence["question"] == name]
+        unclear = said.loc[~are_trusted(said) & (said["check"] == UNCLEAR), "task"]
+        if fit.model_weights.isna().all() or not (weighed or len(unclear)):
             continue
-        name = fit.question.name
         rows = np.flatnonzero(tasks["question"] == name)
-        own, said = tasks.iloc[rows], evidence[evidence["question"] == name]
+        own, said = tasks.iloc[rows], said[are_trusted(said)]
         ids, unit, voted = own["task"].tolist(), own["unit"].to_numpy(int), own["votes"].to_numpy() > 0
 
         at, agrees = _beside_verdicts(fit, own, cast[cast["question"] == name])
@@ -104,7 +107,8 @@ def backing(
         weight = said["model"].map(fit.model_weights).to_numpy(float, na_value=0)
         heard, support = (np.bincount(at, each, len(own)) for each in (weight, np.where(agrees, weight, -weight)))
         # In a ranking, the models' answers to other pairs move a verdict too.
-        swayed = (heard > 0) | (not fit.question.per_task)
+        swayed = (heard > 0) | (weighed and not fit.question.per_task)
+        swayed |= own["task"].isin(unclear).to_numpy() & fit.question.per_task
         by_models[rows] = swayed & own["verdict"].notna() & ~own["gold"] & ~chosen
 
         # Every vote moves the weights a little, which must not reopen what is settled.

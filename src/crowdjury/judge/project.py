@@ -11,8 +11,10 @@ from crowdjury.errors import UserError
 from crowdjury.judge import audit as auditing
 from crowdjury.judge import models as modelling
 from crowdjury.judge.findings import find, finding_warnings
+from crowdjury.judge.model_origins import with_origins
 from crowdjury.judge.model_scores import score_models
 from crowdjury.judge.pairs import shared_confidence, with_task_confidence
+from crowdjury.judge.model_words import leak_warnings
 from crowdjury.judge.people import find_people
 from crowdjury.judge.probabilities import with_confidence
 from crowdjury.judge.rest import Rest, corrected
@@ -50,7 +52,7 @@ def judge(
     asked, standing = ballots.form.questions, sort_answers(ballots, policy, rest.facts if context.rest else None)
     answers = standing.answers.assign(weight=np.nan)
     said = modelling.sort_models(ballots, policy, answers)
-    models = modelling.usable(said)
+    models = with_origins(modelling.usable(said), answers, ballots)
     ballots = replace(ballots, models=modelling.as_evidence(models, answers))
     fits = [_fit(question, policy, answers, ballots) for question in asked]
     questions = tuple(fit.question for fit in fits)
@@ -120,13 +122,15 @@ def judge(
     if context.rest:  # a few tasks say nothing of the whole project
         return judgement
     findings = () if ballots.anonymous else tuple(find(fits, ballots.names))
+    scores = tuple(score_models(models, answers, fits))
     warnings = (
         *standing_notes(standing),
         *find_warnings(ballots, policy, answers, fits),
         *finding_warnings(findings),
         *modelling.model_warnings(said, ballots, policy),
+        *leak_warnings(scores, len(questions)),
     )
-    return replace(judgement, warnings=warnings, models=tuple(score_models(models, answers, fits)), findings=findings)
+    return replace(judgement, warnings=warnings, models=scores, findings=findings)
 
 
 def _fit(question: Question, policy: Policy, answers: pd.DataFrame, ballots: Ballots) -> Fit:

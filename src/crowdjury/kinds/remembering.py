@@ -13,6 +13,8 @@ from crowdjury.model.parameters import NeedsFullFit, Parameters
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
+MODEL_CHECKS = "checks of models"  # in `Parameters.shared`: by model, whether it has seen the votes
+
 
 def remembering(
     fit: Callable[[Any, Question, QuestionPolicy, pd.DataFrame, Ballots, Memory], Fit],
@@ -24,6 +26,8 @@ def remembering(
     ) -> Fit:
         given = ballots.parameters.get(question.name)
         memory = Memory() if given is None else Memory(given.shared, given.by_task)
+        if memory.learning and len(ballots.models):
+            memory.keep(MODEL_CHECKS, dict(ballots.models[["model", "check"]].drop_duplicates().to_numpy()))
         try:
             found = fit(kind, question, policy, answers, ballots, memory)
             weights = memory.keep(

@@ -74,6 +74,7 @@ class ModelScore(NamedTuple):
     votes_needed: int | None  # to tell
     used: bool  # the policy lets it be evidence
     weight: float | None  # the mean log-odds that its answer adds; None where no engine weighed it
+    leak_check: str | None = None  # of its answers that may have come from the votes, as engines/leaks.py says
 
 
 class Finding(NamedTuple):

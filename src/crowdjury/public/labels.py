@@ -38,7 +38,8 @@ def infer_labels(
         gold: Known labels, by task. Such a task gets that label with confidence 1, even if it has no votes.
         models: Models' answers: `task`, `model`, `label` and, optionally, a `score` that is higher when the model is
             surer. `hard-easy` weighs them by how well they foretell people's votes, which must have been cast without
-            seeing them. A task that only models answered gets a row with 0 `votes`.
+            seeing them. A task that only models answered gets a row with 0 `votes`. An answer has weight only if its
+            `time` is before that of its task's votes, or if the votes show that the model has not seen them.
         review: The sheets from `draw_review`, concatenated, with `label` filled in from the top; "?" is "cannot tell".
             Its answers are gold. They also correct the other confidences, and give the result its `error`.
 

@@ -1,6 +1,6 @@
 """The page of models: each against people, and what they do to a ranking."""
 
-from crowdjury.judge.model_words import can_replace
+from crowdjury.judge.model_words import can_replace, leak
 from crowdjury.readmodel.result import Result, Row
 from crowdjury.report import content
 from crowdjury.report.rendering import render
@@ -21,7 +21,9 @@ def models(result: Result, site: Site) -> Page:
         "WHERE status = 'settled' AND NOT gold AND confidence IS NOT NULL AND max(least, votes) < ?",
         summary.policy["min_votes"],
     ).fetchone()
-    body = render("models.html", summary=summary, questions=questions, spared=spared, alone=alone, answer=can_replace)
+    body = render(
+        "models.html", summary=summary, questions=questions, spared=spared, alone=alone, answer=can_replace, leak=leak
+    )
     return Page("models", "Models", body)
 
 

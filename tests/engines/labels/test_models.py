@@ -91,7 +91,15 @@ def test_other_engines_score_models_and_do_not_use_them(crowd):
 def test_without_models_their_table_is_empty_with_every_column(crowd):
     table = infer_labels(crowd.votes).models
     assert table.empty
-    assert list(table) == ["answers", "agreement", "people_agreement", "weight", "can_replace", "votes_needed"]
+    assert list(table) == [
+        "answers",
+        "agreement",
+        "people_agreement",
+        "weight",
+        "can_replace",
+        "votes_needed",
+        "leak_check",
+    ]
 
 
 def test_models_save_a_third_of_the_votes_on_the_public_sets(public_data):
@@ -103,7 +111,7 @@ def test_models_save_a_third_of_the_votes_on_the_public_sets(public_data):
 def test_the_gradient_matches_finite_differences():
     crowd = simulate(0, skills(0, 5, n_classes=3), 30, 2)
     table = pd.concat(model(seed, crowd, np.linspace(0.4, 1, 30), str(seed))[seed:] for seed in (2, 5))
-    answers = encode_models(table, encode(crowd.votes, None))
+    answers = encode_models(table.assign(fair=True, check="passed"), encode(crowd.votes, None))
     regression = Regression(answers, answers.label >= 0, sparse.csr_array(np.eye(3)[crowd.truth]))
     point = np.random.default_rng(0).random(11)
     slope = approx_fprime(point, lambda x: regression.objective(x)[0], 1e-7)

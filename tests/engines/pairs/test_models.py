@@ -1,5 +1,7 @@
 """Models' answers as evidence about comparisons."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,7 +19,7 @@ every_kind = pytest.mark.parametrize("kind", KINDS)
 def simulate(kind, votes=1, **how):
     rng = np.random.default_rng(0)
     project = KINDS[kind](rng, crowds.crowd(rng, 5), votes)
-    return project, answers_of(rng, project, **how)
+    return replace(project, votes=project.votes.assign(time=1)), answers_of(rng, project, **how).assign(time=0)
 
 
 def judge(project, models, **options):
@@ -70,8 +72,8 @@ def test_a_winner_a_side_and_a_mirrored_row_say_the_same(kind):
     named = models.assign(winner=models["left"].where(models["side"] == "left", models["right"]))
     mirrored = models.rename(columns={"left": "right", "right": "left"})
     mirrored["side"] = models["side"].map({"left": "right", "right": "left"})
-    expected = judge(project, models[["task", "model", "side"]])
-    for same in (named[["task", "model", "winner"]], mirrored, named.sample(frac=1, random_state=0)):
+    expected = judge(project, models[["task", "model", "side", "time"]])
+    for same in (named[["task", "model", "winner", "time"]], mirrored, named.sample(frac=1, random_state=0)):
         assert_frame_equal(judge(project, same).tasks, expected.tasks)
 
 

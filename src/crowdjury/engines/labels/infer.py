@@ -11,7 +11,7 @@ from crowdjury.engines.labels import reliability, spectral
 from crowdjury.engines.labels.dawid_skene import dawid_skene
 from crowdjury.engines.labels.hard_easy import hard_easy
 from crowdjury.engines.labels.majority import majority
-from crowdjury.engines.labels.models import ModelAnswers, check_models, encode_models, tabulate_models
+from crowdjury.engines.labels.models import ModelAnswers, check_models, encode_models, tabulate_models, with_origins
 from crowdjury.engines.labels.result import LabelFit, LabelResult, tabulate
 from crowdjury.engines.labels.votes import LabelVotes, encode
 from crowdjury.engines.memory import Memory
@@ -55,7 +55,8 @@ def infer_labels(
         models: Models' answers: `task`, `model`, `label` and, if there is one, a `score` that is higher when the model
             is surer. `hard-easy` weighs them by how well they foretell people's votes, which must have been cast
             without seeing them; a task that only models answered gets a row with 0 `votes`. Other engines only score
-            them. An answer that is none of the classes is a wrong answer, and no evidence.
+            them. An answer that is none of the classes is a wrong answer, and no evidence. An answer whose
+            `time` is not before that of its task's votes counts only if the votes show that it did not come from them.
         memory: A new one to fill, or that of a full fit to judge these tasks by.
 
     Raises:
@@ -75,7 +76,7 @@ def infer_labels(
         memory.refuse("only hard-easy, with votes on two classes or more, can judge a few tasks")
     if models is None:
         return tabulate(encoded, _fit(encoded, engine, memory))
-    models = check_models(models)
+    models = with_origins(check_models(models), encoded)
     answers = encode_models(models, encoded)
     if engine == "hard-easy" and _can_learn(encoded, memory) and len(answers.task) < len(models):
         encoded = encode(votes, gold, more_tasks=models["task"].drop_duplicates())

@@ -8,6 +8,9 @@ so copies of a model share what it would get alone.
 
 People's slips make the weights smaller than they would be against the truth. We leave them so, because real models
 share many of people's errors.
+
+Only answers that cannot have come from the votes are weighed so (`engines/leaks.py`). Where that is unclear, they may
+cast doubt or change a verdict, but make none surer.
 """
 
 from dataclasses import dataclass, replace
@@ -20,6 +23,7 @@ from crowdjury.engines.alt_test import compare_with_people
 from crowdjury.engines.ids import encode_ids, refuse_text_matches
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
+from crowdjury.engines.leaks import UNCLEAR, are_fair, are_trusted, check_for_leaks
 from crowdjury.engines.memory import Memory
 from crowdjury.engines.tables import check_table, most_frequent, or_nan
 
@@ -32,6 +36,8 @@ SCORE_KNOTS = np.array([0, 1 / 3, 2 / 3, 1])
 RANK_STEPS = 500
 """A model's scores are remembered to within one of this many steps of rank."""
 MAX_ITERATIONS = 300
+TIE_BREAK = 1e-3
+"""The share of their say that unclear answers keep where they back a verdict."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,8 @@ class ModelAnswers:
     models: pd.Index
     counts: np.ndarray
     """By model: the tasks that it answered, whether the result has them or not."""
+    origins: pd.DataFrame
+    """By answer: `fair`, and its model's `check`."""
 
 
 def check_models(models: pd.DataFrame) -> pd.DataFrame:
@@ -61,8 +69,26 @@ def check_models(models: pd.DataFrame) -> pd.DataFrame:
     return models.assign(score=score)
 
 
+def with_origins(table: pd.DataFrame, votes: LabelVotes) -> pd.DataFrame:
+    """The table with `fair` and `check`, unless a caller who knows more of the votes has given them."""
+    if "fair" in table and "check" in table:
+        return table
+    people = pd.DataFrame({"task": votes.task, "worker": votes.worker, "answer": votes.label, "time": votes.time})
+    people = people.sort_values("time", kind="stable")
+    earlier = people[["task", "time"]].merge(pd.DataFrame({"task": votes.known}), "outer")
+    table = table.assign(fair=are_fair(table.assign(task=_positions(table["task"], votes.tasks)), earlier))
+    answers = encode_models(table.assign(check=UNCLEAR), votes)
+    checks = check_for_leaks(people, _as_table(answers))
+    (model,), _ = encode_ids(table["model"])
+    return table.assign(check=[checks.get(each, UNCLEAR) for each in model.tolist()])
+
+
+def _as_table(answers: ModelAnswers) -> pd.DataFrame:
+    return answers.origins.assign(task=answers.task, model=answers.model, answer=answers.label)
+
+
 def encode_models(table: pd.DataFrame, votes: LabelVotes) -> ModelAnswers:
-    """A model's most frequent answer to a task counts, with its mean score."""
+    """A model's most frequent answer to a task counts, with its mean score. The table is `with_origins`."""
     (model,), models = encode_ids(table["model"])
     counts = table.groupby(model)["task"].nunique().to_numpy()
     task, label = _positions(table["task"], votes.tasks), _positions(table["label"], votes.classes)
@@ -74,7 +100,10 @@ def encode_models(table: pd.DataFrame, votes: LabelVotes) -> ModelAnswers:
     by_model = score.groupby(model)
     rank = ((by_model.rank() - 0.5) / by_model.transform("count")).fillna(0.5).to_numpy()
     has_scores = np.bincount(model, rank != 0.5, len(models)) > 0
-    return ModelAnswers(task, model, answer - 1, score.to_numpy(), rank, has_scores, models.rename("model"), counts)
+    origins = table.loc[known, ["fair", "check"]].set_axis(pair[known]).sort_values("fair")
+    origins = origins[~origins.index.duplicated()].loc[kept].reset_index(drop=True)
+    names = models.rename("model")
+    return ModelAnswers(task, model, answer - 1, score.to_numpy(), rank, has_scores, names, counts, origins)
 
 
 def _positions(column: pd.Series, known: pd.Index) -> np.ndarray:
@@ -87,17 +116,50 @@ def _positions(column: pd.Series, known: pd.Index) -> np.ndarray:
 def weigh_models(
     fit: LabelFit, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray, memory: Memory
 ) -> LabelFit:
-    """The fit, with each task's probabilities multiplied by what the models' prior adds to the common one.
+    """The fit with the trusted answers as evidence, and with the doubt that the unclear ones cast."""
+    trusted = are_trusted(answers.origins).to_numpy(bool)
+    weighed = weigh_answers(fit, votes, answers, trusted, temperature, memory)
+    unclear = ~trusted & (answers.origins["check"] == UNCLEAR).to_numpy(bool) & (answers.label >= 0)
+    if not unclear.any() or not (memory.learning or "unclear" in memory.values):
+        return weighed
+    assert weighed.model_weights is not None
+    after = weigh_answers(weighed, votes, answers, unclear, temperature, memory.part("unclear")).probabilities
+    has_vote, models = (
+        sparse.csr_array((np.ones(len(task)), (task, label)), after.shape)
+        for task, label in ((votes.task, votes.label), (answers.task[unclear], answers.label[unclear]))
+    )
+    # A model that repeats a vote must not undo what a trusted model has said.
+    tasks, backed = np.unique(answers.task[unclear]), answers.task[trusted & (weighed.model_weights[answers.model] > 0)]
+    tasks = tasks[~np.isin(tasks, backed) | (has_vote[tasks, after.argmax(axis=1)[tasks]] == 0)]
+    # Nor may one model's noise outvote a person: it takes two to back a class that nobody chose.
+    may_lead = (2 * has_vote + models)[tasks].toarray() >= 2
+    weighed.probabilities[tasks] = _no_surer(weighed.probabilities[tasks], after[tasks], may_lead)
+    return weighed
+
+
+def _no_surer(before: np.ndarray, after: np.ndarray, may_lead: np.ndarray) -> np.ndarray:
+    """Move each row toward `after`, until a class is as likely as the best was, or one that may not lead nearly does."""
+    change, rows, best = after - before, np.arange(len(before))[:, None], before.argmax(axis=1)[:, None]
+    room = before[rows, best] - before
+    speed = np.where(may_lead, change, (change - change[rows, best]) / 0.99)
+    step = np.divide(room, speed, out=np.ones_like(room), where=speed > room).min(axis=1, keepdims=True)
+    return before + np.maximum(step, TIE_BREAK) * change
+
+
+def weigh_answers(
+    fit: LabelFit, votes: LabelVotes, answers: ModelAnswers, chosen: np.ndarray, temperature: np.ndarray, memory: Memory
+) -> LabelFit:
+    """The fit, with each task's probabilities multiplied by what the `chosen` answers' prior adds to the common one.
 
     A model that the last full fit did not know has yet to earn any weight.
     """
     said, useful = _said_by_people(fit, votes), np.zeros(len(answers.models), bool)
     if memory.learning:
-        useful = np.array([_is_useful(answers, answers.model == model, said) for model in range(len(useful))])
+        useful = np.array([_is_useful(answers, chosen & (answers.model == at), said) for at in range(len(useful))])
     elif "models" not in memory.values:
         return replace(fit, model_weights=np.zeros(len(useful)))
     codes = memory.codes("models", answers.models)
-    used = memory.keep_each("useful", codes, useful, default=False)[answers.model] & (answers.label >= 0)
+    used = memory.keep_each("useful", codes, useful, default=False)[answers.model] & chosen & (answers.label >= 0)
     if not used.any():
         return replace(fit, model_weights=np.zeros(len(useful)))
 
@@ -117,7 +179,7 @@ def weigh_models(
     added = np.bincount(
         answers.model[used], regression.by_answer @ weights / temperature[answers.task[used]], len(useful)
     )
-    mean = added / np.maximum(np.bincount(answers.model, minlength=len(useful)), 1)
+    mean = added / np.maximum(np.bincount(answers.model[chosen], minlength=len(useful)), 1)
     return replace(fit, probabilities=probabilities, model_weights=mean, converged=fit.converged and converged)
 
 
@@ -208,7 +270,7 @@ class Regression:
 
 def tabulate_models(votes: LabelVotes, answers: ModelAnswers, weights: np.ndarray | None) -> pd.DataFrame:
     people = pd.DataFrame({"task": votes.task, "worker": votes.worker, "answer": votes.label})
-    models = pd.DataFrame({"task": answers.task, "model": answers.model, "answer": answers.label})
+    models = _as_table(answers)
     table = compare_with_people(people[people["task"].isin(answers.task)], models).reindex(range(len(answers.models)))
     table = table.assign(answers=answers.counts).set_axis(answers.models)
     table.insert(3, "weight", or_nan(weights, np.arange(len(table))))

@@ -9,7 +9,7 @@ from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
 from crowdjury.engines.tables import or_na, or_nan
 
 NO_MODELS = pd.DataFrame(
-    columns=["answers", "agreement", "people_agreement", "weight", "can_replace", "votes_needed"],
+    columns=["answers", "agreement", "people_agreement", "weight", "can_replace", "votes_needed", "leak_check"],
     index=pd.Index([], name="model"),
 )
 NO_COPIERS = pd.DataFrame(columns=["worker", "other", "tasks", "agreement", "expected"])
@@ -32,6 +32,8 @@ class LabelResult:
         models: By model, closest to people first: the number of its `answers`; its `agreement` with people, beside
             `people_agreement` with each other on the same tasks; `weight`, the mean log-odds that its answer adds;
             `can_replace`, whether it can stand in for an annotator; and if that is not yet known, `votes_needed`.
+            `leak_check` says whether answers that may have come from the votes "passed", "failed", are "unclear" or
+            are "misdated". Only those that passed have weight.
         copiers: A row for each `worker` and `other` who seem to copy each other or one source: the `tasks` that they
             share, their `agreement` there, and the agreement `expected` if they worked apart. Their equal answers
             count once. Only `hard-easy` looks for them.

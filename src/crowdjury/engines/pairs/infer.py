@@ -55,7 +55,7 @@ def infer_ranking(
             the model is surer. `cgem` weighs them by how well they foretell people's votes, which must have been cast
             without seeing them; other engines only score them. With `left` and `right` (and `group`, if the votes have
             one), a side is as that row shows it, and if any model earns weight, a task that only models answered gets
-            a row with 0 `votes`.
+            a row with 0 `votes`. A `time` is as for labels.
         memory: A new one to fill, or that of a full fit to judge these tasks by. Then only `tasks` and `weights` hold.
         every_task: For filling a memory: by task, voted on or not, its `left`, `right` and any `group`, all as text.
 

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import as_index, encode_ids, look_up, refuse_text_matches
-from crowdjury.engines.labels.models import check_models, encode_models, tabulate_models, weigh_models
+from crowdjury.engines.labels.models import check_models, encode_models, tabulate_models, weigh_answers, with_origins
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.votes import LabelVotes
+from crowdjury.engines.leaks import are_fair, are_trusted
 from crowdjury.engines.memory import Memory
 from crowdjury.engines.pairs.as_labels import TIE, by_answer, by_class, classes_of, label_of, task_votes
 from crowdjury.engines.pairs.coding import for_left
@@ -43,7 +44,7 @@ def unvoted_tasks(models: pd.DataFrame, votes: pd.DataFrame, data: Comparisons) 
 
 
 def read_answers(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
-    """The same rows, with their task's `position` (negative if unknown) and a `label` by that task's sides."""
+    """The same rows, with their task's `position` (negative if unknown), a `label` by its sides, and origins."""
     position = look_up(models["task"], data.tasks.ids)
     is_known = position >= 0
     known, task, tasks = models[is_known], position[is_known], data.tasks
@@ -62,7 +63,11 @@ def read_answers(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
         left, right = own_left, own_right
     label = np.full(len(models), TIE)
     label[is_known] = label_of(for_left(known, left, right, names), np.where(same_way, 1, -1))
-    return models.assign(position=position, label=label)
+    answers = with_origins(models.assign(position=position, label=label), task_votes(data)[0])
+    if not data.per_task:  # a verdict rests on the votes of every task that shows its pair
+        votes = pd.DataFrame({"task": data.votes.contest, "time": data.time})
+        answers.loc[is_known, "fair"] &= are_fair(known.assign(task=tasks.contest[task]), votes)
+    return answers
 
 
 def advice_of(
@@ -84,7 +89,8 @@ def advice_of(
         answers.assign(task=contest, label=label_of(side * tasks.shown[task], shown[contest])), people
     )
     before = by_class(probability, shown)[:, : len(classes)] + 1e-9
-    fit = weigh_models(LabelFit(before, np.zeros(0)), people, given, np.ones(size), memory)
+    trusted = are_trusted(given.origins).to_numpy(bool)
+    fit = weigh_answers(LabelFit(before, np.zeros(0)), people, given, trusted, np.ones(size), memory)
     advice = np.zeros((size, 3))
     advice[:, : len(classes)] = np.log(np.maximum(fit.probabilities / before, 1e-300))
     return by_answer(advice, shown), pd.Series(fit.model_weights, given.models)

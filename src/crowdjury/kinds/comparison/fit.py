@@ -93,7 +93,8 @@ def _models(models: pd.DataFrame, layout: Layout, answers: pd.DataFrame) -> pd.D
     if not layout.per_task and answers["prefilled"].any():
         unit = _units(layout, layout.sides.index)["unit"]
         models = models[~models["task"].map(unit).isin(answers.loc[answers["prefilled"], "task"].map(unit))]
-    frame = models[["task", "model", "score"]].join(layout.sides, on="task")
+    frame = models[["task", "model", "score", "fair", "check"]].assign(time=models["stamp"])
+    frame = frame.join(layout.sides, on="task")
     return frame.assign(side=models["value"].where(models["value"] != "tie")) if len(frame) else None
 
 

@@ -60,7 +60,7 @@ class Label(Kind):
         if (votes["stamp"] != "").any():
             frame["time"] = votes["stamp"]
         said = ballots.models
-        models = said[["task", "model", "score"]].assign(label=said["value"]) if len(said) else None
+        models = said[["task", "model", "score", "fair", "check"]].assign(label=said["value"]) if len(said) else None
         result = labels.infer_labels(
             frame, policy.engine or "hard-easy", gold.set_index("task")["value"], models=models, memory=memory
         )
