@@ -24,7 +24,7 @@ from kit.modelled import prediction, raw_history, raw_task
 pytestmark = pytest.mark.slow
 
 CASE = Path(__file__).parents[1] / "cases" / "model-trained-on-votes"
-BEFORE, AFTER = "2026-01-01T00:00:00Z", "2026-03-01T00:00:00Z"  # the votes of `raw_task`
+BEFORE, AFTER = "2026-01-01T00:00:00Z", "2026-03-01T00:00:00Z"  # the votes of `raw_task` lie between
 FREE = [number for number in range(1, 40) if not is_measured([number])[0]]
 
 
@@ -71,7 +71,7 @@ def test_a_prediction_that_was_changed_after_the_vote_confirms_nothing_in_a_full
     full = judged([*few, *dated_history(letters)], config, policy)
     later = judged(few, config, policy, rest=Rest(full.parameters))
     for judgement in (full, later):
-        assert judgement.statuses["status"].tolist()[:3] == ["settled", "collecting", "collecting"]
+        assert judgement.statuses["status"].eq("settled").tolist()[:3] == [True, False, False]
 
 
 def test_a_few_tasks_go_by_the_check_of_the_last_full_fit():

@@ -141,7 +141,7 @@ def _no_surer(before: np.ndarray, after: np.ndarray, may_lead: np.ndarray) -> np
     """Move each row toward `after`, until a class is as likely as the best was, or one that may not lead nearly does."""
     change, rows, best = after - before, np.arange(len(before))[:, None], before.argmax(axis=1)[:, None]
     room = before[rows, best] - before
-    speed = np.where(may_lead, change, (change - change[rows, best]) / 0.99)
+    speed = np.maximum(change, ~may_lead * (change - change[rows, best]) / 0.99)
     step = np.divide(room, speed, out=np.ones_like(room), where=speed > room).min(axis=1, keepdims=True)
     return before + np.maximum(step, TIE_BREAK) * change
 
