@@ -33,7 +33,9 @@ class Project:
             self.ballots, form=Form((question,)), parameters={asked.name: parameters} if parameters else {}
         )
         answers = sort_answers(ballots, self.policy).answers
-        ballots = replace(ballots, models=with_origins(usable(sort_models(ballots, self.policy, answers)), answers, ballots))
+        ballots = replace(
+            ballots, models=with_origins(usable(sort_models(ballots, self.policy, answers)), answers, ballots)
+        )
         return kinds.of(question).fit(question, policy, answers[answers["reason"] == ""], ballots)
 
     def judge(self, tasks: Collection[Any], full: Fit) -> Fit:

@@ -7,7 +7,9 @@ from kit.forms import result
 
 
 def predict(project, said, rows):
-    body = [{"task": project.task_ids[n], "model_version": "llm", "score": 0.9, "result": result(said[n])} for n in rows]
+    body = [
+        {"task": project.task_ids[n], "model_version": "llm", "score": 0.9, "result": result(said[n])} for n in rows
+    ]
     assert project.lead.call("POST", f"/api/projects/{project.id}/import/predictions", body)["created"] == len(body)
 
 

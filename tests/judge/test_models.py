@@ -65,7 +65,7 @@ def test_prefilled_votes_teach_nothing_about_a_model(mark):
         votes = [annotation(worker, items, parent_prediction=1 if mark == "parent" else None) for worker in (1, 2)]
         made.append(task(number, votes, predictions=[prediction("llm", letter)]))
     judgement = judged(made)
-    assert judgement.tasks["votes"].eq(2).all()
+    assert judgement.tasks["votes"].eq(1).all()
     assert judgement.tasks["least"].eq(3).all()
     assert [(each.agreement, each.weight) for each in judgement.models] == [(None, None)]
 

@@ -13,8 +13,8 @@ from crowdjury.judge import models as modelling
 from crowdjury.judge.findings import find, finding_warnings
 from crowdjury.judge.model_origins import with_origins
 from crowdjury.judge.model_scores import score_models
-from crowdjury.judge.pairs import shared_confidence, with_task_confidence
 from crowdjury.judge.model_words import leak_warnings
+from crowdjury.judge.pairs import shared_confidence, with_task_confidence
 from crowdjury.judge.people import find_people
 from crowdjury.judge.probabilities import with_confidence
 from crowdjury.judge.rest import Rest, corrected

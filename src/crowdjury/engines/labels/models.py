@@ -138,7 +138,7 @@ def weigh_models(
 
 
 def _no_surer(before: np.ndarray, after: np.ndarray, may_lead: np.ndarray) -> np.ndarray:
-    """Move each row toward `after`, until a class is as likely as the best was, or one that may not lead nearly does."""
+    """Move rows toward `after`, until a class is as likely as the best was, or nearly leads when it may not."""
     change, rows, best = after - before, np.arange(len(before))[:, None], before.argmax(axis=1)[:, None]
     room = before[rows, best] - before
     speed = np.maximum(change, ~may_lead * (change - change[rows, best]) / 0.99)
