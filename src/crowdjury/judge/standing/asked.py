@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from crowdjury import kinds
 from crowdjury.judge.people import seconds
+from crowdjury.judge.standing.imports import is_untouched_import
 from crowdjury.model.ballots import NO_PERSON, NOT_ASKED, UNKNOWN_CONTROL
 from crowdjury.model.history import WHOLE, History
 from crowdjury.model.questions import Question
@@ -67,8 +68,7 @@ def set_aside(answers: pd.DataFrame, question: Question, facts: QuestionFacts) -
     time = seconds(own["stamp"].mask(own["flagged"], own["created"]))
     if facts.asked_from.get(WHOLE) == inf:  # nothing shows that it was ever asked, so no date is needed
         time = time.mask(time.isna() & ~own["worker"].isin(NO_PERSON), 0)
-    untouched_import = own["imported"] & (own["created"] == own["stamp"])
-    before = (time < facts.asked_from.get(WHOLE, -inf)) | (untouched_import & (not facts.imports_answer))
+    before = (time < facts.asked_from.get(WHOLE, -inf)) | (is_untouched_import(own) & (not facts.imports_answer))
     silent = before & (own["answer"] == kinds.of(question).read(question, []))
     answered = own.loc[~silent, "task"]
     unasked = dict.fromkeys(own.loc[silent & ~own["task"].isin(answered), "task"], "this question")

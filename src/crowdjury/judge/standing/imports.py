@@ -43,5 +43,10 @@ def marked_on_purpose(answers: pd.DataFrame) -> pd.Series:
     return answers["flagged"] & ~answers["annotation"].isin(marked.loc[~chosen, "annotation"])
 
 
+def is_untouched_import(answers: pd.DataFrame) -> pd.Series:
+    """Its date is the import's, and says nothing of the form that it was given in."""
+    return answers["imported"] & ~_was_edited(answers)
+
+
 def _was_edited(answers: pd.DataFrame) -> pd.Series:
     return answers["created"] != answers["stamp"]

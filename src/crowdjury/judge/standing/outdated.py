@@ -8,6 +8,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.judge.people import seconds
+from crowdjury.judge.standing.imports import is_untouched_import
 from crowdjury.model.ballots import BESIDE_REMOVED, MISFIT, REMOVED
 from crowdjury.model.history import History
 from crowdjury.model.questions import Question
@@ -39,7 +40,7 @@ def set_aside(answers: pd.DataFrame, question: Question, facts: QuestionFacts) -
     rest = rest[rest["task"].isin(gone["task"])]
     # An expert's answer to another class still holds, unless an expert has since chosen the removed one.
     overruled = rest["annotation"] < rest["task"].map(gone[gone["expert"]].groupby("task")["annotation"].max())
-    fresh = seconds(rest["stamp"]) > facts.removed_after
+    fresh = (seconds(rest["stamp"]) > facts.removed_after) & ~is_untouched_import(rest)
     stands = fresh | (rest["expert"] & ~overruled)
     support = (stands * (1 + FRESH_VOTES * rest["expert"])).groupby(rest["task"], sort=False).transform("sum")
     answers.loc[rest.index[~stands | (support < FRESH_VOTES)], "reason"] = BESIDE_REMOVED
