@@ -1,5 +1,7 @@
 """Answers that are less than they seem, as a real Label Studio stores them."""
 
+from datetime import UTC, datetime
+
 from playwright.sync_api import expect
 
 from kit.forms import BINARY, result
@@ -54,14 +56,12 @@ def test_a_control_that_is_added_later_is_not_answered_by_the_finished_tasks(pro
     assert "Nobody was asked about this question" in page_of(project, 0)
 
     # Nobody ever ticks it, so only the record can tell that these people were asked.
-    def answered():
-        for annotator in range(3):
-            project.vote(len(AGREED), annotator, "Y")
-        project.settle()
-        project.command("export", "--out", tmp_path / "out")
-        return (tmp_path / "out" / "multilabel.jsonl").read_text().splitlines()
-
-    (row,) = wait_for(answered, "a row for the new task")
+    first_asked = project.stack.state(project.id).project.record.first_asked["topics"][""]
+    wait_for(lambda: datetime.now(UTC) > datetime.fromisoformat(first_asked), "the time in the record to pass")
+    for annotator in range(3):
+        project.vote(len(AGREED), annotator, "Y")
+    project.command("export", "--out", tmp_path / "out")
+    (row,) = (tmp_path / "out" / "multilabel.jsonl").read_text().splitlines()
     assert f'"task":{project.task_ids[-1]},' in row
     assert len((tmp_path / "out" / "labels.jsonl").read_text().splitlines()) == len(AGREED) + 1
 

@@ -268,7 +268,7 @@ def test_the_names_of_workers_change_nothing(case):
 @pytest.mark.parametrize("task", [1, TASKS], ids=["against every vote", "alone"])
 def test_gold_decides_its_task_and_is_no_vote(case, task):
     export, gold = case.export(case.votes()), case.results[case.wrong(task)]
-    export[task - 1]["annotations"].append(annotation(WORKERS + 1, gold, ground_truth=True))
+    export[task - 1]["annotations"].append(annotation(WORKERS + 1, gold, ground_truth=True, updated_by=WORKERS + 1))
     judgement = case.judge(export)
     row = judgement.tasks.set_index("task").loc[task]
     assert (row["gold"], row["confidence"], row["status"]) == (True, 1, "settled")

@@ -45,8 +45,6 @@ class _Strict(BaseModel):
 class QuestionPolicy(_Strict):
     """How to read one control. What is left out is worked out from the labeling config and the tasks."""
 
-    judge: bool = True  # or else leave the control alone
-    silence_is_none: bool = False  # even in annotations from before the question, or one of its options, was added
     engine: Annotated[str, BeforeValidator(engine_name)] | None = None
     kind: Annotated[str, BeforeValidator(lower_case)] | None = None  # what a plain table's answers are
     tolerance: float | None = Field(default=None, gt=0, allow_inf_nan=False)  # how far off still counts as right
@@ -57,6 +55,8 @@ class QuestionPolicy(_Strict):
     per_task: bool | None = None
     sides: dict[str, Side] = {}
     ordered_buckets: bool | None = None  # a Ranker's buckets go from best to worst, and are no mere categories
+    judge: bool = True  # or else leave the control alone
+    silence_is_none: bool = False  # even in annotations from before the question, or one of its options, was added
 
     @model_validator(mode="after")
     def _both_items(self) -> Self:

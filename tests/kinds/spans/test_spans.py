@@ -44,8 +44,10 @@ def test_labels_on_anything_but_a_text_are_named(tag):
 def test_a_form_with_a_choice_spans_and_free_text_is_judged_as_a_whole():
     config = SPANS.replace("</View>", f'{TOPIC}<TextArea name="note" toName="text"/></View>')
     note = {"from_name": "note", "to_name": "text", "type": "textarea", "value": {"text": ["hm"]}}
-    judgement = judged([voted(1, *[[*choice("topic", "text", "No"), note]] * 3)], config)
-    assert judgement.tasks.set_index("question")["verdict"].to_dict() == {"label": "[]", "topic": "No"}
+    marked = voted(2, [ADA, *choice("topic", "text", "No")])
+    judgement = judged([marked, voted(1, *[[*choice("topic", "text", "No"), note]] * 3)], config)
+    unmarked = judgement.tasks[judgement.tasks["task"] == 1]
+    assert unmarked.set_index("question")["verdict"].to_dict() == {"label": "[]", "topic": "No"}
     assert judgement.set_aside == {}
 
 
