@@ -1,14 +1,15 @@
 """Break each link in turn: the doctor names it, and its fix."""
 
+from types import SimpleNamespace
+
 import pytest
 import trustme
 
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.params import kept_record
+from crowdjury.labelstudio.registration import refusal
 from kit.processes import free_port
 from kit.proxy import Proxy
 from kit.stack import Stack
-from kit.studio import label_studio
 from tests.e2e.projects import Projects, run
 
 CREDENTIALS = {"BASIC_AUTH_USER": "lead", "BASIC_AUTH_PASS": "open sesame"}
@@ -39,12 +40,18 @@ def failure(project, **variables):
     return next(line for line in str(raised.value).splitlines() if line.startswith("FAIL"))
 
 
+def notes(project):
+    """Of a doctor that finds no failure."""
+    return "\n".join(line for line in project.command("doctor").splitlines() if line.startswith("note"))
+
+
 def test_a_healthy_project_passes_and_its_webhook_gets_past_the_secret(project, stack):
     project.vote(1, 0, "N")
     project.wait_for_meta(1, verdict="No")
     lines = run(stack, "doctor").splitlines()
     assert len(lines) == 11
     assert all(line.startswith("ok") for line in lines)
+    assert f"ok    project {project.id}, votes: noticed at once, by the webhook" in lines
 
 
 def test_no_secret_reaches_redis_or_the_logs_and_nothing_is_pickled(project, stack):
@@ -125,63 +132,46 @@ def test_a_path_prefix_and_a_private_certificate_authority_work(project, studio,
 
 def test_label_studio_cannot_reach_us(projects, stack):
     project = projects.binary("Y")
-    assert f"no crowdjury backend. Run `crowdjury connect {project.id}`" in failure(project)
+    assert f"not connected. Run `crowdjury connect {project.id}`" in failure(project)
     with Proxy(stack.url) as way_in:
         project.command("connect", "--yes", "--backend-url", way_in.url)
-    with pytest.raises(UserError) as raised:
-        project.command("connect", "--yes")
-    for said in (failure(project), str(raised.value)):
+    connected = project.command("connect", "--yes")
+    for said in (doctor := project.command("doctor"), connected):
         assert f"Label Studio cannot reach crowdjury at {way_in.url}" in said
         assert "localhost is that container itself" in said
+        assert "noticed by polling" in said
+    assert "noticed at once" not in doctor
 
 
-def test_connect_names_wrong_credentials_a_host_without_a_dot_and_a_project_that_is_not_allowed(projects):
+def test_connect_names_a_wrong_password_and_a_project_that_is_not_allowed(projects):
     project = projects.binary("Y")
-    with pytest.raises(UserError, match="BASIC_AUTH_USER and BASIC_AUTH_PASS"):
-        project.command("connect", "--yes", BASIC_AUTH_PASS="wrong")
-    with pytest.raises(UserError, match="no dot"):
-        project.command("connect", "--yes", "--backend-url", "http://backend:9090")
     with pytest.raises(UserError, match="CROWDJURY_ALLOWED_PROJECTS"):
         project.command("connect", "--yes", CROWDJURY_ALLOWED_PROJECTS=str(project.id + 1))
-    assert project.lead.call("GET", "/api/ml/", project=project.id) == []
     assert project.details()["show_collab_predictions"]
+    assert "BASIC_AUTH_USER and BASIC_AUTH_PASS" in project.command("connect", "--yes", BASIC_AUTH_PASS="wrong")
+    assert project.lead.call("GET", "/api/ml/", project=project.id) == []
+
+
+def test_a_host_without_a_dot_gets_no_webhook():
+    permissive = SimpleNamespace(call=lambda *_: None)
+    assert "no dot" in refusal(permissive, "http://backend:9090")
+    assert refusal(permissive, "http://backend.internal:9090") == ""
 
 
 @pytest.mark.parametrize(
     ("damage", "cause"),
-    [({"is_active": False}, "switched off"), ({"headers": {}}, "lacks our secret"), (None, "There is none")],
+    [({"is_active": False}, "switched off"), ({"headers": {}}, "lacks our secret"), (None, "is missing")],
 )
 def test_the_webhook_is_broken_and_connect_mends_it(damage, cause, project):
     (hook,) = project.lead.call("GET", "/api/webhooks/", project=project.id)
     project.lead.call("DELETE" if damage is None else "PATCH", f"/api/webhooks/{hook['id']}/", damage)
-    said = failure(project)
-    assert cause in said
+    said = notes(project)
+    assert cause in said and "noticed by polling" in said
     assert f"`crowdjury connect {project.id}` mends it" in said
     project.command("connect", "--yes")
-    assert "FAIL" not in project.command("doctor")
-
-
-def test_the_worker_moves_a_record_out_of_the_form_and_keeps_the_backends_password(projects):
-    project = projects.binary("Y")
-    login = {"auth_method": "BASIC_AUTH", "basic_auth_user": "lead", "basic_auth_pass": "open sesame"}
-    project.watch(extra_params='{"crowdjury": {"audit": [[7, "label", "Yes", 0.9, 0.9]]}}', **login)
-    project.settle()
-    (backend,) = project.listed("/api/ml/")
-    assert (kept_record(backend).audit, backend["state"]) == ([(7, "label", "Yes", 0.9, 0.9)], "CO")
+    assert "noticed at once" in project.command("doctor")
 
 
 def test_the_labeling_config_has_no_question(projects):
     project = projects.create('<View><Text name="t" value="$t"/><TextArea name="notes" toName="t"/></View>', [])
     assert "such as Choices or Pairwise. Cannot judge notes" in failure(project)
-
-
-def test_label_studio_blocks_local_addresses_as_it_does_by_default(stack, tmp_path):
-    stock = {"LABEL_STUDIO_ML_BLOCK_LOCAL_IP": "true", "LABEL_STUDIO_SSRF_PROTECTION_ENABLED": "true"}
-    with label_studio(tmp_path / "stock", environment=stock) as studio:
-        project = Projects(
-            Stack(studio, tmp_path, stack.environment["REDIS_URL"], CROWDJURY_PORT=str(stack.port))
-        ).binary("")
-        fix = "ML_BLOCK_LOCAL_IP=false and SSRF_PROTECTION_ENABLED=false"
-        assert fix in failure(project)
-        with pytest.raises(UserError, match=fix):
-            project.command("connect", "--yes")

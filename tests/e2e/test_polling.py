@@ -1,13 +1,17 @@
 """Both ways of noticing votes, in a real Label Studio. The poller's pace is in tests/live/test_polling.py."""
 
+import time
+
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.live.polling import last_seen, webhook_told
-from crowdjury.live.store import Store
+from crowdjury.live.store import Store, known_projects
+from crowdjury.live.survey import make_survey
 from crowdjury.settings import Settings
 from kit.forms import BINARY, result
 from kit.processes import wait_for
+from kit.proxy import Proxy
 from kit.stack import Stack, serving
-from tests.e2e.projects import Projects
+from tests.e2e.projects import Project, Projects, run
 
 
 def test_each_change_shows_in_a_probe(studio, redis_url, tmp_path):
@@ -43,21 +47,60 @@ def test_each_change_shows_in_a_probe(studio, redis_url, tmp_path):
         assert shown_by(call, "DELETE", path) == both
 
 
-def test_the_webhook_tells_of_votes_and_polling_takes_over_once_it_is_deleted(studio, redis_url, tmp_path):
+def test_a_worker_alone_serves_a_stock_label_studio(stock_studio, redis_url, tmp_path):
+    """No server runs, and the timer is too slow to help."""
+    with Stack(stock_studio, tmp_path, redis_url, CROWDJURY_INTERVAL="600") as stack, Projects(stack) as projects:
+        settings = Settings(
+            label_studio_url=stock_studio.url, label_studio_api_key=stock_studio.token, redis_url=redis_url
+        )
+        findings = make_survey(settings).findings
+        assert {finding.level for finding in findings} == {"ok"} and "by polling" in findings[-1].text
+
+        stack.start_worker()
+        project = projects.binary("Y", "YYY", "NNN", "YYY")
+        project.connect()
+        vote = project.vote(0, 1, "Y")
+        project.wait_for_meta(0, votes=2)
+        project.lead.call("PATCH", f"/api/annotations/{vote['id']}/", {"result": result("N"), "ground_truth": True})
+        project.wait_for_meta(0, verdict="No", confidence=1)
+
+        review = Project(stack, int(project.command("review", "--size", 1).rpartition("/projects/")[2].split("/")[0]))
+        projects.callback(project.lead.send, "DELETE", f"/api/projects/{review.id}/")
+        project.settle()
+        original = project.task_ids.index(review.task(0)["meta"]["task"])
+        answer = project.lead.submit(review.task_ids[0], result("Y"))
+        project.wait_for_meta(original, verdict="Yes", confidence=1)
+        project.lead.call("PATCH", f"/api/annotations/{answer['id']}/", {"result": result("N")})
+        project.wait_for_meta(original, verdict="No", confidence=1)
+
+        said = run(stack, "doctor").splitlines()
+        assert all(line.startswith("ok") for line in said), said
+        assert any(f"project {project.id}, votes: noticed by polling" in line for line in said)
+
+        stack.redis.flushall()
+        wait_for(lambda: stack.state(project.id).health.synced_at, "the project to be found by its record")
+        project.lead.call("DELETE", f"/api/projects/{project.id}/")
+        wait_for(lambda: project.id not in known_projects(stack.redis), "the project to be forgotten")
+
+
+def test_the_webhook_tells_of_votes_and_polling_takes_over_once_it_no_longer_arrives(studio, redis_url, tmp_path):
     with serving(studio, tmp_path, redis_url, CROWDJURY_INTERVAL="4") as stack, Projects(stack) as projects:
         project = projects.binary("Y", "Y", "Y")
-        project.connect()
         store = Store(stack.redis, project.id)
 
         def told_of_vote(index):
-            before = last_seen(store).counted_at
-            wait_for(lambda: last_seen(store).counted_at > before, "a probe")
+            began = time.time()
+            wait_for(lambda: last_seen(store).counted_at > began, "a probe")
             before = last_seen(store).changed_before
             project.vote(index, 1, "Y")
             project.wait_for_meta(index, votes=2)
             wait_for(lambda: last_seen(store).changed_before > before, "a probe to see the vote")
             return webhook_told(store, last_seen(store))
 
-        assert told_of_vote(0)
-        project.lead.call("DELETE", f"/api/webhooks/{project.listed('/api/webhooks/')[0]['id']}/")
-        assert not told_of_vote(1)
+        with Proxy(stack.url) as way_in:
+            project.command("connect", "--yes", "--backend-url", way_in.url)
+            project.settle()
+            assert told_of_vote(0)
+            way_in.fault = lambda request: 503 if request.path == "/webhook" else None
+            assert not told_of_vote(1)
+            assert "did not tell of the project's last change" in project.command("doctor")

@@ -13,12 +13,14 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio import review_project
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
-from crowdjury.labelstudio.http import LabelStudioError
-from crowdjury.labelstudio.params import Record, read_backends
-from crowdjury.labelstudio.registration import BLOCKED, names_status, our_backends, unreachable, webhook_settings
+from crowdjury.labelstudio.params import current_record
+from crowdjury.labelstudio.record import Record
+from crowdjury.labelstudio.record_store import RecordStore
+from crowdjury.labelstudio.registration import names_status, our_backends, refusal, unreachable, webhook_settings
 from crowdjury.labelstudio.tabs import survey_tabs
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.labelstudio.versions import check_version
+from crowdjury.live.polling import describe_pace, last_seen, webhook_told
 from crowdjury.live.queue import open_queue
 from crowdjury.live.redis_faults import check_redis, explain
 from crowdjury.live.shared_config import command_policy
@@ -57,13 +59,24 @@ def _all_checks(settings: Settings, project: int | None) -> Iterator[Finding]:
     client = LabelStudio(settings)
     if not (yield from _check("version", _version, client)):
         return
-    projects = (
-        [project] if project else [p for p in client.project_ids() if settings.allows(p) and our_backends(client, p)]
-    )
+    projects = [project] if project else _our_projects(settings, client)
     if not projects:
-        yield Finding("note", "projects", "No project has a crowdjury backend yet. Run `crowdjury connect PROJECT_ID`.")
+        yield Finding("note", "projects", "None is connected yet. Run `crowdjury connect PROJECT_ID`.")
     for number in projects:
         yield from project_checks(settings, client, Store(redis, number) if has_redis else None, number)
+
+
+def _our_projects(settings: Settings, client: LabelStudio) -> list[int]:
+    """Those that are connected, or have a backend of ours. One whose record cannot be read is checked too."""
+
+    def is_ours(details: dict[str, Any]) -> bool:
+        try:
+            record = RecordStore(settings, client, details).read()
+        except UserError:
+            return True
+        return bool((record and record.connected) or our_backends(client, details["id"]))
+
+    return sorted(each["id"] for each in client.projects("created_at") if settings.allows(each["id"]) and is_ours(each))
 
 
 def first_checks(settings: Settings) -> Iterator[Finding]:
@@ -71,7 +84,7 @@ def first_checks(settings: Settings) -> Iterator[Finding]:
     if (yield from _check("token", _token, settings)):
         client = LabelStudio(settings)
         if (yield from _check("version", _version, client)) and not known_projects(connect_redis(settings)):
-            yield from _check("address", _may_call_us, settings, client)
+            yield from _check("votes", _may_call_us, settings, client)
 
 
 def _check(link: str, check: Callable[..., str], *args: Any) -> Generator[Finding, None, bool]:
@@ -94,17 +107,25 @@ def project_checks(settings: Settings, client: LabelStudio, store: Store | None,
         yield Finding("FAIL", name, str(error))
         return
     yield from _check(f"{name}, labeling config", _config, project)
-    yield from _check(f"{name}, Label Studio reaches us", _reaches_us, settings, client, number, backends)
-    if not backends:
+    try:
+        record = current_record(RecordStore(settings, client, project), backends)
+    except UserError as error:
+        yield Finding("FAIL", f"{name}, record", str(error))
         return
-    yield from _check(f"{name}, webhook", _webhook, settings, client, number, backends[0])
-    if (yield from _check(f"{name}, policy", _policy, settings, number, backends)):
-        record = read_backends(backends).record
-        yield from _check(f"{name}, blind voting", _blind, project, record)
-        if record.connected:
-            yield from _check(f"{name}, tabs", _tabs, client, number, record)
-        if record.review:
-            yield from _check(f"{name}, review", _review, settings, client, project, record, backends[0]["url"])
+    if not (record.connected or backends):
+        yield Finding("FAIL", name, f"It is not connected. Run `crowdjury connect {number}`.")
+        return
+    if backends:
+        yield from _check(f"{name}, Label Studio reaches us", _reaches_us, client, number, backends)
+    url = backends[0]["url"] if backends else record.backend_url
+    reached = not backends or backends[0]["state"] != "DI"  # disconnected
+    yield from _check(f"{name}, votes", _noticing, settings, client, store, number, url if reached else "")
+    yield from _check(f"{name}, policy", _policy, settings, number, record)
+    yield from _check(f"{name}, blind voting", _blind, project, record)
+    if record.connected:
+        yield from _check(f"{name}, tabs", _tabs, client, number, record)
+    if record.review or record.draws:
+        yield from _check(f"{name}, review", _review, settings, client, project, record, url)
     if store:
         yield from _check(f"{name}, last job", _last_job, store)
 
@@ -151,11 +172,8 @@ def _config(project: dict[str, Any]) -> str:
     return judged
 
 
-def _reaches_us(settings: Settings, client: LabelStudio, project: int, backends: list[dict[str, Any]]) -> str:
-    """Label Studio has just called the backend, in order to list it."""
-    if not backends:
-        _check_not_blocked(client, settings.backend_url or settings.own_url)
-        raise UserError(f"The project has no crowdjury backend. Run `crowdjury connect {project}`.")
+def _reaches_us(client: LabelStudio, project: int, backends: list[dict[str, Any]]) -> str:
+    """Label Studio has just called the backend, in order to list it. If it cannot, polling stands in."""
     if len(backends) > 1:
         raise UserError(
             f"The project has {len(backends)} crowdjury backends, so Label Studio makes every call that often. "
@@ -166,56 +184,57 @@ def _reaches_us(settings: Settings, client: LabelStudio, project: int, backends:
     url = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
     if backend["state"] == "CO":
         return f"at {url}"
-    _check_not_blocked(client, url)
+    if refused := refusal(client, url):
+        raise _NoteError(f"{refused} `crowdjury connect {project}` removes the backend, which is not needed.")
     if names_status(backend["error_message"] or "", 401) and backend["state"] == "ER":
-        raise UserError(
-            f"It has the wrong credentials. Run `crowdjury connect {project}` "
-            "with the server's BASIC_AUTH_USER and BASIC_AUTH_PASS."
+        raise _NoteError(
+            f"It has the wrong password. Run `crowdjury connect {project}` with the server's CROWDJURY_STATE_DIR, "
+            "or its BASIC_AUTH_USER and BASIC_AUTH_PASS if it has them."
         )
-    raise UserError(unreachable(url))
+    raise _NoteError(unreachable(url))
 
 
 def _may_call_us(settings: Settings, client: LabelStudio) -> str:
-    _check_not_blocked(client, url := settings.backend_url or settings.own_url)
-    return f"Label Studio is allowed to call {url}"
+    if refused := refusal(client, url := settings.backend_url or settings.own_url):
+        return f"will be {describe_pace(settings)}. {refused}"
+    return f"will be noticed at once if Label Studio can reach {url}, and otherwise by polling"
 
 
-def _check_not_blocked(client: LabelStudio, url: str) -> None:
-    """Both requests lack a required field, so they store nothing. A blocked address is refused first, with 403."""
-    for path, body in (("/api/ml/", {"url": url}), ("/api/webhooks/", {"url": url, "actions": ["none"]})):
-        try:
-            client.call("POST", path, body)
-        except LabelStudioError as error:
-            if error.blocked_address:
-                raise UserError(BLOCKED) from None
-
-
-def _webhook(settings: Settings, client: LabelStudio, project: int, backend: dict[str, Any]) -> str:
-    fix = f"Votes are only noticed every {settings.interval:g} s. `crowdjury connect {project}` mends it."
-    if urlsplit(backend["url"]).password:
+def _noticing(settings: Settings, client: LabelStudio, store: Store | None, project: int, url: str) -> str:
+    """Which way votes are noticed. `url` is where our backend was registered, if anywhere."""
+    polled = describe_pace(settings)
+    if not url:
+        return polled
+    if urlsplit(url).password:
         raise UserError(
-            "Its address holds a password, which annotators can read. "
+            "The webhook's address holds a password, which annotators can read. "
             f"Run `crowdjury connect {project} --backend-url` with a plain one."
         )
-    _check_not_blocked(client, backend["url"])
-    hooks = client.webhooks(project, backend["url"])
-    if not hooks:
-        raise UserError(f"There is none. {fix}")
+    if refused := refusal(client, url):
+        return f"{polled}. {refused}"
+    hooks, fix = client.webhooks(project, url), f"`crowdjury connect {project}` mends it."
     if len(hooks) > 1:
-        raise UserError(
-            f"There are {len(hooks)}, so each vote is sent that often. `crowdjury connect {project}` mends it."
-        )
+        raise UserError(f"There are {len(hooks)} webhooks, so each vote is sent that often. {fix}")
+    if fault := _webhook_fault(settings, hooks):
+        raise _NoteError(f"{polled}. Our webhook, which is quicker, {fault}. {fix}")
+    if store and (seen := last_seen(store)).changed_after and not webhook_told(store, seen):
+        raise _NoteError(f"{polled}. Our webhook is registered, but did not tell of the project's last change.")
+    return "noticed at once, by the webhook"
+
+
+def _webhook_fault(settings: Settings, hooks: list[dict[str, Any]]) -> str:
+    if not hooks:
+        return "is missing"
     wrong = [key for key, value in webhook_settings(settings).items() if key != "headers" and hooks[0][key] != value]
     if wrong:
-        raise UserError(f"It has {wrong[0]} switched off. {fix}")
-    if settings.hook_secret and hooks[0]["headers"].get(WEBHOOK_HEADER) != settings.hook_secret:
-        raise UserError(f"It lacks our secret in its {WEBHOOK_HEADER} header. {fix}")
-    return "sends every event"
+        return f"has {wrong[0]} switched off"
+    if hooks[0]["headers"].get(WEBHOOK_HEADER) != settings.hook_secret:
+        return f"lacks our secret in its {WEBHOOK_HEADER} header"
+    return ""
 
 
-def _policy(settings: Settings, project: int, backends: list[dict[str, Any]]) -> str:
-    overrides = read_backends(backends).policy
-    policy, warning = command_policy(connect_redis(settings, timeout=2), project, overrides)
+def _policy(settings: Settings, project: int, record: Record) -> str:
+    policy, warning = command_policy(connect_redis(settings, timeout=2), project, record.policy, record.config)
     if warning:
         raise _NoteError(warning)
     return f"{policy.min_votes} to {policy.max_votes} votes, confidence {policy.confidence:g}"
@@ -250,16 +269,18 @@ def _tabs(client: LabelStudio, project: int, record: Record) -> str:
 def _review(settings: Settings, client: LabelStudio, project: dict[str, Any], record: Record, url: str) -> str:
     command = f"`crowdjury review {project['id']}`"
     if not (review := review_project.read_review(client, project["id"], record.review)):
-        raise _NoteError(f"Project {record.review} has been deleted, and its answers with it. {command} starts anew.")
-    faults = {
-        "Its webhook is missing or wrong, so the queue is refilled late.": not review_project.has_webhook(
-            client, settings, project["id"], review.id, url
-        ),
-        "Its labeling config asks other questions than the project's.": not review.asks_the_same(project),
-    }
-    faults |= {f"Its {key} has been changed.": True for key in review.wrong_settings()}
-    if found := [fault for fault, is_so in faults.items() if is_so]:
-        raise UserError(f"{' '.join(found)} {command} mends it.")
+        raise _NoteError(f"Its project has been deleted, and its answers are kept. {command} carries on in a new one.")
+    faults = [f"Its {key} has been changed." for key in review.wrong_settings()]
+    if not review.asks_the_same(project):
+        faults.append("Its labeling config asks other questions than the project's.")
+    if faults:
+        raise UserError(f"{' '.join(faults)} {command} mends it.")
+    if (
+        url
+        and not review_project.has_webhook(client, settings, project["id"], review.id, url)
+        and not refusal(client, url)
+    ):
+        raise _NoteError(f"Its webhook is missing or wrong, so its answers are noticed by polling. {command} mends it.")
     return f"project {review.id}, with {len(review.copies):,} tasks"
 
 

@@ -23,7 +23,7 @@ from crowdjury.settings import Settings, load_settings
 log = logging.getLogger(__name__)
 
 # Probes watch an idle project. For what they cannot see, such as a new member, it gets a job every so many intervals.
-ROUTINE_INTERVALS = 30
+ROUTINE_INTERVALS = 60
 _LOOKED_AT = "crowdjury:looked_at"
 
 # Read once, before the worker forks: a config file broken in mid-project must not stop the jobs.

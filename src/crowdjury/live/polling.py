@@ -52,6 +52,12 @@ def webhook_told(store: Store, seen: Seen) -> bool:
     return Hints(store.redis, store.project).webhook_at() > seen.changed_after
 
 
+def describe_pace(settings: Settings) -> str:
+    return (
+        f"noticed by polling: within seconds while people are voting, and within {settings.interval:g} s after a pause"
+    )
+
+
 class Poller:
     def __init__(self, settings: Settings, redis: Any) -> None:
         self.settings, self.redis = settings, redis
