@@ -44,9 +44,12 @@ def run(folder: Path, recording: Recording | None, size: int) -> None:
     folder = Path(tempfile.mkdtemp(prefix="run-", dir=folder))
     state = tempfile.mkdtemp(prefix="crowdjury-")  # a Unix socket needs a short path
     say(f"Starting Label Studio and crowdjury. Logs: {os.path.relpath(folder)}")
-    with label_studio(folder, 8080) as studio, Stack(studio, folder, f"unix://{state}/redis.sock", 9090) as stack:
+    with (
+        label_studio(folder, 8080, stock=True) as studio,
+        Stack(studio, folder, f"unix://{state}/redis.sock", 9090, CROWDJURY_STATE_DIR=state) as stack,
+    ):
         stack.callback(shutil.rmtree, state)
-        stack.start_server((*CROWDJURY, "up"), REDIS_URL="", CROWDJURY_STATE_DIR=state)
+        stack.start_server((*CROWDJURY, "up"), REDIS_URL="")
         projects = _replay(stack, recording) if recording else _simulate(stack, size)
         for project in projects:
             say(_summary(stack, project))
@@ -55,7 +58,7 @@ def run(folder: Path, recording: Recording | None, size: int) -> None:
         say(stack.run("review", projects[0]).splitlines()[-1])
         _links(stack)
         if sys.stdout.isatty() and (sys.platform == "darwin" or os.environ.get("DISPLAY")):
-            webbrowser.open(stack.url)
+            webbrowser.open(stack.link())
         while True:
             signal.pause()
 
@@ -77,7 +80,8 @@ def _simulate(stack: Stack, size: int) -> list[int]:
     for project, scene in zip(projects, chosen, strict=True):
         if scene.earlier:
             say(f"{scene.title!r} is joined halfway: {scene.earlier} tasks had {scenes.FIXED_OVERLAP} votes already.")
-        say(f"{len(crowd)} simulated annotators are at work on {scene.title!r}: {stack.url}/projects/{project}/")
+        link = stack.link(f"/projects/{project}/")
+        say(f"{len(crowd)} simulated annotators are at work on {scene.title!r}: {link}")
         while not stack.wants_no_votes(project):
             label_until_done(crowd, project, scene.answer, lambda: stack.wants_no_votes(project), pause=1.5)  # noqa: B023
             stack.settle(project)
@@ -112,7 +116,7 @@ def _summary(stack: Stack, project: int) -> str:
 
 def _links(stack: Stack) -> None:
     say(f"\nLabel Studio: {stack.studio.url}/projects/  (log in as {LEAD}, password {PASSWORD})")
-    say(f"Dashboard:    {stack.url}/  (Ctrl-C stops everything)\n")
+    say(f"Dashboard:    {stack.link()}  (Ctrl-C stops everything)\n")
 
 
 def _interrupt(*_: object) -> None:

@@ -22,11 +22,13 @@ def test_the_demo_judges_its_projects_ends_on_the_dashboard_and_stops_on_ctrl_c(
         assert len(re.findall(r"tasks, \d+ votes; .*settled", said)) == 4, said
         assert said.strip().splitlines()[-1].startswith("Dashboard:")
         studio, dashboard = (re.findall(rf"{name}: +(http://[\d.:]+)", said)[-1] for name in ("Studio", "Dashboard"))
-        visited = " ".join(walk_every_page(browser, dashboard))
+        link = re.findall(r"Dashboard: +(\S+)", said)[-1]
+        visited = " ".join(walk_every_page(browser, link))
         assert all(f"/projects/{number}/" in visited for number in range(1, 5))
 
         review = int(re.findall(r"Review: http://[\d.:]+/projects/(\d+)/", said)[0])
         lead = User(studio, LEAD)
+        assert [lead.call("GET", path, project=1) for path in ("/api/ml/", "/api/webhooks/")] == [[], []]
         lead.submit(lead.next_task(review)["id"], choice("ring", "image", "Whole"))
         wait_for(lambda: lead.call("GET", f"/api/projects/{review}/")["task_number"] == 11, "the refill", 120, 0.5)
 
