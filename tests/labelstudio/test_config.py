@@ -34,6 +34,7 @@ def fields(question):
     return [field for shown in (question.left, question.right, *question.context) if shown for field in shown.fields]
 
 
+@pytest.mark.slow  # it reads the installed Label Studio
 def test_in_every_stock_template_each_control_is_accounted_for_and_each_variable_is_seen():
     configs = [*stock_configs("**/config.yml"), *stock_configs("**/config.xml")]
     assert len(configs) > 90
@@ -51,6 +52,7 @@ def test_in_every_stock_template_each_control_is_accounted_for_and_each_variable
             assert question.kind != "comparison" or (question.left and question.right), name
 
 
+@pytest.mark.slow  # it reads the installed Label Studio
 def test_the_docs_count_the_stock_templates_that_are_judged():
     forms = [parse_config(xml) for _, xml in stock_configs("*/*/config.yml")]
     some = [form for form in forms if form.questions]
@@ -115,6 +117,7 @@ def test_a_choice_that_will_mislead_gets_a_warning(option, words):
     assert [words in warning for warning in form.warnings] == [True]
 
 
+@pytest.mark.slow  # it reads the installed Label Studio
 def test_label_studios_own_templates_need_no_settings():
     (rlhf,) = stock_template("human-feedback-collection").questions
     assert (rlhf.type, rlhf.to_name) == ("pairwise", "answer1")
