@@ -62,6 +62,12 @@ def test_ordered_buckets_give_pairs_across_them_and_a_ranking():
     assert judgement.ranking["item"].tolist() == list("badc")
 
 
+def test_a_single_bucket_is_a_plain_order_of_the_items_picked():
+    judgement = judged([[ranked(_="cd", best="ba")] * 4] * 12, FORM.format('<Bucket name="best"/>'))
+    assert judgement.ranking["item"].tolist() == list("ba")
+    assert open_points(judgement) == []
+
+
 def test_the_order_in_which_the_config_lists_categories_changes_no_confidence():
     rng = np.random.default_rng(0)
     answers = [ranked(_="", x="ba", y="c", z="d"), ranked(_="", x="b", y="c", z="da"), ranked(_="", x="cab", z="d")]

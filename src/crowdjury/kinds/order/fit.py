@@ -34,7 +34,7 @@ def fit_orders(
         ids[task] |= dict.fromkeys(every_id(answer))
     # If the votes name other items than the task has now, its first order is unknown.
     first = {task: list(each) for task, each in listed.items() if each.keys() == ids[task].keys()}
-    ordered = bool(question.choices and policy.ordered_buckets)
+    ordered = len(question.choices) == 1 or bool(question.choices and policy.ordered_buckets)
     result = infer_orders(
         given.loc[~given["gold"], ["task", "worker", "answer"]],
         given[given["gold"]].set_index("task")["answer"],

@@ -36,7 +36,7 @@ class OrderView(View):
         return f"orders of {len(ranked):,} items, best first: {listing(ranked, 3)}" if question.ranked else "orders"
 
     def asks(self, question: Question, policy: QuestionPolicy) -> dict[str, str]:
-        if policy.ordered_buckets is not None or not question.choices:
+        if policy.ordered_buckets is not None or len(question.choices) < 2:
             return {}
         buckets = ", ".join(map(repr, question.choices))
         return {
