@@ -17,6 +17,10 @@ class Crowd:
     workers: pd.DataFrame | None = None
     """Each worker's true `offset` and `noise`, and their `accuracy` within 1 over all tasks, voted or not."""
 
+    def with_votes(self, count: int, seed: int) -> "Crowd":
+        """At most so many votes a task, drawn at random."""
+        return Crowd(self.votes.sample(frac=1, random_state=seed).groupby("task").head(count), self.truth)
+
 
 def simulate(
     seed: int,
@@ -73,10 +77,10 @@ def public_set(data: Path, name: str) -> Crowd:
     return Crowd(votes, truth.set_index("task")["answer"])
 
 
-def score(crowd: Crowd, tolerance: float = 1) -> dict[str, float]:
+def score(crowd: Crowd, tolerance: float | None = 1) -> dict[str, float]:
     """RMSE beside the mean's, and each promise beside how often it holds."""
     result = infer_ratings(crowd.votes, tolerance=tolerance)
-    tasks = result.tasks
+    tasks, tolerance = result.tasks, result.tolerance
     truth = crowd.truth[tasks.index]
     is_right, is_sure = (tasks["answer"] - truth).abs() <= tolerance, tasks["confidence"] >= 0.9
     figures = {

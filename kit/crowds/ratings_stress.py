@@ -98,6 +98,30 @@ def crowd(
     return Crowd(pd.DataFrame({"task": task, "worker": worker, "answer": given}), pd.Series(truth))
 
 
+_HABITS = {
+    "constant": [always(0), always(5), always(10)],
+    "random": [at_random],
+    "often 0": [often_zero(0.2, 0.9), often_zero(0.85, 0.98), zero_unless_high],
+    "own scale": [stretched(0.2, 0.6), stretched(0, 0.5, around=0), stretched(1.5, 3), stretched(0, 2)],
+    "shifted": [shifted(2), shifted(-3)],
+    "heavy tails": [heavy_tailed, proportional],
+    "reversed": [stretched(-1, -1)],
+    "copying": [copying(1), copying(3, 0.5), copying(0.5, 0.2), copying_nonsense],
+}
+
+
+def any_crowd(seed: int) -> tuple[str, float, Crowd]:
+    """A habit, the share who have it, and a crowd whose truths, size and votes are drawn at random too."""
+    rng = np.random.default_rng([seed, 1])
+
+    def one_of(*values):
+        return values[rng.integers(len(values))]
+
+    name, share, workers = one_of(*_HABITS), one_of(0.2, 0.4, 0.6, 0.8), one_of(3, 5, 8, 20, 100)
+    truths, tasks, votes = one_of(even, narrow, mostly_zero, skewed), one_of(20, 100, 300), one_of(2, 3, 5, 10)
+    return name, share, crowd(seed, one_of(*_HABITS[name]), share, truths, tasks, workers, votes)
+
+
 _OPEN = (-np.inf, np.inf)
 _crowd = partial(partial, crowd)
 STRESS = {

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from crowdjury.engines.ratings import fit, infer_ratings
 from kit.crowds.ratings import SCENARIOS, public_set, score, simulate
+from kit.crowds.ratings_stress import STRESS
 
 
 def table(rows):
@@ -52,9 +53,55 @@ def test_interval_confidence_and_difficulty_hold_as_often_as_they_say(name):
 
 def test_it_is_accurate_and_calibrated_on_real_votes(public_data):
     figures = score(public_set(public_data, "movie_reviews"))
-    assert figures["rmse"] <= 0.6
+    assert figures["rmse"] <= 0.55
     assert figures["cover_pct"] >= 85
     assert figures["confidence_pct"] == pytest.approx(figures["right_pct"], abs=3)
+
+
+@pytest.mark.parametrize("tolerance", [None, 10])
+@pytest.mark.parametrize("votes", [10, 5, 3])
+def test_real_votes_that_are_mostly_zero_do_not_capture_it(public_data, votes, tolerance):
+    crowd = public_set(public_data, "snow_joy")
+    figures = score(crowd.with_votes(votes, seed=0), tolerance)
+    assert figures["rmse"] <= 1.05 * figures["rmse_of_mean"]
+    assert figures["cover_pct"] >= 80
+    assert figures["confidence_pct"] <= figures["right_pct"] + 5
+
+
+@pytest.mark.parametrize("name", STRESS)
+def test_a_crowd_built_to_break_it_leaves_it_about_as_good_as_the_mean_or_better(name):
+    figures = score(STRESS[name](0))
+    assert figures["rmse"] <= 1.05 * figures["rmse_of_mean"]
+
+
+@pytest.mark.parametrize(
+    "name", ["70% always say 0", "all say 0 half the time", "60% copy a poor source", "honest, most truths 0"]
+)
+def test_intervals_widen_where_the_crowd_does_not_fit_the_model(name):
+    figures = score(STRESS[name](0))
+    assert figures["cover_pct"] >= 84
+    assert figures["sure_pct"] == 0 or figures["sure_right_pct"] >= 85
+
+
+@pytest.mark.parametrize("name", ["70% always say 0", "40% answer at random", "30% reverse the scale"])
+def test_those_whose_answers_do_not_follow_the_tasks_get_no_weight(name):
+    crowd, count = STRESS[name](0), int(name[0])
+    result = infer_ratings(crowd.votes)
+    weights = result.weights.groupby("worker")["weight"].sum()
+    assert weights.index[weights == 0].tolist() == list(range(count))
+    assert set(result.workers.index[-count:]) == set(range(count))
+
+
+def test_a_task_that_only_constant_people_answered_gets_the_usual_answer_and_little_confidence():
+    votes = pd.concat([STRESS["40% always say 0"](0).votes, table([(-1, worker, 0) for worker in range(4)])])
+    task = infer_ratings(votes).tasks.loc[-1]
+    assert task["low"] < 1 < 4 < task["answer"] < 6 < 9 < task["high"]
+    assert task["confidence"] < 0.4
+
+
+def test_high_votes_among_many_zeros_are_no_typing_slips():
+    votes = table([(task, worker, 100 * (worker == task % 5)) for task in range(20) for worker in range(5)])
+    assert infer_ratings(votes, tolerance=1).tasks["answer"].to_numpy() == pytest.approx(20)
 
 
 def test_each_workers_offset_and_noise_are_recovered(crowd):
@@ -146,6 +193,7 @@ def test_gold_corrects_a_crowd_that_is_too_high_as_a_whole():
     rows=st.lists(st.tuples(st.integers(0, 5), st.integers(0, 4), st.sampled_from([0, 1, 2.5, 5, 500])), max_size=25),
     gold=st.dictionaries(st.integers(0, 6), st.integers(0, 5), max_size=2),
 )
+@example(rows=[(0, 0, 5), (0, 1, 0), (1, 0, 2.5)], gold={1: 2})
 def test_any_small_table_gives_proper_intervals_and_probabilities(rows, gold):
     result = infer_ratings(table(rows), gold)
     tasks, workers = result.tasks, result.workers

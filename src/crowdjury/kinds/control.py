@@ -48,7 +48,9 @@ class Control:
         """What results may hold for its Choice or Label tags. Empty if a task, a server or a person can add others."""
         labels = [each for each in map(Control, self.element.iter()) if each.tag == "label"]
         names = dict.fromkeys(each.stored for each in (*self.options, *labels))
-        fixed = not (self.get("value") or self.get("apiurl") or self.is_on("legacy") or any(map(VARIABLE.search, names)))
+        fixed = not (
+            self.get("value") or self.get("apiurl") or self.is_on("legacy") or any(map(VARIABLE.search, names))
+        )
         return tuple(filter(None, names)) if fixed else ()
 
     def preselected(self, above: tuple[str, ...] = ()) -> list[list[str]]:

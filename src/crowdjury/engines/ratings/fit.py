@@ -7,12 +7,11 @@ other tasks. 1 / level^2 has a gamma prior with mean 1, so an answer's posterior
 tolerances, which makes the fit the same in any unit.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import gammaln, softmax
 
-from crowdjury.engines.memory import Memory
 from crowdjury.engines.ratings.votes import RatingVotes
 
 SPREADS = np.array([0, 0.1, 0.15, 0.22, 0.33, 0.5, 0.75, 1.1, 1.7, 2.5])
@@ -34,92 +33,97 @@ SMALLEST_STEP = 1e-4
 
 
 @dataclass(frozen=True)
-class RatingFit:
-    """Everything is in the unit of the votes."""
+class Habits:
+    """Measured in tolerances. Arrays are by worker."""
+
+    offset: np.ndarray
+    log_variance: np.ndarray
+    """Beside the crowd's."""
+    offset_variance: np.ndarray
+    crowd_offset: float = 0.0
+    crowd_variance: float = 1.0
+    degrees: float = DEGREES[-1]
+    converged: bool = True
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """What the votes say, given the habits. A task with no vote that counts has an answer and a variance of 0."""
 
     answer: np.ndarray
-    weight: np.ndarray
-    """By vote: its share of its task's answer."""
+    """By task, in the unit of the votes."""
     variance: np.ndarray
-    """By task: the variance of the answer if its level is 1 and its votes err independently. 0 for gold."""
-    level: np.ndarray
-    """By task: its noise, as a multiple of the usual."""
-    degrees: np.ndarray
-    """By task: the degrees of freedom of its answer's posterior."""
-    offset: np.ndarray
-    noise: np.ndarray
-    crowd_noise: float
-    converged: bool
+    """By task, in square tolerances, if its level is 1 and its votes err independently. 0 for gold."""
+    scatter: np.ndarray
+    checks: np.ndarray
+    """By task: the degrees of freedom of its `scatter`."""
+    corrected: np.ndarray
+    """By vote, as are the rest: the answer less its offset."""
+    precision: np.ndarray
+    weight: np.ndarray
+    residual: np.ndarray
 
 
-def fit_ratings(votes: RatingVotes, memory: Memory) -> RatingFit:
-    """Fisher scoring on the restricted likelihood, which allows for each vote's pull on the answer that judges it."""
+def weigh(votes: RatingVotes, counted: np.ndarray, habits: Habits) -> Weighing:
     task, worker, is_gold = votes.task, votes.worker, ~np.isnan(votes.gold)
-    counted = (~votes.is_slip).astype(float)
+    precision = counted / (habits.crowd_variance * np.exp(habits.log_variance))[worker]
+    total = votes.by_task(precision)
+    variance = np.divide(1, total, out=np.zeros(len(total)), where=~is_gold & (total > 0))
+    weight = precision * variance[task]
+    corrected = votes.answer - (habits.crowd_offset + habits.offset[worker]) * votes.tolerance
+    answer = np.where(is_gold, votes.gold, votes.by_task(weight * corrected))
+    residual = counted * (corrected - answer[task]) / votes.tolerance
     checks = np.maximum(votes.by_task(counted) - ~is_gold, 0)
-    offset, log_variance, offset_variance = np.zeros((3, len(votes.workers)))
-    crowd_offset, crowd_variance, converged = 0.0, 1.0, False
-    codes = memory.codes("workers", votes.workers)
+    scatter = votes.by_task(precision * residual**2)
+    return Weighing(answer, variance, scatter, checks, corrected, precision, weight, residual)
+
+
+def fit_habits(votes: RatingVotes, counted: np.ndarray, log_variance: np.ndarray | None = None) -> Habits:
+    """Fisher scoring on the restricted likelihood, which allows for each vote's pull on the answer that judges it.
+
+    Only the `counted` votes take part. A `log_variance` that is given is kept.
+    """
+    task, is_gold, zeros = votes.task, ~np.isnan(votes.gold), np.zeros(len(votes.workers))
+    habits, turnout = Habits(zeros, zeros if log_variance is None else log_variance, zeros), votes.by_worker(counted)
     for _ in range(MAX_ITERATIONS):
-        offset, log_variance = memory.keep_each("habits", codes, np.array([offset, log_variance]))
-        crowd_offset, crowd_variance = memory.keep("crowd", [float(crowd_offset), float(crowd_variance)])
-        precision = counted / (crowd_variance * np.exp(log_variance))[worker]
-        variance = np.divide(1, votes.by_task(precision), out=np.zeros(len(is_gold)), where=~is_gold)
-        weight = precision * variance[task]
-        corrected = votes.answer - (crowd_offset + offset[worker]) * votes.tolerance
-        answer = np.where(is_gold, votes.gold, votes.by_task(weight * corrected))
-        residual = counted * (corrected - answer[task]) / votes.tolerance
-        scatter = votes.by_task(precision * residual**2)
-        degrees = memory.keep("degrees", _prior_degrees(scatter, checks))
-        calm = (degrees + checks) / (degrees + scatter)
-        if converged := not memory.learning:
-            break
-
-        trust, free = precision * calm[task], counted - weight
-        pull, stiffness = trust * residual, trust * free
-        noise = max(np.sqrt(crowd_variance), LEAST_UNIT)
-        new_offset, offset_variance = _shrink(offset, votes.by_worker(pull), votes.by_worker(stiffness), noise)
+        found = weigh(votes, counted, habits)
+        degrees = _prior_degrees(found.scatter, found.checks)
+        trust = found.precision * ((degrees + found.checks) / (degrees + found.scatter))[task]
+        free = counted - found.weight
+        pull, stiffness = trust * found.residual, trust * free
+        noise = max(np.sqrt(habits.crowd_variance), LEAST_UNIT)
+        offset, offset_variance = _shrink(habits.offset, votes.by_worker(pull), votes.by_worker(stiffness), noise)
         # Only gold can show that the whole crowd is too high or too low. Each gold task counts as one observation.
-        on_gold = is_gold[task] / np.maximum(checks[task], 1)
-        (new_crowd_offset,), _ = _shrink(crowd_offset, pull[None] @ on_gold, stiffness[None] @ on_gold, noise)
-        excess, evidence = votes.by_worker(pull * residual - free) / 2, votes.by_worker(free**2) / 2
-        new_log_variance, _ = _shrink(log_variance, _in_logs(excess, evidence), evidence, 1.0)
-        growth = (pull @ residual + PRIOR_VOTES / crowd_variance) / (checks.sum() + PRIOR_VOTES)
+        on_gold = is_gold[task] / np.maximum(found.checks[task], 1)
+        (crowd_offset,), _ = _shrink(habits.crowd_offset, pull[None] @ on_gold, stiffness[None] @ on_gold, noise)
+        spread = habits.log_variance
+        if log_variance is None:
+            excess, evidence = votes.by_worker(pull * found.residual - free) / 2, votes.by_worker(free**2) / 2
+            spread = _centred(_shrink(spread, _in_logs(excess, evidence), evidence, 1.0)[0], turnout > 0)
+        growth = (pull @ found.residual + PRIOR_VOTES / habits.crowd_variance) / (found.checks.sum() + PRIOR_VOTES)
 
-        new_offset, new_log_variance = _centred(new_offset), _centred(new_log_variance).clip(-WIDEST, WIDEST)
-        steps = new_offset - offset, new_crowd_offset - crowd_offset, new_log_variance - log_variance
+        # The average vote has no offset, so the project as a whole is as high as the plain mean has it.
+        steps = (
+            _centred(offset, turnout) - habits.offset,
+            crowd_offset - habits.crowd_offset,
+            spread.clip(-WIDEST, WIDEST) - habits.log_variance,
+        )
+        habits = replace(habits, offset_variance=offset_variance, degrees=degrees)
         if np.abs(np.hstack([steps[0] / noise, steps[1] / noise, steps[2], growth - 1])).max() < SMALLEST_STEP:
-            converged = True
-            break
-        offset = offset + DAMPING * steps[0]
-        crowd_offset += DAMPING * steps[1]
-        log_variance = log_variance + DAMPING * steps[2]
-        crowd_variance *= growth
-
-    unit = votes.tolerance
-    # A young project knows its own noise only roughly, which thickens the tails as a task's own level does.
-    known = 1 / (1 / (degrees + checks) + 1 / (memory.keep("checks", checks.sum()) + PRIOR_VOTES))
-    # The average worker is taken to have no offset. That is only as true as the mean of so many offsets is exact.
-    centre_variance = memory.keep("centre", (offset**2).sum() / max(len(offset), 1) ** 2) * ~is_gold
-    # A newcomer's offset may be as large as the others' are.
-    unknown = (offset**2 + offset_variance).sum() / max(len(offset), 1)
-    offset_variance = memory.keep_each("offset variance", codes, offset_variance, default=unknown)
-    return RatingFit(
-        answer=answer,
-        weight=weight,
-        variance=(variance + votes.by_task(weight**2 * offset_variance[worker]) + centre_variance) * unit**2,
-        level=calm**-0.5,
-        degrees=known,
-        offset=(crowd_offset + offset) * unit,
-        noise=np.sqrt(crowd_variance * np.exp(log_variance)) * unit,
-        crowd_noise=float(np.sqrt(crowd_variance)) * unit,
-        converged=converged,
-    )
+            return habits
+        habits = replace(
+            habits,
+            offset=habits.offset + DAMPING * steps[0],
+            crowd_offset=habits.crowd_offset + DAMPING * steps[1],
+            log_variance=habits.log_variance + DAMPING * steps[2],
+            crowd_variance=habits.crowd_variance * growth,
+        )
+    return replace(habits, converged=False)
 
 
-def _centred(effects: np.ndarray) -> np.ndarray:
+def _centred(effects: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """What all workers have in common belongs to the crowd."""
-    return effects - effects.sum() / max(len(effects), 1)
+    return (effects - effects @ weight / max(weight.sum(), 1)) * (weight > 0)
 
 
 def _in_logs(slope: np.ndarray, information: np.ndarray) -> np.ndarray:

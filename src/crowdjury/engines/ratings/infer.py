@@ -8,12 +8,10 @@ from scipy.special import gammainc, stdtr, stdtrit
 
 from crowdjury.engines.intervals import INTERVAL, beta_interval, lost_votes
 from crowdjury.engines.memory import Memory
-from crowdjury.engines.ratings.fit import RatingFit, fit_ratings
+from crowdjury.engines.ratings.verdicts import SHARED_ERROR, RatingFit, fit_ratings
 from crowdjury.engines.ratings.votes import RatingVotes, encode
 from crowdjury.engines.tables import GoldByTask
 
-SHARED_ERROR = 0.06
-"""The variance of the error that all of a task's voters share, as a fraction of one vote's. No vote can show it."""
 HARD_LEVEL = 1.5
 """A task is hard if its votes are probably at least this many times as noisy as the usual task's."""
 PRIOR_VOTES = 3
@@ -31,8 +29,8 @@ class RatingResult:
         workers: By worker, most accurate first: the number of `votes`; `accuracy`, the share of them within the
             tolerance, with its 90% interval from `accuracy_low` to `accuracy_high`; `offset`, how much too high they
             answer; and `noise`, the standard deviation around that on a usual task.
-        weights: A row per vote: `task`, `worker` and `weight`, its share of the answer. It is 0 for a typing slip, and
-            on a gold task.
+        weights: A row per vote: `task`, `worker` and `weight`, its share of the answer. It is 0 for a typing slip, for
+            a worker whose answers do not follow the tasks, and on a gold task.
         tolerance: The one given, or else the default.
         converged: False if the fit stopped at its limit of iterations.
     """
@@ -63,9 +61,8 @@ def infer_ratings(
     encoded = encode(votes, gold, tolerance, memory)
     memory.needs_votes(len(encoded.task))
     fit = fit_ratings(encoded, memory)
-    shared = SHARED_ERROR * fit.crowd_noise**2 * np.isnan(encoded.gold)
     # The floor lets gold pass through the same formulas, and counts a vote exactly one tolerance from it as within.
-    spread = np.maximum(fit.level * np.sqrt(fit.variance + shared), 1e-12 * encoded.tolerance)
+    spread = np.maximum(fit.spread, 1e-12 * encoded.tolerance)
     weights = {"task": encoded.tasks.take(encoded.task), "worker": encoded.workers.take(encoded.worker)}
     return RatingResult(
         tasks=_tasks(encoded, fit, spread, memory),

@@ -30,11 +30,23 @@ class RatingVotes:
     tasks: pd.Index
     workers: pd.Index
 
+    @property
+    def is_constant(self) -> np.ndarray:
+        """For each worker, whether they have only ever given one answer."""
+        first = self.answer[np.unique(self.worker, return_index=True)[1]]
+        return self.by_worker(self.answer != first[self.worker]) == 0
+
     def by_task(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.task, values, minlength=len(self.tasks)).astype(float)
 
     def by_worker(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.worker, values, minlength=len(self.workers)).astype(float)
+
+    def others(self, values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        """For each vote, the weighted mean of the other values on its task; NaN if there are none."""
+        total = self.by_task(weight)[self.task] - weight
+        rest = self.by_task(weight * values)[self.task] - weight * values
+        return np.divide(rest, total, out=np.full(len(rest), np.nan), where=total > 1e-9)
 
 
 def encode(votes: pd.DataFrame, gold: GoldByTask | None, tolerance: float | None, memory: Memory) -> RatingVotes:
@@ -54,7 +66,10 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, tolerance: float | None
     if tolerance is None:
         tolerance = _default_tolerance(answer, middle)
     tolerance = memory.keep("tolerance", tolerance)
-    is_slip = np.abs(answer - middle) > SLIP_SPANS * max(memory.keep("span", _span(middle)), SHORT_SCALE * tolerance)
+    distance = np.abs(answer - middle)
+    # Slips are rare. Where most people say 0, the middle votes span little, and many a vote is far from them.
+    common = np.sort(distance)[: -max(2, len(distance) // 50)].max(initial=0)
+    is_slip = distance > SLIP_SPANS * max(memory.keep("span", max(_span(middle), common)), SHORT_SCALE * tolerance)
     return RatingVotes(task, worker, answer, is_slip, truth, tolerance, tasks, workers.rename("worker"))
 
 
