@@ -8,12 +8,14 @@ from unittest.mock import patch
 import pytest
 
 from crowdjury.actions.connect import connect, plan_connect
+from crowdjury.actions.policy import change_policy, plan_policy
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
+from crowdjury.labelstudio.params import read_params
 from crowdjury.labelstudio.tabs import STANDARD
 from crowdjury.settings import load_settings
 from kit.processes import free_port
-from tests.e2e.projects import ours
+from tests.e2e.projects import TEAM, ours
 
 AGREED = ["YYY", "NNN"] * 3
 BACKENDS, WEBHOOKS, TABS = "/api/ml/", "/api/webhooks/", "/api/dm/views/"
@@ -138,6 +140,38 @@ def test_the_record_and_the_audit_survive_a_stale_form_and_an_emptied_redis(proj
     assert len(project.in_tab("Audit")) == 2
     assert "no longer exists" not in project.command("disconnect", "--yes")
     assert project.details()["maximum_annotations"] == 1
+
+
+def test_a_stale_form_and_a_deleted_backend_undo_nothing(projects):
+    project = projects.binary(*AGREED, "")
+    before, careless = project.details(), project.studio.user(TEAM[2]).email
+    project.command("connect", "--yes", "--budget", 50)
+    (stale,) = project.listed(BACKENDS)
+    with patch.dict("os.environ", project.stack.environment):
+        change_policy(plan_policy(Project.read(load_settings(), project.id), {"exclude_annotators": [careless]}))
+
+    save_form(project, stale, extra_params=stale["extra_params"].replace('"budget": 50', '"budget": 60', 1))
+    wanted = {"budget": 60, "exclude_annotators": [careless]}
+    assert project.settle().project.record.policy == wanted
+    assert read_params(project.listed(BACKENDS)[0]["extra_params"]).policy == wanted
+
+    project.lead.call("DELETE", f"{BACKENDS}{stale['id']}")
+    project.vote(-1, 0, "Y")
+    project.wait_for_meta(-1, votes=1)
+    assert (project.meta(0)["votes"], record(project).policy) == (2, wanted)
+    assert "Votes are noticed at once" in project.command("connect", "--yes")
+    project.command("disconnect", "--yes")
+    settings = ("show_collab_predictions", "maximum_annotations", "skip_queue")
+    assert [project.details()[key] for key in settings] == [before[key] for key in settings]
+    assert (project.listed(BACKENDS), project.listed(WEBHOOKS)) == ([], [])
+
+
+def test_a_label_studio_that_cannot_reach_us_is_polled(projects):
+    project = projects.binary(*AGREED, "")
+    said = project.command("connect", "--yes", "--backend-url", f"http://127.0.0.1:{free_port()}")
+    assert "Connected. Votes are noticed by polling" in said and "cannot reach crowdjury" in said
+    assert (project.listed(BACKENDS), project.listed(WEBHOOKS)) == ([], [])
+    project.wait_for_meta(0, status="settled")
 
 
 def test_a_record_that_is_only_in_the_form_is_moved_to_safety_and_its_cohort_is_drawn_again(projects):

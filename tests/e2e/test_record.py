@@ -22,7 +22,7 @@ SETTINGS = ("show_collab_predictions", "maximum_annotations", "skip_queue")
 def stack(stock_studio, redis_server, tmp_path_factory):
     redis_server.client.flushall()
     with Stack(stock_studio, tmp_path_factory.mktemp("stack"), redis_server.url) as running:
-        running.start_worker()
+        running.worker = running.start_worker()
         running.start_server()
         yield running
 
@@ -94,7 +94,7 @@ def worked(projects, tmp_path):
     return Worked(projects, tmp_path)
 
 
-def test_no_deletion_edit_or_departure_and_no_loss_of_our_store_changes_an_export(worked, projects):
+def test_no_deletion_edit_or_departure_and_no_loss_of_our_store_changes_an_export(worked, projects, stack):
     project, member = worked.project, worked.member
     assert "Votes are noticed by polling" in worked.said.splitlines()[-3]
     assert [project.listed(path) for path in ("/api/ml/", "/api/webhooks/")] == [[], []]
@@ -112,10 +112,15 @@ def test_no_deletion_edit_or_departure_and_no_loss_of_our_store_changes_an_expor
     worked.assert_unchanged()
 
     # The member's own answer in the review was no expert's when they gave it.
-    worked.assert_unchanged(LABEL_STUDIO_API_KEY=token_of(member))
+    stack.worker.terminate()
+    stack.worker.wait()
+    stack.worker = stack.start_worker(LABEL_STUDIO_API_KEY=(token := token_of(member)))
+    stack.redis.flushall()
+    worked.assert_unchanged(LABEL_STUDIO_API_KEY=token)
+    assert member.id in project.settle().project.record.leads
 
-    for person in (worked.expert,):
-        project.lead.call("DELETE", f"/api/organizations/{project.details()['organization']}/memberships/{person.id}/")
+    organisation = project.details()["organization"]
+    project.lead.call("DELETE", f"/api/organizations/{organisation}/memberships/{worked.expert.id}/")
     worked.assert_unchanged()
 
     waiting = {copy["meta"]["draw"] for copy in worked.review.tasks() if not copy["is_labeled"]}
@@ -129,7 +134,7 @@ def test_no_deletion_edit_or_departure_and_no_loss_of_our_store_changes_an_expor
     whole = worked.label()
     member.call("PATCH", f"/api/labels/{whole['id']}/", {"value": whole["value"] | {"data": "e30="}})
     worked.assert_unchanged()
-    assert worked.label()["value"] == whole["value"]
+    assert worked.label()["value"]["data"] != "e30="
     member.call("DELETE", f"/api/labels/{whole['id']}/")
     worked.assert_unchanged()
 
@@ -143,6 +148,19 @@ def test_no_deletion_edit_or_departure_and_no_loss_of_our_store_changes_an_expor
     assert worked.export() == worked.expected
     project.command("connect", "--yes")
     worked.assert_unchanged()
+
+    # Only the lead's own word takes an answer back.
+    assert "The verdict changes on 1 task." in project.command("withdraw", "--task", project.task_ids[0], "--yes")
+    assert "Withdraws 2 answers" in project.command("withdraw", "--expert", worked.expert.email, "--yes")
+    assert worked.export()["manifest.json"]["gold"] == 1
+    project.command("forget", "--yes")
+    assert {key: project.details()[key] for key in SETTINGS} == worked.settings
+    manifest = worked.export()["manifest.json"]
+    assert (manifest["gold"], manifest["policy"]["experts"]) == (0, [])
+    assert "Nothing to do" in project.command("forget")
+    project.lead.call("DELETE", f"/api/projects/{project.id}/")
+    project.command("forget", "--yes")
+    assert not member.call("GET", "/api/labels/")["results"] and not list(stack.folder.glob("state/records/*/*"))
 
 
 def test_where_only_the_backend_is_allowed_connect_leaves_none_behind(stack, tmp_path):

@@ -1,8 +1,9 @@
-"""The release connects two projects, and today's code takes them over, on the same Redis and Label Studio.
+"""An earlier release connects projects, and today's code takes them over, on the same Redis and Label Studio.
 
 Both versions are driven as a user drives them: by commands, over HTTP, and through Label Studio.
 """
 
+import csv
 import json
 import re
 import subprocess
@@ -10,25 +11,22 @@ import sys
 import time
 from itertools import combinations
 
-import pytest
-import requests
 
 from kit.forms import BINARY, PAIRWISE, result
 from kit.processes import ROOT, wait_for
 from kit.stack import Stack
-from tests.e2e.projects import TEAM, Projects, meta, ours, run
+from kit.studio import User
+from tests.e2e.projects import TEAM, Project, Projects, meta, ours, run
 
-RELEASE = "3ce410b"
-# The release does not judge the Rating. A version that does must not reopen a task for it.
+# The first release does not judge the Rating.
 RATED = BINARY.replace("</View>", '<Rating name="stars" toName="text"/></View>')
 SETTINGS = ("maximum_annotations", "overlap_cohort_percentage", "skip_queue", "show_collab_predictions")
 
 
-@pytest.fixture
-def release(tmp_path):
+def release(commit, tmp_path):
     """A folder with the released package in it. Its dependencies are today's."""
-    archive = subprocess.run(["git", "archive", f"{RELEASE}:src"], cwd=ROOT, capture_output=True, check=False)
-    assert not archive.returncode, f"This test needs commit {RELEASE}. Run `git fetch --unshallow`."
+    archive = subprocess.run(["git", "archive", f"{commit}:src"], cwd=ROOT, capture_output=True, check=False)
+    assert not archive.returncode, f"This test needs commit {commit}. Run `git fetch --unshallow`."
     folder = tmp_path / "release"
     folder.mkdir()
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
@@ -64,7 +62,7 @@ def tabs(project):
 
 def table(stack, project, name, question, *columns):
     """Columns of the JSON API's table, or [] while the project has no result."""
-    reply = requests.get(f"{stack.url}/api/v1/projects/{project.id}/{name}", timeout=60)
+    reply = stack.http.get(f"{stack.url}/api/v1/projects/{project.id}/{name}", timeout=60)
     rows = reply.json()["rows"] if reply.ok else []
     return [tuple(row[column] for column in columns) for row in rows if row["question"] == question]
 
@@ -101,9 +99,9 @@ def audit_figures(output):
     return re.search(r"(\d+) of (\d+) verdicts", output).groups()
 
 
-def test_projects_of_the_release_survive_an_upgrade_and_can_be_left(studio, redis_url, release, tmp_path):
+def test_projects_of_the_first_release_survive_an_upgrade_and_can_be_left(studio, redis_url, tmp_path):
     expert = studio.user("expert")
-    old = Stack(studio, tmp_path / "old", redis_url, PYTHONPATH=str(release))
+    old = Stack(studio, tmp_path / "old", redis_url, PYTHONPATH=str(release("3ce410b", tmp_path)))
     new = Stack(studio, tmp_path / "new", redis_url, old.port, CROWDJURY_CONFIG=str(old.config))
     with Projects(new) as projects:
         votes = ["YY", "YNYN", "", *["YYYYY", "NNNNN"] * 5]
@@ -147,6 +145,8 @@ def test_projects_of_the_release_survive_an_upgrade_and_can_be_left(studio, redi
         assert released_results[1] == [("oak", 1), ("elm", 2), ("ash", 3), ("fir", 4)]
         assert [row[3] for row in released[0][0]] == [True, True, False] + [True] * 10
 
+        with old.config.open("a") as config:  # or the Rating would now be given votes too
+            config.write(f"[projects.{labels.id}.questions.stars]\njudge = false\n")
         with new:
             new.start_worker()
             new.start_server()
@@ -180,3 +180,88 @@ def test_projects_of_the_release_survive_an_upgrade_and_can_be_left(studio, redi
             for task in project.tasks():
                 assert task["is_labeled"] == bool(task["annotations"])
                 assert [bool(meta(task).get("verdict")) for _ in ours(task)] == [True] * task["is_labeled"]
+
+
+def on_dashboard(stack, project, path, **fields):
+    """Post one of the dashboard's forms, and confirm its preview. Returns the order's id."""
+
+    def post(address, page, **values):
+        token = re.search(r'name="csrf_token" value="([^"]+)"', page)[1]
+        reply = stack.http.post(address, values | {"csrf_token": token}, headers={"Origin": stack.url})
+        reply.raise_for_status()
+        return reply.url
+
+    def page_with(text):
+        wait_for(lambda: text in stack.http.get(order).text, f"{text!r} on the order's page", every=0.5)
+        return stack.http.get(order).text
+
+    base = f"{stack.url}/projects/{project.id}"
+    order = post(f"{base}/{path}", stack.http.get(f"{base}/do/set-aside").text, **fields)
+    post(order, page_with("What will change"), name="Kim")
+    page_with("Done</h2>")
+    return order.rpartition("/")[2]
+
+
+def exported(stack, project, name):
+    """Each task's verdict, and the manifest's account of what it rests on."""
+    stack.run("export", project.id, "--out", out := stack.folder / name)
+    with (out / "tasks.csv").open(encoding="utf-8-sig") as table:
+        rows = [(row["task"], row["label"], row["votes"], row["gold"]) for row in csv.DictReader(table)]
+    manifest = json.loads((out / "manifest.json").read_text())
+    lists = {key: manifest["policy"][key] for key in ("experts", "exclude_annotators", "budget")}
+    return rows, lists, manifest["gold"], manifest["set_aside"]
+
+
+def test_a_review_a_model_and_the_log_of_the_second_release_survive_an_upgrade(studio, redis_url, tmp_path):
+    expert, careless = User(studio.url, f"expert-{time.time_ns()}@example.com", sign_up=True), studio.user(TEAM[4])
+    old = Stack(studio, tmp_path / "old", redis_url, PYTHONPATH=str(release("5ae593f", tmp_path)))
+    new = Stack(studio, tmp_path / "new", redis_url, old.port)
+    with Projects(new) as projects:
+        votes = ["YYYYN", "NNNNY"] * 6
+        project = projects.binary(*votes, skip_queue="REQUEUE_FOR_ME")
+        predictions = [
+            {"task": task, "model_version": "llm", "score": 0.8, "result": result(row[0])}
+            for task, row in zip(project.task_ids, votes, strict=True)
+        ]
+        project.lead.call("POST", f"/api/projects/{project.id}/import/predictions", predictions)
+        before = original(project)
+
+        with old:
+            old.start_worker()
+            old.start_server()
+            old.run("connect", project.id, "--yes", "--expert", expert.email, "--budget", 90)
+            project.wait_for_meta(0, status="settled")
+            set_aside = on_dashboard(old, project, "do/set-aside", worker=careless.email)
+            link = old.run("review", project.id, "--size", 3).split()[-1]
+            review = Project(new, int(re.search(r"/projects/(\d+)/", link)[1]))
+            projects.callback(studio.lead.send, "DELETE", f"/api/projects/{review.id}/")
+            for user in (expert, studio.lead):
+                copy = user.next_task(review.id)
+                user.submit(copy["id"], result(votes[project.task_ids.index(copy["meta"]["task"])][-1]))
+            wait_for(lambda: len(review.tasks()) == 5, "the review to be refilled", every=0.5)
+            released = exported(old, project, "out")
+        assert released[2] == 2
+        draws = [copy["meta"] for copy in review.tasks()]
+        # The expert leaves, and Redis is emptied, before today's code has seen either.
+        studio.lead.call("DELETE", f"/api/organizations/{project.details()['organization']}/memberships/{expert.id}/")
+        assert exported(new, project, "before-the-worker") == released
+        new.redis.flushall()
+
+        with new:
+            new.start_server()
+            new.start_worker()
+            wait_for(lambda: new.state(project.id).health.synced_at, "the worker to find the project")
+            assert not project.settle().health.error
+            assert exported(new, project, "upgraded") == released
+            assert [copy["meta"] for copy in review.tasks()] == draws
+            assert "llm" in new.http.get(f"{new.url}/projects/{project.id}/models").text
+
+            studio.lead.call("DELETE", f"/api/projects/{review.id}/")
+            studio.lead.call("DELETE", f"/api/ml/{project.listed('/api/ml/')[0]['id']}")
+            assert exported(new, project, "without-the-old-places") == released
+
+            assert f"Set aside {careless.email}" in new.http.get(f"{new.url}/projects/{project.id}/manage").text
+            on_dashboard(new, project, f"orders/{set_aside}/undo")
+            assert exported(new, project, "undone")[1]["exclude_annotators"] == []
+            run(new, "disconnect", project.id, "--yes")
+        assert original(project) == before

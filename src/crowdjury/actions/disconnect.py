@@ -21,8 +21,8 @@ HANDOVER_SECONDS = 2
 _CONNECTION = ("connected", "leaving", "connected_at", "backend_url", "replaced", "overlaps", "tabs")
 
 
-def plan_disconnect(project: Project) -> list[str]:
-    """What `disconnect` will change. Empty when there is nothing to do."""
+def plan_disconnect(project: Project, keeps: bool = True) -> list[str]:
+    """What `disconnect` will change. Empty when there is nothing to do. With `keeps`, also what stays."""
     if not _is_ours(project):
         return []
     record = project.record
@@ -32,9 +32,10 @@ def plan_disconnect(project: Project) -> list[str]:
     ]
     if _has_begun(record):
         lines += ["Puts the project's settings back.", *_describe_overlaps(project)]
-    if record.review:
+    if keeps and record.review:
         lines.append(f"Keeps the review, project {record.review}, and stops refilling it.")
-    lines.append("Keeps the policy, the experts' answers and the log, for `export` and for a later `connect`.")
+    if keeps:
+        lines.append("Keeps the policy, the experts' answers and the log, for `export` and for a later `connect`.")
     return lines
 
 

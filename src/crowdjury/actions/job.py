@@ -6,12 +6,9 @@ import traceback
 from collections.abc import Iterable
 from dataclasses import replace
 
-import msgspec
-
 from crowdjury.actions.desk import EVERY
 from crowdjury.actions.project import Item, Observer, Project
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.log import Entry, with_entry
 from crowdjury.live.job import worker_settings
 from crowdjury.live.orders import Order, Orders
 from crowdjury.live.store import connect_redis
@@ -72,18 +69,13 @@ def _do(project: Project, order: Order) -> None:
         with project.turn() as project:
             order.lines, order.undo, order.link = do(project, order.plan)
             try:
-                _write_log(project.read_again(), order)
+                project.read_again().log(order.who, order.title, order.undo, order.id)
             except UserError as error:
                 order.lines.append(f"It is done, but is missing from the log. {error}")
     finally:
         project.tell_workers()
-    order.stage, order.plan = "done", None
-
-
-def _write_log(project: Project, order: Order) -> None:
-    entry = Entry(order.id, time.time(), order.who, order.title, order.undo)
-    project.change(lambda record: msgspec.structs.replace(record, log=with_entry(record.log, entry)))
     log.info("project %d: %s was done from the dashboard", project.id, order.call.action)
+    order.stage, order.plan = "done", None
 
 
 def _describe(error: Exception) -> str:

@@ -70,6 +70,13 @@ def describe_policy(changes: Changes, tasks: list[Task], judgement: "Judgement")
     yield from judgement.warnings
 
 
+def describe_verdicts(old: "Judgement", new: "Judgement") -> Iterator[str]:
+    both = old.tasks.merge(new.tasks, on=["task", "question"])
+    changed = both["verdict_x"].astype(object).fillna("") != both["verdict_y"].astype(object).fillna("")
+    if tasks := both.loc[changed, "task"].nunique():
+        yield f"The verdict changes on {tasks:,} task{'s' * (tasks != 1)}."
+
+
 def _describe_budget(judgement: "Judgement", budget: int, needed: int) -> Iterator[str]:
     from crowdjury.triage.budget import affordable, covers
 

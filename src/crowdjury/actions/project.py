@@ -1,5 +1,6 @@
 """One live project, as actions and commands see it: read all of it, judge it, and take a turn at changing it."""
 
+import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.log import Call, Entry, with_entry
 from crowdjury.labelstudio.params import take_edits
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.record_store import RecordStore
@@ -38,6 +40,11 @@ class Observer:
         pass
 
 
+def check_allowed(settings: Settings, project: int) -> None:
+    if not settings.allows(project):
+        raise UserError(f"Project {project} is not in CROWDJURY_ALLOWED_PROJECTS. Add it there.")
+
+
 @dataclass(frozen=True)
 class Project:
     settings: Settings
@@ -52,8 +59,7 @@ class Project:
 
     @classmethod
     def read(cls, settings: Settings, project: int, observer: Observer | None = None) -> Self:
-        if not settings.allows(project):
-            raise UserError(f"Project {project} is not in CROWDJURY_ALLOWED_PROJECTS. Add it there.")
+        check_allowed(settings, project)
         client = LabelStudio(settings)
         # In this order: `connect` saves its record before it changes a setting.
         details = client.project(project)
@@ -114,6 +120,10 @@ class Project:
                 registration.show_policy(self.client, self.backend, record)
         self.tell_workers()
         return record
+
+    def log(self, who: str, what: str, undo: Call | None, order: str = "") -> None:
+        entry = Entry(order or secrets.token_hex(12), time.time(), who, what, undo)
+        self.change(lambda record: msgspec.structs.replace(record, log=with_entry(record.log, entry)))
 
     def tell_workers(self) -> None:
         """Where Redis is out of reach, they find a change at their next routine job."""

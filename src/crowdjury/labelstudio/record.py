@@ -16,8 +16,13 @@ class ExpertAnswer(Struct, frozen=True, omit_defaults=True):
     task: int  # in the project itself, also for an answer in its review
     annotation: Annotation
     draw: str = ""  # the code of the review's copy that it answers; "" for an answer in the project itself
-    named_later: bool = False  # it was given before its author was named an expert, and counts only while they are one
+    # It was given before its author was named an expert, or a lead has since made their answers votes again.
+    only_while_listed: bool = False
     withdrawn: bool = False
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return self.task, self.annotation.id
 
 
 class Record(Struct, frozen=True):
@@ -49,6 +54,7 @@ class Record(Struct, frozen=True):
     audit: list[tuple[int, str, str, float, float]] = []  # task, question, verdict, confidence, untempered confidence
     audit_after: dict[int, str] = {}  # task -> the stamp of its newest annotation when the audit drew it
     asked: dict[int, int] = {}  # task -> the annotations that it is to reach, where a lead asked for one more vote
+    borderline: list[tuple[int, str, str, int]] = []  # task, question, status, votes: see `judging.borderline`
     log: list[Entry] = []  # what the lead has done
 
     @property
@@ -57,9 +63,9 @@ class Record(Struct, frozen=True):
         return [
             each
             for each in self.answers
-            if not each.withdrawn and (not each.named_later or each.annotation.worker in self.experts)
+            if not each.withdrawn and (not each.only_while_listed or each.annotation.worker in self.experts)
         ]
 
     def brief(self) -> "Record":
         """What pages need. It lacks the fields that grow with the project."""
-        return replace(self, overlaps=None, forms={}, config={}, people={}, answers=[], draws={})
+        return replace(self, overlaps=None, forms={}, config={}, people={}, answers=[], draws={}, borderline=[])

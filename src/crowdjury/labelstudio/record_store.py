@@ -34,6 +34,10 @@ LARGEST = 2**30  # bytes of a record's JSON
 Label = tuple[int, str]  # a copy's id, and its `updated_at`
 
 
+class DamagedError(UserError):
+    """The project has had a record, and neither place holds it whole."""
+
+
 class Revision(msgspec.Struct, frozen=True):
     title: str  # names the project, and tells it from an earlier one with its number
     number: int
@@ -67,22 +71,20 @@ class RecordStore:
 
     def on_disk(self) -> Record | None:
         """With no request to Label Studio."""
-        ours = self._read_file()[0]
-        return ours.record if ours else None
+        return _record(self._read_file()[0])
 
     def read(self) -> Record | None:
         """The later of the two, which then replaces the other. None if the project has no record."""
         if not self.path.exists() and not self._find_label(None):
             return None
         with self._lock():
-            found, _ = self._mend()
-        return found.record if found else None
+            return _record(self._mend()[0])
 
     def change(self, change: Callable[[Record | None], Record]) -> Record:
         """Save what `change` makes of the record. No other process that shares our folder comes in between."""
         with self._lock():
             found, label = self._mend()
-            record = change(found.record if found else None)
+            record = change(_record(found))
             if not found or record != found.record:
                 self._write(Revision(self.title, found.number + 1 if found else 1, time.time(), record), label)
         return record
@@ -108,7 +110,7 @@ class RecordStore:
         if ours:
             return ours, self._write(ours, label)
         if label or self.path.exists():
-            raise UserError(
+            raise DamagedError(
                 f"Project {self.project}'s record is lost or damaged, both in Label Studio and at {self.path}. "
                 f"Put that file back from a backup, or start anew with `crowdjury forget {self.project}`."
             )
@@ -184,6 +186,17 @@ def record_title(details: Mapping[str, Any]) -> str:
     return f"crowdjury's record of project {details['id']}, created {details['created_at']}"
 
 
+def left_behind(settings: Settings, client: LabelStudio, project: int) -> tuple[list[Path], list[int]]:
+    """The files and the labels of a project that has been deleted."""
+    labels = [label["id"] for label in _labels_of(client, project)]
+    return list(_folder(settings, client).glob(f"{project}-*")), labels
+
+
+def copy_stamp(client: LabelStudio, project: int) -> list[str]:
+    """Changes with the copy of one project's record."""
+    return [label["updated_at"] for label in _labels_of(client, project)]
+
+
 def recorded_projects(settings: Settings, client: LabelStudio) -> set[int]:
     """Those that have a record in either place, and those that an older release connected. Some are disconnected."""
     titles = {label["title"] for label in _labels(client)}
@@ -220,6 +233,16 @@ def unseal(sealed: Sealed, title: str) -> Revision | None:
     except (ValueError, zlib.error):
         return None
     return revision if revision.title == title else None
+
+
+def _record(revision: Revision | None) -> Record | None:
+    """An empty one is what `clear` leaves."""
+    return revision.record if revision and revision.record != Record() else None
+
+
+def _labels_of(client: LabelStudio, project: int) -> list[dict[str, Any]]:
+    start = record_title({"id": project, "created_at": ""})
+    return [label for label in _labels(client) if label["title"].startswith(start)]
 
 
 def _labels(client: LabelStudio) -> Iterator[dict[str, Any]]:

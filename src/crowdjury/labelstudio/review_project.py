@@ -141,6 +141,12 @@ def search_review(client: LabelStudio, project: int) -> int | None:
     return min((each["id"] for each in client.projects() if reviewed_project(each) == project), default=None)
 
 
+def release_reviews(client: LabelStudio, project: int) -> None:
+    """Make them ordinary projects, so that no search finds their answers again."""
+    for each in [each for each in client.projects() if reviewed_project(each) == project]:
+        client.call("PATCH", f"/api/projects/{each['id']}/", {"description": f"Once the review of project {project}."})
+
+
 def create_review(client: LabelStudio, original: Mapping[str, Any]) -> ReviewProject:
     shared = {key: original[key] for key in ("label_config", "enable_empty_annotation", *_GUIDELINE)}
     own = {

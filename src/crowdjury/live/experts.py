@@ -75,16 +75,12 @@ def _as_corrected(record: Record, row: Annotation) -> Annotation:
 
 
 def _with_answers(record: Record, given: Sequence[ExpertAnswer]) -> Record:
-    answers = {_key(each): each for each in record.answers}
+    answers = {each.key: each for each in record.answers}
     for new in given:
-        old = answers.get(_key(new))
+        old = answers.get(new.key)
         if taken := _edited(record, old, new) if old else _first_seen(record, new):
-            answers[_key(new)] = taken
+            answers[new.key] = taken
     return replace(record, answers=list(answers.values()))
-
-
-def _key(answer: ExpertAnswer) -> tuple[int, int]:
-    return answer.task, answer.annotation.id
 
 
 def _first_seen(record: Record, answer: ExpertAnswer) -> ExpertAnswer | None:
@@ -96,7 +92,7 @@ def _first_seen(record: Record, answer: ExpertAnswer) -> ExpertAnswer | None:
         experts = experts | leads
     if (row.imported and not row.created) or row.worker not in experts or (row.editor or row.worker) not in experts:
         return None
-    return replace(answer, named_later=row.stamp < experts[int(row.worker)])
+    return replace(answer, only_while_listed=row.stamp < experts[int(row.worker)])
 
 
 def _edited(record: Record, old: ExpertAnswer, new: ExpertAnswer) -> ExpertAnswer | None:
@@ -132,7 +128,7 @@ def expert_warnings(
 ) -> Iterator[str]:
     """Where Label Studio differs from the record. No verdict depends on it, so these are no part of an export."""
     copies = copies_of(record, review) if review else []
-    recorded = set(map(_key, record.answers))
+    recorded = {each.key for each in record.answers}
     others = [row for copy in copies for row in copy.task.submitted if (copy.original, row.id) not in recorded]
     if others:
         authors = {row.editor or row.worker for row in others}

@@ -12,6 +12,7 @@ from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.live import abandoned, last_fit, results
 from crowdjury.live.basis import Basis, last_good_policy
 from crowdjury.live.experts import expert_warnings
+from crowdjury.live.judging import borderline
 from crowdjury.live.plan import Edit, plan, runs_past_budget, slots_wanted
 from crowdjury.live.review import plan_queue, write_queue
 from crowdjury.live.store import Store
@@ -44,6 +45,7 @@ class FullFit:
         last.waiting, last.joined_at = abandoned.still_waiting(last.waiting, tasks), self.team.joined_at
         self.inputs, spare = basis.inputs, basis.spare_slots
         self.judgement = judgement = self._judge(tasks)
+        self.borderline = borderline(judgement)
         self.warnings = list(expert_warnings(basis.record, store.project, known.people, tasks, basis.review))
 
         mode = basis.mode(judgement.policy)
@@ -125,8 +127,8 @@ class FullFit:
         """A fault in the review project is a warning, so that it never stops the votes."""
         if not (review := now.review):
             return Refill()
-        if (now.record.draws, now.record.answers) != (self.basis.record.draws, self.basis.record.answers):
-            return Refill(unfinished=True)  # the review has moved on during a long fit
+        if now.record.draws != self.basis.record.draws:  # a command has drawn more during a long fit
+            return Refill(unfinished=True)
         writes = client.writes
         try:
             queue = plan_queue(now.record, review, self.judgement)

@@ -24,6 +24,7 @@ from crowdjury.model.ballots import EXCLUDED, LATE
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
+from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED
 from crowdjury.model.tasks import Id, Task
 
 
@@ -48,7 +49,9 @@ def judge_tasks(
     if not rest:
         ballots = with_review(ballots, record, policy)
     said = lru_cache(MEMO)(_said)
-    earlier = {(task.id, name): last for task in tasks if task.ours for name, last in said(task.ours[0].text)}
+    earlier: dict[tuple[Id, str], Earlier]
+    earlier = {(task, name): Earlier(status, votes, None) for task, name, status, votes in record.borderline}
+    earlier |= {(task.id, name): last for task in tasks if task.ours for name, last in said(task.ours[0].text)}
     context = Context(team.pool(waited), earlier, stalled, rest=rest)
     claims = [Claim(*claim, after=record.audit_after.get(claim[0], "")) for claim in record.audit]
     judgement = judge(ballots, policy, context, claims)
@@ -62,6 +65,15 @@ def judge_tasks(
     return hold_open(
         replace(judgement, statuses=statuses, warnings=(*judgement.warnings, *advice)), tasks, record.asked
     )
+
+
+def borderline(judgement: Judgement) -> list[tuple[int, str, str, int]]:
+    """The statuses that may hold only because they held before. Predictions tell that, but anybody can delete those."""
+    rows, policy = judgement.tasks, judgement.policy
+    unsure = (rows["status"] == SETTLED) & (rows["confidence"] < policy.settles_at) & (not judgement.review.target_met)
+    given_up = (rows["status"] == NEEDS_EXPERT) & (rows["votes"] < policy.max_votes)
+    columns = (rows.loc[unsure | given_up, name].tolist() for name in ("task", "question", "status", "votes"))
+    return list(zip(*columns, strict=True))
 
 
 def steers(form: Form, policy: Policy, record: Record) -> bool:

@@ -94,6 +94,8 @@ class _Refit:
 
     def _write(self, fit: FullFit, sync: Sync, basis: Basis) -> None:
         self.goes_on = basis.rules == self.rules and not fit.write(basis, sync.writer, sync.pace(0, patient=True))
+        if fit.saved:
+            sync.keep_borderline(fit)
         if fit.refill.warnings:  # or it would be fitted again and again, with no pause
             sync.last.refit_after = time.time() + self.settings.interval
         elif fit.refill.unfinished and not fit.refill.wrote:

@@ -8,13 +8,12 @@ import pandas as pd
 
 from crowdjury.errors import UserError
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.people import find_people
 from crowdjury.judge.review import add_review, next_reviews
-from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.labelstudio.client import LabelStudio, Person
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.record import ExpertAnswer, Record
 from crowdjury.labelstudio.review_project import ReviewProject, add_copies
-from crowdjury.live.experts import copies_of
+from crowdjury.live.experts import copies_of, listed
 from crowdjury.live.plan import Slots, slots_for
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.judgement import Judgement
@@ -24,15 +23,20 @@ from crowdjury.model.tasks import Id, Task
 
 def with_review(ballots: Ballots, record: Record, policy: Policy) -> Ballots:
     """The review comes from the record alone, so nothing that is done to its project changes a verdict."""
-    # A lead who sets their own votes aside still means their review.
-    set_aside = find_people(ballots, policy.exclude_annotators) - record.leads.keys()
-    given = [each for each in record.counted if each.draw and each.annotation.worker not in set_aside]
+    given = _answers(record, policy)
     if not (given or record.draws):
         return ballots
     done = {each.draw for each in given}
     rows = [(task, draw, draw in done) for draw, task in record.draws.items()]
     draws = pd.DataFrame(rows, columns=["task", "draw", "done"], dtype=object).astype({"done": bool})
     return add_review(ballots, draws, collect_ballots(_as_tasks(given), ballots.form).answers)
+
+
+def _answers(record: Record, policy: Policy) -> list[ExpertAnswer]:
+    """Those of somebody who is set aside do not count. But a lead who sets their own votes aside means their review."""
+    people = [Person(number, name, email, "") for number, (name, email) in record.people.items()]
+    set_aside = listed(people, policy.exclude_annotators) - record.leads.keys()
+    return [each for each in record.counted if each.draw and each.annotation.worker not in set_aside]
 
 
 def _as_tasks(answers: Sequence[ExpertAnswer]) -> list[Task]:
@@ -47,13 +51,12 @@ class QueuePlan(NamedTuple):
 def plan_queue(record: Record, review: ReviewProject, judgement: Judgement) -> QueuePlan:
     """What keeps enough tasks waiting for the expert. A copy that waits is never withdrawn or moved.
 
-    `judgement` was made with `record`, in which `review` has been noted.
+    `review` has been noted in `record`, and `judgement` knows all its draws.
     """
     policy, copies = judgement.policy, copies_of(record, review)
     newest = {copy.draw: copy for copy in copies}
     asked = record.draws | {copy.draw: copy.original for copy in copies}
-    done = {each.draw for each in judgement.review.draws if each.done}
-    done |= {each.draw for each in record.counted if each.draw and each.draw not in record.draws}
+    done = {each.draw for each in _answers(record, policy)}
     waiting = {draw: task for draw, task in asked.items() if draw not in done and task in judgement.data}
     # Label Studio serves nobody a task twice. So where an expert's answer does not count, it takes another copy.
     experts = {*record.experts, *record.leads}

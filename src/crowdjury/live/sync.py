@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import msgspec
+from msgspec.structs import asdict, replace
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import Counts, LabelStudio, counts_of
@@ -104,7 +104,7 @@ class Sync:
             raise NotOursError
         if self.known.origin != project["created_at"]:
             self.store.forget()
-            for name, value in msgspec.structs.asdict(State(project=ProjectState(project["created_at"]))).items():
+            for name, value in asdict(State(project=ProjectState(project["created_at"]))).items():
                 setattr(self.state, name, value)
 
         seen = [project[key] for key in ("maximum_annotations", "overlap_cohort_percentage", "show_collab_predictions")]
@@ -165,7 +165,7 @@ class Sync:
         if record.leaving or not (record.connected or self.known.backend_url):
             raise NotOursError
         self.record, self.known.record = record, record.brief()
-        self.known.expert_tasks = sorted({each.task for each in record.counted})
+        self.known.expert_tasks = sorted({each.task for each in record.counted if not each.annotation.skipped})
 
     def _note(self, project: dict[str, Any], policy: Policy, review: ReviewProject | None) -> None:
         """Put what is new into the record, before anything is judged by it."""
@@ -213,6 +213,7 @@ class Sync:
             return True
         fit = FullFit(basis.frozen(), self.store, large=False)
         self.wrote_all = fit.write(basis, self.writer, self.pace(fit.seconds)) and fit.saved
+        self.keep_borderline(fit)
         # A write can collide with a Submit, so the project is only in step once a pass has nothing to write.
         return not fit.wrote
 
@@ -233,6 +234,10 @@ class Sync:
         if step:
             step(self, basis)
         return not (outcome.edits or step)  # the job after a step takes stock
+
+    def keep_borderline(self, fit: FullFit) -> None:
+        if fit.borderline != self.record.borderline:
+            self._use(self.records.change(lambda kept: replace(kept or self.record, borderline=fit.borderline)))
 
     def pace(self, judging_seconds: float, patient: bool = False) -> Callable[[Edit], bool]:
         """Writes are slow. Give way to other projects after a slice, and sooner to this project's own new votes.

@@ -34,6 +34,10 @@ def offers(project: int, state: State, studio: str) -> list[Offer]:
         case "tasks":
             address = _address("send_list", project) + f"?{request.query_string.decode('latin-1')}".rstrip("?")
             return [Offer("Send this list to the review", address, True)]
+        case "task" if arguments["task"] in map(str, state.project.expert_tasks):
+            return [
+                Offer("Withdraw the expert's answer", act(action="withdraw-answers", tasks=arguments["task"]), True)
+            ]
         case "task":
             return [
                 Offer("Send to the review", act(action="send", tasks=arguments["task"]), True),

@@ -62,6 +62,16 @@ ACTIONS = {
         tasks.do_send,
         (_TASKS,),
     ),
+    "withdraw-answers": Action(
+        "Withdraw an expert's answers",
+        "Stop counting them. Deleting or editing one in Label Studio does not.",
+        tasks.preview_withdraw_answers,
+        tasks.do_withdraw_answers,
+        (
+            Field("tasks", "Tasks", "text", "Task numbers, with commas between. Empty for all of the expert's."),
+            Field("expert", "Expert", "person", "Their email or id. Empty for any expert."),
+        ),
+    ),
     "vote": Action(
         "Ask for one more vote",
         "Reopen finished tasks for one vote each.",
@@ -97,6 +107,7 @@ UNDOS = {
     "revert": Action("Undo", "", policy.preview_revert, policy.do_change),
     "reconnect": Action("Undo", "", connection.preview_reconnect, connection.do_connect, reads_mirror=False),
     "withdraw": Action("Undo", "", tasks.preview_withdraw, tasks.do_withdraw, reads_mirror=False),
+    "reinstate": Action("Undo", "", tasks.preview_reinstate, tasks.do_reinstate),
     "unvote": Action("Undo", "", tasks.preview_unvote, tasks.do_unvote),
 }
 EVERY = ACTIONS | UNDOS

@@ -8,6 +8,7 @@ from crowdjury.actions.desk.policy import preview_change
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import Person
+from crowdjury.live.team import keep_names
 
 LISTS = ("experts", "exclude_annotators")
 
@@ -41,7 +42,8 @@ def names(entry: str, person: Person) -> bool:
 
 def _find(project: Project, given: Given) -> Person:
     entry = given.get("worker", "")
-    fitting = [person for person in project.client.people() if names(entry, person)]
+    people = keep_names(project.client.people(), project.record, project.policy(warn=False))
+    fitting = [person for person in people if names(entry, person)]
     fitting = [person for person in fitting if str(person.id) == entry.strip()] or fitting
     if len(fitting) != 1:
         who = "several people" if fitting else "nobody"
@@ -73,4 +75,4 @@ def _move(
         days |= dict.fromkeys(in_file or [ours], since)
     if days != own:
         changes["exclude_since"] = days or None
-    return preview_change(project, title, changes, *notes)
+    return preview_change(project, title, changes, *notes, demoted=None if to or since else person.id)

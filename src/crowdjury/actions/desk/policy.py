@@ -1,19 +1,20 @@
 """Change the policy from a form, without overwriting what somebody else has changed meanwhile."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, get_origin
+from dataclasses import replace as replace_in
+from typing import Any, get_origin
 
-from crowdjury.actions.desk.action import Field, Given, Outcome, Preview, counted
-from crowdjury.actions.policy import Changes, changed_keys, describe_policy
+from msgspec.structs import replace
+
+from crowdjury.actions.desk.action import Field, Given, Outcome, Preview
+from crowdjury.actions.policy import Changes, changed_keys, describe_policy, describe_verdicts
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.log import Call
+from crowdjury.labelstudio.record import Record
 from crowdjury.model.policy import Policy, make_policy, plain_keys
-
-if TYPE_CHECKING:
-    from crowdjury.model.judgement import Judgement
 
 HERE = "Set for this project"
 _TABLES = {key for key, field in Policy.model_fields.items() if get_origin(field.annotation) is dict}
@@ -76,26 +77,39 @@ def preview_revert(project: Project, given: Given) -> Preview:
     return preview_change(project, f"Undo: {given['title']}", given["changes"])
 
 
-def preview_change(project: Project, title: str, changes: Changes, *notes: str) -> Preview:
+def preview_change(project: Project, title: str, changes: Changes, *notes: str, demoted: int | None = None) -> Preview:
+    """The answers that `demoted` gave as an expert in the project itself become votes."""
     project.connected_record("Changing the policy")
     before = stored(project, changes)
     if not (changes := {key: value for key, value in changes.items() if value != before[key]}):
         return Preview(title, ["The policy is already so. There is nothing to change."])
     tasks = project.read_tasks()
-    judgement = project.judge(tasks, project.policy(changed_keys(project, changes)))
+    later = replace_in(project, stored=_demote(project.record, demoted))
+    judgement = later.judge(tasks, project.policy(changed_keys(project, changes)))
     lines = [*notes, *describe_policy(changes, tasks, judgement)]
     with suppress(UserError):  # the policy in force may be the broken one that this change mends
-        lines[len(notes) + len(changes) : len(notes) + len(changes)] = _differences(project.judge(tasks), judgement)
-    return Preview(title, lines, {"title": title, "changes": changes, "before": stored(project, changes)})
+        lines[len(notes) + len(changes) : len(notes) + len(changes)] = describe_verdicts(
+            project.judge(tasks), judgement
+        )
+    return Preview(
+        title, lines, {"title": title, "changes": changes, "before": stored(project, changes), "demoted": demoted}
+    )
 
 
 def do_change(project: Project, plan: Mapping[str, Any]) -> Outcome:
     project.connected_record("Changing the policy")
     check_unchanged(stored(project, plan["changes"]), plan["before"])
-    project.save(policy=changed_keys(project, plan["changes"]))
+    keys = changed_keys(project, plan["changes"])
+    project.change(lambda record: replace(_demote(record, plan.get("demoted")), policy=keys))
     undo = {"title": plan["title"].removeprefix("Undo: "), "changes": plan["before"], "before": plan["changes"]}
     said = "The policy is saved, and the worker is applying it to the tasks."
     return Outcome([said], None if plan["title"].startswith("Undo: ") else Call("revert", undo))
+
+
+def _demote(record: Record, person: int | None) -> Record:
+    theirs = {each.key for each in record.answers if each.annotation.worker == person and not each.draw}
+    answers = [replace(each, only_while_listed=True) if each.key in theirs else each for each in record.answers]
+    return replace(record, answers=answers)
 
 
 def typed(project: Project, changes: Changes) -> dict[str, Any]:
@@ -116,13 +130,6 @@ def check_unchanged(now: Mapping[str, Any], seen: Mapping[str, Any]) -> None:
                 f"{key} has been changed meanwhile, and is now {_text(value) or 'not set'}. "
                 "Your change was not made, so as not to overwrite that. Look at the policy, and start again."
             )
-
-
-def _differences(old: "Judgement", new: "Judgement") -> Iterator[str]:
-    both = old.tasks.merge(new.tasks, on=["task", "question"])
-    changed = both["verdict_x"].astype(object).fillna("") != both["verdict_y"].astype(object).fillna("")
-    if tasks := both.loc[changed, "task"].nunique():
-        yield f"The verdict changes on {counted(tasks, 'task')}."
 
 
 def _text(value: Any) -> str:

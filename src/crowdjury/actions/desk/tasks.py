@@ -10,6 +10,7 @@ from crowdjury.actions.desk.action import Given, Outcome, Preview, counted, whol
 from crowdjury.actions.project import Project
 from crowdjury.actions.review import check_reviewable, review
 from crowdjury.actions.suggest import SuggestPlan, create_tasks, plan_suggest
+from crowdjury.actions.withdraw import Keys, plan_withdrawal, reinstate, withdraw
 from crowdjury.errors import UserError
 from crowdjury.kinds.protocol import Suggestion
 from crowdjury.labelstudio import registration, review_project
@@ -85,6 +86,28 @@ def do_send(project: Project, chosen: list[int]) -> Outcome:
     lines += [f"{counted(len(chosen) - len(draws), 'task')} had been drawn already."] * (len(draws) < len(chosen))
     undo = Call("withdraw", {"project": found.id, "tasks": ours}) if ours else None
     return Outcome(lines, undo, f"/projects/{found.id}/data?labeling=1")
+
+
+def preview_withdraw_answers(project: Project, given: Given) -> Preview:
+    tasks = _chosen(given, project.read_tasks()) if given.get("tasks", "").strip() else []
+    return Preview(*plan_withdrawal(project, tasks, given.get("expert", "").strip()))
+
+
+def do_withdraw_answers(project: Project, keys: Keys) -> Outcome:
+    return Outcome([f"Withdrew {counted(len(keys), 'answer')}."], withdraw(project, keys))
+
+
+def preview_reinstate(project: Project, given: Given) -> Preview:
+    withdrawn = {each.key for each in project.record.answers if each.withdrawn}
+    if not (keys := [key for key in given["keys"] if tuple(key) in withdrawn]):
+        return Preview("Undo", ["None of these answers is still withdrawn. There is nothing to undo."])
+    what = counted(len(keys), "withdrawn answer")
+    return Preview(f"Reinstate {what}", [f"{what} will count as an expert's again."], keys)
+
+
+def do_reinstate(project: Project, keys: Keys) -> Outcome:
+    reinstate(project, keys)
+    return Outcome([f"Reinstated {counted(len(keys), 'answer')}."])
 
 
 def preview_vote(project: Project, given: Given) -> Preview:
