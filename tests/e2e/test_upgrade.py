@@ -11,7 +11,6 @@ import sys
 import time
 from itertools import combinations
 
-
 from kit.forms import BINARY, PAIRWISE, result
 from kit.processes import ROOT, wait_for
 from kit.stack import Stack

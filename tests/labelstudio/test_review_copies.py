@@ -74,3 +74,20 @@ def test_any_other_copy_is_blank(case):
 def test_no_other_model_may_fill_a_copy_in(config, version, wrong):
     details = STREAM | {"label_config": config, "show_collab_predictions": True, "model_version": version}
     assert ReviewProject(details, []).wrong_settings() == wrong
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "harmless"),
+    [
+        ("<Choices ", '<Choices showInline="true" ', True),
+        ('<Choice value="Yes"', '<Choice hotkey="y" hint="Agree" value="Yes"', True),
+        ("</View>", '<Header value="Take care"/><Text name="more" value="$more"/></View>', True),
+        ("<Choices ", '<Choices choice="multiple" ', False),
+        ('value="Yes"', 'value="Aye"', False),
+        ("$text", "$other", False),
+    ],
+)
+def test_a_review_keeps_changes_to_its_look_but_not_to_its_questions(old, new, harmless):
+    assert old in BINARY
+    review = ReviewProject({"label_config": BINARY.replace(old, new)}, [])
+    assert review.asks_the_same({"label_config": BINARY}) == harmless

@@ -27,12 +27,12 @@ TASKS = [task(number, votes) for number, votes in enumerate(["YYYY", "NNNN", "YY
 class Reviewed:
     def __init__(self, size=4, **policy):
         self.copies, self.policy = [], Policy(experts=["92@example.com"], **policy)
-        self.record = Record(connected=True, review_size=size)
+        self.record = Record(connected=True, review_size=size, people={p.id: (p.name, p.email) for p in PEOPLE})
         self.refill()
 
     def refill(self):
         review = ReviewProject({"id": 8, "created_by": {"id": CREATOR}}, self.copies)
-        self.record = note_review(note_experts(self.record, self.policy, PEOPLE, OWNER, "3000"), review)
+        self.record = note_review(note_experts(self.record, self.policy, PEOPLE, OWNER, "2027"), review)
         context = {"record": self.record, "people": PEOPLE, "team": Team()}
         self.judgement = judge_tasks(TASKS, parse_config(BINARY), self.policy, **context)
         self.warnings = list(expert_warnings(self.record, 7, PEOPLE, TASKS, review))
@@ -122,3 +122,25 @@ def test_a_few_tasks_get_the_correction_that_the_review_gave_the_whole_project()
     context = {"record": Record(connected=True), "people": PEOPLE, "team": Team(), "rest": rest}
     found = judge_tasks(few, parse_config(BINARY), review.policy, **context).tasks
     assert found["confidence"].tolist() == pytest.approx(expected["confidence"].tolist(), abs=0.002)
+
+
+def test_draws_whose_copies_are_gone_are_asked_again_and_the_answers_stay():
+    review = Reviewed()
+    review.answer(0, LISTED)
+    review.refill()
+    review.refill()
+    gold, waiting, review.copies = review.gold(), [copy[1:] for copy in review.copies[1:]], []
+    assert (review.refill().copies, review.gold()) == (waiting, gold)
+
+
+def test_setting_an_expert_aside_sets_their_review_aside_but_a_leads_stays():
+    review = Reviewed()
+    review.answer(0, LISTED)
+    review.answer(1, OWNER)
+    review.refill()
+    review.policy = Policy()
+    review.refill()
+    assert len(review.gold()) == 2
+    review.policy = Policy(exclude_annotators=[LISTED, OWNER])
+    assert review.refill().slots == {1000: Slots(2, False, 1)}
+    assert review.gold() == {review.copies[1].original}

@@ -12,12 +12,13 @@ from rq import Worker
 from crowdjury.actions import job
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.log import LONGEST_TEXT, MOST_ENTRIES, Call, Entry, with_entry
+from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.job import run_job
 from crowdjury.live.queue import open_queue
 from crowdjury.live.shared_config import publish
 from crowdjury.live.store import Store
 from crowdjury.settings import Settings
-from kit.builders import task
+from kit.builders import annotation, task
 from kit.dashboard import logged_in
 from kit.memory_studio import MemoryStudio
 from kit.page_cases import words
@@ -133,6 +134,42 @@ def test_the_log_and_its_undo_survive_an_emptied_redis(desk):
     desk.confirm(desk.undo(order))
     assert desk.studio.policy == {}
     assert [entry.what for entry in desk.studio.record.log] == ["Set budget to 500", "Undo: Set budget to 500"]
+
+
+def expert_answers(desk):
+    """Person 4 is named an expert, and then contradicts the votes on task 1."""
+    desk.confirm(desk.preview("expert", worker="4"))
+    row = task(1, [annotation(4, "N", updated_at="2999-01-01T00:00:00.000000Z")]).annotations
+    desk.studio.put(msgspec.structs.replace(first := desk.studio.tasks[1], annotations=first.annotations + row))
+    desk.sync()
+
+
+def first_verdict(desk):
+    meta = metas(desk.studio.tasks[1].ours[0].result)["label"]
+    return meta["verdict"], meta["votes"]
+
+
+def test_an_experts_answer_is_withdrawn_from_its_tasks_page_and_reinstated_by_undo(desk):
+    assert "Withdraw the expert's answer" not in desk.read("/projects/7/tasks/1")
+    expert_answers(desk)
+    assert "Withdraw the expert's answer" in desk.read("/projects/7/tasks/1") and first_verdict(desk) == ("No", 3)
+    order = desk.preview("withdraw-answers", tasks="1")
+    assert "The verdict changes on 1 task" in desk.read(order)
+    desk.confirm(order)
+    assert first_verdict(desk) == ("Yes", 3)
+    assert "No answer by an expert to task 1 counts" in desk.read(desk.preview("withdraw-answers", tasks="1"))
+    desk.confirm(desk.undo(order))
+    assert first_verdict(desk) == ("No", 3)
+
+
+def test_counting_an_expert_as_votes_again_reaches_what_they_answered_as_one(desk):
+    expert_answers(desk)
+    order = desk.preview("restore", worker="4")
+    assert "The verdict changes on 1 task" in desk.read(order)
+    desk.confirm(order)
+    assert first_verdict(desk) == ("Yes", 4)
+    desk.confirm(desk.undo(order))
+    assert first_verdict(desk) == ("No", 3)
 
 
 def test_the_log_is_bounded():

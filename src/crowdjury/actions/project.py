@@ -167,8 +167,12 @@ class Project:
         return list(self.observer.track(tasks, "Reading tasks", self.details["task_number"] or 0))
 
     def read_review(self) -> ReviewProject | None:
-        recorded = read_review(self.client, self.id, self.record.review)
-        return recorded or read_review(self.client, self.id, search_review(self.client, self.id))
+        record = self.record
+        if recorded := read_review(self.client, self.id, record.review):
+            return recorded
+        found = read_review(self.client, self.id, search_review(self.client, self.id))
+        # Any member can give a project that description.
+        return found if found and (not record.leads or found.creator in record.leads) else None
 
     def look(self, tasks: list[Task], policy: Policy, review: ReviewProject | None) -> "Sighting":
         from crowdjury.live.noting import Sighting, find_people

@@ -82,6 +82,12 @@ def has_login(backend: dict[str, Any]) -> bool:
     return (backend["auth_method"], backend["basic_auth_user"]) == ("BASIC_AUTH", BACKEND_USER) and not refused
 
 
+def keeps_our_password(client: LabelStudio, backend: dict[str, Any]) -> bool:
+    """Whether it holds the dashboard's password, which cannot be replaced because Label Studio refuses its address."""
+    stored = backend["basic_auth_user"] not in (None, "", BACKEND_USER)
+    return stored and backend["state"] == "DI" and bool(refusal(client, backend["url"]))
+
+
 def renew_login(client: LabelStudio, settings: Settings, backend: dict[str, Any]) -> None:
     """Also the webhook's secret. Label Studio tries the password first, so a wrong one changes nothing."""
     body = {key: backend[key] for key in ("project", "url")} | settings.backend_login

@@ -87,10 +87,14 @@ def _asks(own: Question, question: Question) -> bool:
 
     def essence(each: Question) -> Question:
         attributes = {name: value for name, value in each.attributes.items() if name not in _LOOK}
-        return replace(each, attributes=attributes, context=())
+        # Any two objects pass for sides, so showing one more may seem to make a comparison.
+        left, right = (each.left, each.right) if question.left else (None, None)
+        return replace(each, attributes=attributes, context=(), left=left, right=right)
 
-    shows_all = {shown.field for shown in question.context} <= {shown.field for shown in own.context}
-    return shows_all and essence(own) == essence(question)
+    def fields(each: Question) -> set[str]:
+        return {field for shown in (*each.context, each.left, each.right) if shown for field in shown.fields}
+
+    return fields(question) <= fields(own) and essence(own) == essence(question)
 
 
 def _stream(details: Mapping[str, Any]) -> dict[str, Any]:

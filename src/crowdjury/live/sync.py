@@ -8,12 +8,12 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from crowdjury.errors import UserError
+from crowdjury.labelstudio import registration
 from crowdjury.labelstudio.client import Counts, LabelStudio, counts_of
 from crowdjury.labelstudio.params import is_outdated, take_edits
 from crowdjury.labelstudio.predictions import Change
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.record_store import RecordStore
-from crowdjury.labelstudio.registration import has_login, our_backends, renew_login, show_policy
 from crowdjury.labelstudio.review_project import ReviewProject, read_review, reviewed_project, save_webhook
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live.basis import Basis, digest, last_good_policy
@@ -128,7 +128,7 @@ class Sync:
         record = self.records.read()
         if record and record.leaving:
             raise NotOursError
-        backends = our_backends(self.client, self.store.project)
+        backends = registration.our_backends(self.client, self.store.project)
         if not (backends or (record and record.connected)):
             raise NotOursError
         if len(backends) > 1:
@@ -141,6 +141,9 @@ class Sync:
 
         if record is None or edited(record) != record:
             record = self.records.change(edited)
+        if record.connected and any(registration.keeps_our_password(self.client, backend) for backend in backends):
+            registration.remove_backends(self.client, self.store.project, backends)
+            backends = []
         if backends and backends[0]["state"] != "DI":  # disconnected: Label Studio would refuse any change
             self._mend_backend(backends[0], record)
         self.known.backend_url = backends[0]["url"] if backends else ""
@@ -150,16 +153,16 @@ class Sync:
 
     def _mend_backend(self, backend: dict[str, Any], record: Record) -> None:
         outdated = not self.known.params_error and is_outdated(backend, record)
-        if has_login(backend) and not outdated:
+        if registration.has_login(backend) and not outdated:
             return
         with turn(self.store.redis, self.store.project, patience=0) as ours, suppress(UserError):
-            if ours and not has_login(backend):
-                renew_login(self.client, self.settings, backend)
+            if ours and not registration.has_login(backend):
+                registration.renew_login(self.client, self.settings, backend)
                 backend = backend | self.settings.backend_login
                 if record.review:
                     save_webhook(self.client, self.settings, self.store.project, record.review, backend["url"])
             if ours and outdated:
-                show_policy(self.client, backend, record)
+                registration.show_policy(self.client, backend, record)
 
     def _use(self, record: Record) -> None:
         if record.leaving or not (record.connected or self.known.backend_url):
@@ -170,7 +173,7 @@ class Sync:
     def _note(self, project: dict[str, Any], policy: Policy, review: ReviewProject | None) -> None:
         """Put what is new into the record, before anything is judged by it."""
         known, record = self.known, self.record
-        changed = self.store.tasks(self.store.changed_since(known.noted_to))
+        changed = self.store.tasks(self.store.changed_since(known.noted_to)) if known.noted_for else []
         known.people = find_people(self.client, known.people, record, policy, changed, review)
         at = self.state.mirror.cursor + 1  # a Date header tells whole seconds
         seen = Sighting(project, at, policy, known.people, known.own_id, changed, record.review, review)
