@@ -42,6 +42,8 @@ def without_verdicts(everything):
 def save_form(project, backend, **fields):
     """Send what Settings > Model sends for a form that was filled from `backend`."""
     form = {key: backend[key] for key in ("project", "title", "url", "auth_method", "extra_params", "is_interactive")}
+    if backend["auth_method"] == "BASIC_AUTH":
+        form |= {"basic_auth_user": backend["basic_auth_user"], "basic_auth_pass": ""}
     project.lead.call("PATCH", f"{BACKENDS}{backend['id']}", form | fields)
 
 

@@ -117,8 +117,7 @@ def test_experts_answers_become_gold_others_are_asked_again_and_nothing_done_by_
         assert review.details()["label_config"] == project.details()["label_config"]
 
     lead.call("DELETE", f"/api/webhooks/{review.listed('/api/webhooks/')[0]['id']}/")
-    with pytest.raises(UserError, match=r"FAIL +project \d+, review: Its webhook"):
-        project.command("doctor")
+    assert "Its webhook is missing" in project.command("doctor")
     again, said = start(projects, project)
     assert again.id == review.id and "Answered: 1. Verdicts corrected: 1. Skipped: 1." in said
     assert f"project {review.id}, with 5 tasks" in project.command("doctor")
@@ -131,7 +130,7 @@ def test_experts_answers_become_gold_others_are_asked_again_and_nothing_done_by_
     assert len(review.listed("/api/webhooks/")) == 1 and original_meta(project, first)["confidence"] == 1
 
     lead.call("DELETE", f"/api/projects/{review.id}/")
-    assert not project.settle().health.error
+    assert not project.settle().health.error and "deleted" in project.command("doctor")
     assert original_meta(project, first)["verdict"][0] == contrary
     assert lead.call("GET", "/api/projects/")["count"] == before
 

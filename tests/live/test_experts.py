@@ -48,6 +48,14 @@ def test_an_answer_follows_the_edits_of_an_expert_or_the_lead_alone(editor, answ
     assert note_answers(record, [task(1, [row])]) == record  # as a mirror that lags behind shows it
 
 
+def test_an_edit_does_not_come_to_count_when_its_editor_is_handed_the_token():
+    row = annotation(ANN, "Y")
+    record = note_answers(naming(NAMED, BEFORE), [task(1, [row])])
+    changed = row | {"result": result("N"), "updated_by": MEMBER, "updated_at": AFTER}
+    record = note_answers(naming(NAMED, LATER, record, lead=MEMBER), [task(1, [changed])])
+    assert experts_say(record, changed) == [(ANN, "Y")]
+
+
 def test_an_experts_correction_outlasts_the_voters_next_edit():
     row = annotation(MEMBER, "N", updated_by=ANN)
     record = note_answers(naming(NAMED, BEFORE), [task(1, [row])])

@@ -96,11 +96,12 @@ def _first_seen(record: Record, answer: ExpertAnswer) -> ExpertAnswer | None:
 
 
 def _edited(record: Record, old: ExpertAnswer, new: ExpertAnswer) -> ExpertAnswer | None:
-    """An answer follows the edits of an expert or a lead, and nobody else's."""
+    """An answer follows the edits of those who were an expert or a lead at the time, and nobody else's."""
     was, now = old.annotation, new.annotation
     if now.stamp < was.stamp or (now.stamp, now.items, now.skipped) == (was.stamp, was.items, was.skipped):
         return None
-    if (now.editor or now.worker) not in {*record.experts, *record.leads}:
+    entitled = {who for each in (record.experts, record.leads) for who, since in each.items() if since <= now.stamp}
+    if (now.editor or now.worker) not in entitled:
         return None
     author = now.worker if now.worker in record.experts else was.worker
     return replace(old, annotation=replace(now, worker=author), withdrawn=False)
