@@ -38,12 +38,23 @@ def test_a_loader_opens_every_image_in_the_uploads_folder_at_the_size_that_coco_
     printed = project.command("export", "--out", "out", "--include-unsettled")
 
     assert f"media/upload/{project.id}," in printed
-    (file,) = tmp_path_factory.getbasetemp().glob(f"*/media/upload/{project.id}/*Rhein.png")
+    folder = next(tmp_path_factory.getbasetemp().glob(f"label-studio*/media/upload/{project.id}/*Rhein.png")).parent
     loaded = coco.COCO("out/coco.json")
     for image, size in zip(loaded.loadImgs(loaded.getImgIds()), [(400, 200), (120, 90)], strict=True):
-        with Image.open(file.parent / image["file_name"]) as opened:
+        with Image.open(folder / image["file_name"]) as opened:
             assert opened.size == (image["width"], image["height"]) == size
     assert [each["bbox"] for each in loaded.loadAnns(loaded.getAnnIds())] == [[360, 20, 40, 80]]
+
+
+def test_an_empty_image_in_a_local_storage_is_measured(projects, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pets")
+    (folder / "a b.png").write_bytes(picture((60, 50)))
+    rows = [({"image": f"/data/local-files/?d={folder.name}/{name}"}, [[]] * 3) for name in ("a%20b.png", "gone.png")]
+    project = projects.create(BOXES, rows)
+    project.lead.call("POST", "/api/storages/localfiles/", {"project": project.id, "path": str(folder)})
+    assert "1 its image's size is unknown" in project.command("export", "--out", "out", "--include-unsettled")
+    (image,) = json.loads(Path("out/coco.json").read_text())["images"]
+    assert (image["file_name"], image["width"], image["height"]) == (f"{folder.name}/a b.png", 60, 50)
 
 
 def test_an_uploaded_text_is_read_and_tagged(projects):
