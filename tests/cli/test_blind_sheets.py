@@ -1,5 +1,8 @@
 """A review sheet shows all that the expert needs, and nothing that sways them, whichever platform wrote the votes."""
 
+import json
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -51,6 +54,19 @@ def test_only_what_is_plainly_content_is_shown(content, others):
         return {"task": task, "worker": worker, "label": "sad"} | words | links
 
     assert list(sheet_of(vote))[1:-4] == content
+
+
+@pytest.mark.parametrize("flags", [[], ["--label-config", "config.xml"]])
+def test_a_list_to_order_is_shown_without_its_items_scores_and_models(flags):
+    Path("config.xml").write_text('<View><List name="l" value="$found"/><Ranker name="rank" toName="l"/></View>')
+    items = [{"id": key, "body": f"Answer {key}"} for key in "xy"]
+    result = [{"from_name": "rank", "to_name": "l", "type": "ranker", "value": {"ranker": {"rank": ["y", "x"]}}}]
+    data = {"found": [each | {"score": 0.9, "model": "big"} for each in items], "best": "y"}
+    votes = [{"id": worker, "completed_by": worker, "result": result} for worker in (1, 2, 3)]
+    Path("votes.jsonl").write_text(json.dumps([{"id": 1, "data": data, "annotations": votes}]))
+    infer("--draw-review", "1", *flags)
+    sheet = pd.read_csv("out/review.csv")
+    assert (list(sheet)[1:-4], json.loads(sheet.at[0, "found"])) == (["found"], items)
 
 
 def test_an_arena_battles_id_does_not_name_the_models_and_the_sheet_is_read_back():

@@ -1,7 +1,7 @@
 """A blind sheet for an expert: what each task shows and the answers allowed, with no vote and no verdict."""
 
 import codecs
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,13 +11,13 @@ from crowdjury.exporters.tables import DATA_PREFIX, csv_bytes
 from crowdjury.judge.review import next_reviews
 from crowdjury.kinds.media import is_address
 from crowdjury.model.ballots import CANNOT_TELL
-from crowdjury.model.content import content_fields
+from crowdjury.model.content import content_fields, content_within, is_item_list
 from crowdjury.model.fields import item_name, plain
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, Shown, shown_value
 from crowdjury.model.tasks import Id
 from crowdjury.sheets.review import CODE, DRAW, TASK, answer_title, task_code
-from crowdjury.sheets.sheet import as_text, fields_of
+from crowdjury.sheets.sheet import as_text, decoded, fields_of
 from crowdjury.sheets.spelling import fold
 
 LONGEST = 32_000  # characters; a spreadsheet's cell takes little more
@@ -53,16 +53,20 @@ def review_sheet(judgement: Judgement, size: int, show: Sequence[str] = ()) -> R
 
     sides, placed = _sides(judgement, tasks)
     if any(question.from_config for question in questions):
-        fields, others = [each.field for question in questions for each in question.context], []
+        context = [each for question in questions for each in question.context]
+        fields, others = [each.field for each in context], []
+        partly_seen = [each.field for each in context if each.tag == "list"]
     else:
         others = [field for field in fields_of(judgement.data) if field not in placed]
-        fields = _content(judgement, others)
+        partly_seen = fields = _content(judgement, others)
     fields = list(dict.fromkeys(show or [field for field in fields if field not in placed]))
-    shown = [(name, _values(judgement, tasks, Shown(name))) for name in fields]
+    shown = {name: _values(judgement, tasks, Shown(name)) for name in fields}
+    if not show:
+        shown |= {name: [content_within(_unpacked(each)) for each in shown[name]] for name in {*partly_seen} & {*shown}}
     hidden = [field for field in others if field not in fields]
 
     columns: Columns = {TASK: [task_code(task) if _names_authors(judgement, task) else task for task in tasks]}
-    for name, values in (*shown, *sides.items()):
+    for name, values in (*shown.items(), *sides.items()):
         while plain(name) in map(plain, [*columns, *asked, *codes]):
             name = DATA_PREFIX + name
         columns[name] = [(item_name(value) or "")[:LONGEST] for value in values]
@@ -103,14 +107,21 @@ def _names_authors(judgement: Judgement, task: Id) -> bool:
 
 def _content(judgement: Judgement, fields: list[str]) -> list[str]:
     known = [field for field in content_fields(judgement.questions, fields) if not _holds_answers(judgement, field)]
-    if not known and len(linked := [field for field in fields if _holds_addresses(judgement, field)]) == 1:
-        known = linked
+    if len(lists := _holding(judgement, fields, lambda value: is_item_list(_unpacked(value)))) == 1:
+        known += lists
+    if not known and len(links := _holding(judgement, fields, is_address)) == 1:
+        known = links
     proposed = "label" in fields and any({*_classes(each)} == _ON_A_PROPOSAL for each in judgement.questions)
     return [*known, "label"] if proposed else known
 
 
-def _holds_addresses(judgement: Judgement, field: str) -> bool:
-    return all(is_address(row.get(field)) for row in judgement.data.values())
+def _holding(judgement: Judgement, fields: list[str], wanted: Callable[[Any], bool]) -> list[str]:
+    return [field for field in fields if all(wanted(row.get(field)) for row in judgement.data.values())]
+
+
+def _unpacked(value: Any) -> Any:
+    """A table holds a list of items as JSON. Any other text stays as it is."""
+    return found if isinstance(value, str) and is_item_list(found := decoded(value)) else value
 
 
 def _holds_answers(judgement: Judgement, field: str) -> bool:
