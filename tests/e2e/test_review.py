@@ -74,7 +74,8 @@ def press_yes(page):
 def test_experts_answers_become_gold_others_are_asked_again_and_nothing_done_by_hand_breaks_it(
     projects, studio, tmp_path
 ):
-    project, lead = projects.binary(*VOTES), studio.lead
+    guideline = {"expert_instruction": "Say Yes when in doubt.", "show_instruction": True}
+    project, lead = projects.binary(*VOTES, **guideline), studio.lead
     expert, other = studio.user(TEAM[6]), studio.user(TEAM[7])
     with pytest.raises(UserError, match="crowdjury connect"):
         project.command("review")
@@ -90,6 +91,7 @@ def test_experts_answers_become_gold_others_are_asked_again_and_nothing_done_by_
     review, said = start(projects, project, "--size", 3)
     assert "only a claim" in said and "Waiting for the expert: 3" in said
     assert review.details()["title"] == "Review: Test project"
+    assert guideline.items() <= review.details().items()
     assert all(set(copy["meta"]) == {"task", "draw"} and not copy["predictions"] for copy in review.tasks())
     project.settle()
 
@@ -109,6 +111,11 @@ def test_experts_answers_become_gold_others_are_asked_again_and_nothing_done_by_
     project.stack.redis.flushall()
     project.settle()
     assert len(review.tasks()) == 5 and original_meta(project, first)["confidence"] == 1
+
+    inline = BINARY.replace("<Choices ", '<Choices showInline="true" ')
+    lead.call("PATCH", f"/api/projects/{review.id}/", {"label_config": inline})
+    project.settle()
+    assert "showInline" in review.details()["label_config"]
 
     wider = BINARY.replace("</Choices>", '<Choice value="Maybe"/></Choices>')
     for edited in (review, project):

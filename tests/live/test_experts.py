@@ -48,6 +48,13 @@ def test_an_answer_follows_the_edits_of_an_expert_or_the_lead_alone(editor, answ
     assert note_answers(record, [task(1, [row])]) == record  # as a mirror that lags behind shows it
 
 
+def test_an_answer_that_somebody_edited_before_we_saw_it_is_no_experts():
+    made = [task(1, [annotation(ANN, "N", updated_by=MEMBER)])]
+    record = note_answers(naming(NAMED, BEFORE), made)
+    judgement = judge_tasks(made, parse_config(BINARY), NAMED, record=record, people=PEOPLE, team=Team())
+    assert not record.answers and not judgement.tasks["gold"].any()
+
+
 def test_an_edit_does_not_come_to_count_when_its_editor_is_handed_the_token():
     row = annotation(ANN, "Y")
     record = note_answers(naming(NAMED, BEFORE), [task(1, [row])])

@@ -36,8 +36,8 @@ class _Entry(msgspec.Struct):
 class Params(NamedTuple):
     policy: dict[str, Any]
     record: Record  # of format 1, or blank
-    filled_at: str = ""
-    filled_with: dict[str, Any] | None = None  # None unless we filled the form in
+    filled_at: str
+    filled_with: dict[str, Any] | None  # None unless we filled the form in
 
 
 def fill_form(record: Record) -> str:
@@ -86,7 +86,7 @@ def _holds(record: Record, project: int) -> bool:
 
 def _with_edits(record: Record, backend: Mapping[str, Any]) -> Record:
     form = read_params(backend["extra_params"])
-    record, name = _with_audit(record, form.record), f"{backend['id']} {form.filled_at}"
+    record, name = _with_audit(record, form.record), _form_name(backend, form)
     taken = record.forms.get(name, {} if form.filled_with is None else form.filled_with)
     if form.policy in (taken, form.filled_with):
         return record
@@ -100,8 +100,10 @@ def _with_edits(record: Record, backend: Mapping[str, Any]) -> Record:
 
 def _merged(before: Any, after: Any, ours: Any) -> Any:
     """Our value, with the edit that made `after` out of `before`."""
-    if after == before or ours == before:
-        return ours if after == before else after
+    if after == before:
+        return ours
+    if ours == before:
+        return after
     if isinstance(ours, dict) and all(isinstance(each, dict) or each is _ABSENT for each in (before, after)):
         tables = [{} if each is _ABSENT else each for each in (before, after, ours)]
         merged = {key: _merged(*(table.get(key, _ABSENT) for table in tables)) for key in tables[2] | tables[1]}
@@ -115,15 +117,7 @@ def _merged(before: Any, after: Any, ours: Any) -> Any:
 
 
 def _first_record(backends: Backends) -> Record:
-    policy, record, *_ = read_backends(backends)
-    forms = {f"{row['id']} ": read_params(row["extra_params"]).policy for row in backends}
-    if record.connected or record.replaced:
-        record = replace(record, connected_at=backends[0]["created_at"], backend_url=backends[0]["url"])
-    return replace(record, policy=policy, forms=forms)
-
-
-def read_backends(backends: Backends) -> Params:
-    """The policy keys that the backends hold, and their record of format 1."""
+    """From the policy keys that the backends hold, and any record of format 1."""
     forms = [read_params(backend["extra_params"]) for backend in backends]
     records = [_old_record(backend) or form.record for backend, form in zip(backends, forms, strict=True)]
     # Where they differ, the oldest backend is right: a later one may have seen the project half connected.
@@ -135,7 +129,14 @@ def read_backends(backends: Backends) -> Params:
         record = replace(record, **filled | {"replaced": record.replaced | older.replaced})
     for source in (*records, *(form.record for form in forms)):
         record = _with_audit(record, source)
-    return Params(policy, record)
+    if record.connected or record.replaced:
+        record = replace(record, connected_at=backends[0]["created_at"], backend_url=backends[0]["url"])
+    taken = {_form_name(backend, form): form.policy for backend, form in zip(backends, forms, strict=True)}
+    return replace(record, policy=policy, forms=taken)
+
+
+def _form_name(backend: Mapping[str, Any], form: Params) -> str:
+    return f"{backend['id']} {form.filled_at}"
 
 
 def _with_audit(record: Record, other: Record) -> Record:

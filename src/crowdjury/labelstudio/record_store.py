@@ -23,7 +23,6 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.record import Record
-from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.private import private_folder
 from crowdjury.settings import Settings
 
@@ -195,18 +194,6 @@ def left_behind(settings: Settings, client: LabelStudio, project: int) -> tuple[
 def copy_stamp(client: LabelStudio, project: int) -> list[str]:
     """Changes with the copy of one project's record."""
     return [label["updated_at"] for label in _labels_of(client, project)]
-
-
-def recorded_projects(settings: Settings, client: LabelStudio) -> set[int]:
-    """Those that have a record in either place, and those that an older release connected. Some are disconnected."""
-    titles = {label["title"] for label in _labels(client)}
-    listed = client.projects("created_at", "model_version")
-    stores = ((RecordStore(settings, client, details), details["model_version"]) for details in listed)
-    return {
-        store.project
-        for store, version in stores
-        if store.title in titles or store.path.exists() or version == MODEL_VERSION
-    }
 
 
 def record_stamps(client: LabelStudio) -> dict[int, str]:

@@ -96,7 +96,9 @@ def _by_author(answers: pd.DataFrame, ballots: Ballots, policy: Policy) -> None:
     by_model = answers["worker"].isin(find_people(ballots, policy.model_annotators))
     answers.loc[by_model & (answers["reason"] == ""), "reason"] = reasons.BY_MODEL
 
-    listed = answers["worker"].isin(experts) & (corrected | ~imports.of_unknown_author(answers))
+    # What somebody else has edited is no longer the expert's word.
+    own_word = answers["editor"].isna() & ~imports.of_unknown_author(answers)
+    listed = answers["worker"].isin(experts) & (corrected | own_word)
     answers["expert"] |= listed | answers["worker"].isin(NO_PERSON)
     if policy.use_ground_truth:
         answers["expert"] |= imports.marked_on_purpose(answers)
