@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crowdjury.actions.media import studio_media
 from crowdjury.exporters.exports import EXPORTS, MANIFEST, ExportOptions, export_all
 from crowdjury.exporters.folder import REPORT, check_folder, write_folder
 from crowdjury.model.judgement import Judgement
@@ -17,6 +16,8 @@ if TYPE_CHECKING:
 
 
 def export(project: "Project", out: Path, options: ExportOptions) -> tuple[Judgement, dict[str, bytes]]:
+    from crowdjury.actions.media import studio_media  # it brings `requests`, which `infer` starts without
+
     check_out(out)
     judgement = project.judge(project.read_tasks())
     options = replace(options, media=studio_media(project.client, options.media))

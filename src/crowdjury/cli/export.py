@@ -13,7 +13,7 @@ def export(
     include_unsettled: flags.IncludeUnsettled = False,
     media: flags.MediaFolder = None,
 ) -> None:
-    """Write a project's tables, training files and report. Changes nothing in Label Studio."""
+    """Write a project's tables, training files and report. Changes no task."""
     from crowdjury.actions import export as action
     from crowdjury.cli.outputs import sum_up
     from crowdjury.exporters.exports import ExportOptions
