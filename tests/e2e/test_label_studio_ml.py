@@ -3,6 +3,7 @@
 import os
 
 import pytest
+import requests
 
 from crowdjury.live.store import PROJECTS
 from crowdjury.server.routes import PIECE_BYTES
@@ -52,3 +53,6 @@ def test_its_predict_route_answers_through_our_model(projects, stack):
         [],
     )
     assert stack.http.post(f"{stack.url}/predict", data="{").status_code == 400
+    refused = {"project": "seven", "tasks": [{"id": 1, "project": "seven"}]}
+    assert stack.http.post(f"{stack.url}/predict", json=refused).status_code == 400
+    assert requests.post(f"{stack.url}/predict", json=refused).status_code == 401
