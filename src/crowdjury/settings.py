@@ -106,7 +106,7 @@ class Settings(BaseSettings):
     state_dir: Path = Field(default_factory=lambda: Path.home() / ".local" / "state" / "crowdjury")
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lower_case)] = "info"
 
-    interval: float = Field(30, gt=0)  # seconds between the timer's jobs for a project
+    interval: float = Field(30, gt=0)  # seconds between probes of an idle project
     full_read_interval: float = Field(3600, gt=0)  # a full read catches what counts and stamps cannot show
     abandoned_after: float = Field(600, gt=0)  # an untaken slot is then presumed to be held by someone who left
     lock_seconds: float = Field(30, ge=1)  # how long a killed job keeps others off its project
