@@ -83,7 +83,7 @@ def test_an_audit_shows_its_error_interval_and_gap_and_withholds_what_is_unanswe
     assert "20.0 points above the claimed 5.0%" in page
     assert "4 tasks await the audit" in page
     assert "annotator-" not in words(client.get("/projects/1/tasks/17"))
-    assert "Expert: decides" in words(client.get("/projects/1/tasks/16"))
+    assert "Expert Decides" in words(client.get("/projects/1/tasks/16"))
     assert words(client.get("/projects/1/tasks?sort=task")).count("Withheld for audit") == 4
 
 
@@ -117,7 +117,7 @@ def test_a_task_shows_who_voted_what_and_how_much_it_counted(redis, client):
     page = words(client.get(f"/projects/1/tasks?task={task}", follow_redirects=True))
     for cast in judgement.answers.query("task == @task and reason == ''").itertuples():
         weight = f"{cast.weight:+z.2f}".replace("-", "\N{MINUS SIGN}")
-        assert re.search(f"annotator-{cast.worker:02} .{{0,10}}{cast.value} {re.escape(weight)}", page)
+        assert re.search(f"annotator-{cast.worker:02} .{{0,10}}{cast.value} Vote {re.escape(weight)}", page)
 
 
 def test_an_overturned_pair_shows_the_chain_that_overturned_it(redis, client):
