@@ -15,6 +15,7 @@ from crowdjury.model.history import with_form
 from crowdjury.model.policy import make_policy
 from kit.builders import annotation, judged, task
 from kit.forms import BINARY, result
+from kit.regions import BOXES, box, image_data
 from kit.studio import choice
 
 DAY = 86_400
@@ -134,6 +135,16 @@ def test_a_file_that_never_uses_a_control_does_not_say_none_unless_the_lead_does
     assert set(judgement.statuses["status"]) == {"settled"}  # its other question stands, and no vote is bought
     told = judged(made, form(kind, "A"), {"questions": {"q": {"silence_is_none": True}}})
     assert set(verdicts(told)["verdict"]) == {"[]"}
+
+
+def test_a_control_that_nobody_was_asked_keeps_no_image_out_of_the_files():
+    people = '<RectangleLabels name="people" toName="image"><Label value="Person"/></RectangleLabels></View>'
+    rows = [vote(worker, box(5, "cat"), worker) for worker in (1, 2, 3)]
+    judgement = judged([task(n, rows, image_data(n)) for n in range(4)], BOXES.replace("</View>", people))
+    files = export_all(judgement)
+    coco = json.loads(files["coco.json"])
+    assert (len(coco["images"]), len(json.loads(files["label-studio-import.json"]))) == (4, 4)
+    assert [each["name"] for each in coco["categories"]] == ["cat", "dog"]
 
 
 def test_a_silence_that_chance_explains_is_none():

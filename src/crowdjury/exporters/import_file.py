@@ -11,6 +11,7 @@ from crowdjury.kinds.training import (
     ExportOptions,
     Selection,
     barred,
+    never_asked,
     not_asked,
     provenance,
     why_left_out,
@@ -46,7 +47,8 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
     reasons = why_left_out(statuses["confidence"], statuses["status"], options).tolist()
     reasons = [why or BY_MODELS * (task in refused) for task, why in zip(statuses.index, reasons, strict=True)]
     # In an annotation, what is missing reads as "none".
-    partial = set(judgement.tasks.loc[judgement.tasks["unasked"].notna() & ~not_asked(judgement), "task"])
+    lacking = judgement.tasks["unasked"].notna() & ~not_asked(judgement) & ~never_asked(judgement)
+    partial = set(judgement.tasks.loc[lacking, "task"])
     outdated = set(judgement.tasks.loc[judgement.tasks["outdated"], "task"])
     reasons = [
         OUTDATED if task in outdated else why or ADDED_LATER * (task in partial)

@@ -140,6 +140,13 @@ def not_asked(judgement: Judgement) -> pd.Series:
     return hidden
 
 
+def never_asked(judgement: Judgement) -> pd.Series:
+    """For each row of `judgement.tasks`: has nobody been asked this question at all? Then a file can do without it."""
+    tasks = judgement.tasks
+    answered = tasks.loc[tasks["verdict"].notna(), "question"].unique()
+    return tasks["unasked"].notna() & ~tasks["question"].isin(answered)
+
+
 def why_left_out(confidence: pd.Series, status: pd.Series, options: ExportOptions) -> np.ndarray:
     unsettled = (status != SETTLED) & (not options.include_unsettled)
     return np.select(

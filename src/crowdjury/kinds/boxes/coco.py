@@ -9,7 +9,7 @@ from msgspec import json
 from crowdjury.engines.regions.geometry import BOX, Region
 from crowdjury.kinds.boxes.geometry import SIZE, WHOLE, is_outside, size_of
 from crowdjury.kinds.media import StoredFile, file_name, stored_file
-from crowdjury.kinds.training import ExportOptions, Selection, not_asked, select
+from crowdjury.kinds.training import ExportOptions, Selection, never_asked, not_asked, select
 from crowdjury.model.fields import field_value
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
@@ -85,7 +85,7 @@ def _missing(judgement: Judgement, questions: Mapping[str, Question], chosen: An
     """The tasks and questions that may have boxes which are not chosen. Nobody answers a follow-up that has none."""
     tasks = judgement.tasks
     follow_up = tasks["question"].isin([name for name, question in questions.items() if question.conditional])
-    empty = not_asked(judgement) | (follow_up & tasks["verdict"].isna())
+    empty = not_asked(judgement) | never_asked(judgement) | (follow_up & tasks["verdict"].isna())
     missing = tasks["question"].isin(questions) & ~tasks.index.isin(chosen) & ~empty
     return tasks.loc[missing, ["task", "question"]].to_numpy().tolist()
 
@@ -103,7 +103,8 @@ def _sizes(judgement: Judgement, questions: Mapping[str, Question]) -> dict[Pict
 def _categories(judgement: Judgement, questions: Mapping[str, Question]) -> dict[str, int]:
     """From all the verdicts, so that a category's id does not depend on which tasks are settled."""
     seen = judgement.tasks.loc[judgement.tasks["question"].isin(questions), "verdict"].dropna()
-    labels = [label for question in questions.values() for label in question.choices]
+    unasked = set(judgement.tasks.loc[never_asked(judgement), "question"])
+    labels = [label for name, question in questions.items() if name not in unasked for label in question.choices]
     labels += sorted({str(box["label"]) for verdict in seen for box in json.decode(verdict)})
     return {label: number for number, label in enumerate(dict.fromkeys(labels), 1)}
 
