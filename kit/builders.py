@@ -3,8 +3,8 @@
 from itertools import count
 
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.project import judge
-from crowdjury.judge.statuses import Context
+from crowdjury.judge.context import Context
+from crowdjury.judge.pipeline import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.policy import make_policy
@@ -38,8 +38,8 @@ def tasks(*rows):
     return [task(number, votes) for number, votes in enumerate(rows)]
 
 
-def judged(made, config=BINARY, policy=None, claims=(), **context):
-    return judge(collect_ballots(made, parse_config(config)), make_policy(policy or {}), Context(**context), claims)
+def judged(made, config=BINARY, policy=None, **context):
+    return judge(collect_ballots(made, parse_config(config)), make_policy(policy or {}), Context(**context))
 
 
 def compared(rows, config=PAIRWISE, policy=None):

@@ -9,15 +9,24 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.judge.model_origins import with_origins
-from crowdjury.judge.models import sort_models, usable
-from crowdjury.judge.standing import sort_answers
-from crowdjury.kinds.protocol import Fit
+from crowdjury.judge.models.origins import leak_checks
+from crowdjury.judge.standing import decide_standing
+from crowdjury.kinds.engine import Fit, Verdicts
 from crowdjury.model.ballots import GOLD_WORKER, Ballots, model_table
-from crowdjury.model.parameters import Parameters
+from crowdjury.model.parameters import FittedState, Parameters
 from crowdjury.model.policy import Policy, make_policy
 from crowdjury.model.questions import Form, Question
 from crowdjury.sheets.source import answer_table
+
+
+@dataclass(frozen=True)
+class Judged(Verdicts):
+    state: FittedState | None = None
+    fit: Fit | None = None  # only of all the tasks
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.state.parameters[self.question.name]
 
 
 @dataclass(frozen=True)
@@ -25,20 +34,15 @@ class Project:
     ballots: Ballots
     policy: Policy
 
-    def fit(self, parameters: Parameters | None = None) -> Fit:
-        (asked,) = self.ballots.form.questions
-        policy = self.policy.question(asked.name)
-        question = kinds.under_policy(asked, policy)
-        ballots = replace(
-            self.ballots, form=Form((question,)), parameters={asked.name: parameters} if parameters else {}
-        )
-        answers = sort_answers(ballots, self.policy).answers
-        ballots = replace(
-            ballots, models=with_origins(usable(sort_models(ballots, self.policy, answers)), answers, ballots)
-        )
-        return kinds.of(question).fit(question, policy, answers[answers["reason"] == ""], ballots)
+    def fit(self, last: FittedState | None = None) -> Judged:
+        evidence = decide_standing(self.ballots, self.policy, last)
+        (question,) = evidence.ballots.form.questions
+        engine, votes, name = kinds.of(question).engine, evidence.votes(question), question.name
+        fit = None if last else engine.fit(votes)
+        state = last or FittedState({name: fit.parameters}, evidence.facts, leak_checks(evidence.scored_models))
+        return Judged(**vars(engine.predict(state.parameters[name], votes)), state=state, fit=fit)
 
-    def judge(self, tasks: Collection[Any], full: Fit) -> Fit:
+    def judge(self, tasks: Collection[Any], full: Judged) -> Judged:
         """These tasks and those that share their units, by what `full` learnt."""
         if "unit" in full.tasks:
             unit = full.tasks["unit"]
@@ -50,8 +54,9 @@ class Project:
             answers=ballots.answers[ballots.answers["task"].isin(wanted)],
             models=ballots.models[ballots.models["task"].isin(wanted)],
         )
-        shared, by_task = full.parameters.shared, full.parameters.by_task
-        return Project(some, self.policy).fit(Parameters(shared, by_task[by_task.index.isin(wanted)]))
+        by_task = full.parameters.by_task
+        parameters = replace(full.parameters, by_task=by_task[by_task.index.isin(wanted)])
+        return Project(some, self.policy).fit(replace(full.state, parameters={full.question.name: parameters}))
 
     def without(self, rows: Iterable[int]) -> "Project":
         return replace(self, ballots=replace(self.ballots, answers=self.ballots.answers.drop(rows)))
@@ -66,7 +71,7 @@ def project(
 ) -> Project:
     """From the tables that the kind's engine takes. Comparisons need a `task` and a `side`."""
     own, data = kinds.named(kind), {}
-    question = Question("answer", kind, own.types[0])
+    question = Question("answer", kind, own.codec.types[0])
     column = next(name for name in ("label", "side", "answer") if name in votes)
     if kind == "comparison":
         fields = [name for name in ("left", "right", "group") if name in votes]
@@ -74,9 +79,9 @@ def project(
         policy |= {"left_item": "left", "right_item": "right", "group": "group" if "group" in votes else None}
 
     def as_text(answer: Any) -> str | None:
-        if not own.json_answers:
+        if not own.codec.json_answers:
             return str(answer)
-        return own.tables.read(
+        return own.codec.tables.read(
             question, msgspec.json.encode(answer, enc_hook=lambda x: np.asarray(x).tolist()).decode()
         )
 
@@ -101,7 +106,7 @@ def project(
     )
 
 
-def assert_alike(some: Fit, full: Fit, within: float = 1e-3) -> None:
+def assert_alike(some: Judged, full: Judged, within: float = 1e-3) -> None:
     """The fit of some tasks says of them what the full fit does."""
     assert some.question == full.question
     ours, theirs = some.tasks, full.tasks.loc[some.tasks.index]
@@ -117,6 +122,5 @@ def assert_alike(some: Fit, full: Fit, within: float = 1e-3) -> None:
     ours, theirs = (each.weights.set_index(["task", "worker"])["weight"].to_dict() for each in (some, full))
     assert ours.keys() == {key for key in theirs if key[0] in some.tasks.index}
     assert np.allclose([*ours.values()], [theirs[key] for key in ours], 10 * within, 10 * within)
-    assert some.model_weights.to_dict() == full.model_weights.to_dict()
     if full.probabilities is not None:
         assert np.allclose(some.probabilities, full.probabilities.loc[some.probabilities.index], 0, within)

@@ -8,7 +8,6 @@ from functools import cache
 
 import msgspec
 
-from crowdjury.judge.audit import Claim
 from crowdjury.model.tasks import Annotation, Item, Task
 from crowdjury.readmodel.result import build
 from kit import projects
@@ -30,9 +29,8 @@ def with_votes(task, *votes):
 def audited():
     """Twenty verdicts were claimed at 95%. The expert has answered sixteen, and found four wrong."""
     project = projects.labels(120)
-    claims = tuple(Claim(task.id, "sentiment", "Positive", 0.95, 0.95) for task in project.tasks[:20])
     answered = [with_votes(t, vote(EXPERT, "Negative" if t.id <= 4 else "Positive")) for t in project.tasks[:16]]
-    return replace(project, tasks=answered + project.tasks[16:], claims=claims, policy={"experts": [str(EXPERT)]})
+    return replace(project, tasks=answered + project.tasks[16:], policy={"experts": [str(EXPERT)]})
 
 
 def cycle():

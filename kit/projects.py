@@ -16,9 +16,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 from redis import Redis
 
-from crowdjury.judge.audit import Claim
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
 from crowdjury.live import results
@@ -52,11 +51,10 @@ class Project:
     tasks: list[Task]
     names: dict[Id, str]
     policy: dict[str, Any] = field(default_factory=dict)
-    claims: tuple[Claim, ...] = ()
 
     def judge(self) -> Judgement:
         ballots = replace(collect_ballots(self.tasks, parse_config(self.config)), names=self.names)
-        return judge(ballots, make_policy(self.policy), claims=self.claims)
+        return judge(ballots, make_policy(self.policy))
 
     def publish(self, redis: Redis, number: int, judgement: Judgement | None = None, **state: Any) -> Store:
         store = Store(redis, number)

@@ -11,7 +11,7 @@ import pytest
 
 from crowdjury.errors import UserError
 from crowdjury.importers.reading import read_votes
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.sheets.options import InputOptions
 
 BINARY = """<View><Text name="text" value="$text"/>

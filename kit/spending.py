@@ -1,6 +1,6 @@
 """A simulated team that works through a project as Label Studio's label stream would have it."""
 
-from crowdjury.judge.statuses import Earlier
+from crowdjury.judge.context import Earlier
 from kit.builders import annotation, judged, task
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.command import report, run
 from crowdjury import kinds
-from crowdjury.kinds.protocol import Fit
+from crowdjury.kinds.remembering import Fit
 from crowdjury.model.parameters import NeedsFullFit
 from kit.few_tasks import Project, project
 

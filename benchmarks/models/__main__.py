@@ -13,8 +13,8 @@ import pandas as pd
 from benchmarks import command
 from benchmarks.models.leaks import leaks
 from crowdjury.importers.reading import read_votes
-from crowdjury.judge.project import judge
-from crowdjury.judge.statuses import Context, Earlier
+from crowdjury.judge.context import Context, Earlier
+from crowdjury.judge.pipeline import judge
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.sheets.options import InputOptions

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import command
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.model.ballots import Ballots, model_table
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form, Question

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.review.projects import Maker
 from crowdjury.exporters.exports import ExportOptions, export_bytes, file_error
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.model.ballots import REVIEW_WORKER, Ballots
 from crowdjury.model.policy import Policy

@@ -47,7 +47,7 @@ def _public(data: Path | None) -> dict[str, sets.Crowd]:
 def _replay(crowd: sets.Crowd) -> dict[str, float]:
     judged = infer_answers(crowd.votes, crowd.kind)._judgement
     (question,) = judged.questions
-    verdicts = [kinds.of(question).tables.read(question, json.dumps(answer)) for answer in crowd.truth.values()]
+    verdicts = [kinds.of(question).codec.tables.read(question, json.dumps(answer)) for answer in crowd.truth.values()]
     truth = pd.DataFrame({"task": list(crowd.truth), "question": question.name, "verdict": verdicts}, dtype=object)
     ballots = Ballots(Form((question,)), judged.data, judged.answers.drop(columns=["value", "gold", "weight"]))
     replay = Replay(ballots, make_policy({"min_votes": 2, "max_votes": 7}), truth)

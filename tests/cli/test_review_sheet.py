@@ -12,7 +12,7 @@ from crowdjury.cli import app
 from crowdjury.errors import UserError
 from crowdjury.exporters.review_sheet import review_sheet
 from crowdjury.importers.review_sheet import add_sheets
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from kit import samples
 from kit.samples import export, read, write
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crowdjury.judge.models import is_measured
+from crowdjury.judge.models.evidence import is_measured
 from kit.forms import result
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from crowdjury.errors import UserError
 from crowdjury.importers.reading import read_votes
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.sheets.options import InputOptions
 from kit.modelled import prediction, raw_history, raw_task
 from kit.samples import write

@@ -9,7 +9,7 @@ from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.importers.formats import load
 from crowdjury.importers.gold import read_known, read_truth
-from crowdjury.kinds.protocol import Kind
+from crowdjury.kinds.kind import Kind
 from crowdjury.sheets.options import InputOptions
 from kit import samples
 from kit.samples import FORMATS, export, read, refusal, write

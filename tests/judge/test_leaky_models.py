@@ -10,10 +10,9 @@ from typer.testing import CliRunner
 
 from crowdjury.cli import app
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.models import is_measured
-from crowdjury.judge.project import judge
-from crowdjury.judge.rest import Rest
-from crowdjury.judge.statuses import Context
+from crowdjury.judge.context import Context
+from crowdjury.judge.models.evidence import is_measured
+from crowdjury.judge.pipeline import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.policy import make_policy
@@ -69,7 +68,7 @@ def test_a_prediction_that_was_changed_after_the_vote_confirms_nothing_in_a_full
     edited_later = {"created_at": "2025-12-01T00:00:00Z"}
     few = [lone(FREE[0], yes, BEFORE), lone(FREE[1], yes, AFTER), lone(FREE[2], yes, BEFORE, **edited_later)]
     full = judged([*few, *dated_history(letters)], config, policy)
-    later = judged(few, config, policy, rest=Rest(full.parameters))
+    later = judged(few, config, policy, last_fit=full.fitted)
     for judgement in (full, later):
         assert judgement.statuses["status"].eq("settled").tolist()[:3] == [True, False, False]
 
@@ -78,7 +77,7 @@ def test_a_few_tasks_go_by_the_check_of_the_last_full_fit():
     few = [lone(FREE[0], "Y", AFTER)]
     full = judged([*few, *map(read_task, raw_history())])
     assert full.models[0].leak_check == "passed"
-    assert judged(few, rest=Rest(full.parameters)).statuses["status"].tolist() == ["settled"]
+    assert judged(few, last_fit=full.fitted).statuses["status"].tolist() == ["settled"]
 
 
 def test_the_date_of_an_import_does_not_make_an_earlier_prediction_fair():

@@ -8,9 +8,9 @@ import pytest
 import crowdjury
 from crowdjury.exporters.exports import ExportOptions, export_bytes
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.model_words import model_lines
-from crowdjury.judge.models import is_measured
-from crowdjury.judge.project import judge
+from crowdjury.judge.models.evidence import is_measured
+from crowdjury.judge.models.words import model_lines
+from crowdjury.judge.pipeline import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.ballots import BY_MODEL

@@ -1,9 +1,7 @@
-import numpy as np
 import pytest
 
 from crowdjury.errors import UserError
-from crowdjury.judge.audit import Claim
-from crowdjury.judge.statuses import Earlier
+from crowdjury.judge.context import Earlier
 from kit.builders import AGREED, MODELS, annotation, compared, judged, tasks
 from kit.forms import BINARY, PAIRWISE, RLHF, answers, result
 from kit.studio import choice
@@ -94,19 +92,6 @@ def test_a_skipper_cannot_be_asked_again_nor_the_last_person_of_a_stalled_task()
     assert judged(tasks(skipped, "YY", "YYY"), stalled=[1]).statuses["status"][1] == "needs_expert"
     unsure = judged(tasks("YYY", "YYYN"), policy={"confidence": 0.99}, stalled=[0])
     assert unsure.statuses["status"][0] == "needs_expert"
-
-
-@pytest.mark.parametrize(("wrong", "careful"), [(0, False), (8, True)])
-def test_an_audit_makes_confidence_more_careful_only_when_it_finds_a_gap(wrong, careful):
-    rows = [[annotation(1, "Y"), annotation(9, "N" if n < wrong else "Y", ground_truth=True)] for n in range(20)]
-    claims = [Claim(number, "label", "Yes", 0.97, 0.97) for number in range(21)]
-    judgement = judged(tasks(*rows, *AGREED), claims=claims)
-    audit, last = judgement.audit, judgement.tasks.iloc[-1]
-    assert (audit.answered, audit.wrong, audit.waiting) == (20, wrong, (20,))
-    assert audit.error_low <= wrong / 20 < audit.error_high
-    assert audit.claimed_error == pytest.approx(0.03)
-    assert (last["confidence"] < last["untempered"]) == careful
-    assert np.allclose(judgement.probabilities["label"].max(axis=1).sort_index(), judgement.tasks["confidence"])
 
 
 def test_tasks_that_share_a_verdict_share_its_voters_but_each_person_counts_once():

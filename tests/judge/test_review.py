@@ -7,13 +7,12 @@ import pytest
 
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import ExportOptions, export_all, export_bytes, file_error
-from crowdjury.judge.audit import Claim
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.policy import make_policy
-from kit.builders import annotation, judged, task, tasks
+from kit.builders import annotation, task, tasks
 from kit.forms import BINARY
 
 pytestmark = pytest.mark.slow
@@ -94,15 +93,6 @@ def test_a_crowd_that_is_better_than_claimed_gains_confidence():
     before = judge(ballots, make_policy({}))
     after = reviewed(ballots, [label[0] for label in before.tasks["label"]], 100).tasks.query("not gold")
     assert (after["confidence"] > after["untempered"]).mean() > 0.9
-
-
-def test_an_audit_that_contradicts_unanimous_verdicts_unsettles_the_rest():
-    votes = [[annotation(n, letter) for n in (1, 2, 3)] for letter in "YN" * 40]
-    for number in range(30):
-        votes[number].append(annotation(9, "YN"[(number + (number % 5 < 2)) % 2]))
-    claims = [Claim(number, "label", ("Yes", "No")[number % 2], 0.97, 0.97) for number in range(30)]
-    statuses = judged(tasks(*votes), policy={"experts": [9]}, claims=claims).statuses
-    assert set(statuses["status"][30:]) == {"needs_expert"}
 
 
 def test_a_target_that_is_met_settles_every_task_and_one_that_is_not_says_what_it_takes():

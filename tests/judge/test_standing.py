@@ -7,9 +7,8 @@ import pytest
 
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.project import judge
-from crowdjury.judge.rest import Rest
-from crowdjury.judge.statuses import Context
+from crowdjury.judge.context import Context
+from crowdjury.judge.pipeline import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.history import with_form
 from crowdjury.model.policy import make_policy
@@ -222,7 +221,7 @@ def test_a_leaf_that_was_split_into_children_is_a_removed_class():
 def test_a_few_tasks_are_judged_by_what_the_whole_project_showed():
     made = agreed("spans", [""] * 20, 0) + agreed("spans", "A" * 9, DAY, 20) + agreed("spans", [""], 2 * DAY, 29)
     whole = judged(made, form("spans", "A"))
-    some = judged([made[0], made[29]], form("spans", "A"), rest=Rest(whole.parameters, facts=whole.facts))
+    some = judged([made[0], made[29]], form("spans", "A"), last_fit=whole.fitted)
     assert verdicts(some)["verdict"].fillna("none yet").tolist() == ["none yet", "[]"]
 
 

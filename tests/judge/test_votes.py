@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from crowdjury.errors import UserError
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.policy import make_policy
 from kit.builders import AGREED, annotation, judged, task, tasks

@@ -20,7 +20,7 @@ from crowdjury import kinds
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots, read_answer
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import Change, Verdict, compare, metas, new_prediction, result_items
 from crowdjury.labelstudio.tasks import read_prediction, read_task
@@ -229,7 +229,7 @@ def test_the_distance_is_a_metric_and_sets_the_example_answers_apart(case):
 
 
 def test_mirroring_twice_changes_nothing(case):
-    mirror = case.kind.mirror
+    mirror = case.kind.codec.mirror
     assert list(mirror(mirror(case.values, True), True)) == list(mirror(case.values, False)) == list(case.values)
 
 
@@ -289,7 +289,7 @@ def test_a_few_tasks_are_judged_by_the_parameters_as_the_full_fit_judged_them(ca
 
 
 def test_a_fit_of_no_votes_has_no_parameters(case):
-    assert case.project([]).fit().parameters is None
+    assert case.project([]).fit().parameters.whole_only
 
 
 def test_new_votes_are_judged_by_the_parameters_much_as_a_refit_judges_them(case):
@@ -366,8 +366,8 @@ def test_the_exports_hold_the_verdicts(case):
     labels = case.judgement.tasks.set_index("task")["label"].dropna()
     # A cell that a spreadsheet would take for a formula has a quote in front.
     assert {int(row["task"]): row["label"].removeprefix("'") for row in tasks if row["label"]} == labels.to_dict()
-    assert all(tasks[0][column] for column in case.kind.task_columns)
-    assert all(workers[0][column] for column in case.kind.worker_columns)
+    assert all(tasks[0][column] for column in case.kind.engine.task_columns)
+    assert all(workers[0][column] for column in case.kind.engine.worker_columns)
 
     manifest = json.loads(files["manifest.json"])
     assert manifest["votes"] == len(case.votes())

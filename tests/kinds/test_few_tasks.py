@@ -195,7 +195,7 @@ def test_a_class_that_the_full_fit_never_saw_needs_another():
 def test_a_baseline_has_no_parameters_and_takes_none(engine):
     votes = labels.simulate(0, labels.skills(0, 6), 30).votes
     baseline = project("label", votes, engine=engine)
-    assert baseline.fit().parameters is None
+    assert baseline.fit().parameters.whole_only
     with pytest.raises(NeedsFullFit):
         baseline.judge([3], project("label", votes).fit())
 

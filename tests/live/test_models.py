@@ -1,6 +1,6 @@
 import msgspec
 
-from crowdjury.judge.models import is_measured
+from crowdjury.judge.models.evidence import is_measured
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.record import Record

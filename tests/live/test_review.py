@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from crowdjury.judge.rest import Rest, find_corrections
+from crowdjury.judge.context import Context
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
@@ -118,10 +118,10 @@ def test_a_few_tasks_get_the_correction_that_the_review_gave_the_whole_project()
     few = [each for each in TASKS if each.id not in drawn and each.annotations][:4]
     expected = whole.tasks[whole.tasks["task"].isin([each.id for each in few])]
     assert (expected["confidence"] < expected["untempered"] - 0.01).all()
-    rest = Rest(whole.parameters, corrections=find_corrections(whole))
+    rest = Context(last_fit=whole.fitted)
     context = {"record": Record(connected=True), "people": PEOPLE, "team": Team(), "rest": rest}
     found = judge_tasks(few, parse_config(BINARY), review.policy, **context).tasks
-    assert found["confidence"].tolist() == pytest.approx(expected["confidence"].tolist(), abs=0.002)
+    assert found["confidence"].tolist() == pytest.approx(expected["confidence"].tolist(), abs=1e-6)
 
 
 def test_draws_whose_copies_are_gone_are_asked_again_and_the_answers_stay():

@@ -10,8 +10,8 @@ import pytest
 from crowdjury import kinds
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.project import judge
-from crowdjury.judge.statuses import Context
+from crowdjury.judge.context import Context
+from crowdjury.judge.pipeline import judge
 from crowdjury.kinds.view import View
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.policy import make_policy

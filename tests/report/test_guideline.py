@@ -9,7 +9,6 @@ from typer.testing import CliRunner
 
 from crowdjury.cli import app
 from crowdjury.exporters.exports import export_all
-from crowdjury.judge.audit import Claim
 from crowdjury.model.tasks import Annotation, Item, Task
 from crowdjury.readmodel import queries
 from crowdjury.readmodel.queries import Query
@@ -80,8 +79,8 @@ def test_filters_select_the_right_tasks(filters, tasks):
 
 
 def test_a_task_that_awaits_a_blind_answer_gives_away_neither_its_votes_nor_its_notes():
-    claims = tuple(Claim(task, "sentiment", "Positive", 0.9, 0.9) for task in (1, 14))
-    result = build(replace(project(), claims=claims).judge())[0]
+    judgement = project().judge()
+    result = build(replace(judgement, review=replace(judgement.review, waiting=(1, 14))))[0]
     assert listed(result, one="Positive", other="Neutral") == [13, 15]
     assert listed(result, text="unclear") == [2]
 

@@ -9,7 +9,7 @@ from redis import Redis
 
 from crowdjury.exporters.exports import MANIFEST, ExportOptions, export_bytes, file_error
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.policy import make_policy

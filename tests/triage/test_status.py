@@ -13,6 +13,8 @@ TYPICAL = {
     "votes": 3,
     "unanimous": False,
     "gold": False,
+    "disputed": False,
+    "target_met": False,
     "available": 5,
     "before": "",
     "least": 1000,
@@ -40,6 +42,8 @@ def one(team=8, policy=None, **facts):
         ({"votes": 6, "confidence": 0.5, "difficulty": 0.45}, "needs_votes", 1),  # but it can break a tie
         ({"votes": 6, "confidence": 0.88}, "needs_votes", 1),
         ({"votes": 0, "gold": True, "confidence": 1}, "settled", 0),
+        ({"target_met": True}, "settled", 0),
+        ({"target_met": True, "confidence": 0.99, "disputed": True}, "needs_votes", 1),
         ({"confidence": 0.87, "before": "settled"}, "settled", 0),
         ({"confidence": 0.84, "before": "settled"}, "needs_votes", 1),
         ({"team": 2, "votes": 2, "available": 0, "unanimous": True}, "settled", 0),

@@ -8,8 +8,8 @@ if TYPE_CHECKING:
 
 
 def describe_models(judgement: "Judgement") -> Iterator[str]:
-    from crowdjury.judge.model_words import model_lines
-    from crowdjury.judge.models import MEASURED_SHARE
+    from crowdjury.judge.models.evidence import MEASURED_SHARE
+    from crowdjury.judge.models.words import model_lines
 
     models, policy = judgement.models, judgement.policy
     yield from model_lines(judgement)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from crowdjury import kinds
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
-from crowdjury.kinds.protocol import Suggestion
+from crowdjury.kinds.kind import Suggestion
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 
 

@@ -34,7 +34,7 @@ def infer(
     from crowdjury.exporters.exports import ExportOptions
     from crowdjury.importers.reading import read_votes
     from crowdjury.importers.review_sheet import add_sheets
-    from crowdjury.judge.project import judge
+    from crowdjury.judge.pipeline import judge
     from crowdjury.kinds.media import Media
 
     options, sheets = replace(options, gold=gold), review or []

@@ -52,7 +52,7 @@ def table(judgement: Judgement, name: str, fields: Sequence[str] | None = None) 
     if name == "workers.csv":
         workers = judgement.workers
         found = workers.assign(name=[judgement.names.get(worker) for worker in workers["worker"]])
-        own = [column for question in judgement.questions for column in kinds.of(question).worker_columns]
+        own = [column for question in judgement.questions for column in kinds.of(question).engine.worker_columns]
     else:
         found, own = _with_intervals(judgement.ranking) if name == "ranking.csv" else judgement.pairs, []
         if PEOPLE_ALONE[0] in found:
@@ -109,7 +109,7 @@ def _others(judgement: Judgement) -> pd.DataFrame:
 
 def _tasks(judgement: Judgement, fields: Sequence[str] | None) -> pd.DataFrame:
     tasks = judgement.tasks
-    columns = [column for question in judgement.questions for column in kinds.of(question).task_columns]
+    columns = [column for question in judgement.questions for column in kinds.of(question).engine.task_columns]
     columns += ["model_labelled"] if any(score.weight for score in judgement.models) else []
     ours = tasks.reindex(columns=list(dict.fromkeys([*COLUMNS["tasks.csv"], *columns])))
     ids = tasks["task"].tolist()

@@ -21,7 +21,7 @@ Given = Mapping[str, Mapping[str, Counter[tuple[Any, int]]]]
 def plain_question(name: str, stated: str | None = None) -> Question:
     """What a column of bare values answers: a question of the stated kind, or of the first in the table of kinds."""
     kind = kinds.named(stated or kinds.NAMES[0])
-    return Question(name, kind.name, kind.types[0])
+    return Question(name, kind.name, kind.codec.types[0])
 
 
 def read_cells(cells: pd.Series, name: str, form: Form, submitted: bool = False) -> pd.DataFrame:
@@ -31,8 +31,10 @@ def read_cells(cells: pd.Series, name: str, form: Form, submitted: bool = False)
     """
     question = next((each for each in form.questions if each.name == name), plain_question(name))
     kind, (codes, spellings) = kinds.of(question), pd.factorize(cells)
-    empty = kind.read(question, []) if submitted else ""
-    read = pd.Series([kind.tables.read(question, cell) if cell.strip() else empty for cell in spellings], dtype=object)
+    empty = kind.codec.read(question, []) if submitted else ""
+    read = pd.Series(
+        [kind.codec.tables.read(question, cell) if cell.strip() else empty for cell in spellings], dtype=object
+    )
     reason = np.select([read.isna(), read == ""], [MISFIT, EMPTY], "")
     return pd.DataFrame({"answer": read.fillna(""), "reason": reason}, dtype=object).take(codes).set_axis(cells.index)
 
@@ -40,7 +42,10 @@ def read_cells(cells: pd.Series, name: str, form: Form, submitted: bool = False)
 def type_of(cell: str) -> str:
     """The type of result that Label Studio would have written such a cell for, or "" if no kind reads it."""
     if values := result_values(value := decoded(cell.strip())):
-        return next((tag for kind in kinds.every() for tag in kind.types if (kind.tables.key or tag) in values[0]), "")
+        return next(
+            (tag for kind in kinds.every() for tag in kind.codec.types if (kind.codec.tables.key or tag) in values[0]),
+            "",
+        )
     objects = isinstance(value, list) and any(isinstance(each, dict) for each in value)
     return "" if objects else plain_question("").type
 
@@ -58,7 +63,7 @@ def form_of(columns: Mapping[str, pd.Series], chosen: bool) -> Form:
             continue
         for cell, count in cells[filled].value_counts().items():
             given[name][type_of(cell)][cell, 1] = count
-    form = guess_form(given, lambda question, cell: kinds.of(question).tables.read(question, cell), {})
+    form = guess_form(given, lambda question, cell: kinds.of(question).codec.tables.read(question, cell), {})
     return replace(form, unjudged=(*form.unjudged, *typed))
 
 
@@ -68,11 +73,11 @@ def guess_form(given: Given, read: Callable[[Question, Any], str | None], target
     for control in sorted(filter(None, given)):
         tag, counts = max(given[control].items(), key=lambda entry: entry[1].total())
         claims = []
-        for kind in (kind for kind in kinds.every() if tag in kind.types):
+        for kind in (kind for kind in kinds.every() if tag in kind.codec.types):
             question, seen = Question(control, kind.name, tag, targets.get(control, "")), Seen()
             for (raw, items), count in counts.items():
                 seen[read(question, raw), items] += count
-            claims.append(kind.tables.claim(replace(question, to_name=kind.submitted_to(question)), seen))
+            claims.append(kind.codec.tables.claim(replace(question, to_name=kind.codec.submitted_to(question)), seen))
         claims.append("crowdjury does not judge this type of control")
         found[control] = next((claim for claim in claims if isinstance(claim, Question)), claims[0])
     questions = tuple(claim for claim in found.values() if isinstance(claim, Question))

@@ -70,7 +70,7 @@ def add_gold(ballots: Ballots, policy: Policy, options: InputOptions, path: Path
     """Gold enters as the answers of one more expert. They come last, so they outrank other experts'."""
     truth, notes = read_truth(path, ballots, policy, options)
     for question in ballots.form.questions:
-        rows, tables = truth["question"] == question.name, kinds.of(question).tables
+        rows, tables = truth["question"] == question.name, kinds.of(question).codec.tables
         truth.loc[rows, "verdict"] = tables.as_answers(question, policy.question(question.name), truth["verdict"][rows])
     last = int(ballots.answers["annotation"].max()) if len(ballots.answers) else 0
     gold = answer_table(
@@ -134,4 +134,6 @@ def question_truth(
             sheet.fail(f"the votes answer {listing(names)}. Name each column of answers after its question.")
         return pd.DataFrame(columns=TRUTH_COLUMNS, dtype=object)
     known = Known(sheet, question, policy.question(question.name), ballots, options)
-    return kinds.of(question).tables.read_known(known).assign(question=question.name)[TRUTH_COLUMNS].astype(object)
+    return (
+        kinds.of(question).codec.tables.read_known(known).assign(question=question.name)[TRUTH_COLUMNS].astype(object)
+    )

@@ -23,7 +23,7 @@ def merge(sources: Sequence[Source], names: Sequence[str], options: InputOptions
         return sources[0].ballots
     sources = _widened(sources)
     form = _one_form(sources)
-    swapping = {each.name: kinds.of(each).tables.side_fields(form, sources, options) for each in form.questions}
+    swapping = {each.name: kinds.of(each).codec.tables.side_fields(form, sources, options) for each in form.questions}
     sides = list(dict.fromkeys(fields for own in swapping.values() for fields in own))
     data: dict[Id, Row] = {}
     people: dict[Id, str] = {}
@@ -93,7 +93,9 @@ def _widened(sources: Sequence[Source]) -> list[Source]:
         narrow = {each.name for each in form.questions if each.kind == "label" and each.name in several}
         for name in narrow:
             question, own = several[name], (answers["question"] == name) & (answers["answer"] != "")
-            read = [kinds.of(question).read(question, [{question.type: [each]}]) for each in answers["answer"][own]]
+            read = [
+                kinds.of(question).codec.read(question, [{question.type: [each]}]) for each in answers["answer"][own]
+            ]
             answers = answers.copy()
             answers.loc[own, "answer"] = read
         questions = tuple(several[each.name] if each.name in narrow else each for each in form.questions)

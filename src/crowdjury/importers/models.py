@@ -54,7 +54,9 @@ def add_models(ballots: Ballots, policy: Policy, options: InputOptions, path: Pa
                     f"an earlier row has another answer of {listing([name])} to this task. {advice}",
                     rows.index[twice][0],
                 )
-            answers = kinds.of(question).tables.as_answers(question, policy.question(question.name), rows["verdict"])
+            answers = kinds.of(question).codec.tables.as_answers(
+                question, policy.question(question.name), rows["verdict"]
+            )
             given = {"score": scores[rows.index].to_numpy(), "stamp": stamps[rows.index].to_numpy()}
             tables.append(rows.assign(model=name, answer=answers, mirrored=False, **given))
     if not sum(map(len, tables)):

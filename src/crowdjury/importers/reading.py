@@ -42,8 +42,8 @@ def read_votes(
     """Read and merge `paths`. The policy is the config file's, with what the options and the columns imply."""
     # What is quick to check comes before the long read.
     engine = engine_name(options.engine)
-    if engine and not any(engine in kind.engines for kind in kinds.every()):
-        offered = " ".join(f"For {kind.name}s: {', '.join(kind.engines)}." for kind in kinds.every())
+    if engine and not any(engine in kind.engine.names for kind in kinds.every()):
+        offered = " ".join(f"For {kind.name}s: {', '.join(kind.engine.names)}." for kind in kinds.every())
         raise UserError(f"There is no engine {options.engine!r}. {offered}")
     policy = load_policy(config=options.config)
     for stated in (options.kind, *(question.kind for question in policy.questions.values())):
@@ -80,7 +80,7 @@ def read_votes(
         )
     from_studio = all(source.from_studio for source in sources)
     for kind in kinds.every() if from_studio else ():
-        ballots, policy = kind.tables.complete(ballots, policy, options)
+        ballots, policy = kind.codec.tables.complete(ballots, policy, options)
     if not (from_studio and form):  # else the answers are spelled as in the config, exactly as in the live project
         ballots = _respelled(ballots, policy)
     notes += _check(ballots, policy, ", ".join(source.where for source in sources))
@@ -139,7 +139,7 @@ def _read_source(
     platform = recognise(content.where, content.cells)
     sheet, options = as_votes(content, platform, options) if platform else as_long(content, options, alone=not author)
     readers = [kinds.named(options.kind)] if options.kind else kinds.every()
-    own = (kind.tables.read_table(sheet, form, policy, options, author) for kind in readers)
+    own = (kind.codec.tables.read_table(sheet, form, policy, options, author) for kind in readers)
     source = next(filter(None, own), None) or read_long(sheet, form, policy, options, author, chosen)
     return replace(source, known_people=bool(platform))
 
@@ -154,7 +154,7 @@ def _respelled(ballots: Ballots, policy: Policy) -> Ballots:
     answers, notes = ballots.answers.copy(), list(ballots.notes)
     for question in ballots.form.questions:
         given = answers["answer"][(answers["question"] == question.name) & (answers["answer"] != "")]
-        joined = kinds.of(question).tables.respell(question, policy.question(question.name), given, notes)
+        joined = kinds.of(question).codec.tables.respell(question, policy.question(question.name), given, notes)
         answers.loc[given.index, "answer"] = joined
     return replace(ballots, answers=answers, notes=tuple(notes))
 
@@ -165,7 +165,7 @@ def _check(ballots: Ballots, policy: Policy, where: str) -> list[str]:
     if len(questions) > MAX_QUESTIONS:
         raise UserError(f"{where}: {len(questions):,} questions are over the limit of {MAX_QUESTIONS}.")
     for question in questions:
-        notes += kinds.of(question).tables.check(question, policy.question(question.name), ballots, where)
+        notes += kinds.of(question).codec.tables.check(question, policy.question(question.name), ballots, where)
     if not (answers["reason"] == "").any():
         notes.append(f"There are no votes in {where}.")
     if strangers := listing(answers.loc[answers["reason"] == UNKNOWN_CONTROL, "question"].unique(), 3):
@@ -174,9 +174,9 @@ def _check(ballots: Ballots, policy: Policy, where: str) -> list[str]:
 
 
 def _judged_by(engine: str, form: Form) -> list[str]:
-    fitting = [question.name for question in form.questions if engine in kinds.of(question).engines]
+    fitting = [question.name for question in form.questions if engine in kinds.of(question).engine.names]
     if form.questions and not fitting:
         kind = kinds.of(form.questions[0])
-        choices = ", ".join(kind.engines)
+        choices = ", ".join(kind.engine.names)
         raise UserError(f"These votes are {kind.name}s, which {engine!r} cannot judge. Choose from {choices}.")
     return fitting

@@ -133,7 +133,7 @@ def _answers(sheet: Sheet, ballots: Ballots, policy: Policy) -> Iterator[pd.Data
         told = replace(sheet, cells=sheet.cells[[TASK, column]])
         told = told.rows((text != "") & ~text.map(fold).isin(_cannot_tell(question, ballots)))
         if len(told.cells):
-            tables = kinds.of(question).tables
+            tables = kinds.of(question).codec.tables
             options = InputOptions(columns=[f"task={TASK}", f"label={column}", f"winner={column}"])
             read = tables.read_known(Known(told, question, own, ballots, options, offered=True))
             answers = tables.as_answers(question, own, read["verdict"])

@@ -29,7 +29,7 @@ def agreement(question: Question, units: np.ndarray, values: np.ndarray, mirrore
     if not votes:
         return Agreement()
     # Where people saw a pair both ways, which side we call left is an accident, so chance favours neither.
-    usual = np.concatenate([values, kind.mirror(values, True)]) if mirrored[paired].any() else values
+    usual = np.concatenate([values, kind.codec.mirror(values, True)]) if mirrored[paired].any() else values
     codes, answers = pd.factorize(usual, use_na_sentinel=False)
     shares = np.bincount(codes) / len(codes)
 
@@ -39,8 +39,8 @@ def agreement(question: Question, units: np.ndarray, values: np.ndarray, mirrore
     apart = kind.distance(question, answers[met["code_x"]], answers[met["code_y"]])
 
     some, often = answers, shares
-    if len(answers) > kind.most_compared:
-        size = min(SAMPLE, kind.most_compared)
+    if len(answers) > kind.distance.most_compared:
+        size = min(SAMPLE, kind.distance.most_compared)
         some, often = np.sort(usual)[np.linspace(0, len(usual) - 1, size).astype(int)], np.full(size, 1 / size)
     spread = kind.distance(question, np.repeat(some, len(some)), np.tile(some, len(some))) ** 2
     by_chance = spread @ np.outer(often, often).ravel() * votes / (votes - 1)

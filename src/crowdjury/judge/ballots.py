@@ -78,7 +78,7 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
 def read_answer(question: Question, items: Iterable[Item]) -> str | None:
     """The answer that one control's items give: "" if they choose nothing, and None if they do not fit."""
     values: list[Any] = [msgspec.json.decode(item.value) if item.type == question.type else None for item in items]
-    return kinds.of(question).read(question, values) if all(isinstance(each, dict) for each in values) else None
+    return kinds.of(question).codec.read(question, values) if all(isinstance(each, dict) for each in values) else None
 
 
 def _prefill(
@@ -94,7 +94,7 @@ def _prefill(
     ):
         return True, given
     # Whoever only deletes regions has left the rest to the model, its misses too.
-    return True, answer if origins == {"prediction"} and (not given or kind.laborious) else ""
+    return True, answer if origins == {"prediction"} and (not given or kind.codec.laborious) else ""
 
 
 def _others(items: tuple[Item, ...], form: Form) -> str:
@@ -117,7 +117,7 @@ def _answers(items: tuple[Item, ...], form: Form) -> Iterator[tuple[str, str, st
             yield control, "", reasons.MISFIT
         elif answer:
             question, suggested = questions[control], {item.suggested for item in own} - {None}
-            unchanged = any(kinds.of(question).same(question, str(each), answer) for each in suggested)
+            unchanged = any(kinds.of(question).codec.same(question, str(each), answer) for each in suggested)
             accepted = own and (unchanged or all(item.accepted for item in own))
             yield control, answer, reasons.ACCEPTED if accepted else ""
         elif own:

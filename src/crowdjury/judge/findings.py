@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from crowdjury.kinds.protocol import Fit
+from crowdjury.kinds.engine import Fit
 from crowdjury.model.judgement import ALIKE, DECLINED, Finding
 from crowdjury.model.tasks import Id
 
 MOST_TOLD = 3  # findings of one sort among the warnings; the rest are on the annotators' pages
 
 
-def find(fits: Sequence[Fit], names: Mapping[Id, str]) -> Iterator[Finding]:
-    for fit in fits:
-        name = fit.question.name
+def find(fits: Mapping[str, Fit], names: Mapping[Id, str]) -> Iterator[Finding]:
+    for name, fit in fits.items():
         where = f" on {name!r}" if len(fits) > 1 else ""
         for pair in fit.copiers.to_dict("records"):
             both = (pair["worker"], pair["other"])

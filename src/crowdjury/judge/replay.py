@@ -9,8 +9,8 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.errors import UserError
-from crowdjury.judge.project import judge
-from crowdjury.judge.statuses import Context, Earlier
+from crowdjury.judge.context import Context, Earlier
+from crowdjury.judge.pipeline import judge
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy
@@ -44,7 +44,7 @@ class Replay:
         self._policy = policy.model_copy(update={"experts": (), "exclude_annotators": ()})
         self._team = set(votes["worker"])
         self._questions = whole.questions
-        self._dawid_skene = all("dawid-skene" in kinds.of(question).engines for question in whole.questions)
+        self._dawid_skene = all("dawid-skene" in kinds.of(question).engine.names for question in whole.questions)
 
         known = (whole.tasks if truth is None else truth).set_index(["task", "question"])["verdict"]
         self._truth = known[known.index.isin(pd.MultiIndex.from_frame(votes[["task", "question"]]))]

@@ -1,18 +1,12 @@
-"""An expert's blind review: take its answers as gold, correct confidence by them, and measure the error.
+"""An expert's blind review: add its answers, choose the next tasks, and measure the error of a set of verdicts."""
 
-A reviewed task's verdict is the expert's, so it says nothing about our error. What does is its *blind* verdict: the
-one from a fit that did not see the expert's answer. `Judgement.tasks` has that in the columns named `blind_`.
-"""
-
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
 
-from crowdjury import kinds
 from crowdjury.engines import review as maths
-from crowdjury.errors import UserError
 from crowdjury.judge.people import seconds
 from crowdjury.model.ballots import REVIEW_WORKER, Ballots
 from crowdjury.model.judgement import Judgement
@@ -23,9 +17,6 @@ from crowdjury.model.statuses import SETTLED
 
 OUTLOOK_POINTS = 40
 MOST_CLASSES = 30  # whose error is measured apart
-
-Refit = Callable[[Sequence[Hashable]], pd.DataFrame]
-"""The table of tasks again, from a fit without the review's answers to the given tasks."""
 
 
 def add_review(ballots: Ballots, draws: pd.DataFrame, answers: pd.DataFrame) -> Ballots:
@@ -43,55 +34,14 @@ def next_reviews(judgement: Judgement, size: int, seed: int = 0, queued: bool = 
     """The next tasks to ask the expert, in order: task and draw. With `queued`, those not yet done still wait."""
     answers = judgement.answers
     voters = answers.loc[(answers["reason"] == "") & ~answers["gold"], ["task", "worker"]].drop_duplicates()
-    tasks = judgement.tasks.assign(arrived=_arrivals(judgement.tasks, answers))
-    state, _ = _assess(tasks, judgement.questions, judgement.review.draws)
+    tasks = judgement.tasks.assign(arrived=arrivals(judgement.tasks, answers))
+    state, _ = assess(tasks, judgement.questions, judgement.review.draws)
     return maths.plan_review(state, size, seed=seed, voters=voters, queued=queued)
-
-
-def take_review(
-    tasks: pd.DataFrame, answers: pd.DataFrame, ballots: Ballots, questions: Sequence[Question], refit: Refit
-) -> tuple[pd.DataFrame, tuple[Draw, ...]]:
-    """The table of tasks with its blind columns and with confidence corrected, and the draws."""
-    tasks = tasks.assign(
-        blind_verdict=tasks["verdict"],
-        blind_confidence=tasks["confidence"],
-        wrong=np.where(tasks["gold"], 0.0, np.nan),
-        unstable=0.0,
-        arrived=0.0,
-    )
-    if ballots.review is None or ballots.review.empty:
-        return tasks, ()
-    draws = tuple(map(Draw._make, zip(*(ballots.review[name].tolist() for name in Draw._fields), strict=True)))
-
-    def compared(table: pd.DataFrame) -> pd.DataFrame:
-        """A fit's verdicts, each beside the expert's where there is one."""
-        wrong = pd.Series(np.nan, table.index)
-        for question in questions:
-            rows = (tasks["question"] == question.name) & tasks["gold"] & table["verdict"].notna()
-            wrong[rows] = 1.0 - kinds.of(question).agree(question, table["verdict"][rows], tasks["verdict"][rows])
-        label = _classes(table, "verdict", questions)
-        return table[["task", "verdict", "confidence"]].assign(wrong=wrong, label=label).dropna(subset="verdict")
-
-    try:
-        blind = maths.cross_fit(compared(tasks), ballots.review, lambda hidden: compared(refit(hidden)))
-    except ValueError as error:
-        raise UserError(f"The review cannot be read: {error}.") from None
-    blind = blind.reindex(tasks.index)
-    tasks = tasks.assign(
-        blind_verdict=blind["verdict"].astype(object),
-        blind_confidence=blind["confidence"],
-        wrong=blind["wrong"],
-        unstable=blind["unstable"],
-        arrived=_arrivals(tasks, answers),
-    )
-    state, rows = _assess(tasks, questions, draws)
-    tasks.loc[rows[~state.checked], "confidence"] = state.confidence[~state.checked]
-    return tasks, draws
 
 
 def without_answers(tasks: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw]) -> pd.DataFrame:
     """The table of tasks as it would be if the expert had answered none of them, yet we had learnt the same."""
-    state, rows = _assess(tasks, questions, draws)
+    state, rows = assess(tasks, questions, draws)
     hidden = rows[state.checked & state.reached]
     tasks = tasks.copy()
     tasks.loc[hidden, "verdict"] = tasks.loc[hidden, "blind_verdict"]
@@ -104,7 +54,7 @@ def without_answers(tasks: pd.DataFrame, questions: Sequence[Question], draws: S
 def summarise_review(
     tasks: pd.DataFrame, answers: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw], policy: Policy
 ) -> Review:
-    state, rows = _assess(tasks, questions, draws)
+    state, rows = assess(tasks, questions, draws)
     if rows.empty:
         return Review(tuple(draws), waiting=tuple(draw.task for draw in draws if not draw.done))
     given = answers[(answers["worker"] == REVIEW_WORKER) & answers["gold"]]
@@ -133,7 +83,7 @@ def summarise_review(
 def measure(judgement: Judgement, choose: Callable[[Judgement], pd.Index]) -> Error:
     """The error of the rows of `judgement.tasks` that `choose` gives, such as those of a training file."""
     tasks, chosen = judgement.tasks, choose(judgement)
-    state, rows = _assess(tasks, judgement.questions, judgement.review.draws)
+    state, rows = assess(tasks, judgement.questions, judgement.review.draws)
     among, reviewed = rows.isin(chosen), state.checked & state.reached
     if reviewed.any():  # an answer settles its task, so ask which of them the set would have held anyway
         blind = without_answers(tasks, judgement.questions, judgement.review.draws)
@@ -146,21 +96,21 @@ def measure(judgement: Judgement, choose: Callable[[Judgement], pd.Index]) -> Er
     return as_error(maths.measure_error(state, among, len(chosen))) if len(chosen) else Error()
 
 
-def _assess(tasks: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw]) -> tuple[maths.Review, pd.Index]:
+def assess(tasks: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw]) -> tuple[maths.Review, pd.Index]:
     """The review's state, which has an entry for each of these rows of `tasks`: those with a blind verdict."""
     own = tasks[tasks["blind_confidence"].notna()]
     verdicts = own[["task", "question", "wrong", "unstable", "arrived"]].assign(
-        confidence=own["blind_confidence"].clip(0, 1), label=_classes(own, "blind_verdict", questions)
+        confidence=own["blind_confidence"].clip(0, 1), label=classes(own, "blind_verdict", questions)
     )
     return maths.assess(verdicts, pd.DataFrame(draws, columns=list(Draw._fields), dtype=object)), own.index
 
 
-def _classes(tasks: pd.DataFrame, column: str, questions: Sequence[Question]) -> pd.Series:
+def classes(tasks: pd.DataFrame, column: str, questions: Sequence[Question]) -> pd.Series:
     """The verdicts that are one of a few values, which must match exactly. The rest are blank."""
     return tasks[column].where(tasks["question"].isin([each.name for each in questions if not each.tolerance]), "")
 
 
-def _arrivals(tasks: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
+def arrivals(tasks: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
     """When each row's task got its first answer, in seconds; 0 where a file does not say."""
     first = answers[answers["worker"] != REVIEW_WORKER].drop_duplicates("task").set_index("task")["stamp"]
     return tasks["task"].map(seconds(first)).astype(float).fillna(0)

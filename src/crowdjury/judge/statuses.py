@@ -1,16 +1,14 @@
 """Gather what triage needs to know about each task, and combine its answers over the questions."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
+from crowdjury.judge.context import Context, Earlier
 from crowdjury.judge.people import non_voters
-from crowdjury.judge.rest import Rest
 from crowdjury.model.ballots import BESIDE_REMOVED, DEFAULT, REMOVED, SAME_PREFILL, Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
@@ -18,25 +16,6 @@ from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED
 from crowdjury.model.tasks import Id
 from crowdjury.triage.budget import affordable, covers, within_budget
 from crowdjury.triage.status import REOPEN_FACTOR, neediest, triage
-
-
-class Earlier(NamedTuple):
-    """What a task's prediction last said about one question."""
-
-    status: str
-    votes: int
-    label: str | None  # None where the verdict was withheld
-
-
-@dataclass(frozen=True)
-class Context:
-    """What a live project or a replay knows besides the answers."""
-
-    pool: Collection[Id] | None = None  # who can still be asked; by default, all who answered
-    earlier: Mapping[tuple[Id, str], Earlier] = field(default_factory=dict)  # by task and question
-    stalled: Collection[Id] = ()  # open tasks that nobody has taken for a long time
-    left: pd.Series | None = None  # how many more votes each task could get, where that is known outright
-    rest: Rest | None = None  # where only some of the tasks are being judged
 
 
 def assign_statuses(
@@ -55,7 +34,7 @@ def assign_statuses(
     """
     # A short budget reserves only one vote a task: a second is worth more where it may be followed by a third.
     # Where models back a task, its few votes are all reserved: they keep the models measured.
-    backed, size = tasks["least"] < policy.min_votes, len(ballots.data) + (context.rest or Rest()).tasks
+    backed, size = tasks["least"] < policy.min_votes, len(ballots.data) + context.other_tasks
     reserved = tasks["least"].where(backed | covers(policy, size), 1).groupby(tasks["task"], sort=False)
     policy = affordable(policy, size)
     everyone = answers.loc[~answers["gold"], "worker"].unique() if context.pool is None else context.pool
@@ -80,10 +59,10 @@ def assign_statuses(
     # Where most answers are past the kind's limits, the next one will be too. Only an expert can help.
     refused = _set_aside(tasks, answers, kinds.limits(questions))
     futile = (refused >= min(policy.min_votes, 2)) & (refused > tasks["votes"])
-    evidence = tasks[["difficulty", "least"]].assign(
-        confidence=tasks["confidence"].mask(disputed, 0.49),
+    evidence = tasks[["confidence", "difficulty", "least", "gold"]].assign(
         votes=voters,
-        gold=tasks["gold"] | (target_met & tasks["verdict"].notna() & ~disputed),
+        disputed=disputed,
+        target_met=target_met,
         unanimous=unanimous & ~given_up & ~contradicted,
         asked=asked.mask(futile, policy.max_votes),
         available=available.astype(int).mask(given_up, 0),
@@ -155,7 +134,7 @@ def _before(
 
     def kept(name: str, old: str | None, new: object) -> bool:
         kind, question = by_name[name]
-        return not isinstance(old, str) or (isinstance(new, str) and kind.barely_moved(question, old, new))
+        return not isinstance(old, str) or (isinstance(new, str) and kind.distance.barely_moved(question, old, new))
 
     rows = zip(*(tasks[column].tolist() for column in ("task", "question", "votes", "label")), strict=True)
     return [

@@ -7,7 +7,7 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.judge.agreement import agreement
 from crowdjury.judge.people import listing_warnings
-from crowdjury.kinds.protocol import Fit
+from crowdjury.kinds.engine import Fit
 from crowdjury.model.ballots import REPEATED, Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
@@ -19,20 +19,22 @@ NAMED_TASKS = 5
 FEWEST_VOTES = 100  # on tasks that have several; with fewer, a low alpha says little
 
 
-def find_warnings(ballots: Ballots, policy: Policy, answers: pd.DataFrame, fits: Sequence[Fit]) -> Iterator[str]:
-    yield from (*ballots.notes, *ballots.form.warnings, *(note for fit in fits for note in fit.notes))
-    for fit in fits:
+def find_warnings(
+    ballots: Ballots, policy: Policy, answers: pd.DataFrame, questions: Sequence[Question], fits: Mapping[str, Fit]
+) -> Iterator[str]:
+    yield from (*ballots.notes, *ballots.form.warnings, *(note for fit in fits.values() for note in fit.notes))
+    for name, fit in fits.items():
         if not fit.converged:
-            yield f"The fit of {fit.question.name!r} did not converge: treat it as rough."
+            yield f"The fit of {name!r} did not converge: treat it as rough."
     if not fits:
         yield f"There is no question to judge. {kinds.NO_QUESTION}"
     for name in policy.questions:
-        if all(name != fit.question.name for fit in fits) and name not in dict(ballots.form.unjudged):
+        if name not in fits and name not in dict(ballots.form.unjudged):
             yield f"The policy has settings for the question {name!r}, which this project lacks."
     yield from listing_warnings(ballots, policy)
-    yield from _past_limits(answers, [fit.question for fit in fits])
+    yield from _past_limits(answers, questions)
     yield from _many_repeats(answers, ballots.names)
-    yield from _chance_agreement(answers, [fit.question for fit in fits])
+    yield from _chance_agreement(answers, questions)
 
 
 def _past_limits(answers: pd.DataFrame, questions: Sequence[Question]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from crowdjury.model.policy import Policy, QuestionPolicy
 from crowdjury.model.questions import Form, Question
 
 if TYPE_CHECKING:
-    from crowdjury.kinds.protocol import Kind
+    from crowdjury.kinds.kind import Kind
 
 NAMES = ("label", "comparison", "rating", "multilabel", "taxonomy", "order", "spans", "boxes", "segments")
 
@@ -32,7 +32,7 @@ def of(question: Question) -> "Kind":
 
 def limits(questions: Iterable[Question]) -> list[str]:
     """The reasons for which a sound answer to one of these is set aside."""
-    return [reason for question in questions for reason in of(question).limits]
+    return [reason for question in questions for reason in of(question).codec.limits]
 
 
 def judged_form(form: Form, policy: Policy) -> Form:
@@ -45,7 +45,7 @@ def judged_form(form: Form, policy: Policy) -> Form:
 
 def under_policy(question: Question, policy: QuestionPolicy) -> Question:
     """The question as the policy has it: with `sides`, a Choices control is a comparison."""
-    question = next((taken for kind in every() if (taken := kind.take_over(question, policy))), question)
+    question = next((taken for kind in every() if (taken := kind.codec.take_over(question, policy))), question)
     if policy.kind not in (None, question.kind):
         raise UserError(
             f"questions.{question.name}.kind is {policy.kind!r}, but its answers are of the kind {question.kind!r}. "

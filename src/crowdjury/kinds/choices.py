@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from crowdjury.errors import UserError
+from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import Control
-from crowdjury.kinds.protocol import Kind, Value
 from crowdjury.kinds.tables import Tables, result_values
 from crowdjury.model.ballots import MISFIT
 from crowdjury.model.policy import QuestionPolicy
@@ -55,10 +55,10 @@ def map_labels(question: Question, policy: QuestionPolicy, answers: pd.DataFrame
     return answers.assign(answer=answer, value=answer, reason=answers["reason"].where(fits, MISFIT))
 
 
-def without_unknown_options(kind: Kind, question: Question, answers: pd.DataFrame) -> pd.DataFrame:
+def without_unknown_options(codec: Codec, question: Question, answers: pd.DataFrame) -> pd.DataFrame:
     """Set aside the answers that use an option which the config lacks."""
     offered = set(question.options or question.choices)
-    misfits = [each for each in answers["answer"].unique() if offered and not offered >= {*kind.chosen(each)}]
+    misfits = [each for each in answers["answer"].unique() if offered and not offered >= {*codec.chosen(each)}]
     return answers.assign(reason=answers["reason"].mask(answers["answer"].isin(misfits), MISFIT))
 
 

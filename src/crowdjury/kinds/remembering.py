@@ -1,51 +1,58 @@
-"""Carry an engine's `Memory` from a full fit, through `Parameters`, to the fits of a few tasks."""
+"""An `Engine` made of a function that takes a `Memory`."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from crowdjury.engines.memory import Memory, NotLearnt
-from crowdjury.kinds.protocol import Fit
-from crowdjury.model.ballots import Ballots
+from crowdjury.kinds import engine
+from crowdjury.kinds.engine import Engine, Verdicts, Votes
 from crowdjury.model.parameters import NeedsFullFit, Parameters
-from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
-MODEL_CHECKS = "checks of models"  # in `Parameters.shared`: by model, whether it has seen the votes
+
+@dataclass(frozen=True)
+class Fit:
+    question: Question
+    tasks: pd.DataFrame
+    workers: pd.DataFrame
+    weights: pd.DataFrame
+    converged: bool
+    probabilities: pd.DataFrame | None = None
+    ranking: pd.DataFrame = field(default_factory=pd.DataFrame)
+    pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    set_aside: Mapping[str, pd.Index] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    model_weights: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+    copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    changes: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def remembering(
-    fit: Callable[[Any, Question, QuestionPolicy, pd.DataFrame, Ballots, Memory], Fit],
-) -> Callable[..., Fit]:
-    """Make `Kind.fit` of a method that also takes a memory."""
+@dataclass(frozen=True)
+class _WithVerdicts(Parameters):
+    answers: Any = None
+    found: Any = None
 
-    def with_memory(
-        kind: Any, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots
-    ) -> Fit:
-        given = ballots.parameters.get(question.name)
-        memory = Memory() if given is None else Memory(given.shared, given.by_task)
-        if memory.learning and len(ballots.models):
-            memory.keep(MODEL_CHECKS, dict(ballots.models[["model", "check"]].drop_duplicates().to_numpy()))
-        try:
-            found = fit(kind, question, policy, answers, ballots, memory)
-            weights = memory.keep(
-                "weights of models", {str(name): float(each) for name, each in found.model_weights.items()}
-            )
-        except NotLearnt as error:
-            raise NeedsFullFit(f"Question {question.name!r}: {error}") from error
-        if memory.learning:
-            return replace(found, parameters=Parameters(memory.values, memory.by_task) if memory.is_complete else None)
-        # A few tasks say nothing reliable about the annotators, the models or the ranking.
-        return replace(
-            found,
-            workers=found.workers[:0],
-            ranking=pd.DataFrame(),
-            pairs=pd.DataFrame(),
-            notes=(),
-            model_weights=pd.Series(weights, dtype=float).rename_axis("model"),
-            parameters=given,
-        )
 
-    return with_memory
+class Remembering(Engine):
+    run: Callable[..., Fit]
+
+    def fit(self, votes: Votes) -> engine.Fit:
+        found = self.run(votes.question, votes.policy, votes.answers, votes, memory := Memory())
+        weights = {str(name): float(each) for name, each in found.model_weights.items()}
+        kept = _WithVerdicts(memory.values, memory.by_task, weights, not memory.is_complete, votes.answers, found)
+        tables = (found.ranking, found.pairs, found.notes, found.copiers, found.changes)
+        return engine.Fit(kept, found.workers, found.converged, *tables)
+
+    def predict(self, parameters: Parameters, votes: Votes) -> Verdicts:
+        if isinstance(parameters, _WithVerdicts) and parameters.answers.equals(votes.answers):
+            found = parameters.found
+        else:
+            memory = Memory(parameters.shared, parameters.by_task)
+            try:
+                found = self.run(votes.question, votes.policy, votes.answers, votes, memory)
+            except NotLearnt as error:
+                raise NeedsFullFit(f"Question {votes.question.name!r}: {error}") from error
+        return Verdicts(found.question, found.tasks, found.weights, found.probabilities, found.set_aside)

@@ -29,7 +29,7 @@ class Tables:
         The cell holds Label Studio's result values, or else a bare value: `4` is read as {"rating": "4"}.
         """
         value = decoded(cell.strip())
-        return kinds.of(question).read(question, result_values(value) or [{self.key or question.type: value}])
+        return kinds.of(question).codec.read(question, result_values(value) or [{self.key or question.type: value}])
 
     def obstacle(self, question: Question, cells: pd.Series) -> str | None:
         """Why a table's column of answers is refused as a whole, where to set misfits aside would skew the rest."""

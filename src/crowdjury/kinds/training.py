@@ -134,7 +134,7 @@ def not_asked(judgement: Judgement) -> pd.Series:
             label = tasks["task"].map(first.set_index("task")["label"])
             joined = judgement.policy.question(condition.control).label_map
             wanted = {joined.get(choice, choice) for choice in condition.choices}
-            chosen = {each: {*by_name[condition.control].chosen(each)} for each in label.dropna().unique()}
+            chosen = {each: {*by_name[condition.control].codec.chosen(each)} for each in label.dropna().unique()}
             met = label.isin([each for each, ticks in chosen.items() if ticks & (wanted or ticks)])
             hidden |= (tasks["question"] == question.name) & label.notna() & (met != condition.selected)
     return hidden

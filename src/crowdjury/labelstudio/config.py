@@ -63,7 +63,7 @@ def _question(
     """The first kind that can judge the control has it. If none can, the first one's reason is given."""
     if any(parent.tag == "repeater" for parent in ancestors):
         return "it is inside a Repeater"
-    if not (readers := [kind for kind in kinds.every() if control.tag in kind.types]):
+    if not (readers := [kind for kind in kinds.every() if control.tag in kind.codec.types]):
         return f"crowdjury does not judge {control.element.tag} controls"
     if control.is_on("perregion") or control.is_on("peritem"):
         return "it is asked per region or per item"
@@ -71,7 +71,7 @@ def _question(
     on_a_side = {field for side in (left, right) if side for field in side.fields}
     rules = [*ancestors, control]
     found = [
-        kind.configure(
+        kind.codec.configure(
             control,
             Question(
                 name=control.get("name"),
@@ -124,7 +124,7 @@ def _default(control: Control, question: Question) -> str:
     paths = control.preselected()
     values: list[Any] = [[path[-1] for path in paths], paths, [path[-1] for path in paths[:1]]] if paths else []
     values += [control.get("defaultvalue")] if control.tag == "number" else []
-    read = (kinds.of(question).read(question, [{question.type: value}]) for value in values)
+    read = (kinds.of(question).codec.read(question, [{question.type: value}]) for value in values)
     return next(filter(None, read), "")
 
 

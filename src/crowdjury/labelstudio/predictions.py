@@ -70,11 +70,11 @@ def result_items(
 ) -> list[dict[str, Any]] | None:
     """An answer as the editor submits it, or None if the control cannot show it."""
     kind = kinds.of(question)
-    place = {"from_name": question.name, "to_name": kind.submitted_to(question), "type": question.type}
-    values = kind.write(question, answer)
+    place = {"from_name": question.name, "to_name": kind.codec.submitted_to(question), "type": question.type}
+    values = kind.codec.write(question, answer)
     if values is None:
         return None
-    return kind.finish(question, [place | {"value": value} for value in values], details or {})
+    return kind.codec.finish(question, [place | {"value": value} for value in values], details or {})
 
 
 def metas(result: Any) -> dict[str, dict[str, Any]]:
@@ -101,14 +101,16 @@ def _compare(question: Question, *results: list[dict[str, Any]]) -> Change:
     old, new = our_meta(stored[0]), wanted[0]["meta"]
     if old.get("votes") != new["votes"] or ("verdict" in old) != ("verdict" in new):
         return Change.VOTES
-    nudged = old.get("verdict") != new.get("verdict") and kind.barely_moved(question, old["verdict"], new["verdict"])
+    nudged = old.get("verdict") != new.get("verdict") and kind.distance.barely_moved(
+        question, old["verdict"], new["verdict"]
+    )
     keys = ("type", "to_name") if nudged else ("type", "to_name", "value")
     if any(one.get(key) != other[key] for one, other in zip(stored, wanted, strict=False) for key in keys):
         return Change.VERDICT
     if any(old.get(key) != new[key] for key in ("format", "status", "hard", "flags")):
         return Change.VERDICT
     moved = abs(old.get("confidence", 0) - new["confidence"]) > SCORE_TOLERANCE
-    return Change.DRIFT if moved or kind.meta_moved(old, new) else Change.NONE
+    return Change.DRIFT if moved or kind.codec.meta_moved(old, new) else Change.NONE
 
 
 def _headline(verdicts: Sequence[Verdict], withhold: bool) -> str:
@@ -124,7 +126,7 @@ def _headline(verdicts: Sequence[Verdict], withhold: bool) -> str:
 
 def _in_words(verdict: Verdict) -> str:
     kind = kinds.of(verdict.question)
-    return kind.view.text(verdict.question, verdict.label) if kind.json_answers else verdict.label
+    return kind.view.text(verdict.question, verdict.label) if kind.codec.json_answers else verdict.label
 
 
 def _votes(count: int) -> str:

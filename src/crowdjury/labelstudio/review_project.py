@@ -102,7 +102,7 @@ def _stream(details: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _is_laborious(details: Mapping[str, Any]) -> bool:
-    return any(kinds.of(question).laborious for question in parse_config(details["label_config"]).questions)
+    return any(kinds.of(question).codec.laborious for question in parse_config(details["label_config"]).questions)
 
 
 def reviewed_project(details: Mapping[str, Any]) -> int | None:

@@ -12,7 +12,7 @@ from typing import Any, Self
 import msgspec
 
 from crowdjury.errors import UserError
-from crowdjury.judge.rest import Rest
+from crowdjury.judge.context import Context
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.review_project import ReviewProject
@@ -74,7 +74,7 @@ class Basis:
         known = self.state.project
         return Mode(known.record.connected, known.blind, steers(self.form, policy, known.record))
 
-    def judge(self, tasks: Sequence[Task], policy: Policy, team: Team, rest: Rest | None = None) -> Judgement:
+    def judge(self, tasks: Sequence[Task], policy: Policy, team: Team, rest: Context | None = None) -> Judgement:
         """With `rest`, these are only some of the tasks, and none that the review has an answer to."""
         return judge_tasks(
             tasks,

@@ -49,7 +49,7 @@ def judge_changes(basis: Basis, writer: Writer, may_go_on: Callable[[Edit], bool
     edits: list[Edit] = []
     updates, judged = [], set[Id]()
     try:
-        judgement = basis.judge(tasks, policy, team, last.rest(entries)) if tasks else None
+        judgement = basis.judge(tasks, policy, team, last.context(entries)) if tasks else None
     except NeedsFullFit:
         judgement = None
     if judgement:

@@ -6,11 +6,9 @@ from functools import lru_cache
 
 from msgspec import json
 
-from crowdjury.judge.audit import Claim
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.project import judge
-from crowdjury.judge.rest import Rest
-from crowdjury.judge.statuses import Context, Earlier
+from crowdjury.judge.context import Context, Earlier
+from crowdjury.judge.pipeline import judge
 from crowdjury.kinds import judged_form
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.predictions import metas
@@ -38,7 +36,7 @@ def judge_tasks(
     team: Team,
     waited: bool = False,
     stalled: Collection[Id] = (),
-    rest: Rest | None = None,
+    rest: Context | None = None,
 ) -> Judgement:
     ballots = replace(
         collect_ballots(with_expert_answers(tasks, record), form),
@@ -52,9 +50,8 @@ def judge_tasks(
     earlier: dict[tuple[Id, str], Earlier]
     earlier = {(task, name): Earlier(status, votes, None) for task, name, status, votes in record.borderline}
     earlier |= {(task.id, name): last for task in tasks if task.ours for name, last in said(task.ours[0].text)}
-    context = Context(team.pool(waited), earlier, stalled, rest=rest)
-    claims = [Claim(*claim, after=record.audit_after.get(claim[0], "")) for claim in record.audit]
-    judgement = judge(ballots, policy, context, claims)
+    context = replace(rest or Context(), pool=team.pool(waited), earlier=earlier, stalled=stalled)
+    judgement = judge(ballots, policy, context)
     statuses = judgement.statuses
     if team.bystanders:  # one of them may yet come, and can only join through an open task
         rows = judgement.tasks

@@ -13,11 +13,11 @@ from redis.client import Pipeline
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from crowdjury.judge.rest import Corrections, Rest, find_corrections
+from crowdjury.judge.context import Context
 from crowdjury.live.store import Commands, Store
 from crowdjury.live.team import Team
 from crowdjury.model.judgement import Judgement
-from crowdjury.model.parameters import Parameters
+from crowdjury.model.parameters import FittedState, Parameters
 from crowdjury.model.standing import QuestionFacts
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel.changes import Listed, Listing, listed, listing_of
@@ -44,8 +44,9 @@ class LastFit(msgspec.Struct):
     team: Team
     shared: dict[str, dict[str, Any]]  # each question's `Parameters.shared`
     columns: dict[str, list[str]]  # of each question's `Parameters.by_task`
-    caution: float
-    corrections: Corrections
+    model_weights: dict[str, dict[str, float]]
+    leak_checks: dict[str, dict[str, str]]
+    calibrator: dict[str, float]
     target_met: bool
     facts: dict[str, QuestionFacts]
     listing: Listing
@@ -54,23 +55,23 @@ class LastFit(msgspec.Struct):
     judged_to: float  # the mirror's changes up to this time have been judged and written
     outdated: bool = False  # one of them calls for a full fit
 
-    def rest(self, entries: Mapping[Id, Entry]) -> Rest:
-        """All but these tasks."""
+    def context(self, entries: Mapping[Id, Entry]) -> Context:
+        """For judging these tasks alone."""
         parameters = {}
         for at, (name, columns) in enumerate(self.columns.items()):
             rows = {task: entry.cells[at] for task, entry in entries.items()}
             rows = {task: cells for task, cells in rows.items() if any(cell is not None for cell in cells)}
             by_task = pd.DataFrame(list(rows.values()), pd.Index(list(rows), object, name="task"), columns)
-            parameters[name] = Parameters(self.shared[name], by_task)
+            parameters[name] = Parameters(self.shared[name], by_task, self.model_weights[name])
         spent = self.spent + self.wanted - sum(entry.spent + entry.wanted for entry in entries.values())
-        others = self.listing.tasks - len(entries)
-        return Rest(parameters, self.caution, self.corrections, self.target_met, others, spent, self.facts)
+        fitted = FittedState(parameters, self.facts, self.leak_checks, self.calibrator, self.target_met)
+        return Context(last_fit=fitted, other_tasks=self.listing.tasks - len(entries), spent_elsewhere=spent)
 
 
 def saving(store: Store, judgement: Judgement, result: Result, label_config: str, team: Team, at: float) -> Commands:
-    """Replace the last fit. An engine that has no parameters to give leaves none."""
-    parameters = {name: each for name, each in judgement.parameters.items() if each is not None}
-    if not parameters or len(parameters) < len(judgement.questions):
+    """Replace the last fit. An engine that cannot judge a few tasks leaves none."""
+    fitted, parameters = judgement.fitted, judgement.fitted.parameters
+    if not parameters or any(each.whole_only for each in parameters.values()):
         return removing(store)
     statuses = judgement.statuses
     last = LastFit(
@@ -79,10 +80,11 @@ def saving(store: Store, judgement: Judgement, result: Result, label_config: str
         team=team,
         shared={name: dict(each.shared) for name, each in parameters.items()},
         columns={name: list(each.by_task.columns) for name, each in parameters.items()},
-        caution=judgement.audit.caution,
-        corrections=find_corrections(judgement),
-        target_met=judgement.review.target_met,
-        facts=dict(judgement.facts),
+        model_weights={name: dict(each.model_weights) for name, each in parameters.items()},
+        leak_checks={name: dict(checks) for name, checks in fitted.leak_checks.items()},
+        calibrator=fitted.calibrator,
+        target_met=fitted.target_met,
+        facts=dict(fitted.facts),
         listing=listing_of(result),
         spent=judgement.spent,
         wanted=int(statuses["wanted"].sum()),

@@ -149,11 +149,11 @@ def _verdicts(judgement: Judgement) -> dict[Id, tuple[_Row, ...]]:
         kind = kinds.of(question)
         columns = ["task", "question", *Verdict._fields[1:-1]]
         rows = table.loc[
-            shown & (table["question"] == question.name), table.columns.isin([*columns, *kind.meta_columns])
+            shown & (table["question"] == question.name), table.columns.isin([*columns, *kind.codec.meta_columns])
         ]
-        labels = [label for label in rows["label"].unique() if kind.write(question, label) is not None]
+        labels = [label for label in rows["label"].unique() if kind.codec.write(question, label) is not None]
         rows = rows[rows["label"].isin(labels)].fillna({"hard": False}).round({"confidence": 4})
-        extra = rows.reindex(columns=kind.meta_columns).dropna() if kind.meta_columns else rows[:0]
+        extra = rows.reindex(columns=kind.codec.meta_columns).dropna() if kind.codec.meta_columns else rows[:0]
         details = dict(zip(extra.index, map(json.encode, extra.to_dict("records")), strict=False))
         tasks, *cells = (rows[column].tolist() for column in columns)
         for task, row in zip(

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from crowdjury.model.history import History
-from crowdjury.model.parameters import Parameters
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id
 
@@ -84,7 +83,4 @@ class Ballots:
     anonymous: bool = False  # the file names no annotators, so the workers are stand-ins that say nothing of people
     review: pd.DataFrame | None = None  # every task that a review has drawn: task, draw, done
     history: History = field(default_factory=dict)  # only a live project has one
-    # Models' answers. A kind's `fit` finds here only those that it may weigh, each with its `value`.
     models: pd.DataFrame = field(default_factory=model_table)
-    # By question, from the last full fit. With them, these are only some of the project's tasks, and nothing is learnt.
-    parameters: Mapping[str, Parameters] = field(default_factory=dict)

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from crowdjury.model.parameters import Parameters
+from crowdjury.model.parameters import FittedState
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.model.review import Review
-from crowdjury.model.standing import QuestionFacts
 from crowdjury.model.tasks import Id
 
 # The columns of `Judgement.tasks`. Each kind may add its own.
@@ -123,13 +122,12 @@ class Judgement:
     probabilities: Mapping[str, pd.DataFrame]
     set_aside: Mapping[str, int]  # by reason, drafts included
     spent: int  # submitted annotations, usable or not: what a budget counts
-    audit: Audit
     warnings: tuple[str, ...]
     data: Mapping[Id, Mapping[str, Any]]
     names: Mapping[Id, str]
     anonymous: bool = False  # nobody is named, so `workers` is empty
+    audit: Audit = field(default_factory=Audit)
     review: Review = field(default_factory=Review)
     models: tuple[ModelScore, ...] = ()  # by question, the closest to people first
     findings: tuple[Finding, ...] = ()
-    parameters: Mapping[str, Parameters | None] = field(default_factory=dict)  # what each question's fit learnt
-    facts: Mapping[str, QuestionFacts] = field(default_factory=dict)  # what the answers' standing rested on
+    fitted: FittedState = field(default_factory=FittedState)  # for judging a few tasks later

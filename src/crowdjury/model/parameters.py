@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from crowdjury.model.standing import QuestionFacts
+
 
 class NeedsFullFit(Exception):
     """The last full fit's parameters cannot judge these tasks, as when they bring a new class or item."""
@@ -13,7 +15,7 @@ class NeedsFullFit(Exception):
 
 @dataclass(frozen=True)
 class Parameters:
-    """One question's. Only its kind reads them.
+    """One question's. Only its kind's engine reads the first two.
 
     shared: what holds for every task, such as the annotators' skill. Its size does not grow with the tasks. Values are
         None, booleans, numbers, text, NumPy arrays of numbers, and lists or dicts (with text keys) of these.
@@ -23,3 +25,16 @@ class Parameters:
 
     shared: Mapping[str, Any] = field(default_factory=dict)
     by_task: pd.DataFrame = field(default_factory=pd.DataFrame)
+    model_weights: Mapping[str, float] = field(default_factory=dict)  # the mean log-odds that each one's answer adds
+    whole_only: bool = False  # they serve only the votes that they were fitted to, as a baseline engine's do
+
+
+@dataclass(frozen=True)
+class FittedState:
+    """All that the stages learn from a whole project. The first three are by question."""
+
+    parameters: Mapping[str, Parameters] = field(default_factory=dict)
+    facts: Mapping[str, QuestionFacts] = field(default_factory=dict)
+    leak_checks: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by model, as engines/leaks.py says
+    calibrator: dict[str, float] = field(default_factory=dict)
+    target_met: bool = False

@@ -14,7 +14,7 @@ from crowdjury.engines.ids import refuse_text_matches
 from crowdjury.engines.labels.models import check_models
 from crowdjury.engines.tables import check_table
 from crowdjury.errors import UserError
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.model.ballots import GOLD_WORKER, REPEATED, REVIEW_WORKER, Ballots, model_table
 from crowdjury.model.judgement import Judgement, ModelScore
@@ -70,11 +70,11 @@ def infer_answers(
     Raises:
         ValueError: The kind is unknown, a column or a value is missing, or an answer is not of this kind.
     """
-    if kind not in (known := [each.name for each in kinds.every() if each.json_answers]):
+    if kind not in (known := [each.name for each in kinds.every() if each.codec.json_answers]):
         raise ValueError(f"unknown kind {kind!r}: choose from {', '.join(known)}")
     check_table(votes, "votes", ["task", "worker", "answer"], "task, worker and answer")
     own = kinds.named(kind)
-    question = Question(_NAME, kind, own.types[0])
+    question = Question(_NAME, kind, own.codec.types[0])
     known_rows = [(task, GOLD_WORKER, answer) for task, answer in (() if gold is None else gold.items())]
     rows = [*zip(*(votes[name].tolist() for name in ("task", "worker", "answer")), strict=True), *known_rows]
     answers = _answers(question, rows)
@@ -92,15 +92,15 @@ def infer_answers(
         raise ValueError(str(error)) from None
     if len(unused := judgement.answers[~judgement.answers["reason"].isin(["", REPEATED])]):
         task, reason = unused[["task", "reason"]].iloc[0]
-        why = f"answers {reason} are not judged" if reason in own.limits else reason
+        why = f"answers {reason} are not judged" if reason in own.codec.limits else reason
         raise ValueError(f"an answer to task {task!r} cannot be used: {why}. Correct it or drop it")
 
     tasks = judgement.tasks.dropna(subset="verdict").set_index("task")
     verdicts = pd.Series(list(map(msgspec.json.decode, tasks["verdict"])), tasks.index)
     tasks = tasks.assign(answer=verdicts).reindex(
-        columns=["answer", "confidence", "difficulty", "hard", "votes", *own.task_columns]
+        columns=["answer", "confidence", "difficulty", "hard", "votes", *own.engine.task_columns]
     )
-    rates = ["votes", "accuracy", "accuracy_low", "accuracy_high", *own.worker_columns]
+    rates = ["votes", "accuracy", "accuracy_low", "accuracy_high", *own.engine.worker_columns]
     workers = judgement.workers.set_index("worker").reindex(columns=rates)
     tasks, workers = (table.set_axis(table.index.infer_objects()) for table in (tasks, workers))
     scores = pd.DataFrame(judgement.models, columns=list(ModelScore._fields)).set_index("model")
@@ -128,7 +128,7 @@ def _answers(question: Question, rows: list[tuple[Any, Any, Any]], typed: bool =
     table = pd.DataFrame(
         [(*who, encode(answer).decode()) for *who, answer in rows], None, ["task", "worker", "cell"], object
     )
-    tables = kinds.of(question).tables
+    tables = kinds.of(question).codec.tables
     read = {cell: tables.read(question, cell) for cell in table["cell"].unique()}
     for cell, (*_, answer) in zip(table["cell"], rows, strict=True):
         if isinstance(answer, str):  # as JSON it has quotation marks, which would become part of an option's name

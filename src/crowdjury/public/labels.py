@@ -8,7 +8,7 @@ import pandas as pd
 
 from crowdjury.engines import labels
 from crowdjury.engines.tables import GoldByTask
-from crowdjury.judge.probabilities import with_confidence
+from crowdjury.judge.calibration import with_confidence
 from crowdjury.public.review import Reviewable, read_sheet, reviewed
 
 

@@ -91,7 +91,7 @@ def reviewed(fit: Callable[[Mapping[Hashable, Any]], Result], draws: pd.DataFram
         blind = fit({task: answer for task, answer in answers.items() if task not in hidden})
         return _verdicts(blind, answers)
 
-    blind = maths.cross_fit(_verdicts(result, answers), draws, refit)
+    blind = maths.held_out(_verdicts(result, answers), [(hidden, refit(hidden)) for hidden in maths.folds(draws)])
     state = maths.assess(blind, draws)
     corrected = pd.Series(state.confidence, blind.index)[~state.checked]
     tasks = result.tasks.assign(confidence=corrected.reindex(result.tasks.index).fillna(result.tasks["confidence"]))

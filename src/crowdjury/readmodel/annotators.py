@@ -44,7 +44,9 @@ def compare(question: Question, answers: Table, tasks: Table) -> Table:
     known = pd.notna(answers["value"]) & pd.notna(tasks["verdict"])[answers["task_row"]]
     votes, kind = take(answers, known & ~answers["gold"].astype(bool)), kinds.of(question)
     task, unit, counts = votes["task_row"], tasks["unit"].astype(int), answers["reason"] == ""
-    said, verdict = (kind.mirror(values, votes["mirrored"]) for values in (votes["value"], tasks["verdict"][task]))
+    said, verdict = (
+        kind.codec.mirror(values, votes["mirrored"]) for values in (votes["value"], tasks["verdict"][task])
+    )
     voices = np.bincount(unit[answers["task_row"][counts]], minlength=len(unit))[unit[task]]
     agrees, tested = kind.agree(question, said, verdict), voices > (votes["reason"] == "")
     return votes | {"said": said, "verdict": verdict, "agrees": agrees, "tested": tested}

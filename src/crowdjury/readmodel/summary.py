@@ -169,7 +169,7 @@ def _agreement(question: Question, tasks: Table, votes: Table) -> Agreement:
     """Tasks that share a verdict are one unit, with the sides of the first of them."""
     task = votes["task_row"]
     turned = tasks["mirrored"].astype(bool)[task]
-    values = kinds.of(question).mirror(votes["value"], turned)
+    values = kinds.of(question).codec.mirror(votes["value"], turned)
     return agreement(question, tasks["unit"].astype(int)[task], values, votes["mirrored"] ^ turned)
 
 

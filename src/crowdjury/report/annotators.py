@@ -76,7 +76,7 @@ def _question(result: Result, number: int, person: Row) -> dict[str, Any]:
     task_rows = dict(result.sql(f"SELECT task, row FROM statuses WHERE task {AMONG}", [vote["task"] for vote in votes]))
     tasks = result.rows("tasks", (number * result.size("statuses") + task_rows[vote["task"]] for vote in votes))
     for vote, task in zip(votes, tasks, strict=True):
-        seen = kind.mirror(objects([vote["value"], task["verdict"]]), bool(vote.get("mirrored")))
+        seen = kind.codec.mirror(objects([vote["value"], task["verdict"]]), bool(vote.get("mirrored")))
         vote["value"], task["verdict"] = seen
     withheld = result.summary.withheld
     return {

@@ -60,4 +60,4 @@ def unclear(result: Result) -> dict[str, Any]:
 
 def _are_sides(question: Question, one: str, other: str) -> bool:
     """No guideline can explain left and right."""
-    return bool(kinds.of(question).mirror(objects([one]), True)[0] == other)
+    return bool(kinds.of(question).codec.mirror(objects([one]), True)[0] == other)

@@ -1,6 +1,6 @@
 """The page of models: each against people, and what they do to a ranking."""
 
-from crowdjury.judge.model_words import can_replace, leak
+from crowdjury.judge.models.words import can_replace, leak
 from crowdjury.readmodel.result import Result, Row
 from crowdjury.report import content
 from crowdjury.report.rendering import render

@@ -15,6 +15,8 @@ REOPEN_FACTOR = 1.5
 HOPELESS, NEGLIGIBLE = 0.1, 0.03
 # The error rate of the next annotator, for engines that model no difficulty.
 TYPICAL_ERROR = 0.25
+# The confidence that a disputed verdict is planned with: under any that can settle.
+DISPUTED = 0.49
 
 Floats = NDArray[np.float64]
 
@@ -24,12 +26,15 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
 
     The columns of `evidence`: confidence and difficulty (NaN without votes); votes; unanimous; gold;
     asked, the votes that count against `max_votes`; available, the people who have neither voted nor skipped;
-    least, the votes that it needs if that is under `min_votes`; before, the last status, or "".
+    least, the votes that it needs if that is under `min_votes`; before, the last status, or "";
+    disputed, if the verdict is the models' against every vote; target_met, if the measured error is low enough.
     `team` is the number of people who vote in the project.
     """
     votes, available = evidence["votes"].to_numpy(int), evidence["available"].to_numpy(int)
     before = evidence["before"].to_numpy(object)
     confidence = np.clip(np.nan_to_num(evidence["confidence"].to_numpy(float), nan=0.5), 0.01, 1 - 1e-9)
+    disputed = evidence["disputed"].to_numpy(bool)
+    confidence[disputed] = DISPUTED
     error = np.clip(np.nan_to_num(evidence["difficulty"].to_numpy(float), nan=TYPICAL_ERROR), 0.05, 0.4)
     room = np.maximum(np.minimum(policy.max_votes - evidence["asked"].to_numpy(int), available), 0)
 
@@ -37,18 +42,23 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
     # A team smaller than min_votes does what it can, but one person alone is no consensus.
     quorum = min(policy.min_votes, max(team, 2))
     least = np.minimum(evidence["least"].to_numpy(int), policy.min_votes)
-    all_agree = (votes >= quorum) & (available == 0) & evidence["unanimous"].to_numpy(bool)
-    sure = (votes >= np.minimum(quorum, least)) & (confidence >= target)
-    settled = evidence["gold"].to_numpy(bool) | sure | all_agree
-
-    collecting = votes < least
+    collecting, has_verdict = votes < least, evidence["confidence"].notna().to_numpy()
     settles = sum(_chances_to_pass(policy.settles_at, confidence, error, room))
     improves = _chances_to_pass(0.5, confidence, error, room)[0] - confidence
     patience = np.where(before == NEEDS_EXPERT, 2, 1)
     hopeless = (votes >= policy.min_votes) & (settles < patience * HOPELESS) & (improves < patience * NEGLIGIBLE)
-    status = np.select(
-        [settled, (room == 0) | hopeless, collecting], [SETTLED, NEEDS_EXPERT, COLLECTING], default=NEEDS_VOTES
-    )
+    # The first rule that holds gives the status.
+    rules = {
+        "an expert has answered": (SETTLED, evidence["gold"].to_numpy(bool)),
+        "the project's target is met": (SETTLED, evidence["target_met"].to_numpy(bool) & has_verdict & ~disputed),
+        "it is sure enough": (SETTLED, (votes >= np.minimum(quorum, least)) & (confidence >= target)),
+        "everybody agrees": (SETTLED, (votes >= quorum) & (available == 0) & evidence["unanimous"].to_numpy(bool)),
+        "it can get no more votes": (NEEDS_EXPERT, room == 0),
+        "more votes would not help": (NEEDS_EXPERT, hopeless),
+        "it has too few votes": (COLLECTING, collecting),
+    }
+    statuses, holds = zip(*rules.values(), strict=True)
+    status = np.select(holds, statuses, default=NEEDS_VOTES)
     is_open = (status == COLLECTING) | (status == NEEDS_VOTES)
     # Newcomers may fill a collecting task, so its slots are not cut down to the people we know of.
     wanted = np.where(collecting, np.minimum(least - votes, policy.max_votes - evidence["asked"]), 1)

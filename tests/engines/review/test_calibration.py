@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crowdjury.engines.review import assess, cross_fit
+from crowdjury.engines.review import assess, folds, held_out
 from crowdjury.engines.review.calibration import calibrate
 from kit.crowds import review_stress as stress
 from kit.crowds.review_loop import score
@@ -26,10 +26,10 @@ def test_a_bad_review_reopens_what_was_settled():
 
 def test_a_reviewed_verdict_gets_the_confidence_that_the_other_answers_give_it():
     verdicts = world(0, tasks=60)
-    confidence, right = verdicts["confidence"].to_numpy(), 1 - verdicts["truly"].to_numpy()
-    groups = [np.arange(60) % 3]
-    left_out = [calibrate(confidence, np.where(np.arange(60) == row, np.nan, right), groups)[row] for row in range(60)]
-    assert calibrate(confidence, right, groups) == pytest.approx(left_out, abs=0.003)
+    right = 1 - verdicts["truly"].to_numpy()
+    verdicts = verdicts[["confidence"]].assign(label=np.arange(60) % 3)
+    left_out = [calibrate(verdicts, np.where(np.arange(60) == row, np.nan, right))[1][row] for row in range(60)]
+    assert calibrate(verdicts, right)[1] == pytest.approx(left_out, abs=0.003)
 
 
 def test_tasks_that_the_expert_chose_do_not_calibrate():
@@ -46,11 +46,11 @@ def test_each_reviewed_task_is_judged_by_a_fit_that_hid_it():
         calls.append(hidden)
         return verdicts.assign(confidence=verdicts["task"].isin(hidden) * 0.25)
 
-    held_out = cross_fit(verdicts, draws, refit)
+    found = held_out(verdicts, [(hidden, refit(hidden)) for hidden in folds(draws)])
     reviewed = verdicts["task"].isin(draws["task"][:40])
     assert [len(hidden) for hidden in calls] == [20, 20]
-    assert held_out["confidence"].equals(verdicts["confidence"].mask(reviewed, 0.25))
-    assert held_out["unstable"].sum() == 0
+    assert found["confidence"].equals(verdicts["confidence"].mask(reviewed, 0.25))
+    assert found["unstable"].sum() == 0
 
 
 def test_the_interval_widens_when_the_answers_turn_the_fit_around():

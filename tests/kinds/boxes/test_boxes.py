@@ -7,7 +7,7 @@ import pytest
 import crowdjury
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.kinds.boxes.kind import ROTATED
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import Verdict, new_prediction

@@ -7,7 +7,7 @@ import pytest
 import crowdjury
 from crowdjury.engines.pairs import ENGINES
 from crowdjury.importers.reading import read_votes
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.model.ballots import REVIEW_WORKER
 from crowdjury.readmodel.result import build

@@ -11,7 +11,7 @@ from crowdjury.cli.open_points import ask
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.kinds.order.kind import KIND
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.tasks import read_task

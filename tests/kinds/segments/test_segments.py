@@ -31,7 +31,7 @@ def test_a_verdict_between_two_marks_reads_back_as_itself():
     votes = [annotation(worker, [segment(start, 2, "Speech")]) for worker, start in enumerate((1.0001, 1.0002), 1)]
     judgement = judged([task(1, votes, audio_data(1))], SEGMENTS)
     (question,), (verdict,) = judgement.questions, judgement.tasks["verdict"]
-    assert KIND.read(question, KIND.write(question, verdict)) == verdict
+    assert KIND.codec.read(question, KIND.codec.write(question, verdict)) == verdict
 
 
 def test_segments_at_one_time_on_two_channels_are_two_and_are_drawn_apart():
@@ -40,6 +40,6 @@ def test_segments_at_one_time_on_two_channels_are_two_and_are_drawn_apart():
     votes = [annotation(worker, [left, right]) for worker in (1, 2, 3)]
     judgement = judged([task(1, votes, audio_data(1))], SEGMENTS)
     (question,), (verdict,) = judgement.questions, judgement.tasks["verdict"]
-    assert [value["channel"] for value in KIND.write(question, verdict)] == [0, 1]
-    assert not KIND.agree(question, *([KIND.read(question, [each["value"]])] for each in (left, right)))[0]
+    assert [value["channel"] for value in KIND.codec.write(question, verdict)] == [0, 1]
+    assert not KIND.agree(question, *([KIND.codec.read(question, [each["value"]])] for each in (left, right)))[0]
     assert render_report(judgement, "").count('aria-label="1 marked"') == 8

@@ -8,7 +8,7 @@ import pytest
 
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
-from crowdjury.judge.project import judge
+from crowdjury.judge.pipeline import judge
 from crowdjury.kinds.media import Media
 from crowdjury.sheets.options import InputOptions
 from kit.regions import SPANS

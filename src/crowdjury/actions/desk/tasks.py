@@ -12,7 +12,7 @@ from crowdjury.actions.review import check_reviewable, review
 from crowdjury.actions.suggest import SuggestPlan, create_tasks, plan_suggest
 from crowdjury.actions.withdraw import Keys, plan_withdrawal, reinstate, withdraw
 from crowdjury.errors import UserError
-from crowdjury.kinds.protocol import Suggestion
+from crowdjury.kinds.kind import Suggestion
 from crowdjury.labelstudio import registration, review_project
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.log import Call

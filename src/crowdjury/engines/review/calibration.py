@@ -1,6 +1,9 @@
 """Correct confidence, up or down, by how often the expert found verdicts like it to be right."""
 
+from collections.abc import Iterator
+
 import numpy as np
+import pandas as pd
 from scipy.special import expit, log_expit, logit
 
 # The priors' standard deviations, in log-odds. A handful of answers move confidence little, and a hundred decide it.
@@ -11,9 +14,24 @@ PIVOT = 1.0
 """The log-odds that a change of slope leaves alone."""
 SUREST = 0.999
 
+Calibrator = dict[str, float]
+"""In log-odds: SHIFT, SLOPE, and a further shift for each question and class that has one. Empty changes nothing."""
+SHIFT, SLOPE = "shift", "slope"
 
-def calibrate(confidence: np.ndarray, right: np.ndarray, groupings: list[np.ndarray]) -> np.ndarray:
-    """Platt scaling, with a further shift for each group of each grouping, and a prior that changes nothing.
+
+def apply_calibrator(calibrator: Calibrator, verdicts: pd.DataFrame) -> np.ndarray:
+    """`verdicts` have a `confidence`, and may have a `question` and a `label`."""
+    if not calibrator:
+        return verdicts["confidence"].to_numpy(float)
+    log_odds = _log_odds(verdicts)
+    log_odds += calibrator[SHIFT] + calibrator[SLOPE] * (log_odds - PIVOT)
+    for groups, names in groupings(verdicts):
+        log_odds += np.array([calibrator.get(name, 0.0) for name in names])[groups]
+    return expit(log_odds)
+
+
+def calibrate(verdicts: pd.DataFrame, right: np.ndarray) -> tuple[Calibrator, np.ndarray]:
+    """Platt scaling, with a further shift for each group, and a prior that changes nothing. Also the new confidences.
 
     `right` is NaN where it is not known. A row where it is known gets the confidence that the other rows give it,
     so that its own answer cannot decide whether it belongs to a file.
@@ -22,16 +40,13 @@ def calibrate(confidence: np.ndarray, right: np.ndarray, groupings: list[np.ndar
 
     known = ~np.isnan(right)
     if not known.any():
-        return confidence
-    log_odds = logit(np.clip(confidence, 1 - SUREST, SUREST))
-    shared = np.column_stack([np.full(len(log_odds), SHIFT_SD), SLOPE_SD * (log_odds - PIVOT)])
-    seen = [np.unique(groups[known]) for groups in groupings]
-    members = [groups[known, None] == ids for groups, ids in zip(groupings, seen, strict=True)]
-    features, offset, outcome = (
-        np.hstack([shared[known], *(GROUP_SD * m for m in members)]),
-        log_odds[known],
-        right[known],
-    )
+        return {}, apply_calibrator({}, verdicts)
+    offset, outcome = _log_odds(verdicts)[known], right[known]
+    columns = {SHIFT: (SHIFT_SD, np.ones(len(offset))), SLOPE: (SLOPE_SD, offset - PIVOT)}
+    for groups, names in groupings(verdicts):
+        if len(names) > 1:
+            columns |= {names[group]: (GROUP_SD, groups[known] == group) for group in np.unique(groups[known])}
+    features = np.column_stack([sd * column for sd, column in columns.values()])
 
     def loss(effects: np.ndarray) -> tuple[float, np.ndarray]:
         fitted = offset + features @ effects
@@ -39,15 +54,26 @@ def calibrate(confidence: np.ndarray, right: np.ndarray, groupings: list[np.ndar
         return effects @ effects / 2 - likelihood, effects - features.T @ (outcome - expit(fitted))
 
     effects = minimize(loss, np.zeros(features.shape[1]), jac=True, method="L-BFGS-B").x
-    of_shared, *of_groups = np.split(effects, np.cumsum([2, *map(len, seen)])[:-1])
-    log_odds += shared @ of_shared
-    for groups, ids, shifts in zip(groupings, seen, of_groups, strict=True):
-        log_odds += GROUP_SD * np.bincount(ids, shifts, groups.max() + 1)[groups]
+    calibrator = {name: float(sd * effect) for (name, (sd, _)), effect in zip(columns.items(), effects, strict=True)}
 
     # One Newton step takes each row's own answer out again (Pregibon, 1981).
-    fitted = expit(log_odds[known])
+    confidence, log_odds = apply_calibrator(calibrator, verdicts), offset + features @ effects
+    fitted = expit(log_odds)
     information = fitted * (1 - fitted)
     curvature = np.eye(len(effects)) + (features.T * information) @ features
     variance = (features * np.linalg.solve(curvature, features.T).T).sum(axis=1)
-    log_odds[known] -= variance * (outcome - fitted) / (1 - information * variance)
-    return expit(log_odds)
+    confidence[known] = expit(log_odds - variance * (outcome - fitted) / (1 - information * variance))
+    return calibrator, confidence
+
+
+def groupings(verdicts: pd.DataFrame) -> Iterator[tuple[np.ndarray, list[str]]]:
+    """By question, and then by class too: each verdict's group, and the groups' names."""
+    columns = [name for name in ("question", "label") if name in verdicts]
+    for depth in range(1, len(columns) + 1):
+        groups = verdicts.groupby(columns[:depth], sort=False, dropna=False, observed=True).ngroup().to_numpy()
+        first = verdicts[columns[:depth]].iloc[np.unique(groups, return_index=True)[1]]
+        yield groups, [repr(row) for row in first.to_numpy(object).tolist()]
+
+
+def _log_odds(verdicts: pd.DataFrame) -> np.ndarray:
+    return logit(verdicts["confidence"].to_numpy(float).clip(1 - SUREST, SUREST))

@@ -1,6 +1,6 @@
 """Judge each reviewed task by a fit that did not see the expert's answer to it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,34 +10,31 @@ from crowdjury.engines.review.draws import read_draws
 FOLDS = 2
 
 
-def cross_fit(
-    verdicts: pd.DataFrame, draws: pd.DataFrame, refit: Callable[[list[Hashable]], pd.DataFrame], folds: int = FOLDS
-) -> pd.DataFrame:
-    """The verdicts, with each reviewed task's rows replaced by those of a fit that hid its answers.
+def folds(draws: pd.DataFrame, count: int = FOLDS) -> list[list[Hashable]]:
+    """The reviewed tasks, in at most `count` groups. `draws` are as for `assess`."""
+    table = read_draws(draws)
+    # Picks and random draws are each dealt out in turn, so that every fit keeps its share of both.
+    table = table[table["reached"]].drop_duplicates("task")
+    fold = table.groupby(table["chance"] > 0).cumcount() % count
+    return [hidden.tolist() for _, hidden in table["task"].groupby(fold)]
+
+
+def held_out(verdicts: pd.DataFrame, refits: Sequence[tuple[list[Hashable], pd.DataFrame]]) -> pd.DataFrame:
+    """The verdicts, with each reviewed task's rows replaced by those of the fit that hid its answers.
 
     If there is a `label`, the other rows gain `unstable`: the share of those fits that gave another label. What holds
     for those fits need not hold for such a verdict, so it widens the interval.
 
     Args:
         verdicts: From the fit that has every answer, as for `assess`.
-        draws: As for `assess`.
-        refit: Fits without the expert's answers to the given tasks. Returns a table like `verdicts`, with the same
-            index. On those tasks, `wrong` compares the new verdict with the hidden answer.
-        folds: The most times that `refit` is called.
+        refits: Each of `folds`, with a table like `verdicts` from a fit without the expert's answers to those tasks.
+            It has the same index. On those tasks, `wrong` compares the new verdict with the hidden answer.
     """
-    table = read_draws(draws)
-    # Picks and random draws are each dealt out in turn, so that every fit keeps its share of both.
-    table = table[table["reached"]].drop_duplicates("task")
-    fold = table.groupby(table["chance"] > 0).cumcount() % folds
-    others = verdicts[~verdicts["task"].isin(table["task"])]
-    parts, changed = [], []
-    for _, hidden in table["task"].groupby(fold):
-        fit = refit(hidden.tolist())
-        parts.append(fit[fit["task"].isin(hidden)])
-        if "label" in verdicts:
-            changed.append(_differ(others["label"], fit["label"].reindex(others.index)))
-    held_out = pd.concat([others.assign(unstable=np.mean(changed, axis=0) if changed else 0.0), *parts])
-    return held_out.loc[verdicts.index.intersection(held_out.index, sort=False)]
+    others = verdicts[~verdicts["task"].isin([task for hidden, _ in refits for task in hidden])]
+    parts = [fit[fit["task"].isin(hidden)] for hidden, fit in refits]
+    changed = [_differ(others["label"], fit["label"].reindex(others.index)) for _, fit in refits if "label" in verdicts]
+    found = pd.concat([others.assign(unstable=np.mean(changed, axis=0) if changed else 0.0), *parts])
+    return found.loc[verdicts.index.intersection(found.index, sort=False)]
 
 
 def _differ(first: pd.Series, second: pd.Series) -> np.ndarray:

@@ -56,7 +56,7 @@ def measure_error(review: Review, among: ArrayLike | None = None, rows: int | No
     Args:
         review: From `assess`.
         among: For each verdict, whether it is in the set. For a reviewed one, say whether it would be there without
-            the expert's answer: go by `review.confidence` and the class from `cross_fit`.
+            the expert's answer: go by `review.confidence` and the class from `held_out`.
         rows: How many rows the set really has, if the expert's answers have moved some in or out.
     """
     among = np.ones(len(review.task), bool) if among is None else np.asarray(among, bool)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines.review.calibration import calibrate
+from crowdjury.engines.review.calibration import Calibrator, calibrate, groupings
 from crowdjury.engines.review.draws import read_draws
 
 
@@ -20,7 +20,7 @@ class Review:
     wrong: np.ndarray
     """NaN unless the expert has answered."""
     unstable: np.ndarray
-    """From `cross_fit`."""
+    """From `held_out`."""
     label: np.ndarray | None
     """A number for each class of each question."""
     task: np.ndarray
@@ -32,6 +32,7 @@ class Review:
     """By task: the step at which the expert first reached it, or infinity."""
     draws: pd.DataFrame
     """From `read_draws`, with each task's `position` in `tasks`, or -1 if it is gone."""
+    calibrator: Calibrator
 
     @property
     def checked(self) -> np.ndarray:
@@ -50,7 +51,7 @@ def assess(verdicts: pd.DataFrame, draws: pd.DataFrame | None = None) -> Review:
 
     Args:
         verdicts: A row for each verdict, with `task` and `confidence`. A drawn task's rows must come from a fit that
-            did not see the expert's answers to it (`cross_fit`). Optional columns:
+            did not see the expert's answers to it (`held_out`). Optional columns:
             `wrong`, from 0 to 1 where the expert has answered, and missing elsewhere;
             `question`, if there are several; `label`, the verdict's class;
             `arrived`, a number that is larger for tasks that got their first verdict later.
@@ -74,21 +75,15 @@ def assess(verdicts: pd.DataFrame, draws: pd.DataFrame | None = None) -> Review:
     step = np.full(len(tasks), np.inf)
     np.minimum.at(step, reached["position"].to_numpy(), reached["step"].to_numpy())
 
-    columns = [name for name in ("question", "label") if name in verdicts]
-    groupings = [_groups(verdicts, columns[: depth + 1]) for depth in range(len(columns))]
     # An expert who chose a task may have seen that its verdict was wrong, so only drawn tasks calibrate.
     right = np.where(np.isfinite(step)[task], 1 - wrong, np.nan)
-    confidence = calibrate(claimed, right, [groups for groups in groupings if groups.any()])
-    label = groupings[-1] if "label" in verdicts else None
+    calibrator, confidence = calibrate(verdicts.assign(confidence=claimed), right)
+    label = [*groupings(verdicts)][-1][0] if "label" in verdicts else None
     unstable = np.nan_to_num(_numbers(verdicts, "unstable"))
-    return Review(confidence, claimed, wrong, unstable, label, task, tasks, arrived, step, table)
+    return Review(confidence, claimed, wrong, unstable, label, task, tasks, arrived, step, table, calibrator)
 
 
 def _numbers(verdicts: pd.DataFrame, column: str) -> np.ndarray:
     if column not in verdicts:
         return np.full(len(verdicts), np.nan)
     return verdicts[column].astype("Float64").to_numpy(float, na_value=np.nan)
-
-
-def _groups(verdicts: pd.DataFrame, columns: list[str]) -> np.ndarray:
-    return verdicts.groupby(columns, sort=False, dropna=False, observed=True).ngroup().to_numpy()

@@ -1,6 +1,6 @@
 """Silence says "none" only of a question, or an option, that the form had at the time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from math import inf
 
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from crowdjury import kinds
 from crowdjury.judge.people import seconds
 from crowdjury.judge.standing.imports import is_untouched_import
-from crowdjury.model.ballots import NO_PERSON, NOT_ASKED, UNKNOWN_CONTROL
+from crowdjury.model.ballots import EMPTY, NO_PERSON, NOT_ASKED, UNKNOWN_CONTROL
 from crowdjury.model.history import WHOLE, History
 from crowdjury.model.questions import Question
 from crowdjury.model.standing import QuestionFacts
@@ -26,12 +26,12 @@ def find_first_asked(
     answers: pd.DataFrame, question: Question, history: History, facts: QuestionFacts
 ) -> QuestionFacts:
     kind = kinds.of(question)
-    if not kind.lists_options(question):
+    if not kind.codec.lists_options(question):
         return facts
     own = answers[(answers["question"] == question.name) & (answers["answer"] != "")]
-    time, said = seconds(own["stamp"]).to_numpy(), (own["answer"] != kind.read(question, [])).to_numpy(bool)
+    time, said = seconds(own["stamp"]).to_numpy(), (own["answer"] != kind.codec.read(question, [])).to_numpy(bool)
     codes, texts = pd.factorize(own["answer"])
-    ticked = [set(kind.chosen(text)) for text in texts]
+    ticked = [set(kind.codec.chosen(text)) for text in texts]
     # Options that take a removed one's place do not bear on the tasks that did not have it.
     options = () if facts.removed else question.options or sorted(set().union(*ticked))
     seen = {name: _time(text) for name, text in history.get(question.name, {}).items()}
@@ -69,7 +69,7 @@ def set_aside(answers: pd.DataFrame, question: Question, facts: QuestionFacts) -
     if facts.asked_from.get(WHOLE) == inf:  # nothing shows that it was ever asked, so no date is needed
         time = time.mask(time.isna() & ~own["worker"].isin(NO_PERSON), 0)
     before = (time < facts.asked_from.get(WHOLE, -inf)) | (is_untouched_import(own) & (not facts.imports_answer))
-    silent = before & (own["answer"] == kinds.of(question).read(question, []))
+    silent = before & (own["answer"] == kinds.of(question).codec.read(question, []))
     answered = own.loc[~silent, "task"]
     unasked = dict.fromkeys(own.loc[silent & ~own["task"].isin(answered), "task"], "this question")
 
@@ -79,6 +79,15 @@ def set_aside(answers: pd.DataFrame, question: Question, facts: QuestionFacts) -
     oldest = time[partial & ~replaced].groupby(own["task"], sort=False).min()
     answers.loc[own.index[silent | replaced], "reason"] = NOT_ASKED
     return unasked | {task: _missing(late, at) for task, at in oldest.items()}
+
+
+def set_aside_blank_forms(answers: pd.DataFrame, questions: Sequence[Question]) -> None:
+    """Who left a whole form blank, though one of its questions needs an answer, has not said that none applies."""
+    needed = {each.name for each in questions if not each.conditional and not kinds.of(each).codec.read(each, [])}
+    if names := [each.name for each in questions if kinds.of(each).codec.lists_options(each) and needed - {each.name}]:
+        filled = answers.loc[~answers["answer"].isin(["", "[]"]), "annotation"]
+        blank = answers["question"].isin(names) & ~answers["annotation"].isin(filled)
+        answers.loc[blank & (answers["reason"] == "") & ~answers["gold"], "reason"] = EMPTY
 
 
 def _missing(late: Mapping[str, float], time: float) -> str:

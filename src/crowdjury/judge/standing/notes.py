@@ -1,20 +1,23 @@
 """Tell the lead which answers do not count as plain votes, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from math import inf
 
-from crowdjury.judge.standing import Sorted
+import pandas as pd
+
 from crowdjury.model import ballots as reasons
 from crowdjury.model.history import WHOLE
 from crowdjury.model.standing import ASSISTED, IMPORTED, QuestionFacts
+from crowdjury.model.tasks import Id
 from crowdjury.sheets.sheet import listing
 
 NAMED = 5  # tasks, classes or options
 
 
-def standing_notes(found: Sorted) -> Iterator[str]:
-    answers = found.answers
+def standing_notes(
+    answers: pd.DataFrame, by_question: Mapping[str, QuestionFacts], unasked: Mapping[str, Mapping[Id, str]]
+) -> Iterator[str]:
     if count := answers.loc[answers["flagged"] & (answers["standing"] == IMPORTED), "annotation"].nunique():
         yield (
             f"Imported annotations that count as one vote each: {count:,}. Label Studio marks every import as ground "
@@ -28,7 +31,7 @@ def standing_notes(found: Sorted) -> Iterator[str]:
             "task those count once, as the model's opinion. For blind votes, switch off the project's pre-labeling."
         )
     aside = answers[answers["reason"] != ""]
-    for name, facts in found.facts.items():
+    for name, facts in by_question.items():
         own = aside[aside["question"] == name]
         if len(tasks := own.loc[own["reason"] == reasons.REMOVED, "task"].unique()):
             yield (
@@ -36,8 +39,8 @@ def standing_notes(found: Sorted) -> Iterator[str]:
                 f"({listing(tasks.tolist(), NAMED)}). Their votes from that time do not count, so they need new "
                 f"ones, or an expert. If it was only renamed, set questions.{name}.label_map."
             )
-        if found.unasked[name] or (own["reason"] == reasons.NOT_ASKED).any():
-            yield _not_asked(name, facts, len(found.unasked[name]))
+        if unasked[name] or (own["reason"] == reasons.NOT_ASKED).any():
+            yield _not_asked(name, facts, len(unasked[name]))
 
 
 def _not_asked(name: str, facts: QuestionFacts, tasks: int) -> str:

@@ -59,5 +59,7 @@ def _with_unknown_classes(answers: pd.DataFrame, question: Question) -> tuple[pd
     """The answers that the config does not allow, and each one's classes that it lacks, or else the whole answer."""
     misfits = answers[answers["reason"] == MISFIT]
     own = misfits[(misfits["question"] == question.name) & (misfits["answer"] != "")]
-    unknown = cache(lambda answer: set(kinds.of(question).chosen(answer)).difference(question.options) or {answer})
+    unknown = cache(
+        lambda answer: set(kinds.of(question).codec.chosen(answer)).difference(question.options) or {answer}
+    )
     return own, pd.Series(map(unknown, own["answer"]), own.index, object)

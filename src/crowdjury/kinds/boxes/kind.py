@@ -9,19 +9,22 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from statistics import mode
-from typing import Any, ClassVar
+from typing import Any
 
 import pandas as pd
 from msgspec import json
 
+from crowdjury.engines.memory import Memory
 from crowdjury.engines.regions.geometry import BOX, Region
 from crowdjury.kinds.boxes import coco
 from crowdjury.kinds.boxes.geometry import SIZE, clipped, is_outside, size_of, upright
+from crowdjury.kinds.codec import Value
 from crowdjury.kinds.control import Control
-from crowdjury.kinds.protocol import Fit, Value
-from crowdjury.kinds.regions.kind import Regions, is_number, rounded, with_question
-from crowdjury.kinds.regions.tables import RegionTables
+from crowdjury.kinds.engine import Votes
+from crowdjury.kinds.kind import Kind
+from crowdjury.kinds.regions.kind import RegionsCodec, RegionsEngine, distance_of, is_number, rounded, with_question
 from crowdjury.kinds.regions.view import RegionView
+from crowdjury.kinds.remembering import Fit
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.fields import fields_of
@@ -38,11 +41,9 @@ _IMAGE = re.compile(r"^data:image/|\.(jpe?g|png|gif|bmp|webp|svg|tiff?|avif)($|[
 _TOOLS = {"bitmask", "brush", "ellipse", "keypoint", "magicwand", "polygon", "rectangle", "vector"}
 
 
-class Boxes(Regions):
-    name, types, shape = "boxes", ("rectanglelabels", "labels", "rectangle"), BOX
-    training: ClassVar[Mapping[str, TrainingFile]] = {"coco.json": TrainingFile(coco.obstacle, coco.dataset)}
-    tables, view = RegionTables(), RegionView(BOX, "boxes")
-    limits = (*Regions.limits, ROTATED, OUTSIDE)
+class BoxesCodec(RegionsCodec):
+    types, shape = ("rectanglelabels", "labels", "rectangle"), BOX
+    limits = (*RegionsCodec.limits, ROTATED, OUTSIDE)
 
     def configure(self, control: Control, question: Question) -> Question | str:
         target = control.named.get(question.to_name)
@@ -102,13 +103,6 @@ class Boxes(Regions):
             reasons.append(ROTATED if rotated else OUTSIDE if boxes and not inside else reason)
         return answers.assign(value=values, reason=reasons)
 
-    def fit(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots) -> Fit:
-        fit = super().fit(question, policy, answers, ballots)
-        changed = answers.loc[answers["value"] != answers["answer"], ["task", "answer"]].to_numpy()
-        tasks = listing(dict.fromkeys(task for task, text in changed if any(map(_strays, json.decode(text)))), 5)
-        note = f"On {question.name!r}, boxes that lie outside their image are left out. See these tasks: {tasks}."
-        return replace(fit, notes=(*fit.notes, note)) if tasks else fit
-
     def finish(self, question: Question, items: list[Value], details: Mapping[str, Any]) -> list[Value]:
         boxes, parts = [], []
         for number, item in enumerate(super().finish(question, items, details)):
@@ -127,4 +121,23 @@ def _strays(box: Region) -> bool:
     return size_of(box) is not None and is_outside(box)
 
 
-KIND = Boxes()
+class BoxesEngine(RegionsEngine):
+    def run(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
+    ) -> Fit:
+        fit = super().run(question, policy, answers, ballots, memory)
+        changed = answers.loc[answers["value"] != answers["answer"], ["task", "answer"]].to_numpy()
+        tasks = listing(dict.fromkeys(task for task, text in changed if any(map(_strays, json.decode(text)))), 5)
+        note = f"On {question.name!r}, boxes that lie outside their image are left out. See these tasks: {tasks}."
+        return replace(fit, notes=(*fit.notes, note)) if tasks else fit
+
+
+_CODEC = BoxesCodec()
+KIND = Kind(
+    "boxes",
+    _CODEC,
+    distance_of(BOX),
+    BoxesEngine(_CODEC),
+    RegionView(BOX, "boxes"),
+    {"coco.json": TrainingFile(coco.obstacle, coco.dataset)},
+)

@@ -10,8 +10,8 @@ import pandas as pd
 from crowdjury.engines import pairs
 from crowdjury.engines.memory import Memory, NotLearnt
 from crowdjury.kinds.comparison.layout import Layout, remembered_layout
-from crowdjury.kinds.protocol import Fit
-from crowdjury.model.ballots import Ballots
+from crowdjury.kinds.engine import Votes
+from crowdjury.kinds.remembering import Fit
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
@@ -21,7 +21,7 @@ _RANKS = ["left_rank", "right_rank", "ranked_items"]
 
 
 def fit_comparisons(
-    question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+    question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
 ) -> Fit:
     layout = remembered_layout(question, policy, ballots.data, memory)
     placed = answers["task"].isin(layout.sides.index)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from crowdjury.engines import pairs
 from crowdjury.engines.memory import Memory
 from crowdjury.errors import UserError
 from crowdjury.kinds.choices import classes, map_labels, read_choice, write_choice
+from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.comparison import preferences
 from crowdjury.kinds.comparison.fit import fit_comparisons
 from crowdjury.kinds.comparison.records import with_records
@@ -18,10 +19,11 @@ from crowdjury.kinds.comparison.suggestions import suggest_pairs
 from crowdjury.kinds.comparison.tables import ComparisonTables
 from crowdjury.kinds.comparison.view import ComparisonView
 from crowdjury.kinds.control import Control, blank_value
-from crowdjury.kinds.protocol import Fit, Kind, Value
-from crowdjury.kinds.remembering import remembering
+from crowdjury.kinds.engine import Votes
+from crowdjury.kinds.kind import Distance, Kind
+from crowdjury.kinds.remembering import Fit, Remembering
 from crowdjury.kinds.training import TrainingFile
-from crowdjury.model.ballots import MISFIT, Ballots
+from crowdjury.model.ballots import MISFIT
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
@@ -30,23 +32,17 @@ NO_SIDE = "choice names no side"
 RANK_TOLERANCE = 0.05
 
 
-class Comparison(Kind):
-    name, types, engines = "comparison", ("pairwise",), pairs.ENGINES
-    weighs_models = True
-    view = ComparisonView()
+class ComparisonCodec(Codec):
+    types = ("pairwise",)
     tables = ComparisonTables()
     json_answers = False
     meta_columns = ("left_rank", "right_rank", "ranked_items")
-    training: ClassVar[Mapping[str, TrainingFile]] = {
-        "preferences.jsonl": TrainingFile(preferences.obstacle, preferences.preferences)
-    }
-    suggest = staticmethod(suggest_pairs)
 
     def configure(self, control: Control, question: Question) -> Question | str:
         return question if len(control.targets) == 2 else "its toName does not name two objects"
 
     def take_over(self, question: Question, policy: QuestionPolicy) -> Question | None:
-        return replace(question, kind=self.name) if policy.sides and question.kind == "label" else None
+        return replace(question, kind="comparison") if policy.sides and question.kind == "label" else None
 
     def read(self, question: Question, values: Sequence[Value]) -> str | None:
         if question.type == "choices":
@@ -71,13 +67,6 @@ class Comparison(Kind):
         value = self.mirror(answers["value"].to_numpy(object), answers["mirrored"].to_numpy(bool))
         return answers.assign(value=value, answer=answers["answer"] if question.type == "choices" else value)
 
-    @remembering
-    def fit(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
-    ) -> Fit:
-        fit = fit_comparisons(replace(question, classes=classes(question, policy)), policy, answers, ballots, memory)
-        return with_records(fit, answers) if memory.learning else fit
-
     def mirror(self, values: np.ndarray, mirrored: np.ndarray | bool) -> np.ndarray:
         left, right = (mirrored & (values == side) for side in ("left", "right"))
         return np.where(left, "right", np.where(right, "left", values)) if len(values) else values
@@ -100,4 +89,22 @@ def _choices_to_sides(question: Question, policy: QuestionPolicy, answers: pd.Da
     )
 
 
-KIND = Comparison()
+class ComparisonEngine(Remembering):
+    names, weighs_models = pairs.ENGINES, True
+
+    def run(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
+    ) -> Fit:
+        fit = fit_comparisons(replace(question, classes=classes(question, policy)), policy, answers, ballots, memory)
+        return with_records(fit, answers) if memory.learning else fit
+
+
+KIND = Kind(
+    "comparison",
+    ComparisonCodec(),
+    Distance(),
+    ComparisonEngine(),
+    ComparisonView(),
+    {"preferences.jsonl": TrainingFile(preferences.obstacle, preferences.preferences)},
+    suggest_pairs,
+)

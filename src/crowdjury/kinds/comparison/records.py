@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from crowdjury.kinds.protocol import Fit
+from crowdjury.kinds.remembering import Fit
 
 # The answer that gives the left item, and the right one, each result.
 RESULTS = {"wins": ("left", "right"), "losses": ("right", "left"), "ties": ("tie", "tie")}

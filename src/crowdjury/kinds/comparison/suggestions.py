@@ -7,7 +7,7 @@ from crowdjury.errors import UserError
 from crowdjury.kinds.comparison.catalogue import Catalogue
 from crowdjury.kinds.comparison.layout import lay_out
 from crowdjury.kinds.comparison.next_pairs import next_pairs
-from crowdjury.kinds.protocol import Suggestion
+from crowdjury.kinds.kind import Suggestion
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Id

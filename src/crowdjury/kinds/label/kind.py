@@ -1,34 +1,29 @@
 """A label's answer is the name of a class."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 import pandas as pd
 
 from crowdjury.engines import labels
 from crowdjury.engines.memory import Memory
 from crowdjury.kinds.choices import classes, fixed_choices, map_labels, read_choice, write_choice
+from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import Control
+from crowdjury.kinds.engine import Votes
+from crowdjury.kinds.kind import Distance, Kind
 from crowdjury.kinds.label import soft_labels
 from crowdjury.kinds.label.tables import LabelTables
 from crowdjury.kinds.label.view import LabelView
-from crowdjury.kinds.protocol import Fit, Kind, Value
-from crowdjury.kinds.remembering import remembering
+from crowdjury.kinds.remembering import Fit, Remembering
 from crowdjury.kinds.training import TrainingFile
-from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
 
-class Label(Kind):
-    name, types, engines = "label", ("choices",), labels.ENGINES
-    json_answers, weighs_models = False, True
-    view = LabelView()
+class LabelCodec(Codec):
+    types, json_answers = ("choices",), False
     tables = LabelTables()
-    training: ClassVar[Mapping[str, TrainingFile]] = {
-        "labels.jsonl": TrainingFile(soft_labels.obstacle, soft_labels.soft_labels)
-    }
 
     def configure(self, control: Control, question: Question) -> Question | str:
         if isinstance(choices := fixed_choices(control), str):
@@ -50,9 +45,12 @@ class Label(Kind):
     def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
         return map_labels(question, policy, answers)
 
-    @remembering
-    def fit(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+
+class LabelEngine(Remembering):
+    names, weighs_models = labels.ENGINES, True
+
+    def run(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
     ) -> Fit:
         votes, gold = answers[~answers["gold"]], answers[answers["gold"]]
         known = tuple(memory.keep_all("classes", classes(question, policy) or sorted(answers["value"].unique())))
@@ -78,4 +76,11 @@ class Label(Kind):
         )
 
 
-KIND = Label()
+KIND = Kind(
+    "label",
+    LabelCodec(),
+    Distance(),
+    LabelEngine(),
+    LabelView(),
+    {"labels.jsonl": TrainingFile(soft_labels.obstacle, soft_labels.soft_labels)},
+)

@@ -11,10 +11,10 @@ import pandas as pd
 from crowdjury.engines.memory import Memory
 from crowdjury.engines.orders import OrderResult, infer_orders
 from crowdjury.engines.orders.leaderboard import MOST_NAMES, leaderboard
+from crowdjury.kinds.engine import Votes
 from crowdjury.kinds.order import items
 from crowdjury.kinds.order.answers import DEFAULT, ORDERED, UNPLACED, as_answer, every_id
-from crowdjury.kinds.protocol import Fit
-from crowdjury.model.ballots import Ballots
+from crowdjury.kinds.remembering import Fit
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
@@ -23,7 +23,7 @@ _WORTHS = ["task", "worth", "worth_sd", "bucket_confidence"]
 
 
 def fit_orders(
-    question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+    question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
 ) -> Fit:
     given = answers.assign(answer=answers["value"].map(cache(_without_unplaced)))
     seen = {name for answer in given["answer"] if isinstance(answer, dict) for name in answer}

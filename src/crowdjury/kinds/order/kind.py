@@ -1,9 +1,8 @@
 """A Ranker's answer is the order of its List's items, or the items in each of its buckets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,16 +10,18 @@ import pandas as pd
 from crowdjury.engines.memory import Memory
 from crowdjury.engines.orders.distance import distances
 from crowdjury.engines.orders.votes import MOST_ITEMS, lay_out
+from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import Control, blank_value
+from crowdjury.kinds.engine import Votes
+from crowdjury.kinds.kind import Distance, Kind
 from crowdjury.kinds.order import training
 from crowdjury.kinds.order.answers import DEFAULT, ORDERED, UNPLACED, as_answer, columns, every_id
 from crowdjury.kinds.order.fit import fit_orders
 from crowdjury.kinds.order.view import OrderView
-from crowdjury.kinds.protocol import Fit, Kind, Value
-from crowdjury.kinds.remembering import remembering
+from crowdjury.kinds.remembering import Fit, Remembering
 from crowdjury.kinds.tables import Tables, result_values
 from crowdjury.kinds.training import TrainingFile
-from crowdjury.model.ballots import MISFIT, Ballots
+from crowdjury.model.ballots import MISFIT
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.sheet import decoded
@@ -33,24 +34,17 @@ class OrderTables(Tables):
         """A cell is a result value, a list of ids, an object of buckets, or ids typed as "b > a > c"."""
         value = decoded(cell.strip())
         if (values := result_values(value)) and (not values[0] or isinstance(values[0].get("ranker"), dict)):
-            return KIND.read(question, values)
+            return KIND.codec.read(question, values)
         if isinstance(value, str) and ">" in value:
             value = [item.strip() for item in value.split(">")]
-        return KIND.read(
+        return KIND.codec.read(
             question, [{"ranker": {UNPLACED: []} | value if isinstance(value, dict) else {question.name: value}}]
         )
 
 
-class Order(Kind):
-    name, types, engines = "order", ("ranker",), ()
-    worker_columns = ("untouched",)
-    most_compared, limits = 100, (TOO_LONG,)
-    view = OrderView()
+class OrderCodec(Codec):
+    types, limits = ("ranker",), (TOO_LONG,)
     tables = OrderTables()
-    training: ClassVar[Mapping[str, TrainingFile]] = {
-        "orders.jsonl": TrainingFile(training.obstacle, training.orders),
-        "preferences.jsonl": TrainingFile(training.obstacle, training.preferences),
-    }
 
     def configure(self, control: Control, question: Question) -> Question:
         buckets = [each for each in map(Control, control.element.iter()) if each.tag == "bucket"]
@@ -85,25 +79,39 @@ class Order(Kind):
         misfit = bucketed != (bool(question.choices) or 2 * bucketed.sum() > len(bucketed))
         return answers.assign(reason=answers["reason"].mask(misfit, MISFIT).mask(too_long, TOO_LONG))
 
-    @remembering
-    def fit(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+
+def distance(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    @cache
+    def apart(*pair: str) -> float:
+        both = [columns(question, answer) for answer in pair]
+        names = dict.fromkeys([*question.choices, *sorted({*both[0], *both[1]} - {UNPLACED})])
+        ids = list({item for each in both for column in each.values() for item in column})
+        mine, theirs = (np.array([lay_out([each.get(name, []) for name in names], ids)]) for each in both)
+        ordered = ORDERED in question.attributes
+        return distances((mine[..., 0], mine[..., 1]), (theirs[..., 0], theirs[..., 1]), ordered)[0, 0]
+
+    return np.array([0 if a == b else apart(a, b) for a, b in zip(one, other, strict=True)], float)
+
+
+class OrderEngine(Remembering):
+    worker_columns = ("untouched",)
+
+    def run(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
     ) -> Fit:
         if policy.engine:
             raise ValueError("orders have only one engine, so remove the key `engine`")
         return fit_orders(question, policy, answers, ballots, memory)
 
-    def distance(self, question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        @cache
-        def apart(*pair: str) -> float:
-            both = [columns(question, answer) for answer in pair]
-            names = dict.fromkeys([*question.choices, *sorted({*both[0], *both[1]} - {UNPLACED})])
-            ids = list({item for each in both for column in each.values() for item in column})
-            mine, theirs = (np.array([lay_out([each.get(name, []) for name in names], ids)]) for each in both)
-            ordered = ORDERED in question.attributes
-            return distances((mine[..., 0], mine[..., 1]), (theirs[..., 0], theirs[..., 1]), ordered)[0, 0]
 
-        return np.array([0 if a == b else apart(a, b) for a, b in zip(one, other, strict=True)], float)
-
-
-KIND = Order()
+KIND = Kind(
+    "order",
+    OrderCodec(),
+    Distance(distance, most_compared=100),
+    OrderEngine(),
+    OrderView(),
+    {
+        "orders.jsonl": TrainingFile(training.obstacle, training.orders),
+        "preferences.jsonl": TrainingFile(training.obstacle, training.preferences),
+    },
+)

@@ -1,35 +1,30 @@
 """A rating's answer is a number. Its verdict is an estimate that may lie between the steps of the control."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from crowdjury.engines.memory import Memory
 from crowdjury.engines.ratings import infer_ratings
+from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import blank_value
-from crowdjury.kinds.protocol import Fit, Kind, Value
+from crowdjury.kinds.engine import Votes
+from crowdjury.kinds.kind import Distance, Kind
 from crowdjury.kinds.rating import training
 from crowdjury.kinds.rating.numbers import as_text, nearest_answer, number, scale
 from crowdjury.kinds.rating.tables import RatingTables
 from crowdjury.kinds.rating.view import RatingView
-from crowdjury.kinds.remembering import remembering
+from crowdjury.kinds.remembering import Fit, Remembering
 from crowdjury.kinds.training import TrainingFile
-from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
 
-class Rating(Kind):
-    name, types, engines = "rating", ("number", "rating"), ()
-    task_columns, worker_columns = ("rating", "low", "high"), ("offset", "noise")
-    tables, view = RatingTables(), RatingView()
-    training: ClassVar[Mapping[str, TrainingFile]] = {
-        "ratings.jsonl": TrainingFile(training.obstacle, training.ratings)
-    }
+class RatingCodec(Codec):
+    types, tables = ("number", "rating"), RatingTables()
 
     def read(self, question: Question, values: Sequence[Value]) -> str | None:
         given = values[-1].get(question.type) if values else None
@@ -44,9 +39,16 @@ class Rating(Kind):
         value = float(answer)
         return [{question.type: int(value) if value.is_integer() else value}]
 
-    @remembering
-    def fit(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+
+def distance(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return np.abs(one.astype(float) - other.astype(float))
+
+
+class RatingEngine(Remembering):
+    task_columns, worker_columns = ("rating", "low", "high"), ("offset", "noise")
+
+    def run(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
     ) -> Fit:
         if policy.engine:
             raise ValueError("ratings have only one engine, so remove the key `engine`")
@@ -67,8 +69,12 @@ class Rating(Kind):
         judged = replace(question, tolerance=result.tolerance)
         return Fit(judged, tasks, result.workers, result.weights, result.converged)
 
-    def distance(self, question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        return np.abs(one.astype(float) - other.astype(float))
 
-
-KIND = Rating()
+KIND = Kind(
+    "rating",
+    RatingCodec(),
+    Distance(distance),
+    RatingEngine(),
+    RatingView(),
+    {"ratings.jsonl": TrainingFile(training.obstacle, training.ratings)},
+)

@@ -15,9 +15,12 @@ from crowdjury.engines.regions import infer_regions
 from crowdjury.engines.regions.geometry import SPAN, Region, Shape, distances
 from crowdjury.engines.regions.votes import MAX_REGIONS
 from crowdjury.kinds.choices import without_unknown_options
+from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import Control, blank_value
-from crowdjury.kinds.protocol import Fit, Kind, Value
-from crowdjury.kinds.remembering import remembering
+from crowdjury.kinds.engine import Votes
+from crowdjury.kinds.kind import Distance
+from crowdjury.kinds.regions.tables import RegionTables
+from crowdjury.kinds.remembering import Fit, Remembering
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
@@ -29,9 +32,8 @@ DIGITS, LARGEST = 4, 1e9  # of a place that is not in whole numbers
 CONFIDENCE_STEP = 0.1  # a smaller move of a region's confidence is not worth writing a prediction again
 
 
-class Regions(Kind):
-    engines, most_compared, laborious = (), 50, True
-    task_columns, worker_columns = ("missing", "region_confidence"), ("misses", "false_marks")
+class RegionsCodec(Codec):
+    laborious, tables = True, RegionTables()
     meta_columns = ("region_confidence",)
     limits: ClassVar[tuple[str, ...]] = (CROWDED,)
     shape: ClassVar[Shape]
@@ -98,9 +100,6 @@ class Regions(Kind):
             return False
         return one == other
 
-    def barely_moved(self, question: Question, old: str, new: str) -> bool:
-        return old == new
-
     def meta_moved(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
         pairs = zip(old.get("region_confidence", ()), new.get("region_confidence", ()), strict=False)
         return any(abs(one - other) > CONFIDENCE_STEP for one, other in pairs)
@@ -117,35 +116,6 @@ class Regions(Kind):
         crowded = count.groupby(answers["task"], sort=False).transform("sum") > MAX_REGIONS
         answers = answers.assign(reason=answers["reason"].mask(crowded, CROWDED))
         return without_unknown_options(self, question, answers)
-
-    @remembering
-    def fit(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
-    ) -> Fit:
-        if policy.engine or policy.label_map:
-            raise ValueError(f"{self.name} take no `engine` and no `label_map`, so remove that key")
-        answers = answers.assign(answer=answers["value"].map(json.decode))
-        gold = answers[answers["gold"]].set_index("task")
-        result = infer_regions(answers[~answers["gold"]], self.shape, gold["answer"], policy.tolerance, memory)
-
-        marks: dict[Any, list[Region]] = {}
-        for task, regions in zip(answers["task"], answers["answer"], strict=True):
-            marks.setdefault(task, []).extend(regions)
-        tasks, known, verdicts, confidences = result.tasks, gold["value"].to_dict(), [], []
-        for task, answer, chances in tasks[["answer", "region_confidence"]].itertuples():
-            regions = self.with_extras(answer, marks[task])
-            chance = dict(zip(map(self._key, regions), chances, strict=True))
-            verdicts.append(known.get(task) or self.as_text(regions))
-            confidences.append([round(chance[key], 3) for key in sorted(chance)])
-        tasks = tasks.drop(columns="answer").assign(
-            verdict=verdicts, label=verdicts, region_confidence=pd.Series(confidences, tasks.index, object)
-        )
-        judged = replace(question, tolerance=result.tolerance)
-        return Fit(judged, tasks.round({"missing": 3}), result.workers, result.weights, result.converged)
-
-    def distance(self, question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        codes, texts = pd.factorize(np.concatenate([one, other]))
-        return distances(self.shape, [*map(json.decode, texts)], codes[: len(one)], codes[len(one) :])
 
     def as_text(self, regions: list[Region]) -> str:
         """One spelling for each answer, in which no region comes twice."""
@@ -176,3 +146,42 @@ def is_number(value: Any) -> TypeGuard[float]:
 
 def rounded(number: float) -> float:
     return round(float(number), DIGITS) + 0  # the sum turns -0.0 into 0.0
+
+
+def distance_of(shape: Shape) -> Distance:
+    def between(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        codes, texts = pd.factorize(np.concatenate([one, other]))
+        return distances(shape, [*map(json.decode, texts)], codes[: len(one)], codes[len(one) :])
+
+    return Distance(between, most_compared=50, nudge=0)
+
+
+class RegionsEngine(Remembering):
+    task_columns, worker_columns = ("missing", "region_confidence"), ("misses", "false_marks")
+
+    def __init__(self, codec: RegionsCodec) -> None:
+        self.codec = codec
+
+    def run(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
+    ) -> Fit:
+        if policy.engine or policy.label_map:
+            raise ValueError(f"{question.kind} take no `engine` and no `label_map`, so remove that key")
+        answers = answers.assign(answer=answers["value"].map(json.decode))
+        gold = answers[answers["gold"]].set_index("task")
+        result = infer_regions(answers[~answers["gold"]], self.codec.shape, gold["answer"], policy.tolerance, memory)
+
+        marks: dict[Any, list[Region]] = {}
+        for task, regions in zip(answers["task"], answers["answer"], strict=True):
+            marks.setdefault(task, []).extend(regions)
+        tasks, known, verdicts, confidences = result.tasks, gold["value"].to_dict(), [], []
+        for task, answer, chances in tasks[["answer", "region_confidence"]].itertuples():
+            regions = self.codec.with_extras(answer, marks[task])
+            chance = dict(zip(map(self.codec._key, regions), chances, strict=True))
+            verdicts.append(known.get(task) or self.codec.as_text(regions))
+            confidences.append([round(chance[key], 3) for key in sorted(chance)])
+        tasks = tasks.drop(columns="answer").assign(
+            verdict=verdicts, label=verdicts, region_confidence=pd.Series(confidences, tasks.index, object)
+        )
+        judged = replace(question, tolerance=result.tolerance)
+        return Fit(judged, tasks.round({"missing": 3}), result.workers, result.weights, result.converged)

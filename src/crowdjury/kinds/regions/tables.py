@@ -16,7 +16,7 @@ class RegionTables(Tables):
             {question.type: [each["label"]] if each["label"] != "" else []} | each if "label" in each else each
             for each in values
         ]
-        return kinds.of(question).read(question, values)
+        return kinds.of(question).codec.read(question, values)
 
     def claim(self, question: Question, seen: Seen) -> Question | str:
         if question.type == "rectangle":

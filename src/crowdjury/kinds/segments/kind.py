@@ -3,14 +3,11 @@
 No two people hit the same time, so overlap decides.
 """
 
-from collections.abc import Mapping
-from typing import ClassVar
-
 from crowdjury.engines.regions.geometry import SEGMENT, Region
+from crowdjury.kinds.codec import Value
 from crowdjury.kinds.control import Control
-from crowdjury.kinds.protocol import Value
-from crowdjury.kinds.regions.kind import Regions, is_number, rounded
-from crowdjury.kinds.regions.tables import RegionTables
+from crowdjury.kinds.kind import Kind
+from crowdjury.kinds.regions.kind import RegionsCodec, RegionsEngine, distance_of, is_number, rounded
 from crowdjury.kinds.regions.view import RegionView
 from crowdjury.kinds.segments import training
 from crowdjury.kinds.training import TrainingFile
@@ -22,12 +19,8 @@ class SegmentView(RegionView):
         return ()
 
 
-class Segments(Regions):
-    name, types, shape = "segments", ("labels",), SEGMENT
-    training: ClassVar[Mapping[str, TrainingFile]] = {
-        "segments.jsonl": TrainingFile(training.obstacle, training.segments)
-    }
-    tables, view = RegionTables(), SegmentView(SEGMENT, "segments")
+class SegmentsCodec(RegionsCodec):
+    types, shape = ("labels",), SEGMENT
 
     def configure(self, control: Control, question: Question) -> Question | str:
         target = control.named.get(question.to_name)
@@ -48,4 +41,12 @@ class Segments(Regions):
         return [{"channel": 0} | value if answer else value for value in super().write(question, answer)]
 
 
-KIND = Segments()
+_CODEC = SegmentsCodec()
+KIND = Kind(
+    "segments",
+    _CODEC,
+    distance_of(SEGMENT),
+    RegionsEngine(_CODEC),
+    SegmentView(SEGMENT, "segments"),
+    {"segments.jsonl": TrainingFile(training.obstacle, training.segments)},
+)

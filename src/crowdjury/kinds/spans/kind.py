@@ -1,17 +1,15 @@
 """A span is `start`, `end` and `label`, and the `text` that it covers if the editor gave that."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import ClassVar
 
 import pandas as pd
 from msgspec import json
 
 from crowdjury.engines.regions.geometry import SPAN, Region
+from crowdjury.kinds.codec import Value
 from crowdjury.kinds.control import Control
-from crowdjury.kinds.protocol import Value
-from crowdjury.kinds.regions.kind import Regions, with_question
-from crowdjury.kinds.regions.tables import RegionTables
+from crowdjury.kinds.kind import Kind
+from crowdjury.kinds.regions.kind import RegionsCodec, RegionsEngine, distance_of, with_question
 from crowdjury.kinds.spans import source, training
 from crowdjury.kinds.spans.offsets import locate, own_words, trimmed
 from crowdjury.kinds.spans.view import SpanView
@@ -22,10 +20,8 @@ from crowdjury.model.questions import Question
 LONGEST = 10**9  # characters of a text
 
 
-class Spans(Regions):
-    name, types, shape = "spans", ("labels",), SPAN
-    training: ClassVar[Mapping[str, TrainingFile]] = {"spans.jsonl": TrainingFile(training.obstacle, training.spans)}
-    tables, view = RegionTables(), SpanView(SPAN, "spans")
+class SpansCodec(RegionsCodec):
+    types, shape = ("labels",), SPAN
 
     def configure(self, control: Control, question: Question) -> Question | str:
         target = control.named.get(question.to_name)
@@ -76,4 +72,12 @@ def _given(question: Question, table: pd.DataFrame) -> pd.DataFrame:
     return table[(table["question"] == question.name) & table["answer"].notna() & (table["answer"] != "")]
 
 
-KIND = Spans()
+_CODEC = SpansCodec()
+KIND = Kind(
+    "spans",
+    _CODEC,
+    distance_of(SPAN),
+    RegionsEngine(_CODEC),
+    SpanView(SPAN, "spans"),
+    {"spans.jsonl": TrainingFile(training.obstacle, training.spans)},
+)

@@ -1,9 +1,8 @@
 """A taxonomy: the answer is a list of paths, each from the top of the tree to a ticked option."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
 
 import msgspec
 import pandas as pd
@@ -12,11 +11,12 @@ from crowdjury.engines.sets import SetResult, infer_taxonomy
 from crowdjury.engines.sets.votes import Path
 from crowdjury.kinds.choices import fixed_choices
 from crowdjury.kinds.control import Control
+from crowdjury.kinds.kind import Kind
 from crowdjury.kinds.ticks.answers import paths
-from crowdjury.kinds.ticks.kind import Ticks
+from crowdjury.kinds.ticks.kind import DISTANCE, TicksCodec, TicksEngine
 from crowdjury.kinds.ticks.tables import TicksTables
 from crowdjury.kinds.ticks.training import training_file
-from crowdjury.kinds.training import TrainingFile
+from crowdjury.kinds.ticks.view import TicksView
 from crowdjury.model.ballots import MISFIT
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
@@ -24,12 +24,9 @@ from crowdjury.model.questions import Question
 BRANCHES = "branch paths"  # a key of the question's `attributes`: as JSON, the paths that `leafsOnly` forbids
 
 
-class Taxonomy(Ticks):
-    name, types, nested = "taxonomy", ("taxonomy", "choices"), True
+class TaxonomyCodec(TicksCodec):
+    types, nested = ("taxonomy", "choices"), True
     tables = TicksTables(nested)
-    training: ClassVar[Mapping[str, TrainingFile]] = {
-        "taxonomy.jsonl": training_file(name, nested, "no question is a taxonomy")
-    }
 
     def configure(self, control: Control, question: Question) -> Question | str:
         """The tree is learnt from the answers: a Taxonomy may load it from elsewhere, and let annotators add to it."""
@@ -57,12 +54,6 @@ class Taxonomy(Ticks):
     def lists_options(self, question: Question) -> bool:
         return not _is_single_choice(question)
 
-    def engine(self, question: Question) -> Callable[..., SetResult]:
-        """A verdict must be an answer that the form allows. The editor ticks no parent of nested Choices alone."""
-        leaves_only = BRANCHES in question.attributes or (question.type == "choices" and question.from_config)
-        most = 1 if _is_single_choice(question) else _max_usages(question)
-        return partial(infer_taxonomy, leaves_only=leaves_only, most_paths=most)
-
 
 def _is_single_choice(question: Question) -> bool:
     several = question.attributes.get("choice", "").lower() == "multiple"
@@ -81,4 +72,21 @@ def _branches(control: Control, above: Path = ()) -> Iterator[Path]:
             yield from _branches(child, path)
 
 
-KIND = Taxonomy()
+class TaxonomyEngine(TicksEngine):
+    nested = True
+
+    def engine(self, question: Question) -> Callable[..., SetResult]:
+        """A verdict must be an answer that the form allows. The editor ticks no parent of nested Choices alone."""
+        leaves_only = BRANCHES in question.attributes or (question.type == "choices" and question.from_config)
+        most = 1 if _is_single_choice(question) else _max_usages(question)
+        return partial(infer_taxonomy, leaves_only=leaves_only, most_paths=most)
+
+
+KIND = Kind(
+    "taxonomy",
+    TaxonomyCodec(),
+    DISTANCE,
+    TaxonomyEngine(),
+    TicksView(),
+    {"taxonomy.jsonl": training_file("taxonomy", True, "no question is a taxonomy")},
+)

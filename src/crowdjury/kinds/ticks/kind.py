@@ -9,25 +9,20 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from crowdjury import kinds
 from crowdjury.engines.memory import Memory
 from crowdjury.engines.sets import SetResult, infer_multilabel
 from crowdjury.kinds.choices import without_unknown_options
-from crowdjury.kinds.protocol import Fit, Kind, Value
-from crowdjury.kinds.remembering import remembering
+from crowdjury.kinds.codec import Codec, Value
+from crowdjury.kinds.engine import Votes
+from crowdjury.kinds.kind import Distance
+from crowdjury.kinds.remembering import Fit, Remembering
 from crowdjury.kinds.ticks.answers import DEEPEST, NONE, as_answer, as_path, is_option, nodes
-from crowdjury.kinds.ticks.view import TicksView
-from crowdjury.model.ballots import EMPTY, Ballots
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
 
-class Ticks(Kind):
+class TicksCodec(Codec):
     nested: ClassVar[bool]
-    engines = ()
-    worker_columns = ("misses", "false_marks")
-    most_compared = 400
-    view = TicksView()
 
     def read(self, question: Question, values: Sequence[Value]) -> str | None:
         if not values:
@@ -56,17 +51,28 @@ class Ticks(Kind):
     def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
         return without_unknown_options(self, question, answers)
 
+
+def _distance(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """How many options only one of the two has. In a tree, an option brings those above it."""
+    ticked = cache(nodes)
+    return np.array([len(ticked(mine) ^ ticked(theirs)) for mine, theirs in zip(one, other, strict=True)], float)
+
+
+DISTANCE = Distance(_distance, most_compared=400)
+
+
+class TicksEngine(Remembering):
+    nested: ClassVar[bool] = False
+    worker_columns = ("misses", "false_marks")
+
     def engine(self, question: Question) -> Callable[..., SetResult]:
         return infer_multilabel
 
-    @remembering
-    def fit(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Ballots, memory: Memory
+    def run(
+        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
     ) -> Fit:
         if policy.engine or policy.label_map:
             raise ValueError("the keys `engine` and `label_map` are for single choices, so remove them")
-        unanswered = _unanswered(answers, ballots)
-        answers = answers[~unanswered]
         answers = answers.assign(answer=answers["value"].map(cache(msgspec.json.decode)))
         gold = answers[answers["gold"]].set_index("task")["answer"]
         infer = self.engine(question)
@@ -79,19 +85,5 @@ class Ticks(Kind):
         tasks = result.tasks.drop(columns="answer").assign(
             verdict=verdicts, label=verdicts, options=[msgspec.json.encode(each).decode() for each in options.values()]
         )
-        judged, aside = replace(question, tolerance=result.tolerance), {EMPTY: unanswered.index[unanswered]}
-        return Fit(judged, tasks, result.workers, result.weights, result.converged, set_aside=aside)
-
-    def distance(self, question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        """How many options only one of the two has. In a tree, an option brings those above it."""
-        ticked = cache(nodes)
-        return np.array([len(ticked(mine) ^ ticked(theirs)) for mine, theirs in zip(one, other, strict=True)], float)
-
-
-def _unanswered(answers: pd.DataFrame, ballots: Ballots) -> pd.Series:
-    """Who left a whole form blank, though another of its questions needs an answer, has not said that none applies."""
-    needed = [each for each in ballots.form.questions if not each.conditional and not kinds.of(each).read(each, [])]
-    if not {each.name for each in needed} - set(answers["question"]):
-        return pd.Series(False, answers.index)
-    filled = ballots.answers.loc[~ballots.answers["answer"].isin(["", NONE]), "annotation"]
-    return ~answers["annotation"].isin(filled) & ~answers["gold"]
+        judged = replace(question, tolerance=result.tolerance)
+        return Fit(judged, tasks, result.workers, result.weights, result.converged)

@@ -26,11 +26,11 @@ class TicksTables(Tables):
         """A cell is a result value, or its list. Label Studio's CSV gives a lone choice, or a lone path, by itself."""
         value = cell if cell in question.choices else decoded(cell.strip())
         if values := result_values(value):
-            return kinds.of(question).read(question, values)
+            return kinds.of(question).codec.read(question, values)
         ticked = value if isinstance(value, list) else [value]
         if self.nested and ticked and not any(isinstance(each, list) for each in ticked):
             ticked = [ticked]
-        return kinds.of(question).read(question, [{question.type: ticked}])
+        return kinds.of(question).codec.read(question, [{question.type: ticked}])
 
     def claim(self, question: Question, seen: Seen) -> Question | str:
         # A control with several items in one result is asked per region.

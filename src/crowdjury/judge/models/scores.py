@@ -1,23 +1,25 @@
 """Score each model against people's blind votes, whatever the kind, and say whether it could replace an annotator."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.engines.alt_test import compare_with_people, scored_answers
-from crowdjury.judge.models import is_measured
-from crowdjury.kinds.protocol import Fit
+from crowdjury.judge.models.evidence import is_measured
 from crowdjury.model.judgement import ModelScore
+from crowdjury.model.parameters import Parameters
+from crowdjury.model.questions import Question
 
 # So many more tasks with a lone vote than the random share leads us to expect show that models have settled tasks.
 STEERED_LONE_VOTES = 20
 
 
-def score_models(models: pd.DataFrame, answers: pd.DataFrame, fits: Sequence[Fit]) -> Iterator[ModelScore]:
-    for fit in fits:
-        question = fit.question
+def score_models(
+    models: pd.DataFrame, answers: pd.DataFrame, questions: Sequence[Question], parameters: Mapping[str, Parameters]
+) -> Iterator[ModelScore]:
+    for question in questions:
         if (own := models[models["question"] == question.name]).empty:
             continue
         cast = answers[(answers["question"] == question.name) & (answers["reason"] == "") & ~answers["gold"]]
@@ -29,8 +31,8 @@ def score_models(models: pd.DataFrame, answers: pd.DataFrame, fits: Sequence[Fit
         table = table.assign(
             question=question.name,
             tasks=shared.groupby(scored["model"]).sum(),
-            weight=fit.model_weights,
-            used=own.groupby("model")["used"].any() & kinds.of(question).weighs_models,
+            weight=pd.Series(parameters[question.name].model_weights, dtype=float),
+            used=own.groupby("model")["used"].any() & kinds.of(question).engine.weighs_models,
         )
         table = table.sort_values("agreement", ascending=False, kind="stable").reset_index()
         for row in table.to_dict("records"):

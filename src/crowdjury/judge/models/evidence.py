@@ -1,4 +1,4 @@
-"""Models' answers: which of them are evidence, and what they let a task do. docs/models.md gives the rules."""
+"""Which of the models' answers are evidence, and what they let a task do."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,11 +9,12 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.engines.leaks import UNCLEAR, are_trusted
+from crowdjury.judge.context import Earlier
 from crowdjury.judge.people import find_people
-from crowdjury.judge.statuses import Earlier
-from crowdjury.kinds.protocol import Fit
+from crowdjury.kinds.engine import Verdicts, Votes
 from crowdjury.model.ballots import BY_MODEL, MISFIT, MODEL_TYPES, Ballots
 from crowdjury.model.policy import Policy
+from crowdjury.model.questions import Question
 from crowdjury.model.statuses import SETTLED
 from crowdjury.model.tasks import Id
 
@@ -39,7 +40,7 @@ def sort_models(ballots: Ballots, policy: Policy, answers: pd.DataFrame) -> pd.D
         if len(own := given[given["question"] == question.name]):
             readable = own["answer"].notna()
             read = own[readable].assign(value=own["answer"][readable], reason="")
-            tables += [kinds.of(question).interpret(question, policy.question(question.name), read)]
+            tables += [kinds.of(question).codec.interpret(question, policy.question(question.name), read)]
             tables += [own[~readable].assign(reason=MISFIT)]
     types = MODEL_TYPES | {"value": object, "reason": object}
     models = pd.concat([each.reindex(columns=list(types)).astype(types) for each in tables or [given[:0]]])
@@ -69,46 +70,48 @@ def as_evidence(models: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     return models[models["used"] & ~models["task"].isin(anchored)]
 
 
-def without_model_verdicts(fit: Fit, gold: pd.Series, policy: Policy) -> Fit:
+def without_model_verdicts(verdicts: Verdicts, votes: Votes, policy: Policy) -> Verdicts:
     """A task that nobody has answered keeps a verdict only if the policy lets that verdict settle it."""
-    tasks = fit.tasks
+    if votes.models.empty:
+        return verdicts
+    tasks, gold = verdicts.tasks, votes.answers.loc[votes.answers["gold"], "task"]
     alone = tasks["verdict"].notna() & (tasks["votes"] == 0) & ~tasks.index.isin(gold)
     if policy.settle_on_models:
         alone &= (tasks["confidence"] < policy.settles_at) | is_measured(tasks.index.tolist())
     blanked = {name: tasks[name].mask(alone) for name in _VERDICT if name in tasks}
-    chances = None if fit.probabilities is None else fit.probabilities.drop(tasks.index[alone])
-    return replace(fit, tasks=tasks.assign(**blanked), probabilities=chances)
+    chances = None if verdicts.probabilities is None else verdicts.probabilities.drop(tasks.index[alone])
+    return replace(verdicts, tasks=tasks.assign(**blanked), probabilities=chances)
 
 
 def backing(
     tasks: pd.DataFrame,
     answers: pd.DataFrame,
     evidence: pd.DataFrame,
-    fits: Sequence[Fit],
+    weights: Mapping[Question, Mapping[str, float]],
     policy: Policy,
     earlier: Mapping[tuple[Id, str], Earlier],
 ) -> pd.DataFrame:
     """`least` and `model_labelled`, for each row of `tasks`."""
     least, by_models = np.full(len(tasks), policy.min_votes), np.zeros(len(tasks), bool)
     cast = answers[(answers["reason"] == "") & ~answers["gold"]]
-    for fit in fits:
-        name, weighed = fit.question.name, (fit.model_weights > 0).any()
+    for question, by_model in weights.items():
+        name, weighed = question.name, any(weight > 0 for weight in by_model.values())
         said = evidence[evidence["question"] == name]
         unclear = said.loc[~are_trusted(said) & (said["check"] == UNCLEAR), "task"]
-        if fit.model_weights.isna().all() or not (weighed or len(unclear)):
+        if np.isnan([*by_model.values()]).all() or not (weighed or len(unclear)):
             continue
         rows = np.flatnonzero(tasks["question"] == name)
         own, said = tasks.iloc[rows], said[are_trusted(said)]
         ids, unit, voted = own["task"].tolist(), own["unit"].to_numpy(int), own["votes"].to_numpy() > 0
 
-        at, agrees = _beside_verdicts(fit, own, cast[cast["question"] == name])
+        at, agrees = _beside_verdicts(question, own, cast[cast["question"] == name])
         chosen = voted & (np.bincount(unit[at], agrees, len(own))[unit] > 0)
-        at, agrees = _beside_verdicts(fit, own, said)
-        weight = said["model"].map(fit.model_weights).to_numpy(float, na_value=0)
+        at, agrees = _beside_verdicts(question, own, said)
+        weight = said["model"].map(by_model).to_numpy(float, na_value=0)
         heard, support = (np.bincount(at, each, len(own)) for each in (weight, np.where(agrees, weight, -weight)))
         # In a ranking, the models' answers to other pairs move a verdict too.
-        swayed = (heard > 0) | (weighed and not fit.question.per_task)
-        swayed |= own["task"].isin(unclear).to_numpy() & fit.question.per_task
+        swayed = (heard > 0) | (weighed and not question.per_task)
+        swayed |= own["task"].isin(unclear).to_numpy() & question.per_task
         by_models[rows] = swayed & own["verdict"].notna() & ~own["gold"] & ~chosen
 
         # Every vote moves the weights a little, which must not reopen what is settled.
@@ -132,12 +135,12 @@ def model_warnings(models: pd.DataFrame, ballots: Ballots, policy: Policy) -> It
         yield f"Answers of the model {name} that do not fit the question, and are left out of its score: {count:,}."
 
 
-def _beside_verdicts(fit: Fit, tasks: pd.DataFrame, answers: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _beside_verdicts(question: Question, tasks: pd.DataFrame, answers: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each answer's row in `tasks`, and whether it agrees with the verdict there."""
     at = pd.Index(tasks["task"], dtype=object).get_indexer(pd.Index(answers["task"], dtype=object))
     verdicts, agrees = tasks["verdict"].to_numpy(object)[at], np.zeros(len(at), bool)
     known = pd.notna(verdicts)
-    agrees[known] = kinds.of(fit.question).agree(fit.question, answers["value"][known], verdicts[known])
+    agrees[known] = kinds.of(question).agree(question, answers["value"][known], verdicts[known])
     return at, agrees
 
 

@@ -1,0 +1,94 @@
+"""The stages that run each question's engine: `fit` learns its parameters, and `predict` gives verdicts by them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from crowdjury import kinds
+from crowdjury.errors import UserError
+from crowdjury.judge.models.evidence import without_model_verdicts
+from crowdjury.judge.standing import Evidence
+from crowdjury.judge.standing.outdated import awaiting_votes
+from crowdjury.kinds.engine import Fit, Verdicts, Votes
+from crowdjury.model.judgement import TASK_TYPES
+from crowdjury.model.parameters import Parameters
+from crowdjury.model.questions import Question
+
+
+@dataclass(frozen=True)
+class Predicted:
+    questions: tuple[Question, ...]  # with the fields that are known once they have been judged
+    parameters: Mapping[str, Parameters]  # by question, as are the probabilities
+    tasks: pd.DataFrame  # `Judgement.tasks`, less the columns of the later stages
+    answers: pd.DataFrame  # with each vote's `weight`, and a reason on those that the engine could not use
+    probabilities: Mapping[str, pd.DataFrame]
+
+
+def fit(evidence: Evidence) -> dict[str, Fit]:
+    fits = {}
+    for question in evidence.ballots.form.questions:
+        with _naming(question):
+            fits[question.name] = kinds.of(question).engine.fit(evidence.votes(question))
+    return fits
+
+
+def predict(evidence: Evidence, parameters: Mapping[str, Parameters]) -> Predicted:
+    answers, found = evidence.answers.assign(weight=np.nan), []
+    for question in evidence.ballots.form.questions:
+        votes = evidence.votes(question)
+        with _naming(question):
+            verdicts = kinds.of(question).engine.predict(parameters[question.name], votes)
+        answers.loc[votes.answers.index, "weight"] = _weights(votes, verdicts)
+        for reason, rows in verdicts.set_aside.items():
+            answers.loc[rows, ["reason", "gold"]] = [reason, False]
+        found.append(without_model_verdicts(verdicts, votes, evidence.policy))
+    return Predicted(
+        tuple(each.question for each in found),
+        parameters,
+        stack([_task_table(evidence, answers, each) for each in found], TASK_TYPES).astype(TASK_TYPES),
+        answers,
+        {each.question.name: each.probabilities for each in found if each.probabilities is not None},
+    )
+
+
+def stack(tables: Sequence[pd.DataFrame], columns: Iterable[str]) -> pd.DataFrame:
+    """The questions' tables as one, with `columns` first, and then the kinds' own."""
+    filled = [table for table in tables if len(table)]
+    stacked = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+    return stacked.reindex(columns=list(dict.fromkeys([*columns, *stacked.columns])))
+
+
+@contextmanager
+def _naming(question: Question) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise UserError(f"Question {question.name!r}: {error}") from error
+
+
+def _weights(votes: Votes, verdicts: Verdicts) -> np.ndarray:
+    keys = ["task", "worker"]
+    weights = verdicts.weights.astype(dict.fromkeys(keys, object))
+    return votes.answers[keys].astype(object).merge(weights, how="left", on=keys)["weight"].to_numpy(float)
+
+
+def _task_table(evidence: Evidence, answers: pd.DataFrame, verdicts: Verdicts) -> pd.DataFrame:
+    question, gold = verdicts.question, answers[answers["gold"]]
+    table = verdicts.tasks.reindex(pd.Index(list(evidence.ballots.data), dtype=object, name="task"))
+    is_gold = table.index.isin(gold.loc[gold["question"] == question.name, "task"])
+    return table.assign(
+        question=question.name,
+        votes=table["votes"].fillna(0),
+        gold=is_gold,
+        untempered=table["confidence"],
+        confidence=np.where(is_gold, 1.0, table["confidence"].to_numpy(float)),
+        unit=table.get("unit", np.arange(len(table))),
+        mirrored=table.get("mirrored", False),
+        least=0,
+        model_labelled=False,
+        unasked=pd.Series(evidence.unasked[question.name], dtype=object),
+        outdated=table.index.isin(awaiting_votes(answers, question)),
+    ).reset_index()

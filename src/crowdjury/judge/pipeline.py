@@ -1,0 +1,33 @@
+"""The one way from ballots to a judgement.
+
+    read -> standing -> fit -> predict -> calibrate -> plan -> tables
+
+Reading makes the ballots. Each later stage is a function that changes nothing it is given, and calls no earlier one.
+"""
+
+from crowdjury.judge.calibration import calibrate, folds_to_hide
+from crowdjury.judge.context import Context
+from crowdjury.judge.fitting import fit, predict
+from crowdjury.judge.plan import plan
+from crowdjury.judge.standing import decide_standing
+from crowdjury.judge.tables import tabulate
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import Policy
+
+
+def judge(ballots: Ballots, policy: Policy, context: Context | None = None) -> Judgement:
+    """Only a live project or a replay has a `context`. If that has a last fit, nothing is fitted again."""
+    context = context or Context()
+    last = context.last_fit
+    evidence = decide_standing(ballots, policy, last)
+    fits = {} if last else fit(evidence)
+    predicted = predict(evidence, last.parameters if last else {name: fits[name].parameters for name in fits})
+    # To measure our error, each reviewed task is also judged by a fit that has not seen the expert's answer to it.
+    blind = []
+    for hidden in folds_to_hide(ballots):
+        without = evidence.without_review_of(hidden)
+        blind.append((hidden, predict(without, {name: each.parameters for name, each in fit(without).items()}).tasks))
+    calibrated = calibrate(evidence, predicted, blind, last)
+    planned = plan(evidence, predicted, calibrated, context)
+    return tabulate(evidence, fits, predicted, calibrated, planned, whole=last is None)

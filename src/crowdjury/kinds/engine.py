@@ -1,0 +1,69 @@
+"""What the pipeline asks of a kind's engine. The maths is in `crowdjury.engines`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import pandas as pd
+
+from crowdjury.model.fields import Data
+from crowdjury.model.parameters import Parameters
+from crowdjury.model.policy import QuestionPolicy
+from crowdjury.model.questions import Question
+
+
+@dataclass(frozen=True)
+class Votes:
+    """One question's evidence."""
+
+    question: Question
+    policy: QuestionPolicy
+    answers: pd.DataFrame  # the votes and the gold, in the columns of `Judgement.answers`
+    models: pd.DataFrame  # the models' answers that may be weighed, each with its `value`
+    data: Data  # of every task in hand, voted on or not
+    repeats_count: bool = False  # as in `Ballots`
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What was learnt from all of a question's votes. `Judgement` describes the tables' columns."""
+
+    parameters: Parameters
+    workers: pd.DataFrame  # index worker
+    converged: bool = True
+    ranking: pd.DataFrame = field(default_factory=pd.DataFrame)  # index item
+    pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    notes: tuple[str, ...] = ()
+    # Where the engine finds them, as `LabelResult` describes.
+    copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    changes: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    question: Question  # with the fields that are known once it has been judged
+    tasks: pd.DataFrame  # index task: verdict, label, confidence, difficulty, hard, votes, and the kind's own
+    weights: pd.DataFrame  # task, worker, weight
+    probabilities: pd.DataFrame | None = None
+    set_aside: Mapping[str, pd.Index] = field(default_factory=dict)  # by reason: the answers that it could not use
+
+
+class Engine(ABC):
+    """A ValueError from either method is shown to the user."""
+
+    names: ClassVar[tuple[str, ...]] = ()  # that the policy's `engine` may choose from
+    weighs_models: ClassVar[bool] = False  # it takes models' answers as evidence; any kind's are scored
+    task_columns: ClassVar[tuple[str, ...]] = ()  # its own, for tasks.csv
+    worker_columns: ClassVar[tuple[str, ...]] = ()  # its own, for workers.csv
+
+    @abstractmethod
+    def fit(self, votes: Votes) -> Fit: ...
+
+    @abstractmethod
+    def predict(self, parameters: Parameters, votes: Votes) -> Verdicts:
+        """For the votes that were fitted, or later for a few tasks with all that share their units.
+
+        It learns nothing, so a task's verdict does not depend on which others come with it. It raises `NeedsFullFit`
+        where the parameters cannot serve.
+        """
