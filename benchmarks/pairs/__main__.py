@@ -1,5 +1,17 @@
 from benchmarks import command
-from benchmarks.pairs import calibration, constants, fooling, models, paper, public, robustness, speed, suggest, voices
+from benchmarks.pairs import (
+    calibration,
+    constants,
+    fooling,
+    leaks,
+    models,
+    paper,
+    public,
+    robustness,
+    speed,
+    suggest,
+    voices,
+)
 
 command.run(
     public.run,
@@ -9,6 +21,7 @@ command.run(
     robustness.run,
     fooling.run,
     models.run,
+    leaks.run,
     voices.run,
     suggest.run,
     speed.run,

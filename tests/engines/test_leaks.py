@@ -10,7 +10,7 @@ from crowdjury import infer_answers, infer_labels, infer_ranking
 from crowdjury.engines.leaks import _Mixture, are_fair
 from kit.crowds import pairs
 from kit.crowds.leaks import CROWDS, HONEST, LEAKY, team
-from kit.crowds.pairs_models import KINDS, answers_of
+from kit.crowds.pairs_models import KINDS, answers_of, trained_on
 
 pytestmark = pytest.mark.slow
 
@@ -82,6 +82,20 @@ def test_a_model_that_repeats_the_verdicts_changes_no_ranking(kind, votes):
     result = infer_ranking(project.votes, per_task=project.per_task, models=models)
     assert_frame_equal(result.tasks, result.without_models.tasks)
     assert not result.models["can_replace"].any()
+
+
+def test_a_model_that_learnt_the_ranking_from_the_votes_does_not_make_it_surer_than_it_is():
+    claimed, wrong = [], []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        project = KINDS["recurring"](rng, pairs.crowd(rng, 5), 2)
+        models = pd.concat([trained_on(rng, project).assign(model="all"), trained_on(rng, project, share=0.5)])
+        result = infer_ranking(project.votes, models=models)
+        assert result.models.loc["all", ["weight", "leak_check"]].tolist() == [0, "failed"]
+        sure = result.tasks["confidence"] >= 0.9
+        claimed.append(1 - result.tasks["confidence"][sure].mean())
+        wrong.append((result.tasks["side"] != project.side)[sure].mean())
+    assert np.mean(wrong) < np.mean(claimed) + 0.02
 
 
 def test_an_answer_on_a_new_task_is_not_fair_if_its_pair_had_votes_already():

@@ -14,10 +14,14 @@ from crowdjury.judge.models import is_measured
 from crowdjury.judge.project import judge
 from crowdjury.judge.rest import Rest
 from crowdjury.judge.statuses import Context
+from crowdjury.kinds.remembering import MODEL_CHECKS
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.policy import make_policy
 from kit.builders import MODELS, judged
+from kit.crowds import pairs
+from kit.crowds.pairs_models import KINDS, trained_on
+from kit.few_tasks import project
 from kit.forms import BINARY, RLHF
 from kit.modelled import prediction, raw_history, raw_task
 
@@ -97,3 +101,14 @@ def test_lone_votes_that_we_stopped_because_a_model_confirmed_them_are_not_held_
         kept = answers[~answers["task"].isin(ids[stops]) | (answers["worker"] == 1)]
         checks.append(judge(replace(ballots, answers=kept), make_policy({})).models[0].leak_check)
     assert checks == ["passed", "unclear"]
+
+
+def test_what_the_ranking_shows_of_a_model_reaches_its_score_and_the_next_few_tasks():
+    rng = np.random.default_rng(0)
+    crowd = KINDS["recurring"](rng, pairs.crowd(rng, 5), 2)
+    votes = crowd.votes.assign(side=np.where(crowd.votes["winner"] == crowd.votes["left"], "left", "right"))
+    whole = project("comparison", votes, {}, trained_on(rng, crowd), per_task=False)
+    data = votes.drop_duplicates("task").set_index("task")[["left", "right"]].astype(str).to_dict("index")
+    judgement = judge(replace(whole.ballots, data=data), whole.policy)
+    assert [(each.weight, each.leak_check, each.can_replace) for each in judgement.models] == [(0, "failed", None)]
+    assert [each.shared[MODEL_CHECKS] for each in judgement.parameters.values()] == [{"model": "failed"}]

@@ -100,6 +100,20 @@ def check_for_leaks(
     return checks
 
 
+def check_by_verdicts(agrees: np.ndarray, confidence: np.ndarray) -> str:
+    """For verdicts that also rest on other tasks' votes, which a model can repeat and still be outvoted.
+
+    Even the truth agrees with a verdict only as often as its confidence says, and so on a close call half the time.
+    """
+    shares, accuracies = np.linspace(0, 1, 21), np.linspace(0.5, 1, 26)[:, None]
+    (levels, sides), counts = np.unique([confidence.round(2).clip(0.5, 0.99), agrees], axis=1, return_counts=True)
+    independent = levels * accuracies + (1 - levels) * (1 - accuracies)
+    chance = (shares[:, None, None] * (1 - independent) + independent).clip(max=1 - 1e-9)
+    best = (np.log(np.where(sides, chance, 1 - chance)) @ counts).max(axis=1)
+    gain = best.max() - best[shares <= ALLOWED_SHARE].max()
+    return FAILED if gain > CONVINCING else UNCLEAR if gain > SUSPICIOUS else PASSED
+
+
 def _lies_between(met: pd.DataFrame) -> bool:
     """Whether a task's first two votes are on opposite sides of the model's number more often than on the same side.
 

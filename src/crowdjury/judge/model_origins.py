@@ -1,5 +1,6 @@
 """Which of the models' answers cannot have come from the votes. engines/leaks.py has the method."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import pandas as pd
@@ -8,6 +9,7 @@ from scipy.special import bdtr
 from crowdjury import kinds
 from crowdjury.engines.leaks import UNCLEAR, are_fair, check_for_leaks
 from crowdjury.judge.models import MEASURED_SHARE, is_measured
+from crowdjury.kinds.protocol import Fit
 from crowdjury.kinds.remembering import MODEL_CHECKS
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.questions import Question
@@ -31,6 +33,15 @@ def with_origins(models: pd.DataFrame, answers: pd.DataFrame, ballots: Ballots) 
         models.loc[own.index, "fair"] = own["fair"]
         models.loc[own.index, "check"] = own["model"].map(checks).astype(object).fillna(UNCLEAR)
     return models
+
+
+def with_checks_of(fits: Iterable[Fit], models: pd.DataFrame) -> pd.DataFrame:
+    """The models' answers, with what the engines have found out about them."""
+    check = models["check"].copy()
+    for fit in fits:
+        for model, found in fit.model_checks.items():
+            check[(models["question"] == fit.question.name) & (models["model"] == model)] = found
+    return models.assign(check=check)
 
 
 def _check(question: Question, votes: pd.DataFrame, models: pd.DataFrame) -> dict[object, str]:

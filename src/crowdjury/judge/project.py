@@ -11,7 +11,7 @@ from crowdjury.errors import UserError
 from crowdjury.judge import audit as auditing
 from crowdjury.judge import models as modelling
 from crowdjury.judge.findings import find, finding_warnings
-from crowdjury.judge.model_origins import with_origins
+from crowdjury.judge.model_origins import with_checks_of, with_origins
 from crowdjury.judge.model_scores import score_models
 from crowdjury.judge.model_words import leak_warnings
 from crowdjury.judge.pairs import shared_confidence, with_task_confidence
@@ -56,6 +56,7 @@ def judge(
     ballots = replace(ballots, models=modelling.as_evidence(models, answers))
     fits = [_fit(question, policy, answers, ballots) for question in asked]
     questions = tuple(fit.question for fit in fits)
+    models, evidence = with_checks_of(fits, models), with_checks_of(fits, ballots.models)
 
     audit = auditing.measure(claims, answers[answers["gold"]], ballots.data, questions)
     if context.rest:
@@ -80,7 +81,7 @@ def judge(
     spent = int(spent_on.sum()) + rest.spent
 
     def triage(table: pd.DataFrame, known: Context) -> tuple[pd.DataFrame, pd.DataFrame]:
-        backed = modelling.backing(table, answers, ballots.models, fits, policy, known.earlier)
+        backed = modelling.backing(table, answers, evidence, fits, policy, known.earlier)
         table = table.assign(**backed)
         own, statuses = assign_statuses(table, answers, ballots, questions, policy, known, spent, review.target_met)
         return own.join(backed), statuses

@@ -40,6 +40,7 @@ class Fit:
     parameters: Parameters | None = None  # for `Ballots.parameters`. None if the engine can only fit in full
     # Where the engine finds them, as `LabelResult` describes.
     model_weights: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))  # index model
+    model_checks: Mapping[str, str] = field(default_factory=dict)  # where it knows more than the models' `check`
     copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
     changes: pd.DataFrame = field(default_factory=pd.DataFrame)
 

@@ -26,8 +26,6 @@ def remembering(
     ) -> Fit:
         given = ballots.parameters.get(question.name)
         memory = Memory() if given is None else Memory(given.shared, given.by_task)
-        if memory.learning and len(ballots.models):
-            memory.keep(MODEL_CHECKS, dict(ballots.models[["model", "check"]].drop_duplicates().to_numpy()))
         try:
             found = fit(kind, question, policy, answers, ballots, memory)
             weights = memory.keep(
@@ -36,6 +34,8 @@ def remembering(
         except NotLearnt as error:
             raise NeedsFullFit(f"Question {question.name!r}: {error}") from error
         if memory.learning:
+            if len(said := ballots.models):
+                memory.keep(MODEL_CHECKS, dict(zip(said["model"], said["check"], strict=True)) | {**found.model_checks})
             return replace(found, parameters=Parameters(memory.values, memory.by_task) if memory.is_complete else None)
         # A few tasks say nothing reliable about the annotators, the models or the ranking.
         return replace(

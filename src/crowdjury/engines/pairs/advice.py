@@ -3,6 +3,7 @@
 A model that misjudges an item misjudges it in every pair, so its answers must not add up as people's do. They are split
 into a score for each item and a remainder for each contest, and each shifts a prior by a multiple that people's votes
 decide. The spread and the residual then measure what the models miss, however many answers they gave.
+But a model that answered after the first vote may have learnt the items from the votes, so it cannot narrow the spread.
 """
 
 from dataclasses import dataclass, replace

@@ -77,6 +77,7 @@ class Comparisons:
     has_ties: bool  # some person in the project gave one
     time: pd.Index | None = None  # per vote, if the table says
     advice: np.ndarray | None = None  # contests by (first, tie, second): the log of how much likelier models make each
+    advice_came_first: bool = False  # the models gave all of it before the project's first vote
     around: Surroundings | None = None  # if these are only a few of the project's tasks
 
     @property

@@ -14,7 +14,15 @@ from crowdjury.engines.pairs.coding import read_comparisons
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.fit import Edges, RankingFit, Verdicts
 from crowdjury.engines.pairs.frames import Gold
-from crowdjury.engines.pairs.models import advice_of, check_answers, read_answers, score_models, unvoted_tasks
+from crowdjury.engines.pairs.models import (
+    advice_of,
+    came_first,
+    check_answers,
+    checked_by_ranking,
+    read_answers,
+    score_models,
+    unvoted_tasks,
+)
 from crowdjury.engines.pairs.paper import cgem_paper, em, graph_em
 from crowdjury.engines.pairs.result import RankingResult, tabulate
 from crowdjury.engines.pairs.voices import fit_voices
@@ -83,9 +91,11 @@ def infer_ranking(
             probability = np.full((len(wider.gold), 3), 1 / 3)
             # More tasks and items change the codes, but not the order of the votes.
             probability[wider.votes.contest] = fit.verdicts.probability[data.votes.contest]
+            answers = answers if per_task else checked_by_ranking(answers, wider, probability)
             advice, weights = advice_of(answers, wider, probability, memory)
             if memory.keep("advised", bool(weights.any())):
-                data, fit = wider, _fit(replace(wider, advice=advice), engine, memory)
+                advised = replace(wider, advice=advice, advice_came_first=came_first(answers, wider, weights))
+                data, fit = wider, _fit(advised, engine, memory)
                 result = tabulate(data, fit)
         result = replace(result, models=score_models(answers, wider, weights), without_models=alone)
     if every_task is not None and fit.around is not None:

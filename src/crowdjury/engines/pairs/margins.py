@@ -95,7 +95,8 @@ def fit_margins(data: Comparisons, memory: Memory) -> Margins:
             residual = (residuals @ residuals + 2 * residual) / (max(pinned, 0) + 2 * residual / usual_residual)
             # The prior weakens as the spread falls, or random votes on equal items would look like an order.
             prior_items = PRIOR_ITEMS * min(spread / SPREAD, 1)
-            unforeseen = score - forecast.score
+            # A forecast that was trained on some of the votes would explain their noise, and the spread would vanish.
+            unforeseen = score - forecast.score if data.advice_came_first else score
             if data.advice is not None:
                 forecast = forecast.learn(score, graph.totals(weight, weight), spread, prior, posterior)
             spread = (unforeseen @ unforeseen + prior_items * SPREAD) / (weight @ gaps.variance + prior_items)

@@ -11,7 +11,7 @@ from crowdjury.engines.ids import as_index, encode_ids, look_up, refuse_text_mat
 from crowdjury.engines.labels.models import check_models, encode_models, tabulate_models, weigh_answers, with_origins
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.votes import LabelVotes
-from crowdjury.engines.leaks import are_fair, are_trusted
+from crowdjury.engines.leaks import PASSED, are_fair, are_trusted, check_by_verdicts
 from crowdjury.engines.memory import Memory
 from crowdjury.engines.pairs.as_labels import TIE, by_answer, by_class, classes_of, label_of, task_votes
 from crowdjury.engines.pairs.coding import for_left
@@ -68,6 +68,32 @@ def read_answers(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
         votes = pd.DataFrame({"task": data.votes.contest, "time": data.time})
         answers.loc[is_known, "fair"] &= are_fair(known.assign(task=tasks.contest[task]), votes)
     return answers
+
+
+def checked_by_ranking(answers: pd.DataFrame, data: Comparisons, probability: np.ndarray) -> pd.DataFrame:
+    """The answers, with a stricter `check` for a model that repeats the ranking, as one trained on the votes does.
+
+    `probability` has each contest's verdict by people and gold alone. Lone votes are left out, as in `leaks`.
+    """
+    tasks, check = data.tasks, answers["check"].to_numpy(object, copy=True)
+    votes = np.bincount(data.votes.contest, minlength=len(data.gold))
+    rows = np.flatnonzero((answers["position"] >= 0) & ~answers["fair"] & (check == PASSED))
+    task, (model,) = answers["position"].to_numpy()[rows], encode_ids(answers["model"])[0]
+    contest, verdict = tasks.contest[task], 1 - probability.argmax(axis=1)
+    agrees = answers["label"].to_numpy()[rows] == label_of(verdict[contest], tasks.shown[task])
+    for each in np.unique(model[rows]):
+        own = np.flatnonzero((model[rows] == each) & (votes[contest] > 1))
+        own = own[np.lexsort((agrees[own], contest[own]))]
+        own = own[np.unique(contest[own], return_index=True)[1]]
+        check[model == each] = check_by_verdicts(agrees[own], probability[contest[own]].max(axis=1))
+    return answers.assign(check=check)
+
+
+def came_first(answers: pd.DataFrame, data: Comparisons, weights: pd.Series) -> bool:
+    """Whether the models that have weight gave every answer before the first vote on any task."""
+    used = answers[answers["model"].isin(weights.index[weights > 0])]
+    votes = pd.DataFrame({"task": np.zeros(len(data.votes.contest), int), "time": data.time})
+    return bool((used["fair"] & are_fair(used.assign(task=0), votes)).all())
 
 
 def advice_of(

@@ -82,6 +82,7 @@ def fit_comparisons(
         set_aside={NO_ITEM: lost},
         notes=(*layout.notes, *_crowd_notes(question, result)),
         model_weights=result.models["weight"].astype(float),
+        model_checks=result.models["leak_check"].dropna().to_dict(),
         copiers=result.copiers,
         changes=result.changes,
     )
