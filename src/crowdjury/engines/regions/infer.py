@@ -1,5 +1,6 @@
 """The entry points, and the tables that callers get."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,6 +66,7 @@ def infer_regions(
     gold: GoldByTask | None = None,
     tolerance: float | None = None,
     memory: Memory | None = None,
+    most: Mapping[Hashable, int] | None = None,
 ) -> RegionResult:
     """Infer each task's regions, and each worker's misses and false marks.
 
@@ -75,6 +77,7 @@ def infer_regions(
         gold: Known answers, by task. Such a task gets that answer with confidence 1, even if it has no votes.
         tolerance: How far below 1 an answer's F1 may be and still count as right. The default is 0.1.
         memory: A new one to fill, or that of a full fit to judge these tasks by.
+        most: By label, how many regions an answer may have. The likeliest stand.
 
     Raises:
         ValueError: A column or a value is missing, a region is malformed, the answers to a task hold more than 3,000
@@ -106,6 +109,10 @@ def infer_regions(
     answers: list[list[Region]] = [[] for _ in range(n_tasks)]
     confidences: list[list[float]] = [[] for _ in range(n_tasks)]
     label, names = coded.mark_label[labels.mark], coded.labels.tolist()
+    if most:
+        place_in_label = pd.Series(np.where(kept, right, -1)).groupby([task, label]).rank("first", ascending=False)
+        allowed = np.array([most.get(name, np.inf) for name in names])[label]
+        kept &= coded.is_gold[task] | (place_in_label.to_numpy() <= allowed)
     order = np.lexsort((label, *places.corners.T[::-1]))
     for one in order[kept[order]].tolist():
         answers[task[one]].append(shape.region(places.corners[one].tolist(), names[label[one]]))

@@ -25,6 +25,7 @@ from crowdjury.model.questions import Question
 # Why an answer is not a vote. These words are shown to people.
 CROWDED = f"to a task with over {MAX_REGIONS:,} regions"
 NO_LABEL = ""
+MOST = "most by label"  # a key of the question's `attributes`: as JSON, each label's `maxUsages`
 DIGITS, LARGEST = 4, 1e9  # of a place that is not in whole numbers
 CONFIDENCE_STEP = 0.1  # a smaller move of a region's confidence is not worth writing a prediction again
 
@@ -46,10 +47,16 @@ class Regions(Kind):
 
     def with_labels(self, control: Control, question: Question) -> Question:
         """Labels that come from the task's data may be anything."""
-        labels = [each.stored for each in map(Control, control.element.iter()) if each.tag == "label"]
+        labels = {
+            each.stored: (each.get("maxusages") or control.get("maxusages")).strip()
+            for each in map(Control, control.element.iter())
+            if each.tag == "label"
+        }
+        most = {label: int(count) for label, count in labels.items() if count.isdecimal() and int(count)}
         return replace(
             question,
             choices=() if control.get("value") else tuple(labels),
+            attributes=question.attributes | ({MOST: json.encode(most).decode()} if most else {}),
             left=None,
             right=None,
             context=(*question.context, *filter(None, (question.left, question.right))),
@@ -126,7 +133,8 @@ class Regions(Kind):
             raise ValueError(f"{self.name} take no `engine` and no `label_map`, so remove that key")
         answers = answers.assign(answer=answers["value"].map(json.decode))
         gold = answers[answers["gold"]].set_index("task")
-        result = infer_regions(answers[~answers["gold"]], self.shape, gold["answer"], policy.tolerance, memory)
+        most = json.decode(question.attributes.get(MOST, "{}"))
+        result = infer_regions(answers[~answers["gold"]], self.shape, gold["answer"], policy.tolerance, memory, most)
 
         marks: dict[Any, list[Region]] = {}
         for task, regions in zip(answers["task"], answers["answer"], strict=True):
