@@ -9,7 +9,7 @@ from benchmarks.command import report, run
 from kit.crowds.ratings import SCENARIOS, Crowd, public_set, score
 from kit.crowds.ratings_stress import STRESS, any_crowd
 
-SEEDS, DRAWN = range(100, 110), range(1000, 1600)
+SEEDS, DRAWN = range(100, 110), range(3000, 3600)
 PUBLIC = {"movie_reviews": (1, (5, 3, 2, 1)), "snow_joy": (10, (10, 5, 3, 2))}  # the tolerance, and the votes a task
 
 

@@ -9,7 +9,7 @@ POWERS = (1, 0.7, 0.5, 0.3, 0.15)
 """Weights that fail are tried again nearer to equal, raised to each of these."""
 BORNE_OUT = 0.5
 """A step away from the plain mean does no harm if the truth lies, on average, at least half of the way along it."""
-CAUTION = 1.5
+CAUTION = 2
 """The gain must be this many standard errors above 0."""
 PILED = 0.15
 """As a share of the votes that are far from the others."""
