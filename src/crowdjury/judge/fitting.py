@@ -10,6 +10,7 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.judge.models.evidence import without_model_verdicts
+from crowdjury.judge.models.origins import with_checks
 from crowdjury.judge.standing import Evidence
 from crowdjury.judge.standing.outdated import awaiting_votes
 from crowdjury.kinds.engine import Fit, Verdicts, Votes
@@ -25,6 +26,8 @@ class Predicted:
     tasks: pd.DataFrame  # `Judgement.tasks`, less the columns of the later stages
     answers: pd.DataFrame  # with each vote's `weight`, and a reason on those that the engine could not use
     probabilities: Mapping[str, pd.DataFrame]
+    scored_models: pd.DataFrame  # these two are the evidence's, with what the engines found out about each model
+    weighed_models: pd.DataFrame
 
 
 def fit(evidence: Evidence) -> dict[str, Fit]:
@@ -45,12 +48,15 @@ def predict(evidence: Evidence, parameters: Mapping[str, Parameters]) -> Predict
         for reason, rows in verdicts.set_aside.items():
             answers.loc[rows, ["reason", "gold"]] = [reason, False]
         found.append(without_model_verdicts(verdicts, votes, evidence.policy))
+    checks = {name: each.model_checks for name, each in parameters.items()}
     return Predicted(
         tuple(each.question for each in found),
         parameters,
         stack([_task_table(evidence, answers, each) for each in found], TASK_TYPES).astype(TASK_TYPES),
         answers,
         {each.question.name: each.probabilities for each in found if each.probabilities is not None},
+        with_checks(evidence.scored_models, checks),
+        with_checks(evidence.weighed_models, checks),
     )
 
 

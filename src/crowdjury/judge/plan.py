@@ -33,7 +33,7 @@ def plan(evidence: Evidence, predicted: Predicted, calibrated: Calibrated, conte
     weights = {question: predicted.parameters[question.name].model_weights for question in questions}
 
     def decide(tasks: pd.DataFrame, known: Context) -> tuple[pd.DataFrame, pd.DataFrame]:
-        backed = backing(tasks, answers, evidence.weighed_models, weights, policy, known.earlier)
+        backed = backing(tasks, answers, predicted.weighed_models, weights, policy, known.earlier)
         tasks = tasks.assign(**backed)
         own, statuses = assign_statuses(tasks, answers, ballots, questions, policy, known, spent, review.target_met)
         return own.join(backed), statuses

@@ -60,7 +60,7 @@ def tabulate(
     if not whole:
         return judgement
     findings = () if ballots.anonymous else tuple(find(fits, ballots.names))
-    scores = tuple(score_models(evidence.scored_models, answers, questions, predicted.parameters))
+    scores = tuple(score_models(predicted.scored_models, answers, questions, predicted.parameters))
     warnings = (
         *standing_notes(answers, evidence.facts, evidence.unasked),
         *find_warnings(ballots, policy, answers, questions, fits),
@@ -68,7 +68,7 @@ def tabulate(
         *model_warnings(evidence.all_models, ballots, policy),
         *leak_warnings(scores, len(questions)),
     )
-    checks, target_met = leak_checks(evidence.scored_models), calibrated.review.target_met
+    checks, target_met = leak_checks(predicted.scored_models), calibrated.review.target_met
     fitted = FittedState(predicted.parameters, evidence.facts, checks, calibrated.calibrator, target_met)
     return replace(judgement, warnings=warnings, models=scores, findings=findings, fitted=fitted)
 

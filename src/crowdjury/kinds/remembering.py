@@ -26,6 +26,7 @@ class Fit:
     set_aside: Mapping[str, pd.Index] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     model_weights: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+    model_checks: Mapping[str, str] = field(default_factory=dict)
     copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
     changes: pd.DataFrame = field(default_factory=pd.DataFrame)
 
@@ -42,7 +43,9 @@ class Remembering(Engine):
     def fit(self, votes: Votes) -> engine.Fit:
         found = self.run(votes.question, votes.policy, votes.answers, votes, memory := Memory())
         weights = {str(name): float(each) for name, each in found.model_weights.items()}
-        kept = _WithVerdicts(memory.values, memory.by_task, weights, not memory.is_complete, votes.answers, found)
+        kept = _WithVerdicts(
+            memory.values, memory.by_task, weights, found.model_checks, not memory.is_complete, votes.answers, found
+        )
         tables = (found.ranking, found.pairs, found.notes, found.copiers, found.changes)
         return engine.Fit(kept, found.workers, found.converged, *tables)
 

@@ -26,6 +26,7 @@ class Parameters:
     shared: Mapping[str, Any] = field(default_factory=dict)
     by_task: pd.DataFrame = field(default_factory=pd.DataFrame)
     model_weights: Mapping[str, float] = field(default_factory=dict)  # the mean log-odds that each one's answer adds
+    model_checks: Mapping[str, str] = field(default_factory=dict)  # where the engine knows more than the leak check
     whole_only: bool = False  # they serve only the votes that they were fitted to, as a baseline engine's do
 
 

@@ -38,6 +38,15 @@ def with_origins(
     return models
 
 
+def with_checks(models: pd.DataFrame, found: Mapping[str, Mapping[str, str]]) -> pd.DataFrame:
+    """The models' answers, with what the engines have found out about them, by question and model."""
+    check = models["check"].copy()
+    for question, by_model in found.items():
+        for model, outcome in by_model.items():
+            check[(models["question"] == question) & (models["model"] == model)] = outcome
+    return models.assign(check=check)
+
+
 def leak_checks(models: pd.DataFrame) -> dict[str, dict[str, str]]:
     """By question and model, from what `with_origins` gave."""
     checks = models[["question", "model", "check"]].drop_duplicates().groupby("question")
