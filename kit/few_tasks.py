@@ -12,6 +12,7 @@ from crowdjury import kinds
 from crowdjury.judge.models.origins import leak_checks
 from crowdjury.judge.standing import decide_standing
 from crowdjury.kinds.engine import Fit, Verdicts
+from crowdjury.live import last_fit
 from crowdjury.model.ballots import GOLD_WORKER, Ballots, model_table
 from crowdjury.model.parameters import FittedState, Parameters
 from crowdjury.model.policy import Policy, make_policy
@@ -55,11 +56,18 @@ class Project:
             models=ballots.models[ballots.models["task"].isin(wanted)],
         )
         by_task = full.parameters.by_task
-        parameters = replace(full.parameters, by_task=by_task[by_task.index.isin(wanted)])
+        parameters = replace(
+            full.parameters, shared=stored(full.parameters.shared), by_task=by_task[by_task.index.isin(wanted)]
+        )
         return Project(some, self.policy).fit(replace(full.state, parameters={full.question.name: parameters}))
 
     def without(self, rows: Iterable[int]) -> "Project":
         return replace(self, ballots=replace(self.ballots, answers=self.ballots.answers.drop(rows)))
+
+
+def stored(shared: Any) -> Any:
+    """As a large project reads it back from Redis."""
+    return msgspec.msgpack.decode(last_fit._encode(shared), ext_hook=last_fit._array)
 
 
 def project(

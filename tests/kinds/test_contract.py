@@ -35,7 +35,7 @@ from crowdjury.settings import Settings
 from crowdjury.sheets.options import InputOptions
 from kit.builders import annotation
 from kit.dashboard import logged_in
-from kit.few_tasks import Project, assert_alike
+from kit.few_tasks import Project, assert_alike, stored
 from kit.memory_studio import MemoryStudio
 
 TASKS, WORKERS = 24, 5
@@ -228,9 +228,12 @@ def test_the_distance_is_a_metric_and_sets_the_example_answers_apart(case):
     assert len(case.kind.distance(case.question, one[:0], other[:0])) == 0
 
 
-def test_mirroring_twice_changes_nothing(case):
-    mirror = case.kind.codec.mirror
-    assert list(mirror(mirror(case.values, True), True)) == list(mirror(case.values, False)) == list(case.values)
+def test_mirroring_swaps_the_sides_of_a_comparison_and_changes_no_other_answer(case):
+    swapped = {"left": "right", "right": "left"} if case.question.kind == "comparison" else {}
+    values = np.array([*case.values, "left", "right", "tie"], object)  # a class may be named as a side is
+    mirrored = np.repeat([True, False], len(values))
+    found = case.kind.codec.mirror(np.tile(values, 2), mirrored)
+    assert list(found) == [*(swapped.get(value, value) for value in values), *values]
 
 
 def test_the_verdict_agrees_with_the_crowd_and_is_less_sure_where_somebody_dissents(case):
@@ -277,7 +280,7 @@ def test_gold_decides_its_task_and_is_no_vote(case, task):
 
 
 def test_a_fit_s_parameters_are_plain_data(case):
-    assert is_plain(dict(case.fit.parameters.shared))
+    assert is_plain(stored(case.fit.parameters.shared))
     assert is_plain(case.fit.parameters.by_task.to_numpy(object).tolist())
 
 

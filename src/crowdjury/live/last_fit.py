@@ -42,7 +42,7 @@ class LastFit(msgspec.Struct):
     label_config: str
     policy: dict[str, Any]
     team: Team
-    shared: dict[str, dict[str, Any]]  # each question's `Parameters.shared`
+    shared: dict[str, Any]  # each question's `Parameters.shared`
     columns: dict[str, list[str]]  # of each question's `Parameters.by_task`
     model_weights: dict[str, dict[str, float]]
     leak_checks: dict[str, dict[str, str]]
@@ -78,7 +78,7 @@ def saving(store: Store, judgement: Judgement, result: Result, label_config: str
         label_config=label_config,
         policy=judgement.policy.model_dump(mode="json"),
         team=team,
-        shared={name: dict(each.shared) for name, each in parameters.items()},
+        shared={name: each.shared for name, each in parameters.items()},
         columns={name: list(each.by_task.columns) for name, each in parameters.items()},
         model_weights={name: dict(each.model_weights) for name, each in parameters.items()},
         leak_checks={name: dict(checks) for name, checks in fitted.leak_checks.items()},

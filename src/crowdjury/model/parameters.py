@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import pandas as pd
 
 from crowdjury.model.standing import QuestionFacts
+
+_Shared = TypeVar("_Shared")
 
 
 class NeedsFullFit(Exception):
@@ -17,16 +20,21 @@ class NeedsFullFit(Exception):
 class Parameters:
     """One question's. Only its kind's engine reads the first two.
 
-    shared: what holds for every task, such as the annotators' skill. Its size does not grow with the tasks. Values are
-        None, booleans, numbers, text, NumPy arrays of numbers, and lists or dicts (with text keys) of these.
+    shared: what holds for every task, such as the annotators' skill. Its size does not grow with the tasks. It is a
+        dataclass of plain data: None, booleans, numbers, text, NumPy arrays of numbers, and lists, tuples, dicts or
+        dataclasses of these. Read it with `shared_as`.
     by_task: index task; what the rest of the project says of each one, such as its items' ranks. Cells are numbers,
         booleans or text. Most kinds need none.
     """
 
-    shared: Mapping[str, Any] = field(default_factory=dict)
+    shared: Any = None
     by_task: pd.DataFrame = field(default_factory=pd.DataFrame)
     model_weights: Mapping[str, float] = field(default_factory=dict)  # the mean log-odds that each one's answer adds
     whole_only: bool = False  # they serve only the votes that they were fitted to, as a baseline engine's do
+
+    def shared_as(self, cls: type[_Shared]) -> _Shared:
+        """A dataclass that has been stored comes back as a dict, and its annotations say how to rebuild it."""
+        return self.shared if isinstance(self.shared, cls) else msgspec.convert(self.shared, cls)
 
 
 @dataclass(frozen=True)
