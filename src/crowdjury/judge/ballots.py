@@ -94,7 +94,7 @@ def _prefill(
     ):
         return True, given
     # Whoever only deletes regions has left the rest to the model, its misses too.
-    return True, answer if origins == {"prediction"} and (not given or kind.codec.laborious) else ""
+    return True, answer if origins == {"prediction"} and (not given or kind.codec.prefill_review) else ""
 
 
 def _others(items: tuple[Item, ...], form: Form) -> str:

@@ -15,7 +15,7 @@ from crowdjury.judge.standing import Evidence
 from crowdjury.judge.standing.outdated import awaiting_votes
 from crowdjury.kinds.engine import Fit, Verdicts, Votes
 from crowdjury.model.judgement import TASK_TYPES
-from crowdjury.model.parameters import Parameters
+from crowdjury.model.parameters import FittedState, Parameters
 from crowdjury.model.questions import Question
 
 
@@ -38,12 +38,15 @@ def fit(evidence: Evidence) -> dict[str, Fit]:
     return fits
 
 
-def predict(evidence: Evidence, parameters: Mapping[str, Parameters]) -> Predicted:
+def predict(evidence: Evidence, fits: Mapping[str, Fit], last: FittedState | None = None) -> Predicted:
+    """By the `fits` of this very evidence, or else by the `last` fit of the whole project."""
+    parameters = last.parameters if last else {name: each.parameters for name, each in fits.items()}
     answers, found = evidence.answers.assign(weight=np.nan), []
     for question in evidence.ballots.form.questions:
         votes = evidence.votes(question)
         with _naming(question):
-            verdicts = kinds.of(question).engine.predict(parameters[question.name], votes)
+            known = None if last else fits[question.name].verdicts
+            verdicts = known or kinds.of(question).engine.predict(parameters[question.name], votes)
         answers.loc[votes.answers.index, "weight"] = _weights(votes, verdicts)
         for reason, rows in verdicts.set_aside.items():
             answers.loc[rows, ["reason", "gold"]] = [reason, False]

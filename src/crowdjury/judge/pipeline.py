@@ -22,12 +22,12 @@ def judge(ballots: Ballots, policy: Policy, context: Context | None = None) -> J
     last = context.last_fit
     evidence = decide_standing(ballots, policy, last)
     fits = {} if last else fit(evidence)
-    predicted = predict(evidence, last.parameters if last else {name: fits[name].parameters for name in fits})
+    predicted = predict(evidence, fits, last)
     # To measure our error, each reviewed task is also judged by a fit that has not seen the expert's answer to it.
     blind = []
     for hidden in folds_to_hide(ballots):
         without = evidence.without_review_of(hidden)
-        blind.append((hidden, predict(without, {name: each.parameters for name, each in fit(without).items()}).tasks))
+        blind.append((hidden, predict(without, fit(without)).tasks))
     calibrated = calibrate(evidence, predicted, blind, last)
     planned = plan(evidence, predicted, calibrated, context)
     return tabulate(evidence, fits, predicted, calibrated, planned, whole=last is None)

@@ -23,7 +23,7 @@ class Codec(ABC):
     types: ClassVar[tuple[str, ...]]  # the tags of the controls that it reads, in lower case
     json_answers: ClassVar[bool] = True  # its answers are JSON, so `infer_answers` takes them
     meta_columns: ClassVar[tuple[str, ...]] = ()  # of its tasks, for a prediction's `meta`
-    laborious: ClassVar[bool] = False  # an expert corrects an answer far sooner than they give one from nothing
+    prefill_review: ClassVar[bool] = False  # an expert corrects our verdict far sooner than they answer from nothing
     limits: ClassVar[tuple[str, ...]] = ()  # its reasons for setting aside a sound answer, as "with a rotated box"
     tables: ClassVar[Tables] = Tables()  # how it is read from a spreadsheet
 

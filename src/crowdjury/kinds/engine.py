@@ -26,6 +26,15 @@ class Votes:
 
 
 @dataclass(frozen=True)
+class Verdicts:
+    question: Question  # with the fields that are known once it has been judged
+    tasks: pd.DataFrame  # index task: verdict, label, confidence, difficulty, hard, votes, and the kind's own
+    weights: pd.DataFrame  # task, worker, weight
+    probabilities: pd.DataFrame | None = None
+    set_aside: Mapping[str, pd.Index] = field(default_factory=dict)  # by reason: the answers that it could not use
+
+
+@dataclass(frozen=True)
 class Fit:
     """What was learnt from all of a question's votes. `Judgement` describes the tables' columns."""
 
@@ -38,15 +47,7 @@ class Fit:
     # Where the engine finds them, as `LabelResult` describes.
     copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
     changes: pd.DataFrame = field(default_factory=pd.DataFrame)
-
-
-@dataclass(frozen=True)
-class Verdicts:
-    question: Question  # with the fields that are known once it has been judged
-    tasks: pd.DataFrame  # index task: verdict, label, confidence, difficulty, hard, votes, and the kind's own
-    weights: pd.DataFrame  # task, worker, weight
-    probabilities: pd.DataFrame | None = None
-    set_aside: Mapping[str, pd.Index] = field(default_factory=dict)  # by reason: the answers that it could not use
+    verdicts: Verdicts | None = None  # of the fitted votes, if fitting had to find them. It saves a call of `predict`.
 
 
 class Engine(ABC):

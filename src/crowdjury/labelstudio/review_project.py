@@ -98,11 +98,11 @@ def _asks(own: Question, question: Question) -> bool:
 
 
 def _stream(details: Mapping[str, Any]) -> dict[str, Any]:
-    return STREAM | {"show_collab_predictions": _is_laborious(details)}
+    return STREAM | {"show_collab_predictions": _prefills_review(details)}
 
 
-def _is_laborious(details: Mapping[str, Any]) -> bool:
-    return any(kinds.of(question).codec.laborious for question in parse_config(details["label_config"]).questions)
+def _prefills_review(details: Mapping[str, Any]) -> bool:
+    return any(kinds.of(question).codec.prefill_review for question in parse_config(details["label_config"]).questions)
 
 
 def reviewed_project(details: Mapping[str, Any]) -> int | None:
@@ -172,12 +172,12 @@ def mend_settings(client: LabelStudio, original: Mapping[str, Any], review: Revi
 def add_copies(client: LabelStudio, project: int, review: ReviewProject, draws: Iterable[tuple[Id, str]]) -> int:
     """Copy these tasks, each with its draw's code, in one request. Returns how many.
 
-    Where answers are laborious, a doubtful task opens on our verdict. A random draw never does: an expert who sees a
+    With `prefill_review`, a doubtful task opens on our verdict. A random draw never does: an expert who sees a
     verdict overlooks some of its faults, and the measured error would be too low.
     """
     draws = list(draws)
     data = client.shown_data(project, [task for task, _ in draws]) if draws else {}
-    picks = [task for task, draw in draws if not _is_random(task, draw)] if _is_laborious(review.details) else []
+    picks = [task for task, draw in draws if not _is_random(task, draw)] if _prefills_review(review.details) else []
     results = client.our_results(project, picks)
     copies = [
         {"data": data[task], "meta": {"task": task, "draw": draw}} | _to_correct(review, results.get(task))

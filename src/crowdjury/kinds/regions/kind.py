@@ -34,7 +34,7 @@ CONFIDENCE_STEP = 0.1  # a smaller move of a region's confidence is not worth wr
 
 
 class RegionsCodec(Codec):
-    laborious, tables = True, RegionTables()
+    prefill_review, tables = True, RegionTables()
     meta_columns = ("region_confidence",)
     limits: ClassVar[tuple[str, ...]] = (CROWDED,)
     shape: ClassVar[Shape]
