@@ -3,7 +3,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crowdjury.kinds.comparison.chains import overturning_chains
+from crowdjury.kinds.comparison.view import overturning_chains
 
 
 def chains(*pairs):

@@ -1,11 +1,12 @@
 """Comparisons as prompt, chosen and rejected: TRL's preference format, with an explicit prompt."""
 
+import json
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from crowdjury.kinds.comparison.chats import Chat, conversational, text_or_chat
 from crowdjury.kinds.comparison.prompts import prompt_fields, sides_are_names
 from crowdjury.kinds.training import TIE, ExportOptions, Selection, provenance, select
 from crowdjury.model.fields import field_value, item_name
@@ -27,6 +28,12 @@ _NOTES = {
         "Otherwise add them to the data, as response_a and response_b."
     ),
 }
+Chat = list[dict[str, Any]]
+
+# OpenAI's keys, those of Label Studio's Paragraphs, and ShareGPT's.
+_KEYS = (("role", "content"), ("role", "text"), ("author", "text"), ("from", "value"))
+_ROLES = {"system": "system", "user": "user", "human": "user"}
+_ROLES |= dict.fromkeys(("assistant", "gpt", "bot", "ai", "model"), "assistant")
 
 
 class _Verdict(NamedTuple):
@@ -57,9 +64,9 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
     columns = [tasks[name].tolist() for name in ("task", "question", "verdict", "gold", "confidence", "votes")]
     for row, task, name, verdict, gold, confidence, votes in zip(tasks.index, *columns, strict=True):
         question, data = questions[name], judgement.data[task]
-        sides = [text_or_chat(shown_value(data, side)) for side in (question.left, question.right) if side]
-        prompt = [part for field in prompts[name] if _filled(part := text_or_chat(field_value(data, field)))]
-        if why := _flaw(sides, lacks_prompt=bool(prompts[name]) and not prompt):
+        sides = [_text_or_chat(shown_value(data, side)) for side in (question.left, question.right) if side]
+        prompt = [part for field in prompts[name] if _filled(part := _text_or_chat(field_value(data, field)))]
+        if why := _why_unusable(sides, lacks_prompt=bool(prompts[name]) and not prompt):
             left_out[why] += 1
             continue
         chosen, rejected = reversed(sides) if verdict == "right" else sides
@@ -67,10 +74,10 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
         pairs.setdefault((name, item_name(prompt), frozenset(map(item_name, sides))), []).append(found)
 
     kept = [(name, best, alike) for (name, _, _), alike in pairs.items() if (best := _merge(alike, left_out))]
-    # A column has one type, so one conversation makes the whole file conversational.
+    # A column has one type, so one conversation makes the whole file _as_chat.
     chats = any(isinstance(part, list) for _, best, _ in kept for part in (*best.prompt, best.chosen, best.rejected))
     records = [
-        (conversational(best.prompt, best.chosen, best.rejected) if chats else _as_text(best))
+        (_as_chat(best.prompt, best.chosen, best.rejected) if chats else _as_text(best))
         | {"confidence": best.confidence, "votes": sum(each.votes for each in alike)}
         | {"task": best.task, "question": name, "expert_checked": best.gold}
         | provenance(judgement, judgement.tasks.at[best.row, "model_labelled"])
@@ -107,7 +114,7 @@ def _filled(part: str | Chat) -> bool:
     return bool(part.strip() if isinstance(part, str) else part)
 
 
-def _flaw(sides: list[str | Chat], lacks_prompt: bool) -> str | None:
+def _why_unusable(sides: list[str | Chat], lacks_prompt: bool) -> str | None:
     if not all(map(_filled, sides)):
         return BLANK_SIDE
     if sides[0] == sides[1]:
@@ -131,3 +138,47 @@ def _merge(verdicts: list[_Verdict], left_out: Counter[str]) -> _Verdict | None:
 
 def _as_text(verdict: _Verdict) -> dict[str, Any]:
     return {"prompt": "\n\n".join(map(str, verdict.prompt)), "chosen": verdict.chosen, "rejected": verdict.rejected}
+
+
+def _text_or_chat(value: Any) -> str | Chat:
+    """A dialogue between named people has no roles to train on, and becomes a transcript."""
+    turns = _decoded(value)
+    for who, what in _KEYS if isinstance(turns, list) and turns else ():
+        if all(isinstance(turn, dict) and who in turn and what in turn for turn in turns):
+            if who != "role" and not all(str(turn[who]).lower() in _ROLES for turn in turns):
+                return "\n".join(f"{turn[who]}: {turn[what]}" for turn in turns)
+            return [_message(_ROLES.get(str(turn[who]).lower(), turn[who]), turn[what]) for turn in turns]
+    return "" if value in ([], {}) else item_name(value) or ""
+
+
+def _as_chat(prompt: Iterable[str | Chat], chosen: str | Chat, rejected: str | Chat) -> dict[str, Chat]:
+    """The turns that both sides open with belong to the prompt. Text before a conversation is its system message."""
+    good, bad = ([_message("assistant", side)] if isinstance(side, str) else side for side in (chosen, rejected))
+    shared = 0
+    while shared < min(len(good), len(bad)) - 1 and good[shared] == bad[shared]:
+        shared += 1
+    opening = good[:shared]
+    said = [turn["content"] for turn in opening]
+    turns: Chat = []
+    texts: list[str] = []
+    for part in (*prompt, opening):
+        if isinstance(part, str):
+            texts += [] if part in said else [part]
+        elif part and (part is opening or part != opening[: len(part)]):
+            turns += [*([_message("system", "\n\n".join(texts))] if texts else []), *part]
+            texts = []
+    if texts or not turns:
+        turns.append(_message("user", "\n\n".join(texts)))
+    return {"prompt": turns, "chosen": good[shared:], "rejected": bad[shared:]}
+
+
+def _message(role: Any, content: Any) -> dict[str, Any]:
+    return {"role": role, "content": content}
+
+
+def _decoded(value: Any) -> Any:
+    """A table holds a list as JSON."""
+    try:
+        return json.loads(value) if isinstance(value, str) and value.startswith("[") else value
+    except (ValueError, RecursionError):
+        return value

@@ -28,7 +28,7 @@ def authors_of(named: tuple[str, str], data: Data, surely: bool = False) -> tupl
     The sign is that there are more different texts than names. `surely` says that they are known to be authors.
     """
     others = [twins for twins in twin_fields(fields_of(data)) if not {*twins} & {*named}]
-    content = [twins for twins in others if _CONTENT.search(plain(twins[0])) and _is_worded(twins[0], data)]
+    content = [twins for twins in others if _CONTENT.search(plain(twins[0])) and _has_words(twins[0], data)]
     if surely:
         return content[0] if content else None
     # A score or a length for each side varies too, but nobody is shown one.
@@ -89,7 +89,7 @@ def _sides_hint(data: Data) -> str:
     if models := _models(data):
         return f"For a leaderboard of the models, pass {_flags(models)}."
     twins = twin_fields(fields_of(data))
-    worded = [each for each in twins if _is_worded(each[0], data)] or twins
+    worded = [each for each in twins if _has_words(each[0], data)] or twins
     # Prefer pictures, then the longest texts: an id or a title is shorter than what was compared.
     best = max(worded, key=lambda each: (_tag(each[0], data) == "image", _length(each[0], data)), default=None)
     return f"To say it, pass --label-config FILE, or {_flags(best or ('FIELD', 'FIELD'))}."
@@ -102,7 +102,7 @@ def _flags(twins: tuple[str, str]) -> str:
 def _models(data: Data) -> tuple[str, str] | None:
     """Twin fields that are named as authors are, and whose values come back from task to task."""
     named = [twins for twins in twin_fields(fields_of(data)) if _AUTHOR.search(plain(twins[0]))]
-    short = [twins for twins in named if _is_worded(twins[0], data) and _length(twins[0], data) < 100]
+    short = [twins for twins in named if _has_words(twins[0], data) and _length(twins[0], data) < 100]
     return next((twins for twins in short if 1 < _distinct(twins, data) <= max(2, len(data))), None)
 
 
@@ -110,7 +110,7 @@ def _texts(field: str, data: Data) -> list[str]:
     return [text for row in islice(data.values(), 1000) if (text := item_name(field_value(row, field)))]
 
 
-def _is_worded(field: str, data: Data) -> bool:
+def _has_words(field: str, data: Data) -> bool:
     """Not a length or a score, which nobody is asked to compare."""
     return not all(map(is_number, _texts(field, data)))
 
@@ -131,7 +131,7 @@ def _field(name: str, data: Data, fields: list[str]) -> str:
 def _with_sides(question: Question, items: tuple[str, str], data: Data, fields: list[str]) -> Question:
     left, right = (Shown(field, _tag(field, data)) for field in authors_of(items, data) or items)
     prompts = [field for tier in NAMES["prompt"] for field in fields if plain(field) in tier and field not in items]
-    if not any(_is_worded(field, data) for field in prompts):
+    if not any(_has_words(field, data) for field in prompts):
         # Such as input_report or user_prompt. A type, a language or an id is one word.
         sided = {field for twins in twin_fields(fields) for field in twins}
         alike = [field for field in fields if field not in sided and _PROMPT.search(plain(field))]

@@ -1,16 +1,20 @@
 """Choose a project's next comparisons, and build their tasks."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from crowdjury.errors import UserError
-from crowdjury.kinds.comparison.catalogue import Catalogue
 from crowdjury.kinds.comparison.layout import lay_out
 from crowdjury.kinds.comparison.next_pairs import next_pairs
 from crowdjury.kinds.kind import Suggestion
+from crowdjury.model.fields import item_name, plain, root, stem, twin_fields
 from crowdjury.model.judgement import Judgement
+from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Id
+
+Fields = dict[str, Any]
 
 
 def suggest_pairs(
@@ -62,3 +66,91 @@ def suggest_pairs(
         Suggestion(left, right, group, gain, catalogue.task(left, right, group, by_prompt))
         for left, right, group, gain in zip(picks["left"], picks["right"], groups, picks["gain"], strict=True)
     ]
+
+
+class Catalogue:
+    """What each item shows, so that new tasks can be built from it.
+
+    An item is kept under each of its contexts: the group, and what is shown besides the two sides, such as a prompt.
+    """
+
+    def __init__(self, question: Question, policy: QuestionPolicy, data: Iterable[Mapping[str, Any]]) -> None:
+        if not (question.left and question.right):
+            raise UserError(f"The labeling config does not say which two objects {question.name!r} compares.")
+        if question.left.template and not (policy.left_item and policy.right_item):
+            raise UserError(f"Each side of {question.name!r} shows several fields. Set left_item and right_item.")
+        data = list(data)
+        self._shown = question.left.field
+        self._name, self._group = policy.left_item or self._shown, policy.group
+        # Fields that come in twins, such as left_title and right_title, belong to their side's item.
+        self._twins = dict(twin_fields(sorted({key for row in data for key in row})))
+        self._twins |= zip(question.left.fields, question.right.fields, strict=False)
+        self._twins |= {policy.left_item: policy.right_item} if policy.left_item and policy.right_item else {}
+        keys = {key for row in data for key in row}
+        beside = [shown.field for shown in question.context if not shown.is_serial]
+        shared = dict.fromkeys(
+            [*(key for key in beside if {key, root(key)} & keys or not data), *filter(None, [policy.group])]
+        )
+        self._shared = [field for field in shared if field not in {*self._twins, *self._twins.values()}]
+        self._nested = [field for field in (self._shown, *self._shared) if field not in keys and root(field) in keys]
+        self._contexts: dict[tuple[Any, ...], Fields] = {}
+        self._items: dict[str, dict[tuple[Any, ...], Fields]] = defaultdict(dict)  # under the left side's names
+        self._built: set[tuple[Any, ...]] = set()
+        for row in data:
+            left = {field: row[field] for field in self._twins if field in row}
+            right = {field: row[twin] for field, twin in self._twins.items() if twin in row}
+            if self._name in left and self._name in right:
+                context = self._register(left, row)
+                self._register(right, row)
+                self._built.add((context, frozenset(item_name(side[self._name]) for side in (left, right))))
+
+    @property
+    def varies(self) -> bool:
+        """Whether tasks differ in more than their items."""
+        return len(self._contexts) > 1
+
+    def add(self, entry: str | Mapping[str, Any]) -> tuple[str, str | None]:
+        """Add a new item: what is shown, or fields named after either side or neither. Returns its name and group."""
+        entry = {self._shown: entry, self._name: entry} if isinstance(entry, str) else entry
+        given = {plain(key): value for key, value in entry.items()}
+        fields = {}
+        for left, right in self._twins.items():
+            names = [name for name in (plain(left), plain(right), stem(left, right)) if name and name in given]
+            if names:
+                fields[left] = given[names[0]]
+            elif left in (self._shown, self._name):
+                raise UserError(f"An item lacks {left!r}. It has {', '.join(map(repr, entry))}: rename one of them.")
+        only = next(iter(self._contexts.values())) if len(self._contexts) == 1 else {}
+        shared = only | {field: given[plain(field)] for field in self._shared if plain(field) in given}
+        if missing := [field for field in self._shared if field not in shared]:
+            raise UserError(f"Each item needs {missing[0]!r} too. List the items as a table or JSON with that field.")
+        self._register(fields, shared)
+        return str(item_name(fields[self._name])), self._group_of(shared)
+
+    def task(self, left: str, right: str, group: str | None, per_task: bool) -> Fields | None:
+        """A new task's data. With `per_task`, only a prompt that both have answered and not yet met on will do."""
+        if self._nested or self._shown not in next(iter(self._items[left].values()), {}):
+            field = next(iter(self._nested), self._shown)
+            raise UserError(f"Tasks cannot be built around the nested field {field!r}. Create them yourself.")
+        pair = frozenset((left, right))
+        in_group = [key for key in self._items[left] if group is None or self._group_of(self._contexts[key]) == group]
+        common = [key for key in in_group if key in self._items[right]]
+        choices = [key for key in common if (key, pair) not in self._built] if per_task else common or in_group
+        if not choices:
+            return None
+        context = choices[0]
+        self._built.add((context, pair))
+        other = self._items[right].get(context) or next(iter(self._items[right].values()))
+        return self._contexts[context] | self._items[left][context] | {self._twins[key]: other[key] for key in other}
+
+    def _register(self, item: Fields, row: Mapping[str, Any]) -> tuple[Any, ...]:
+        shared = {field: row[field] for field in self._shared if field in row}
+        context = tuple(item_name(shared.get(field)) for field in self._shared)
+        self._contexts.setdefault(context, shared)
+        self._items[str(item_name(item[self._name]))].setdefault(context, item)
+        return context
+
+    def _group_of(self, shared: Fields) -> str | None:
+        if self._group:
+            return item_name(shared.get(self._group))
+        return " | ".join(item_name(shared.get(field)) or "" for field in self._shared) or None
