@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines.memory import Memory
 from crowdjury.engines.regions import infer_regions
 from crowdjury.engines.regions.geometry import BOX, SPAN, Region, Shape, distance, partners
 from crowdjury.engines.regions.matching import match
@@ -120,7 +119,7 @@ def first_votes(crowd: Crowd, count: int | pd.Series) -> Crowd:
 
 def majority(crowd: Crowd) -> dict[object, list[Region]]:
     """What more than half marked, with its most frequent label, and its most frequent ends or median corners."""
-    votes = encode(crowd.votes, None, crowd.shape, Memory())
+    votes = encode(crowd.votes, None, crowd.shape)
     candidates, voters = match(votes), np.bincount(votes.task)
     answers: dict[object, list[Region]] = {task: [] for task in votes.tasks}
     for marks in pd.Series(candidates.of_mark).groupby(candidates.of_mark).indices.values():

@@ -1,9 +1,9 @@
 """What the pipeline asks of a kind's engine. The maths is in `crowdjury.engines`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -23,6 +23,11 @@ class Votes:
     models: pd.DataFrame  # the models' answers that may be weighed, each with its `value`
     data: Data  # of every task in hand, voted on or not
     repeats_count: bool = False  # as in `Ballots`
+
+    def decoded(self, decode: Callable[[str], Any]) -> tuple[pd.DataFrame, pd.Series]:
+        """The votes as `task`, `worker` and `answer`, and the gold by task. Each answer is its decoded `value`."""
+        answers = self.answers[["task", "worker"]].assign(answer=self.answers["value"].map(decode))
+        return answers[~self.answers["gold"]], answers[self.answers["gold"]].set_index("task")["answer"]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 
-from crowdjury.engines.memory import Memory
 from crowdjury.engines.regions import infer_boxes, infer_regions, infer_spans
 from crowdjury.engines.regions.answers import chance_within
 from crowdjury.engines.regions.existence import Likelihood
@@ -133,7 +132,7 @@ def test_the_chance_of_a_right_answer_is_what_hand_work_gives():
 
 def test_the_gradient_matches_finite_differences():
     crowd = simulate(SPAN, Habits(tasks=5, workers=5, votes=3, stray=0.3))
-    votes = encode(crowd.votes, {0: crowd.truth[0]}, SPAN, Memory())
+    votes = encode(crowd.votes, {0: crowd.truth[0]}, SPAN)
     candidates = match(votes)
     model = Likelihood(votes, candidates, np.arange(len(candidates.task)) % 2)
     point = np.random.default_rng(0).normal(size=len(model.step))

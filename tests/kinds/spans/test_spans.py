@@ -7,7 +7,7 @@ import crowdjury
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.pipeline import judge
-from crowdjury.kinds.regions.kind import CROWDED
+from crowdjury.kinds.regions.codec import CROWDED
 from crowdjury.kinds.spans.offsets import locate
 from crowdjury.kinds.spans.training import MOVED, tagged
 from crowdjury.labelstudio.config import parse_config

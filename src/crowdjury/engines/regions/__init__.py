@@ -1,5 +1,23 @@
 """The engine that turns spans of text, or boxes on images, into one set of regions per task."""
 
-from crowdjury.engines.regions.infer import RegionResult, infer_boxes, infer_regions, infer_spans
+from crowdjury.engines.regions.infer import (
+    RegionParameters,
+    RegionResult,
+    RegionVerdicts,
+    fit,
+    infer_boxes,
+    infer_regions,
+    infer_spans,
+    predict,
+)
 
-__all__ = ["RegionResult", "infer_boxes", "infer_regions", "infer_spans"]
+__all__ = [
+    "RegionParameters",
+    "RegionResult",
+    "RegionVerdicts",
+    "fit",
+    "infer_boxes",
+    "infer_regions",
+    "infer_spans",
+    "predict",
+]

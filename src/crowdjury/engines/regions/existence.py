@@ -1,9 +1,9 @@
 """Which candidates are real objects, and how many objects nobody marked.
 
-A candidate is an object or a decoy. A vote marks an object with log-odds `eye + visibility`, and a decoy with log-odds
-`haste`. Visibility is the object's own. Eye and haste are each a sum of effects: of the crowd, the label, the worker,
-that worker on that label, the task and the vote. What nobody marked is never seen, so the likelihood is conditional on
-at least one mark, as in capture-recapture (Huggins, 1989; Coull and Agresti, 1999).
+A candidate is an object or a decoy. A vote marks an object with log-odds `hit + visibility`, and a decoy with log-odds
+`false_alarm`. Visibility is the object's own. The other two are each a sum of effects: of the crowd, the label, the
+worker, that worker on that label, the task and the vote. What nobody marked is never seen, so the likelihood is
+conditional on at least one mark, as in capture-recapture (Huggins, 1989; Coull and Agresti, 1999).
 """
 
 from dataclasses import dataclass
@@ -13,26 +13,26 @@ from scipy.optimize import Bounds, minimize
 from scipy.sparse import block_diag, csr_array, hstack, vstack
 from scipy.special import expit
 
-from crowdjury.engines.memory import Memory, joint_keys
+from crowdjury.engines.lookup import Lookup
 from crowdjury.engines.regions.matching import Candidates, joint_codes
 from crowdjury.engines.regions.votes import RegionVotes
 
 MAX_VISIBILITY = 1.2
 """The most that the standard deviation of objects' visibility may be. With more, decoys pass for faint objects."""
-EYE, HASTE, FALSE_MARKS = 1.5, -2.5, -2.5
+HIT, FALSE_ALARM, FALSE_MARKS = 1.5, -2.5, -2.5
 """Prior means. The last is the log of a vote's false marks for each object."""
-EYE_SPREAD = (1.0, 0.5, 1.0, 0.5, 0.6, 0.3)
+HIT_SPREAD = (1.0, 0.5, 1.0, 0.5, 0.6, 0.3)
 """The effects' prior standard deviations: crowd, label, worker, worker on label, task, vote."""
-HASTE_SPREAD = (0.0, 0.0, 0.7, 0.0, 0.0, 0.2)
-LURE_SPREAD = (1.0, 0.3)
-"""Of the crowd and the label: more haste and fewer decoys, so that false marks are as many but coincide more."""
+FALSE_ALARM_SPREAD = (0.0, 0.0, 0.7, 0.0, 0.0, 0.2)
+COINCIDENCE_SPREAD = (1.0, 0.3)
+"""Of the crowd and the label: more false alarms and fewer decoys, so that false marks are as many but coincide more."""
 FALSE_MARKS_SPREAD = (1.0, 0.7)
 OVERLOOKED = 2.5
 """Real crowds overlook more than the model expects. For each object found, at least this many times the cube of the
 task's share of misses are taken to be unseen."""
 MAX_ITERATIONS = 300
 _OWN = -1
-"""In place of a key, for the effect of a task or a vote. No memory keeps those."""
+"""In place of a key, for the effect of a task or a vote. Those are no parameters of the project."""
 _LEVELS, _SHARES = np.polynomial.hermite_e.hermegauss(7)
 
 
@@ -43,6 +43,18 @@ class Existence:
     unseen: np.ndarray
     """By task, the expected number of objects that nobody marked."""
     converged: bool
+
+
+@dataclass(frozen=True)
+class Detection:
+    """What a fit learns about which objects get marked."""
+
+    effects: Lookup
+    """All but those of tasks and votes, in units of their priors."""
+    by_voters: Lookup
+    """For the tasks with each number of votes: their unseen objects, and their candidates."""
+    with_objects: float
+    """The share of tasks in which something was marked."""
 
 
 class Likelihood:
@@ -69,17 +81,25 @@ class Likelihood:
         self.ruled_out = votes.is_gold[candidates.task, None] & ((candidates.gold_mark >= 0)[:, None] != is_object)
         self.always_seen = votes.is_gold[self.task, None] & is_object
 
-        # The design takes parameters, in units of their priors, to eye and haste by row, and decoys by group.
+        # The design takes parameters, in units of their priors, to hits and false alarms by row, and decoys by group.
         worker, row_label = votes.worker_codes[votes.worker[vote]], group_label[self.row_group]
-        of_row = [np.zeros_like(vote), row_label, worker, joint_keys(worker, row_label), votes.task[vote], vote]
+        worker_on_label = worker * len(votes.labels) + row_label
+        of_row = [np.zeros_like(vote), row_label, worker, worker_on_label, votes.task[vote], vote]
         of_group = [np.zeros_like(group_label), group_label]
-        factors = (of_row, EYE_SPREAD), (of_row, HASTE_SPREAD), (of_group, FALSE_MARKS_SPREAD), (of_group, LURE_SPREAD)
-        (*own, lure), keys = zip(*(_effects(*each) for each in factors), strict=True)
-        # By parameter, the key by which a memory knows it. The last is the spread of visibility.
+        factors = (
+            (of_row, HIT_SPREAD),
+            (of_row, FALSE_ALARM_SPREAD),
+            (of_group, FALSE_MARKS_SPREAD),
+            (of_group, COINCIDENCE_SPREAD),
+        )
+        (*own, coincide), keys = zip(*(_effects(*each) for each in factors), strict=True)
+        # By parameter, its key in `Detection.effects`. The last is the spread of visibility.
         self.keys = np.concatenate(
             [np.where(key == _OWN, _OWN, 8 * key + part) for part, key in enumerate([*keys, np.zeros(1, int)])]
         )
-        design = hstack([block_diag(own), vstack([csr_array((len(vote), lure.shape[1])), lure[self.row_group], -lure])])
+        design = hstack(
+            [block_diag(own), vstack([csr_array((len(vote), coincide.shape[1])), coincide[self.row_group], -coincide])]
+        )
         design = block_diag([design, [[1.0]]])
         # The search is much quicker if a step in any parameter changes the likelihood about as much.
         looks = self.count[self.row_group]
@@ -91,11 +111,11 @@ class Likelihood:
     def unpack(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """By row, the log-odds of a mark; by group, the log of how common each column is; and the visibilities."""
         rows = len(self.row_group)
-        eye, haste, decoys, spread = np.split(self.design @ (point * self.step), [rows, 2 * rows, -1])
+        hit, false_alarm, decoys, spread = np.split(self.design @ (point * self.step), [rows, 2 * rows, -1])
         visibility = MAX_VISIBILITY * expit(spread) * _LEVELS
-        odds = np.column_stack([EYE + eye[:, None] + visibility, HASTE + haste])
+        odds = np.column_stack([HIT + hit[:, None] + visibility, FALSE_ALARM + false_alarm])
         objects = np.tile(np.log(_SHARES / _SHARES.sum()), (len(decoys), 1))
-        return odds, np.column_stack([objects, FALSE_MARKS - HASTE + decoys]), visibility
+        return odds, np.column_stack([objects, FALSE_MARKS - FALSE_ALARM + decoys]), visibility
 
     def posterior(self, odds: np.ndarray, common: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
         """Each candidate's column; by group, a column's seen and unseen for each candidate; and the log-likelihood."""
@@ -123,36 +143,56 @@ class Likelihood:
         return effects @ effects / 2 - fit, (effects - self.design.T @ slope) * self.step
 
 
-def fit_existence(votes: RegionVotes, candidates: Candidates, label: np.ndarray, memory: Memory) -> Existence:
-    """For a few tasks, only their own effects and their votes' are fitted."""
+def fit_existence(votes: RegionVotes, candidates: Candidates, label: np.ndarray) -> tuple[Detection, Existence]:
+    effects, found = _search(votes, candidates, label)
+    count, voters = _sizes(votes, candidates)
+    sums = np.array([np.bincount(voters, found.unseen), np.bincount(voters, count)])
+    with_objects = (np.count_nonzero(count) + 1) / (len(count) + 2)
+    detection = Detection(effects, Lookup.of(np.arange(sums.shape[1]), sums), with_objects)
+    return detection, _completed(detection, votes, candidates, found)
+
+
+def predict_existence(detection: Detection, votes: RegionVotes, candidates: Candidates, label: np.ndarray) -> Existence:
+    return _completed(detection, votes, candidates, _search(votes, candidates, label, detection.effects)[1])
+
+
+def _search(
+    votes: RegionVotes, candidates: Candidates, label: np.ndarray, fixed: Lookup | None = None
+) -> tuple[Lookup, Existence]:
+    """The mode of the posterior. With the project's effects `fixed`, only those of tasks and votes are free."""
     if not len(candidates.look_vote):
-        return Existence(np.ones(len(label)), _hidden(votes, candidates, np.zeros(len(votes.tasks)), memory), True)
+        nothing = Lookup.of(np.zeros(0, int), np.zeros(0))
+        return nothing, Existence(np.ones(len(label)), np.zeros(len(votes.tasks)), True)
     model = Likelihood(votes, candidates, label)
     is_shared, start, bounds = model.keys != _OWN, np.zeros(len(model.step)), None
-    if not memory.learning:
-        start[is_shared] = memory.each("effects", model.keys[is_shared]) / model.step[is_shared]
+    if fixed:
+        start[is_shared] = fixed[model.keys[is_shared]] / model.step[is_shared]
         bounds = Bounds(np.where(is_shared, start, -np.inf), np.where(is_shared, start, np.inf))
     options = {"maxiter": MAX_ITERATIONS, "ftol": 1e-7}
     found = minimize(model.loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    memory.keep_each("effects", model.keys[is_shared], (found.x * model.step)[is_shared])
     column, _, unseen, _ = model.posterior(*model.unpack(found.x)[:2])
     missed = np.bincount(model.task, model.count * unseen[:, :-1].sum(axis=1), len(votes.tasks))
     real, look = 1 - column[:, -1], candidates.look_candidate
     looks, misses = (np.bincount(candidates.task[look], real[look] * x, len(missed)) for x in (1, ~candidates.marked))
     share = misses / np.maximum(looks, 1)
     missed = np.maximum(missed, OVERLOOKED * share**3 * np.bincount(candidates.task, real, len(missed)))
-    return Existence(real, _hidden(votes, candidates, missed, memory), found.nit < MAX_ITERATIONS)
+    effects = Lookup.of(model.keys[is_shared], (found.x * model.step)[is_shared])
+    return effects, Existence(real, missed, found.nit < MAX_ITERATIONS)
 
 
-def _hidden(votes: RegionVotes, candidates: Candidates, missed: np.ndarray, memory: Memory) -> np.ndarray:
-    """`missed`, with the tasks that nobody marked. If most tasks have an object, such a task may well hide one."""
-    count = np.bincount(candidates.task, minlength=len(votes.tasks))
-    voters = np.bincount(votes.task, minlength=len(votes.tasks))
-    sums = np.array([np.bincount(voters, missed), np.bincount(voters, count)])
-    hidden, seen = memory.keep_each("by voters", np.arange(sums.shape[1]), sums)[:, voters]
-    rate = (hidden + expit(-EYE) ** voters) / (seen + 1)
-    with_objects = memory.keep("with objects", (np.count_nonzero(count) + 1) / (len(count) + 2))
-    return np.where(votes.is_gold, 0, np.where(count, missed, with_objects * rate))
+def _completed(detection: Detection, votes: RegionVotes, candidates: Candidates, found: Existence) -> Existence:
+    """With gold, and with the tasks that nobody marked. If most tasks have an object, such a task may well hide one."""
+    count, voters = _sizes(votes, candidates)
+    hidden, seen = detection.by_voters[voters]
+    rate = (hidden + expit(-HIT) ** voters) / (seen + 1)
+    unseen = np.where(votes.is_gold, 0, np.where(count, found.unseen, detection.with_objects * rate))
+    real = np.where(votes.is_gold[candidates.task], candidates.gold_mark >= 0, found.real)
+    return Existence(real, unseen, found.converged)
+
+
+def _sizes(votes: RegionVotes, candidates: Candidates) -> list[np.ndarray]:
+    """By task, how many candidates it has, and how many votes."""
+    return [np.bincount(each, minlength=len(votes.tasks)) for each in (candidates.task, votes.task)]
 
 
 def _one_hot(codes: np.ndarray, columns: int = 0) -> csr_array:

@@ -2,18 +2,19 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crowdjury.engines.intervals import beta_interval
-from crowdjury.engines.memory import Memory
+from crowdjury.engines.lookup import Lookup
 from crowdjury.engines.regions.answers import best_cut, chance_within, find_rivals
-from crowdjury.engines.regions.existence import fit_existence
+from crowdjury.engines.regions.existence import Detection, Existence, fit_existence, predict_existence
 from crowdjury.engines.regions.geometry import BOX, SPAN, Region, Shape
-from crowdjury.engines.regions.matching import match
-from crowdjury.engines.regions.options import choose_labels
-from crowdjury.engines.regions.places import place
+from crowdjury.engines.regions.matching import Candidates, match
+from crowdjury.engines.regions.options import Choice, Confusions, LabelOptions
+from crowdjury.engines.regions.places import Places, Precision, fit_places, predict_places
 from crowdjury.engines.regions.votes import GOLD, RegionVotes, encode
 from crowdjury.engines.tables import GoldByTask
 
@@ -26,27 +27,50 @@ PRIOR_VOTES = 2
 
 
 @dataclass(frozen=True)
-class RegionResult:
-    """The verdicts, and what was learnt on the way. The distance of two answers is 1 - F1.
+class RegionParameters:
+    tolerance: float
+    labels: list[Any]
+    worker_codes: Lookup  # the numbers that other keys are made of. All newcomers share one that is in none of them.
+    first_labels: Confusions  # as if every candidate were real
+    detection: Detection
+    final_labels: Confusions
+    precision: Precision
+    cut: float  # a region must be likelier than this to be in an answer
+    usual_f1: float
+    usual_difficulty: float
+
+
+@dataclass(frozen=True)
+class RegionVerdicts:
+    """The distance of two answers is 1 - F1.
 
     Attributes:
         tasks: By task: `answer`, a list of regions; `confidence`, the chance that it is within the tolerance of the
             truth; `difficulty`, how far one more vote is expected to be from the truth; `hard`; the number of `votes`;
             `region_confidence`, for each region of the answer, the chance that it exists with that label and place; and
             `missing`, the expected number of objects that the answer leaves out.
-        workers: By worker, most accurate first: the number of `votes`; `accuracy`, their answers' mean F1, with its 90%
-            interval from `accuracy_low` to `accuracy_high`; `misses`, the share of objects that they do not mark; and
-            `false_marks`, the share of their marks that are of no object.
         weights: A row per vote: `task`, `worker` and `weight`, its share of the marks behind the answer. It is 0 on a
             gold task.
         tolerance: The one given, or else the default.
-        converged: False if the fit stopped at its limit of iterations.
     """
 
     tasks: pd.DataFrame
-    workers: pd.DataFrame
     weights: pd.DataFrame
     tolerance: float
+
+
+@dataclass(frozen=True)
+class RegionResult(RegionVerdicts):
+    """The verdicts, and what only a fit finds.
+
+    Attributes:
+        workers: By worker, most accurate first: the number of `votes`; `accuracy`, their answers' mean F1, with its 90%
+            interval from `accuracy_low` to `accuracy_high`; `misses`, the share of objects that they do not mark; and
+            `false_marks`, the share of their marks that are of no object.
+        converged: False if the fit stopped at its limit of iterations.
+    """
+
+    workers: pd.DataFrame
     converged: bool
 
 
@@ -61,13 +85,18 @@ def infer_boxes(votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: 
 
 
 def infer_regions(
+    votes: pd.DataFrame, shape: Shape, gold: GoldByTask | None = None, tolerance: float | None = None
+) -> RegionResult:
+    return fit(votes, shape, gold, tolerance)[1]
+
+
+def fit(
     votes: pd.DataFrame,
     shape: Shape,
     gold: GoldByTask | None = None,
     tolerance: float | None = None,
-    memory: Memory | None = None,
     most: Mapping[Hashable, int] | None = None,
-) -> RegionResult:
+) -> tuple[RegionParameters, RegionResult]:
     """Infer each task's regions, and each worker's misses and false marks.
 
     Args:
@@ -76,7 +105,6 @@ def infer_regions(
         shape: `SPAN`, `BOX` or `SEGMENT`.
         gold: Known answers, by task. Such a task gets that answer with confidence 1, even if it has no votes.
         tolerance: How far below 1 an answer's F1 may be and still count as right. The default is 0.1.
-        memory: A new one to fill, or that of a full fit to judge these tasks by.
         most: By label, how many regions an answer may have. The likeliest stand.
 
     Raises:
@@ -86,64 +114,103 @@ def infer_regions(
     tolerance = TOLERANCE if tolerance is None else tolerance
     if not 0 <= tolerance < 1:
         raise ValueError(f"tolerance is a share of an answer's regions, from 0 to below 1, not {tolerance!r}")
-    memory = memory or Memory()
-    coded = encode(votes, gold, shape, memory)
-    memory.needs_votes(len(coded.task))
+    coded = encode(votes, gold, shape)
     candidates = match(coded)
-    task, group, n_tasks = candidates.task, candidates.of_mark, len(coded.tasks)
-    first_labels = coded.mark_label[
-        choose_labels(coded, candidates, np.ones(len(task)), memory.part("first labels")).mark
-    ]
-    existence = fit_existence(coded, candidates, first_labels, memory)
-    real = np.where(coded.is_gold[task], candidates.gold_mark >= 0, existence.real)
-    labels = choose_labels(coded, candidates, real, memory.part("final labels"))
-    places = place(coded, candidates, real, memory.part("places"))
-    right = real * labels.mark_right[labels.mark] * places.right
-    # A span that loses to one that it overlaps was another view of the same object, and is not one more.
-    distinct = ~find_rivals(coded, candidates, places.corners, right)
-    objects = np.bincount(task, real * distinct, n_tasks) + existence.unseen
+    options = LabelOptions(coded, candidates)
+    first_labels, labels = options.fit(np.ones(len(candidates.task)))
+    detection, existence = fit_existence(coded, candidates, coded.mark_label[labels.mark])
+    final_labels, labels = options.fit(existence.real)
+    precision, places = fit_places(coded, candidates, existence.real)
+    scores = _Scores(coded, candidates, existence, labels, places)
+    usual_f1 = float((scores.f1.sum() + 2) / (len(scores.f1) + 3))
+    parameters = RegionParameters(
+        tolerance=tolerance,
+        labels=coded.labels.tolist(),
+        worker_codes=Lookup.of(coded.workers, coded.worker_codes, default=len(coded.workers)),
+        first_labels=first_labels,
+        detection=detection,
+        final_labels=final_labels,
+        precision=precision,
+        cut=best_cut(scores.right[scores.distinct], scores.objects.sum()),
+        usual_f1=usual_f1,
+        usual_difficulty=float(pd.Series(scores.difficulty(usual_f1)).median()),
+    )
+    verdicts, workers = _verdicts(parameters, scores, most), _workers(scores, usual_f1)
+    return parameters, RegionResult(**vars(verdicts), workers=workers, converged=existence.converged)
 
-    voters = np.bincount(coded.task, minlength=n_tasks)
-    unanimous = ~coded.is_gold[task] & (np.bincount(group) == voters[task])
-    kept = distinct & (unanimous | (right > memory.keep("cut", best_cut(right[distinct], objects.sum()))))
-    answers: list[list[Region]] = [[] for _ in range(n_tasks)]
-    confidences: list[list[float]] = [[] for _ in range(n_tasks)]
-    label, names = coded.mark_label[labels.mark], coded.labels.tolist()
+
+def predict(
+    parameters: RegionParameters,
+    votes: pd.DataFrame,
+    shape: Shape,
+    gold: GoldByTask | None = None,
+    most: Mapping[Hashable, int] | None = None,
+) -> RegionVerdicts:
+    """Judge any tasks by an earlier fit, which must know all of their labels."""
+    coded = encode(votes, gold, shape).numbered_as(parameters.labels, parameters.worker_codes)
+    candidates = match(coded)
+    options = LabelOptions(coded, candidates)
+    labels = options.predict(parameters.first_labels, np.ones(len(candidates.task)))
+    existence = predict_existence(parameters.detection, coded, candidates, coded.mark_label[labels.mark])
+    labels = options.predict(parameters.final_labels, existence.real)
+    places = predict_places(parameters.precision, coded, candidates, existence.real)
+    return _verdicts(parameters, _Scores(coded, candidates, existence, labels, places), most)
+
+
+class _Scores:
+    """How likely each candidate is to be right, and how near each vote is to the truth."""
+
+    def __init__(
+        self, votes: RegionVotes, candidates: Candidates, existence: Existence, labels: Choice, places: Places
+    ) -> None:
+        self.votes, self.candidates, self.real, self.unseen = votes, candidates, existence.real, existence.unseen
+        self.label, self.corners = votes.mark_label[labels.mark], places.corners
+        self.right = self.real * labels.mark_right[labels.mark] * places.right
+        # A span that loses to one that it overlaps was another view of the same object, and is not one more.
+        self.distinct = ~find_rivals(votes, candidates, places.corners, self.right)
+        is_object, group = self.real * self.distinct, candidates.of_mark
+        self.objects = np.bincount(candidates.task, is_object, len(votes.tasks)) + self.unseen
+        self.voters = np.bincount(votes.task, minlength=len(votes.tasks))
+
+        self.marks, there = _by_vote(votes, np.ones(len(group))), self.objects[votes.task]
+        hits = _by_vote(votes, is_object[group] * labels.mark_right * places.mark_right)
+        # An empty answer is right if there is no object.
+        self.f1 = np.where(self.marks > 0, 2 * hits / np.maximum(self.marks + there, 1), 1 - there).clip(0, 1)
+
+    def difficulty(self, usual_f1: float) -> np.ndarray:
+        total = np.bincount(self.votes.task, self.f1, len(self.voters))
+        return 1 - (total + PRIOR_VOTES * usual_f1) / (self.voters + PRIOR_VOTES)
+
+
+def _verdicts(parameters: RegionParameters, scores: _Scores, most: Mapping[Hashable, int] | None) -> RegionVerdicts:
+    votes, task, group = scores.votes, scores.candidates.task, scores.candidates.of_mark
+    real, right, distinct, label = scores.real, scores.right, scores.distinct, scores.label
+    names, n_tasks, tolerance = parameters.labels, len(votes.tasks), parameters.tolerance
+    unanimous = ~votes.is_gold[task] & (np.bincount(group) == scores.voters[task])
+    kept = distinct & (unanimous | (right > parameters.cut))
     if most:
         place_in_label = pd.Series(np.where(kept, right, -1)).groupby([task, label]).rank("first", ascending=False)
         allowed = np.array([most.get(name, np.inf) for name in names])[label]
-        kept &= coded.is_gold[task] | (place_in_label.to_numpy() <= allowed)
-    order = np.lexsort((label, *places.corners.T[::-1]))
+        kept &= votes.is_gold[task] | (place_in_label.to_numpy() <= allowed)
+    answers: list[list[Region]] = [[] for _ in range(n_tasks)]
+    confidences: list[list[float]] = [[] for _ in range(n_tasks)]
+    order = np.lexsort((label, *scores.corners.T[::-1]))
     for one in order[kept[order]].tolist():
-        answers[task[one]].append(shape.region(places.corners[one].tolist(), names[label[one]]))
+        answers[task[one]].append(votes.shape.region(scores.corners[one].tolist(), names[label[one]]))
         confidences[task[one]].append(float(right[one]))
 
-    marks, found = _by_vote(coded, np.ones(len(group))), _by_vote(coded, (real * distinct)[group])
-    hits = _by_vote(coded, (real * distinct)[group] * labels.mark_right * places.mark_right)
-    there = objects[coded.task]
-    # An empty answer is right if there is no object.
-    f1 = np.where(marks > 0, 2 * hits / np.maximum(marks + there, 1), 1 - there).clip(0, 1)
-    guessed = f1 * existence.unseen[coded.task] / np.maximum(marks + there, 1)
-    crowd = memory.keep("usual F1", (f1.sum() + 2) / (len(f1) + 3))
-    difficulty = 1 - (np.bincount(coded.task, f1, n_tasks) + PRIOR_VOTES * crowd) / (voters + PRIOR_VOTES)
-    usual = memory.keep("usual difficulty", pd.Series(difficulty).median())
+    difficulty = scores.difficulty(parameters.usual_f1)
     tasks = {
-        "answer": pd.Series(answers, coded.tasks, object),
-        "confidence": chance_within(task, kept, real * distinct, right * distinct, existence.unseen, tolerance),
+        "answer": pd.Series(answers, votes.tasks, object),
+        "confidence": chance_within(task, kept, real * distinct, right * distinct, scores.unseen, tolerance),
         "difficulty": difficulty,
-        "hard": pd.array(difficulty > usual + HARD_MARGIN, "boolean"),
-        "votes": voters,
-        "region_confidence": pd.Series(confidences, coded.tasks, object),
-        "missing": np.maximum(objects - np.bincount(task, real * kept, n_tasks), 0),
+        "hard": pd.array(difficulty > parameters.usual_difficulty + HARD_MARGIN, "boolean"),
+        "votes": scores.voters,
+        "region_confidence": pd.Series(confidences, votes.tasks, object),
+        "missing": np.maximum(scores.objects - np.bincount(task, real * kept, n_tasks), 0),
     }
-    misses, false_marks = (there - found, there), (marks - _by_vote(coded, real[group]), marks)
-    return RegionResult(
-        tasks=pd.DataFrame(tasks, index=coded.tasks),
-        workers=_workers(coded, f1, guessed, crowd, misses, false_marks),
-        weights=_weights(coded, _by_vote(coded, kept[group])),
-        tolerance=tolerance,
-        converged=existence.converged,
-    )
+    weights = _weights(votes, _by_vote(votes, kept[group]))
+    return RegionVerdicts(pd.DataFrame(tasks, index=votes.tasks), weights, tolerance)
 
 
 def _by_vote(votes: RegionVotes, by_mark: np.ndarray) -> np.ndarray:
@@ -151,15 +218,9 @@ def _by_vote(votes: RegionVotes, by_mark: np.ndarray) -> np.ndarray:
     return np.bincount(votes.mark_vote[drawn], by_mark[drawn], len(votes.task)).astype(float)
 
 
-def _workers(
-    votes: RegionVotes,
-    f1: np.ndarray,
-    guessed: np.ndarray,
-    crowd: float,
-    misses: tuple[np.ndarray, ...],
-    false: tuple[np.ndarray, ...],
-) -> pd.DataFrame:
-    """By vote: `guessed` is how far its F1 rests on the estimate of unseen objects; the rest are parts and wholes."""
+def _workers(scores: _Scores, usual_f1: float) -> pd.DataFrame:
+    votes, group, marks = scores.votes, scores.candidates.of_mark, scores.marks
+    there = scores.objects[votes.task]
 
     def total(values: np.ndarray) -> np.ndarray:
         return np.bincount(votes.worker, values, len(votes.workers))
@@ -168,17 +229,18 @@ def _workers(
         return (total(part) + part.sum() / max(whole.sum(), 1)) / (total(whole) + 1)
 
     count = np.bincount(votes.worker, minlength=len(votes.workers))
-    accuracy = (total(f1) + PRIOR_VOTES * crowd) / (count + PRIOR_VOTES)
+    accuracy = (total(scores.f1) + PRIOR_VOTES * usual_f1) / (count + PRIOR_VOTES)
     # As if each answer were wholly right or wrong. F1 varies less than that, which leaves room for doubt of the truth.
     low, high = beta_interval(accuracy, count + PRIOR_VOTES)
-    doubt = total(guessed) / np.maximum(count, 1)
+    # So much of their F1 rests on the estimate of unseen objects.
+    doubt = total(scores.f1 * scores.unseen[votes.task] / np.maximum(marks + there, 1)) / np.maximum(count, 1)
     columns = {
         "votes": count,
         "accuracy": accuracy,
         "accuracy_low": np.maximum(low - doubt, 0),
         "accuracy_high": np.minimum(high + doubt, 1),
-        "misses": share(*misses),
-        "false_marks": share(*false),
+        "misses": share(there - _by_vote(votes, (scores.real * scores.distinct)[group]), there),
+        "false_marks": share(marks - _by_vote(votes, scores.real[group]), marks),
     }
     return pd.DataFrame(columns, index=votes.workers).sort_values("accuracy", ascending=False, kind="stable")
 

@@ -5,11 +5,12 @@ labels costs the same. A worker's confusion is drawn toward the crowd's. Each ta
 candidate is judged by counts that include its own marks.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from crowdjury.engines.memory import Memory
+from crowdjury.engines.lookup import Lookup
 from crowdjury.engines.regions.matching import Candidates
 from crowdjury.engines.regions.votes import GOLD, RegionVotes
 
@@ -36,27 +37,33 @@ class Choice:
     """By mark, the chance that what it proposes is right, if its candidate is real."""
 
 
-def choose_labels(votes: RegionVotes, candidates: Candidates, real: np.ndarray, memory: Memory) -> Choice:
-    options = _Options(votes, candidates, votes.mark_label[:, None])
-    if len(votes.labels) < 2:
-        return Choice(options.proposer, np.ones(len(votes.mark_label)))
-    true, given = votes.mark_label[options.proposer], votes.mark_label[options.pair_mark]
-    return options.choose(real, true, given, 1 / (len(votes.labels) - 1), 1, memory)
+@dataclass(frozen=True)
+class Confusions:
+    """What a fit learns about proposals."""
+
+    counts: list[Lookup]
+    """Of marks: by row and by cell of the crowd's confusion matrix, and then of each worker's."""
+    common: np.ndarray
+    """By row, its share of the objects."""
+    error: float
+    """The share of marks that propose a wrong option."""
+    together: float
+    """The chance that a mark is wrong, if another of its candidate is."""
 
 
-def choose_ends(votes: RegionVotes, candidates: Candidates, real: np.ndarray, memory: Memory) -> Choice:
-    """A mark is exact, too short, too long or shifted, and each worker has a rate of each."""
-    options = _Options(votes, candidates, votes.corners)
-    start, end = (votes.corners[options.pair_mark] - votes.corners[options.proposer[options.pair_option]]).T
-    slip = ((start > 0) | (end < 0)) + 2 * ((start < 0) | (end > 0))
-    return options.choose(real, np.zeros(len(options.owner), int), slip, 1 / 3, SAME_SLIP, memory)
+class Options(ABC):
+    """The distinct proposals of each candidate, and the pairs of a worker's mark and one of its candidate's options.
 
+    `real` is by candidate: the chance that it is an object.
+    """
 
-class _Options:
-    """The distinct proposals of each candidate, and the pairs of a worker's mark and one of its candidate's options."""
+    spread: float
+    """The share of errors that fall in any one column of a confusion matrix, until votes show it."""
+    rarity: float
+    """The chance of one particular wrong proposal, given its column."""
+    rounds = ROUNDS
 
     def __init__(self, votes: RegionVotes, candidates: Candidates, proposals: np.ndarray) -> None:
-        self.votes, self.candidates = votes, candidates
         group = candidates.of_mark
         rows = np.column_stack([group, proposals])
         _, self.proposer, self.of_mark = np.unique(rows, axis=0, return_index=True, return_inverse=True)
@@ -65,74 +72,109 @@ class _Options:
         count = np.bincount(self.owner)[group] * (votes.mark_vote != GOLD)
         self.pair_mark = np.repeat(np.arange(len(group)), count)
         self.pair_option = np.arange(count.sum()) + (self.first[group] - np.cumsum(count) + count)[self.pair_mark]
+        self.is_right = self.of_mark[self.pair_mark] == self.pair_option
+        self.size, self.has_gold = np.bincount(group), candidates.gold_mark >= 0
+        self.is_known = np.isin(np.arange(len(self.owner)), self.of_mark[votes.mark_vote == GOLD])
 
-    def choose(
-        self, real: np.ndarray, true: np.ndarray, given: np.ndarray, spread: float, rarity: float, memory: Memory
-    ) -> Choice:
-        """Learn the confusions and the options' chances in turn.
+        self.true, given = self.rows_and_columns(votes)
+        self.side = side = max(len(votes.labels), 4)  # of a confusion matrix
+        crowd_row = self.true[self.pair_option]
+        worker_row = votes.worker_codes[votes.worker[votes.mark_vote[self.pair_mark]]] * side + crowd_row
+        keys = crowd_row, crowd_row * side + given, worker_row, worker_row * side + given
+        self.keys, self.codes = zip(*(np.unique(each, return_inverse=True) for each in keys), strict=True)
+        self.task_and_true = np.unique(candidates.task[self.owner] * side + self.true, return_inverse=True)[1]
 
-        Args:
-            real: By candidate, the chance that it is an object.
-            true: By option, its row in a confusion matrix.
-            given: By pair, the column that the mark falls in if the option is right.
-            spread: The share of errors that fall in any one column, until votes show it.
-            rarity: The chance of one particular wrong proposal, given its column.
-            memory: For the confusions, and the other figures of the whole project.
-        """
-        votes, owner, option = self.votes, self.owner, self.pair_option
-        vote, is_right = votes.mark_vote[self.pair_mark], self.of_mark[self.pair_mark] == option
-        side = max(len(votes.labels), 4)  # of a confusion matrix
-        rows = {"crowd": true[option], "worker": votes.worker_codes[votes.worker[vote]] * side + true[option]}
-        levels = [_Sums(f"{who} rows", row, memory) for who, row in rows.items()]
-        cells = [_Sums(f"{who} cells", row * side + given, memory) for who, row in rows.items()]
-        task = self.candidates.task[owner]
-        task_and_true = _Sums("in the task", task * side + true, Memory())
-        has_gold = self.candidates.gold_mark >= 0
-        is_known = np.isin(np.arange(len(owner)), self.of_mark[votes.mark_vote == GOLD])
-        size = np.bincount(self.candidates.of_mark)
-        # A lone mark always agrees with itself, and so tells nothing about its worker.
-        evidence = (real * (size > 1))[owner]
+    @abstractmethod
+    def rows_and_columns(self, votes: RegionVotes) -> tuple[np.ndarray, np.ndarray]:
+        """By option, its row in a confusion matrix; by pair, the mark's column if the option is right."""
 
+    def fit(self, real: np.ndarray) -> tuple[Confusions, Choice]:
+        """Learn the confusions and the options' chances in turn."""
         support = np.bincount(self.of_mark) * 2.0
-        for _ in range(ROUNDS):
-            chance = self._normalise(np.where(is_known, 1e6, support))
-            own = (chance * evidence)[option]
-            likely = np.where(is_right, PRIOR_RIGHT, (1 - PRIOR_RIGHT) * spread)
-            for row, cell, prior in zip(levels, cells, PRIOR_MARKS, strict=True):
-                likely = (cell.others(own) + prior * likely) / (row.others(own) + prior)
-            found = chance * real[owner]
-            common = (np.bincount(true, found, side) + 1) / (found.sum() + true.max(initial=0) + 1)
-            common = memory.keep("common", common)[true]
-            support = np.log(task_and_true.others(found) + TASK_PRIOR * common)
-            support += np.bincount(option, np.log(np.where(is_right, likely, likely * rarity)), len(owner))
+        for _ in range(self.rounds):
+            found, weight = self._shares(support, real)
+            counts = [np.bincount(code, weight[self.pair_option]) for code in self.codes]
+            common = (np.bincount(self.true, found, self.side) + 1) / (found.sum() + self.true.max(initial=0) + 1)
+            support, likely = self._support(found, weight, counts, common)
 
-        # What nobody proposed may be right: always if workers err together, and most of all beside a lone mark.
-        error = (own @ ~is_right + PRIOR_MARKS[0] * (1 - PRIOR_RIGHT)) / (own.sum() + PRIOR_MARKS[0])
+        own = weight[self.pair_option]
+        error = (own @ ~self.is_right + PRIOR_MARKS[0] * (1 - PRIOR_RIGHT)) / (own.sum() + PRIOR_MARKS[0])
         # Errors that gather on the same candidates are a sign of errors that all workers share.
-        wrong, drawn, weight = np.bincount(option, ~is_right, len(owner)), size[owner], chance * evidence
+        wrong, drawn = np.bincount(self.pair_option, ~self.is_right, len(self.owner)), self.size[self.owner]
         together = (weight @ (wrong * (wrong - 1)) + 1) / (error * weight @ (drawn * (drawn - 1)) + 5)
-        error, together = memory.keep("errors", [float(error), float(together)])
+        confusions = Confusions([*map(Lookup.of, self.keys, counts)], common, float(error), float(together))
+        return confusions, self._choose(confusions, support, likely)
+
+    def predict(self, confusions: Confusions, real: np.ndarray) -> Choice:
+        """It takes rounds too, because each task has its own mix of labels."""
+        counts = [lookup[keys] for lookup, keys in zip(confusions.counts, self.keys, strict=True)]
+        support = np.bincount(self.of_mark) * 2.0
+        for _ in range(self.rounds):
+            support, likely = self._support(*self._shares(support, real), counts, confusions.common)
+        return self._choose(confusions, support, likely)
+
+    def _shares(self, support: np.ndarray, real: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By option: the chance that it is a real object's right option, and its weight in the confusions."""
+        found = self._chances(support) * real[self.owner]
+        # A lone mark always agrees with itself, and so tells nothing about its worker.
+        return found, found * (self.size > 1)[self.owner]
+
+    def _support(
+        self, found: np.ndarray, weight: np.ndarray, counts: list[np.ndarray], common: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """By option, its log-posterior up to a constant; by pair, the chance of the mark's column."""
+        own = weight[self.pair_option]
+        others = [np.maximum(count[code] - own, 0) for count, code in zip(counts, self.codes, strict=True)]
+        likely = np.where(self.is_right, PRIOR_RIGHT, (1 - PRIOR_RIGHT) * self.spread)
+        for row, cell, prior in zip(others[::2], others[1::2], PRIOR_MARKS, strict=True):
+            likely = (cell + prior * likely) / (row + prior)
+        in_task = np.maximum(np.bincount(self.task_and_true, found)[self.task_and_true] - found, 0)
+        by_mark = np.log(np.where(self.is_right, likely, likely * self.rarity))
+        support = np.log(in_task + TASK_PRIOR * common[self.true])
+        return support + np.bincount(self.pair_option, by_mark, len(self.owner)), likely
+
+    def _choose(self, confusions: Confusions, support: np.ndarray, likely: np.ndarray) -> Choice:
+        """What nobody proposed may be right: always if workers err together, and most of all beside a lone mark."""
+        owner, size, error, together = self.owner, self.size, confusions.error, confusions.together
         correlation = max(together - error, MIN_CORRELATION) / (1 - error)
         shared = min(SHARED_ERROR * correlation, 1)
-        lone = np.bincount(option, 1 - likely, len(owner))[self.first]
+        lone = np.bincount(self.pair_option, 1 - likely, len(owner))[self.first]
         proposed = 1 - np.where(size == 1, lone, error * (shared + (1 - shared) * max(together, error) ** (size - 1)))
-        chance = self._normalise(np.where(is_known, 1e6, support / (1 + correlation * (size - 1))[owner]))
-        chance *= np.where(has_gold, 1, proposed)[owner]
+        chance = self._chances(support / (1 + correlation * (size - 1))[owner])
+        chance *= np.where(self.has_gold, 1, proposed)[owner]
         return Choice(self.proposer[np.lexsort((-chance.round(9), owner))[self.first]], chance[self.of_mark])
 
-    def _normalise(self, support: np.ndarray) -> np.ndarray:
+    def _chances(self, support: np.ndarray) -> np.ndarray:
+        support = np.where(self.is_known, 1e6, support)
         chance = np.exp(support - np.maximum.reduceat(support, self.first)[self.owner])
         return chance / np.bincount(self.owner, chance)[self.owner]
 
 
-class _Sums:
-    """Sums of values by key, over the whole project."""
+class LabelOptions(Options):
+    rarity = 1
 
-    def __init__(self, name: str, keys: np.ndarray, memory: Memory) -> None:
-        self._name, self._memory = name, memory
-        self._keys, self._code = np.unique(keys, return_inverse=True)
+    def __init__(self, votes: RegionVotes, candidates: Candidates) -> None:
+        super().__init__(votes, candidates, votes.mark_label[:, None])
+        self.has_one_label, self.spread = len(votes.labels) < 2, 1 / max(len(votes.labels) - 1, 1)
+        self.rounds = 1 if self.has_one_label else ROUNDS
 
-    def others(self, values: np.ndarray) -> np.ndarray:
-        """For each value, the sum of the others with its key."""
-        sums = self._memory.keep_each(self._name, self._keys, np.bincount(self._code, values))
-        return np.maximum(sums[self._code] - values, 0)
+    def rows_and_columns(self, votes: RegionVotes) -> tuple[np.ndarray, np.ndarray]:
+        return votes.mark_label[self.proposer], votes.mark_label[self.pair_mark]
+
+    def _choose(self, confusions: Confusions, support: np.ndarray, likely: np.ndarray) -> Choice:
+        if self.has_one_label:
+            return Choice(self.proposer, np.ones(len(self.of_mark)))
+        return super()._choose(confusions, support, likely)
+
+
+class EndOptions(Options):
+    """A mark is exact, too short, too long or shifted, and each worker has a rate of each."""
+
+    spread, rarity = 1 / 3, SAME_SLIP
+
+    def __init__(self, votes: RegionVotes, candidates: Candidates) -> None:
+        super().__init__(votes, candidates, votes.corners)
+
+    def rows_and_columns(self, votes: RegionVotes) -> tuple[np.ndarray, np.ndarray]:
+        start, end = (votes.corners[self.pair_mark] - votes.corners[self.proposer[self.pair_option]]).T
+        return np.zeros(len(self.owner), int), ((start > 0) | (end < 0)) + 2 * ((start < 0) | (end > 0))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from crowdjury.engines.memory import Memory
+from crowdjury.engines.lookup import Lookup
 from crowdjury.engines.regions.geometry import BOX_MATCH, iou
 from crowdjury.engines.regions.matching import Candidates
-from crowdjury.engines.regions.options import choose_ends
+from crowdjury.engines.regions.options import Choice, Confusions, EndOptions
 from crowdjury.engines.regions.votes import GOLD, RegionVotes
 
 ROUNDS = 4
@@ -30,28 +30,43 @@ class Places:
     """By mark, the chance that its own place is right."""
 
 
-def place(votes: RegionVotes, candidates: Candidates, real: np.ndarray, memory: Memory) -> Places:
-    if not votes.shape.exact:
-        return _median_corners(votes, candidates, real, memory)
-    ends = choose_ends(votes, candidates, real, memory)
-    return Places(votes.corners[ends.mark], ends.mark_right[ends.mark], ends.mark_right)
+@dataclass(frozen=True)
+class Precision:
+    """What a fit learns about places. An exact shape has the first, and any other the second."""
+
+    ends: Confusions | None = None
+    noise: Lookup | None = None
+    """By worker, their usual 1 - IoU with the truth: as it weighed their marks, and as it then turned out."""
 
 
-def _median_corners(votes: RegionVotes, candidates: Candidates, real: np.ndarray, memory: Memory) -> Places:
-    """Each edge is the median of the marks' edges, in which precise workers weigh more."""
-    group, is_gold = candidates.of_mark, votes.mark_vote == GOLD
-    size = np.bincount(group)
+def fit_places(votes: RegionVotes, candidates: Candidates, real: np.ndarray) -> tuple[Precision, Places]:
+    if votes.shape.exact:
+        confusions, ends = EndOptions(votes, candidates).fit(real)
+        return Precision(ends=confusions), _at_ends(votes, ends)
+    group, worker = candidates.of_mark, _mark_worker(votes)
     # A mark tells nothing of its worker's precision if it is false, or has no other to compare with.
-    evidence = (real * (size > 1))[group] * ~is_gold
-    noise = np.full(len(group), BOX_PRIOR)
-    for step in range(ROUNDS):
-        weight = np.where(is_gold, 1e6, 1 / noise)
-        total = np.bincount(group, weight)
-        mean = np.column_stack([np.bincount(group, weight * edge) for edge in votes.corners.T]) / total[:, None]
-        # A mark pulls the mean toward itself, and so seems closer to it than it is to the truth.
-        error = (1 - iou(votes.corners, mean[group])) / np.sqrt(np.maximum(1 - weight / total[group], 0.1))
-        noise = np.maximum(_workers_mean(votes, error, evidence, memory.part(f"round {step}")), 0.01)
+    evidence = (real * (np.bincount(group) > 1))[group] * (votes.mark_vote != GOLD)
+    noise = np.full(len(votes.workers) + 1, BOX_PRIOR)
+    for _ in range(ROUNDS):
+        _, error = _weigh(votes, group, noise[worker])
+        crowd = (evidence @ error + PRIOR_MARKS * BOX_PRIOR) / (evidence.sum() + PRIOR_MARKS)
+        total, count = (np.bincount(worker, each, len(noise)) for each in (evidence * error, evidence))
+        before, noise = noise, np.maximum((total + PRIOR_MARKS * crowd) / (count + PRIOR_MARKS), 0.01)
+    both = np.stack([before, noise])
+    precision = Precision(noise=Lookup.of(votes.workers, both[:, :-1], default=both[:, -1]))
+    return precision, predict_places(precision, votes, candidates, real)
+
+
+def predict_places(precision: Precision, votes: RegionVotes, candidates: Candidates, real: np.ndarray) -> Places:
+    """Without exact ends, each edge is the median of the marks' edges, in which precise workers weigh more."""
+    if precision.ends:
+        return _at_ends(votes, EndOptions(votes, candidates).predict(precision.ends, real))
+    assert precision.noise
+    group, is_gold = candidates.of_mark, votes.mark_vote == GOLD
+    before, noise = np.column_stack([precision.noise[votes.workers], [BOX_PRIOR] * 2])[:, _mark_worker(votes)]
+    weight, error = _weigh(votes, group, before)
     corners = np.column_stack([_weighted_median(group, edge, weight) for edge in votes.corners.T])
+    size = np.bincount(group)
     level = (np.bincount(group, error / noise) + 2 + (size == 1)) / (size + 2)
     expected = level * np.sqrt((1 + SHARED_ERROR * size) / np.bincount(group, noise**-2))
     right = ndtr(np.log((1 - BOX_MATCH) / expected) / ERROR_SPREAD)
@@ -60,13 +75,22 @@ def _median_corners(votes: RegionVotes, candidates: Candidates, real: np.ndarray
     return Places(corners, right, right[group] * (iou(votes.corners, corners[group]) >= BOX_MATCH))
 
 
-def _workers_mean(votes: RegionVotes, values: np.ndarray, evidence: np.ndarray, memory: Memory) -> np.ndarray:
-    """By mark, the mean of its worker's values, drawn toward the crowd's."""
-    worker = np.append(votes.worker, len(votes.workers))[votes.mark_vote]
-    crowd = (evidence @ values + PRIOR_MARKS * BOX_PRIOR) / (evidence.sum() + PRIOR_MARKS)
-    total, count = (np.bincount(worker, each, len(votes.workers) + 1) for each in (evidence * values, evidence))
-    means = (total + PRIOR_MARKS * crowd) / (count + PRIOR_MARKS)
-    return memory.keep_each("noise", np.append(votes.worker_codes, GOLD), means, default=crowd)[worker]
+def _at_ends(votes: RegionVotes, ends: Choice) -> Places:
+    return Places(votes.corners[ends.mark], ends.mark_right[ends.mark], ends.mark_right)
+
+
+def _mark_worker(votes: RegionVotes) -> np.ndarray:
+    """By mark, its worker. Gold counts as one more, after the last."""
+    return np.append(votes.worker, len(votes.workers))[votes.mark_vote]
+
+
+def _weigh(votes: RegionVotes, group: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By mark: its weight, and its 1 - IoU with the truth, as its candidate's weighted mean suggests."""
+    weight = np.where(votes.mark_vote == GOLD, 1e6, 1 / noise)
+    total = np.bincount(group, weight)
+    mean = np.column_stack([np.bincount(group, weight * edge) for edge in votes.corners.T]) / total[:, None]
+    # A mark pulls the mean toward itself, and so seems closer to it than it is to the truth.
+    return weight, (1 - iou(votes.corners, mean[group])) / np.sqrt(np.maximum(1 - weight / total[group], 0.1))
 
 
 def _weighted_median(group: np.ndarray, values: np.ndarray, weight: np.ndarray) -> np.ndarray:

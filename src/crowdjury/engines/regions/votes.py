@@ -1,13 +1,13 @@
 """Check a table of votes that are lists of regions, and lay it out as arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import as_index, encode_ids, encode_with_gold
-from crowdjury.engines.memory import Memory
+from crowdjury.engines.lookup import Lookup
 from crowdjury.engines.regions.geometry import Shape
 from crowdjury.engines.tables import GoldByTask, check_table
 
@@ -34,10 +34,17 @@ class RegionVotes:
     workers: pd.Index
     labels: pd.Index
     worker_codes: np.ndarray
-    """By worker, their code in the memory."""
+    """By worker, their number in the fit's parameters."""
+
+    def numbered_as(self, labels: list[Any], worker_codes: Lookup) -> "RegionVotes":
+        """With the labels and workers numbered as an earlier fit has them."""
+        known = as_index(labels)
+        if ((code := known.get_indexer(self.labels)) < 0).any():
+            raise ValueError(f"the fit knows no label {self.labels[code.argmin()]!r}: fit all of the votes again")
+        return replace(self, labels=known, mark_label=code[self.mark_label], worker_codes=worker_codes[self.workers])
 
 
-def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape, memory: Memory) -> RegionVotes:
+def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape) -> RegionVotes:
     check_table(votes, "votes", ("task", "worker", "answer"))
     known = {} if gold is None else dict(gold.items())
     task, gold_task, tasks = encode_with_gold(votes["task"], known)
@@ -57,8 +64,6 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape, memory: M
             raise ValueError(f"task {tasks[code]}, {whose}: {error}. Correct it or drop it") from None
         labels += [region["label"] for region in answer]
     (label,), names = encode_ids(pd.Series(labels, dtype=object, name="label"))
-    all_names = as_index(memory.keep_all("labels", names.tolist()))
-    label = all_names.get_indexer(names)[label]
     # Sorted, and without a region that one answer holds twice.
     marks = np.unique(np.column_stack([np.array(rows, float).reshape(-1, 2 + 2 * shape.axes), label]), axis=0)
     mark_task, mark_vote, label = marks[:, [0, 1, -1]].T.astype(int)
@@ -79,8 +84,8 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape, memory: M
         shape,
         tasks,
         workers.rename("worker"),
-        all_names,
-        memory.codes("workers", workers),
+        as_index(names.tolist()),
+        np.arange(len(workers)),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from crowdjury.engines.regions.geometry import BOX, Region
-from crowdjury.kinds.regions.kind import rounded
+from crowdjury.kinds.regions.codec import rounded
 
 SIZE = ("original_width", "original_height")
 NUDGE = 1  # degrees. A box that is turned by no more was meant to be upright.

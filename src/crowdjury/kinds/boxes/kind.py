@@ -14,17 +14,16 @@ from typing import Any
 import pandas as pd
 from msgspec import json
 
-from crowdjury.engines.memory import Memory
 from crowdjury.engines.regions.geometry import BOX, Region
 from crowdjury.kinds.boxes import coco
 from crowdjury.kinds.boxes.geometry import SIZE, clipped, is_outside, size_of, upright
 from crowdjury.kinds.codec import Value
 from crowdjury.kinds.control import Control
-from crowdjury.kinds.engine import Votes
+from crowdjury.kinds.engine import Fit, Votes
 from crowdjury.kinds.kind import Kind
-from crowdjury.kinds.regions.kind import RegionsCodec, RegionsEngine, distance_of, is_number, rounded, with_question
+from crowdjury.kinds.regions.codec import RegionsCodec, distance_of, is_number, rounded, with_question
+from crowdjury.kinds.regions.engine import RegionsEngine
 from crowdjury.kinds.regions.view import RegionView
-from crowdjury.kinds.remembering import Fit
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.fields import fields_of
@@ -97,7 +96,7 @@ class BoxesCodec(RegionsCodec):
         values, reasons = [], []
         for text, reason in zip(answers["answer"], answers["reason"], strict=True):
             boxes = json.decode(text)
-            inside = [box for box in boxes if not _strays(box)]
+            inside = [box for box in boxes if not _is_off_image(box)]
             rotated = any("rotation" in box for box in boxes)
             values.append(text if len(inside) in (0, len(boxes)) else self.as_text(inside))
             reasons.append(ROTATED if rotated else OUTSIDE if boxes and not inside else reason)
@@ -117,18 +116,16 @@ class BoxesCodec(RegionsCodec):
         return boxes + parts
 
 
-def _strays(box: Region) -> bool:
+def _is_off_image(box: Region) -> bool:
     return size_of(box) is not None and is_outside(box)
 
 
 class BoxesEngine(RegionsEngine):
-    def run(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
-    ) -> Fit:
-        fit = super().run(question, policy, answers, ballots, memory)
+    def fit(self, votes: Votes) -> Fit:
+        fit, answers = super().fit(votes), votes.answers
         changed = answers.loc[answers["value"] != answers["answer"], ["task", "answer"]].to_numpy()
-        tasks = listing(dict.fromkeys(task for task, text in changed if any(map(_strays, json.decode(text)))), 5)
-        note = f"On {question.name!r}, boxes that lie outside their image are left out. See these tasks: {tasks}."
+        tasks = listing(dict.fromkeys(task for task, text in changed if any(map(_is_off_image, json.decode(text)))), 5)
+        note = f"On {votes.question.name!r}, boxes that lie outside their image are left out. See these tasks: {tasks}."
         return replace(fit, notes=(*fit.notes, note)) if tasks else fit
 
 

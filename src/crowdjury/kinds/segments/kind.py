@@ -7,7 +7,8 @@ from crowdjury.engines.regions.geometry import SEGMENT, Region
 from crowdjury.kinds.codec import Value
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.kind import Kind
-from crowdjury.kinds.regions.kind import RegionsCodec, RegionsEngine, distance_of, is_number, rounded
+from crowdjury.kinds.regions.codec import RegionsCodec, distance_of, is_number, rounded
+from crowdjury.kinds.regions.engine import RegionsEngine
 from crowdjury.kinds.regions.view import RegionView
 from crowdjury.kinds.segments import training
 from crowdjury.kinds.training import TrainingFile

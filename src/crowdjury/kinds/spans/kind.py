@@ -9,7 +9,8 @@ from crowdjury.engines.regions.geometry import SPAN, Region
 from crowdjury.kinds.codec import Value
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.kind import Kind
-from crowdjury.kinds.regions.kind import RegionsCodec, RegionsEngine, distance_of, with_question
+from crowdjury.kinds.regions.codec import RegionsCodec, distance_of, with_question
+from crowdjury.kinds.regions.engine import RegionsEngine
 from crowdjury.kinds.spans import source, training
 from crowdjury.kinds.spans.offsets import locate, own_words, trimmed
 from crowdjury.kinds.spans.view import SpanView

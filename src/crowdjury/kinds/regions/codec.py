@@ -10,20 +10,18 @@ import numpy as np
 import pandas as pd
 from msgspec import json
 
-from crowdjury.engines.memory import Memory
-from crowdjury.engines.regions import infer_regions
+from crowdjury import kinds
 from crowdjury.engines.regions.geometry import SPAN, Region, Shape, distances
 from crowdjury.engines.regions.votes import MAX_REGIONS
 from crowdjury.kinds.choices import without_unknown_options
 from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import Control, blank_value
-from crowdjury.kinds.engine import Votes
 from crowdjury.kinds.kind import Distance
-from crowdjury.kinds.regions.tables import RegionTables
-from crowdjury.kinds.remembering import Fit, Remembering
+from crowdjury.kinds.tables import Seen, Tables, result_values
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
+from crowdjury.sheets.sheet import decoded
 
 # Why an answer is not a vote. These words are shown to people.
 CROWDED = f"to a task with over {MAX_REGIONS:,} regions"
@@ -31,6 +29,29 @@ NO_LABEL = ""
 MOST = "most by label"  # a key of the question's `attributes`: as JSON, each label's `maxUsages`
 DIGITS, LARGEST = 4, 1e9  # of a place that is not in whole numbers
 CONFIDENCE_STEP = 0.1  # a smaller move of a region's confidence is not worth writing a prediction again
+
+
+class RegionTables(Tables):
+    def read(self, question: Question, cell: str) -> str | None:
+        """The cell holds Label Studio's result values, or regions that each have one `label`."""
+        values = result_values(given := decoded(cell.strip()))
+        if not values:
+            return "[]" if given == [] else None
+        values = [
+            {question.type: [each["label"]] if each["label"] != "" else []} | each if "label" in each else each
+            for each in values
+        ]
+        return kinds.of(question).codec.read(question, values)
+
+    def claim(self, question: Question, seen: Seen) -> Question | str:
+        if question.type == "rectangle":
+            return "its boxes have no labels of their own, so it is judged only with --label-config"
+        misfits = sum(count for (answer, _), count in seen.items() if answer is None)
+        return (
+            question
+            if 2 * misfits < seen.total()
+            else "its regions are no spans of a text, boxes or segments of a recording"
+        )
 
 
 class RegionsCodec(Codec):
@@ -102,7 +123,7 @@ class RegionsCodec(Codec):
 
     def same(self, question: Question, written: str, submitted: str) -> bool:
         try:
-            one, other = ([self._key(region) for region in json.decode(text)] for text in (written, submitted))
+            one, other = ([self.key(region) for region in json.decode(text)] for text in (written, submitted))
         except (ValueError, TypeError, KeyError):  # `written` is from an annotation's `meta`, which may hold anything
             return False
         return one == other
@@ -126,19 +147,19 @@ class RegionsCodec(Codec):
 
     def as_text(self, regions: list[Region]) -> str:
         """One spelling for each answer, in which no region comes twice."""
-        by_key = {self._key(region): region for region in regions}
+        by_key = {self.key(region): region for region in regions}
         order = (*self.shape.fields, "label")
         spelt = [{key: by_key[at][key] for key in order} | dict(sorted(by_key[at].items())) for at in sorted(by_key)]
         return json.encode(spelt).decode()
 
-    def _key(self, region: Region) -> tuple[Any, ...]:
+    def key(self, region: Region) -> tuple[Any, ...]:
         return *self.shape.numbers(region), str(region["label"])
 
     def _grouped(self, question: Question, regions: list[Region]) -> list[list[Region]]:
         """The regions of each result item. Where a control allows it, one item holds all of a place's labels."""
         if question.attributes.get("choice") != "multiple":
             return [[region] for region in regions]
-        return [list(group) for _, group in groupby(regions, lambda region: self._key(region)[:-1])]
+        return [list(group) for _, group in groupby(regions, lambda region: self.key(region)[:-1])]
 
 
 def with_question(ballots: Ballots, question: Question) -> Ballots:
@@ -161,37 +182,3 @@ def distance_of(shape: Shape) -> Distance:
         return distances(shape, [*map(json.decode, texts)], codes[: len(one)], codes[len(one) :])
 
     return Distance(between, most_compared=50, nudge=0)
-
-
-class RegionsEngine(Remembering):
-    task_columns, worker_columns = ("missing", "region_confidence"), ("misses", "false_marks")
-
-    def __init__(self, codec: RegionsCodec) -> None:
-        self.codec = codec
-
-    def run(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
-    ) -> Fit:
-        if policy.engine or policy.label_map:
-            raise ValueError(f"{question.kind} take no `engine` and no `label_map`, so remove that key")
-        answers = answers.assign(answer=answers["value"].map(json.decode))
-        gold = answers[answers["gold"]].set_index("task")
-        most = json.decode(question.attributes.get(MOST, "{}"))
-        result = infer_regions(
-            answers[~answers["gold"]], self.codec.shape, gold["answer"], policy.tolerance, memory, most
-        )
-
-        marks: dict[Any, list[Region]] = {}
-        for task, regions in zip(answers["task"], answers["answer"], strict=True):
-            marks.setdefault(task, []).extend(regions)
-        tasks, known, verdicts, confidences = result.tasks, gold["value"].to_dict(), [], []
-        for task, answer, chances in tasks[["answer", "region_confidence"]].itertuples():
-            regions = self.codec.with_extras(answer, marks[task])
-            chance = dict(zip(map(self.codec._key, regions), chances, strict=True))
-            verdicts.append(known.get(task) or self.codec.as_text(regions))
-            confidences.append([round(chance[key], 3) for key in sorted(chance)])
-        tasks = tasks.drop(columns="answer").assign(
-            verdict=verdicts, label=verdicts, region_confidence=pd.Series(confidences, tasks.index, object)
-        )
-        judged = replace(question, tolerance=result.tolerance)
-        return Fit(judged, tasks.round({"missing": 3}), result.workers, result.weights, result.converged)
