@@ -41,7 +41,8 @@ class Project:
         engine, votes, name = kinds.of(question).engine, evidence.votes(question), question.name
         fit = None if last else engine.fit(votes)
         state = last or FittedState({name: fit.parameters}, evidence.facts, leak_checks(evidence.scored_models))
-        return Judged(**vars(engine.predict(state.parameters[name], votes)), state=state, fit=fit)
+        verdicts = (fit and fit.verdicts) or engine.predict(state.parameters[name], votes)
+        return Judged(**vars(verdicts), state=state, fit=fit)
 
     def judge(self, tasks: Collection[Any], full: Judged) -> Judged:
         """These tasks and those that share their units, by what `full` learnt."""

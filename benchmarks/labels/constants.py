@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.command import report, run
-from crowdjury.engines.labels.hard_easy import hard_easy
+from crowdjury.engines.labels import hard_easy
 from crowdjury.engines.labels.result import tabulate
 from crowdjury.engines.labels.votes import encode
 from kit.crowds.labels_metrics import score
@@ -25,7 +25,7 @@ def main(data: Path | None, out: Path) -> None:
         table, truth = load(data, name)
         votes = encode(table, None)
         for setting in product(ANCHORS, SHARED_ERRORS):
-            scores[name, *setting] = score(tabulate(votes, hard_easy(votes, *setting)).probabilities, truth)
+            scores[name, *setting] = score(tabulate(votes, hard_easy.fit(votes, *setting)[1]).probabilities, truth)
     grid = pd.DataFrame(scores).T.rename_axis(["set", *SETTING])
     report(grid.groupby(SETTING).mean(), "Means over the binary sets, by setting", out / "labels-constants.csv")
 

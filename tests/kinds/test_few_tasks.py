@@ -77,6 +77,10 @@ def buckets():
     return project("order", votes)
 
 
+def model_weights(fit):
+    return [*fit.parameters.model_weights.values()]
+
+
 def workers_differ(column):
     return lambda fit: np.ptp(fit.workers[column]) > 0.1
 
@@ -91,12 +95,12 @@ PROJECTS = {
         lambda: project("label", labels_drift.drifting(0, 600, 5).votes),
         lambda fit: len(fit.changes),
     ),
-    "labels with models": (with_models, lambda fit: (fit.model_weights > 0).sum() == 2),
-    "many classes": (many_classes, lambda fit: len(fit.parameters.shared["mix-ups"][0])),
+    "labels with models": (with_models, lambda fit: np.count_nonzero(model_weights(fit)) == 2),
+    "many classes": (many_classes, lambda fit: len(fit.parameters.shared.engine.crowd.many_classes.guesses.mix_ups[0])),
     "a ranking": (ranking, lambda fit: (fit.parameters.by_task["hold"].abs() > 1).any()),
-    "a ranking with ties": (lambda: ranking(ties=0.2), lambda fit: (fit.tasks["verdict"] == "tie").any()),
-    "a ranking with a model": (lambda: advised("recurring"), lambda fit: fit.model_weights.all()),
-    "a leaderboard with a model": (lambda: advised("leaderboard"), lambda fit: fit.model_weights.all()),
+    "a ranking with ties": (lambda: ranking(ties=0.2), lambda fit: (fit.verdicts.tasks["verdict"] == "tie").any()),
+    "a ranking with a model": (lambda: advised("recurring"), lambda fit: all(model_weights(fit))),
+    "a leaderboard with a model": (lambda: advised("leaderboard"), lambda fit: all(model_weights(fit))),
     "a ranking with copiers": (
         lambda: comparisons(pairs_voices.project_of("copier", "recurring", 0)),
         lambda fit: len(fit.copiers),
@@ -135,7 +139,7 @@ def test_unchanged_tasks_are_judged_as_the_full_fit_judged_them(name):
     build, is_exercised = PROJECTS[name]
     whole = build()
     full, tasks = whole.fit(), sorted(whole.ballots.data)
-    assert is_exercised(full)
+    assert is_exercised(replace(full.fit, verdicts=full))
     for some in (tasks[:1], tasks[1:2], tasks[7:8], tasks[-1:], tasks[::5]):
         fit = whole.judge(some, full)
         assert set(some) <= set(fit.tasks.index)

@@ -24,3 +24,8 @@ class Lookup:
     def __getitem__(self, keys: pd.Index | np.ndarray) -> np.ndarray:
         known = as_index(self.keys) if isinstance(self.keys, list) else pd.Index(self.keys)
         return self.values.take(known.get_indexer(pd.Index(keys, tupleize_cols=False)), axis=-1)
+
+
+def joint_keys(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """A key for each pair of codes, which is the same whichever other pairs there are."""
+    return (one.astype(np.int64) << 24) + other

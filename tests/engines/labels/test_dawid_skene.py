@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crowdjury.engines.labels import dawid_skene, infer_labels
+from crowdjury.engines.labels import infer_labels
+from crowdjury.engines.labels.baselines import dawid_skene
 from kit.crowds.labels import simulate, skills, spoil
 from kit.crowds.labels_metrics import score
 

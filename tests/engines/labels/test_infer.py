@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from crowdjury.engines.labels import ENGINES, dawid_skene, infer_labels, mixture, reliability
+from crowdjury.engines.labels import ENGINES, infer_labels, mixture
+from crowdjury.engines.labels.baselines import dawid_skene, reliability
 from kit.crowds.labels import simulate, skills
 
 COLUMNS = ["task", "worker", "label"]

@@ -5,8 +5,8 @@ import pytest
 from scipy import sparse
 
 from crowdjury.engines.labels import infer_labels
-from crowdjury.engines.labels.reliability import triangular
-from crowdjury.engines.labels.spectral import hard_tasks
+from crowdjury.engines.labels.baselines.reliability import triangular
+from crowdjury.engines.labels.baselines.spectral import hard_tasks
 from kit.crowds.labels import at_angle, simulate, skills, spoil
 from kit.crowds.labels_metrics import score
 from kit.crowds.labels_sets import load

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crowdjury.engines.labels.tempering import SHARED_ERROR, learnt_temperature, usual_temperature
+from crowdjury.engines.labels.tempering import SHARED_ERROR, learnt_tempering, usual_tempering
 from crowdjury.engines.labels.votes import encode
-from crowdjury.engines.memory import Memory
 from kit.crowds.labels import simulate, skills
 from kit.crowds.labels_dependence import confused, independent, measure
 
 
 def over_usual(crowd):
     votes = encode(crowd.votes, None)
-    return np.mean(learnt_temperature(votes, SHARED_ERROR, Memory()) / usual_temperature(votes, SHARED_ERROR, Memory()))
+    learnt, usual = (each(votes, SHARED_ERROR).temperature(votes) for each in (learnt_tempering, usual_tempering))
+    return np.mean(learnt / usual)
 
 
 @pytest.mark.parametrize(("n_tasks", "most_open"), [(100, 32), (1000, 20)])

@@ -1,22 +1,31 @@
-"""The default engine: each worker behaves one way on easy tasks and another on hard ones."""
+"""The default engine: each task has a class and a type, easy or hard, and each worker a confusion matrix for each type.
+
+The model is that of Kong, Mandal, Katselis and Srikant, "An Algorithm for Crowdsourcing with Hard and Easy Tasks".
+We depart from their algorithm in four ways:
+
+- A worker has a matrix, not one accuracy, and it leans on the crowd's (`behaviour`).
+- Types and classes are inferred together, and softly (`mixture`), where they split first and for good.
+- Votes alone cannot tell a biased crowd from a common class, or a hard task from one of the other class. So the
+  fit starts from a count of the votes (`soft_majority`), and stays partly anchored to it.
+- The posterior is tempered (`tempering`), because people err together, and new workers are barely known.
+"""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy.special import expit, softmax
 
 from crowdjury.engines.labels.accuracy import accuracy_by_type, accuracy_interval
 from crowdjury.engines.labels.drift import describe_changes
-from crowdjury.engines.labels.many_classes import ManyClasses
+from crowdjury.engines.labels.many_classes import ManyClasses, SparseMixture, SparsePosterior, fit_guesses
 from crowdjury.engines.labels.mixture import fit_mixture, log_joint, normalise
-from crowdjury.engines.labels.models import ModelAnswers, weigh_models
+from crowdjury.engines.labels.models import ModelAnswers, ModelParameters, fit_models, weigh_models, with_known_ranks
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.soft_majority import soft_majority
-from crowdjury.engines.labels.tempering import SHARED_ERROR, learnt_temperature, usual_temperature
-from crowdjury.engines.labels.voices import Voices
+from crowdjury.engines.labels.tempering import SHARED_ERROR, Tempering, learnt_tempering, usual_tempering
+from crowdjury.engines.labels.voices import Voices, by_voice, find_voices, split_changed
 from crowdjury.engines.labels.votes import LabelVotes
-from crowdjury.engines.memory import Memory
+from crowdjury.engines.lookup import Lookup
 
 FEW_CLASSES = 20
 """Up to this many classes, each worker has confusion matrices. Beyond it, `many_classes` takes over."""
@@ -31,6 +40,34 @@ LIKELY_HARD = 0.55
 
 
 @dataclass(frozen=True)
+class Confusions:
+    log_confusion: Lookup
+    """By answer, type, class and voice."""
+    shares: np.ndarray
+    """By type and class."""
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """How the voices answer. It has one of the two models, by the number of classes."""
+
+    errors: np.ndarray
+    """By type: the chance that a vote on such a task is wrong."""
+    gain: float
+    """The log-likelihood that two types gain over one."""
+    few_classes: Confusions | None = None
+    many_classes: SparseMixture | None = None
+
+
+@dataclass(frozen=True)
+class LabelParameters:
+    voices: Voices
+    tempering: Tempering
+    crowd: Crowd
+    models: ModelParameters | None
+
+
+@dataclass(frozen=True)
 class _Posterior:
     """What the model for few classes and the one for many both give."""
 
@@ -38,122 +75,136 @@ class _Posterior:
     weights: np.ndarray
     types: np.ndarray
     """By type and task."""
-    errors: np.ndarray
-    """By type: the chance that a vote on such a task is wrong."""
     right: np.ndarray
     """By type and vote: the probability of that type and a right vote."""
-    rival: np.ndarray | None
-    """By vote: the probability that it is right, under another model. Only a full fit has one."""
-    gain: float
-    """The log-likelihood that two types gain over one."""
+
+
+@dataclass(frozen=True)
+class _CrowdFit:
+    crowd: Crowd
+    posterior: _Posterior
+    rival: np.ndarray
+    """By vote: the probability that it is right, under another model."""
     converged: bool
 
 
-def hard_easy(
-    votes: LabelVotes,
-    anchor: float = ANCHOR,
-    shared_error: float = SHARED_ERROR,
-    models: ModelAnswers | None = None,
-    memory: Memory | None = None,
-) -> LabelFit:
-    """Each task has a class and a type, easy or hard; each worker has a confusion matrix for each type.
+def fit(
+    votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR, models: ModelAnswers | None = None
+) -> tuple[LabelParameters, LabelFit]:
+    """The parameters, and what they say of these votes' tasks and workers."""
+    voices, copiers = find_voices(votes)
+    voiced = by_voice(voices, votes)
+    tempering = (usual_tempering if votes.n_classes > FEW_CLASSES else learnt_tempering)(voiced.votes, shared_error)
+    temperature, place = tempering.temperature(voiced.votes), voiced.place
+    learnt = _fit_crowd(voiced.votes, temperature, anchor)
+    if changed := split_changed(voices, votes, learnt.posterior.probabilities, learnt.posterior.weights[place]):
+        voices, voiced = changed, by_voice(changed, votes)
+        learnt = _fit_crowd(voiced.votes, temperature, anchor)
 
-    The model is that of Kong, Mandal, Katselis and Srikant, "An Algorithm for Crowdsourcing with Hard and Easy Tasks".
-    We depart from their algorithm in four ways:
+    crowd, posterior = learnt.crowd, learnt.posterior
+    found = replace(_verdicts(crowd, posterior, place), converged=learnt.converged, copiers=copiers)
+    right = posterior.right[:, place]
+    accuracy, low, high = accuracy_interval(votes, right.sum(axis=0), learnt.rival[place])
+    easy, hard = accuracy_by_type(votes, right, posterior.types[:, votes.task])[_easy_first(crowd)]
+    found = replace(found, accuracy=accuracy, accuracy_low=low, accuracy_high=high)
+    found = replace(found, accuracy_easy=easy, accuracy_hard=hard)
+    if changed:
+        found = replace(found, changes=describe_changes(votes, voiced.is_later, right.sum(axis=0)))
 
-    - A worker has a matrix, not one accuracy, and it leans on the crowd's (`behaviour`).
-    - Types and classes are inferred together, and softly (`mixture`), where they split first and for good.
-    - Votes alone cannot tell a biased crowd from a common class, or a hard task from one of the other class. So the
-      fit starts from a count of the votes (`soft_majority`), and stays partly anchored to it.
-    - The posterior is tempered (`tempering`), because people err together, and new workers are barely known.
-    """
-    memory = memory or Memory()
-    voices = Voices(votes, memory)
-    if votes.n_classes > FEW_CLASSES:
-        temperature = usual_temperature(voices.votes, shared_error, memory)
-        model = partial(_many_classes, temperature=temperature, memory=memory)
-    else:
-        temperature = learnt_temperature(voices.votes, shared_error, memory)
-        model = partial(_few_classes, temperature=temperature, anchor=anchor, memory=memory)
-    posterior, place = model(voices.votes), voices.place
-    if voices.split_changed(posterior.probabilities, posterior.weights[place]):
-        posterior = model(voices.votes)
+    weights = None
+    if models is not None and len(models.task):
+        weights = fit_models(found.probabilities, votes, models, temperature)
+        found = weigh_models(weights, found, votes, models, temperature)
+    return LabelParameters(voices, tempering, crowd, weights), _never_certain(found)
 
-    hard = np.argsort(posterior.errors, kind="stable")[1]
-    fit = LabelFit(
+
+def predict(parameters: LabelParameters, votes: LabelVotes, models: ModelAnswers | None = None) -> LabelFit:
+    """For any tasks with the classes that were fitted. It says nothing of the workers."""
+    voiced, crowd = by_voice(parameters.voices, votes), parameters.crowd
+    temperature = parameters.tempering.temperature(voiced.votes)
+    found = _verdicts(crowd, _posterior(crowd, voiced.votes, temperature), voiced.place)
+    if parameters.models and models is not None and len(models.task):
+        models = with_known_ranks(models, parameters.models.trusted)
+        found = weigh_models(parameters.models, found, votes, models, temperature)
+    return _never_certain(found)
+
+
+def _verdicts(crowd: Crowd, posterior: _Posterior, place: np.ndarray) -> LabelFit:
+    """People whose votes have one `place` among the voices' share its weight."""
+    return LabelFit(
         posterior.probabilities,
         (posterior.weights / np.bincount(place))[place],
-        posterior.converged,
-        difficulty=posterior.errors @ posterior.types,
+        difficulty=crowd.errors @ posterior.types,
         # Smooth in the gain, so that flags come a few at a time as evidence grows, not all at one vote.
-        hard=expit(posterior.gain - CLEARLY_BETTER) * posterior.types[hard] > LIKELY_HARD,
-    )
-    if posterior.rival is not None:
-        right = posterior.right[:, place]
-        accuracy, low, high = accuracy_interval(votes, right.sum(axis=0), posterior.rival[place])
-        by_type = accuracy_by_type(votes, right, posterior.types[:, votes.task])
-        fit = replace(fit, accuracy=accuracy, accuracy_low=low, accuracy_high=high)
-        fit = replace(fit, accuracy_easy=by_type[1 - hard], accuracy_hard=by_type[hard], copiers=voices.copiers)
-        if voices.is_later.any():
-            fit = replace(fit, changes=describe_changes(votes, voices.is_later, right.sum(axis=0)))
-    if models is not None and len(models.task):
-        fit = weigh_models(fit, votes, models, np.maximum(temperature, 1), memory)
-    # In place, because with many classes this table is most of the memory.
-    fit.probabilities[:] *= 1 - ALL_WRONG
-    fit.probabilities[:] += ALL_WRONG / votes.n_classes
-    return fit
-
-
-def _few_classes(votes: LabelVotes, temperature: np.ndarray, anchor: float, memory: Memory) -> _Posterior:
-    rival, converged = _learn_few_classes(votes, anchor, memory) if memory.learning else (None, True)
-    log_confusion = memory.each("confusion", votes.workers)
-    joint = log_joint(votes, log_confusion, np.log(memory["shares"]))
-    posterior, _ = normalise(joint)
-    return _Posterior(
-        probabilities=softmax(normalise(joint, axis=0)[1] / temperature, axis=0).T,
-        weights=_evidence(votes, joint, log_confusion) / temperature[votes.task],
-        types=posterior.sum(axis=1),
-        errors=memory["errors"],
-        right=posterior[:, votes.label, votes.task],
-        rival=rival,
-        gain=memory["gain"],
-        converged=converged,
+        hard=expit(crowd.gain - CLEARLY_BETTER) * posterior.types[_easy_first(crowd)[1]] > LIKELY_HARD,
     )
 
 
-def _learn_few_classes(votes: LabelVotes, anchor: float, memory: Memory) -> tuple[np.ndarray, bool]:
-    """Fill the memory. The results are `_Posterior`'s `rival` and `converged`."""
+def _easy_first(crowd: Crowd) -> np.ndarray:
+    return np.argsort(crowd.errors, kind="stable")
+
+
+def _never_certain(found: LabelFit) -> LabelFit:
+    """In place, because with many classes this table is most of the memory."""
+    found.probabilities[:] *= 1 - ALL_WRONG
+    found.probabilities[:] += ALL_WRONG / found.probabilities.shape[1]
+    return found
+
+
+def _fit_crowd(votes: LabelVotes, temperature: np.ndarray, anchor: float) -> _CrowdFit:
+    if votes.n_classes > FEW_CLASSES:
+        return _fit_many_classes(votes, temperature)
+    crowd, rival, converged = _fit_few_classes(votes, anchor)
+    return _CrowdFit(crowd, _posterior(crowd, votes, temperature), rival, converged)
+
+
+def _fit_few_classes(votes: LabelVotes, anchor: float) -> tuple[Crowd, np.ndarray, bool]:
     majority = soft_majority(votes)
     # A lone vote always agrees with itself, and would make every worker look perfect.
     mixture = fit_mixture(votes, majority, anchor / (votes.n_classes - 1) * (votes.per_task > 1), by_type=True)
     # The anchor presumes two types, so whether there are two at all is decided by fits without it.
     one = fit_mixture(votes, majority.sum(axis=0, keepdims=True), anchor=0, by_type=False, rough=True)
     two = fit_mixture(votes, majority, anchor=0, by_type=False, rough=True)
-    memory.keep_each("confusion", votes.workers, mixture.log_confusion, default=mixture.newcomer)
-    memory.keep("shares", mixture.shares)
-    memory.keep("errors", mixture.errors)
-    memory.keep("gain", two.log_likelihood - one.log_likelihood)
-    return two.posterior.sum(axis=0)[votes.label, votes.task], all(fit.converged for fit in (mixture, one, two))
+    confusions = Confusions(Lookup.of(votes.workers, mixture.log_confusion, mixture.newcomer), mixture.shares)
+    crowd = Crowd(mixture.errors, float(two.log_likelihood - one.log_likelihood), few_classes=confusions)
+    return crowd, two.posterior.sum(axis=0)[votes.label, votes.task], all(fit.converged for fit in (mixture, one, two))
 
 
-def _many_classes(votes: LabelVotes, temperature: np.ndarray, memory: Memory) -> _Posterior:
-    model = ManyClasses(votes, memory)
-    one, two = model.fit(1, Memory()) if memory.learning else None, model.fit(2, memory)
-    if one is not None:
-        memory.keep("gain", two.log_likelihood - one.log_likelihood)
+def _fit_many_classes(votes: LabelVotes, temperature: np.ndarray) -> _CrowdFit:
+    model = ManyClasses(votes, fit_guesses(votes))
+    (_, one, one_converged), (mixture, two, two_converged) = model.fit(1), model.fit(2)
+    errors = 1 - two.knows @ votes.per_worker / len(votes.task)
+    crowd = Crowd(errors, two.log_likelihood - one.log_likelihood, many_classes=mixture)
+    posterior = _from_sparse(votes, model.probabilities(mixture, two, temperature), two, temperature)
+    return _CrowdFit(crowd, posterior, one.right[0], one_converged and two_converged)
+
+
+def _posterior(crowd: Crowd, votes: LabelVotes, temperature: np.ndarray) -> _Posterior:
+    if mixture := crowd.many_classes:
+        model = ManyClasses(votes, mixture.guesses)
+        found = model.posterior(mixture)
+        return _from_sparse(votes, model.probabilities(mixture, found, temperature), found, temperature)
+    assert crowd.few_classes
+    log_confusion = crowd.few_classes.log_confusion[votes.workers]
+    joint = log_joint(votes, log_confusion, np.log(crowd.few_classes.shares))
+    posterior, _ = normalise(joint)
+    by_class = normalise(joint, axis=0)[1]
     return _Posterior(
-        probabilities=model.probabilities(two, temperature),
-        weights=two.evidence / temperature[votes.task],
-        types=two.types,
-        errors=two.errors,
-        right=two.right,
-        rival=None if one is None else one.right[0],
-        gain=memory["gain"],
-        converged=two.converged and (one is None or one.converged),
+        probabilities=softmax(by_class / temperature, axis=0).T,
+        weights=_evidence(votes, joint, by_class, log_confusion) / temperature[votes.task],
+        types=posterior.sum(axis=1),
+        right=posterior[:, votes.label, votes.task],
     )
 
 
-def _evidence(votes: LabelVotes, joint: np.ndarray, log_confusion: np.ndarray) -> np.ndarray:
+def _from_sparse(
+    votes: LabelVotes, probabilities: np.ndarray, found: SparsePosterior, temperature: np.ndarray
+) -> _Posterior:
+    evidence = (found.evidence * found.types[:, votes.task]).sum(axis=0)
+    return _Posterior(probabilities, evidence / temperature[votes.task], found.types, found.right)
+
+
+def _evidence(votes: LabelVotes, joint: np.ndarray, by_class: np.ndarray, log_confusion: np.ndarray) -> np.ndarray:
     """For each vote, the log of how much likelier it is if its class is right than if the strongest rival is.
 
     That depends on the task's type, and the type on which is right: a unanimous task can only be wrong if it is hard.
@@ -162,7 +213,6 @@ def _evidence(votes: LabelVotes, joint: np.ndarray, log_confusion: np.ndarray) -
     # All but the last step is the same for the votes that give one answer to one task.
     is_given = votes.tally.ravel() > 0
     task, label = np.divmod(np.flatnonzero(is_given), votes.n_classes)
-    by_class = normalise(joint, axis=0)[1]
     first = _last_best(by_class)
     second = _last_best(np.where(np.arange(votes.n_classes)[:, None] == first, -np.inf, by_class))
     rival = np.where(label == first[task], second[task], first[task])

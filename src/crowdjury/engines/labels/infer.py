@@ -1,48 +1,32 @@
 """The entry point: choose an engine by name and run it on a table of votes."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines.labels import reliability, spectral
-from crowdjury.engines.labels.dawid_skene import dawid_skene
-from crowdjury.engines.labels.hard_easy import hard_easy
-from crowdjury.engines.labels.majority import majority
+from crowdjury.engines.labels import hard_easy
+from crowdjury.engines.labels.baselines import ANY_CLASSES, TWO_CLASSES
+from crowdjury.engines.labels.hard_easy import LabelParameters
 from crowdjury.engines.labels.models import ModelAnswers, check_models, encode_models, tabulate_models, with_origins
-from crowdjury.engines.labels.result import LabelFit, LabelResult, tabulate
+from crowdjury.engines.labels.result import LabelFit, LabelResult, LabelVerdicts, tabulate, tabulate_verdicts
 from crowdjury.engines.labels.votes import LabelVotes, encode
-from crowdjury.engines.memory import Memory
 from crowdjury.engines.tables import GoldByTask
 
-_Engine = Callable[[LabelVotes], LabelFit]
-
-_ANY_CLASSES: dict[str, _Engine] = {"hard-easy": hard_easy, "dawid-skene": dawid_skene, "majority": majority}
-_TWO_CLASSES: dict[str, _Engine] = {
-    "er": partial(spectral.one_type, method=reliability.ratio_of_eigenvectors),
-    "te": partial(spectral.one_type, method=reliability.triangular),
-    "pgd": partial(spectral.one_type, method=reliability.projected_gradient),
-    "er-split": partial(spectral.two_types, method=reliability.ratio_of_eigenvectors),
-    "te-split": partial(spectral.two_types, method=reliability.triangular),
-    "pgd-split": partial(spectral.two_types, method=reliability.projected_gradient),
-}
-
-ENGINES = (*_ANY_CLASSES, *_TWO_CLASSES)
+ENGINES = ("hard-easy", *ANY_CLASSES, *TWO_CLASSES)
 
 
-def infer_labels(
+def fit(
     votes: pd.DataFrame,
     engine: str = "hard-easy",
     gold: GoldByTask | None = None,
     *,
     models: pd.DataFrame | None = None,
-    memory: Memory | None = None,
-) -> LabelResult:
+) -> tuple[LabelParameters | None, LabelResult]:
     """Infer each task's label, and how far each worker can be trusted.
 
-    The result does not depend on the order of the rows. Classes that tie go to the first of them.
+    The result does not depend on the order of the rows. Classes that tie go to the first of them. Only `hard-easy` has
+    parameters to `predict` by, and only with votes on two classes or more.
 
     Args:
         votes: Columns `task`, `worker` and `label`, of any hashable values. If `label` is a Categorical, its
@@ -57,7 +41,6 @@ def infer_labels(
             without seeing them; a task that only models answered gets a row with 0 `votes`. Other engines only score
             them. An answer that is none of the classes is a wrong answer, and no evidence. An answer whose
             `time` is not before that of its task's votes counts only if the votes show that it did not come from them.
-        memory: A new one to fill, or that of a full fit to judge these tasks by.
 
     Raises:
         ValueError: A column or a value is missing, the engine is unknown or cannot take this many classes, or a gold
@@ -66,36 +49,60 @@ def infer_labels(
     if engine not in ENGINES:
         raise ValueError(f"unknown label engine {engine!r}: choose from {', '.join(ENGINES)}")
     encoded = encode(votes, gold)
-    if engine in _TWO_CLASSES and encoded.n_classes > 2:
+    if engine in TWO_CLASSES and encoded.n_classes > 2:
         raise ValueError(
             f"engine {engine!r} takes two classes, and these votes have {encoded.n_classes}: "
-            f"choose from {', '.join(_ANY_CLASSES)}"
+            f"choose from hard-easy, {', '.join(ANY_CLASSES)}"
         )
-    memory = memory or Memory()
-    if engine != "hard-easy" or not _can_learn(encoded, memory):
-        memory.refuse("only hard-easy, with votes on two classes or more, can judge a few tasks")
+    can_learn, parameters = encoded.n_classes > 1 and len(encoded.task) > 0, None
+    if engine == "hard-easy" and can_learn:
+        encoded, answers = _with_models(encoded, votes, gold, models)
+        parameters, found = hard_easy.fit(encoded, models=answers)
+    else:
+        answers = None if models is None else encode_models(with_origins(check_models(models), encoded), encoded)
+        baseline = (ANY_CLASSES | TWO_CLASSES).get(engine)
+        found = baseline(encoded) if baseline and can_learn else _nothing_to_learn(encoded, float(engine == "majority"))
+    result = tabulate(encoded, found)
+    if answers is not None:
+        result = replace(result, models=tabulate_models(encoded, answers, found.model_weights))
+    return parameters, result
+
+
+def predict(
+    parameters: LabelParameters,
+    votes: pd.DataFrame,
+    gold: GoldByTask | None = None,
+    *,
+    models: pd.DataFrame | None = None,
+) -> LabelVerdicts:
+    """Judge any tasks as `fit` would have. The votes' `label` must be a Categorical of the classes that were fitted."""
+    encoded, answers = _with_models(encode(votes, gold), votes, gold, models)
+    return tabulate_verdicts(encoded, hard_easy.predict(parameters, encoded, answers))
+
+
+def infer_labels(
+    votes: pd.DataFrame,
+    engine: str = "hard-easy",
+    gold: GoldByTask | None = None,
+    *,
+    models: pd.DataFrame | None = None,
+) -> LabelResult:
+    """`fit`, for a caller who has no use for the parameters."""
+    return fit(votes, engine, gold, models=models)[1]
+
+
+def _with_models(
+    encoded: LabelVotes, votes: pd.DataFrame, gold: GoldByTask | None, models: pd.DataFrame | None
+) -> tuple[LabelVotes, ModelAnswers | None]:
+    """The votes, with the tasks that only models answered, and the models' answers."""
     if models is None:
-        return tabulate(encoded, _fit(encoded, engine, memory))
+        return encoded, None
     models = with_origins(check_models(models), encoded)
     answers = encode_models(models, encoded)
-    if engine == "hard-easy" and _can_learn(encoded, memory) and len(answers.task) < len(models):
+    if len(answers.task) < len(models):
         encoded = encode(votes, gold, more_tasks=models["task"].drop_duplicates())
         answers = encode_models(models, encoded)
-    fit = _fit(encoded, engine, memory, answers)
-    result = tabulate(encoded, fit)
-    return replace(result, models=tabulate_models(encoded, answers, fit.model_weights)) if memory.learning else result
-
-
-def _can_learn(votes: LabelVotes, memory: Memory) -> bool:
-    return votes.n_classes > 1 and (len(votes.task) > 0 or not memory.learning)
-
-
-def _fit(votes: LabelVotes, engine: str, memory: Memory, models: ModelAnswers | None = None) -> LabelFit:
-    if not _can_learn(votes, memory):
-        return _nothing_to_learn(votes, weight=float(engine == "majority"))
-    if engine == "hard-easy":
-        return hard_easy(votes, models=models, memory=memory)
-    return (_ANY_CLASSES | _TWO_CLASSES)[engine](votes)
+    return encoded, answers
 
 
 def _nothing_to_learn(votes: LabelVotes, weight: float) -> LabelFit:

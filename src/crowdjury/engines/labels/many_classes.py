@@ -15,7 +15,7 @@ from scipy.special import expit, pdtrc
 from crowdjury.engines.labels.behaviour import EFFECTS, USUAL_SKILL
 from crowdjury.engines.labels.mixture import MAX_ITERATIONS, TYPE_TASKS
 from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
-from crowdjury.engines.memory import Memory, joint_keys
+from crowdjury.engines.lookup import Lookup, joint_keys
 
 LOOK_ALIKES = 4
 """The most classes that one answer can be a mix-up of."""
@@ -24,37 +24,63 @@ TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True)
+class Guesses:
+    """What workers answer when they do not know the class."""
+
+    usual: np.ndarray
+    """By class: its share of all the votes."""
+    mix_ups: tuple[np.ndarray, np.ndarray, np.ndarray]
+    """Shares of a class's errors that go to one answer, then those answers, and those classes."""
+    unexplained: float
+    """The share of errors that are no mix-up."""
+    same: Lookup
+    """By worker and answer: how many of their other votes give it."""
+    others: Lookup
+    """By worker: how many other votes they have."""
+
+
+@dataclass(frozen=True)
 class SparseMixture:
+    guesses: Guesses
+    skill: Lookup
+    ease: np.ndarray
+    type_shares: np.ndarray
     shares: np.ndarray
     """By class."""
-    errors: np.ndarray
-    """By type: the chance that a vote on such a task is wrong."""
+
+
+@dataclass(frozen=True)
+class SparsePosterior:
     types: np.ndarray
     """By type and task: the posterior."""
     right: np.ndarray
     """By type and vote: the probability that the task is of that type and the vote is right."""
     evidence: np.ndarray
-    """By vote: the log of how much likelier it is if its class is right than if it is a guess."""
+    """By type and vote: the log of how much likelier it is if its class is right than if it is a guess."""
     candidates: np.ndarray
     """By candidate: the posterior."""
     rest: np.ndarray
     """By task: the posterior of all the other classes together."""
+    knows: np.ndarray
+    """By type and worker: the chance of knowing the class."""
     log_likelihood: float
-    converged: bool
+
+
+def fit_guesses(votes: LabelVotes) -> Guesses:
+    usual = (np.bincount(votes.label, minlength=votes.n_classes) + 1) / (len(votes.task) + votes.n_classes)
+    keys, times = np.unique(_worker_and_answer(votes), return_counts=True)
+    same, others = Lookup.of(keys, times - 1), Lookup.of(votes.workers, votes.per_worker - 1)
+    return Guesses(usual, *_mix_ups(votes, usual), same, others)
 
 
 class ManyClasses:
     """A task's candidates are the classes that its votes chose, their look-alikes, and its gold."""
 
-    def __init__(self, votes: LabelVotes, memory: Memory) -> None:
-        self._votes, n_votes = votes, len(votes.task)
-        usual = (np.bincount(votes.label, minlength=votes.n_classes) + 1) / (n_votes + votes.n_classes)
-        usual = memory.keep("usual answers", usual)
-        if memory.learning:
-            memory.keep("mix-ups", _mix_ups(votes, usual))
-        share, answer, label, unexplained = memory["mix-ups"]
+    def __init__(self, votes: LabelVotes, guesses: Guesses) -> None:
+        self._votes, self._guesses, n_votes = votes, guesses, len(votes.task)
+        share, answer, label = guesses.mix_ups
         near = sparse.csr_array((share, (answer, label)), (votes.n_classes, votes.n_classes))[votes.label].tocoo()
-        self._guess = unexplained * _habits(votes, usual, memory)
+        self._guess = guesses.unexplained * _habits(votes, guesses)
         if_mixed_up = np.log1p(near.data / self._guess[near.row])
 
         known = np.flatnonzero(votes.gold != NO_GOLD)
@@ -67,61 +93,37 @@ class ManyClasses:
         self._fixed = np.bincount(near_candidate, if_mixed_up, minlength=len(keys)).astype(float)
         self._fixed[(gold != NO_GOLD) & (gold != self._label)] = -np.inf
 
-    def fit(self, n_types: int, memory: Memory) -> SparseMixture:
-        """Expectation-maximisation, with one Newton step on skills and eases in each round."""
+    def fit(self, n_types: int) -> tuple[SparseMixture, SparsePosterior, bool]:
+        """Expectation-maximisation, with one Newton step on skills and eases in each round. True if it converged."""
         votes, usual_ease = self._votes, np.array(USUAL_SKILL[n_types])
         skill, ease = np.zeros(votes.n_workers), usual_ease.copy()
         prior_types = np.array(TYPE_TASKS[:n_types])
         type_shares, shares = prior_types / prior_types.sum(), np.full(votes.n_classes, 1 / votes.n_classes)
-        previous, converged = -np.inf, False
+        previous, checked = -np.inf, votes.checked[votes.task]
         for _ in range(MAX_ITERATIONS):
-            skill = memory.keep_each("skill", votes.workers, skill)
-            ease, type_shares, shares = memory.keep("crowd", [ease, type_shares, shares])
-            knows = expit(skill + ease[:, None])
-            evidence = np.log1p((knows / (1 - knows))[:, votes.worker] / self._guess)
-            candidates, rest, log_votes = self._posterior(evidence, np.log1p(-knows), type_shares, shares)
-            types, right = rest + self._by_task(candidates), candidates[:, self._own]
-            log_likelihood = log_votes[votes.checked].sum()
-            if converged := not memory.learning or abs(log_likelihood - previous) < TOLERANCE * len(votes.task):
-                break
-            previous = log_likelihood
+            mixture = SparseMixture(self._guesses, Lookup.of(votes.workers, skill), ease, type_shares, shares)
+            found = self.posterior(mixture)
+            if abs(found.log_likelihood - previous) < TOLERANCE * len(votes.task):
+                return mixture, found, True
+            previous = found.log_likelihood
 
-            checked = votes.checked[votes.task]
-            knew = _sums(votes.worker, checked * right * -np.expm1(-evidence), votes.n_workers)
-            tries = _sums(votes.worker, checked * types[:, votes.task], votes.n_workers)
-            skill = skill + _newton_step(knew, tries, knows, skill, EFFECTS["skill"].spread)
+            knew = _sums(votes.worker, checked * found.right * -np.expm1(-found.evidence), votes.n_workers)
+            tries = _sums(votes.worker, checked * found.types[:, votes.task], votes.n_workers)
+            skill = skill + _newton_step(knew, tries, found.knows, skill, EFFECTS["skill"].spread)
             knows = expit(skill + ease[:, None])
             ease = ease + _newton_step(knew.T, tries.T, knows.T, ease - usual_ease, EFFECTS["crowd_skill"].spread)
-            type_shares = types @ votes.checked + prior_types
+            type_shares = found.types @ votes.checked + prior_types
             type_shares /= type_shares.sum()
-            shares = 1 + np.bincount(self._label, candidates.sum(axis=0) * votes.checked[self._task], votes.n_classes)
+            shares = 1 + np.bincount(self._label, found.candidates * votes.checked[self._task], votes.n_classes)
             shares = shares / shares.sum()
-        return SparseMixture(
-            shares=shares,
-            errors=memory.keep("errors", 1 - knows @ votes.per_worker / max(len(votes.task), 1)),
-            types=types,
-            right=right,
-            evidence=(evidence * types[:, votes.task]).sum(axis=0),
-            candidates=candidates.sum(axis=0),
-            rest=rest.sum(axis=0),
-            log_likelihood=log_likelihood,
-            converged=converged,
-        )
+        return mixture, found, False
 
-    def probabilities(self, mixture: SparseMixture, temperature: np.ndarray) -> np.ndarray:
-        """By task and class. The other classes are tempered as one: singly, hundreds would outweigh any vote."""
-        candidates, rest = mixture.candidates ** (1 / temperature[self._task]), mixture.rest ** (1 / temperature)
-        total = rest + self._by_task(candidates[None])[0]
-        probabilities = np.outer(rest / total / self._rest_share(mixture.shares), mixture.shares)
-        probabilities[self._task, self._label] = candidates / total[self._task]
-        return probabilities
-
-    def _posterior(
-        self, evidence: np.ndarray, log_misses: np.ndarray, type_shares: np.ndarray, shares: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """By type, the posterior of each candidate and of each task's rest; and each task's log-likelihood."""
-        votes = self._votes
-        all_guessed = np.log(type_shares)[:, None] + _sums(votes.task, log_misses[:, votes.worker], votes.n_tasks)
+    def posterior(self, mixture: SparseMixture) -> SparsePosterior:
+        votes, shares = self._votes, mixture.shares
+        knows = expit(mixture.skill[votes.workers] + mixture.ease[:, None])
+        evidence = np.log1p((knows / (1 - knows))[:, votes.worker] / self._guess)
+        all_guessed = _sums(votes.task, np.log1p(-knows)[:, votes.worker], votes.n_tasks)
+        all_guessed = all_guessed + np.log(mixture.type_shares)[:, None]
         rest = all_guessed + np.where(votes.gold == NO_GOLD, np.log(self._rest_share(shares)), -np.inf)
         candidates = all_guessed[:, self._task] + _sums(self._own, evidence, len(self._task))
         candidates += self._fixed + np.log(shares)[self._label]
@@ -129,7 +131,24 @@ class ManyClasses:
         np.maximum.at(peak, self._task, candidates.max(axis=0))
         candidates, rest = np.exp(candidates - peak[self._task]), np.exp(rest - peak)
         total = (rest + self._by_task(candidates)).sum(axis=0)
-        return candidates / total[self._task], rest / total, peak + np.log(total)
+        candidates, rest = candidates / total[self._task], rest / total
+        return SparsePosterior(
+            types=rest + self._by_task(candidates),
+            right=candidates[:, self._own],
+            evidence=evidence,
+            candidates=candidates.sum(axis=0),
+            rest=rest.sum(axis=0),
+            knows=knows,
+            log_likelihood=float((peak + np.log(total))[votes.checked].sum()),
+        )
+
+    def probabilities(self, mixture: SparseMixture, found: SparsePosterior, temperature: np.ndarray) -> np.ndarray:
+        """By task and class. The other classes are tempered as one: singly, hundreds would outweigh any vote."""
+        candidates, rest = found.candidates ** (1 / temperature[self._task]), found.rest ** (1 / temperature)
+        total = rest + self._by_task(candidates[None])[0]
+        probabilities = np.outer(rest / total / self._rest_share(mixture.shares), mixture.shares)
+        probabilities[self._task, self._label] = candidates / total[self._task]
+        return probabilities
 
     def _rest_share(self, shares: np.ndarray) -> np.ndarray:
         return np.maximum(1 - self._by_task(shares[None, self._label])[0], 1e-12)
@@ -150,20 +169,19 @@ def _newton_step(
     return np.clip(slope / ((tries * rate * (1 - rate)).sum(axis=0) + 1 / spread**2), -1, 1)
 
 
-def _habits(votes: LabelVotes, usual: np.ndarray, memory: Memory) -> np.ndarray:
+def _worker_and_answer(votes: LabelVotes) -> np.ndarray:
+    return joint_keys(votes.workers.to_numpy()[votes.worker], votes.label)
+
+
+def _habits(votes: LabelVotes, guesses: Guesses) -> np.ndarray:
     """For each vote, the share of its worker's other votes that give the same answer, drawn toward the crowd's."""
-    keys = joint_keys(votes.workers.to_numpy()[votes.worker], votes.label)
-    keys, habit, times = np.unique(keys, return_inverse=True, return_counts=True)
-    same, others = (
-        memory.keep_each("habits", keys, times - 1),
-        memory.keep_each("votes", votes.workers, votes.per_worker - 1),
-    )
+    same, others = guesses.same[_worker_and_answer(votes)], guesses.others[votes.workers][votes.worker]
     prior = 2 * votes.n_classes
-    return (same[habit] + prior * usual[votes.label]) / (others[votes.worker] + prior)
+    return (same + prior * guesses.usual[votes.label]) / (others + prior)
 
 
-def _mix_ups(votes: LabelVotes, usual: np.ndarray) -> list[np.ndarray | float]:
-    """Shares of a class's errors that go to one answer, with those answers and classes; and the share that is left.
+def _mix_ups(votes: LabelVotes, usual: np.ndarray) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray], float]:
+    """`Guesses.mix_ups` and `Guesses.unexplained`.
 
     Two classes look alike if they meet in the votes of more tasks than chance explains.
     """
@@ -180,4 +198,4 @@ def _mix_ups(votes: LabelVotes, usual: np.ndarray) -> list[np.ndarray | float]:
     cut = np.zeros(votes.n_classes)
     cut[answer[order][place == LOOK_ALIKES]] = share[order][place == LOOK_ALIKES]
     kept = share > cut[answer]
-    return [share[kept], answer[kept], label[kept], float(1 - (times - by_chance)[kept].sum() / (times.sum() + 10))]
+    return (share[kept], answer[kept], label[kept]), float(1 - (times - by_chance)[kept].sum() / (times.sum() + 10))

@@ -14,6 +14,7 @@ cast doubt or change a verdict, but make none surer.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from crowdjury.engines.ids import encode_ids, refuse_text_matches
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
 from crowdjury.engines.leaks import UNCLEAR, are_fair, are_trusted, check_for_leaks
-from crowdjury.engines.memory import Memory
+from crowdjury.engines.lookup import Lookup
 from crowdjury.engines.tables import check_table, most_frequent, or_nan
 
 CLEARLY_USEFUL = 2.5
@@ -58,6 +59,28 @@ class ModelAnswers:
     """By model: the tasks that it answered, whether the result has them or not."""
     origins: pd.DataFrame
     """By answer: `fair`, and its model's `check`."""
+
+
+@dataclass(frozen=True)
+class ModelWeights:
+    """The regression's. A model that it has not met has no weight."""
+
+    useful: Lookup
+    """By model: whether it has earned any weight."""
+    offsets: np.ndarray
+    """By class."""
+    weights: Lookup
+    """By term and model. The terms are an answer's own, and one for each ramp between `SCORE_KNOTS`."""
+    rank_curves: dict[Any, np.ndarray]
+    """By model whose scores differ: some of its scores, over their ranks."""
+    converged: bool
+
+
+@dataclass(frozen=True)
+class ModelParameters:
+    trusted: ModelWeights
+    unclear: ModelWeights | None
+    """Of the answers that may have come from the votes, if there were any."""
 
 
 def check_models(models: pd.DataFrame) -> pd.DataFrame:
@@ -113,28 +136,45 @@ def _positions(column: pd.Series, known: pd.Index) -> np.ndarray:
     return np.array([position.get(id_, -1) for id_ in ids], dtype=int)[codes]
 
 
+def fit_models(
+    probabilities: np.ndarray, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray
+) -> ModelParameters:
+    """`probabilities` are by people and gold alone."""
+    trusted, unclear = _trusted_and_unclear(answers)
+    weights = fit_weights(probabilities, votes, answers, trusted)
+    if not unclear.any():
+        return ModelParameters(weights, None)
+    weighed, _ = weigh_answers(weights, probabilities, answers, trusted, temperature)
+    return ModelParameters(weights, fit_weights(weighed, votes, answers, unclear))
+
+
 def weigh_models(
-    fit: LabelFit, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray, memory: Memory
+    parameters: ModelParameters, fit: LabelFit, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray
 ) -> LabelFit:
     """The fit with the trusted answers as evidence, and with the doubt that the unclear ones cast."""
-    trusted = are_trusted(answers.origins).to_numpy(bool)
-    weighed = weigh_answers(fit, votes, answers, trusted, temperature, memory)
-    unclear = ~trusted & (answers.origins["check"] == UNCLEAR).to_numpy(bool) & (answers.label >= 0)
-    if not unclear.any() or not (memory.learning or "unclear" in memory.values):
+    trusted, unclear = _trusted_and_unclear(answers)
+    before, means = weigh_answers(parameters.trusted, fit.probabilities, answers, trusted, temperature)
+    converged = fit.converged and parameters.trusted.converged
+    weighed = replace(fit, probabilities=before, model_weights=means, converged=converged)
+    if parameters.unclear is None or not unclear.any():
         return weighed
-    assert weighed.model_weights is not None
-    after = weigh_answers(weighed, votes, answers, unclear, temperature, memory.part("unclear")).probabilities
+    after, _ = weigh_answers(parameters.unclear, before, answers, unclear, temperature)
     has_vote, models = (
         sparse.csr_array((np.ones(len(task)), (task, label)), after.shape)
         for task, label in ((votes.task, votes.label), (answers.task[unclear], answers.label[unclear]))
     )
     # A model that repeats a vote must not undo what a trusted model has said.
-    tasks, backed = np.unique(answers.task[unclear]), answers.task[trusted & (weighed.model_weights[answers.model] > 0)]
+    tasks, backed = np.unique(answers.task[unclear]), answers.task[trusted & (means[answers.model] > 0)]
     tasks = tasks[~np.isin(tasks, backed) | (has_vote[tasks, after.argmax(axis=1)[tasks]] == 0)]
     # Nor may one model's noise outvote a person: it takes two to back a class that nobody chose.
     may_lead = (2 * has_vote + models)[tasks].toarray() >= 2
-    weighed.probabilities[tasks] = _no_surer(weighed.probabilities[tasks], after[tasks], may_lead)
+    before[tasks] = _no_surer(before[tasks], after[tasks], may_lead)
     return weighed
+
+
+def _trusted_and_unclear(answers: ModelAnswers) -> tuple[np.ndarray, np.ndarray]:
+    trusted = are_trusted(answers.origins).to_numpy(bool)
+    return trusted, ~trusted & (answers.origins["check"] == UNCLEAR).to_numpy(bool) & (answers.label >= 0)
 
 
 def _no_surer(before: np.ndarray, after: np.ndarray, may_lead: np.ndarray) -> np.ndarray:
@@ -146,54 +186,58 @@ def _no_surer(before: np.ndarray, after: np.ndarray, may_lead: np.ndarray) -> np
     return before + np.maximum(step, TIE_BREAK) * change
 
 
-def weigh_answers(
-    fit: LabelFit, votes: LabelVotes, answers: ModelAnswers, chosen: np.ndarray, temperature: np.ndarray, memory: Memory
-) -> LabelFit:
-    """The fit, with each task's probabilities multiplied by what the `chosen` answers' prior adds to the common one.
-
-    A model that the last full fit did not know has yet to earn any weight.
-    """
-    said, useful = _said_by_people(fit, votes), np.zeros(len(answers.models), bool)
-    if memory.learning:
-        useful = np.array([_is_useful(answers, chosen & (answers.model == at), said) for at in range(len(useful))])
-    elif "models" not in memory.values:
-        return replace(fit, model_weights=np.zeros(len(useful)))
-    codes = memory.codes("models", answers.models)
-    used = memory.keep_each("useful", codes, useful, default=False)[answers.model] & chosen & (answers.label >= 0)
-    if not used.any():
-        return replace(fit, model_weights=np.zeros(len(useful)))
-
-    regression, converged = Regression(_with_known_ranks(answers, codes, memory), used, said), True
-    if memory.learning:
-        offset, weights, converged = regression.fit()
-        memory.keep("offsets", offset)
-        memory.keep_each("model weights", codes, weights.reshape(len(codes), -1).T)
-    offset, weights = memory["offsets"], memory.each("model weights", codes).T.ravel()
-    task, label = regression.task, regression.label
-    probabilities = np.outer((np.bincount(task, minlength=votes.n_tasks) > 0) / temperature, offset)
-    probabilities[task, label] += regression.by_cell @ weights / temperature[task]
-    probabilities -= probabilities.max(axis=1, keepdims=True)
-    np.exp(probabilities, out=probabilities)
-    probabilities *= fit.probabilities
-    probabilities /= probabilities.sum(axis=1, keepdims=True)
-    added = np.bincount(
-        answers.model[used], regression.by_answer @ weights / temperature[answers.task[used]], len(useful)
+def fit_weights(
+    probabilities: np.ndarray, votes: LabelVotes, answers: ModelAnswers, chosen: np.ndarray
+) -> ModelWeights:
+    """What the `chosen` answers are worth, by how well they foretell people's."""
+    said, models = _said_by_people(probabilities, votes), answers.models
+    useful = np.array([_is_useful(answers, chosen & (answers.model == at), said) for at in range(len(models))], bool)
+    used = useful[answers.model] & chosen & (answers.label >= 0)
+    offsets, weights, converged = np.zeros(votes.n_classes), np.zeros(len(models) * len(SCORE_KNOTS)), True
+    if used.any():
+        offsets, weights, converged = Regression(answers, used, said).fit()
+    scored = {name: _scored(answers, at) for at, name in enumerate(models.tolist()) if answers.has_scores[at]}
+    return ModelWeights(
+        Lookup.of(models, useful, default=False),
+        offsets,
+        Lookup.of(models, weights.reshape(-1, len(SCORE_KNOTS)).T),
+        {name: _rank_curve(answers.score[rows], answers.rank[rows]) for name, rows in scored.items()},
+        bool(converged),
     )
-    mean = added / np.maximum(np.bincount(answers.model[chosen], minlength=len(useful)), 1)
-    return replace(fit, probabilities=probabilities, model_weights=mean, converged=fit.converged and converged)
 
 
-def _with_known_ranks(answers: ModelAnswers, codes: np.ndarray, memory: Memory) -> ModelAnswers:
-    """Each score's rank among those that its model gave in the whole project."""
-    own = [np.flatnonzero((answers.model == model) & ~np.isnan(answers.score)) for model in range(len(codes))]
-    has_scores = memory.keep_each("has scores", codes, answers.has_scores, default=False)
-    if memory.learning:
-        memory.keep("ranks", [_rank_curve(answers.score[rows], answers.rank[rows]) for rows in own])
-        return answers
-    rank = np.full(len(answers.task), 0.5)
-    for model in np.flatnonzero(has_scores):
-        rank[own[model]] = np.interp(answers.score[own[model]], *memory["ranks"][codes[model]])
+def weigh_answers(
+    learnt: ModelWeights, before: np.ndarray, answers: ModelAnswers, chosen: np.ndarray, temperature: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities times what the `chosen` answers' prior adds to the common one; and each model's mean weight."""
+    n_models = len(answers.models)
+    used = learnt.useful[answers.models][answers.model] & chosen & (answers.label >= 0)
+    if not used.any():
+        return before, np.zeros(n_models)
+    temperature = np.maximum(temperature, 1)  # people may be independent, but models share their errors
+    terms, weights = _terms(answers, used, before.shape[1]), learnt.weights[answers.models].T.ravel()
+    after = np.outer((np.bincount(terms.task, minlength=len(before)) > 0) / temperature, learnt.offsets)
+    after[terms.task, terms.label] += terms.by_cell @ weights / temperature[terms.task]
+    after -= after.max(axis=1, keepdims=True)
+    np.exp(after, out=after)
+    after *= before
+    after /= after.sum(axis=1, keepdims=True)
+    added = np.bincount(answers.model[used], terms.by_answer @ weights / temperature[answers.task[used]], n_models)
+    return after, added / np.maximum(np.bincount(answers.model[chosen], minlength=n_models), 1)
+
+
+def with_known_ranks(answers: ModelAnswers, learnt: ModelWeights) -> ModelAnswers:
+    """For the answers to a few tasks: each score's rank among those that its model gave in the whole project."""
+    models, rank = answers.models.tolist(), np.full(len(answers.task), 0.5)
+    has_scores = np.array([name in learnt.rank_curves for name in models], bool)
+    for at in np.flatnonzero(has_scores).tolist():
+        rows = _scored(answers, at)
+        rank[rows] = np.interp(answers.score[rows], *learnt.rank_curves[models[at]])
     return replace(answers, rank=rank, has_scores=has_scores)
+
+
+def _scored(answers: ModelAnswers, model: int) -> np.ndarray:
+    return (answers.model == model) & ~np.isnan(answers.score)
 
 
 def _rank_curve(score: np.ndarray, rank: np.ndarray) -> np.ndarray:
@@ -203,10 +247,10 @@ def _rank_curve(score: np.ndarray, rank: np.ndarray) -> np.ndarray:
     return np.array([score, rank[first]])[:, steps_up[:-1] | steps_up[1:]]
 
 
-def _said_by_people(fit: LabelFit, votes: LabelVotes) -> sparse.csr_array:
+def _said_by_people(probabilities: np.ndarray, votes: LabelVotes) -> sparse.csr_array:
     """By task and class: 1 for gold, or else 1 shared among the classes that got a vote, by their probability."""
     task, label = np.divmod(np.unique(votes.task * votes.n_classes + votes.label), votes.n_classes)
-    share = fit.probabilities[task, label] + 1e-12
+    share = probabilities[task, label] + 1e-12
     share *= (votes.gold[task] == NO_GOLD) / np.bincount(task, share)[task]
     known = np.flatnonzero(votes.gold != NO_GOLD)
     cells = np.r_[task, known], np.r_[label, votes.gold[known]]
@@ -224,20 +268,34 @@ def _is_useful(answers: ModelAnswers, own: np.ndarray, said: sparse.csr_array) -
     return bool(excess.sum() > CLEARLY_USEFUL * np.sqrt(excess @ excess) + 1e-9)
 
 
-class Regression:
+@dataclass(frozen=True)
+class _Terms:
     """A cell is a task and a class that some model chose for it. Only cells have terms, so many classes cost little."""
 
-    def __init__(self, answers: ModelAnswers, used: np.ndarray, said: sparse.csr_array) -> None:
-        n_classes, model = said.shape[1], answers.model[used]
-        keys, cell = np.unique(answers.task[used] * n_classes + answers.label[used], return_inverse=True)
-        self.task, self.label = np.divmod(keys, n_classes)
-        ramps = np.clip((answers.rank[used, None] - SCORE_KNOTS[:-1]) / np.diff(SCORE_KNOTS), 0, 1)
-        values = np.column_stack([np.ones(len(cell)), ramps * answers.has_scores[model, None]])
-        row, part = np.nonzero(values)
-        column, n_weights = model[row] * len(SCORE_KNOTS) + part, len(answers.models) * len(SCORE_KNOTS)
-        self.by_answer = sparse.csr_array((values[row, part], (row, column)), (len(cell), n_weights))
-        self.by_cell = sparse.csr_array((values[row, part], (cell[row], column)), (len(keys), n_weights))
+    task: np.ndarray
+    label: np.ndarray
+    by_cell: sparse.csr_array
+    """What each weight is multiplied by."""
+    by_answer: sparse.csr_array
 
+
+def _terms(answers: ModelAnswers, used: np.ndarray, n_classes: int) -> _Terms:
+    model = answers.model[used]
+    keys, cell = np.unique(answers.task[used] * n_classes + answers.label[used], return_inverse=True)
+    ramps = np.clip((answers.rank[used, None] - SCORE_KNOTS[:-1]) / np.diff(SCORE_KNOTS), 0, 1)
+    values = np.column_stack([np.ones(len(cell)), ramps * answers.has_scores[model, None]])
+    row, part = np.nonzero(values)
+    column, n_weights = model[row] * len(SCORE_KNOTS) + part, len(answers.models) * len(SCORE_KNOTS)
+    by_cell = sparse.csr_array((values[row, part], (cell[row], column)), (len(keys), n_weights))
+    by_answer = sparse.csr_array((values[row, part], (row, column)), (len(cell), n_weights))
+    return _Terms(keys // n_classes, keys % n_classes, by_cell, by_answer)
+
+
+class Regression:
+    def __init__(self, answers: ModelAnswers, used: np.ndarray, said: sparse.csr_array) -> None:
+        n_classes = said.shape[1]
+        terms = _terms(answers, used, n_classes)
+        self.task, self.label, self.by_cell = terms.task, terms.label, terms.by_cell
         self._counted = said.sum(axis=1) * (np.bincount(self.task, minlength=said.shape[0]) > 0)
         self._said_of_cell, self._said_of_class = said[self.task, self.label], self._counted @ said
         self._shares = (self._said_of_class + 1) / (self._counted.sum() + n_classes)

@@ -17,17 +17,29 @@ NO_CHANGES = pd.DataFrame(columns=["worker", "since", "votes", "accuracy_before"
 
 
 @dataclass(frozen=True)
-class LabelResult:
-    """The verdicts, and what was learnt on the way. A value that the engine does not model is NaN or <NA>.
+class LabelVerdicts:
+    """A value that the engine does not model is NaN or <NA>.
 
     Attributes:
         tasks: By task: `label`; `confidence`, the probability that the label is right; `difficulty`, how likely an
             average annotator is to get the task wrong; `hard`; and the number of `votes`.
         probabilities: By task, a column per class.
-        workers: By worker, most accurate first: the number of `votes`; `accuracy`, with its 90% interval from
-            `accuracy_low` to `accuracy_high`; `accuracy_easy` and `accuracy_hard`.
         weights: A row per vote: `task`, `worker` and `weight`, the log-odds that the vote adds to the class it chose
             against the others. It is 1 for `majority`.
+    """
+
+    tasks: pd.DataFrame
+    probabilities: pd.DataFrame
+    weights: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class LabelResult(LabelVerdicts):
+    """The verdicts, and what was learnt on the way.
+
+    Attributes:
+        workers: By worker, most accurate first: the number of `votes`; `accuracy`, with its 90% interval from
+            `accuracy_low` to `accuracy_high`; `accuracy_easy` and `accuracy_hard`.
         converged: False if the fit stopped at its limit of iterations.
         models: By model, closest to people first: the number of its `answers`; its `agreement` with people, beside
             `people_agreement` with each other on the same tasks; `weight`, the mean log-odds that its answer adds;
@@ -41,10 +53,7 @@ class LabelResult:
             on, `accuracy_before` and `accuracy_since`. It needs `hard-easy`, and a `time` column in the votes.
     """
 
-    tasks: pd.DataFrame
-    probabilities: pd.DataFrame
     workers: pd.DataFrame
-    weights: pd.DataFrame
     converged: bool
     models: pd.DataFrame = field(default_factory=NO_MODELS.copy)
     copiers: pd.DataFrame = field(default_factory=NO_COPIERS.copy)
@@ -70,7 +79,7 @@ class LabelFit:
     changes: pd.DataFrame = field(default_factory=NO_CHANGES.copy)
 
 
-def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:
+def tabulate_verdicts(votes: LabelVotes, fit: LabelFit) -> LabelVerdicts:
     """The tables take over the fit's probabilities without a copy: with many classes they are most of the memory."""
     probabilities, known = fit.probabilities, np.flatnonzero(votes.gold != NO_GOLD)
     probabilities[known] = votes.gold[known, None] == np.arange(votes.n_classes)
@@ -87,19 +96,22 @@ def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:
             "votes": votes.per_task,
         }
     ).set_axis(votes.tasks)
+    weights = pd.DataFrame(
+        {"task": votes.tasks.take(votes.task), "worker": votes.workers.take(votes.worker), "weight": fit.weights}
+    )
+    by_class = pd.DataFrame(probabilities, index=votes.tasks, columns=votes.classes.rename(None), copy=False)
+    return LabelVerdicts(tasks, by_class, weights)
+
+
+def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:
     rates = ("accuracy", "accuracy_low", "accuracy_high", "accuracy_easy", "accuracy_hard")
     workers = pd.DataFrame(
         {"votes": votes.per_worker} | {name: or_nan(getattr(fit, name), np.arange(votes.n_workers)) for name in rates},
         index=votes.workers,
     )
-    weights = pd.DataFrame(
-        {"task": votes.tasks.take(votes.task), "worker": votes.workers.take(votes.worker), "weight": fit.weights}
-    )
     return LabelResult(
-        tasks=tasks,
-        probabilities=pd.DataFrame(probabilities, index=votes.tasks, columns=votes.classes.rename(None), copy=False),
+        **vars(tabulate_verdicts(votes, fit)),
         workers=workers.sort_values("accuracy", ascending=False, kind="stable"),
-        weights=weights,
         converged=bool(fit.converged),
         copiers=_with_names(fit.copiers, votes, "worker", "other"),
         changes=_with_names(fit.changes, votes, "worker"),

@@ -6,11 +6,12 @@ correlations. That figure is a poor guide in its middle range, where one fixed t
 it is used at its two ends only.
 """
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 from scipy.special import gammaln, logsumexp, softmax
 
 from crowdjury.engines.labels.votes import LabelVotes
-from crowdjury.engines.memory import Memory
 
 SHARED_ERROR = 0.085
 """In a usual crowd, the correlation between errors on one task that the two types leave unexplained."""
@@ -27,18 +28,27 @@ ALIKE = (0.03, 0.06)
 """Workers count as alike if their agreement with the others has a spread below the first, and not past the second."""
 
 
-def usual_temperature(votes: LabelVotes, shared_error: float, memory: Memory) -> np.ndarray:
-    youth = memory.keep("youth", YOUNG_VOTES / (YOUNG_VOTES + len(votes.task)))
-    return 1 + shared_error * np.maximum(votes.per_task - 1, 0) + youth
+@dataclass(frozen=True)
+class Tempering:
+    shared_error: float
+    youth: float
+    """The caution that is left from when the project was new."""
+    independence: float = 0.0
+    """How far the votes count as independent, from 0 to 1."""
+
+    def temperature(self, votes: LabelVotes) -> np.ndarray:
+        """By task."""
+        usual = 1 + self.shared_error * np.maximum(votes.per_task - 1, 0) + self.youth
+        return usual + self.independence * (INDEPENDENT - usual)
 
 
-def learnt_temperature(votes: LabelVotes, shared_error: float, memory: Memory) -> np.ndarray:
-    """By task."""
-    if memory.learning:
-        memory.keep("dependence", [*map(float, _dependence(votes))])
-    look_alike, independence = memory["dependence"]
-    usual = usual_temperature(votes, shared_error + look_alike, memory)
-    return usual + independence * (INDEPENDENT - usual)
+def usual_tempering(votes: LabelVotes, shared_error: float) -> Tempering:
+    return Tempering(shared_error, YOUNG_VOTES / (YOUNG_VOTES + len(votes.task)))
+
+
+def learnt_tempering(votes: LabelVotes, shared_error: float) -> Tempering:
+    look_alike, independence = map(float, _dependence(votes))
+    return replace(usual_tempering(votes, shared_error + look_alike), independence=independence)
 
 
 def _dependence(votes: LabelVotes) -> tuple[float, float]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from crowdjury.engines import labels
 from crowdjury.engines.ids import as_index
-from crowdjury.engines.labels import infer_labels
 from crowdjury.engines.memory import Memory
 from crowdjury.engines.orders.distance import distances
 from crowdjury.engines.orders.fit import fit_orders
@@ -134,11 +135,14 @@ def _bucket_chances(votes: OrderVotes, meant: np.ndarray, codes: np.ndarray, mem
         frame = pd.DataFrame(
             {"task": votes.entry_slot, "worker": codes[votes.worker[votes.entry_vote]], "label": label}
         )
-        found = infer_labels(
-            frame[meant[votes.entry_vote]],
-            gold=pd.Series(votes.gold_bucket + 1)[is_gold],
-            memory=memory.part("bucket votes"),
-        ).probabilities
+        frame, gold = frame[meant[votes.entry_vote]], pd.Series(votes.gold_bucket + 1)[is_gold]
+        if memory.learning:
+            parameters, result = labels.fit(frame, gold=gold)
+            memory.keep("bucket votes", parameters)
+            found = result.probabilities
+        else:
+            known = msgspec.convert(memory["bucket votes"], labels.LabelParameters)
+            found = labels.predict(known, frame, gold).probabilities
         chances[found.index] = found[list(range(size))].to_numpy()
     return chances
 

@@ -4,12 +4,21 @@ The weights are those of the label engine (`labels/models.py`), with a contest a
 So a model that answers one pair many times has one answer there, and a lean to one side is allowed for.
 """
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import as_index, encode_ids, look_up, refuse_text_matches
-from crowdjury.engines.labels.models import check_models, encode_models, tabulate_models, weigh_answers, with_origins
-from crowdjury.engines.labels.result import LabelFit
+from crowdjury.engines.labels.models import (
+    ModelWeights,
+    check_models,
+    encode_models,
+    fit_weights,
+    tabulate_models,
+    weigh_answers,
+    with_known_ranks,
+    with_origins,
+)
 from crowdjury.engines.labels.votes import LabelVotes
 from crowdjury.engines.leaks import PASSED, are_fair, are_trusted, check_by_verdicts
 from crowdjury.engines.memory import Memory
@@ -116,10 +125,14 @@ def advice_of(
     )
     before = by_class(probability, shown)[:, : len(classes)] + 1e-9
     trusted = are_trusted(given.origins).to_numpy(bool)
-    fit = weigh_answers(LabelFit(before, np.zeros(0)), people, given, trusted, np.ones(size), memory)
+    if memory.learning:
+        weights = memory.keep("model weights", fit_weights(before, people, given, trusted))
+    else:
+        given = with_known_ranks(given, weights := msgspec.convert(memory["model weights"], ModelWeights))
+    after, means = weigh_answers(weights, before, given, trusted, np.ones(size))
     advice = np.zeros((size, 3))
-    advice[:, : len(classes)] = np.log(np.maximum(fit.probabilities / before, 1e-300))
-    return by_answer(advice, shown), pd.Series(fit.model_weights, given.models)
+    advice[:, : len(classes)] = np.log(np.maximum(after / before, 1e-300))
+    return by_answer(advice, shown), pd.Series(means, given.models)
 
 
 def score_models(answers: pd.DataFrame, data: Comparisons, weights: pd.Series | None) -> pd.DataFrame:

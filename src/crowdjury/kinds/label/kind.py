@@ -5,17 +5,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from crowdjury.engines import labels
-from crowdjury.engines.memory import Memory
-from crowdjury.kinds.choices import classes, fixed_choices, map_labels, read_choice, write_choice
+from crowdjury.kinds.choices import fixed_choices, map_labels, read_choice, write_choice
 from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import Control
-from crowdjury.kinds.engine import Votes
 from crowdjury.kinds.kind import Distance, Kind
 from crowdjury.kinds.label import soft_labels
+from crowdjury.kinds.label.engine import LabelEngine
 from crowdjury.kinds.label.tables import LabelTables
 from crowdjury.kinds.label.view import LabelView
-from crowdjury.kinds.remembering import Fit, Remembering
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
@@ -44,36 +41,6 @@ class LabelCodec(Codec):
 
     def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
         return map_labels(question, policy, answers)
-
-
-class LabelEngine(Remembering):
-    names, weighs_models = labels.ENGINES, True
-
-    def run(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
-    ) -> Fit:
-        votes, gold = answers[~answers["gold"]], answers[answers["gold"]]
-        known = tuple(memory.keep_all("classes", classes(question, policy) or sorted(answers["value"].unique())))
-        frame = votes[["task", "worker"]].assign(label=pd.Categorical(votes["value"], categories=list(known)))
-        if (votes["stamp"] != "").any():
-            frame["time"] = votes["stamp"]
-        said = ballots.models
-        models = said[["task", "model", "score", "fair", "check"]].assign(label=said["value"]) if len(said) else None
-        result = labels.infer_labels(
-            frame, policy.engine or "hard-easy", gold.set_index("task")["value"], models=models, memory=memory
-        )
-        tasks = result.tasks.astype({"label": object})
-        return Fit(
-            replace(question, classes=known),
-            tasks.assign(verdict=tasks["label"]),
-            result.workers,
-            result.weights,
-            result.converged,
-            result.probabilities,
-            model_weights=result.models["weight"].astype(float),
-            copiers=result.copiers,
-            changes=result.changes,
-        )
 
 
 KIND = Kind(

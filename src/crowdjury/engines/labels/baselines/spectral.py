@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from crowdjury.engines.labels.reliability import Estimate, leading_eigenpair
+from crowdjury.engines.labels.baselines.reliability import Estimate, leading_eigenpair
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.votes import LabelVotes
 
