@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from crowdjury.engines import pairs
-from crowdjury.engines.pairs.frames import Gold, gold_frame
+from crowdjury.engines.pairs.reading import Gold, gold_frame
 from crowdjury.judge.calibration import shared_confidence
 from crowdjury.judge.tables import with_task_confidence
 from crowdjury.public.review import Reviewable, read_sheet, reviewed

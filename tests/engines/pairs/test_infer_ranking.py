@@ -305,7 +305,7 @@ def test_bad_input_is_refused_with_its_cause(votes, options, message):
 
 @pytest.mark.parametrize(
     ("engine", "limit"),
-    [("cgem", "margins.MAX_ROUNDS"), ("graph-em", "paper.MAX_ROUNDS"), ("bradley-terry", "bradley_terry.MAX_STEPS")],
+    [("cgem", "margins.MAX_ROUNDS"), ("graph-em", "baselines.MAX_ROUNDS"), ("bradley-terry", "baselines.MAX_STEPS")],
 )
 def test_a_fit_that_runs_out_of_rounds_says_so(engine, limit, monkeypatch):
     monkeypatch.setattr(f"crowdjury.engines.pairs.{limit}", 1)

@@ -13,13 +13,13 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.special import log_expit
 from scipy.stats import truncnorm
 
-from crowdjury.engines.pairs import annotators, bradley_terry, infer_ranking, paper, paper_m_step
+from crowdjury.engines.pairs import annotators, baselines, infer_ranking
 from crowdjury.engines.pairs.comparisons import PairVotes
 from crowdjury.engines.pairs.dag import agreeing_scores, ends, greedy_dag
 from crowdjury.engines.pairs.difficulty import constrained
 from crowdjury.engines.pairs.gaussians import Gaussians
 from crowdjury.engines.pairs.graph import Graph
-from crowdjury.engines.pairs.margins import weigh
+from crowdjury.engines.pairs.margins import update_sites
 from crowdjury.engines.pairs.ranks import rank_intervals
 from kit.crowds import pairs as crowds
 
@@ -41,7 +41,7 @@ def test_the_fast_greedy_dag_is_the_papers_and_scores_can_agree_with_it(seed, it
     evidence = graph.gaps(score) + rng.normal(0, noise, graph.n_pairs)
     fixed = rng.choice([-1, 0, 1], graph.n_pairs, p=[0.03, 0.94, 0.03])
     direction = greedy_dag(graph, evidence, fixed, score)
-    assert direction.tolist() == paper.break_cycles(graph, evidence, fixed).tolist()
+    assert direction.tolist() == baselines.break_cycles(graph, evidence, fixed).tolist()
     winner, loser = ends(graph, direction)
     agreeing = agreeing_scores(graph, direction, score)
     assert (agreeing[winner] > agreeing[loser]).all()
@@ -72,10 +72,10 @@ def test_the_fast_m_step_maximises_the_likelihood_as_cvxpy_does(density):
 
 def test_a_basis_cycle_makes_its_long_edge_the_easiest():
     square = graph_of([(0, 1), (0, 3), (1, 2), (2, 3)])
-    basis = paper.cycle_basis(square)
-    assert sorted(paper.cycle_constraints(basis, np.array([1, 1, 1, 1])).tolist()) == [[1, 0], [1, 2], [1, 3]]
+    basis = baselines.cycle_basis(square)
+    assert sorted(baselines.cycle_constraints(basis, np.array([1, 1, 1, 1])).tolist()) == [[1, 0], [1, 2], [1, 3]]
     # 0 > 1 > 2 and 0 > 3 > 2: neither path is a single edge.
-    assert len(paper.cycle_constraints(basis, np.array([1, 1, 1, -1]))) == 0
+    assert len(baselines.cycle_constraints(basis, np.array([1, 1, 1, -1]))) == 0
 
 
 def test_the_papers_constraint_pools_a_long_edge_with_an_easier_short_one():
@@ -94,11 +94,11 @@ def test_the_papers_abilities_maximise_their_posterior():
 
     def loss(ability):
         error = difficulty ** ability[worker]
-        prior = np.sum((ability - 1) ** 2) / (2 * paper_m_step.ABILITY_SD**2)
+        prior = np.sum((ability - 1) ** 2) / (2 * baselines.ABILITY_SD**2)
         return prior - np.log(np.where(wrong, error, 1 - error)).sum()
 
     expected = minimize(loss, np.ones(3), bounds=[(0.05, None)] * 3).x
-    np.testing.assert_allclose(paper_m_step.solve_abilities(worker, wrong, difficulty, 3), expected, atol=1e-3)
+    np.testing.assert_allclose(baselines.solve_abilities(worker, wrong, difficulty, 3), expected, atol=1e-3)
 
 
 def test_the_papers_annotator_model_gives_a_random_annotator_the_least_weight():
@@ -115,11 +115,11 @@ def test_the_bradley_terry_gradient_matches_finite_differences_and_vanishes_at_t
 
     def log_posterior(score):
         gap = graph.gaps(score)
-        return wins @ log_expit(gap) + (games - wins) @ log_expit(-gap) - bradley_terry.RIDGE * score @ score / 2
+        return wins @ log_expit(gap) + (games - wins) @ log_expit(-gap) - baselines.RIDGE * score @ score / 2
 
-    slope, _ = bradley_terry.derivatives(graph, at, wins, games)
+    slope, _ = baselines.derivatives(graph, at, wins, games)
     np.testing.assert_allclose(slope, approx_fprime(at, log_posterior), atol=1e-5)
-    fitted, *_ = bradley_terry.fit_scores(graph, wins, games)
+    fitted, *_ = baselines.fit_scores(graph, wins, games)
     np.testing.assert_allclose(approx_fprime(fitted, log_posterior), 0, atol=1e-4)
 
 
@@ -145,7 +145,7 @@ def test_the_side_bias_gradient_matches_finite_differences():
 def test_a_contests_site_and_posterior_match_brute_force_integration():
     prior, site = Gaussians(np.array([0.4]), np.array([2.0])), np.zeros((2, 1))
     for _ in range(20):
-        site, posterior, *_ = weigh(VOTES, PEOPLE, prior.times(*site), site)
+        site, posterior, *_ = update_sites(VOTES, PEOPLE, prior.times(*site), site)
 
     margin = np.linspace(-10, 10, 4001)
     half = (PEOPLE.reliability * margin[:, None] + PEOPLE.side_bias * VOTES.shown) / 2

@@ -1,6 +1,6 @@
 """Rankings from pairwise votes."""
 
-from crowdjury.engines.pairs.infer import ENGINES, infer_ranking
+from crowdjury.engines.pairs.infer import ENGINES, FittedRanking, RankingParameters, fit, infer_ranking, predict
 from crowdjury.engines.pairs.result import RankingResult
 
-__all__ = ["ENGINES", "RankingResult", "infer_ranking"]
+__all__ = ["ENGINES", "FittedRanking", "RankingParameters", "RankingResult", "fit", "infer_ranking", "predict"]

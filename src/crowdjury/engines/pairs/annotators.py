@@ -12,7 +12,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import expit, softmax
 
-from crowdjury.engines.memory import Memory
+from crowdjury.engines.lookup import Lookup
 from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes
 from crowdjury.engines.pairs.gaussians import Gaussians, flattening
 
@@ -33,44 +33,42 @@ class Annotators:
     reliability: np.ndarray
     side_bias: np.ndarray
     tie: np.ndarray  # odds, not log-odds: 0 in a project without ties
-    crowd_bias: float
-    anchor: float = 0.0  # the least reliability that the best annotator may have
+    # Only for fitting:
+    crowd_bias: float = 0.0
+    floor: float = 0.0  # the least reliability that the best annotator may have
     last_step: np.ndarray | float = 0.0  # of reliability and of side bias
-    pace: np.ndarray | float = DAMPING
+    step_size: np.ndarray | float = DAMPING
 
 
-def keep_annotators(annotators: Annotators, keys: np.ndarray, memory: Memory) -> None:
+def store_annotators(annotators: Annotators, workers: np.ndarray) -> Lookup:
     """A newcomer has the mean of the priors, and the usual readiness to call a tie."""
-    newcomer = [1 - ODD_RELIABILITY_SHARE, annotators.crowd_bias, np.median(annotators.tie) if len(keys) else 0]
-    memory.keep_each(
-        "annotators", keys, np.array([annotators.reliability, annotators.side_bias, annotators.tie]), newcomer
-    )
-    memory.keep("crowd bias", annotators.crowd_bias)
+    newcomer = [1 - ODD_RELIABILITY_SHARE, annotators.crowd_bias, np.median(annotators.tie) if len(workers) else 0]
+    return Lookup.of(workers, np.array([annotators.reliability, annotators.side_bias, annotators.tie]), newcomer)
 
 
-def known_annotators(keys: np.ndarray, memory: Memory) -> Annotators:
-    reliability, side_bias, tie = memory.each("annotators", keys)
-    return Annotators(reliability, side_bias, tie, memory["crowd bias"])
+def look_up_annotators(stored: Lookup, workers: np.ndarray) -> Annotators:
+    reliability, side_bias, tie = stored[workers]
+    return Annotators(reliability, side_bias, tie)
 
 
-def first_guess(votes: PairVotes, gold: np.ndarray, stuck: np.ndarray) -> Annotators:
-    """Everyone is reliable, unless gold says otherwise or they are `stuck` with some lean to one side."""
-    size, agrees = len(stuck), votes.answer * np.nan_to_num(gold)[votes.contest]
+def first_guess(votes: PairVotes, gold: np.ndarray, one_sided: np.ndarray) -> Annotators:
+    """Everyone is reliable, unless gold says otherwise or they keep to one side. `one_sided` is that bias, or 0."""
+    size, agrees = len(one_sided), votes.answer * np.nan_to_num(gold)[votes.contest]
     tested, lead = np.bincount(votes.worker, agrees**2, size), np.bincount(votes.worker, agrees, size)
     tie_share = np.sum(votes.answer == 0) / (len(votes.answer) + 1)
     bias = crowd_bias(votes)
-    reliability = np.minimum(2 * (lead + 2) / (tested + 4), 1) * (stuck == 0)
+    reliability = np.minimum(2 * (lead + 2) / (tested + 4), 1) * (one_sided == 0)
     return Annotators(
         reliability=reliability,
-        side_bias=np.where(stuck == 0, bias, stuck),
+        side_bias=np.where(one_sided == 0, bias, one_sided),
         tie=np.full(size, 2 * tie_share / (1 - tie_share)),
         crowd_bias=bias,
-        anchor=0.8 * reliability[votes.worker].max(initial=-2),
+        floor=0.8 * reliability[votes.worker].max(initial=-2),
     )
 
 
 def crowd_bias(votes: PairVotes) -> float:
-    """The whole crowd's pull to the left, from contests that were shown both ways (Mantel and Haenszel's estimate).
+    """The whole crowd's bias to the left, from contests that were shown both ways (Mantel and Haenszel's estimate).
 
     Anywhere else, a crowd that favours the left looks just like a project that puts the better item there.
     """
@@ -84,7 +82,7 @@ def crowd_bias(votes: PairVotes) -> float:
     return float(np.log((left + 10) / (right + 10)) / 2)
 
 
-def opinions(data: Comparisons) -> np.ndarray:
+def annotator_items(data: Comparisons) -> np.ndarray:
     """A code for each (annotator, item): first for every vote's first item, then for every vote's second."""
     votes = data.ranking_votes
     pair = data.pair[votes.contest]
@@ -93,7 +91,7 @@ def opinions(data: Comparisons) -> np.ndarray:
 
 
 def learn(
-    old: Annotators, votes: PairVotes, others: Gaussians, tie_chance: np.ndarray, opinion: np.ndarray
+    old: Annotators, votes: PairVotes, others: Gaussians, tie_chance: np.ndarray, annotator_item: np.ndarray
 ) -> tuple[Annotators, float]:
     """One step for every annotator, given each vote's margin as the other votes see it.
 
@@ -103,14 +101,14 @@ def learn(
     """
     size = len(old.reliability)
     surprise, curvature, flatten = derivatives(old, votes, others)
-    per_item, independent = np.bincount(opinion, np.r_[surprise, -surprise]), 2 * surprise @ surprise
+    per_item, independent = np.bincount(annotator_item, np.r_[surprise, -surprise]), 2 * surprise @ surprise
     design_effect = max(float((per_item @ per_item + 20) / (independent + 20)), 1)
 
     at_knots = [np.bincount(votes.worker, each, size) for each in log_likelihoods(old, votes, others, KNOTS)]
     voted = np.bincount(votes.worker, minlength=size) > 0
     reliability = _reliability(SPLINE @ np.array(at_knots) / design_effect, voted)
     # Votes alone can never show that a whole crowd is backwards, however poorly they fit together.
-    reliability += max(old.anchor - reliability[voted].max(initial=GRID[0]), 0)
+    reliability += max(old.floor - reliability[voted].max(initial=GRID[0]), 0)
 
     precision = np.bincount(votes.worker, curvature * flatten**2, size) / design_effect
     slope = np.bincount(votes.worker, surprise * flatten * votes.shown, size) / design_effect
@@ -126,9 +124,11 @@ def learn(
         tie = (ties + PRIOR_TIES) / (exposure + PRIOR_TIES / rate)
 
     step = np.clip([reliability - old.reliability, bias - old.side_bias], -1, 1).round(9)
-    pace = np.where(step * old.last_step < 0, old.pace / 2, np.minimum(1.2 * old.pace, DAMPING))
-    reliability, bias = [old.reliability, old.side_bias] + pace * step
-    return replace(old, reliability=reliability, side_bias=bias, tie=tie, last_step=step, pace=pace), design_effect
+    step_size = np.where(step * old.last_step < 0, old.step_size / 2, np.minimum(1.2 * old.step_size, DAMPING))
+    reliability, bias = [old.reliability, old.side_bias] + step_size * step
+    return replace(
+        old, reliability=reliability, side_bias=bias, tie=tie, last_step=step, step_size=step_size
+    ), design_effect
 
 
 def log_likelihoods(
@@ -144,7 +144,7 @@ def log_likelihoods(
 def derivatives(
     annotators: Annotators, votes: PairVotes, margin: Gaussians
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Per vote: the slope and curvature of its log-likelihood in its log-odds, and what doubt flattened those by."""
+    """Per vote: the slope and curvature of its log-likelihood in its log-odds, and their `flattening`."""
     reliability = annotators.reliability[votes.worker]
     flatten = flattening(reliability**2 * margin.variance)
     chance = expit(flatten * (reliability * margin.mean + annotators.side_bias[votes.worker] * votes.shown))
@@ -154,25 +154,25 @@ def derivatives(
 
 def _reliability(log_likelihood: np.ndarray, voted: np.ndarray) -> np.ndarray:
     """Posterior means, from log-likelihoods on the grid (a column for each annotator)."""
-    usual = (1 - ODD_RELIABILITY_SHARE) * _bell(GRID - 1, RELIABILITY_SD)
-    prior = usual + ODD_RELIABILITY_SHARE * _bell(GRID, ODD_RELIABILITY_SD)
+    usual = (1 - ODD_RELIABILITY_SHARE) * _normal_density(GRID - 1, RELIABILITY_SD)
+    prior = usual + ODD_RELIABILITY_SHARE * _normal_density(GRID, ODD_RELIABILITY_SD)
     posterior = softmax(log_likelihood + np.log(prior)[:, None], axis=0)
     # Only reliability times margin is observed: usual annotators are held at 1, and margins take the scale.
     among_usual = usual / prior * (posterior @ voted)
     return GRID @ posterior * (among_usual.sum() + 1) / (among_usual @ np.abs(GRID) + 1)
 
 
-def _bias(precision: np.ndarray, pull: np.ndarray, say: np.ndarray) -> np.ndarray:
+def _bias(precision: np.ndarray, pull: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Posterior means from Gaussian sites, less whatever lean the usual annotators share: see `crowd_bias`."""
     variance = 1 / (1 / np.array([[BIAS_SD], [ODD_BIAS_SD]]) ** 2 + precision)
     prior = np.array([[(1 - ODD_BIAS_SHARE) / BIAS_SD], [ODD_BIAS_SHARE / ODD_BIAS_SD]])
     kind = np.ones_like(variance)
     for _ in range(4):
-        usual = say * kind[0]
+        usual = weight * kind[0]
         own_pull = pull - precision * (usual @ pull) / (usual @ precision + 1)
         kind = softmax(np.log(prior * np.sqrt(variance)) + own_pull**2 * variance / 2, axis=0)
     return (kind * variance).sum(axis=0) * own_pull
 
 
-def _bell(x: np.ndarray, sd: float) -> np.ndarray:
+def _normal_density(x: np.ndarray, sd: float) -> np.ndarray:
     return np.exp(-((x / sd) ** 2) / 2) / sd

@@ -1,4 +1,4 @@
-"""Votes and gold as the arrays that every ranking engine reads."""
+"""Votes and gold as the arrays that every ranking engine reads, and as labels for the methods shared with those."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -6,9 +6,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from crowdjury.engines.ids import as_index
+from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
 from crowdjury.engines.pairs.graph import Graph
 
 BLOCK = 4096  # votes
+LEFT, RIGHT, TIE = range(3)  # the classes, where comparisons are read as labels
 
 
 @dataclass(frozen=True)
@@ -34,26 +37,13 @@ class PairVotes:
 
 
 @dataclass(frozen=True)
-class Tasks:
+class PairTasks:
     ids: np.ndarray
     contest: np.ndarray
     first: np.ndarray
     second: np.ndarray
     shown: np.ndarray
     gold: np.ndarray  # coded like an answer; NaN without gold
-
-
-@dataclass(frozen=True)
-class Surroundings:
-    """Per pair, what all the other pairs say of it."""
-
-    gap: np.ndarray  # the first item's score less the second's
-    variance: np.ndarray  # of that gap, if votes were independent
-    wide_variance: np.ndarray  # and allowing for the design effect
-    shift: np.ndarray  # what models add to the gap
-    lone: np.ndarray  # neither item is in any other pair
-    hold: np.ndarray  # the log-odds that keep its edge pointing as it does
-    raised: np.ndarray  # what the ranking's constraints add to its difficulty
 
 
 @dataclass(frozen=True)
@@ -65,7 +55,7 @@ class Comparisons:
     """
 
     votes: PairVotes
-    tasks: Tasks
+    tasks: PairTasks
     graph: Graph
     pair: np.ndarray
     gold: np.ndarray  # per contest, coded like an answer; NaN without gold
@@ -76,14 +66,16 @@ class Comparisons:
     group_ids: np.ndarray
     has_ties: bool  # some person in the project gave one
     time: pd.Index | None = None  # per vote, if the table says
-    advice: np.ndarray | None = None  # contests by (first, tie, second): the log of how much likelier models make each
-    advice_came_first: bool = False  # the models gave all of it before the project's first vote
-    around: Surroundings | None = None  # if these are only a few of the project's tasks
+    # Contests by (first, tie, second): the log of how much likelier the models' answers make each.
+    model_evidence: np.ndarray | None = None
+    models_came_first: bool = False  # they gave all their answers before the project's first vote
 
     @property
-    def advised_lean(self) -> np.ndarray:
+    def model_log_odds(self) -> np.ndarray:
         """Per contest, the log-odds that models add to the first item."""
-        return np.zeros(len(self.gold)) if self.advice is None else (self.advice[:, 0] - self.advice[:, 2]).round(9)
+        if self.model_evidence is None:
+            return np.zeros(len(self.gold))
+        return (self.model_evidence[:, 0] - self.model_evidence[:, 2]).round(9)
 
     @property
     def ranking_votes(self) -> PairVotes:
@@ -95,14 +87,12 @@ class Comparisons:
         """Per pair, +1 or -1 where gold fixes its direction, otherwise 0."""
         gold = np.nan_to_num(self.gold[: len(self.pair)])
         if self.per_task:
-            gold = gold * self.lone
+            gold = gold * self.isolated
         return np.bincount(self.pair, gold, self.graph.n_pairs)
 
     @property
-    def lone(self) -> np.ndarray:
+    def isolated(self) -> np.ndarray:
         """Per contest between two items: is it the only one that either of them is in?"""
-        if self.around is not None:
-            return self.around.lone[self.pair]
         first, second = self.graph.first[self.pair], self.graph.second[self.pair]
         contests = np.bincount(np.r_[first, second], minlength=self.graph.n_items)
         return (contests[first] == 1) & (contests[second] == 1)
@@ -117,3 +107,34 @@ class Comparisons:
         votes = self.ranking_votes
         cell = 3 * self.pair[votes.contest] + (1 - votes.answer)
         return np.bincount(cell, minlength=3 * self.graph.n_pairs).reshape(-1, 3)
+
+
+def label_of(answer: np.ndarray, shown: np.ndarray) -> np.ndarray:
+    """The class of each answer, where `shown` is +1 if its first item counts as the left. NaN is no gold."""
+    side = answer * shown
+    return np.select([side > 0, side < 0, side == 0], [LEFT, RIGHT, TIE], NO_GOLD)
+
+
+def by_class(table: np.ndarray, shown: np.ndarray) -> np.ndarray:
+    """Columns for the first item, a tie and the second item, as columns for left, right and tie."""
+    return np.where(shown[:, None] > 0, table[:, [0, 2, 1]], table[:, [2, 0, 1]])
+
+
+def by_answer(table: np.ndarray, shown: np.ndarray) -> np.ndarray:
+    """The reverse of `by_class`."""
+    return np.where(shown[:, None] > 0, table[:, [LEFT, TIE, RIGHT]], table[:, [RIGHT, TIE, LEFT]])
+
+
+def classes_of(data: Comparisons) -> pd.Index:
+    """A tie is a class only where some person gave one."""
+    return pd.RangeIndex(2 + data.has_ties)
+
+
+def task_votes(data: Comparisons) -> tuple[LabelVotes, np.ndarray]:
+    """The votes that have a task, and the place of each in `data.votes`."""
+    rows = np.lexsort((data.votes.worker, data.votes.task))
+    rows = rows[data.votes.task[rows] >= 0]
+    votes, tasks = data.votes[rows], data.tasks
+    label, gold = label_of(votes.answer, tasks.shown[votes.task]), label_of(tasks.gold, tasks.shown)
+    ids = as_index(tasks.ids, "task"), as_index(data.worker_ids, "worker"), classes_of(data)
+    return LabelVotes(votes.task, votes.worker, label, gold, *ids, None if data.time is None else data.time[rows]), rows

@@ -16,7 +16,7 @@ ALL_WRONG = 0.005  # the chance that a contest's votes, however many and however
 FEW_TASKS = 10  # so few may all go to one side without suspicion, or a small unanimous project could never settle
 FAIR_SIDES = 3.0  # the log-odds, before any vote, that either side wins as often as the other
 CLEAR = 5.0  # evidence that chance gives less than one time in a hundred
-STUCK = 2.7  # the log-odds of one side, for somebody who keeps to it: 94% of many votes, or 7 of 7
+ONE_SIDED = 2.7  # the log-odds of one side, for somebody who keeps to it: 94% of many votes, or 7 of 7
 FEWEST_SLIPS, MOST_SLIPS = 0.05, 0.35  # how often honest people go against their own crowd's order
 # A vote that follows its group with some strength is right with probability (1 + strength) / 2. Each row of `MIXES` is
 # one kind of project: its shares of groups at each strength.
@@ -41,61 +41,66 @@ class CrowdCheck:
     doubt: str | None
     max_confidence: float
 
+    @property
+    def trust(self) -> float:
+        """The share of its weight that a vote keeps."""
+        return 1.0 if self.doubt is None else 2 * self.max_confidence - 1
+
 
 def check_crowd(data: Comparisons, reliability: np.ndarray, direction: np.ndarray) -> CrowdCheck:
     """`reliability` per annotator and `direction` per pair are what the fit made of these votes."""
     votes = data.votes[data.votes.answer != 0]
     left = votes.answer * votes.shown
-    beyond_side = _beyond_side(votes, len(reliability))
-    # If some annotators answer backwards, the rest may cancel them out. Naming each of them has its price in evidence.
+    unbiased = _without_side_bias(votes, len(reliability))
+    # If some annotators answer backwards, the rest may cancel them out. Assuming so costs evidence for each one.
     backwards = reliability < 0
-    turned = -np.inf
+    if_backwards = -np.inf
     if backwards.any():
         price = betaln(1 + backwards.sum(), 10 + (~backwards).sum()) - betaln(1, 10)
-        turned = _evidence(data, votes, np.where(backwards[votes.worker], -beyond_side, beyond_side)) + price
+        if_backwards = _evidence(data, votes, np.where(backwards[votes.worker], -unbiased, unbiased)) + price
     gold = _gold_evidence(data, votes, reliability)
-    not_chance = expit(max(_evidence(data, votes, votes.answer), turned) + gold)
+    not_chance = expit(max(_evidence(data, votes, votes.answer), if_backwards) + gold)
 
     one_sided, not_side = _one_sided(votes), 1.0
     if one_sided > 1e-3 and not _sides_follow_the_order(data, direction):
         # With the better answer always on one side, nothing but the side explains the votes either. So finding no
         # more counts for nothing, and the odds stay even until gold decides.
-        not_side = 1 - one_sided * expit(-max(_evidence(data, votes, beyond_side), turned, 0) - gold)
+        not_side = 1 - one_sided * expit(-max(_evidence(data, votes, unbiased), if_backwards, 0) - gold)
     doubt = "side" if one_sided > 0.5 and min(not_side, not_chance) < 0.8 else "chance" if not_chance < 0.2 else None
     ceiling = (1 + not_chance * not_side * (1 - ALL_WRONG)) / 2
     return CrowdCheck(float(np.mean(left > 0)) if len(left) else np.nan, bool(one_sided > 0.5), doubt, float(ceiling))
 
 
-def held_down(probability: np.ndarray, check: CrowdCheck) -> np.ndarray:
-    """Verdicts with neither item's chance above the ceiling. What one loses goes to the other."""
+def capped(probability: np.ndarray, check: CrowdCheck) -> np.ndarray:
+    """ContestVerdicts with neither item's chance above the ceiling. What one loses goes to the other."""
     first, tie, second = probability.T
     moved = ALL_WRONG * (first - second) / 2
     moved += np.maximum(first - moved - check.max_confidence, 0) - np.maximum(second + moved - check.max_confidence, 0)
     return np.column_stack([first - moved, tie, second + moved])
 
 
-def stuck_leans(data: Comparisons) -> np.ndarray:
-    """Per annotator, their lean if they keep to one side while the others use both and agree; otherwise 0.
+def one_sided_biases(data: Comparisons) -> np.ndarray:
+    """Per annotator, their bias if they keep to one side while the others use both and agree; otherwise 0.
 
     Such people agree perfectly with each other, so if they are many, the fit would take them for the careful ones.
     """
     votes, size = data.votes[data.votes.answer != 0], len(data.worker_ids)
-    leans = own_leans(votes, size)
-    is_stuck = np.abs(leans) > STUCK
-    if is_stuck.any() and len((rest := votes[~is_stuck[votes.worker]]).answer):
+    biases = left_log_odds(votes, size)
+    is_one_sided = np.abs(biases) > ONE_SIDED
+    if is_one_sided.any() and len((rest := votes[~is_one_sided[votes.worker]]).answer):
         uses_both = abs(np.mean(rest.answer * rest.shown)) < 0.3
-        if uses_both and _evidence(data, rest, _beyond_side(rest, size)) > 1:
-            return leans * is_stuck
+        if uses_both and _evidence(data, rest, _without_side_bias(rest, size)) > 1:
+            return biases * is_one_sided
     return np.zeros(size)
 
 
-def own_leans(votes: PairVotes, size: int) -> np.ndarray:
+def left_log_odds(votes: PairVotes, size: int) -> np.ndarray:
     """Per annotator, the log-odds of their choosing the left."""
     left, right = (np.bincount(votes.worker, votes.answer * votes.shown == side, size) for side in (1, -1))
     return np.log((left + 0.5) / (right + 0.5))
 
 
-def _beyond_side(votes: PairVotes, size: int) -> np.ndarray:
+def _without_side_bias(votes: PairVotes, size: int) -> np.ndarray:
     """Each answer less what its annotator's lean foretells, scaled to lie between -1 and 1."""
     left = votes.answer * votes.shown
     lean = np.bincount(votes.worker, left, size) + 2 * left.sum() / max(len(left), 1)
@@ -105,18 +110,18 @@ def _beyond_side(votes: PairVotes, size: int) -> np.ndarray:
 
 def _evidence(data: Comparisons, votes: PairVotes, answer: np.ndarray) -> float:
     """That answers agree within a contest, contests within a pair, pairs about an item, and people with models."""
-    if (evidence := _together(answer, votes.contest)) > 4 * CLEAR:  # nothing below could undo that
+    if (evidence := _agreement_evidence(answer, votes.contest)) > 4 * CLEAR:  # nothing below could undo that
         return evidence
     by_contest = _means(answer, votes.contest, len(data.gold))
-    if data.advice is not None:
-        evidence += _together(by_contest * np.sign(data.advised_lean), np.zeros(len(by_contest), dtype=int))
+    if data.model_evidence is not None:
+        evidence += _agreement_evidence(by_contest * np.sign(data.model_log_odds), np.zeros(len(by_contest), dtype=int))
     by_contest = by_contest[: len(data.pair)]
     by_pair = _means(by_contest, data.pair, data.graph.n_pairs)
-    evidence += _together(by_contest, data.pair)
-    return evidence + _together(np.r_[by_pair, -by_pair], np.r_[data.graph.first, data.graph.second])
+    evidence += _agreement_evidence(by_contest, data.pair)
+    return evidence + _agreement_evidence(np.r_[by_pair, -by_pair], np.r_[data.graph.first, data.graph.second])
 
 
-def _together(answer: np.ndarray, group: np.ndarray) -> float:
+def _agreement_evidence(answer: np.ndarray, group: np.ndarray) -> float:
     """The evidence that answers in one group, each from -1 to 1, lean the same way.
 
     Where they are independent with mean 0, the Bayes factor's mean is 1: it reaches k at most one time in k.

@@ -12,9 +12,9 @@ STEP = 1e-7  # separates items that an edge orders but their scores do not
 def greedy_dag(graph: Graph, evidence: np.ndarray, fixed: np.ndarray, score: np.ndarray) -> np.ndarray:
     """Add edges from the surest down, gold first, and reverse each one that would close a cycle.
 
-    `evidence` is positive where the first item wins. The result is that of the paper's algorithm (`paper.py`), but a
-    topological order is kept up to date (Pearce and Kelly's method), starting from `score`. An edge that agrees with
-    it needs no search, and one that does not searches only the items in between.
+    `evidence` is positive where the first item wins. The result is that of the paper's algorithm (`baselines.py`),
+    but a topological order is kept up to date (Pearce and Kelly's method), starting from `score`. An edge that agrees
+    with it needs no search, and one that does not searches only the items in between.
     """
     preferred, queue = preferences(evidence, fixed)
     lead = preferred * graph.gaps(score)

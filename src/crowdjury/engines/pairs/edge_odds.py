@@ -13,35 +13,46 @@ The residual that remains may be something real that scores miss, or a pair that
 tell which. An edge therefore pools two log-odds: that the margin is positive, and that the gap between the scores is.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp, softmax
 
-from crowdjury.engines.memory import Memory
 from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes
 from crowdjury.engines.pairs.gaussians import Gaussians
 from crowdjury.engines.pairs.margins import Margins
 
 EVENNESSES = np.array([0, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
 EVENNESS_PENALTY = 6.0  # in log-likelihood, at evenness 1: without evidence, the score model stands
-RESIDUAL_TRUST = 0.25  # the margin's least share of an edge's log-odds; the scores have the rest
+LEAST_MARGIN_SHARE = 0.25
 SAMPLE = 8000  # votes that the evenness is learnt from
 _TAILS, _TAIL_WEIGHTS = np.polynomial.legendre.leggauss(3)
 _LOG_TAILS, _TAIL_WEIGHTS = np.log((_TAILS[:, None] + 1) / 2), _TAIL_WEIGHTS / 2
 
 
-def weigh_edges(data: Comparisons, model: Margins, memory: Memory) -> tuple[np.ndarray, np.ndarray]:
-    """Per pair, the log-odds that its first item is the better, and the size of the margin that its votes follow."""
-    votes, sizes = data.ranking_votes, model.posterior.expected_size()
-    typical = memory.keep("typical margin", sizes.sum() / max(len(sizes), 1))
-    evenness = memory.keep("evenness", _evenness(data, model, typical) if memory.learning else 0)
-    parts = [np.subtract(*_evidence(model, some, rows, evenness, typical)) for rows, some in votes.blocks(len(sizes))]
+@dataclass(frozen=True)
+class EdgeParameters:
+    typical_margin: float
+    evenness: float
+    margin_share: float  # of an edge's log-odds; the scores have the rest
+
+
+def fit_edges(data: Comparisons, model: Margins) -> EdgeParameters:
+    sizes = model.posterior.expected_size()
+    typical = float(sizes.sum() / max(len(sizes), 1))
+    evenness = float(_evenness(data, model, typical))
     # Only a cycle can expose a misleading pair, so in a graph with few cycles the margins get nearly all the weight.
-    in_forest = memory.keep("in forest", (data.graph.n_items - len(data.group_ids)) / max(data.graph.n_pairs, 1))
-    trust = evenness + (1 - evenness) * np.clip(in_forest, RESIDUAL_TRUST, 1)
-    log_odds = trust * np.concatenate(parts) + (1 - trust) * model.gaps.log_odds()
-    return log_odds, evenness * typical + (1 - evenness) * sizes
+    in_forest = (data.graph.n_items - len(data.group_ids)) / max(data.graph.n_pairs, 1)
+    return EdgeParameters(typical, evenness, evenness + (1 - evenness) * min(max(in_forest, LEAST_MARGIN_SHARE), 1))
+
+
+def predict_edges(parameters: EdgeParameters, data: Comparisons, model: Margins) -> tuple[np.ndarray, np.ndarray]:
+    """Per pair, the log-odds that its first item is the better, and the size of the margin that its votes follow."""
+    typical, evenness, share = parameters.typical_margin, parameters.evenness, parameters.margin_share
+    blocks = data.ranking_votes.blocks(len(data.pair))
+    parts = [np.subtract(*_evidence(model, some, rows, evenness, typical)) for rows, some in blocks]
+    log_odds = share * np.concatenate(parts) + (1 - share) * model.gaps.log_odds()
+    return log_odds, evenness * typical + (1 - evenness) * model.posterior.expected_size()
 
 
 def _evenness(data: Comparisons, model: Margins, typical: float) -> float:
@@ -61,9 +72,10 @@ def _evidence(model: Margins, votes: PairVotes, rows: slice, evenness: float, ty
 
     With the Gaussian site in place of the votes, each is an integral in closed form. Three nodes correct for the site.
     """
-    prior, (precision, pull) = model.prior[rows], model.site[:, rows] / model.design_effect
+    residual, design_effect = model.parameters.residual, model.parameters.design_effect
+    prior, (precision, pull) = model.prior[rows], model.site[:, rows] / design_effect
     floor, slope = evenness * typical, 1 - evenness
-    variance = (prior.variance - model.residual) * model.design_effect + slope * model.residual
+    variance = (prior.variance - residual) * design_effect + slope * residual
     reliability = votes.answer * model.annotators.reliability[votes.worker]
     lean = votes.answer * votes.shown * model.annotators.side_bias[votes.worker]
     evidence = []
@@ -76,7 +88,7 @@ def _evidence(model: Margins, votes: PairVotes, rows: slice, evenness: float, ty
         x = after.mean - sd * ndtri_exp(log_tail + _LOG_TAILS)
         against = -sign * reliability * x.take(votes.contest, axis=1) - lean
         loss = np.log(1 + np.exp(np.minimum(against, 30)))
-        log_weight = -np.array([np.bincount(votes.contest, row, len(sd)) for row in loss]) / model.design_effect
+        log_weight = -np.array([np.bincount(votes.contest, row, len(sd)) for row in loss]) / design_effect
         log_weight = (
             log_weight + (x - after.mean) ** 2 / (2 * after.variance) - (x - before.mean) ** 2 / (2 * before.variance)
         )

@@ -1,39 +1,52 @@
-"""The one way in to the ranking engines."""
+"""The way in to the ranking engines: `fit` for a whole project, and `predict` for a few of its tasks later."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines.memory import Memory, NotLearnt
-from crowdjury.engines.pairs import surroundings
-from crowdjury.engines.pairs.bradley_terry import bradley_terry
-from crowdjury.engines.pairs.cgem import cgem
-from crowdjury.engines.pairs.coding import read_comparisons
+from crowdjury.engines.ids import as_index
+from crowdjury.engines.labels.models import ModelWeights
+from crowdjury.engines.labels.voices import Voices
+from crowdjury.engines.pairs.baselines import BASELINES
+from crowdjury.engines.pairs.cgem import CgemParameters
 from crowdjury.engines.pairs.comparisons import Comparisons
-from crowdjury.engines.pairs.fit import Edges, RankingFit, Verdicts
-from crowdjury.engines.pairs.frames import Gold
+from crowdjury.engines.pairs.context import GraphContext
+from crowdjury.engines.pairs.estimates import ContestVerdicts, Edges, RankingFit
 from crowdjury.engines.pairs.models import (
-    advice_of,
     came_first,
     check_answers,
     checked_by_ranking,
+    fit_model_weights,
+    predict_model_evidence,
     read_answers,
     score_models,
     unvoted_tasks,
 )
-from crowdjury.engines.pairs.paper import cgem_paper, em, graph_em
-from crowdjury.engines.pairs.result import RankingResult, tabulate
-from crowdjury.engines.pairs.voices import fit_voices
+from crowdjury.engines.pairs.reading import Gold, read_comparisons
+from crowdjury.engines.pairs.result import RankingResult, tabulate, task_table, weight_table
+from crowdjury.engines.pairs.voices import fit_by_voice, predict_by_voice
 
-_BASELINES: dict[str, Callable[[Comparisons], RankingFit]] = {
-    "cgem-paper": cgem_paper,
-    "graph-em": graph_em,
-    "em": em,
-    "bradley-terry": bradley_terry,
-}
-ENGINES = ("cgem", *_BASELINES)
+ENGINES = ("cgem", *BASELINES)
+
+_NO_VERDICTS = ContestVerdicts(np.zeros((0, 3)), np.zeros(0))
+
+
+@dataclass(frozen=True)
+class RankingParameters:
+    per_task: bool
+    has_ties: bool  # if not, they cannot judge one
+    voices: Voices
+    cgem: CgemParameters
+    models: ModelWeights | None = None  # None if no model has weight
+
+
+@dataclass(frozen=True)
+class FittedRanking:
+    result: RankingResult
+    probability: np.ndarray  # as in `ContestVerdicts`
+    parameters: RankingParameters | None = None  # only `cgem` has them, and only from votes with tasks
+    context: GraphContext | None = None  # where tasks share verdicts, `predict` needs its `by_task` too
 
 
 def infer_ranking(
@@ -43,8 +56,6 @@ def infer_ranking(
     per_task: bool = False,
     *,
     models: pd.DataFrame | None = None,
-    memory: Memory | None = None,
-    every_task: pd.DataFrame | None = None,
 ) -> RankingResult:
     """Turn pairwise votes into verdicts, a ranking and an account of each annotator.
 
@@ -64,64 +75,75 @@ def infer_ranking(
             without seeing them; other engines only score them. With `left` and `right` (and `group`, if the votes have
             one), a side is as that row shows it, and if any model earns weight, a task that only models answered gets
             a row with 0 `votes`. A `time` is as for labels.
-        memory: A new one to fill, or that of a full fit to judge these tasks by. Then only `tasks` and `weights` hold.
-        every_task: For filling a memory: by task, voted on or not, its `left`, `right` and any `group`, all as text.
 
     Raises:
         ValueError: The engine is unknown, a column or an id is missing, or a winner is neither side.
     """
+    return fit(votes, engine, gold, per_task, models).result
+
+
+def fit(votes: pd.DataFrame, engine: str, gold: Gold, per_task: bool, models: pd.DataFrame | None) -> FittedRanking:
+    """The arguments are those of `infer_ranking`."""
     if engine not in ENGINES:
         raise ValueError(f"unknown ranking engine {engine!r}: choose from {', '.join(ENGINES)}")
     data = read_comparisons(votes, gold, per_task)
     models = None if models is None else check_answers(models, votes)
-    memory = memory or Memory()
-    if engine != "cgem":
-        memory.refuse("only cgem can judge a few tasks")
-    if not memory.learning:
-        return _judge_few(data, votes, gold, models, memory)
-    fit = _fit(data, engine, memory)
-    result = alone = tabulate(data, fit)
-    memory.keep("has ties", data.has_ties)
-    memory.keep("advised", False)
-    if models is not None:
-        unvoted = unvoted_tasks(models, votes, data) if len(votes) else pd.DataFrame()
-        wider = read_comparisons(votes, gold, per_task, unvoted) if len(unvoted) else data
-        answers, weights = read_answers(models, wider), None
-        if engine == "cgem" and (answers["position"] >= 0).any():
-            probability = np.full((len(wider.gold), 3), 1 / 3)
-            # More tasks and items change the codes, but not the order of the votes.
-            probability[wider.votes.contest] = fit.verdicts.probability[data.votes.contest]
-            answers = answers if per_task else checked_by_ranking(answers, wider, probability)
-            advice, weights = advice_of(answers, wider, probability, memory)
-            if memory.keep("advised", bool(weights.any())):
-                advised = replace(wider, advice=advice, advice_came_first=came_first(answers, wider, weights))
-                data, fit = wider, _fit(advised, engine, memory)
-                result = tabulate(data, fit)
-        result = replace(result, models=score_models(answers, wider, weights), without_models=alone)
-    if every_task is not None and fit.around is not None:
-        memory.by_task = surroundings.by_task(data, fit, every_task, memory)
-    return result
+    fitted = by_people = _run(data, engine)
+    if models is None:
+        return fitted
+
+    unvoted = unvoted_tasks(models, votes, data) if len(votes) else pd.DataFrame()
+    wider = read_comparisons(votes, gold, per_task, unvoted) if len(unvoted) else data
+    answers, mean_weights = read_answers(models, wider), None
+    if engine == "cgem" and (answers["position"] >= 0).any():
+        probability = np.full((len(wider.gold), 3), 1 / 3)
+        # More tasks and items change the codes, but not the order of the votes.
+        probability[wider.votes.contest] = by_people.probability[data.votes.contest]
+        answers = answers if per_task else checked_by_ranking(answers, wider, probability)
+        weights, evidence, mean_weights = fit_model_weights(answers, wider, probability)
+        if mean_weights.any():
+            first = came_first(answers, wider, mean_weights)
+            fitted = _run(replace(wider, model_evidence=evidence, models_came_first=first), engine, weights)
+    scores = score_models(answers, wider, mean_weights)
+    return replace(fitted, result=replace(fitted.result, models=scores, without_models=by_people.result))
 
 
-def _judge_few(
-    data: Comparisons, votes: pd.DataFrame, gold: Gold, models: pd.DataFrame | None, memory: Memory
-) -> RankingResult:
-    if data.has_ties and not memory["has ties"]:
-        raise NotLearnt("this is the project's first tie")
-    is_advised = models is not None and memory["advised"]
-    if models is not None and is_advised and len(unvoted := unvoted_tasks(models, votes, data)):
-        data = read_comparisons(votes, gold, data.per_task, unvoted)
-    data = replace(data, has_ties=memory["has ties"], around=surroundings.recall(data, memory))
-    if models is not None and is_advised and len(data.gold):
-        # Once the weights are known, the advice does not depend on what people said.
-        advice, _ = advice_of(read_answers(models, data), data, np.full((len(data.gold), 3), 1 / 3), memory)
-        data = replace(data, advice=advice)
-    return tabulate(data, _fit(data, "cgem", memory))
+def predict(
+    parameters: RankingParameters, by_task: pd.DataFrame, votes: pd.DataFrame, gold: Gold, models: pd.DataFrame | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The `tasks` and `weights` of a `RankingResult`. If tasks share verdicts, each needs its row in `by_task`."""
+    data = read_comparisons(votes, gold, parameters.per_task)
+    models = None if models is None or parameters.models is None else check_answers(models, votes)
+    if models is not None and len(unvoted := unvoted_tasks(models, votes, data)):
+        data = read_comparisons(votes, gold, parameters.per_task, unvoted)
+    data, verdicts = replace(data, has_ties=parameters.has_ties), _NO_VERDICTS
+    if len(data.gold):
+        if models is not None and parameters.models is not None:
+            evidence = predict_model_evidence(parameters.models, read_answers(models, data), data)
+            data = replace(data, model_evidence=evidence)
+        verdicts = predict_by_voice(parameters.voices, parameters.cgem, data, by_task)
+    tasks, workers = as_index(data.tasks.ids, "task"), as_index(data.worker_ids, "worker")
+    return task_table(data, verdicts, tasks), weight_table(data, verdicts, tasks, workers)
 
 
-def _fit(data: Comparisons, engine: str, memory: Memory) -> RankingFit:
-    if not len(data.gold):
-        memory.needs_votes(0)
+def _run(data: Comparisons, engine: str, models: ModelWeights | None = None) -> FittedRanking:
+    if not len(data.gold) or engine in BASELINES:
         nothing = np.zeros(0)
-        return RankingFit(Verdicts(np.zeros((0, 3))), Edges(nothing, nothing), nothing, converged=True)
-    return fit_voices(data, cgem, memory) if engine == "cgem" else _BASELINES[engine](data)
+        empty = RankingFit(_NO_VERDICTS, Edges(nothing, nothing), nothing, converged=True)
+        ranking = BASELINES[engine](data) if len(data.gold) else empty
+        return FittedRanking(tabulate(data, ranking), ranking.verdicts.probability)
+    found = fit_by_voice(data)
+    ranking, workers = found.fit.ranking, as_index(data.worker_ids, "worker")
+    result = replace(
+        tabulate(data, ranking),
+        copiers=_with_names(found.copiers, workers, "worker", "other"),
+        changes=_with_names(found.changes, workers, "worker"),
+    )
+    parameters = None
+    if found.voices is not None:
+        parameters = RankingParameters(data.per_task, data.has_ties, found.voices, found.fit.parameters, models)
+    return FittedRanking(result, ranking.verdicts.probability, parameters, found.fit.context)
+
+
+def _with_names(table: pd.DataFrame, workers: pd.Index, *columns: str) -> pd.DataFrame:
+    return table.assign(**{column: workers.take(table[column].to_numpy(dtype=int)) for column in columns})

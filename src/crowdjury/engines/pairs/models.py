@@ -4,12 +4,12 @@ The weights are those of the label engine (`labels/models.py`), with a contest a
 So a model that answers one pair many times has one answer there, and a lean to one side is allowed for.
 """
 
-import msgspec
 import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import as_index, encode_ids, look_up, refuse_text_matches
 from crowdjury.engines.labels.models import (
+    ModelAnswers,
     ModelWeights,
     check_models,
     encode_models,
@@ -21,16 +21,13 @@ from crowdjury.engines.labels.models import (
 )
 from crowdjury.engines.labels.votes import LabelVotes
 from crowdjury.engines.leaks import PASSED, are_fair, are_trusted, check_by_verdicts
-from crowdjury.engines.memory import Memory
-from crowdjury.engines.pairs.as_labels import TIE, by_answer, by_class, classes_of, label_of, task_votes
-from crowdjury.engines.pairs.coding import for_left
-from crowdjury.engines.pairs.comparisons import Comparisons
-from crowdjury.engines.pairs.frames import checked
+from crowdjury.engines.pairs.comparisons import TIE, Comparisons, by_answer, by_class, classes_of, label_of, task_votes
+from crowdjury.engines.pairs.reading import check_columns, read_sides
 from crowdjury.engines.tables import check_table
 
 
 def check_answers(models: pd.DataFrame, votes: pd.DataFrame) -> pd.DataFrame:
-    models = checked(models, "models", ["task", "model"])
+    models = check_columns(models, "models", ["task", "model"])
     if len(votes) and "task" not in votes:
         raise ValueError("models need a 'task' column in votes, to match their answers to: add one")
     if "left" in models or "right" in models:
@@ -71,7 +68,7 @@ def read_answers(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
             )
         left, right = own_left, own_right
     label = np.full(len(models), TIE)
-    label[is_known] = label_of(for_left(known, left, right, names), np.where(same_way, 1, -1))
+    label[is_known] = label_of(read_sides(known, left, right, names), np.where(same_way, 1, -1))
     answers = with_origins(models.assign(position=position, label=label), task_votes(data)[0])
     if not data.per_task:  # a verdict rests on the votes of every task that shows its pair
         votes = pd.DataFrame({"task": data.votes.contest, "time": data.time})
@@ -105,34 +102,49 @@ def came_first(answers: pd.DataFrame, data: Comparisons, weights: pd.Series) -> 
     return bool((used["fair"] & are_fair(used.assign(task=0), votes)).all())
 
 
-def advice_of(
-    answers: pd.DataFrame, data: Comparisons, probability: np.ndarray, memory: Memory
-) -> tuple[np.ndarray, pd.Series]:
-    """Per contest, the log of how much likelier the models make each verdict; and each model's mean weight.
+def fit_model_weights(
+    answers: pd.DataFrame, data: Comparisons, probability: np.ndarray
+) -> tuple[ModelWeights, np.ndarray, pd.Series]:
+    """The weights, the `Comparisons.model_evidence` that they give, and each model's mean weight.
 
     `probability` has each contest's verdict by people and gold alone.
     """
-    votes, tasks, size, classes = data.votes, data.tasks, len(data.gold), classes_of(data)
+    people, given, shown = _by_contest(answers, data)
+    before = by_class(probability, shown)[:, : people.n_classes] + 1e-9
+    weights = fit_weights(before, people, given, are_trusted(given.origins).to_numpy(bool))
+    return weights, *_evidence(weights, given, before, shown)
+
+
+def predict_model_evidence(weights: ModelWeights, answers: pd.DataFrame, data: Comparisons) -> np.ndarray:
+    """Once the weights are known, the evidence does not depend on what people said."""
+    people, given, shown = _by_contest(answers, data)
+    before = np.full((len(shown), people.n_classes), 1 / 3)
+    return _evidence(weights, with_known_ranks(given, weights), before, shown)[0]
+
+
+def _by_contest(answers: pd.DataFrame, data: Comparisons) -> tuple[LabelVotes, ModelAnswers, np.ndarray]:
+    """People's and models' answers as labels of contests, and which way round each contest is taken."""
+    votes, tasks, size = data.votes, data.tasks, len(data.gold)
     shown = np.where(np.bincount(tasks.contest, tasks.shown, size) >= 0, 1, -1)
     labels = label_of(votes.answer, shown[votes.contest]), label_of(data.gold, shown)
-    people = LabelVotes(votes.contest, votes.worker, *labels, pd.RangeIndex(size), as_index(data.worker_ids), classes)
+    ids = pd.RangeIndex(size), as_index(data.worker_ids), classes_of(data)
+    people = LabelVotes(votes.contest, votes.worker, *labels, *ids)
 
     answers = answers[answers["position"] >= 0]
     task, side = answers["position"].to_numpy(), np.array([1, -1, 0])[answers["label"]]
     contest = tasks.contest[task]
-    given = encode_models(
-        answers.assign(task=contest, label=label_of(side * tasks.shown[task], shown[contest])), people
-    )
-    before = by_class(probability, shown)[:, : len(classes)] + 1e-9
+    answers = answers.assign(task=contest, label=label_of(side * tasks.shown[task], shown[contest]))
+    return people, encode_models(answers, people), shown
+
+
+def _evidence(
+    weights: ModelWeights, given: ModelAnswers, before: np.ndarray, shown: np.ndarray
+) -> tuple[np.ndarray, pd.Series]:
     trusted = are_trusted(given.origins).to_numpy(bool)
-    if memory.learning:
-        weights = memory.keep("model weights", fit_weights(before, people, given, trusted))
-    else:
-        given = with_known_ranks(given, weights := msgspec.convert(memory["model weights"], ModelWeights))
-    after, means = weigh_answers(weights, before, given, trusted, np.ones(size))
-    advice = np.zeros((size, 3))
-    advice[:, : len(classes)] = np.log(np.maximum(after / before, 1e-300))
-    return by_answer(advice, shown), pd.Series(means, given.models)
+    after, mean_weights = weigh_answers(weights, before, given, trusted, np.ones(len(shown)))
+    evidence = np.zeros((len(shown), 3))
+    evidence[:, : before.shape[1]] = np.log(np.maximum(after / before, 1e-300))
+    return by_answer(evidence, shown), pd.Series(mean_weights, given.models)
 
 
 def score_models(answers: pd.DataFrame, data: Comparisons, weights: pd.Series | None) -> pd.DataFrame:

@@ -1,18 +1,18 @@
-"""Verdicts from a contest's own votes, weighted by annotator.
+"""ContestVerdicts from a contest's own votes, weighted by annotator.
 
 The score model takes margins to be Gaussian. A project whose tasks are all about equally hard is not like that, and
 nor is one with true ties. So here a contest is in one of a few states (a margin, and a readiness to draw ties), and
 the share of each state is learnt, from the Gaussian as a start. Both directions get equal shares: no side is favoured.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, logit, ndtr, softmax
 
-from crowdjury.engines.memory import Memory
-from crowdjury.engines.pairs.annotators import Annotators, keep_annotators, known_annotators
+from crowdjury.engines.lookup import Lookup
+from crowdjury.engines.pairs.annotators import Annotators, look_up_annotators
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.difficulty import hard_above
 from crowdjury.engines.pairs.margins import SPREAD, TASK_RESIDUAL, Margins
@@ -35,7 +35,6 @@ class OwnVerdicts:
     difficulty: np.ndarray
     hard: np.ndarray
     size: np.ndarray  # the expected absolute margin
-    tie_weight: np.ndarray  # per worker, the log-odds that their tie adds to a tie verdict
 
 
 @dataclass(frozen=True)
@@ -48,56 +47,78 @@ class States:
     share: np.ndarray
 
 
-def judge_alone(data: Comparisons, model: Margins, memory: Memory) -> OwnVerdicts:
-    votes, size, margin = data.votes, len(data.gold), model.posterior
-    if memory.learning:
-        keep_annotators(model.annotators, data.worker_ids, memory)
-    annotators = known_annotators(data.worker_ids, memory)
-    margin_sd = np.sqrt(
-        (np.sum(margin.mean**2 + margin.variance) + 2 * SPREAD + TASK_RESIDUAL) / (len(margin.mean) + 1)
-    )
-    tie_share = (np.sum(votes.answer == 0) + np.sum(data.gold == 0)) / (
-        len(votes.answer) + np.sum(data.gold == 0) + 0.5
-    )
-    tie_share = memory.keep("tie share", tie_share)
-    states = _states(margin_sd, tie_share)
-    seats, seat = np.unique(2 * votes.worker + (votes.shown > 0), return_inverse=True)
-    log_chance = _log_chances(states, annotators, seats // 2, 2 * (seats % 2) - 1, tie_share, memory)
-    ballots = csr_array(
-        (np.ones(len(seat)), (votes.contest, 3 * seat + 1 - votes.answer)), shape=(size, 3 * len(seats))
-    )
+@dataclass(frozen=True)
+class OwnVoteParameters:
+    annotators: Lookup  # from `store_annotators`
+    states: States
+    error: np.ndarray  # per state, the chance that a vote is wrong
+    tie_share: float  # of all votes and gold
+    usual_tie_log_odds: float  # the median annotator's
+    tie_weights: Lookup  # per annotator, the log-odds that their tie adds to a tie verdict
 
-    def likelihood(rows: slice) -> np.ndarray:
-        log_likelihood = ballots[rows] @ log_chance.reshape(-1, len(states.share))
-        gold = data.gold[rows, None]
-        log_likelihood[~np.isnan(gold) & (gold != states.verdict)] = -np.inf
-        return softmax(log_likelihood, axis=1)
 
-    if memory.learning:
-        share = memory.keep("shares", _learn_shares(likelihood(slice(None, None, 1 + size // SAMPLE)), states.share))
-        right = np.exp(log_chance[:, 1 - states.verdict, np.arange(len(share))])
-        error = 1 - (np.bincount(seat, minlength=len(seats)) @ right + expit(np.abs(states.margin))) / (len(seat) + 1)
-        memory.keep("errors", (error + np.roll(error, len(error) // 2)) / 2)
-    share, error = memory["shares"], memory["errors"]
-    outcomes = np.column_stack(
-        [states.verdict[:, None] == [1, 0, -1], error, error > hard_above(error, share), np.abs(states.margin)]
-    )
-    expected = np.empty((size, outcomes.shape[1]))
-    for start in range(0, size, CHUNK):
-        rows = slice(start, start + CHUNK)
-        posterior = likelihood(rows) * share
-        if data.advice is not None:
-            posterior *= np.exp(data.advice[rows, 1 - states.verdict])
-        expected[rows] = posterior @ outcomes / posterior.sum(axis=1, keepdims=True)
+def fit_own_votes(data: Comparisons, model: Margins) -> OwnVoteParameters:
+    votes, margin, gold_ties = data.votes, model.posterior, np.sum(data.gold == 0)
+    mean_square = (np.sum(margin.mean**2 + margin.variance) + 2 * SPREAD + TASK_RESIDUAL) / (len(margin.mean) + 1)
+    tie_share = float((np.sum(votes.answer == 0) + gold_ties) / (len(votes.answer) + gold_ties + 0.5))
+    states = _states(np.sqrt(mean_square), tie_share)
+    worker, shown, counts = _count_answers(data)
+    usual_tie = float(np.median(np.log(model.annotators.tie[worker] + 1e-9))) if len(worker) else 0.0
+    log_chance = _log_chances(states, model.annotators, worker, shown, tie_share, usual_tie)
+    sample = slice(None, None, 1 + len(data.gold) // SAMPLE)
+    share = _learn_shares(_likelihood(states, log_chance, counts[sample], data.gold[sample]), states.share)
 
+    right = np.exp(log_chance[:, 1 - states.verdict, np.arange(len(share))])
+    cast = counts.sum(axis=0).reshape(-1, 3).sum(axis=1)
+    error = 1 - (cast @ right + expit(np.abs(states.margin))) / (len(votes.answer) + 1)
     tie_weight = np.zeros(len(data.worker_ids))
     if tie_share:
         tied, ties = states.verdict == 0, np.exp(log_chance[:, 1])
         if_tied, if_not = (np.average(ties[:, among], axis=1, weights=share[among]) for among in (tied, ~tied))
-        tie_weight[seats // 2] = np.log(if_tied / if_not)
-        tie_weight = memory.keep_each("tie weights", data.worker_ids, tie_weight, np.median(np.r_[tie_weight, 0]))
-    probability = np.clip(expected[:, :3], 0, 1)
-    return OwnVerdicts(probability, expected[:, 3], expected[:, 4] > SURELY_HARD, expected[:, 5], tie_weight)
+        tie_weight[worker] = np.log(if_tied / if_not)
+    return OwnVoteParameters(
+        annotators=model.parameters.annotators,
+        states=replace(states, share=share),
+        error=(error + np.roll(error, len(error) // 2)) / 2,
+        tie_share=tie_share,
+        usual_tie_log_odds=usual_tie,
+        tie_weights=Lookup.of(data.worker_ids, tie_weight, np.median(np.r_[tie_weight, 0])),
+    )
+
+
+def predict_own_votes(parameters: OwnVoteParameters, data: Comparisons) -> OwnVerdicts:
+    states, error = parameters.states, parameters.error
+    annotators = look_up_annotators(parameters.annotators, data.worker_ids)
+    worker, shown, counts = _count_answers(data)
+    log_chance = _log_chances(states, annotators, worker, shown, parameters.tie_share, parameters.usual_tie_log_odds)
+    outcomes = np.column_stack(
+        [states.verdict[:, None] == [1, 0, -1], error, error > hard_above(error, states.share), np.abs(states.margin)]
+    )
+    expected = np.empty((len(data.gold), outcomes.shape[1]))
+    for start in range(0, len(data.gold), CHUNK):
+        rows = slice(start, start + CHUNK)
+        posterior = _likelihood(states, log_chance, counts[rows], data.gold[rows]) * states.share
+        if data.model_evidence is not None:
+            posterior *= np.exp(data.model_evidence[rows, 1 - states.verdict])
+        expected[rows] = posterior @ outcomes / posterior.sum(axis=1, keepdims=True)
+    return OwnVerdicts(np.clip(expected[:, :3], 0, 1), expected[:, 3], expected[:, 4] > SURELY_HARD, expected[:, 5])
+
+
+def _count_answers(data: Comparisons) -> tuple[np.ndarray, np.ndarray, csr_array]:
+    """Each (worker, shown) that occurs, and per contest how often each of those gave each of the three answers."""
+    votes = data.votes
+    key = 2 * votes.worker + (votes.shown > 0)
+    occurs = np.bincount(key) > 0
+    keys, column = np.flatnonzero(occurs), 3 * (np.cumsum(occurs) - 1)[key] + 1 - votes.answer
+    counts = csr_array((np.ones(len(key)), (votes.contest, column)), shape=(len(data.gold), 3 * len(keys)))
+    return keys // 2, 2 * (keys % 2) - 1, counts
+
+
+def _likelihood(states: States, log_chance: np.ndarray, counts: csr_array, gold: np.ndarray) -> np.ndarray:
+    """Contests by states, scaled to sum to 1 for each contest."""
+    log_likelihood = counts @ log_chance.reshape(-1, len(states.share))
+    log_likelihood[~np.isnan(gold[:, None]) & (gold[:, None] != states.verdict)] = -np.inf
+    return softmax(log_likelihood, axis=1)
 
 
 def _states(margin_sd: float, tie_share: float) -> States:
@@ -118,15 +139,14 @@ def _states(margin_sd: float, tie_share: float) -> States:
 
 
 def _log_chances(
-    states: States, annotators: Annotators, worker: np.ndarray, shown: np.ndarray, tie_share: float, memory: Memory
+    states: States, annotators: Annotators, worker: np.ndarray, shown: np.ndarray, tie_share: float, usual_tie: float
 ) -> np.ndarray:
     """log P(answer), by (worker, shown) given, answer (first, tie, second) and state."""
     reliability = annotators.reliability[worker, None]
     log_odds = reliability * states.margin + (annotators.side_bias[worker] * shown)[:, None]
     tie = np.full(log_odds.shape, -np.inf)
     if tie_share:
-        habit = np.log(annotators.tie[worker, None] + 1e-9)
-        habit = habit - memory.keep("usual habit", np.median(habit) if len(habit) else 0)
+        habit = np.log(annotators.tie[worker, None] + 1e-9) - usual_tie
         # Someone who answers at random calls ties at their own rate, whatever the contest.
         tie = (
             logit(tie_share) + habit + np.minimum(np.abs(reliability), 1) * (logit(states.tie_rate) - logit(tie_share))

@@ -11,7 +11,7 @@ from crowdjury.engines.labels.result import NO_CHANGES, NO_COPIERS, NO_MODELS
 from crowdjury.engines.pairs.comparisons import Comparisons
 from crowdjury.engines.pairs.crowd_check import CrowdCheck
 from crowdjury.engines.pairs.dag import ends
-from crowdjury.engines.pairs.fit import RankingFit
+from crowdjury.engines.pairs.estimates import ContestVerdicts, RankingFit
 from crowdjury.engines.pairs.ranks import rank_intervals, ranks
 from crowdjury.engines.tables import or_na, or_nan
 
@@ -20,7 +20,7 @@ USUAL_ANNOTATOR_VOTES = 35  # accuracies differ by about 0.07 within a crowd, as
 
 @dataclass(frozen=True)
 class RankingResult:
-    """Verdicts, a ranking and what was learnt of the annotators. What an engine does not model is missing.
+    """ContestVerdicts, a ranking and what was learnt of the annotators. What an engine does not model is missing.
 
     Attributes:
         tasks: Index `task`; `winner` (missing for a tie), `side` ("left", "right" or "tie"), `confidence`,
@@ -65,28 +65,22 @@ def tabulate(data: Comparisons, fit: RankingFit) -> RankingResult:
     tasks, workers = as_index(data.tasks.ids, "task"), as_index(data.worker_ids, "worker")
     rank = ranks(fit.score, data.group)
     return RankingResult(
-        tasks=_tasks(data, fit, tasks),
+        tasks=task_table(data, fit.verdicts, tasks),
         items=_items(data, fit, rank, items, groups),
         pairs=_pairs(data, fit, rank, items, groups, tasks),
         workers=_workers(data, fit, workers),
-        weights=_weights(data, fit, tasks, workers),
+        weights=weight_table(data, fit.verdicts, tasks, workers),
         converged=bool(fit.converged),
         crowd=fit.crowd,
-        copiers=_with_names(fit.copiers, workers, "worker", "other"),
-        changes=_with_names(fit.changes, workers, "worker"),
     )
 
 
-def _with_names(table: pd.DataFrame, workers: pd.Index, *columns: str) -> pd.DataFrame:
-    return table.assign(**{column: workers.take(table[column].to_numpy(dtype=int)) for column in columns})
-
-
-def _verdicts(data: Comparisons, fit: RankingFit) -> tuple[np.ndarray, np.ndarray]:
+def _answers(data: Comparisons, verdicts: ContestVerdicts) -> tuple[np.ndarray, np.ndarray]:
     """Each contest's answer and the confidence in it, for both its tasks and its pair."""
-    probability = fit.verdicts.probability
+    probability = verdicts.probability
     lean = np.where((probability[:, 0] - probability[:, 2]).round(9) >= 0, 1, -1)
     if not data.per_task:
-        lean[: len(data.pair)] = fit.edges.direction
+        lean[: len(data.pair)] = verdicts.direction
     rows = np.arange(len(lean))
     answer = np.where(probability[:, 1] > probability[rows, 1 - lean], 0, lean)
     confidence = probability[rows, 1 - answer]
@@ -95,9 +89,9 @@ def _verdicts(data: Comparisons, fit: RankingFit) -> tuple[np.ndarray, np.ndarra
     return answer, confidence
 
 
-def _tasks(data: Comparisons, fit: RankingFit, index: pd.Index) -> pd.DataFrame:
+def task_table(data: Comparisons, verdicts: ContestVerdicts, index: pd.Index) -> pd.DataFrame:
     tasks = data.tasks
-    answer, confidence = (each[tasks.contest] for each in _verdicts(data, fit))
+    answer, confidence = (each[tasks.contest] for each in _answers(data, verdicts))
     known = ~np.isnan(tasks.gold)
     answer[known], confidence[known] = tasks.gold[known], 1
     winner = data.item_ids[np.where(answer > 0, tasks.first, tasks.second)]
@@ -106,8 +100,8 @@ def _tasks(data: Comparisons, fit: RankingFit, index: pd.Index) -> pd.DataFrame:
         "winner": pd.Series(winner, index=index, dtype=object),
         "side": np.array(["right", "tie", "left"])[answer * tasks.shown + 1],
         "confidence": confidence,
-        "difficulty": or_nan(fit.verdicts.difficulty, tasks.contest),
-        "hard": or_na(fit.verdicts.hard, tasks.contest),
+        "difficulty": or_nan(verdicts.difficulty, tasks.contest),
+        "hard": or_na(verdicts.hard, tasks.contest),
         "votes": np.bincount(data.votes.task[data.votes.task >= 0], minlength=len(index)),
     }
     return pd.DataFrame(columns, index=index)
@@ -137,8 +131,10 @@ def _pairs(
     order = np.argsort((data.group[higher] * len(rank) + rank[higher]) * len(rank) + rank[lower])
     # The ranking gives every pair a direction. But where a pair is a contest, its verdict is that contest's.
     answer, confidence, task = edges.direction.copy(), edges.confidence.copy(), np.full(len(order), None)
-    contests = np.flatnonzero(data.lone | (not data.per_task))
-    answer[data.pair[contests]], confidence[data.pair[contests]] = (each[contests] for each in _verdicts(data, fit))
+    contests = np.flatnonzero(data.isolated | (not data.per_task))
+    answer[data.pair[contests]], confidence[data.pair[contests]] = (
+        each[contests] for each in _answers(data, fit.verdicts)
+    )
     shown, first = np.unique(data.tasks.contest, return_index=True)
     shared = np.isin(shown, contests)
     task[data.pair[shown[shared]]] = tasks[first[shared]].tolist()
@@ -177,7 +173,7 @@ def _workers(data: Comparisons, fit: RankingFit, index: pd.Index) -> pd.DataFram
         return hits / np.maximum(np.bincount(votes.worker, among, size) + 2 * share, 1e-12)
 
     accuracy = share_right(np.ones(len(right)))
-    # Votes lost to doubt still count for something, because the engine knows what annotators are usually like.
+    # A vote on an uncertain verdict still counts for something, as we know what annotators are usually like.
     doubt = np.minimum(lost_votes(votes.worker, right, accuracy), count)
     evidence = count - doubt + doubt * USUAL_ANNOTATOR_VOTES / (doubt + USUAL_ANNOTATOR_VOTES) + 2
     low, high = beta_interval(accuracy, evidence, prior=0)
@@ -191,13 +187,13 @@ def _workers(data: Comparisons, fit: RankingFit, index: pd.Index) -> pd.DataFram
     return pd.DataFrame(columns, index=index).iloc[np.argsort(-accuracy.round(9), kind="stable")]
 
 
-def _weights(data: Comparisons, fit: RankingFit, tasks: pd.Index, workers: pd.Index) -> pd.DataFrame:
+def weight_table(data: Comparisons, verdicts: ContestVerdicts, tasks: pd.Index, workers: pd.Index) -> pd.DataFrame:
     votes = data.votes
     rows = np.flatnonzero(votes.task >= 0)
     rows = rows[np.argsort(votes.task[rows] * len(workers) + votes.worker[rows])]
     columns = {
         "task": tasks.array.take(votes.task[rows]),
         "worker": workers.array.take(votes.worker[rows]),
-        "weight": or_nan(fit.weight, rows),
+        "weight": or_nan(verdicts.weight, rows),
     }
     return pd.DataFrame(columns)

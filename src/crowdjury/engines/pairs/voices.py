@@ -1,56 +1,81 @@
-"""Fit to voices, not names: copiers' equal answers are one voice, and an annotator whose skill changed has two.
+"""Run `cgem` with annotators who copy each other merged, and with those whose accuracy changed split in two.
 
-Both are found by the label engine's tests (`labels/copiers.py`, `labels/drift.py`), and so need a task column.
+The label engine finds both (`labels/voices.py`), and so they need a task column. A voice is what then counts as one
+annotator.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
-import msgspec
 import numpy as np
+import pandas as pd
 
 from crowdjury.engines.labels.drift import describe_changes
+from crowdjury.engines.labels.result import NO_CHANGES, NO_COPIERS
 from crowdjury.engines.labels.voices import Voices, VoiceVotes, by_voice, find_voices, split_changed
-from crowdjury.engines.memory import Memory
-from crowdjury.engines.pairs.as_labels import by_class, task_votes
-from crowdjury.engines.pairs.comparisons import Comparisons
-from crowdjury.engines.pairs.fit import RankingFit
-
-Engine = Callable[[Comparisons, Memory], RankingFit]
+from crowdjury.engines.pairs import cgem
+from crowdjury.engines.pairs.comparisons import Comparisons, by_class, task_votes
+from crowdjury.engines.pairs.estimates import ContestVerdicts
 
 
-def fit_voices(data: Comparisons, engine: Engine, memory: Memory) -> RankingFit:
+@dataclass(frozen=True)
+class VoiceFit:
+    """Its weights, side biases and tables are of people again, by their codes."""
+
+    fit: cgem.CgemFit
+    voices: Voices | None  # None if no vote has a task
+    copiers: pd.DataFrame = field(default_factory=NO_COPIERS.copy)
+    changes: pd.DataFrame = field(default_factory=NO_CHANGES.copy)
+
+
+def fit_by_voice(data: Comparisons) -> VoiceFit:
     people, rows = task_votes(data)
-    memory.needs_votes(len(rows))
     if not len(rows):
-        return engine(replace(data, worker_ids=np.arange(len(data.worker_ids))), memory)
-    back, tasks = np.argsort(rows), data.tasks
-    if not memory.learning:
-        return _fit_as(data, engine, by_voice(msgspec.convert(memory["voices"], Voices), people), back, memory)
-    known, copiers = find_voices(people)
-    voices = by_voice(memory.keep("voices", known), people)
-    fit = _fit_as(data, engine, voices, back, memory)
-
-    assert fit.weight is not None
-    probabilities = by_class(fit.verdicts.probability[tasks.contest], tasks.shown)
-    if changed := split_changed(known, people, probabilities, fit.weight[rows]):
-        voices = by_voice(memory.keep("voices", changed), people)
-        fit = _fit_as(data, engine, voices, back, memory)
-        right = fit.verdicts.probability[data.votes.contest, 1 - data.votes.answer]
-        fit = replace(fit, changes=describe_changes(people, voices.is_later, right[rows]))
-    return replace(fit, copiers=copiers)
+        return VoiceFit(cgem.fit(replace(data, worker_ids=np.arange(len(data.worker_ids)))), None)
+    voices, copiers = find_voices(people)
+    fit = _fit(data, by_voice(voices, people), rows)
+    verdicts, tasks = fit.ranking.verdicts, data.tasks
+    assert verdicts.weight is not None
+    probabilities = by_class(verdicts.probability[tasks.contest], tasks.shown)
+    if (split := split_changed(voices, people, probabilities, verdicts.weight[rows])) is None:
+        return VoiceFit(fit, voices, copiers)
+    voice_votes = by_voice(split, people)
+    fit = _fit(data, voice_votes, rows)
+    right = fit.ranking.verdicts.probability[data.votes.contest, 1 - data.votes.answer]
+    return VoiceFit(fit, split, copiers, describe_changes(people, voice_votes.is_later, right[rows]))
 
 
-def _fit_as(data: Comparisons, engine: Engine, voices: VoiceVotes, back: np.ndarray, memory: Memory) -> RankingFit:
-    """Votes with one place among the voices' count as one, and share its weight. `back` finds ours among theirs."""
-    data = replace(data, worker_ids=voices.votes.workers.to_numpy(), time=None)
-    if voices.are_people:
-        return engine(data, memory)
-    place, voice = voices.place[back], voices.votes.worker
-    kept = np.sort(np.unique(place, return_index=True)[1])
-    votes = replace(data.votes[kept], worker=voice[place[kept]])
-    fit = engine(replace(data, votes=votes), memory)
-    assert fit.weight is not None and fit.side_bias is not None
-    weight = np.bincount(place[kept], fit.weight) / np.bincount(place)
-    side_bias = np.bincount(data.votes.worker, fit.side_bias[voice[place]]) / np.bincount(data.votes.worker)
-    return replace(fit, weight=weight[place], side_bias=side_bias)
+def predict_by_voice(
+    voices: Voices, parameters: cgem.CgemParameters, data: Comparisons, by_task: pd.DataFrame
+) -> ContestVerdicts:
+    people, rows = task_votes(data)
+    merged, row = _merge(data, by_voice(voices, people), rows)
+    return _share_weights(cgem.predict(parameters, merged, by_task), row)
+
+
+def _fit(data: Comparisons, voice_votes: VoiceVotes, rows: np.ndarray) -> cgem.CgemFit:
+    merged, row = _merge(data, voice_votes, rows)
+    fit, worker = cgem.fit(merged), data.votes.worker
+    if voice_votes.are_people:
+        return fit
+    assert fit.ranking.side_bias is not None
+    side_bias = np.bincount(worker, fit.ranking.side_bias[merged.votes.worker[row]]) / np.bincount(worker)
+    verdicts = _share_weights(fit.ranking.verdicts, row)
+    return replace(fit, ranking=replace(fit.ranking, verdicts=verdicts, side_bias=side_bias))
+
+
+def _merge(data: Comparisons, voice_votes: VoiceVotes, rows: np.ndarray) -> tuple[Comparisons, np.ndarray]:
+    """The comparisons with a vote for each voice, and each person's vote's row there. `rows` is from `task_votes`."""
+    data = replace(data, worker_ids=voice_votes.votes.workers.to_numpy(), time=None)
+    if voice_votes.are_people:
+        return data, np.arange(len(rows))
+    place = voice_votes.place[np.argsort(rows)]
+    first = np.unique(place, return_index=True)[1]
+    kept = np.sort(first)
+    votes = replace(data.votes[kept], worker=voice_votes.votes.worker[place[kept]])
+    return replace(data, votes=votes), np.searchsorted(kept, first[place])
+
+
+def _share_weights(verdicts: ContestVerdicts, row: np.ndarray) -> ContestVerdicts:
+    """Votes that were merged into one share its weight."""
+    assert verdicts.weight is not None
+    return replace(verdicts, weight=(verdicts.weight / np.bincount(row))[row])

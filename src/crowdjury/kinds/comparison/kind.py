@@ -7,21 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines import pairs
-from crowdjury.engines.memory import Memory
 from crowdjury.errors import UserError
 from crowdjury.kinds.choices import classes, map_labels, read_choice, write_choice
 from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.comparison import preferences
-from crowdjury.kinds.comparison.fit import fit_comparisons
-from crowdjury.kinds.comparison.records import with_records
+from crowdjury.kinds.comparison.engine import ComparisonEngine
 from crowdjury.kinds.comparison.suggestions import suggest_pairs
 from crowdjury.kinds.comparison.tables import ComparisonTables
 from crowdjury.kinds.comparison.view import ComparisonView
 from crowdjury.kinds.control import Control, blank_value
-from crowdjury.kinds.engine import Votes
 from crowdjury.kinds.kind import Distance, Kind
-from crowdjury.kinds.remembering import Fit, Remembering
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.model.ballots import MISFIT
 from crowdjury.model.policy import QuestionPolicy
@@ -87,16 +82,6 @@ def _choices_to_sides(question: Question, policy: QuestionPolicy, answers: pd.Da
     return answers.assign(
         value=value, reason=answers["reason"].mask(value.isna(), MISFIT).mask(value == "none", NO_SIDE)
     )
-
-
-class ComparisonEngine(Remembering):
-    names, weighs_models = pairs.ENGINES, True
-
-    def run(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
-    ) -> Fit:
-        fit = fit_comparisons(replace(question, classes=classes(question, policy)), policy, answers, ballots, memory)
-        return with_records(fit, answers) if memory.learning else fit
 
 
 KIND = Kind(

@@ -6,7 +6,6 @@ from itertools import product
 
 import pandas as pd
 
-from crowdjury.engines.memory import Memory
 from crowdjury.errors import UserError
 from crowdjury.model.fields import Data, is_bookkeeping, item_name, names_a_prompt, root, twin_fields
 from crowdjury.model.policy import QuestionPolicy
@@ -28,17 +27,14 @@ class Layout:
     prompt: tuple[str, ...] = ()  # the fields whose text is the group, where the policy names none
 
 
-def remembered_layout(question: Question, policy: QuestionPolicy, data: Data, memory: Memory) -> Layout:
-    """`lay_out` for a whole project. A few of its tasks are laid out as the whole was."""
-    if memory.learning:
-        layout = lay_out(question, policy, data)
-        memory.keep("layout", [bool(layout.per_task), bool(layout.ranked), list(layout.prompt)])
-        return layout
-    per_task, ranked, prompt = memory["layout"]
-    sides = _sides(_sources(question, policy), data).dropna()
-    if prompt:
-        sides = sides.assign(group=_joined(_table(data, prompt, sides.index).reindex(columns=prompt, fill_value="")))
-    return Layout(sides, per_task, ranked, prompt=tuple(prompt))
+def lay_out_as_before(
+    question: Question, policy: QuestionPolicy, data: Data, per_task: bool, ranked: bool, prompt: tuple[str, ...]
+) -> Layout:
+    """For a few of a project's tasks, given what `lay_out` decided for the whole of it."""
+    sides, fields = _sides(_sources(question, policy), data).dropna(), list(prompt)
+    if fields:
+        sides = sides.assign(group=_joined(_table(data, fields, sides.index).reindex(columns=fields, fill_value="")))
+    return Layout(sides, per_task, ranked, prompt=prompt)
 
 
 def lay_out(question: Question, policy: QuestionPolicy, data: Data) -> Layout:

@@ -1,23 +1,27 @@
-"""Code the caller's tables as `Comparisons`."""
+"""Check the caller's tables of votes and gold, and encode them as `Comparisons`."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from crowdjury.engines.ids import encode_ids, look_up
+from crowdjury.engines.ids import encode_ids, look_up, refuse_text_matches
 from crowdjury.engines.labels.votes import read_times
-from crowdjury.engines.pairs.comparisons import Comparisons, PairVotes, Tasks
-from crowdjury.engines.pairs.frames import Gold, checked, gold_frame
+from crowdjury.engines.pairs.comparisons import Comparisons, PairTasks, PairVotes
 from crowdjury.engines.pairs.graph import Graph
-from crowdjury.engines.tables import most_frequent
+from crowdjury.engines.tables import GoldByTask, check_table, most_frequent
+
+Gold: TypeAlias = pd.DataFrame | GoldByTask | None
 
 
 def read_comparisons(
     votes: pd.DataFrame, gold: Gold, per_task: bool, unvoted: pd.DataFrame | None = None
 ) -> Comparisons:
     """Votes, gold and `unvoted` tasks are coded together, in that order, so an item or a task need have no votes."""
-    votes = checked(votes, "votes", ["worker", "left", "right"])
+    votes = check_columns(votes, "votes", ["worker", "left", "right"])
     if per_task and len(votes) and "task" not in votes:
         raise ValueError("per_task=True needs a 'task' column in votes: add one, or pass per_task=False")
     gold = gold_frame(gold, votes, per_task)
@@ -28,8 +32,8 @@ def read_comparisons(
     (worker,), worker_ids = _encode(votes["worker"])
     sides, names = _encode(*(frame[side] for side in ("left", "right") for frame in frames))
     left, right = np.concatenate(sides[: len(frames)]), np.concatenate(sides[len(frames) :])
-    side = np.concatenate([for_left(*each, names) for each in zip(frames, sides, sides[len(frames) :], strict=False)])
-    task, task_ids = _optional(frames, "task")
+    side = np.concatenate([read_sides(*each, names) for each in zip(frames, sides, sides[len(frames) :], strict=False)])
+    task, task_ids = _encode_optional(frames, "task")
     left, right, item_ids, group, group_ids = _items(frames, left, right, names)
 
     shown = np.where(left <= right, 1, -1)
@@ -57,7 +61,7 @@ def read_comparisons(
     # One order for any input, so that sums are the same to the last bit.
     rows = rows[np.argsort(((contest[rows] * len(worker_ids) + worker[rows]) * 3 + answer[rows]) * 3 + shown[rows])]
 
-    contest_gold = _agreed(contest[gold_rows], answer[gold_rows], len(contest_pair))
+    contest_gold = _majority_gold(contest[gold_rows], answer[gold_rows], len(contest_pair))
     has_task = np.flatnonzero(task >= 0)
     example = np.zeros(len(task_ids), dtype=int)
     example[task[has_task]] = has_task
@@ -68,8 +72,8 @@ def read_comparisons(
             "rows: give each comparison its own task id, or drop the 'task' column"
         )
     gold_rows = gold_rows[task[gold_rows] >= 0]
-    own_gold = _agreed(task[gold_rows], answer[gold_rows], len(task_ids))
-    tasks = Tasks(
+    own_gold = _majority_gold(task[gold_rows], answer[gold_rows], len(task_ids))
+    tasks = PairTasks(
         ids=task_ids,
         contest=contest[example],
         first=first[example],
@@ -98,7 +102,7 @@ def _encode(*columns: pd.Series) -> tuple[list[np.ndarray], np.ndarray]:
     return codes, np.fromiter(ids, dtype=object, count=len(ids))
 
 
-def for_left(frame: pd.DataFrame, left: np.ndarray, right: np.ndarray, names: np.ndarray) -> np.ndarray:
+def read_sides(frame: pd.DataFrame, left: np.ndarray, right: np.ndarray, names: np.ndarray) -> np.ndarray:
     """+1 where the left side won, -1 where the right side did, 0 for a tie."""
     if "winner" not in frame:
         return _by_side(frame)
@@ -141,7 +145,7 @@ def _by_winner(frame: pd.DataFrame, left: np.ndarray, right: np.ndarray, names: 
     return (winner == left).astype(int) - (winner == right)
 
 
-def _optional(frames: list[pd.DataFrame], column: str) -> tuple[np.ndarray, np.ndarray]:
+def _encode_optional(frames: list[pd.DataFrame], column: str) -> tuple[np.ndarray, np.ndarray]:
     """Codes of a column over all rows, -1 where a frame lacks it, and its ids."""
     codes, ids = _encode(*(frame[column] for frame in frames if column in frame))
     return np.concatenate([codes.pop(0) if column in frame else np.full(len(frame), -1) for frame in frames]), ids
@@ -151,7 +155,7 @@ def _items(
     frames: list[pd.DataFrame], left: np.ndarray, right: np.ndarray, names: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray | None, np.ndarray]:
     """With a group column, one name is a different item in each group. Rows with no group form a group together."""
-    group, group_ids = _optional(frames, "group")
+    group, group_ids = _encode_optional(frames, "group")
     if not len(group_ids):
         return left, right, names, None, group_ids
     if (group < 0).any():
@@ -160,9 +164,74 @@ def _items(
     return codes[: len(left)], codes[len(left) :], names[keys % len(names)], keys // len(names), group_ids
 
 
-def _agreed(owner: np.ndarray, answer: np.ndarray, size: int) -> np.ndarray:
+def _majority_gold(owner: np.ndarray, answer: np.ndarray, size: int) -> np.ndarray:
     """The answer that gold gives most often for each owner; NaN where there is none, or experts are evenly split."""
     agreed = np.full(size, np.nan)
     owners, answers = most_frequent(owner, answer + 1, 3)
     agreed[owners] = answers - 1
     return agreed
+
+
+def check_columns(frame: pd.DataFrame, name: str, required: list[str]) -> pd.DataFrame:
+    if isinstance(frame, pd.DataFrame) and frame.shape == (0, 0):
+        return pd.DataFrame(columns=[*required, "winner"])
+    needs = f"{', '.join(required)} and winner (or side)"
+    check_table(frame, name, required, needs)
+    if "winner" not in frame and "side" not in frame:
+        check_table(frame, name, ["winner"], needs)
+    if frame.columns.has_duplicates:
+        raise ValueError(f"{name} has two columns named {frame.columns[frame.columns.duplicated()][0]!r}: keep one")
+    if name == "votes" and "task" in frame:
+        check_table(frame, name, ["task"], needs)
+    return frame
+
+
+def gold_frame(gold: Gold, votes: pd.DataFrame, per_task: bool) -> pd.DataFrame:
+    if gold is None:
+        return pd.DataFrame()
+    if isinstance(gold, Mapping | pd.Series):
+        return _gold_by_task(dict(gold.items()), votes)
+    gold = check_columns(gold, "gold", ["left", "right"])
+    for name, columns in (("item", ["left", "right"]), ("task", ["task"]), ("group", ["group"])):
+        if len(gold) and columns[0] in gold and columns[0] in votes:
+            ids = (encode_ids(*(frame[column] for column in columns))[1] for frame in (votes, gold))
+            refuse_text_matches(name, *ids)
+    return _with_task_and_group(gold, votes, per_task)
+
+
+def _with_task_and_group(gold: pd.DataFrame, votes: pd.DataFrame, per_task: bool) -> pd.DataFrame:
+    """Gold with the task and group of each row taken from the votes, where it does not name them."""
+    if len(votes):
+        gold = gold.drop(columns=[column for column in ("task", "group") if column in gold and column not in votes])
+    needed = [column for column in ["task"] * per_task + ["group"] if column in votes and column not in gold]
+    for column in needed if len(gold) else []:
+        by = [key for key in ("task", "group") if key in gold and key in votes]
+        seen: dict[tuple[Any, ...], set[Any]] = {}
+        for left, right, value, *rest in votes[["left", "right", column, *by]].itertuples(index=False):
+            seen.setdefault((frozenset((left, right)), *rest), set()).add(value)
+        values = []
+        for left, right, *rest in gold[["left", "right", *by]].itertuples(index=False):
+            found = seen.get((frozenset((left, right)), *rest), set())
+            if len(found) > 1 or (not found and column == "group"):
+                raise ValueError(
+                    f"gold on {left!r} and {right!r} matches {len(found)} {column}s: add a {column!r} column to gold"
+                )
+            values.append(next(iter(found), None))
+        gold = gold.assign(**{column: pd.Series(values, index=gold.index, dtype=object)})
+    return gold
+
+
+def _gold_by_task(winners: dict[Any, Any], votes: pd.DataFrame) -> pd.DataFrame:
+    if not winners:
+        return pd.DataFrame()
+    if "task" not in votes:
+        raise ValueError("gold by task needs a 'task' column in votes: add one, or pass DataFrame(left, right, winner)")
+    known = set(votes["task"])
+    if unknown := [task for task in winners if task not in known]:
+        raise ValueError(
+            f"gold names task {unknown[0]!r}, which has no votes, so its items are unknown: "
+            "pass gold as DataFrame(task, left, right, winner)"
+        )
+    columns = [column for column in ("task", "left", "right", "group") if column in votes]
+    rows = votes.loc[[task in winners for task in votes["task"]], columns].drop_duplicates()
+    return rows.assign(winner=pd.Series([winners[task] for task in rows["task"]], index=rows.index, dtype=object))
