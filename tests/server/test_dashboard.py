@@ -7,7 +7,7 @@ import time
 import pytest
 from redis import Redis
 
-from crowdjury.labelstudio.params import Record
+from crowdjury.labelstudio.record import Record
 from crowdjury.live.state import Health, ProjectState, State
 from crowdjury.live.store import DISCOVERY_ERROR, Store
 from crowdjury.model.tasks import Annotation, Item, Task
