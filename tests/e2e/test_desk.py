@@ -201,7 +201,7 @@ def test_suggestions_are_added_and_taken_back_and_a_disconnect_is_undone(project
     assert len(project.tasks()) == 5
     undo(project, added)
     assert [task["id"] for task in project.tasks()] == project.task_ids
-    assert "Works: webhook" in " ".join(EVERY["check"].preview(read(project), {}).lines)
+    assert "Works: votes: noticed at once" in " ".join(EVERY["check"].preview(read(project), {}).lines)
 
     disconnected = perform(project, "disconnect")
     assert project.listed("/api/ml/") == []

@@ -43,10 +43,6 @@ class ProjectState(Struct):
     noted_for: str = ""  # a digest of the experts whose answers have been looked for in the whole mirror
     noted_to: float = 0  # the last change to the mirror in which they have been
 
-    @property
-    def overrides(self) -> dict[str, Any]:
-        return self.record.policy
-
 
 class MirrorState(Struct):
     """How far the mirror has read."""

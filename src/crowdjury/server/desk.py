@@ -153,7 +153,7 @@ def _form(project: int, name: str, given: Mapping[str, Any], problem: str = "") 
 def _fields(project: int, action: str) -> list[Field]:
     fields = ACTIONS[action].fields
     if callable(fields):
-        fields = fields(workers_tables(backend().redis) or {}, project, find_project(project)[1].project.overrides)
+        fields = fields(workers_tables(backend().redis) or {}, project, find_project(project)[1].project.record.policy)
     return list(fields)
 
 
