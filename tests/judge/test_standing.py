@@ -99,7 +99,10 @@ def watched(made, configs, policy=None, **context):
         ([brought(1, "Y", edited=99, updated_by=1)], {"experts": [1]}, ["expert"]),
         ([brought(1, "Y"), vote(2, "N", 9, ground_truth=True)], {}, ["imported", "expert"]),
         ([vote(1, "Y", 9, edited=99, ground_truth=True)], {}, ["expert"]),
-        ([vote(1, "Y", 0.1, ground_truth=True)], {}, ["expert"]),  # a script said so
+        ([vote(1, "Y", 0.2, ground_truth=True)], {}, ["expert"]),  # a script said so
+        ([brought(1, "Y", updated_by=1)], {}, ["imported"]),  # as from a source storage
+        ([vote(1, "Y", 9, ground_truth=True, import_id=77)], {}, ["imported"]),
+        ([annotation(1, "Y", ground_truth=True, updated_at=None)], {}, ["imported"]),
     ],
 )
 def test_an_import_is_one_voice_and_a_mark_set_on_purpose_is_gold(rows, policy, standings):
@@ -172,6 +175,11 @@ def test_answers_from_before_an_option_was_added_make_no_training_row(kind, reco
     rows = dict(export_all(judgement, ExportOptions(include_unsettled=True)))[f"{kind}.jsonl"].splitlines()
     assert {json.loads(row)["task"] for row in rows}.isdisjoint(range(1, 20))
     assert len(rows) >= 21
+
+
+def test_an_option_that_is_used_on_a_third_of_the_later_tasks_came_late():
+    made = agreed("multilabel", "AC" * 20, 0) + agreed("multilabel", "BAC" * 4, DAY, 40)
+    assert verdicts(judged(made, form("multilabel", "ABC")))["unasked"].count() == 40
 
 
 def test_an_import_or_a_model_is_silent_on_a_question_that_it_never_answers():
@@ -286,3 +294,11 @@ def test_a_default_counts_unless_its_annotator_often_leaves_it(yes_share, carele
     judgement = judged(made, BINARY.replace('value="No"', 'value="No" selected="true"'))
     assert ((judgement.tasks["verdict"] == "Yes") != truth).mean() <= most_wrong
     assert judgement.set_aside.get("untouched default", 0) <= most_set_aside * said.size
+
+
+@pytest.mark.parametrize("changed", [4, 10])
+def test_people_who_never_change_a_default_do_not_outvote_the_one_who_does(changed):
+    made = [task(number, "NNY" if number < changed else "NNN") for number in range(40)]
+    judgement = judged(made, BINARY.replace('value="No"', 'value="No" selected="true"'))
+    assert judgement.tasks["votes"].tolist()[:changed] == [1] * changed
+    assert judgement.statuses["status"].eq("settled").tolist() == [False] * changed + [True] * (40 - changed)

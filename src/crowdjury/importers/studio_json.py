@@ -44,6 +44,7 @@ class _Annotation(TypedDict, total=False):
     completed_by: int | str | _Person | None
     updated_by: Any
     last_action: Any
+    import_id: Any
     result: Any
     was_cancelled: bool | None
     ground_truth: bool | None

@@ -24,7 +24,7 @@ CLOCK_MARGIN = 60  # how far our clock may be ahead of a Label Studio that does 
 _TASK_FIELDS = (
     "id,data,overlap,is_labeled,total_annotations,annotations,predictions,draft_exists,"
     "result,completed_by,was_cancelled,ground_truth,parent_prediction,lead_time,updated_at,score,model_version,"
-    "updated_by,created_at,last_action"
+    "updated_by,created_at,last_action,import_id"
 )
 # Of a project: its settings, and the counts that people change. Those that our own writes change are left out.
 _OUTLINE_FIELDS = (

@@ -14,8 +14,8 @@ MODEL_VERSION = "crowdjury"
 UNNAMED_MODEL = "unnamed model"
 # A new annotation's two stamps are taken one after the other, so they differ a little.
 SAME_SAVE = 0.05  # seconds
-# Seconds from a task to its imported annotations: in a small import, and in any.
-WITH_ITS_TASK, LONGEST_IMPORT = 0.25, 600
+# Seconds from a task to its imported annotations: too few for a submission; on a busy server; in any import.
+WITH_ITS_TASK, SLOW_IMPORT, LONGEST_IMPORT = 0.1, 0.25, 600
 LARGEST_VALUE = 50_000  # bytes of one result item. Only masks and the like are larger, and the mirror would hold them.
 
 
@@ -72,16 +72,19 @@ def _is_ours(prediction: Any) -> bool:
 
 def _imported(raw: Mapping[str, Any], task: Mapping[str, Any]) -> bool:
     """An import makes its annotations just after their task, and names nobody as having updated them."""
+    after_task = _seconds(task.get("created_at"), raw.get("created_at"), inf)
+    if raw.get("import_id") is not None or 0 < after_task < WITH_ITS_TASK:
+        return True
     if raw.get("updated_by") is not None:
         edited = _seconds(raw.get("created_at"), raw.get("updated_at"), 0) > SAME_SAVE
-        return edited and _seconds(task.get("created_at"), raw.get("created_at"), inf) < WITH_ITS_TASK
+        return edited and after_task < SLOW_IMPORT
     if not raw.get("ground_truth"):
-        return "updated_by" in raw and _seconds(task.get("created_at"), raw.get("created_at"), inf) < LONGEST_IMPORT
+        return "updated_by" in raw and after_task < LONGEST_IMPORT
     others = [each for each in task["annotations"] if each is not raw]
     if not (made := _made(raw)):  # Label Studio dates all that it exports, so somebody typed this mark
-        return any(each.get("ground_truth") for each in others)
-    with_task = _seconds(task.get("created_at"), made, inf) < LONGEST_IMPORT
-    return with_task or not any(_seconds(_made(each), made, 0) > 0 for each in others if not each.get("ground_truth"))
+        return bool(task.get("created_at")) or any(each.get("ground_truth") or _made(each) for each in others)
+    follows_a_vote = any(_seconds(_made(each), made, 0) > 0 for each in others if not each.get("ground_truth"))
+    return after_task < LONGEST_IMPORT or not follows_a_vote
 
 
 def _made(raw: Mapping[str, Any]) -> str | None:

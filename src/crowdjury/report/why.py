@@ -25,6 +25,10 @@ def why(result: Result, site: Site, row: int, page: int = 1) -> Page:
     answers = result.select("answers", clauses, task["task"], len(shown.positions), shown.positions.start)
     for answer, person in zip(answers, result.rows("people", (a["person"] for a in answers)), strict=True):
         answer["label"] = person["label"]
+    asked = {about.question.name: about.question for about in summary.questions}
+    for answer in answers:
+        question, text = asked.get(answer["question"]), answer["answer"]
+        answer["words"] = kinds.of(question).view.text(question, text) if question and text[:1] in ("[", "{") else text
     data = result.data([task["task"]])[task["task"]]
     body = render(
         "why.html",

@@ -19,7 +19,7 @@ from crowdjury.model.tasks import Id
 
 # Without a record, something came late if so long a silence before its first use has under this chance. Options are
 # many, and tasks are often sorted by topic, so they take stronger evidence, which they share.
-QUESTION_BY_CHANCE, OPTIONS_BY_CHANCE = 0.02, 0.001
+QUESTION_BY_CHANCE, OPTIONS_BY_CHANCE = 0.02, 0.01
 
 
 def find_first_asked(

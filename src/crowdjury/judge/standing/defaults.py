@@ -23,13 +23,17 @@ def find_habits(votes: pd.DataFrame) -> DefaultHabits:
     task, (worker, workers) = pd.factorize(votes["task"])[0], pd.factorize(votes["worker"])
     changed = votes["changed"].to_numpy(bool)
     wrong = (np.bincount(task, changed) > 0).astype(float)
+    # The votes cannot tell somebody who never changes it from a colleague who changes it too often. We take no chance.
+    never = np.bincount(worker, changed) == 0
+    unproven = WHEN_WRONG[0] * WHEN_WRONG[1] / (np.bincount(worker, wrong[task]) ** 2 + WHEN_WRONG[1])
 
     def rate(weight: np.ndarray, prior: float, strength: float) -> np.ndarray:
         return (np.bincount(worker, weight * changed) + prior * strength) / (np.bincount(worker, weight) + strength)
 
     for _ in range(ROUNDS):
         share = (wrong.sum() + 1) / (len(wrong) + 2)
-        when_wrong, when_right = rate(wrong[task], *WHEN_WRONG), rate(1 - wrong[task], *WHEN_RIGHT)
+        when_wrong = np.where(never, unproven, rate(wrong[task], *WHEN_WRONG))
+        when_right = np.minimum(rate(1 - wrong[task], *WHEN_RIGHT), when_wrong)
         wrong = _chance_wrong(task, changed, share, when_wrong[worker], when_right[worker])
     changes = zip(workers.tolist(), when_wrong.tolist(), when_right.tolist(), strict=True)
     return DefaultHabits(float(share), list(changes))

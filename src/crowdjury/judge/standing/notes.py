@@ -11,6 +11,7 @@ from crowdjury.model.standing import ASSISTED, IMPORTED, QuestionFacts
 from crowdjury.sheets.sheet import listing
 
 NAMED = 5  # tasks, classes or options
+_WHERE = "in crowdjury.toml, under [defaults] or the project's own table"
 
 
 def standing_notes(found: Sorted) -> Iterator[str]:
@@ -34,7 +35,7 @@ def standing_notes(found: Sorted) -> Iterator[str]:
             yield (
                 f"{name!r} no longer has {listing(facts.removed, NAMED)}. Tasks where it was chosen: {len(tasks):,} "
                 f"({listing(tasks.tolist(), NAMED)}). Their votes from that time do not count, so they need new "
-                f"ones, or an expert. If it was only renamed, set questions.{name}.label_map."
+                f"ones, or an expert. If it was only renamed, set questions.{name}.label_map {_WHERE}."
             )
         if found.unasked[name] or (own["reason"] == reasons.NOT_ASKED).any():
             yield _not_asked(name, facts, len(found.unasked[name]))
@@ -52,7 +53,7 @@ def _not_asked(name: str, facts: QuestionFacts, tasks: int) -> str:
     return (
         f'{source}, {" and ".join(causes)}. Silence from before is not taken for "none". Tasks that lack an answer, '
         f"and stay out of its training file: {tasks:,}. If nothing applies to them, set "
-        f"questions.{name}.silence_is_none = true."
+        f"questions.{name}.silence_is_none = true {_WHERE}."
     )
 
 
