@@ -113,7 +113,7 @@ def test_a_gold_file_is_neither_votes_nor_an_annotator(table):
     for expected in ("Votes spent 30 3.0 a task", "by accuracy All 3 ", "Experts Nobody", "Gold file 2 answers"):
         assert expected in page
     assert "gold file" not in words(judgement, "annotators-0")
-    assert "(gold file) x Expert: decides" in words(judgement, "task-1")
+    assert "(gold file) x Expert Decides" in words(judgement, "task-1")
 
 
 def test_votes_that_name_nobody_show_no_annotators(table):
