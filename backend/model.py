@@ -7,7 +7,7 @@ import msgspec
 from label_studio_ml.model import LabelStudioMLBase
 
 from crowdjury.labelstudio.tasks import MODEL_VERSION
-from crowdjury.live.store import connect_redis
+from crowdjury.live.stored.store import connect_redis
 from crowdjury.server.app import REDIS_TIMEOUT
 from crowdjury.server.backend import Backend, Event, Predict
 from crowdjury.settings import load_settings

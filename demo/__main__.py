@@ -12,7 +12,7 @@ from pathlib import Path
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.predictions import metas
-from crowdjury.live.store import Store
+from crowdjury.live.stored.store import Store
 from demo import regions, scenes
 from demo.recording import Recording
 from kit.crowd import label_until_done

@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 from crowdjury.errors import UserError
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.pipeline import judge
-from crowdjury.live.store import Store
+from crowdjury.live.stored.store import Store
 from crowdjury.model.tasks import Id
 from crowdjury.sheets.options import InputOptions
 from kit.crowd import Result

@@ -12,7 +12,7 @@ from crowdjury import kinds
 from crowdjury.judge.models.origins import leak_checks
 from crowdjury.judge.standing import decide_standing
 from crowdjury.kinds.engine import Fit, Verdicts
-from crowdjury.live import last_fit
+from crowdjury.live.stored import last_fit
 from crowdjury.model.ballots import GOLD_WORKER, Ballots, model_table
 from crowdjury.model.parameters import FittedState, Parameters
 from crowdjury.model.policy import Policy, make_policy

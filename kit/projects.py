@@ -20,9 +20,9 @@ from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.pipeline import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
-from crowdjury.live import results
-from crowdjury.live.state import State
-from crowdjury.live.store import Store
+from crowdjury.live.stored import results
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import Store
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import make_policy
 from crowdjury.model.tasks import Annotation, Id, Item, Task

@@ -13,10 +13,10 @@ from pydantic import SecretStr
 from redis import Redis
 
 from crowdjury.labelstudio.predictions import metas
-from crowdjury.live.metrics import counters
-from crowdjury.live.queue import Hints
-from crowdjury.live.state import State
-from crowdjury.live.store import Store
+from crowdjury.live.jobs.queue import ProjectQueue
+from crowdjury.live.stored.metrics import counters
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import Store
 from crowdjury.settings import WEBHOOK_HEADER, Settings
 from kit.processes import free_port, plain_environment, running, wait_for, wait_until_healthy
 from kit.studio import Studio
@@ -94,7 +94,7 @@ class Stack(ExitStack):
 
     def settle(self, project: int, seconds: float = 120) -> State:
         """Ask for a job, and wait until one that began after this call finds nothing to write."""
-        asked, hints = time.time(), Hints(self.redis, project)
+        asked, hints = time.time(), ProjectQueue(self.redis, project)
         hints.add()
 
         def in_step() -> bool:
@@ -115,7 +115,7 @@ class Stack(ExitStack):
             for task in tasks
         )
         state = self.state(project)
-        idle = not (state.mirror.stale or state.health.behind_since or Hints(self.redis, project).pending())
+        idle = not (state.mirror.stale or state.health.behind_since or ProjectQueue(self.redis, project).pending())
         return idle and all(set(found) <= {"settled", "needs_expert"} for found in statuses)
 
     def send_webhook(self, project: int, action: str = "ANNOTATION_CREATED") -> requests.Response:

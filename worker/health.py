@@ -7,9 +7,9 @@ from datetime import UTC, datetime, timedelta
 from redis import RedisError
 from rq import Worker
 
-from crowdjury.live.queue import open_queue
-from crowdjury.live.redis_faults import explain
-from crowdjury.live.store import connect_redis
+from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.stored.redis_faults import explain
+from crowdjury.live.stored.store import connect_redis
 from crowdjury.settings import load_settings
 
 # A busy worker beats every 30 s.

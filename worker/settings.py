@@ -5,7 +5,7 @@
 `crowdjury worker` is the same worker, and also outlives a restart of Redis.
 """
 
-from crowdjury.live.queue import QUEUE
+from crowdjury.live.jobs.queue import QUEUE
 from crowdjury.settings import load_settings
 
 _settings = load_settings()

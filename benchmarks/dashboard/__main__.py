@@ -19,8 +19,8 @@ from redis import Redis
 from benchmarks.dashboard.costs import request_ms
 from benchmarks.dashboard.downloads import TARGETS, download_costs
 from crowdjury.exporters import tables
-from crowdjury.live import results
-from crowdjury.live.store import Store
+from crowdjury.live.stored import results
+from crowdjury.live.stored.store import Store
 from crowdjury.model.judgement import Judgement
 from crowdjury.report.offline import render_report
 from crowdjury.server.app import create_app

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.live import projects
 from crowdjury.labelstudio.predictions import metas
-from crowdjury.live.mirror import LOOK_BACK
-from crowdjury.live.store import Store, lock_key
+from crowdjury.live.stored.store import Store, lock_key
+from crowdjury.live.syncing.mirror import LOOK_BACK
 from kit.processes import wait_for
 from kit.stack import Stack
 

@@ -13,13 +13,13 @@ from crowdjury import kinds
 from crowdjury.labelstudio.client import Counts, Person
 from crowdjury.labelstudio.record_store import RecordStore
 from crowdjury.labelstudio.tasks import read_task
-from crowdjury.live.basis import Basis
-from crowdjury.live.full_fit import FullFit
-from crowdjury.live.mirror import Mirror
-from crowdjury.live.queue import Hints
-from crowdjury.live.state import State
-from crowdjury.live.store import STEP, Store
-from crowdjury.live.sync import Sync
+from crowdjury.live.jobs.queue import ProjectQueue
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import STEP, Store
+from crowdjury.live.syncing.full_fit import FullFit
+from crowdjury.live.syncing.inputs import JobInputs
+from crowdjury.live.syncing.mirror import Mirror
+from crowdjury.live.syncing.sync import Sync
 from crowdjury.model.tasks import Prediction, Task
 from crowdjury.settings import Settings
 from kit.memory_studio import MemoryStudio
@@ -48,7 +48,7 @@ class Window(MemoryStudio):
 def fill(redis_url: str, size: int) -> None:
     """A mirror of tasks with three votes each, and with all that a first fit would write to them."""
     store, state = Store(Redis.from_url(redis_url), PROJECT), State()
-    Sync(Settings(), Window([], state), store, state, Hints(store.redis, PROJECT)).run()
+    Sync(Settings(), Window([], state), store, state, ProjectQueue(store.redis, PROJECT)).run()
     mirror = Mirror(Window([], state), store, state)
     for start in range(0, size, STEP):
         mirror.put(_task(number, 3) for number in range(start, min(start + STEP, size)))
@@ -84,7 +84,7 @@ def vote(redis_url: str, small_project: int) -> float:
         voted = _task(int(task.id) - 1, 4).annotations
         studio.put(replace(now, annotations=voted, total_annotations=4))
         began, state = _cpu(store.redis), store.state()
-        Sync(settings, studio, store, state, Hints(store.redis, PROJECT)).run()
+        Sync(settings, studio, store, state, ProjectQueue(store.redis, PROJECT)).run()
         store.save(state)
         costs.append(_cpu(store.redis) - began)
         assert studio.tasks[task.id].ours != now.ours, "the vote was not judged"
@@ -93,9 +93,9 @@ def vote(redis_url: str, small_project: int) -> float:
 
 def _fit(store: Store, state: State, large: bool) -> tuple[FullFit, Sync]:
     studio, settings = Window([], state), Settings()
-    sync = Sync(settings, studio, store, state, Hints(store.redis, PROJECT))
+    sync = Sync(settings, studio, store, state, ProjectQueue(store.redis, PROJECT))
     record = RecordStore(settings, studio, studio.details).read()
-    basis = Basis(studio.project(PROJECT), sync._policy(), record, None, state, settings.abandoned_after)
+    basis = JobInputs(studio.project(PROJECT), sync._policy(), record, None, state, settings.abandoned_after)
     return FullFit(basis, store, large), sync
 
 

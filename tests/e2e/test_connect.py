@@ -6,7 +6,7 @@ import pytest
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.tabs import FIRST
-from crowdjury.live.store import known_projects
+from crowdjury.live.stored.store import known_projects
 from kit.forms import BINARY, result
 from kit.processes import wait_for
 from tests.e2e.projects import ours

@@ -13,8 +13,8 @@ from playwright.sync_api import expect
 
 from crowdjury.actions.desk import EVERY
 from crowdjury.actions.project import Project
-from crowdjury.live import results
-from crowdjury.live.store import Store
+from crowdjury.live.stored import results
+from crowdjury.live.stored.store import Store
 from crowdjury.settings import load_settings
 from kit.forms import BINARY, PAIRWISE, result
 from kit.processes import free_port, running, wait_for, wait_until_healthy

@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from rq import Worker
 
-from crowdjury.live.queue import open_queue
-from crowdjury.live.store import known_projects
+from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.stored.store import known_projects
 from kit.forms import BINARY
 from kit.processes import wait_for
 from kit.proxy import Proxy

@@ -5,7 +5,7 @@ import os
 import pytest
 import requests
 
-from crowdjury.live.store import PROJECTS
+from crowdjury.live.stored.store import PROJECTS
 from crowdjury.server.routes import PIECE_BYTES
 from kit.processes import ROOT, wait_for
 from kit.stack import Stack

@@ -7,11 +7,11 @@ import pytest
 from msgspec.structs import replace
 
 from crowdjury.labelstudio import client, tabs
-from crowdjury.live.job import run_job
-from crowdjury.live.metrics import counters
-from crowdjury.live.queue import Hints
-from crowdjury.live.store import Store
-from crowdjury.live.sync import Sync
+from crowdjury.live.jobs.job import run_job
+from crowdjury.live.jobs.queue import ProjectQueue
+from crowdjury.live.stored.metrics import counters
+from crowdjury.live.stored.store import Store
+from crowdjury.live.syncing.sync import Sync
 from crowdjury.settings import load_settings
 from kit.builders import AGREED
 from kit.stack import serving
@@ -28,7 +28,7 @@ def stack(studio, redis_server, tmp_path_factory):
 def jobs_until_in_step(stack, project, **variables):
     """The progress that each job left behind."""
     with patch.dict("os.environ", stack.environment | variables):
-        hints, reports = Hints(stack.redis, project), []
+        hints, reports = ProjectQueue(stack.redis, project), []
         hints.rechecked()
         while not reports or hints.pending():
             run_job(load_settings(), stack.redis, project)
@@ -53,8 +53,8 @@ def test_a_change_that_moves_no_stamp_is_found_by_the_counts(projects, stack, mo
     project = projects.binary("YYY", "NNN")
     project.command("connect", "--yes")
     jobs_until_in_step(stack, project.id)
-    monkeypatch.setattr("crowdjury.live.mirror.LOOK_BACK", -3600)  # as if every stamp lay behind the cursor
-    monkeypatch.setattr("crowdjury.live.mirror.DRIFT_PATIENCE", 0)
+    monkeypatch.setattr("crowdjury.live.syncing.mirror.LOOK_BACK", -3600)  # as if every stamp lay behind the cursor
+    monkeypatch.setattr("crowdjury.live.syncing.mirror.DRIFT_PATIENCE", 0)
     project.vote(0, 3, "Y")
     jobs_until_in_step(stack, project.id)
     assert stack.state(project.id).mirror.drift
@@ -67,7 +67,7 @@ def test_the_routine_read_holds_up_no_vote_and_finds_what_stamps_and_counts_miss
     project.command("connect", "--yes")
     jobs_until_in_step(stack, project.id)
     monkeypatch.setattr(client, "PAGE_SIZE", 10)
-    monkeypatch.setattr("crowdjury.live.mirror.LOOK_BACK", 0)
+    monkeypatch.setattr("crowdjury.live.syncing.mirror.LOOK_BACK", 0)
     time.sleep(2)  # the cursor is good to a second
     jobs_until_in_step(stack, project.id)
     store = Store(stack.redis, project.id)
@@ -91,7 +91,7 @@ def test_steady_votes_do_not_keep_tasks_open_past_the_budget(projects, stack, mo
     project.command("connect", "--yes")
     jobs_until_in_step(stack, project.id)
     project.set_policy(budget=6)
-    monkeypatch.setattr(Hints, "pending", lambda _: 1)  # as if another vote had always just come in
+    monkeypatch.setattr(ProjectQueue, "pending", lambda _: 1)  # as if another vote had always just come in
     with patch.dict("os.environ", stack.environment | {"CROWDJURY_SLICE_SECONDS": "600"}):
         run_job(load_settings(), stack.redis, project.id)
     assert sum(task["overlap"] for task in project.tasks() if not task["is_labeled"]) == 6

@@ -3,9 +3,9 @@
 import time
 
 from crowdjury.labelstudio.client import LabelStudio
-from crowdjury.live.polling import last_seen, webhook_told
-from crowdjury.live.store import Store, known_projects
-from crowdjury.live.survey import make_survey
+from crowdjury.live.jobs.polling import last_seen, webhook_told
+from crowdjury.live.jobs.survey import make_survey
+from crowdjury.live.stored.store import Store, known_projects
 from crowdjury.settings import Settings
 from kit.forms import BINARY, result
 from kit.processes import wait_for

@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from crowdjury.live.store import known_projects
+from crowdjury.live.stored.store import known_projects
 from kit.forms import result
 from kit.processes import free_port, wait_for
 from kit.stack import Stack

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.params import read_params
-from crowdjury.live.store import known_projects
+from crowdjury.live.stored.store import known_projects
 from kit.forms import BINARY, result
 from kit.processes import wait_for
 from kit.studio import choice

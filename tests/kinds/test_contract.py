@@ -24,10 +24,10 @@ from crowdjury.judge.pipeline import judge
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import Change, Verdict, compare, metas, new_prediction, result_items
 from crowdjury.labelstudio.tasks import read_prediction, read_task
-from crowdjury.live import results
-from crowdjury.live.job import run_job
-from crowdjury.live.refit import refit
-from crowdjury.live.store import Store
+from crowdjury.live.jobs.job import run_job
+from crowdjury.live.jobs.refit import refit
+from crowdjury.live.stored import results
+from crowdjury.live.stored.store import Store
 from crowdjury.model.ballots import ACCEPTED, MISFIT
 from crowdjury.model.policy import make_policy
 from crowdjury.report.offline import render_report
@@ -313,7 +313,7 @@ def test_in_a_large_project_a_vote_reaches_its_prediction_and_its_page_with_no_f
     export[0]["annotations"], votes = export[0]["annotations"][1:], export[0]["annotations"]
     studio, settings = MemoryStudio([*map(read_task, export)]), Settings(small_project=0, redis_url=redis_url)
     studio.details["label_config"], studio.policy = case.example.config, case.policy.model_dump(exclude_unset=True)
-    monkeypatch.setattr("crowdjury.live.job.LabelStudio", lambda _: studio)
+    monkeypatch.setattr("crowdjury.live.jobs.job.LabelStudio", lambda _: studio)
     store = Store(Redis.from_url(redis_url), 7)
     refit(settings, store.redis, 7)
     studio.put(replace(studio.tasks[1], annotations=read_task({"id": 1, "annotations": votes}).annotations))

@@ -12,15 +12,17 @@ from rq import Worker
 
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.review_project import ReviewProject
-from crowdjury.live import basis, full_fit, results
-from crowdjury.live.job import run_job
-from crowdjury.live.judging import judge_tasks
-from crowdjury.live.last_fit import LastFit
-from crowdjury.live.plan import MOST_EXCESS_SLOTS
-from crowdjury.live.queue import REFITS, Hints, claim_refit, open_queue, refit_lease
-from crowdjury.live.refit import HELD_UP, refit
-from crowdjury.live.store import Store
-from crowdjury.live.turns import turn
+from crowdjury.live.jobs.job import run_job
+from crowdjury.live.jobs.queue import REFITS, ProjectQueue, claim_refit, open_queue, refit_lease
+from crowdjury.live.jobs.refit import HELD_UP, refit
+from crowdjury.live.judgement.judging import judge_tasks
+from crowdjury.live.stored import results
+from crowdjury.live.stored.last_fit import LastFit
+from crowdjury.live.stored.locks import turn
+from crowdjury.live.stored.store import Store
+from crowdjury.live.syncing import full_fit
+from crowdjury.live.syncing import inputs as basis
+from crowdjury.live.syncing.plan import MOST_EXCESS_SLOTS
 from crowdjury.settings import Settings
 from kit.builders import annotation, judged, task
 from kit.dashboard import logged_in
@@ -46,7 +48,7 @@ class Large:
         self.studio = MemoryStudio([task(number, votes, overlap=3) for number, votes in enumerate(rows, 1)])
         self.settings, self.redis = Settings(small_project=10, redis_url=redis_url), Redis.from_url(redis_url)
         self.store, self.judged = Store(self.redis, 7), []
-        monkeypatch.setattr("crowdjury.live.job.LabelStudio", lambda _: self.studio)
+        monkeypatch.setattr("crowdjury.live.jobs.job.LabelStudio", lambda _: self.studio)
         monkeypatch.setattr(basis, "judge_tasks", self._judge)
 
     def _judge(self, tasks, *arguments, **named):
@@ -290,7 +292,7 @@ def test_a_last_fit_that_cannot_judge_a_vote_gives_way_to_a_full_fit(project, mo
 def test_a_review_that_cannot_be_refilled_yet_does_not_set_off_one_fit_after_another(project, monkeypatch):
     review = ReviewProject({"id": 8, "label_config": project.studio.details["label_config"], "task_number": 0}, [])
     project.settle()
-    monkeypatch.setattr("crowdjury.live.sync.read_review", lambda *_: review)
+    monkeypatch.setattr("crowdjury.live.syncing.sync.read_review", lambda *_: review)
     with turn(project.redis, 7, patience=0):  # an action is under way
         project.refit()
         project.job()
@@ -315,7 +317,7 @@ def test_a_fit_that_fails_is_shown_and_paused_while_votes_go_on(project, during_
 
 
 def test_a_fit_is_claimed_once_and_not_while_one_is_under_way(project):
-    Hints(project.redis, 7).refit_at(0)
+    ProjectQueue(project.redis, 7).refit_at(0)
     with refit_lease(project.redis, 7, 30) as ours, refit_lease(project.redis, 7, 30) as theirs:
         assert (ours, theirs, claim_refit(project.redis, project.settings)) == (True, False, None)
     assert [claim_refit(project.redis, project.settings) for _ in range(2)] == [7, None]

@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 from redis import Redis
 
-from crowdjury.live.mirror import DRIFT_PATIENCE, LOOK_BACK, Mirror
-from crowdjury.live.state import State
-from crowdjury.live.store import Store
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import Store
+from crowdjury.live.syncing.mirror import DRIFT_PATIENCE, LOOK_BACK, Mirror
 from crowdjury.model.tasks import Prediction
 from kit.builders import task
 from kit.memory_studio import MemoryStudio

@@ -4,9 +4,9 @@ from crowdjury.judge.models.evidence import is_measured
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.record import Record
-from crowdjury.live.judging import judge_tasks
-from crowdjury.live.plan import Mode, plan
-from crowdjury.live.team import find_team
+from crowdjury.live.judgement.judging import judge_tasks
+from crowdjury.live.judgement.team import find_team
+from crowdjury.live.syncing.plan import Mode, plan
 from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Task
 from kit.forms import BINARY

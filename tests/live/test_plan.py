@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
-from crowdjury.live import abandoned
-from crowdjury.live.judging import judge_tasks, steers
-from crowdjury.live.plan import Mode, plan
-from crowdjury.live.team import find_team, keep_names
+from crowdjury.live.judgement.judging import judge_tasks, steers
+from crowdjury.live.judgement.team import find_team, keep_names
+from crowdjury.live.syncing import abandoned
+from crowdjury.live.syncing.plan import Mode, plan
 from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Prediction
 from kit.builders import AGREED, annotation, task, tasks

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from redis import Redis
 
 from crowdjury.labelstudio.http import LabelStudioError
-from crowdjury.live import polling, queue
-from crowdjury.live.polling import VOTING_SECONDS, Poller
-from crowdjury.live.queue import Hints
-from crowdjury.live.state import Health, State
-from crowdjury.live.store import Store, lock_key
+from crowdjury.live.jobs import polling, queue
+from crowdjury.live.jobs.polling import VOTING_SECONDS, Poller
+from crowdjury.live.jobs.queue import ProjectQueue
+from crowdjury.live.stored.state import Health, State
+from crowdjury.live.stored.store import Store, lock_key
 from crowdjury.settings import Settings
 
 
@@ -21,7 +21,7 @@ class Watched:
     """Project 7 and its review, 8, under a poller. It stands in for Label Studio, for the clock and for the jobs."""
 
     def __init__(self, redis):
-        self.redis, self.store, self.hints = redis, Store(redis, 7), Hints(redis, 7)
+        self.redis, self.store, self.hints = redis, Store(redis, 7), ProjectQueue(redis, 7)
         self.now, self.request_seconds, self.down = time.time(), 0.0, False
         self.votes, self.edits = {7: 0, 8: 0}, {7: 0, 8: 0}
         self.requests, self.jobs = [], []

@@ -4,9 +4,9 @@ import zlib
 import pytest
 from redis import Redis
 
-from crowdjury.live.queue import Hints, open_queue, tick
-from crowdjury.live.state import ProjectState, State
-from crowdjury.live.store import LostLockError, Store, lock_key
+from crowdjury.live.jobs.queue import ProjectQueue, open_queue, tick
+from crowdjury.live.stored.state import ProjectState, State
+from crowdjury.live.stored.store import LostLockError, Store, lock_key
 from crowdjury.settings import Settings
 
 
@@ -21,13 +21,13 @@ def take_job(redis):
 
 def test_many_hints_queue_one_json_job_for_each_project(redis):
     for project in [7, 8] * 50:
-        Hints(redis, project).add()
+        ProjectQueue(redis, project).add()
     stored = [json.loads(zlib.decompress(redis.hget(job.key, "data"))) for job in open_queue(redis).jobs]
-    assert stored == [["crowdjury.live.job.sync_project", None, [project], {}] for project in (7, 8)]
+    assert stored == [["crowdjury.live.jobs.job.sync_project", None, [project], {}] for project in (7, 8)]
 
 
 def test_hints_during_a_job_cause_exactly_one_more_and_only_after_it(redis):
-    hints = Hints(redis, 7)
+    hints = ProjectQueue(redis, 7)
     hints.add()
     take_job(redis)
     with hints.job_lock(30) as token, hints.job_lock(30) as rival:
@@ -42,7 +42,7 @@ def test_hints_during_a_job_cause_exactly_one_more_and_only_after_it(redis):
 
 
 def test_a_job_without_its_lock_writes_nothing_to_redis(redis):
-    with Hints(redis, 7).job_lock(30) as token:
+    with ProjectQueue(redis, 7).job_lock(30) as token:
         store = Store(redis, 7, token)
         store.save(State(project=ProjectState(title="kept")))
         redis.set(lock_key(7), "another job's")
@@ -52,8 +52,8 @@ def test_a_job_without_its_lock_writes_nothing_to_redis(redis):
 
 
 def test_the_timer_queues_what_is_due_once_and_looks_for_projects_in_an_empty_redis(redis):
-    Hints(redis, 7).come_back_in(-1)
-    Hints(redis, 8).come_back_in(60)
+    ProjectQueue(redis, 7).come_back_in(-1)
+    ProjectQueue(redis, 8).come_back_in(60)
     for _ in range(3):
         tick(redis, Settings())
     assert [job.rpartition("-")[0] for job in open_queue(redis).job_ids] == ["project-7", "discover"]

@@ -8,11 +8,11 @@ from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.review_project import Copy, ReviewProject
-from crowdjury.live.experts import expert_warnings, note_experts, note_review
-from crowdjury.live.judging import judge_tasks
-from crowdjury.live.plan import Slots
-from crowdjury.live.review import plan_queue
-from crowdjury.live.team import Team
+from crowdjury.live.judgement.experts import expert_warnings, note_experts, note_review
+from crowdjury.live.judgement.judging import judge_tasks
+from crowdjury.live.judgement.review import plan_queue
+from crowdjury.live.judgement.team import Team
+from crowdjury.live.syncing.plan import Slots
 from crowdjury.model.policy import Policy
 from kit.builders import annotation, task
 from kit.forms import BINARY

@@ -3,11 +3,11 @@ from redis import Redis
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.record import Record
-from crowdjury.live.judging import judge_tasks
-from crowdjury.live.queue import Hints
-from crowdjury.live.state import State
-from crowdjury.live.store import Store
-from crowdjury.live.sync import NotOursError, Sync
+from crowdjury.live.jobs.queue import ProjectQueue
+from crowdjury.live.judgement.judging import judge_tasks
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import Store
+from crowdjury.live.syncing.sync import NotOursError, Sync
 from crowdjury.settings import Settings
 from kit.builders import AGREED, task
 from kit.memory_studio import MemoryStudio
@@ -18,7 +18,7 @@ def sync(redis_url):
     rows = enumerate(["YN", *AGREED], 1)
     studio = MemoryStudio([task(number, votes, overlap=len(votes), is_labeled=True) for number, votes in rows])
     redis = Redis.from_url(redis_url)
-    return Sync(Settings(), studio, Store(redis, 7), State(), Hints(redis, 7))
+    return Sync(Settings(), studio, Store(redis, 7), State(), ProjectQueue(redis, 7))
 
 
 def with_policy(sync, **policy):
@@ -37,7 +37,8 @@ def test_nothing_is_judged_again_until_something_changes(sync, monkeypatch):
     sync.run(), sync.run()
     judged = []
     monkeypatch.setattr(
-        "crowdjury.live.basis.judge_tasks", lambda *args, **more: judged.append(args) or judge_tasks(*args, **more)
+        "crowdjury.live.syncing.inputs.judge_tasks",
+        lambda *args, **more: judged.append(args) or judge_tasks(*args, **more),
     )
     assert sync.run() and not judged
     with_policy(sync, confidence=0.8)

@@ -8,9 +8,9 @@ import pytest
 from redis import Redis, RedisError
 
 from crowdjury.errors import UserError
-from crowdjury.live.queue import open_queue
-from crowdjury.live.redis_faults import check_redis, explain
-from crowdjury.live.store import connect_redis
+from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.stored.redis_faults import check_redis, explain
+from crowdjury.live.stored.store import connect_redis
 from crowdjury.settings import Settings
 from kit.dashboard import logged_in
 from kit.processes import ROOT, free_port, plain_environment, running, wait_for
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 ADVISED = "~crowdjury:* ~rq:* &rq:* +@all -@dangerous +info"
 AS_ON_MACOS = """
-import os, sys, crowdjury.live.job, crowdjury.live.shared_config
+import os, sys, crowdjury.live.jobs.job, crowdjury.live.stored.shared_config
 system, sys.platform = sys.platform, "darwin"
 import crowdjury.live.worker
 sys.platform = system
@@ -93,7 +93,7 @@ def test_a_worker_with_the_advised_rules_takes_jobs_and_is_healthy_after_a_flush
 
     def takes_a_job():
         queue = open_queue(admin)
-        job = queue.enqueue("crowdjury.live.job.probe", result_ttl=60)
+        job = queue.enqueue("crowdjury.live.jobs.job.probe", result_ttl=60)
         assert "Cannot reach Label Studio" in wait_for(job.latest_result, "the job's result").return_value
 
     with running([sys.executable, *start], tmp_path / "worker.log", variables):

@@ -4,11 +4,11 @@ import pytest
 from redis import Redis
 
 from crowdjury.labelstudio.predictions import Change, NewPrediction
-from crowdjury.live.mirror import Mirror
-from crowdjury.live.plan import Edit, Slots
-from crowdjury.live.state import State
-from crowdjury.live.store import LostLockError, Store, lock_key
-from crowdjury.live.writer import Writer
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import LostLockError, Store, lock_key
+from crowdjury.live.syncing.mirror import Mirror
+from crowdjury.live.syncing.plan import Edit, Slots
+from crowdjury.live.syncing.writer import Writer
 from crowdjury.model.tasks import Prediction
 from kit.builders import task
 from kit.memory_studio import MemoryStudio

@@ -6,9 +6,9 @@ from redis import Redis
 
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import export_all
-from crowdjury.live import results
-from crowdjury.live.results import load, read
-from crowdjury.live.store import LostLockError, Store
+from crowdjury.live.stored import results
+from crowdjury.live.stored.results import load, read
+from crowdjury.live.stored.store import LostLockError, Store
 from crowdjury.model.tasks import Task
 from crowdjury.readmodel import queries
 from crowdjury.readmodel.queries import Query

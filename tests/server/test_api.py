@@ -2,8 +2,8 @@ import pytest
 from redis import Redis
 
 from crowdjury.exporters import tables
-from crowdjury.live.state import State
-from crowdjury.live.store import Store
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import Store
 from crowdjury.settings import Settings
 from kit.dashboard import logged_in
 from kit.page_cases import case, publish

@@ -9,10 +9,10 @@ from redis import Redis
 from rq import Worker
 
 from crowdjury.labelstudio.review_project import REVIEW_HEADER
-from crowdjury.live import metrics
-from crowdjury.live.queue import Hints, open_queue
-from crowdjury.live.state import Health, State
-from crowdjury.live.store import Store
+from crowdjury.live.jobs.queue import ProjectQueue, open_queue
+from crowdjury.live.stored import metrics
+from crowdjury.live.stored.state import Health, State
+from crowdjury.live.stored.store import Store
 from crowdjury.server.app import MAX_BODY_BYTES
 from crowdjury.server.routes import PIECE_BYTES
 from crowdjury.settings import Settings
@@ -49,7 +49,7 @@ def test_a_reviews_webhook_queues_the_original_project_alone(client, redis, head
 
 def test_setup_gives_our_version_keeps_nothing_it_was_sent_and_notices_only_new_parameters(client, redis):
     call = {"project": "7.1798211105", "access_token": "their-token", "extra_params": None}
-    hints = Hints(redis, 7)
+    hints = ProjectQueue(redis, 7)
     assert client().post("/setup", json=call).json == {"model_version": "crowdjury"}
     assert hints.recheck_in() is not None
     hints.rechecked()
@@ -104,7 +104,7 @@ def test_a_path_prefix_works_whether_or_not_the_proxy_strips_it(client):
 
 
 def test_metrics_give_queue_depth_lag_writes_and_failures(client, redis):
-    Hints(redis, 7).add()
+    ProjectQueue(redis, 7).add()
     Store(redis, 7).save(State(health=Health(synced_at=1, error="down")))
     metrics.count(redis, {"writes": 5, "failures": 2})
     families = text_string_to_metric_families(client().get("/metrics").text)

@@ -8,8 +8,8 @@ import pytest
 from redis import Redis
 
 from crowdjury.labelstudio.record import Record
-from crowdjury.live.state import Health, ProjectState, State
-from crowdjury.live.store import DISCOVERY_ERROR, Store
+from crowdjury.live.stored.state import Health, ProjectState, State
+from crowdjury.live.stored.store import DISCOVERY_ERROR, Store
 from crowdjury.model.tasks import Annotation, Item, Task
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from redis import Redis
 from werkzeug.serving import make_server
 
-from crowdjury.live.state import Health, State
-from crowdjury.live.store import Store
+from crowdjury.live.stored.state import Health, State
+from crowdjury.live.stored.store import Store
 from crowdjury.model.tasks import Task
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings

@@ -10,7 +10,7 @@ from redis import Redis
 from rq import Worker
 from rq.utils import utcformat
 
-from crowdjury.live.queue import open_queue
+from crowdjury.live.jobs.queue import open_queue
 from crowdjury.model.tasks import Annotation, Task
 from crowdjury.settings import Settings
 from kit.dashboard import logged_in

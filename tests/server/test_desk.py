@@ -13,10 +13,10 @@ from crowdjury.actions import job
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.log import LONGEST_TEXT, MOST_ENTRIES, Call, Entry, with_entry
 from crowdjury.labelstudio.predictions import metas
-from crowdjury.live.job import run_job
-from crowdjury.live.queue import open_queue
-from crowdjury.live.shared_config import publish
-from crowdjury.live.store import Store
+from crowdjury.live.jobs.job import run_job
+from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.stored.shared_config import publish
+from crowdjury.live.stored.store import Store
 from crowdjury.settings import Settings
 from kit.builders import annotation, task
 from kit.dashboard import logged_in
@@ -355,8 +355,8 @@ def test_the_first_page_shows_a_refused_token_with_its_fix_and_asks_a_worker_sel
     def refuse(_):
         raise UserError("Label Studio refuses the token. Make another.")
 
-    monkeypatch.setattr("crowdjury.live.checks.LabelStudio", refuse)
-    monkeypatch.setattr("crowdjury.live.job.worker_settings", lambda: desk.settings)
+    monkeypatch.setattr("crowdjury.live.jobs.checks.LabelStudio", refuse)
+    monkeypatch.setattr("crowdjury.live.jobs.job.worker_settings", lambda: desk.settings)
     desk.queue.empty()
     for _ in range(3):
         desk.read("/")

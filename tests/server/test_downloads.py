@@ -7,7 +7,7 @@ from redis import Redis
 
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import TABLES, ExportOptions, export_all, export_bytes
-from crowdjury.live import results
+from crowdjury.live.stored import results
 from crowdjury.model.tasks import Task
 from crowdjury.server import downloads
 from crowdjury.settings import Settings

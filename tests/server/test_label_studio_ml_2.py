@@ -9,7 +9,7 @@ from flask import Flask, abort, request
 from redis import Redis
 from werkzeug.test import Client
 
-from crowdjury.live.queue import open_queue
+from crowdjury.live.jobs.queue import open_queue
 from crowdjury.settings import BACKEND_USER, WEBHOOK_HEADER, load_settings
 from kit.processes import ROOT, free_port
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import cycle
 
 from benchmarks.live.soak.gauges import Process, children_of
-from crowdjury.live.store import lock_key
+from crowdjury.live.stored.store import lock_key
 from kit.processes import wait_for
 from kit.stack import Stack
 

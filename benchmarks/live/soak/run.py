@@ -17,7 +17,7 @@ from benchmarks.live.soak.faults import Faults
 from benchmarks.live.soak.lead import Lead
 from benchmarks.live.soak.people import HISTORY, People
 from crowdjury.labelstudio.tasks import MODEL_VERSION
-from crowdjury.live.queue import open_queue
+from crowdjury.live.jobs.queue import open_queue
 from kit.processes import wait_for
 from kit.stack import Stack
 

@@ -149,7 +149,7 @@ def _backend_url(project: Project, given: str | None) -> str:
 
 
 def _redis_fault(project: Project) -> Iterator[str]:
-    from crowdjury.live.redis_faults import check_redis
+    from crowdjury.live.stored.redis_faults import check_redis
 
     try:
         check_redis(project.settings, project.redis)

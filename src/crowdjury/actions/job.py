@@ -9,9 +9,9 @@ from dataclasses import replace
 from crowdjury.actions.desk import EVERY
 from crowdjury.actions.project import Item, Observer, Project
 from crowdjury.errors import UserError
-from crowdjury.live.job import worker_settings
-from crowdjury.live.orders import Order, Orders
-from crowdjury.live.store import connect_redis
+from crowdjury.live.jobs.job import worker_settings
+from crowdjury.live.jobs.orders import Order, Orders
+from crowdjury.live.stored.store import connect_redis
 from crowdjury.settings import Settings
 
 log = logging.getLogger(__name__)

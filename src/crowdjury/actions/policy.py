@@ -44,7 +44,7 @@ def changed_keys(project: Project, changes: Changes) -> dict[str, Any]:
 
 def describe_policy(changes: Changes, tasks: list[Task], judgement: "Judgement") -> Iterator[str]:
     """What the policy of `judgement` will do to the project."""
-    from crowdjury.live.plan import slots_wanted
+    from crowdjury.live.syncing.plan import slots_wanted
     from crowdjury.triage.budget import expected_votes
 
     policy, values = judgement.policy, judgement.policy.model_dump(mode="json")

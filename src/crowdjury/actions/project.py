@@ -23,7 +23,7 @@ from crowdjury.model.tasks import Task
 from crowdjury.settings import Settings
 
 if TYPE_CHECKING:
-    from crowdjury.live.noting import Sighting
+    from crowdjury.live.judgement.noting import Sighting
     from crowdjury.model.judgement import Judgement
 
 Item = TypeVar("Item")
@@ -71,7 +71,7 @@ class Project:
     @contextmanager
     def turn(self) -> Iterator[Self]:
         """Wait for any other action on this project to end. Yields the project as that action left it."""
-        from crowdjury.live.turns import turn
+        from crowdjury.live.stored.locks import turn
 
         if self.has_turn:
             yield self.read_again()
@@ -87,7 +87,7 @@ class Project:
 
     @property
     def redis(self) -> Any:
-        from crowdjury.live.store import connect_redis
+        from crowdjury.live.stored.store import connect_redis
 
         return connect_redis(self.settings, timeout=2)
 
@@ -129,10 +129,10 @@ class Project:
         """Where Redis is out of reach, they find a change at their next routine job."""
         from redis import RedisError
 
-        from crowdjury.live.queue import Hints
+        from crowdjury.live.jobs.queue import ProjectQueue
 
         with suppress(RedisError):
-            hints = Hints(self.redis, self.id)
+            hints = ProjectQueue(self.redis, self.id)
             hints.backend_changed()
             hints.add()
 
@@ -145,7 +145,7 @@ class Project:
 
     def policy(self, overrides: dict[str, Any] | None = None, warn: bool = True) -> Policy:
         """The policy in force, or the one that would be with `overrides` as the project's own keys."""
-        from crowdjury.live.shared_config import command_policy
+        from crowdjury.live.stored.shared_config import command_policy
 
         record, refusal = take_edits(self.stored, self.backends, self.id)
         overrides = record.policy if overrides is None else overrides
@@ -157,7 +157,7 @@ class Project:
 
     def read_tasks(self) -> list[Task]:
         if self.mirrored:
-            from crowdjury.live.store import Store
+            from crowdjury.live.stored.store import Store
 
             store = Store(self.redis, self.id)
             state = store.state()
@@ -175,7 +175,7 @@ class Project:
         return found if found and (not record.leads or found.creator in record.leads) else None
 
     def look(self, tasks: list[Task], policy: Policy, review: ReviewProject | None) -> "Sighting":
-        from crowdjury.live.noting import Sighting, find_people
+        from crowdjury.live.judgement.noting import Sighting, find_people
 
         record = self.record
         people = find_people(self.client, self.client.people(), record, policy, tasks, review)
@@ -185,7 +185,7 @@ class Project:
 
     def note(self, seen: "Sighting") -> Record:
         """Save what is new. A project that has no record is not given one."""
-        from crowdjury.live.noting import note
+        from crowdjury.live.judgement.noting import note
 
         if (record := note(self.record, seen)) != self.record and self.stored:
             return self._store(lambda kept: note(kept, seen))
@@ -193,14 +193,14 @@ class Project:
 
     def judge(self, tasks: list[Task], policy: Policy | None = None) -> "Judgement":
         """As the job does. Another `policy` is only tried out, so nothing is noted under it."""
-        from crowdjury.live.noting import note
+        from crowdjury.live.judgement.noting import note
 
         seen = self.look(tasks, policy or self.policy(), self.read_review())
         return self.judge_by(note(self.record, seen) if policy else self.note(seen), seen)
 
     def judge_by(self, record: Record, seen: "Sighting") -> "Judgement":
-        from crowdjury.live.judging import judge_tasks
-        from crowdjury.live.team import find_team
+        from crowdjury.live.judgement.judging import judge_tasks
+        from crowdjury.live.judgement.team import find_team
 
         team = find_team(seen.tasks, seen.people, record.leads, seen.policy.min_votes)
         return judge_tasks(

@@ -29,8 +29,8 @@ def check_reviewable(judgement: "Judgement") -> None:
 
 def review(project: Project, size: int | None = None) -> Reviewing:
     """From now on the job keeps `size` tasks waiting. A second run, or one after a run that was cut short, is safe."""
-    from crowdjury.live.experts import expert_warnings
-    from crowdjury.live.review import plan_queue, write_queue
+    from crowdjury.live.judgement.experts import expert_warnings
+    from crowdjury.live.judgement.review import plan_queue, write_queue
 
     with project.turn() as project:
         client, record = project.client, project.connected_record("A review")

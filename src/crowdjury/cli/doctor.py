@@ -13,7 +13,7 @@ def doctor(
     ] = None,
 ) -> None:
     """Check each link in both directions, and name the broken one and its fix."""
-    from crowdjury.live.checks import run_checks
+    from crowdjury.live.jobs.checks import run_checks
 
     failed = False
     for finding in run_checks(load_settings(), project_id):

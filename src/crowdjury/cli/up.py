@@ -23,8 +23,8 @@ SNAPSHOT = "dump.rdb"
 
 def up(host: Host = None, port: Port = None) -> None:
     """Run the server, a worker and the timer, and a private Redis unless REDIS_URL is set."""
-    from crowdjury.live.redis_faults import check_redis
-    from crowdjury.live.store import connect_redis
+    from crowdjury.live.stored.redis_faults import check_redis
+    from crowdjury.live.stored.store import connect_redis
     from crowdjury.server.access import check_exposure
 
     settings = service_settings(host, port)
@@ -176,7 +176,7 @@ def _redis_command(settings: Settings) -> list[str]:
 def _answers(settings: Settings) -> bool:
     from redis import RedisError
 
-    from crowdjury.live.store import connect_redis
+    from crowdjury.live.stored.store import connect_redis
 
     try:
         return bool(connect_redis(settings, timeout=2).ping())

@@ -14,14 +14,14 @@ from rq.worker_registration import register
 
 from crowdjury import kinds
 from crowdjury.errors import UserError
-from crowdjury.live.job import worker_settings
-from crowdjury.live.polling import Poller
-from crowdjury.live.queue import claim_refit, discover_soon, open_queue, tick
-from crowdjury.live.redis_faults import check_redis, explain
-from crowdjury.live.refit import refit_project
-from crowdjury.live.shared_config import publish
-from crowdjury.live.store import connect_redis
-from crowdjury.live.turns import repeating
+from crowdjury.live.jobs.job import worker_settings
+from crowdjury.live.jobs.polling import Poller
+from crowdjury.live.jobs.queue import claim_refit, discover_soon, open_queue, tick
+from crowdjury.live.jobs.refit import refit_project
+from crowdjury.live.stored.locks import repeating
+from crowdjury.live.stored.redis_faults import check_redis, explain
+from crowdjury.live.stored.shared_config import publish
+from crowdjury.live.stored.store import connect_redis
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ blueprint = Blueprint("api", __name__)
 def rows(project: int, table: str) -> Response:
     # These bring pandas, which the server starts without.
     from crowdjury.exporters import tables
-    from crowdjury.live.results import read
+    from crowdjury.live.stored.results import read
 
     store, _ = find_project(project)
     page, size = number("page", 1), number("page_size", PAGE_SIZE, highest=LARGEST_PAGE)

@@ -9,8 +9,8 @@ from redis import RedisError
 from werkzeug.exceptions import HTTPException, NotFound, ServiceUnavailable, Unauthorized
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from crowdjury.live.redis_faults import explain
-from crowdjury.live.store import connect_redis
+from crowdjury.live.stored.redis_faults import explain
+from crowdjury.live.stored.store import connect_redis
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page
 from crowdjury.server import access, api, dashboard, guards, metrics, routes

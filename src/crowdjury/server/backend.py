@@ -10,8 +10,8 @@ from werkzeug.exceptions import BadRequest, Forbidden
 
 from crowdjury.labelstudio.predictions import NewPrediction, metas
 from crowdjury.labelstudio.tasks import MODEL_VERSION
-from crowdjury.live.queue import Hints
-from crowdjury.live.store import Store
+from crowdjury.live.jobs.queue import ProjectQueue
+from crowdjury.live.stored.store import Store
 from crowdjury.settings import Settings
 
 Number = Annotated[int, msgspec.Meta(ge=1, le=2**53)]
@@ -50,7 +50,7 @@ class Backend:
 
     def setup(self, call: Setup) -> dict[str, Any]:
         digest = hashlib.sha256(msgspec.json.encode(call.extra_params)).hexdigest()
-        Hints(self.redis, self._project(call.project)).saw_setup(digest)
+        ProjectQueue(self.redis, self._project(call.project)).saw_setup(digest)
         return {"model_version": MODEL_VERSION}
 
     def predict(self, call: Predict) -> list[Any]:
@@ -66,11 +66,11 @@ class Backend:
             # Label Studio asks while an annotator waits, and would pre-select what we say.
             results.append(NewPrediction(stored.score, stored.result).body() if stored and finished else [])
         if any(results):  # Label Studio stores the answer, perhaps beside the original
-            Hints(self.redis, store.project).add()
+            ProjectQueue(self.redis, store.project).add()
         return results
 
     def webhook(self, event: Event) -> dict[str, Any]:
-        Hints(self.redis, self._project(event.project.id)).saw_webhook()
+        ProjectQueue(self.redis, self._project(event.project.id)).saw_webhook()
         return {"status": "queued"}
 
     def _project(self, uid: str | float) -> int:

@@ -9,7 +9,7 @@ from redis import RedisError
 from werkzeug.exceptions import Conflict, HTTPException, ServiceUnavailable
 
 from crowdjury.errors import UserError
-from crowdjury.live.redis_faults import explain
+from crowdjury.live.stored.redis_faults import explain
 from crowdjury.report.rendering import ASSETS, asset
 from crowdjury.server.frame import error_page
 from crowdjury.server.routes import backend

@@ -13,12 +13,12 @@ from crowdjury.actions.desk.action import Field
 from crowdjury.actions.desk.tasks import MOST_TASKS
 from crowdjury.actions.open_points import OpenPoint
 from crowdjury.labelstudio.log import Call
-from crowdjury.live.orders import Order, Orders
-from crowdjury.live.results import read
-from crowdjury.live.shared_config import workers_tables
-from crowdjury.live.state import State
-from crowdjury.live.store import Store
-from crowdjury.live.survey import last_survey
+from crowdjury.live.jobs.orders import Order, Orders
+from crowdjury.live.jobs.survey import last_survey
+from crowdjury.live.stored.results import read
+from crowdjury.live.stored.shared_config import workers_tables
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import Store
 from crowdjury.report.overview import tabs
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page

@@ -23,8 +23,8 @@ from crowdjury.errors import UserError
 from crowdjury.exporters import tables
 from crowdjury.exporters.exports import EXPORTS, MANIFEST, TABLES, ExportOptions, export_bytes
 from crowdjury.exporters.folder import REPORT
-from crowdjury.live.results import load, read, snapshot
-from crowdjury.live.store import Store
+from crowdjury.live.stored.results import load, read, snapshot
+from crowdjury.live.stored.store import Store
 from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import Summary
 from crowdjury.report.offline import render_report

@@ -5,7 +5,7 @@ from functools import partial
 
 from markupsafe import Markup
 
-from crowdjury.live.survey import ask_for_survey, last_survey
+from crowdjury.live.jobs.survey import ask_for_survey, last_survey
 from crowdjury.report.rendering import render
 from crowdjury.server.frame import link, no_worker, studio_address
 from crowdjury.server.guards import why_read_only

@@ -13,8 +13,8 @@ from rq.worker import WorkerStatus
 from werkzeug.exceptions import HTTPException
 
 from crowdjury.labelstudio.record import Record
-from crowdjury.live.queue import open_queue
-from crowdjury.live.state import State
+from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.stored.state import State
 from crowdjury.model.tasks import Id
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site

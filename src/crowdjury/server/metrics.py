@@ -9,9 +9,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from rq.worker import BaseWorker, Worker
 
-from crowdjury.live.metrics import counters
-from crowdjury.live.queue import open_queue
-from crowdjury.live.store import Store, known_projects
+from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.stored.metrics import counters
+from crowdjury.live.stored.store import Store, known_projects
 from crowdjury.server.routes import backend
 
 blueprint = Blueprint("metrics", __name__)

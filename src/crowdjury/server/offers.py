@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from flask import request, url_for
 
-from crowdjury.live.state import State
-from crowdjury.live.store import Store
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import Store
 from crowdjury.server.routes import backend
 
 
@@ -52,7 +52,7 @@ def can_suggest(project: int) -> bool:
     """Whether the project ranks items by a kind of question that can suggest tasks."""
     # These bring pandas, which the server starts without.
     from crowdjury import kinds
-    from crowdjury.live.results import summary
+    from crowdjury.live.stored.results import summary
 
     judged = summary(Store(backend().redis, project))
     questions = [each.question for each in judged.questions] if judged else []
@@ -62,7 +62,7 @@ def can_suggest(project: int) -> bool:
 def _for_annotator(project: int, state: State, worker: str) -> list[Offer]:
     # These bring pandas, which the server starts without.
     from crowdjury.actions.desk.people import names
-    from crowdjury.live.results import summary
+    from crowdjury.live.stored.results import summary
 
     if not (person := next((each for each in state.project.people if str(each.id) == worker), None)):
         return []

@@ -10,8 +10,8 @@ from werkzeug.wsgi import wrap_file
 
 from crowdjury.errors import UserError
 from crowdjury.exporters import exports
-from crowdjury.live.results import read, summary
-from crowdjury.live.store import DISCOVERY_ERROR, Store, known_projects
+from crowdjury.live.stored.results import read, summary
+from crowdjury.live.stored.store import DISCOVERY_ERROR, Store, known_projects
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel import queries
 from crowdjury.readmodel.queries import Query

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from flask import request
 from werkzeug.exceptions import BadRequest, NotFound
 
-from crowdjury.live.state import State
-from crowdjury.live.store import Store
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import Store
 from crowdjury.server.routes import backend
 
 

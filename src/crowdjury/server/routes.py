@@ -8,7 +8,7 @@ from flask import Blueprint, current_app, request
 from werkzeug.exceptions import BadRequest
 
 from crowdjury.labelstudio.review_project import REVIEW_HEADER
-from crowdjury.live.store import known_projects
+from crowdjury.live.stored.store import known_projects
 from crowdjury.server.backend import Backend, Event, Number, Predict, Row, Setup
 
 Body = TypeVar("Body")

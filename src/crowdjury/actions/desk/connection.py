@@ -11,8 +11,8 @@ from crowdjury.actions.open_points import with_answers
 from crowdjury.actions.policy import Changes
 from crowdjury.actions.project import Project
 from crowdjury.labelstudio.log import Call
-from crowdjury.live.checks import project_checks
-from crowdjury.live.store import Store
+from crowdjury.live.jobs.checks import project_checks
+from crowdjury.live.stored.store import Store
 
 
 def preview_connect(project: Project, given: Given) -> Preview:

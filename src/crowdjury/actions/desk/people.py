@@ -8,7 +8,7 @@ from crowdjury.actions.desk.policy import preview_change
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import Person
-from crowdjury.live.team import keep_names
+from crowdjury.live.judgement.team import keep_names
 
 LISTS = ("experts", "exclude_annotators")
 

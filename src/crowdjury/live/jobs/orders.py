@@ -13,8 +13,8 @@ import msgspec
 from msgspec import Struct, field
 
 from crowdjury.labelstudio.log import Call
-from crowdjury.live.queue import open_queue
-from crowdjury.live.turns import LEASE_SECONDS, repeating
+from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.stored.locks import LEASE_SECONDS, repeating
 from crowdjury.settings import Settings
 
 KEPT_SECONDS = 3600  # after which a preview is too old to confirm

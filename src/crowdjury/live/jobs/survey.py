@@ -9,9 +9,9 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.review_project import reviewed_project
-from crowdjury.live.checks import Finding, first_checks
-from crowdjury.live.queue import open_queue
-from crowdjury.live.store import connect_redis
+from crowdjury.live.jobs.checks import Finding, first_checks
+from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.stored.store import connect_redis
 from crowdjury.settings import Settings
 
 _KEY, _FRESH = "crowdjury:survey", "crowdjury:survey_is_fresh"
@@ -42,12 +42,14 @@ def last_survey(redis: Any) -> Survey | None:
 def ask_for_survey(redis: Any) -> None:
     """Have a worker make a new one, unless one was asked for just now."""
     if redis.set(_FRESH, 1, nx=True, ex=FRESH_SECONDS):
-        open_queue(redis).enqueue("crowdjury.live.survey.save_survey", ttl=FRESH_SECONDS, result_ttl=0, failure_ttl=60)
+        open_queue(redis).enqueue(
+            "crowdjury.live.jobs.survey.save_survey", ttl=FRESH_SECONDS, result_ttl=0, failure_ttl=60
+        )
 
 
 def save_survey() -> None:
     """RQ runs this."""
-    from crowdjury.live.job import worker_settings
+    from crowdjury.live.jobs.job import worker_settings
 
     settings = worker_settings()
     connect_redis(settings).set(_KEY, msgspec.json.encode(make_survey(settings)), ex=86400)

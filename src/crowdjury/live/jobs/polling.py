@@ -15,11 +15,12 @@ from redis.client import Pipeline
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
-from crowdjury.live import abandoned, metrics
-from crowdjury.live.queue import PROBES, Hints
-from crowdjury.live.shared_config import local_tables
-from crowdjury.live.state import State
-from crowdjury.live.store import Store, lock_key
+from crowdjury.live.jobs.queue import PROBES, ProjectQueue
+from crowdjury.live.stored import metrics
+from crowdjury.live.stored.shared_config import local_tables
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import Store, lock_key
+from crowdjury.live.syncing import abandoned
 from crowdjury.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ def last_seen(store: Store) -> Seen:
 
 def webhook_told(store: Store, seen: Seen) -> bool:
     """Whether a webhook has arrived since the last change."""
-    return Hints(store.redis, store.project).webhook_at() > seen.changed_after
+    return ProjectQueue(store.redis, store.project).webhook_at() > seen.changed_after
 
 
 def describe_pace(settings: Settings) -> str:
@@ -76,7 +77,7 @@ class Poller:
         if began < self._rests_until:
             return
         for project in map(int, self.redis.zrangebyscore(PROBES, 0, time.time())):
-            hints = Hints(self.redis, project)
+            hints = ProjectQueue(self.redis, project)
             if hints.claim_probe(self.settings.interval):
                 hints.probe_within(self.probe(project))
             if time.monotonic() - began > ROUND_SECONDS:
@@ -86,7 +87,7 @@ class Poller:
 
     def probe(self, project: int) -> float:
         """Add a hint if the project has changed. Returns the seconds until its next probe."""
-        store, hints, began = Store(self.redis, project), Hints(self.redis, project), time.time()
+        store, hints, began = Store(self.redis, project), ProjectQueue(self.redis, project), time.time()
         state, seen = store.state(), last_seen(store)
         if not state or state.health.failures:  # a job is due in any case, and knows how long to back off
             return min(BRISK_SECONDS, self.settings.interval)
@@ -147,7 +148,7 @@ def _note_in_step(store: Store, at: float) -> None:
 
     def note(pipeline: Pipeline) -> None:
         state = store.state()
-        if pipeline.exists(lock_key(store.project)) or Hints(store.redis, store.project).pending():
+        if pipeline.exists(lock_key(store.project)) or ProjectQueue(store.redis, store.project).pending():
             return
         if state and state.health.synced_at and not state.health.behind_since:
             state.health.synced_at = at

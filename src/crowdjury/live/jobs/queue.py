@@ -15,8 +15,8 @@ from redis import Redis
 from rq import Queue
 from rq.serializers import JSONSerializer
 
-from crowdjury.live.store import lock_key
-from crowdjury.live.turns import holding
+from crowdjury.live.stored.locks import holding
+from crowdjury.live.stored.store import lock_key
 from crowdjury.settings import Settings
 
 QUEUE = "crowdjury"
@@ -36,7 +36,7 @@ def open_queue(redis: Redis) -> Queue:
     return Queue(QUEUE, connection=redis, serializer=JSONSerializer)
 
 
-class Hints:
+class ProjectQueue:
     """What is known to have changed in one project."""
 
     def __init__(self, redis: Redis, project: int) -> None:
@@ -149,7 +149,7 @@ class Hints:
 def tick(redis: Any, settings: Settings) -> None:
     """The timer: queue what is due. Any number of workers may call it, as often as they like."""
     for project in map(int, redis.zrangebyscore(DUE, 0, time.time())):
-        hints = Hints(redis, project)
+        hints = ProjectQueue(redis, project)
         hints.come_back_in(settings.interval)
         hints.add()
     if redis.set(_DISCOVERY, 1, nx=True, px=round(settings.interval * 1000)):
@@ -160,7 +160,7 @@ def claim_refit(redis: Any, settings: Settings) -> int | None:
     """The project whose full fit is the most overdue, and not under way. In case that fails, it stays due."""
     for project in map(int, redis.zrangebyscore(REFITS, 0, time.time())):
         if not redis.exists(_lease_key(project)):
-            Hints(redis, project).refit_at(time.time() + settings.interval)
+            ProjectQueue(redis, project).refit_at(time.time() + settings.interval)
             return project
     return None
 
@@ -192,4 +192,6 @@ def discovered(redis: Redis, settings: Settings) -> None:
 def _enqueue_once(redis: Redis, prefix: str, function: str, *args: int) -> None:
     queue = open_queue(redis)
     if not any(job.startswith(prefix) for job in queue.get_job_ids()):
-        queue.enqueue(f"crowdjury.live.job.{function}", *args, job_id=prefix + secrets.token_hex(6), **_JOB_OPTIONS)
+        queue.enqueue(
+            f"crowdjury.live.jobs.job.{function}", *args, job_id=prefix + secrets.token_hex(6), **_JOB_OPTIONS
+        )

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import Counts, LabelStudio
 from crowdjury.labelstudio.tasks import MODEL_VERSION, read_models, read_prediction
-from crowdjury.live.state import MirrorState, State
-from crowdjury.live.store import Store
+from crowdjury.live.stored.state import MirrorState, State
+from crowdjury.live.stored.store import Store
 from crowdjury.model.tasks import Id, Prediction, Task
 
 log = logging.getLogger(__name__)

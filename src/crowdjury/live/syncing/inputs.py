@@ -16,11 +16,12 @@ from crowdjury.judge.context import Context
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.review_project import ReviewProject
-from crowdjury.live import abandoned, results
-from crowdjury.live.judging import judge_tasks, steers
-from crowdjury.live.plan import Mode
-from crowdjury.live.state import State
-from crowdjury.live.team import Team
+from crowdjury.live.judgement.judging import judge_tasks, steers
+from crowdjury.live.judgement.team import Team
+from crowdjury.live.stored import results
+from crowdjury.live.stored.state import State
+from crowdjury.live.syncing import abandoned
+from crowdjury.live.syncing.plan import Mode
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy, make_policy
 from crowdjury.model.questions import Form
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Basis:
+class JobInputs:
     details: dict[str, Any]  # the project, as Label Studio describes it
     policy: Policy
     record: Record

@@ -16,18 +16,18 @@ from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.record_store import RecordStore
 from crowdjury.labelstudio.review_project import ReviewProject, read_review, reviewed_project, save_webhook
 from crowdjury.labelstudio.tasks import MODEL_VERSION
-from crowdjury.live.basis import Basis, digest, last_good_policy
-from crowdjury.live.changes import Outcome, judge_changes
-from crowdjury.live.full_fit import FullFit
-from crowdjury.live.mirror import Mirror
-from crowdjury.live.noting import Sighting, find_people, note
-from crowdjury.live.plan import Edit
-from crowdjury.live.queue import Hints
-from crowdjury.live.shared_config import local_tables, project_tables
-from crowdjury.live.state import JudgingState, ProjectState, State
-from crowdjury.live.store import Store
-from crowdjury.live.turns import turn
-from crowdjury.live.writer import Writer
+from crowdjury.live.jobs.queue import ProjectQueue
+from crowdjury.live.judgement.noting import Sighting, find_people, note
+from crowdjury.live.stored.locks import turn
+from crowdjury.live.stored.shared_config import local_tables, project_tables
+from crowdjury.live.stored.state import JudgingState, ProjectState, State
+from crowdjury.live.stored.store import Store
+from crowdjury.live.syncing.changes import Outcome, judge_changes
+from crowdjury.live.syncing.full_fit import FullFit
+from crowdjury.live.syncing.inputs import JobInputs, digest, last_good_policy
+from crowdjury.live.syncing.mirror import Mirror
+from crowdjury.live.syncing.plan import Edit
+from crowdjury.live.syncing.writer import Writer
 from crowdjury.model.policy import Policy
 from crowdjury.settings import Settings, load_policy
 
@@ -35,7 +35,7 @@ from crowdjury.settings import Settings, load_policy
 QUIET_SECONDS, QUIET_FITS = 30, 5
 BUSY = 10  # such spells after a change, it is fitted in full even if it never was quiet
 
-Step = Callable[["Sync", Basis], None]  # of a refit
+Step = Callable[["Sync", JobInputs], None]  # of a refit
 
 
 class NotOursError(Exception):
@@ -55,7 +55,9 @@ def _experts_digest(record: Record) -> str:
 class Sync:
     records: RecordStore  # once the project has been read
 
-    def __init__(self, settings: Settings, client: LabelStudio, store: Store, state: State, hints: Hints) -> None:
+    def __init__(
+        self, settings: Settings, client: LabelStudio, store: Store, state: State, hints: ProjectQueue
+    ) -> None:
         self.settings, self.client, self.store, self.state, self.hints = settings, client, store, state, hints
         self.mirror = Mirror(client, store, state)
         self.writer = Writer(self.mirror)
@@ -85,7 +87,7 @@ class Sync:
         policy = self._policy()
         review = read_review(self.client, self.store.project, self.record.review)
         self._note(project, policy, review)
-        basis = Basis(project, policy, self.record, review, state, self.settings.abandoned_after)
+        basis = JobInputs(project, policy, self.record, review, state, self.settings.abandoned_after)
         if self.known.record.connected and self.known.blind and project["model_version"] != MODEL_VERSION:
             self._claim_score_column()
         state.mirror.stale |= basis.inputs != self.last.inputs
@@ -207,7 +209,7 @@ class Sync:
             self.client.call("PATCH", f"/api/projects/{self.store.project}/", both)
             self.writer.written["settings"] += 1
 
-    def _judge_small(self, basis: Basis) -> bool:
+    def _judge_small(self, basis: JobInputs) -> bool:
         """A full fit costs little, so every vote gets one."""
         self.hints.refit_at(None)
         self.last.refit_error = ""
@@ -220,7 +222,7 @@ class Sync:
         # A write can collide with a Submit, so the project is only in step once a pass has nothing to write.
         return not fit.wrote
 
-    def _judge_large(self, basis: Basis, step: Step | None) -> bool:
+    def _judge_large(self, basis: JobInputs, step: Step | None) -> bool:
         """Judge the tasks that have changed, and say when the next full fit is due."""
         place, health, last = self.state.mirror, self.state.health, self.last
         outcome = judge_changes(basis, self.writer, self.pace(0)) if place.stale else Outcome(needs_full_fit=False)

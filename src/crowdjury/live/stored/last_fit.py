@@ -14,8 +14,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from crowdjury.judge.context import Context
-from crowdjury.live.store import Commands, Store
-from crowdjury.live.team import Team
+from crowdjury.live.judgement.team import Team
+from crowdjury.live.stored.store import Commands, Store
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.parameters import FittedState, Parameters
 from crowdjury.model.standing import QuestionFacts

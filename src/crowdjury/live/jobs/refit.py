@@ -13,12 +13,12 @@ from functools import partial
 
 from redis import Redis, RedisError
 
-from crowdjury.live.basis import Basis
-from crowdjury.live.full_fit import FullFit
-from crowdjury.live.job import describe, run_job, worker_settings
-from crowdjury.live.queue import Hints, refit_lease
-from crowdjury.live.store import Store, connect_redis
-from crowdjury.live.sync import Step, Sync, is_large
+from crowdjury.live.jobs.job import describe, run_job, worker_settings
+from crowdjury.live.jobs.queue import ProjectQueue, refit_lease
+from crowdjury.live.stored.store import Store, connect_redis
+from crowdjury.live.syncing.full_fit import FullFit
+from crowdjury.live.syncing.inputs import JobInputs
+from crowdjury.live.syncing.sync import Step, Sync, is_large
 from crowdjury.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ def refit(settings: Settings, redis: Redis, project: int) -> None:
 
 class _Refit:
     def __init__(self, settings: Settings, redis: Redis, project: int) -> None:
-        self.settings, self.store, self.hints = settings, Store(redis, project), Hints(redis, project)
+        self.settings, self.store, self.hints = settings, Store(redis, project), ProjectQueue(redis, project)
         self.start: Callable[[], FullFit] | None = None
         self.rules, self.goes_on = "", True
 
@@ -70,7 +70,7 @@ class _Refit:
         """False if the project has failed, gone or become small. A job may also end early, in a long read."""
         taken = False
 
-        def noted(sync: Sync, basis: Basis) -> None:
+        def noted(sync: Sync, basis: JobInputs) -> None:
             nonlocal taken
             step(sync, basis)
             taken = True
@@ -83,16 +83,16 @@ class _Refit:
                 return False
         return True
 
-    def _begin(self, sync: Sync, basis: Basis) -> None:
+    def _begin(self, sync: Sync, basis: JobInputs) -> None:
         if sync.refit_is_due:
             self.rules = basis.rules
             self.start = partial(FullFit, basis.frozen(), self.store, large=True)
 
-    def _fail(self, message: str, sync: Sync, basis: Basis) -> None:
+    def _fail(self, message: str, sync: Sync, basis: JobInputs) -> None:
         if basis.rules == self.rules:  # or the next fit may well succeed
             sync.last.refit_error, sync.last.refit_after = message, time.time() + self.settings.interval
 
-    def _write(self, fit: FullFit, sync: Sync, basis: Basis) -> None:
+    def _write(self, fit: FullFit, sync: Sync, basis: JobInputs) -> None:
         self.goes_on = basis.rules == self.rules and not fit.write(basis, sync.writer, sync.pace(0, patient=True))
         if fit.saved:
             sync.keep_borderline(fit)

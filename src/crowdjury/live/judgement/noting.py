@@ -10,8 +10,8 @@ from crowdjury.labelstudio.client import LabelStudio, Person
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.review_project import ReviewProject
-from crowdjury.live.experts import note_answers, note_experts, note_review
-from crowdjury.live.team import MASKED, keep_names, name_leavers
+from crowdjury.live.judgement.experts import note_answers, note_experts, note_review
+from crowdjury.live.judgement.team import MASKED, keep_names, name_leavers
 from crowdjury.model.history import with_form
 from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Task

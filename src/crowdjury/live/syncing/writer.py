@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.tasks import read_prediction
-from crowdjury.live.mirror import Mirror
-from crowdjury.live.plan import Edit
+from crowdjury.live.syncing.mirror import Mirror
+from crowdjury.live.syncing.plan import Edit
 from crowdjury.model.tasks import Task
 
 # A bulk import recounts the whole project, which costs as much as one single write for this many tasks.

@@ -13,8 +13,8 @@ from crowdjury.labelstudio.client import LabelStudio, Person
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.record import ExpertAnswer, Record
 from crowdjury.labelstudio.review_project import ReviewProject, add_copies
-from crowdjury.live.experts import copies_of, listed
-from crowdjury.live.plan import Slots, slots_for
+from crowdjury.live.judgement.experts import copies_of, listed
+from crowdjury.live.syncing.plan import Slots, slots_for
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy

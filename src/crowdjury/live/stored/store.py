@@ -8,7 +8,7 @@ from msgspec.structs import force_setattr
 from redis import Redis
 from redis.client import Pipeline
 
-from crowdjury.live.state import FORMAT, State
+from crowdjury.live.stored.state import FORMAT, State
 from crowdjury.model.tasks import Id, Task, TaskData
 from crowdjury.settings import Settings
 

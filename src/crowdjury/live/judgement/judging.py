@@ -13,11 +13,11 @@ from crowdjury.kinds import judged_form
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.record import Record
-from crowdjury.live.asked import hold_open
-from crowdjury.live.experts import with_expert_answers
-from crowdjury.live.plan import MEMO
-from crowdjury.live.review import with_review
-from crowdjury.live.team import Team
+from crowdjury.live.judgement.asked import hold_open
+from crowdjury.live.judgement.experts import with_expert_answers
+from crowdjury.live.judgement.review import with_review
+from crowdjury.live.judgement.team import Team
+from crowdjury.live.syncing.plan import MEMO
 from crowdjury.model.ballots import EXCLUDED, LATE
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy

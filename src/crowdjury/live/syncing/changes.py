@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from crowdjury.live import abandoned, last_fit, results
-from crowdjury.live.basis import Basis
-from crowdjury.live.last_fit import Entry, LastFit
-from crowdjury.live.plan import Edit, plan
-from crowdjury.live.store import Commands, Store
-from crowdjury.live.team import Team, find_team
-from crowdjury.live.writer import Writer
+from crowdjury.live.judgement.team import Team, find_team
+from crowdjury.live.stored import last_fit, results
+from crowdjury.live.stored.last_fit import Entry, LastFit
+from crowdjury.live.stored.store import Commands, Store
+from crowdjury.live.syncing import abandoned
+from crowdjury.live.syncing.inputs import JobInputs
+from crowdjury.live.syncing.plan import Edit, plan
+from crowdjury.live.syncing.writer import Writer
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.parameters import NeedsFullFit
 from crowdjury.model.policy import make_policy
@@ -30,7 +31,7 @@ class Outcome(NamedTuple):
     left: int = 0  # of them
 
 
-def judge_changes(basis: Basis, writer: Writer, may_go_on: Callable[[Edit], bool]) -> Outcome:
+def judge_changes(basis: JobInputs, writer: Writer, may_go_on: Callable[[Edit], bool]) -> Outcome:
     store, place = writer.store, basis.state.mirror
     last, head = last_fit.load(store), results.head(store)
     if not (last and head) or last.label_config != basis.details["label_config"] or place.importing:

@@ -12,12 +12,12 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.record_store import record_stamps
-from crowdjury.live import last_fit, metrics
-from crowdjury.live.mirror import DRIFT_PATIENCE
-from crowdjury.live.queue import DUE, Hints, discovered
-from crowdjury.live.state import State
-from crowdjury.live.store import DISCOVERY_ERROR, LostLockError, Store, connect_redis, known_projects
-from crowdjury.live.sync import NotOursError, Step, Sync
+from crowdjury.live.jobs.queue import DUE, ProjectQueue, discovered
+from crowdjury.live.stored import last_fit, metrics
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import DISCOVERY_ERROR, LostLockError, Store, connect_redis, known_projects
+from crowdjury.live.syncing.mirror import DRIFT_PATIENCE
+from crowdjury.live.syncing.sync import NotOursError, Step, Sync
 from crowdjury.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ def sync_project(project: int) -> None:
 
 def run_job(settings: Settings, redis: Redis, project: int, step: Step | None = None) -> None:
     """With a `step` of a refit, it waits for the lock. Otherwise the job that has the lock will see the hints."""
-    hints = Hints(redis, project)
+    hints = ProjectQueue(redis, project)
     with hints.job_lock(settings.lock_seconds, wait=step is not None) as token:
         if token is None:
             return
@@ -66,7 +66,7 @@ def discover() -> None:
         fresh = {project: stamp for project, stamp in stamps.items() if before.get(b"%d" % project) != stamp.encode()}
         for project in {*known_projects(redis), *fresh}:
             if redis.zscore(DUE, project) is None:
-                Hints(redis, project).add()
+                ProjectQueue(redis, project).add()
         if fresh:
             redis.hset(_LOOKED_AT, mapping={str(project): stamp for project, stamp in fresh.items()})
     except UserError as error:
@@ -86,7 +86,7 @@ def probe() -> str:
     return ""
 
 
-def _run(settings: Settings, store: Store, hints: Hints, step: Step | None) -> None:
+def _run(settings: Settings, store: Store, hints: ProjectQueue, step: Step | None) -> None:
     began, state = time.time(), store.state() or State()
     hints.come_back_in(min(settings.interval, settings.lock_seconds))  # in case this job is killed
     sync, review, quiet = None, state.project.record.review, hints.job_began(began) >= settings.interval

@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 
 from crowdjury.errors import UserError
-from crowdjury.live.store import Commands, Store
+from crowdjury.live.stored.store import Commands, Store
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel import database

@@ -20,12 +20,12 @@ from crowdjury.labelstudio.registration import names_status, our_backends, refus
 from crowdjury.labelstudio.tabs import survey_tabs
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.labelstudio.versions import check_version
-from crowdjury.live.polling import describe_pace, last_seen, webhook_told
-from crowdjury.live.queue import open_queue
-from crowdjury.live.redis_faults import check_redis, explain
-from crowdjury.live.shared_config import command_policy
-from crowdjury.live.state import State
-from crowdjury.live.store import Store, connect_redis, known_projects
+from crowdjury.live.jobs.polling import describe_pace, last_seen, webhook_told
+from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.stored.redis_faults import check_redis, explain
+from crowdjury.live.stored.shared_config import command_policy
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import Store, connect_redis, known_projects
 from crowdjury.settings import WEBHOOK_HEADER, Settings
 
 _START_A_WORKER = "Start `crowdjury up`, or `crowdjury worker` with the same REDIS_URL."
@@ -136,7 +136,9 @@ def _worker(settings: Settings, redis: Redis) -> str:
     if not rq.Worker.count(queue=queue):
         raise UserError(f"None is running. {_START_A_WORKER} If you just did, give it a few seconds.")
     patience = 2 * settings.slice_seconds + 5
-    job = queue.enqueue("crowdjury.live.job.probe", at_front=True, ttl=int(patience) + 1, result_ttl=60, failure_ttl=60)
+    job = queue.enqueue(
+        "crowdjury.live.jobs.job.probe", at_front=True, ttl=int(patience) + 1, result_ttl=60, failure_ttl=60
+    )
     deadline = time.monotonic() + patience
     while (result := job.latest_result()) is None:
         if time.monotonic() > deadline:

@@ -9,16 +9,17 @@ from typing import NamedTuple
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
-from crowdjury.live import abandoned, last_fit, results
-from crowdjury.live.basis import Basis, last_good_policy
-from crowdjury.live.experts import expert_warnings
-from crowdjury.live.judging import borderline
-from crowdjury.live.plan import Edit, plan, runs_past_budget, slots_wanted
-from crowdjury.live.review import plan_queue, write_queue
-from crowdjury.live.store import Store
-from crowdjury.live.team import find_team
-from crowdjury.live.turns import turn
-from crowdjury.live.writer import Writer
+from crowdjury.live.judgement.experts import expert_warnings
+from crowdjury.live.judgement.judging import borderline
+from crowdjury.live.judgement.review import plan_queue, write_queue
+from crowdjury.live.judgement.team import find_team
+from crowdjury.live.stored import last_fit, results
+from crowdjury.live.stored.locks import turn
+from crowdjury.live.stored.store import Store
+from crowdjury.live.syncing import abandoned
+from crowdjury.live.syncing.inputs import JobInputs, last_good_policy
+from crowdjury.live.syncing.plan import Edit, plan, runs_past_budget, slots_wanted
+from crowdjury.live.syncing.writer import Writer
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Task
 from crowdjury.readmodel.result import build
@@ -35,7 +36,7 @@ class Refill(NamedTuple):
 
 
 class FullFit:
-    def __init__(self, basis: Basis, store: Store, large: bool) -> None:
+    def __init__(self, basis: JobInputs, store: Store, large: bool) -> None:
         """`basis` is frozen."""
         began = time.monotonic()
         self.basis, self.store, self.large = basis, store, large
@@ -70,7 +71,7 @@ class FullFit:
             kept = last_fit.removing(store)
         return lambda locked: results.publish(locked, result, items, kept, store.forgetting_changes(as_of))
 
-    def write(self, now: Basis, writer: Writer, may_go_on: Callable[[Edit], bool]) -> bool:
+    def write(self, now: JobInputs, writer: Writer, may_go_on: Callable[[Edit], bool]) -> bool:
         """Under the project's lock. True once nothing is left to write; a refit calls it until then."""
         state, as_of = now.state, self.basis.state.mirror.changed_at
         if not self.saved:
@@ -109,7 +110,7 @@ class FullFit:
             state.judging.policy, state.health.policy_error = basis.policy.model_dump(mode="json"), ""
         return judgement
 
-    def _hand_over(self, now: Basis) -> None:
+    def _hand_over(self, now: JobInputs) -> None:
         """What was found out on the way, into the job's own state. Until all is written, another fit is due."""
         ours, state = self.basis.state, now.state
         state.judging = ours.judging
@@ -123,7 +124,7 @@ class FullFit:
         writer.mirror.note_changed([edit.task.id for edit in edits if now.get(edit.task.id) != edit.task])
         return [edit for edit in edits if now.get(edit.task.id) == edit.task]
 
-    def _refill(self, now: Basis, client: LabelStudio) -> Refill:
+    def _refill(self, now: JobInputs, client: LabelStudio) -> Refill:
         """A fault in the review project is a warning, so that it never stops the votes."""
         if not (review := now.review):
             return Refill()

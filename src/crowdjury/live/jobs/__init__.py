@@ -1,0 +1,1 @@
+"""What the workers run, and when: the queue, the probes and the jobs."""

@@ -1,0 +1,1 @@
+"""What Redis holds: the mirror, the state, the saved result and the locks."""

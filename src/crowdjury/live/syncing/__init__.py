@@ -1,0 +1,1 @@
+"""One pass over one project: read what changed, judge it, and write what differs."""
