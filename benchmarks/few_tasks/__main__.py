@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.command import report, run
 from crowdjury import kinds
-from crowdjury.kinds.remembering import Fit
+from crowdjury.kinds.engine import Verdicts
 from crowdjury.model.parameters import NeedsFullFit
 from kit.few_tasks import Project, project
 
@@ -35,7 +35,7 @@ def load(kind: str, folder: Path) -> Project:
     return project(kind, votes)
 
 
-def gaps(some: Fit, full: Fit, tasks: np.ndarray) -> tuple[np.ndarray, pd.Series, pd.Series]:
+def gaps(some: Verdicts, full: Verdicts, tasks: np.ndarray) -> tuple[np.ndarray, pd.Series, pd.Series]:
     """By task: whether the verdicts disagree, how far apart the confidences are, and the full fit's confidence."""
     ours, theirs = some.tasks.loc[tasks], full.tasks.loc[tasks]
     agree = kinds.of(full.question).agree(full.question, ours["verdict"], theirs["verdict"])

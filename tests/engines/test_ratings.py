@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from crowdjury.engines.ratings import fit, infer_ratings
+from crowdjury.engines.ratings import habits, infer_ratings
 from kit.crowds.ratings import SCENARIOS, public_set, score, simulate
 from kit.crowds.ratings_stress import STRESS
 
@@ -204,7 +204,7 @@ def test_any_small_table_gives_proper_intervals_and_probabilities(rows, gold):
 
 
 def test_a_fit_that_runs_out_of_iterations_says_so(crowd, monkeypatch):
-    monkeypatch.setattr(fit, "MAX_ITERATIONS", 2)
+    monkeypatch.setattr(habits, "MAX_ITERATIONS", 2)
     assert not infer_ratings(crowd.votes).converged
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from crowdjury.engines.regions.geometry import BOX, SPAN
+from crowdjury.kinds.order.answers import as_answer
 from crowdjury.model.parameters import NeedsFullFit
 from kit.crowds import (
     labels,
@@ -119,10 +120,10 @@ PROJECTS = {
     ),
     "one path": (
         lambda: with_gold("taxonomy", sets.one_path(0, tasks=100)),
-        lambda fit: fit.parameters.shared["one path"],
+        lambda fit: fit.parameters.shared.tree.single,
     ),
     "orders": (lambda: orders(sets.ordering(0, tasks=80, idle=2)), workers_differ("untouched")),
-    "buckets": (buckets, lambda fit: "bucket votes" in fit.parameters.shared),
+    "buckets": (buckets, lambda fit: fit.parameters.shared.engine.bucket_votes),
     "spans": (
         lambda: with_gold("spans", regions.simulate(SPAN, regions.Habits(tasks=60, votes=3, objects=2))),
         workers_differ("misses"),
@@ -159,6 +160,22 @@ def test_a_pair_s_first_vote_is_judged_by_its_items_scores_much_as_a_refit_judge
     )
     assert left.tolist() == pytest.approx(refit_left.tolist(), abs=0.1)
     assert left.max() > 0.95 or left.min() < 0.05  # surer than one vote alone could make it
+
+
+def test_the_first_order_that_is_left_as_shown_is_judged_much_as_a_refit_judges_it():
+    whole = orders(sets.ordering(0, tasks=40))
+    answers = whole.ballots.answers
+    shown = answers["task"].map(lambda task: as_answer([item["id"] for item in whole.ballots.data[task]["list"]]))
+    before = whole.without(answers.index[answers["answer"] == shown])
+    answers = before.ballots.answers.copy()
+    first, task = answers.index[0], answers["task"].iloc[0]
+    answers.loc[first, "answer"] = shown[first]
+    after = replace(before, ballots=replace(before.ballots, answers=answers))
+    some, refit = (
+        each.weights[each.weights["task"] == task] for each in [after.judge([task], before.fit()), after.fit()]
+    )
+    assert some["untouched"].max() > 0
+    assert some["untouched"].tolist() == pytest.approx(refit["untouched"].tolist(), abs=0.2)
 
 
 def test_a_first_tie_or_a_new_task_in_a_ranking_needs_a_full_fit():

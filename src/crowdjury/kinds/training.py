@@ -12,6 +12,7 @@ from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.kinds.media import Media
 from crowdjury.model.judgement import Judgement
+from crowdjury.model.questions import Question
 from crowdjury.model.statuses import SETTLED
 
 # Why a verdict is not in a training export. These words are in the manifest.
@@ -53,6 +54,29 @@ class Selection:
 class TrainingFile(NamedTuple):
     obstacle: Callable[[Judgement], str | None]  # why a project cannot be written as this file, if it cannot
     select: Callable[[Judgement, ExportOptions], Selection]
+
+
+def questions_of(judgement: Judgement, kind: str) -> dict[str, Question]:
+    return {question.name: question for question in judgement.questions if question.kind == kind}
+
+
+def file_of(kind: str, missing: str, records: Callable[[Judgement, ExportOptions], Selection]) -> TrainingFile:
+    """A file that needs only a question of this kind. `missing` says that there is none."""
+    return TrainingFile(lambda judgement: None if questions_of(judgement, kind) else missing, records)
+
+
+def row_per_verdict(
+    kind: str, missing: str, keys: Callable[[Question, Mapping[Any, Any]], dict[str, Any]]
+) -> TrainingFile:
+    """The usual file: a `record` for each verdict that passes, with the `keys` that the kind makes of its row."""
+
+    def records(judgement: Judgement, options: ExportOptions) -> Selection:
+        questions = questions_of(judgement, kind)
+        tasks, left_out = select(judgement, questions, options)
+        rows = [record(judgement, row, **keys(questions[row["question"]], row)) for row in tasks.to_dict("records")]
+        return Selection(rows, left_out, tasks.index)
+
+    return file_of(kind, missing, records)
 
 
 def together(files: Sequence[TrainingFile]) -> TrainingFile:

@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 
-from crowdjury.engines.memory import Memory
 from crowdjury.engines.sets import infer_multilabel, infer_taxonomy, votes
 from crowdjury.engines.sets.chances import chance_right
-from crowdjury.engines.sets.fit import Model
+from crowdjury.engines.sets.model import Model
 from kit.crowds.sets import SCENARIOS, one_path, ticking
 from kit.crowds.sets_metrics import score
 
@@ -22,7 +21,7 @@ def table(*tasks):
 
 
 def encoded(*tasks, gold=None):
-    return votes.encode(table(*tasks), gold, lambda answer: [tuple(path.split("/")) for path in answer], Memory())
+    return votes.encode(table(*tasks), gold, lambda answer: [tuple(path.split("/")) for path in answer])
 
 
 @pytest.mark.parametrize("answers", [SEVERAL, ONE], ids=["several paths", "one path"])
@@ -46,7 +45,7 @@ def test_the_chance_of_being_right_is_the_sum_over_every_possible_truth(answers,
             on, each = truth[parent == above], applies[parent == above]
             if above >= 0 and not truth[above]:
                 chance *= not on.any()
-            elif laid.single:
+            elif laid.tree.single:
                 chance *= (on.sum() == 1) * (each @ on) if on.any() else 1 - each.sum()
             else:
                 chance *= np.where(on, each, 1 - each).prod()

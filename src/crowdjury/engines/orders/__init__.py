@@ -1,5 +1,6 @@
 """Consensus on the order of a task's items. docs/methods-sets.md has the model."""
 
-from crowdjury.engines.orders.infer import OrderResult, infer_orders
+from crowdjury.engines.orders.infer import OrderParameters, OrderResult, OrderVerdicts, fit, infer_orders, predict
+from crowdjury.engines.orders.votes import Lists
 
-__all__ = ["OrderResult", "infer_orders"]
+__all__ = ["Lists", "OrderParameters", "OrderResult", "OrderVerdicts", "fit", "infer_orders", "predict"]

@@ -1,22 +1,21 @@
 """The entry point, and the tables that callers get."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-import msgspec
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
 from crowdjury.engines import labels
 from crowdjury.engines.ids import as_index
-from crowdjury.engines.memory import Memory
 from crowdjury.engines.orders.distance import distances
-from crowdjury.engines.orders.fit import fit_orders
-from crowdjury.engines.orders.votes import OrderVotes, encode
-from crowdjury.engines.skill import accuracy_columns, difficulty_columns
+from crowdjury.engines.orders.untouched import Effort, Idleness, fit_idleness, predict_effort
+from crowdjury.engines.orders.votes import Lists, OrderVotes, encode
+from crowdjury.engines.orders.worths import Fidelities, Worths, fit_worths, predict_worths
+from crowdjury.engines.skill import accuracy_columns, difficulty_columns, usual_accuracy
 from crowdjury.engines.tables import GoldByTask
 
 TOLERANCE = 0.2
@@ -25,8 +24,18 @@ DRAWS = 200
 
 
 @dataclass(frozen=True)
-class OrderResult:
-    """The verdicts, and what was learnt on the way.
+class OrderParameters:
+    tolerance: float
+    buckets: list[Any]
+    idleness: tuple[Idleness, Idleness]
+    fidelities: Fidelities
+    bucket_votes: labels.LabelParameters | None  # None without buckets, or without a vote that was meant
+    usual_accuracy: float
+
+
+@dataclass(frozen=True)
+class OrderVerdicts:
+    """Each task's order.
 
     Attributes:
         tasks: By task: `answer`; `confidence`, the chance that it is within the tolerance of the truth; `difficulty`,
@@ -34,47 +43,49 @@ class OrderResult:
         items: A row for each item of each answer, best first: `task`, `item`, its `worth` within the task, and
             `worth_sd`. With buckets, also its `bucket`; the chance that this is right, `bucket_confidence`; and
             `is_sorted`, which is false if the voters seem to have meant no order within that bucket.
-        workers: By worker, most accurate first: `votes`; `accuracy`, the share of them within the tolerance, with its
-            90% interval from `accuracy_low` to `accuracy_high`; and `untouched`, the share submitted without a look.
         weights: A row per vote: `task`, `worker`, `weight` (its rough share) and the chance that it is `untouched`.
         tolerance: The one given, or else the default.
-        converged: False if the fit stopped at its limit of iterations.
     """
 
     tasks: pd.DataFrame
     items: pd.DataFrame
-    workers: pd.DataFrame
     weights: pd.DataFrame
     tolerance: float
+
+
+@dataclass(frozen=True)
+class OrderResult(OrderVerdicts):
+    """The verdicts, and what only a fit finds.
+
+    Attributes:
+        workers: By worker, most accurate first: `votes`; `accuracy`, the share of them within the tolerance, with its
+            90% interval from `accuracy_low` to `accuracy_high`; and `untouched`, the share submitted without a look.
+        converged: False if the fit stopped at its limit of iterations.
+    """
+
+    workers: pd.DataFrame
     converged: bool
 
 
 def infer_orders(
-    votes: pd.DataFrame,
-    gold: GoldByTask | None = None,
-    tolerance: float | None = None,
-    *,
-    buckets: Sequence[Hashable] = (),
-    ordered_buckets: bool = False,
-    default_bucket: Hashable | None = None,
-    shown: Mapping[Any, Sequence[Hashable]] | None = None,
-    items: Mapping[Any, Iterable[Hashable]] | None = None,
-    memory: Memory | None = None,
+    votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None, **lists: Any
 ) -> OrderResult:
+    """The keywords are the fields of `Lists`."""
+    return fit(votes, Lists(**lists), gold, tolerance)[1]
+
+
+def fit(
+    votes: pd.DataFrame, lists: Lists, gold: GoldByTask | None = None, tolerance: float | None = None
+) -> tuple[OrderParameters, OrderResult]:
     """Infer the order of each task's items.
 
     Args:
         votes: Columns `task`, `worker` and `answer`: a list of items, best first, or a mapping from each bucket to such
             a list. An item that an answer leaves out is compared with nothing. A worker's last answer counts.
+        lists: The buckets, and how each task's items were shown.
         gold: Known answers, by task. Such a task gets that answer with confidence 1, even if it has no votes.
         tolerance: The share of pairs that may be the other way round, and of items that may be in another bucket, in an
             answer that counts as right.
-        buckets: Their names. The default is those that the answers have, in the order in which they name them.
-        ordered_buckets: Whether the buckets go from best to worst. If not, only items in one bucket are compared.
-        default_bucket: The one that every item starts in, if there is one.
-        shown: By task, its items as they were listed. A vote that keeps this order counts as far as it seems meant.
-        items: By task, its items, if there may be some that no answer places.
-        memory: A new one to fill, or that of a full fit to judge these tasks by.
 
     Raises:
         ValueError: A column or a value is missing, an answer is no order, or the tolerance is not under 1.
@@ -82,69 +93,102 @@ def infer_orders(
     tolerance = TOLERANCE if tolerance is None else tolerance
     if not 0 <= tolerance < 1:
         raise ValueError(f"tolerance must be a share of pairs, from 0 to under 1, not {tolerance!r}")
-    encoded = encode(votes, gold, buckets, ordered_buckets, shown or {}, default_bucket, items or {})
-    memory = memory or Memory()
-    memory.needs_votes(len(encoded.task))
-    codes = memory.codes("workers", encoded.workers)
-    fit, size = fit_orders(encoded, codes, memory), len(encoded.tasks)
-    chances = _bucket_chances(encoded, fit.untouched < 0.5, codes, memory)
-    bucket = chances.argmax(axis=1) - 1
-    is_sorted = fit.is_sorted[encoded.slot_task, bucket]
-    # Where nobody set out to give an order, the items stay as listed, and doubt about that holds no task open.
-    worth = np.where(is_sorted, fit.worth, -1e-8 * np.nan_to_num(encoded.listed_place))
-    confidence, right = _chances_right(encoded, worth, fit.sd * is_sorted, chances, tolerance)
-
-    slots = np.lexsort((-worth.round(9), bucket, encoded.slot_task))
-    slots = slots[bucket[slots] >= 0]
-    names = as_index(item for each in encoded.items for item in each)[slots]
-    answers: list[list[list[Hashable]]] = [[[] for _ in chances.T[1:]] for _ in range(size)]
-    for slot, name in zip(slots, names, strict=True):
-        answers[encoded.slot_task[slot]][bucket[slot]].append(name)
-    rows = {"task": encoded.tasks.take(encoded.slot_task[slots]), "item": names}
-    rows |= {"worth": worth[slots], "worth_sd": fit.sd[slots]}
-    if encoded.buckets:
-        rows |= {"bucket": as_index(encoded.buckets)[bucket[slots]], "bucket_confidence": chances.max(axis=1)[slots]}
-        rows["is_sorted"] = is_sorted[slots]
-
-    tasks = {
-        "answer": [dict(zip(encoded.buckets, each, strict=True)) if encoded.buckets else each[0] for each in answers],
-        "confidence": np.where(encoded.is_gold, 1, confidence),
-    }
-    workers = accuracy_columns(encoded.worker, right, len(encoded.workers))
-    workers["untouched"] = np.bincount(encoded.worker, fit.untouched) / workers["votes"]
-    share = fit.weight / np.maximum(np.bincount(encoded.task, fit.weight)[encoded.task], 1e-12)
-    weights = {"task": encoded.tasks.take(encoded.task), "worker": encoded.workers.take(encoded.worker)}
-    return OrderResult(
-        tasks=pd.DataFrame(tasks | difficulty_columns(encoded.task, right, size, memory), index=encoded.tasks),
-        items=pd.DataFrame(rows),
-        workers=pd.DataFrame(workers, index=encoded.workers).sort_values("accuracy", ascending=False, kind="stable"),
-        weights=pd.DataFrame(weights | {"weight": share, "untouched": fit.untouched}),
-        tolerance=tolerance,
-        converged=fit.converged,
-    )
+    coded = encode(votes, gold, lists)
+    idleness = fit_idleness(coded)
+    effort = predict_effort(idleness, coded)
+    fidelities, worths, converged = fit_worths(coded, effort)
+    bucket_votes, chances = None, _chances_without_votes(coded)
+    if given := _bucket_votes(coded, effort):
+        bucket_votes, found = labels.fit(given[0], gold=given[1])
+        chances[found.probabilities.index] = found.probabilities
+    scores = _Scores(coded, effort, worths, chances, tolerance)
+    usual = usual_accuracy(scores.right)
+    parameters = OrderParameters(tolerance, list(coded.buckets), idleness, fidelities, bucket_votes, usual)
+    columns = accuracy_columns(coded.worker, scores.right, len(coded.workers))
+    columns["untouched"] = np.bincount(coded.worker, effort.untouched) / columns["votes"]
+    workers = pd.DataFrame(columns, index=coded.workers).sort_values("accuracy", ascending=False, kind="stable")
+    return parameters, OrderResult(**vars(_verdicts(parameters, scores)), workers=workers, converged=converged)
 
 
-def _bucket_chances(votes: OrderVotes, meant: np.ndarray, codes: np.ndarray, memory: Memory) -> np.ndarray:
-    """For each slot, the chance of no bucket, and then of each. An item's bucket is a label like any other."""
+def predict(
+    parameters: OrderParameters, votes: pd.DataFrame, lists: Lists, gold: GoldByTask | None = None
+) -> OrderVerdicts:
+    """Judge any tasks by an earlier fit. The buckets are that fit's."""
+    coded = encode(votes, gold, replace(lists, buckets=parameters.buckets))
+    effort = predict_effort(parameters.idleness, coded)
+    worths, chances = predict_worths(parameters.fidelities, coded, effort), _chances_without_votes(coded)
+    if given := _bucket_votes(coded, effort):
+        if parameters.bucket_votes is None:
+            raise ValueError("the fit had no votes on the buckets: fit all of the votes again")
+        found = labels.predict(parameters.bucket_votes, *given)
+        chances[found.probabilities.index] = found.probabilities
+    return _verdicts(parameters, _Scores(coded, effort, worths, chances, parameters.tolerance))
+
+
+def _chances_without_votes(votes: OrderVotes) -> np.ndarray:
+    """For each slot, the chance of no bucket, and then of each."""
     size, is_gold = max(len(votes.buckets), 1) + 1, votes.is_gold[votes.slot_task]
     chances = np.eye(size)[np.where(is_gold, votes.gold_bucket + 1, 1)]
     if votes.buckets:
         chances[~is_gold] = np.r_[0, np.full(size - 1, 1 / (size - 1))]
-    if votes.buckets and meant.any():
-        label = pd.Categorical(votes.bucket + 1, categories=range(size))
-        frame = pd.DataFrame(
-            {"task": votes.entry_slot, "worker": codes[votes.worker[votes.entry_vote]], "label": label}
-        )
-        frame, gold = frame[meant[votes.entry_vote]], pd.Series(votes.gold_bucket + 1)[is_gold]
-        if memory.learning:
-            parameters, result = labels.fit(frame, gold=gold)
-            memory.keep("bucket votes", parameters)
-            found = result.probabilities
-        else:
-            known = msgspec.convert(memory["bucket votes"], labels.LabelParameters)
-            found = labels.predict(known, frame, gold).probabilities
-        chances[found.index] = found[list(range(size))].to_numpy()
     return chances
+
+
+def _bucket_votes(votes: OrderVotes, effort: Effort) -> tuple[pd.DataFrame, pd.Series] | None:
+    """An item's bucket is a label like any other. Gives the label engine's votes and gold, if any vote was meant."""
+    meant = effort.untouched < 0.5
+    if not (votes.buckets and meant.any()):
+        return None
+    label = pd.Categorical(votes.bucket + 1, categories=range(len(votes.buckets) + 1))
+    worker = votes.workers.take(votes.worker[votes.entry_vote])
+    frame = pd.DataFrame({"task": votes.entry_slot, "worker": worker, "label": label})
+    return frame[meant[votes.entry_vote]], pd.Series(votes.gold_bucket + 1)[votes.is_gold[votes.slot_task]]
+
+
+class _Scores:
+    """Each slot's bucket and worth in the verdict, and the chance that each verdict and each vote is right."""
+
+    def __init__(
+        self, votes: OrderVotes, effort: Effort, worths: Worths, chances: np.ndarray, tolerance: float
+    ) -> None:
+        self.votes, self.effort, self.worths, self.chances = votes, effort, worths, chances
+        self.bucket = chances.argmax(axis=1) - 1
+        self.is_sorted = effort.is_sorted[votes.slot_task, self.bucket]
+        # Where nobody set out to give an order, the items stay as listed, and doubt about that holds no task open.
+        self.worth = np.where(self.is_sorted, worths.worth, -1e-8 * np.nan_to_num(votes.listed_place))
+        self.confidence, self.right = _chances_right(votes, self.worth, worths.sd * self.is_sorted, chances, tolerance)
+
+
+def _verdicts(parameters: OrderParameters, scores: _Scores) -> OrderVerdicts:
+    votes, bucket, weight = scores.votes, scores.bucket, scores.worths.weight
+    slots = np.lexsort((-scores.worth.round(9), bucket, votes.slot_task))
+    slots = slots[bucket[slots] >= 0]
+    names = as_index(item for each in votes.items for item in each)[slots]
+    answers: list[list[list[Hashable]]] = [[[] for _ in scores.chances.T[1:]] for _ in votes.tasks]
+    for slot, name in zip(slots, names, strict=True):
+        answers[votes.slot_task[slot]][bucket[slot]].append(name)
+    tasks = {
+        "answer": [dict(zip(votes.buckets, each, strict=True)) if votes.buckets else each[0] for each in answers],
+        "confidence": np.where(votes.is_gold, 1, scores.confidence),
+        **difficulty_columns(votes.task, scores.right, len(votes.tasks), parameters.usual_accuracy),
+    }
+    items = {
+        "task": votes.tasks.take(votes.slot_task[slots]),
+        "item": names,
+        "worth": scores.worth[slots],
+        "worth_sd": scores.worths.sd[slots],
+    }
+    if votes.buckets:
+        items["bucket"] = as_index(votes.buckets)[bucket[slots]]
+        items |= {"bucket_confidence": scores.chances.max(axis=1)[slots], "is_sorted": scores.is_sorted[slots]}
+    weights = {
+        "task": votes.tasks.take(votes.task),
+        "worker": votes.workers.take(votes.worker),
+        "weight": weight / np.maximum(np.bincount(votes.task, weight)[votes.task], 1e-12),
+        "untouched": scores.effort.untouched,
+    }
+    tables = pd.DataFrame(tasks, index=votes.tasks), pd.DataFrame(items), pd.DataFrame(weights)
+    return OrderVerdicts(*tables, parameters.tolerance)
 
 
 def _chances_right(

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtr
 
 from crowdjury.engines.ids import as_index, encode_ids
-from crowdjury.engines.orders.fit import normal_scores
+from crowdjury.engines.orders.worths import normal_scores
 from crowdjury.engines.pairs.ranks import rank_intervals, ranks
 
 MOST_NAMES = 2_000

@@ -1,7 +1,8 @@
 """Check a table of orders, and lay each one out as a place and a bucket for every item of its task."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,25 @@ from crowdjury.engines.tables import GoldByTask, check_table
 
 MOST_ITEMS = 100
 Columns = list[list[Hashable]]  # the items in each bucket. A plain order is one bucket.
+
+
+@dataclass(frozen=True)
+class Lists:
+    """What the annotators had before them.
+
+    Attributes:
+        buckets: Their names. The default is those that the answers have, in the order in which they name them.
+        ordered_buckets: Whether the buckets go from best to worst. If not, only items in one bucket are compared.
+        default_bucket: The one that every item starts in, if there is one.
+        shown: By task, its items as they were listed. A vote that keeps this order counts as far as it seems meant.
+        items: By task, its items, if there may be some that no answer places.
+    """
+
+    buckets: Sequence[Hashable] = ()
+    ordered_buckets: bool = False
+    default_bucket: Hashable | None = None
+    shown: Mapping[Any, Sequence[Hashable]] = field(default_factory=dict)
+    items: Mapping[Any, Iterable[Hashable]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -39,28 +59,37 @@ class OrderVotes:
     tasks: pd.Index
     workers: pd.Index
 
+    @cached_property
+    def placed(self) -> np.ndarray:
+        """The entries that have a place, vote by vote and best first."""
+        entries = np.lexsort((self.place, self.entry_vote))
+        return entries[~np.isnan(self.place[entries])]
 
-def encode(
-    votes: pd.DataFrame,
-    gold: GoldByTask | None,
-    buckets: Sequence[Hashable],
-    ordered: bool,
-    listed: Mapping[Any, Sequence[Hashable]],
-    default_bucket: Hashable | None,
-    offered: Mapping[Any, Iterable[Hashable]],
-) -> OrderVotes:
+    @cached_property
+    def column(self) -> np.ndarray:
+        """For each placed entry, a number for its vote and bucket."""
+        return self.entry_vote[self.placed] * max(len(self.buckets), 1) + self.bucket[self.placed]
+
+    @cached_property
+    def size(self) -> np.ndarray:
+        """For each vote, how many items it places."""
+        return np.bincount(self.entry_vote[self.placed], minlength=len(self.task))
+
+
+def encode(votes: pd.DataFrame, gold: GoldByTask | None, lists: Lists) -> OrderVotes:
     check_table(votes, "votes", ("task", "worker", "answer"))
     known = {} if gold is None else dict(gold.items())
     task, gold_task, tasks = encode_with_gold(votes["task"], known)
     (worker,), workers = encode_ids(votes["worker"])
     last = len(task) - 1 - np.unique((task * len(workers) + worker)[::-1], return_index=True)[1]
     task, worker, given = task[last], worker[last], [*votes["answer"].iloc[last], *known.values()]
-    names = tuple(buckets or dict.fromkeys(name for each in given if isinstance(each, Mapping) for name in each))
+    named = (name for each in given if isinstance(each, Mapping) for name in each)
+    names = tuple(lists.buckets or dict.fromkeys(named))
     answers, owners = [_columns(answer, names) for answer in given], [*task, *gold_task]
 
-    lists = [list(listed.get(each, ())) for each in tasks]
-    starts = [[each if name == default_bucket else [] for name in names or [None]] if each else None for each in lists]
-    found = [set(offered.get(each, ())) for each in tasks]
+    shown, first = [list(lists.shown.get(each, ())) for each in tasks], lists.default_bucket
+    starts = [[each if name == first else [] for name in names or [None]] if each else None for each in shown]
+    found = [set(lists.items.get(each, ())) for each in tasks]
     for owner, answer in zip(owners, answers, strict=True):
         found[owner].update(*answer)
     items = [sorted(each, key=lambda item: (str(item), type(item).__name__)) for each in found]
@@ -85,13 +114,13 @@ def encode(
         place=place[is_vote],
         bucket=bucket[is_vote].astype(int),
         slot_task=np.repeat(np.arange(len(tasks)), size),
-        listed_place=np.array([at for each in zip(lists, items, strict=True) for at, _ in lay_out([each[0]], each[1])]),
+        listed_place=np.array([at for each in zip(shown, items, strict=True) for at, _ in lay_out([each[0]], each[1])]),
         gold_place=gold_place,
         gold_bucket=gold_bucket,
         is_gold=np.isin(np.arange(len(tasks)), gold_task),
         items=items,
         buckets=names,
-        ordered=ordered,
+        ordered=lists.ordered_buckets,
         tasks=tasks,
         workers=workers.rename("worker"),
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crowdjury.engines.ratings.fit import PRIOR_VOTES, Weighing
+from crowdjury.engines.ratings.habits import PRIOR_VOTES, Weighing
 from crowdjury.engines.ratings.votes import RatingVotes
 
 POWERS = (1, 0.7, 0.5, 0.3, 0.15)

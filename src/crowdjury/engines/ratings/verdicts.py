@@ -1,28 +1,64 @@
 """Each task's answer, and how far it may be from the truth: set guessers aside, fit the rest, and check the fit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from crowdjury.engines.memory import Memory
+from crowdjury.engines.lookup import Lookup
 from crowdjury.engines.ratings.checks import find_pile, trusted_power
-from crowdjury.engines.ratings.fit import PRIOR_VOTES, Habits, Weighing, fit_habits, weigh
 from crowdjury.engines.ratings.guessers import find_guessers
+from crowdjury.engines.ratings.habits import PRIOR_VOTES, Habits, Weighing, fit_habits, weigh
 from crowdjury.engines.ratings.votes import RatingVotes
 
 SHARED_ERROR = 0.06
 """The variance of the error that all of a task's voters share, as a fraction of one vote's. No vote can show it."""
-GUESSERS_SAY = 0.2
+GUESSERS_PULL = 0.2
 """Who guesses may still know what is usual. They can move the whole project by this much of one vote's noise."""
 
 
 @dataclass(frozen=True)
-class RatingFit:
+class Raters:
+    """Each worker's `Habits`, and the crowd's."""
+
+    is_guessing: Lookup
+    habits: Lookup
+    """Rows: offset, log-variance, and the offset's variance."""
+    unchecked: Lookup
+    """The log-variances as they were before `trusted_power` checked them."""
+    crowd_offset: float
+    crowd_variance: float
+    degrees: float
+
+    def of(self, votes: RatingVotes) -> Habits:
+        offset, log_variance, offset_variance = self.habits[votes.workers]
+        return Habits(offset, log_variance, offset_variance, self.crowd_offset, self.crowd_variance, self.degrees)
+
+
+@dataclass(frozen=True)
+class UsualTask:
+    """What the project's tasks are like as a whole. Variances are in square tolerances."""
+
+    square_level: float
+    centre_variance: float
+    """Of the average vote's offset, which is taken to be 0."""
+    answer: float
+    between_tasks: float
+    """The variance of the truths around the usual answer."""
+    pile: float
+    strays: float
+    """Both as `find_pile` gives them."""
+    doubt: float
+    checks: float
+    """The degrees of freedom behind the crowd's noise."""
+
+
+@dataclass(frozen=True)
+class Estimates:
     """Everything is in the unit of the votes."""
 
     answer: np.ndarray
     spread: np.ndarray
-    """By task: the scale of the answer's error, which has Student's distribution. 0 for gold."""
+    """By task: the scale of the answer's error, which has Student's distribution. Next to 0 for gold."""
     degrees: np.ndarray
     """By task: that distribution's degrees of freedom."""
     level: np.ndarray
@@ -32,61 +68,83 @@ class RatingFit:
     offset: np.ndarray
     noise: np.ndarray
     crowd_noise: float
-    converged: bool
 
 
-def fit_ratings(votes: RatingVotes, memory: Memory) -> RatingFit:
-    codes, unit = memory.codes("workers", votes.workers), votes.tolerance
-    guessing = find_guessers(votes) if memory.learning else np.zeros(len(codes))
-    guessing = memory.keep_each("guessing", codes, guessing.astype(float)) > 0
+def fit_raters(votes: RatingVotes) -> tuple[Raters, bool]:
+    """The habits as far as they pass the check, and whether their fit converged."""
+    guessing = find_guessers(votes)
     counted = ~votes.is_slip & ~guessing[votes.worker]
-    habits, unchecked = _habits(votes, counted, codes, memory)
-    found = weigh(votes, counted, habits)
+    unchecked = habits = fit_habits(votes, counted)
+    if (power := trusted_power(votes, weigh(votes, counted, habits))) < 1:
+        habits = fit_habits(votes, counted, power * habits.log_variance)
+    own = np.array([habits.offset, habits.log_variance, habits.offset_variance])
+    # A newcomer's offset may be as large as the others' are.
+    newcomer = [0, 0, _mean(habits.offset**2 + habits.offset_variance)]
+    raters = Raters(
+        is_guessing=Lookup.of(votes.workers, guessing, default=False),
+        habits=Lookup.of(votes.workers, own, default=newcomer),
+        unchecked=Lookup.of(votes.workers, unchecked.log_variance),
+        crowd_offset=float(habits.crowd_offset - _guessers_shift(votes, counted, habits)),
+        crowd_variance=float(habits.crowd_variance),
+        degrees=float(habits.degrees),
+    )
+    return raters, habits.converged
 
-    level = np.sqrt((habits.degrees + found.scatter) / (habits.degrees + found.checks))
-    typical = memory.keep("mean square level", _mean(level**2))
-    # The average vote is taken to have no offset. That is only as true as the mean of so many offsets is exact.
-    turnout = votes.by_worker(counted) / max(counted.sum(), 1)
-    centre = memory.keep("centre", (turnout @ habits.offset**2) * (turnout @ turnout))
+
+def fit_usual(raters: Raters, votes: RatingVotes) -> UsualTask:
+    habits, counted, found, level = _weighed(raters, votes)
+    square_level, turnout = _mean(level**2), votes.by_worker(counted) / max(counted.sum(), 1)
+    is_judged = (found.variance > 0) | np.isfinite(votes.gold)
+    answer = _mean(found.answer[is_judged])
+    seen = _mean(((found.answer[is_judged] - answer) / votes.tolerance) ** 2)
+    between = max(seen - _mean(square_level * found.variance[is_judged]), 0) + (seen + 1) / np.sqrt(is_judged.sum() + 1)
+    pile, strays = find_pile(votes, found.precision > 0)
+    return UsualTask(
+        square_level=square_level,
+        centre_variance=float((turnout @ habits.offset**2) * (turnout @ turnout)),
+        answer=answer,
+        between_tasks=float(between),
+        pile=pile,
+        strays=strays,
+        doubt=_mean(_doubt(raters, votes, found, pile, strays)[found.variance > 0]),
+        checks=float(found.checks.sum()),
+    )
+
+
+def estimate(raters: Raters, usual: UsualTask, votes: RatingVotes) -> Estimates:
+    habits, _, found, level = _weighed(raters, votes)
+    guessing, unit = raters.is_guessing[votes.workers], votes.tolerance
     offsets = votes.by_task(found.weight**2 * habits.offset_variance[votes.worker])
     # Votes that all agree, as at the end of a scale, may share as large an error as any.
-    shared = SHARED_ERROR * habits.crowd_variance * np.maximum(level**2, typical)
-    variance = level**2 * (found.variance + offsets + centre) + shared
+    shared = SHARED_ERROR * habits.crowd_variance * np.maximum(level**2, usual.square_level)
+    variance = level**2 * (found.variance + offsets + usual.centre_variance) + shared
 
-    usual, between, pull = _in_place_of_guesses(votes, found, typical * found.variance, guessing, memory)
-    answer = found.answer + pull * (usual - found.answer)
-    variance = (1 - pull) ** 2 * variance + pull**2 * between + _doubt(votes, found, unchecked, memory)
+    pull = _pull_of_usual(usual, votes, found, guessing)
+    answer = found.answer + pull * (usual.answer - found.answer)
+    # Half of the doubt is the whole project's, because a task may have drawn only one sort of voter.
+    doubt = (_doubt(raters, votes, found, usual.pile, usual.strays) + usual.doubt) / 2
+    variance = (1 - pull) ** 2 * variance + pull**2 * usual.between_tasks + doubt
 
-    # A young project knows its own noise only roughly, which thickens the tails as a task's own level does.
-    known = memory.keep("checks", found.checks.sum()) + PRIOR_VOTES
     offset, noise = _plain_errors(votes, answer)
-    return RatingFit(
+    return Estimates(
         answer=answer,
-        spread=np.sqrt(variance) * unit * np.isnan(votes.gold),
-        degrees=1 / (1 / (habits.degrees + found.checks) + 1 / known),
+        # The floor lets gold pass through the same formulas, and counts a vote exactly one tolerance from it as within.
+        spread=np.maximum(np.sqrt(variance) * unit * np.isnan(votes.gold), 1e-12 * unit),
+        # A young project knows its own noise only roughly, which thickens the tails as a task's own level does.
+        degrees=1 / (1 / (habits.degrees + found.checks) + 1 / (usual.checks + PRIOR_VOTES)),
         level=level,
         weight=found.weight,
         offset=np.where(guessing, offset, (habits.crowd_offset + habits.offset) * unit),
         noise=np.where(guessing, noise, np.sqrt(habits.crowd_variance * np.exp(habits.log_variance)) * unit),
         crowd_noise=float(np.sqrt(habits.crowd_variance)) * unit,
-        converged=habits.converged,
     )
 
 
-def _habits(votes: RatingVotes, counted: np.ndarray, codes: np.ndarray, memory: Memory) -> tuple[Habits, np.ndarray]:
-    """The habits as far as they pass the check, and the workers' log-variances as they were before it."""
-    unchecked = habits = Habits(np.zeros(len(codes)), np.zeros(len(codes)), np.zeros(len(codes)))
-    if memory.learning:
-        unchecked = habits = fit_habits(votes, counted)
-        if (power := trusted_power(votes, weigh(votes, counted, habits))) < 1:
-            habits = fit_habits(votes, counted, power * habits.log_variance)
-        habits = replace(habits, crowd_offset=habits.crowd_offset - _guessers_shift(votes, counted, habits))
-    # A newcomer's offset may be as large as the others' are.
-    newcomer = [0, 0, _mean(habits.offset**2 + habits.offset_variance), 0]
-    own = np.array([habits.offset, habits.log_variance, habits.offset_variance, unchecked.log_variance])
-    own = memory.keep_each("habits", codes, own, default=newcomer)
-    crowd = memory.keep("crowd", [*map(float, (habits.crowd_offset, habits.crowd_variance, habits.degrees))])
-    return Habits(own[0], own[1], own[2], crowd[0], crowd[1], crowd[2], habits.converged), own[3]
+def _weighed(raters: Raters, votes: RatingVotes) -> tuple[Habits, np.ndarray, Weighing, np.ndarray]:
+    """These workers' habits, the votes that count, what they say, and each task's level of noise."""
+    habits, counted = raters.of(votes), ~votes.is_slip & ~raters.is_guessing[votes.workers][votes.worker]
+    found = weigh(votes, counted, habits)
+    return habits, counted, found, np.sqrt((habits.degrees + found.scatter) / (habits.degrees + found.checks))
 
 
 def _guessers_shift(votes: RatingVotes, counted: np.ndarray, habits: Habits) -> float:
@@ -96,45 +154,34 @@ def _guessers_shift(votes: RatingVotes, counted: np.ndarray, habits: Habits) -> 
     if not (guesses.any() and counted.any()):
         return 0.0
     gap = (votes.answer[counted | guesses].mean() - votes.answer[counted].mean()) / votes.tolerance
-    most = GUESSERS_SAY * np.sqrt(found.residual @ found.residual / max(found.checks.sum(), 1))
+    most = GUESSERS_PULL * np.sqrt(found.residual @ found.residual / max(found.checks.sum(), 1))
     return float(np.clip(gap, -most, most) / (1 + np.isfinite(votes.gold).sum()))
 
 
-def _in_place_of_guesses(
-    votes: RatingVotes, found: Weighing, variance: np.ndarray, guessing: np.ndarray, memory: Memory
-) -> tuple[float, float, np.ndarray]:
-    """The usual answer, the variance of the truths around it, and for each task how far its answer is drawn to it.
+def _pull_of_usual(usual: UsualTask, votes: RatingVotes, found: Weighing, guessing: np.ndarray) -> np.ndarray:
+    """For each task, how far its answer is drawn to the usual one.
 
     Guesses draw a plain mean toward the middle, which helps where the other votes say little. The usual answer takes
     their place as far as it helps, and never further than they would have.
     """
-    is_gold = np.isfinite(votes.gold)
-    is_judged = (found.variance > 0) | is_gold
-    usual = memory.keep("usual answer", _mean(found.answer[is_judged]))
-    seen = _mean(((found.answer[is_judged] - usual) / votes.tolerance) ** 2)
-    between = max(seen - _mean(variance[is_judged]), 0) + (seen + 1) / np.sqrt(is_judged.sum() + 1)
-    between = memory.keep("between tasks", between)
+    is_judged, variance = (found.variance > 0) | np.isfinite(votes.gold), usual.square_level * found.variance
     share = votes.by_task(guessing[votes.worker]) / np.maximum(votes.by_task(np.ones(len(votes.task))), 1)
-    return usual, between, np.where(is_judged, np.minimum(variance / (variance + between), share), 1)
+    return np.where(is_judged, np.minimum(variance / (variance + usual.between_tasks), share), 1)
 
 
-def _doubt(votes: RatingVotes, found: Weighing, unchecked: np.ndarray, memory: Memory) -> np.ndarray:
+def _doubt(raters: Raters, votes: RatingVotes, found: Weighing, pile: float, strays: float) -> np.ndarray:
     """A variance for each task: how far its answer would move if the votes had to be read in another way.
 
-    One way is by the weights that failed the check; the other is without a value that people fall back on. Half comes
-    from the task's own votes, and half from the whole project's, because a task may have drawn only one sort of voter.
+    One way is by the weights that failed the check; the other is without a value that people fall back on.
     """
     counted = found.precision > 0
-    precision = counted * np.exp(-unchecked)[votes.worker]
+    precision = counted * np.exp(-raters.unchecked[votes.workers])[votes.worker]
     weight = precision / np.maximum(votes.by_task(precision), 1e-12)[votes.task]
     moved = votes.by_task((weight - found.weight) * votes.answer) / votes.tolerance
-    pile, strays = memory.keep("pile", list(find_pile(votes, counted)))
     is_off = counted & (votes.answer != pile)
     away = votes.by_task(is_off * (votes.answer - pile)) / np.maximum(votes.by_task(is_off), 1) / votes.tolerance
     freed = away * votes.by_task(counted & ~is_off) / np.maximum(votes.by_task(counted), 1)
-    is_open = found.variance > 0
-    own = (moved**2 + strays * freed**2) * is_open
-    return (own + memory.keep("doubt", _mean(own[is_open]))) / 2
+    return (moved**2 + strays * freed**2) * (found.variance > 0)
 
 
 def _plain_errors(votes: RatingVotes, answer: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,13 +7,21 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import encode_ids, encode_with_gold
-from crowdjury.engines.memory import Memory
 from crowdjury.engines.tables import GoldByTask, check_table
 
 SHORT_SCALE = 10
 """Whole numbers that span at most this much are taken for stars."""
 SLIP_SPANS = 2
 """A vote is a slip if it is further from its task's middle vote than this many times the span of the scale."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    tolerance: float
+    median: float
+    """Of all votes."""
+    span: float
+    """Of the tasks' middle votes, or the usual distance from them if that is more."""
 
 
 @dataclass(frozen=True)
@@ -26,9 +34,13 @@ class RatingVotes:
     is_slip: np.ndarray
     gold: np.ndarray
     """For each task its known answer, or NaN."""
-    tolerance: float
+    scale: Scale
     tasks: pd.Index
     workers: pd.Index
+
+    @property
+    def tolerance(self) -> float:
+        return self.scale.tolerance
 
     @property
     def is_constant(self) -> np.ndarray:
@@ -49,7 +61,10 @@ class RatingVotes:
         return np.divide(rest, total, out=np.full(len(rest), np.nan), where=total > 1e-9)
 
 
-def encode(votes: pd.DataFrame, gold: GoldByTask | None, tolerance: float | None, memory: Memory) -> RatingVotes:
+def encode(
+    votes: pd.DataFrame, gold: GoldByTask | None, tolerance: float | None = None, scale: Scale | None = None
+) -> RatingVotes:
+    """The `scale` is that of an earlier fit, or else the one that these votes show."""
     if tolerance is not None and not 0 < tolerance < np.inf:
         raise ValueError(f"tolerance must be a number above 0, not {tolerance!r}")
     check_table(votes, "votes", ("task", "worker", "answer"))
@@ -62,15 +77,15 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, tolerance: float | None
     answers = pd.Series(_numbers(votes["answer"], "answer")).groupby(task * len(workers) + worker).median()
     task, worker = np.divmod(answers.index.to_numpy(dtype=int), max(len(workers), 1))
     answer = answers.to_numpy()
-    middle = np.where(np.isnan(truth[task]), _middle_vote(task, answer, memory), truth[task])
-    if tolerance is None:
-        tolerance = _default_tolerance(answer, middle)
-    tolerance = memory.keep("tolerance", tolerance)
+    median = scale.median if scale else float(answers.quantile(0.5, interpolation="lower"))
+    middle = np.where(np.isnan(truth[task]), _middle_vote(task, answer, median), truth[task])
     distance = np.abs(answer - middle)
-    # Slips are rare. Where most people say 0, the middle votes span little, and many a vote is far from them.
-    common = np.sort(distance)[: -max(2, len(distance) // 50)].max(initial=0)
-    is_slip = distance > SLIP_SPANS * max(memory.keep("span", max(_span(middle), common)), SHORT_SCALE * tolerance)
-    return RatingVotes(task, worker, answer, is_slip, truth, tolerance, tasks, workers.rename("worker"))
+    if scale is None:
+        # Slips are rare. Where most people say 0, the middle votes span little, and many a vote is far from them.
+        common = np.sort(distance)[: -max(2, len(distance) // 50)].max(initial=0)
+        scale = Scale(tolerance or _default_tolerance(answer, middle), median, float(max(_span(middle), common)))
+    is_slip = distance > SLIP_SPANS * max(scale.span, SHORT_SCALE * scale.tolerance)
+    return RatingVotes(task, worker, answer, is_slip, truth, scale, tasks, workers.rename("worker"))
 
 
 def _numbers(values: pd.Series | list[Any], name: str) -> np.ndarray:
@@ -81,11 +96,11 @@ def _numbers(values: pd.Series | list[Any], name: str) -> np.ndarray:
     return numbers
 
 
-def _middle_vote(task: np.ndarray, answer: np.ndarray, memory: Memory) -> np.ndarray:
+def _middle_vote(task: np.ndarray, answer: np.ndarray, median: float) -> np.ndarray:
     """For each vote, its task's median. Of two middle votes, such as 5 and 500, it is the one more like all votes."""
     by_task = pd.Series(answer).groupby(task)
     low, high = (by_task.quantile(0.5, interpolation=side).loc[task].to_numpy() for side in ("lower", "higher"))
-    return np.clip(memory.keep("median", pd.Series(answer).quantile(0.5, interpolation="lower")), low, high)
+    return np.clip(median, low, high)
 
 
 def _span(values: np.ndarray) -> float:

@@ -1,5 +1,23 @@
 """Consensus on several choices, and on paths in a taxonomy. docs/methods-sets.md has the model."""
 
-from crowdjury.engines.sets.infer import SetResult, infer_multilabel, infer_taxonomy
+from crowdjury.engines.sets.infer import (
+    AnswerRules,
+    SetParameters,
+    SetResult,
+    SetVerdicts,
+    fit,
+    infer_multilabel,
+    infer_taxonomy,
+    predict,
+)
 
-__all__ = ["SetResult", "infer_multilabel", "infer_taxonomy"]
+__all__ = [
+    "AnswerRules",
+    "SetParameters",
+    "SetResult",
+    "SetVerdicts",
+    "fit",
+    "infer_multilabel",
+    "infer_taxonomy",
+    "predict",
+]

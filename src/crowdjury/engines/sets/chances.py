@@ -40,9 +40,9 @@ def chance_right(
         below = np.ones(len(ticked), complex)  # of a node's descendants, if it applies
         for rows in levels:
             chance, if_so, if_not = applies[cell[rows]], below[rows] * x ** (1 - ticked[rows]), x ** in_branch[rows]
-            if votes.single:  # the chances of siblings add up, with that of none of them
+            if votes.tree.single:  # the chances of siblings add up, with that of none of them
                 np.add.at(below, parent[rows], chance * (if_so / if_not - 1))
-            np.multiply.at(below, parent[rows], if_not if votes.single else chance * if_so + (1 - chance) * if_not)
+            np.multiply.at(below, parent[rows], if_not if votes.tree.single else chance * if_so + (1 - chance) * if_not)
         return below[len(cell) :]
 
     powers = np.arange(min(tolerance, count.max(initial=0)) + 1)

@@ -1,6 +1,6 @@
 """The entry points, and the tables that callers get."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import as_index
-from crowdjury.engines.memory import Memory
+from crowdjury.engines.lookup import Lookup
 from crowdjury.engines.sets.chances import chance_right, overall
-from crowdjury.engines.sets.fit import fit_sets
-from crowdjury.engines.sets.votes import Path, SetVotes, encode, tips
-from crowdjury.engines.skill import PRIOR_VOTES, accuracy_columns, difficulty_columns
+from crowdjury.engines.sets.model import Rates, fit_rates, predict_applies
+from crowdjury.engines.sets.votes import Path, SetVotes, Tree, encode, tips
+from crowdjury.engines.skill import PRIOR_VOTES, accuracy_columns, difficulty_columns, usual_accuracy
 from crowdjury.engines.tables import GoldByTask
 
 SURE = 2 / 3
@@ -20,68 +20,109 @@ SURE = 2 / 3
 
 
 @dataclass(frozen=True)
-class SetResult:
-    """The verdicts, and what was learnt on the way.
+class AnswerRules:
+    """What answers look like, and which of them a verdict may be."""
+
+    nested: bool = False  # an answer lists paths, such as [["animal", "dog"], ["plant"]], and not options
+    # A path ends at the deepest node that we are sure of; or with this, at the likeliest leaf that somebody ticked.
+    leaves_only: bool = False
+    most_paths: int | None = None  # of more than this, the likeliest stand
+
+    def paths(self, answer: Any) -> Iterable[Path]:
+        return map(_options, _listed(answer)) if self.nested else zip(_options(answer))
+
+    def name(self, path: Path) -> Any:
+        return list(path) if self.nested else path[0]
+
+
+@dataclass(frozen=True)
+class SetParameters:
+    tolerance: int
+    tree: Tree
+    rates: Rates | None  # None if no vote spoke of any option
+    weights: Lookup  # by worker
+    usual_accuracy: float
+
+
+@dataclass(frozen=True)
+class SetVerdicts:
+    """Which options apply.
 
     Attributes:
         tasks: By task: `answer`; `confidence`, the chance that it is right, within the tolerance; `difficulty`, the
             chance that one more vote is not; `hard`, if that is clearly more than usual; and the number of `votes`.
         options: A row for each option that somebody ticked on a task: `task`, `option`, the number of `ticks`, and the
             `probability` that it applies.
-        workers: By worker, most accurate first: `votes`; `accuracy`, the share of them that are right, with its 90%
-            interval from `accuracy_low` to `accuracy_high`; `misses`, the share of the options that apply which they
-            leave out; and `false_marks`, the share of their ticks that do not apply.
         weights: A row per vote: `task`, `worker` and `weight`, about what one of its ticks adds to the log-odds.
         tolerance: How many options may be wrong in an answer that counts as right.
-        converged: False if the fit stopped at its limit of iterations.
     """
 
     tasks: pd.DataFrame
     options: pd.DataFrame
-    workers: pd.DataFrame
     weights: pd.DataFrame
     tolerance: float
+
+
+@dataclass(frozen=True)
+class SetResult(SetVerdicts):
+    """The verdicts, and what only a fit finds.
+
+    Attributes:
+        workers: By worker, most accurate first: `votes`; `accuracy`, the share of them that are right, with its 90%
+            interval from `accuracy_low` to `accuracy_high`; `misses`, the share of the options that apply which they
+            leave out; and `false_marks`, the share of their ticks that do not apply.
+        converged: False if the fit stopped at its limit of iterations.
+    """
+
+    workers: pd.DataFrame
     converged: bool
 
 
-def infer_multilabel(
-    votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None, memory: Memory | None = None
-) -> SetResult:
-    """Infer which options apply to each task.
+def infer_multilabel(votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None) -> SetResult:
+    return fit(votes, AnswerRules(), gold, tolerance)[1]
+
+
+def infer_taxonomy(votes: pd.DataFrame, gold: GoldByTask | None = None, tolerance: float | None = None) -> SetResult:
+    return fit(votes, AnswerRules(nested=True), gold, tolerance)[1]
+
+
+def fit(
+    votes: pd.DataFrame, rules: AnswerRules, gold: GoldByTask | None = None, tolerance: float | None = None
+) -> tuple[SetParameters, SetResult]:
+    """Infer which options apply to each task, and each worker's misses and false marks.
 
     Args:
-        votes: Columns `task`, `worker` and `answer`, a list of options. An empty list says that none applies; whoever
-            did not answer has no row. A worker's last answer to a task counts.
+        votes: Columns `task`, `worker` and `answer`, a list of options or of paths. An empty list says that none
+            applies; whoever did not answer has no row. A worker's last answer to a task counts.
+        rules: Whether the options are a tree, and what a verdict may hold.
         gold: Known answers, by task. Such a task gets that answer with confidence 1, even if it has no votes.
-        tolerance: How many options may be missing or extra in an answer that counts as right. The default is none.
-        memory: A new one to fill, or that of a full fit to judge these tasks by.
+        tolerance: How many options, or nodes of a tree, may be missing or extra in an answer that counts as right. The
+            default is none.
 
     Raises:
         ValueError: A column or a value is missing, an answer is not a list, or the tolerance is negative.
     """
-    memory = memory or Memory()
-    encoded = encode(votes, gold, lambda answer: zip(_options(answer)), memory)
-    return _infer(encoded, tolerance, lambda path: path[0], memory)
+    coded = encode(votes, gold, rules.paths)
+    if tolerance is not None and not 0 <= tolerance < np.inf:
+        raise ValueError(f"tolerance must be a number of options, from 0 up, not {tolerance!r}")
+    allowed, (rates, applies, converged) = int(tolerance or 0), fit_rates(coded)
+    right = _votes_right(coded, applies, allowed)
+    habits, weight = _habits(coded, overall(coded.cells, applies))
+    weights = Lookup.of(coded.workers, weight, default=weight.sum() / max(len(weight), 1))
+    parameters = SetParameters(allowed, coded.tree, rates, weights, usual_accuracy(right))
+    workers = pd.DataFrame(accuracy_columns(coded.worker, right, len(coded.workers)) | habits, index=coded.workers)
+    workers = workers.sort_values("accuracy", ascending=False, kind="stable")
+    verdicts = _verdicts(parameters, coded, rules, applies, right)
+    return parameters, SetResult(**vars(verdicts), workers=workers, converged=converged)
 
 
-def infer_taxonomy(
-    votes: pd.DataFrame,
-    gold: GoldByTask | None = None,
-    tolerance: float | None = None,
-    memory: Memory | None = None,
-    *,
-    leaves_only: bool = False,
-    most_paths: int | None = None,
-) -> SetResult:
-    """As `infer_multilabel`, for answers that are lists of paths, such as [["animal", "dog"], ["plant"]].
-
-    A verdict's path ends at the deepest node that we are sure of. With `leaves_only` it goes on to the likeliest leaf
-    that somebody ticked, and its confidence says how likely that is. Of more than `most_paths`, the likeliest stand.
-    The tolerance counts nodes.
-    """
-    memory = memory or Memory()
-    encoded = encode(votes, gold, lambda answer: map(_options, _listed(answer)), memory)
-    return _infer(encoded, tolerance, list, memory, leaves_only, most_paths)
+def predict(
+    parameters: SetParameters, votes: pd.DataFrame, rules: AnswerRules, gold: GoldByTask | None = None
+) -> SetVerdicts:
+    """Judge any tasks by an earlier fit, whose tree must fit their answers."""
+    coded = encode(votes, gold, rules.paths, parameters.tree)
+    applies = predict_applies(parameters.rates, coded)
+    return _verdicts(parameters, coded, rules, applies, _votes_right(coded, applies, parameters.tolerance))
 
 
 def _listed(value: Any) -> Any:
@@ -96,53 +137,45 @@ def _options(value: Any) -> Path:
     return tuple(value.tolist() if isinstance(value, np.ndarray) else value)
 
 
-def _infer(
-    votes: SetVotes,
-    tolerance: float | None,
-    name: Callable[[Path], Any],
-    memory: Memory,
-    leaves_only: bool = False,
-    most_paths: int | None = None,
-) -> SetResult:
-    if tolerance is not None and not 0 <= tolerance < np.inf:
-        raise ValueError(f"tolerance must be a number of options, from 0 up, not {tolerance!r}")
-    codes = memory.codes("workers", votes.workers)
-    cells, fit, allowed = votes.cells, fit_sets(votes, codes, memory), int(tolerance or 0)
-    chance, everyone = overall(cells, fit.applies), np.arange(len(votes.tasks))
+def _votes_right(votes: SetVotes, applies: np.ndarray, tolerance: int) -> np.ndarray:
+    ticks = votes.mark_vote[votes.ticked], votes.mark_cell[votes.ticked]
+    return chance_right(votes, applies, votes.task, ticks, tolerance)
+
+
+def _verdicts(
+    parameters: SetParameters, votes: SetVotes, rules: AnswerRules, applies: np.ndarray, right: np.ndarray
+) -> SetVerdicts:
+    cells, nodes = votes.cells, votes.tree.nodes
+    chance, everyone = overall(cells, applies), np.arange(len(votes.tasks))
     ticks = np.bincount(votes.mark_cell[votes.ticked], minlength=len(chance))
-    kept = _choose(votes, fit.applies, ticks)
-    if leaves_only:
+    kept = _choose(votes, applies, ticks)
+    if rules.leaves_only:
         kept = _down_to_leaves(votes, kept, chance, ticks)
-    if most_paths:
-        kept = _likeliest_paths(votes, kept, chance, most_paths)
+    if rules.most_paths:
+        kept = _likeliest_paths(votes, kept, chance, rules.most_paths)
     chosen = np.flatnonzero(kept)
     paths: list[list[Path]] = [[] for _ in everyone]
     for task, node in zip(cells.task[chosen], cells.node[chosen], strict=True):
-        paths[task].append(votes.nodes[node])
-    confidence = chance_right(votes, fit.applies, everyone, (cells.task[chosen], chosen), allowed)
-    voted = (votes.mark_vote[votes.ticked], votes.mark_cell[votes.ticked])
-    right = chance_right(votes, fit.applies, votes.task, voted, allowed)
-
-    tasks = {"answer": [[*map(name, tips(each))] for each in paths], "confidence": confidence}
+        paths[task].append(nodes[node])
+    tasks = {
+        "answer": [[*map(rules.name, tips(each))] for each in paths],
+        "confidence": chance_right(votes, applies, everyone, (cells.task[chosen], chosen), parameters.tolerance),
+        **difficulty_columns(votes.task, right, len(everyone), parameters.usual_accuracy),
+    }
     listed = np.flatnonzero((ticks > 0) | (chance > 0.5))
     options = {
         "task": votes.tasks.take(cells.task[listed]),
-        "option": as_index(name(votes.nodes[node]) for node in cells.node[listed]),
+        "option": as_index(rules.name(nodes[node]) for node in cells.node[listed]),
         "ticks": ticks[listed],
         "probability": chance[listed],
     }
-    habits, weight = _habits(votes, chance)
-    weight = memory.keep_each("weights", codes, weight, default=weight.sum() / max(len(weight), 1))
-    workers = pd.DataFrame(accuracy_columns(votes.worker, right, len(votes.workers)) | habits, index=votes.workers)
-    weights = {"task": votes.tasks.take(votes.task), "worker": votes.workers.take(votes.worker)}
-    return SetResult(
-        tasks=pd.DataFrame(tasks | difficulty_columns(votes.task, right, len(everyone), memory), index=votes.tasks),
-        options=pd.DataFrame(options),
-        workers=workers.sort_values("accuracy", ascending=False, kind="stable"),
-        weights=pd.DataFrame(weights | {"weight": weight[votes.worker]}),
-        tolerance=allowed,
-        converged=fit.converged,
-    )
+    weights = {
+        "task": votes.tasks.take(votes.task),
+        "worker": votes.workers.take(votes.worker),
+        "weight": parameters.weights[votes.workers][votes.worker],
+    }
+    tables = pd.DataFrame(tasks, index=votes.tasks), pd.DataFrame(options), pd.DataFrame(weights)
+    return SetVerdicts(*tables, parameters.tolerance)
 
 
 def _choose(votes: SetVotes, applies: np.ndarray, ticks: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Lay out votes on a tree of options as yes-or-no marks. Several choices are a tree of one level."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +9,31 @@ import pandas as pd
 from scipy import sparse
 
 from crowdjury.engines.ids import encode_ids, encode_with_gold
-from crowdjury.engines.memory import Memory, NotLearnt
 from crowdjury.engines.tables import GoldByTask, check_table
 
 Path = tuple[Hashable, ...]
 
 MOST_MARKS = 20_000_000
 """Votes times the options that each had before it."""
+
+
+@dataclass(frozen=True)
+class Tree:
+    nodes: list[tuple[Any, ...]]  # as paths, sorted, so the root, (), is first and a parent precedes its children
+    single: bool  # no answer has two paths, so an option rules out its siblings
+
+    @classmethod
+    def of(cls, answers: Sequence[set[Path]]) -> "Tree":
+        """Each answer is `with_ancestors`."""
+        nodes = sorted({()}.union(*answers), key=sort_key)
+        return cls(nodes, all(len(answer) == len(max(answer, key=len)) + 1 for answer in answers))
+
+    def misfit(self, answers: Sequence[set[Path]]) -> str | None:
+        """Why a fit to this tree cannot judge these answers, if it cannot."""
+        theirs = Tree.of(answers)
+        if not set(theirs.nodes) <= set(self.nodes):
+            return "one of the options is new since the last full fit"
+        return "this is the first answer with several paths" if self.single and not theirs.single else None
 
 
 @dataclass(frozen=True)
@@ -39,18 +57,17 @@ class SetVotes:
     mark_cell: np.ndarray
     ticked: np.ndarray
     cells: Cells
-    nodes: list[Path]  # sorted, so the root, (), is first and a parent precedes its children
+    tree: Tree
     siblings: np.ndarray  # for each node, how many children its parent has
-    single: bool  # no answer has two paths, so an option rules out its siblings
     is_gold: np.ndarray  # for each task
     tasks: pd.Index
     workers: pd.Index
 
 
 def encode(
-    votes: pd.DataFrame, gold: GoldByTask | None, paths: Callable[[Any], Iterable[Path]], memory: Memory
+    votes: pd.DataFrame, gold: GoldByTask | None, paths: Callable[[Any], Iterable[Path]], tree: Tree | None = None
 ) -> SetVotes:
-    """`paths` reads one answer."""
+    """`paths` reads one answer. The `tree` is that of an earlier fit, or else the one that these answers show."""
     check_table(votes, "votes", ("task", "worker", "answer"))
     known = {} if gold is None else dict(gold.items())
     task, gold_task, tasks = encode_with_gold(votes["task"], known)
@@ -59,12 +76,10 @@ def encode(
     task, worker = task[last], worker[last]
 
     answers = [with_ancestors(paths(answer)) for answer in (*votes["answer"].iloc[last], *known.values())]
-    nodes = sorted({()}.union(*answers), key=lambda path: [(str(step), type(step).__name__) for step in path])
-    if not set(nodes) <= set(all_nodes := [*map(tuple, memory.keep("options", [*map(list, nodes)]))]):
-        raise NotLearnt("one of the options is new since the last full fit")
-    nodes, single = all_nodes, all(len(answer) == len(max(answer, key=len)) + 1 for answer in answers)
-    if memory.keep("one path", single) and not single:
-        raise NotLearnt("this is the first answer with several paths")
+    if tree and (reason := tree.misfit(answers)):
+        raise ValueError(f"{reason}: fit all of the votes again")
+    tree = tree or Tree.of(answers)
+    nodes = tree.nodes
     code, size = {path: at for at, path in enumerate(nodes)}, len(nodes)
     parent = np.array([code[path[:-1]] for path in nodes])
     children = _matrix(parent[1:], np.arange(1, size), (size, size))
@@ -91,9 +106,8 @@ def encode(
         mark_cell=cell[is_vote],
         ticked=ticked[is_vote],
         cells=Cells(cell_task, cell_node, above, depth, truth),
-        nodes=nodes,
+        tree=tree,
         siblings=n_children[parent],
-        single=memory["one path"],
         is_gold=is_gold,
         tasks=tasks,
         workers=workers.rename("worker"),
@@ -103,6 +117,11 @@ def encode(
 def with_ancestors(paths: Iterable[Path]) -> set[Path]:
     """Every node on the paths, and the root."""
     return {()} | {path[: end + 1] for path in paths for end in range(len(path))}
+
+
+def sort_key(path: Path) -> list[tuple[str, str]]:
+    """Options may be text or numbers."""
+    return [(str(step), type(step).__name__) for step in path]
 
 
 def tips(paths: Iterable[Path]) -> list[Path]:

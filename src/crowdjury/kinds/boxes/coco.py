@@ -9,7 +9,7 @@ from msgspec import json
 from crowdjury.engines.regions.geometry import BOX, Region
 from crowdjury.kinds.boxes.geometry import SIZE, WHOLE, is_outside, size_of
 from crowdjury.kinds.media import StoredFile, file_name, stored_file
-from crowdjury.kinds.training import ExportOptions, Selection, never_asked, not_asked, select
+from crowdjury.kinds.training import ExportOptions, Selection, never_asked, not_asked, questions_of, select
 from crowdjury.model.fields import field_value
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
@@ -27,13 +27,9 @@ Row = dict[Any, Any]  # of `judgement.tasks`, with its `index`
 Picture = tuple[Id, str | None]  # a task, and the field that has the image
 
 
-def obstacle(judgement: Judgement) -> str | None:
-    return None if _questions(judgement) else "no question marks boxes on an image"
-
-
 def dataset(judgement: Judgement, options: ExportOptions) -> Selection:
     """An image comes once, with the boxes of every question or not at all: a trainer takes the rest for background."""
-    questions = _questions(judgement)
+    questions = questions_of(judgement, "boxes")
     tasks, left_out = select(judgement, questions, options)
     chosen: dict[Picture, list[Row]] = defaultdict(list)
     for row in tasks.reset_index().to_dict("records"):
@@ -71,10 +67,6 @@ def dataset(judgement: Judgement, options: ExportOptions) -> Selection:
     }
     left_out += Counter({why: len(named) for why, named in refused.items()})
     return Selection(images, left_out, tasks.loc[kept].index, (*_notes(refused), *folder_note), document=document)
-
-
-def _questions(judgement: Judgement) -> dict[str, Question]:
-    return {question.name: question for question in judgement.questions if question.kind == "boxes"}
 
 
 def _picture(questions: Mapping[str, Question], task: Id, question: str) -> Picture:

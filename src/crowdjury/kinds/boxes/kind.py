@@ -24,7 +24,7 @@ from crowdjury.kinds.kind import Kind
 from crowdjury.kinds.regions.codec import RegionsCodec, distance_of, is_number, rounded, with_question
 from crowdjury.kinds.regions.engine import RegionsEngine
 from crowdjury.kinds.regions.view import RegionView
-from crowdjury.kinds.training import TrainingFile
+from crowdjury.kinds.training import file_of
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.fields import fields_of
 from crowdjury.model.policy import QuestionPolicy
@@ -136,5 +136,5 @@ KIND = Kind(
     distance_of(BOX),
     BoxesEngine(_CODEC),
     RegionView(BOX, "boxes"),
-    {"coco.json": TrainingFile(coco.obstacle, coco.dataset)},
+    {"coco.json": file_of("boxes", "no question marks boxes on an image", coco.dataset)},
 )

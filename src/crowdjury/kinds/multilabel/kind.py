@@ -2,19 +2,21 @@
 
 from dataclasses import replace
 
+from crowdjury.engines.sets import AnswerRules
 from crowdjury.kinds.choices import fixed_choices
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.kind import Kind
-from crowdjury.kinds.ticks.kind import DISTANCE, TicksCodec, TicksEngine
-from crowdjury.kinds.ticks.tables import TicksTables
-from crowdjury.kinds.ticks.training import training_file
-from crowdjury.kinds.ticks.view import TicksView
+from crowdjury.kinds.option_sets.codec import DISTANCE, OptionSetCodec
+from crowdjury.kinds.option_sets.engine import OptionSetEngine
+from crowdjury.kinds.option_sets.tables import OptionSetTables
+from crowdjury.kinds.option_sets.view import OptionSetView, training_keys
+from crowdjury.kinds.training import row_per_verdict
 from crowdjury.model.questions import Question
 
 
-class MultilabelCodec(TicksCodec):
+class MultilabelCodec(OptionSetCodec):
     types, nested = ("choices",), False
-    tables = TicksTables(nested)
+    tables = OptionSetTables(nested)
 
     def configure(self, control: Control, question: Question) -> Question | str:
         if control.get("choice").lower() != "multiple" or control.is_on("allownested"):
@@ -28,7 +30,11 @@ KIND = Kind(
     "multilabel",
     MultilabelCodec(),
     DISTANCE,
-    TicksEngine(),
-    TicksView(),
-    {"multilabel.jsonl": training_file("multilabel", False, "no question allows several choices")},
+    OptionSetEngine(lambda question: AnswerRules()),
+    OptionSetView(),
+    {
+        "multilabel.jsonl": row_per_verdict(
+            "multilabel", "no question allows several choices", lambda _, row: training_keys(row, nested=False)
+        )
+    },
 )

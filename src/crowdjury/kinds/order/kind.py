@@ -7,26 +7,24 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines.memory import Memory
 from crowdjury.engines.orders.distance import distances
 from crowdjury.engines.orders.votes import MOST_ITEMS, lay_out
 from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import Control, blank_value
-from crowdjury.kinds.engine import Votes
 from crowdjury.kinds.kind import Distance, Kind
 from crowdjury.kinds.order import training
 from crowdjury.kinds.order.answers import DEFAULT, ORDERED, UNPLACED, as_answer, columns, every_id
-from crowdjury.kinds.order.fit import fit_orders
+from crowdjury.kinds.order.engine import OrderEngine
 from crowdjury.kinds.order.view import OrderView
-from crowdjury.kinds.remembering import Fit, Remembering
 from crowdjury.kinds.tables import Tables, result_values
-from crowdjury.kinds.training import TrainingFile
+from crowdjury.kinds.training import file_of, row_per_verdict
 from crowdjury.model.ballots import MISFIT
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.sheet import decoded
 
 TOO_LONG = f"with more than {MOST_ITEMS} items"
+_NO_ORDER = "no question is an order"
 
 
 class OrderTables(Tables):
@@ -93,17 +91,6 @@ def distance(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarr
     return np.array([0 if a == b else apart(a, b) for a, b in zip(one, other, strict=True)], float)
 
 
-class OrderEngine(Remembering):
-    worker_columns = ("untouched",)
-
-    def run(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
-    ) -> Fit:
-        if policy.engine:
-            raise ValueError("orders have only one engine, so remove the key `engine`")
-        return fit_orders(question, policy, answers, ballots, memory)
-
-
 KIND = Kind(
     "order",
     OrderCodec(),
@@ -111,7 +98,7 @@ KIND = Kind(
     OrderEngine(),
     OrderView(),
     {
-        "orders.jsonl": TrainingFile(training.obstacle, training.orders),
-        "preferences.jsonl": TrainingFile(training.obstacle, training.preferences),
+        "orders.jsonl": row_per_verdict("order", _NO_ORDER, training.order_keys),
+        "preferences.jsonl": file_of("order", _NO_ORDER, training.preferences),
     },
 )

@@ -12,7 +12,7 @@ from crowdjury.kinds.comparison.preferences import BLANK_PROMPT, BLANK_SIDE, ID_
 from crowdjury.kinds.comparison.prompts import prompt_fields
 from crowdjury.kinds.order import items
 from crowdjury.kinds.order.places import are_compared, places
-from crowdjury.kinds.training import DOUBTFUL, ExportOptions, Selection, record, select
+from crowdjury.kinds.training import DOUBTFUL, ExportOptions, Selection, questions_of, select
 from crowdjury.model.fields import field_value, fields_of, item_name, plain
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, Shown
@@ -25,24 +25,15 @@ _PROMPT_NAMES = ("prompt", "question", "query", "instruction")
 _ADVICE = {NO_PROMPT: " Pass --label-config FILE.", NO_LIST: " Pass --label-config FILE.", ID_PROMPT: ""}
 
 
-def obstacle(judgement: Judgement) -> str | None:
-    return None if _questions(judgement) else "no question is an order"
-
-
-def orders(judgement: Judgement, options: ExportOptions) -> Selection:
-    tasks, left_out = select(judgement, _questions(judgement), options)
-    records = []
-    for row in tasks.to_dict("records"):
-        found = places(_questions(judgement)[row["question"]], row)
-        order, buckets = [each.id for each in found], [each.bucket for each in found]
-        records.append(record(judgement, row, order=order, buckets=buckets))
-    return Selection(records, left_out, tasks.index)
+def order_keys(question: Question, row: Mapping[str, Any]) -> dict[str, Any]:
+    found = places(question, row)
+    return {"order": [each.id for each in found], "buckets": [each.bucket for each in found]}
 
 
 def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
     """An order of n items gives up to n(n - 1)/2 rows, but says only n - 1 things. Each row's `weight` is 2/n."""
     least = max(options.min_confidence, 0 if options.include_unsettled else judgement.policy.confidence)
-    questions = _questions(judgement)
+    questions = questions_of(judgement, "order")
     tasks, left_out = select(judgement, questions, options)
     prompts = {name: _prompt_fields(question, judgement) for name, question in questions.items()}
     records, rows = [], []
@@ -96,7 +87,3 @@ def _prompt_fields(question: Question, judgement: Judgement) -> list[str] | None
         texts = [name for name in named if all(isinstance(row.get(name, ""), str) for row in rows)]
         context = () if texts[1:] else tuple(map(Shown, texts))
     return prompt_fields(replace(question, context=context), judgement.data.values())
-
-
-def _questions(judgement: Judgement) -> dict[str, Question]:
-    return {question.name: question for question in judgement.questions if question.kind == "order"}

@@ -1,25 +1,19 @@
 """A rating's answer is a number. Its verdict is an estimate that may lie between the steps of the control."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from crowdjury.engines.memory import Memory
-from crowdjury.engines.ratings import infer_ratings
 from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import blank_value
-from crowdjury.kinds.engine import Votes
 from crowdjury.kinds.kind import Distance, Kind
-from crowdjury.kinds.rating import training
-from crowdjury.kinds.rating.numbers import as_text, nearest_answer, number, scale
+from crowdjury.kinds.rating.engine import RatingEngine
+from crowdjury.kinds.rating.numbers import as_text, number, scale
 from crowdjury.kinds.rating.tables import RatingTables
-from crowdjury.kinds.rating.view import RatingView
-from crowdjury.kinds.remembering import Fit, Remembering
-from crowdjury.kinds.training import TrainingFile
-from crowdjury.model.policy import QuestionPolicy
+from crowdjury.kinds.training import row_per_verdict
+from crowdjury.kinds.view import View
+from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
 
 
@@ -44,30 +38,15 @@ def distance(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarr
     return np.abs(one.astype(float) - other.astype(float))
 
 
-class RatingEngine(Remembering):
-    task_columns, worker_columns = ("rating", "low", "high"), ("offset", "noise")
+class RatingView(View):
+    def headline(self, judgement: Judgement, question: Question, listing: Callable[..., str]) -> str:
+        if not question.tolerance:
+            return "ratings"
+        return f"ratings, which count as right within {question.tolerance:g} (the policy's tolerance)"
 
-    def run(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
-    ) -> Fit:
-        if policy.engine:
-            raise ValueError("ratings have only one engine, so remove the key `engine`")
-        answers = answers.assign(answer=answers["value"].astype(float))
-        gold = answers[answers["gold"]].set_index("task")["answer"]
-        tolerance = policy.tolerance or (1 if question.type == "rating" else None)
-        result = infer_ratings(answers.loc[~answers["gold"], ["task", "worker", "answer"]], gold, tolerance, memory)
 
-        low, high, _ = scale(question)
-        digits = 2 - math.floor(math.log10(result.tolerance))  # finer ones say nothing
-        tasks = result.tasks.rename(columns={"answer": "rating"})
-        estimated = ~tasks.index.isin(gold.index)
-        for column in ("rating", "low", "high"):
-            tasks[column] = tasks[column].mask(estimated, tasks[column].round(digits).clip(low, high))
-        tasks["verdict"] = tasks["rating"].map(as_text)
-        shown = tasks["rating"].mask(estimated, tasks["rating"].map(lambda value: nearest_answer(question, value)))
-        tasks["label"] = shown.map(as_text)
-        judged = replace(question, tolerance=result.tolerance)
-        return Fit(judged, tasks, result.workers, result.weights, result.converged)
+def _training_keys(question: Question, row: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: row[key] for key in ("rating", "low", "high")}
 
 
 KIND = Kind(
@@ -76,5 +55,5 @@ KIND = Kind(
     Distance(distance),
     RatingEngine(),
     RatingView(),
-    {"ratings.jsonl": TrainingFile(training.obstacle, training.ratings)},
+    {"ratings.jsonl": row_per_verdict("rating", "no question is a rating", _training_keys)},
 )

@@ -14,7 +14,7 @@ from crowdjury.kinds.regions.engine import RegionsEngine
 from crowdjury.kinds.spans import source, training
 from crowdjury.kinds.spans.offsets import locate, own_words, trimmed
 from crowdjury.kinds.spans.view import SpanView
-from crowdjury.kinds.training import TrainingFile
+from crowdjury.kinds.training import file_of
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.questions import Question
 
@@ -80,5 +80,5 @@ KIND = Kind(
     distance_of(SPAN),
     RegionsEngine(_CODEC),
     SpanView(SPAN, "spans"),
-    {"spans.jsonl": TrainingFile(training.obstacle, training.spans)},
+    {"spans.jsonl": file_of("spans", "no question marks spans of a text", training.spans)},
 )

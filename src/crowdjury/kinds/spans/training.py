@@ -12,9 +12,8 @@ from msgspec import json
 from crowdjury.engines.regions.geometry import Region
 from crowdjury.kinds.spans.offsets import locate, trimmed
 from crowdjury.kinds.spans.source import address_of, decoded, text_of
-from crowdjury.kinds.training import ExportOptions, Selection, record, select
+from crowdjury.kinds.training import ExportOptions, Selection, questions_of, record, select
 from crowdjury.model.judgement import Judgement
-from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Id
 from crowdjury.sheets.sheet import listing
 
@@ -32,12 +31,8 @@ _PICTURE = (
 _EMOJI = re.compile(f"[\U0001f1e6-\U0001f1ff]{{2}}|{_PICTURE}(?:\u200d{_PICTURE})*")
 
 
-def obstacle(judgement: Judgement) -> str | None:
-    return None if _questions(judgement) else "no question marks spans of a text"
-
-
 def spans(judgement: Judgement, options: ExportOptions) -> Selection:
-    questions = _questions(judgement)
+    questions = questions_of(judgement, "spans")
     tasks, left_out = select(judgement, questions, options)
     records, rows, unread = [], [], []
     refused: dict[str, list[Id]] = {NO_TEXT: [], MOVED: []}
@@ -102,7 +97,3 @@ def tagged(text: str, marked: list[Region]) -> dict[str, list[Any]]:
         "spaces": [text[end : end + 1].isspace() for _, end in places],
         "ner_tags": tags,
     }
-
-
-def _questions(judgement: Judgement) -> dict[str, Question]:
-    return {question.name: question for question in judgement.questions if question.kind == "spans"}

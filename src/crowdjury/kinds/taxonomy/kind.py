@@ -1,22 +1,22 @@
 """A taxonomy: the answer is a list of paths, each from the top of the tree to a ticked option."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import msgspec
 import pandas as pd
 
-from crowdjury.engines.sets import SetResult, infer_taxonomy
+from crowdjury.engines.sets import AnswerRules
 from crowdjury.engines.sets.votes import Path
 from crowdjury.kinds.choices import fixed_choices
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.kind import Kind
-from crowdjury.kinds.ticks.answers import paths
-from crowdjury.kinds.ticks.kind import DISTANCE, TicksCodec, TicksEngine
-from crowdjury.kinds.ticks.tables import TicksTables
-from crowdjury.kinds.ticks.training import training_file
-from crowdjury.kinds.ticks.view import TicksView
+from crowdjury.kinds.option_sets.answers import paths
+from crowdjury.kinds.option_sets.codec import DISTANCE, OptionSetCodec
+from crowdjury.kinds.option_sets.engine import OptionSetEngine
+from crowdjury.kinds.option_sets.tables import OptionSetTables
+from crowdjury.kinds.option_sets.view import OptionSetView, training_keys
+from crowdjury.kinds.training import row_per_verdict
 from crowdjury.model.ballots import MISFIT
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
@@ -24,9 +24,9 @@ from crowdjury.model.questions import Question
 BRANCHES = "branch paths"  # a key of the question's `attributes`: as JSON, the paths that `leafsOnly` forbids
 
 
-class TaxonomyCodec(TicksCodec):
+class TaxonomyCodec(OptionSetCodec):
     types, nested = ("taxonomy", "choices"), True
-    tables = TicksTables(nested)
+    tables = OptionSetTables(nested)
 
     def configure(self, control: Control, question: Question) -> Question | str:
         """The tree is learnt from the answers: a Taxonomy may load it from elsewhere, and let annotators add to it."""
@@ -72,21 +72,22 @@ def _branches(control: Control, above: Path = ()) -> Iterator[Path]:
             yield from _branches(child, path)
 
 
-class TaxonomyEngine(TicksEngine):
-    nested = True
-
-    def engine(self, question: Question) -> Callable[..., SetResult]:
-        """A verdict must be an answer that the form allows. The editor ticks no parent of nested Choices alone."""
-        leaves_only = BRANCHES in question.attributes or (question.type == "choices" and question.from_config)
-        most = 1 if _is_single_choice(question) else _max_usages(question)
-        return partial(infer_taxonomy, leaves_only=leaves_only, most_paths=most)
+def _rules(question: Question) -> AnswerRules:
+    """A verdict must be an answer that the control allows. The editor ticks no parent of nested Choices alone."""
+    leaves_only = BRANCHES in question.attributes or (question.type == "choices" and question.from_config)
+    most = 1 if _is_single_choice(question) else _max_usages(question)
+    return AnswerRules(nested=True, leaves_only=leaves_only, most_paths=most)
 
 
 KIND = Kind(
     "taxonomy",
     TaxonomyCodec(),
     DISTANCE,
-    TaxonomyEngine(),
-    TicksView(),
-    {"taxonomy.jsonl": training_file("taxonomy", True, "no question is a taxonomy")},
+    OptionSetEngine(_rules),
+    OptionSetView(),
+    {
+        "taxonomy.jsonl": row_per_verdict(
+            "taxonomy", "no question is a taxonomy", lambda _, row: training_keys(row, nested=True)
+        )
+    },
 )

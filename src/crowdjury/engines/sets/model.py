@@ -17,7 +17,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from crowdjury.engines.memory import Memory
+from crowdjury.engines.lookup import Lookup
 from crowdjury.engines.sets.votes import SetVotes
 
 # Normal priors, as means and standard deviations in log-odds. A pair is for (does not apply, applies).
@@ -36,27 +36,42 @@ _SHARES = _SHARES / _SHARES.sum()
 
 
 @dataclass(frozen=True)
-class SetFit:
-    applies: np.ndarray  # for each cell, the chance that it applies if its parent does
-    converged: bool
+class Rates:
+    """The fitted effects on ticks, in log-odds."""
+
+    crowd: np.ndarray  # all of `Model`'s parameters but the workers'
+    workers: Lookup  # on false ticks, and on hits
+    maturity: float  # from 0 to 1: it scales a ticked option's log-odds, as `FEW_VOTES` says
 
 
-def fit_sets(votes: SetVotes, codes: np.ndarray, memory: Memory) -> SetFit:
-    """`codes` are the workers', in the memory."""
-    memory.needs_votes(len(votes.ticked))
+def fit_rates(votes: SetVotes) -> tuple[Rates | None, np.ndarray, bool]:
+    """The rates, if any vote speaks of an option; what `predict_applies` gives by them; and whether they converged."""
     if not len(votes.ticked):
-        return SetFit(np.nan_to_num(votes.cells.gold), converged=True)
-    model, converged = Model(votes), True
-    parameters, is_workers = model.mean.copy(), model.is_workers
-    if memory.learning:
-        found = minimize(model.loss, model.start, jac=True, method="L-BFGS-B", options={"maxiter": 300, "gtol": 1e-3})
-        parameters, converged = model.mean + model.scale * found.x, found.nit < 300
-    parameters[~is_workers] = memory.keep("crowd", parameters[~is_workers])
-    parameters[is_workers] = memory.keep_each("habits", codes, parameters[is_workers].reshape(2, -1)).ravel()
-    *_, odds = model.evaluate(parameters)
-    odds[model.ticks.sum(axis=1) > 0] *= memory.keep("maturity", len(votes.task) / (len(votes.task) + FEW_VOTES))
-    _, applies = model.one_of(odds * (ONE_PATH if votes.single else 1))
-    return SetFit(np.where(np.isnan(model.gold), applies, model.gold), converged)
+        return None, np.nan_to_num(votes.cells.gold), True
+    model = Model(votes)
+    found = minimize(model.loss, model.start, jac=True, method="L-BFGS-B", options={"maxiter": 300, "gtol": 1e-3})
+    effects = model.mean + model.scale * found.x
+    workers = Lookup.of(votes.workers, effects[model.is_workers].reshape(2, -1))
+    rates = Rates(effects[~model.is_workers], workers, len(votes.task) / (len(votes.task) + FEW_VOTES))
+    return rates, _applies(model, rates, votes), found.nit < 300
+
+
+def predict_applies(rates: Rates | None, votes: SetVotes) -> np.ndarray:
+    """For each cell, the chance that it applies if its parent does."""
+    if not len(votes.ticked):
+        return np.nan_to_num(votes.cells.gold)
+    if rates is None:
+        raise ValueError("the fit had no votes on any option: fit all of the votes again")
+    return _applies(Model(votes), rates, votes)
+
+
+def _applies(model: "Model", rates: Rates, votes: SetVotes) -> np.ndarray:
+    effects = np.zeros(len(model.mean))
+    effects[~model.is_workers], effects[model.is_workers] = rates.crowd, rates.workers[votes.workers].ravel()
+    *_, odds = model.evaluate(effects)
+    odds[model.ticks.sum(axis=1) > 0] *= rates.maturity
+    _, applies = model.one_of(odds * (ONE_PATH if votes.tree.single else 1))
+    return np.where(np.isnan(model.gold), applies, model.gold)
 
 
 class Model:
@@ -67,7 +82,7 @@ class Model:
     """
 
     def __init__(self, votes: SetVotes) -> None:
-        cells, n_nodes, n_workers = votes.cells, len(votes.nodes), len(votes.workers)
+        cells, n_nodes, n_workers = votes.cells, len(votes.tree.nodes), len(votes.workers)
         keys = votes.worker[votes.mark_vote] * n_nodes + cells.node[votes.mark_cell]
         pairs, pair = np.unique(keys, return_inverse=True)
         worker, node = np.divmod(pairs, n_nodes)
@@ -75,15 +90,15 @@ class Model:
         self.seen = sparse.csr_array((np.ones(len(pair)), at), shape=shape)
         self.ticks = sparse.csr_array((votes.ticked.astype(float), at), shape=shape)
         self.ticks.eliminate_zeros()
-        below = np.array([len(path) > 1 for path in votes.nodes], int)
+        below = np.array([len(path) > 1 for path in votes.tree.nodes], int)
         self.pair_effects = _effects([below[node], 2 + node, 2 + n_nodes + worker], 2 + n_nodes + n_workers)
         self.cell_effects = _effects([below[cells.node], 2 + cells.node], 2 + n_nodes)
         # About one option of a family applies. Among rivals, that must also outweigh "none of them".
-        self.even_odds = 2 * votes.single - np.log(votes.siblings[cells.node])
+        self.even_odds = 2 * votes.tree.single - np.log(votes.siblings[cells.node])
         self.gold = cells.gold
         # At most one of a set of rivals applies. Where several options can, each is a set by itself.
         family = np.where(cells.parent < 0, -1 - cells.task, cells.parent)
-        self.rivals = np.unique(family, return_inverse=True)[1] if votes.single else np.arange(len(family))
+        self.rivals = np.unique(family, return_inverse=True)[1] if votes.tree.single else np.arange(len(family))
 
         block_sd = np.repeat([USUAL[1], OPTION_SD, WORKER_SD], [2, n_nodes, n_workers])
         means = [np.repeat([usual, 0], [2, n_nodes + n_workers]) for usual in USUAL[0]]

@@ -1,17 +1,17 @@
-"""How sets of options look."""
+"""How sets of options look, on a page and in a training file."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
 
-from crowdjury.kinds.ticks.answers import nodes, paths, words
+from crowdjury.kinds.option_sets.answers import nodes, paths, words
 from crowdjury.kinds.view import View
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
 
 
-class TicksView(View):
+class OptionSetView(View):
     votes_note = "A tick adds about its weight to the log-odds of its option. A missing tick usually says less."
     annotators_note = (
         "Misses: the share of the options that apply which they leave out. "
@@ -33,3 +33,10 @@ class TicksView(View):
         """Each option that somebody ticked: its name, its ticks, its probability, and whether the verdict has it."""
         kept, found = nodes(verdict["verdict"]), msgspec.json.decode(verdict["options"])
         return [(words(path), ticks, chance, tuple(path) in kept) for path, ticks, chance in found]
+
+
+def training_keys(row: Mapping[str, Any], nested: bool) -> dict[str, Any]:
+    """A task's options, and the probability of each that somebody ticked."""
+    found = msgspec.json.decode(row["options"])
+    probabilities = [{"label": path if nested else path[0], "probability": chance} for path, _, chance in found]
+    return {"labels": msgspec.json.decode(row["verdict"]), "probabilities": probabilities}

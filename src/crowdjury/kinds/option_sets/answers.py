@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from crowdjury.engines.sets.votes import Path, tips, with_ancestors
+from crowdjury.engines.sets.votes import Path, sort_key, tips, with_ancestors
 
 NONE = "[]"
 DEEPEST = 20  # levels of a path
@@ -28,7 +28,7 @@ def nodes(answer: str) -> set[Path]:
 
 
 def as_answer(given: Iterable[Path], nested: bool) -> str:
-    ordered = sorted(tips(given), key=lambda path: [(str(step), type(step).__name__) for step in path])
+    ordered = sorted(tips(given), key=sort_key)
     return msgspec.json.encode(ordered if nested else [path[0] for path in ordered]).decode()
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.engines.sets.votes import Path
+from crowdjury.kinds.option_sets.answers import as_answer, paths
 from crowdjury.kinds.tables import Seen, Tables, result_values
-from crowdjury.kinds.ticks.answers import as_answer, paths
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.known import Known
@@ -18,7 +18,7 @@ from crowdjury.sheets.spelling import join_spellings
 MISFITS = 0.2  # the most that a control without a labeling config may have, as a share of its answers
 
 
-class TicksTables(Tables):
+class OptionSetTables(Tables):
     def __init__(self, nested: bool) -> None:
         self.nested = nested
 

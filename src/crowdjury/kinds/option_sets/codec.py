@@ -1,27 +1,22 @@
-"""Read, judge and compare sets of options."""
+"""Read, write and compare sets of options."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cache
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import msgspec
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines.memory import Memory
-from crowdjury.engines.sets import SetResult, infer_multilabel
 from crowdjury.kinds.choices import without_unknown_options
 from crowdjury.kinds.codec import Codec, Value
-from crowdjury.kinds.engine import Votes
 from crowdjury.kinds.kind import Distance
-from crowdjury.kinds.remembering import Fit, Remembering
-from crowdjury.kinds.ticks.answers import DEEPEST, NONE, as_answer, as_path, is_option, nodes
+from crowdjury.kinds.option_sets.answers import DEEPEST, NONE, as_answer, as_path, is_option, nodes
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
 
-class TicksCodec(Codec):
+class OptionSetCodec(Codec):
     nested: ClassVar[bool]
 
     def read(self, question: Question, values: Sequence[Value]) -> str | None:
@@ -59,31 +54,3 @@ def _distance(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndar
 
 
 DISTANCE = Distance(_distance, most_compared=400)
-
-
-class TicksEngine(Remembering):
-    nested: ClassVar[bool] = False
-    worker_columns = ("misses", "false_marks")
-
-    def engine(self, question: Question) -> Callable[..., SetResult]:
-        return infer_multilabel
-
-    def run(
-        self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame, ballots: Votes, memory: Memory
-    ) -> Fit:
-        if policy.engine or policy.label_map:
-            raise ValueError("the keys `engine` and `label_map` are for single choices, so remove them")
-        answers = answers.assign(answer=answers["value"].map(cache(msgspec.json.decode)))
-        gold = answers[answers["gold"]].set_index("task")["answer"]
-        infer = self.engine(question)
-        result = infer(answers.loc[~answers["gold"], ["task", "worker", "answer"]], gold, policy.tolerance, memory)
-
-        options: dict[Any, list[tuple[Any, ...]]] = {task: [] for task in result.tasks.index}
-        for task, option, ticks, chance in result.options.itertuples(index=False):
-            options[task].append((as_path(option), ticks, round(chance, 4)))
-        verdicts = [as_answer(map(as_path, answer), self.nested) for answer in result.tasks["answer"]]
-        tasks = result.tasks.drop(columns="answer").assign(
-            verdict=verdicts, label=verdicts, options=[msgspec.json.encode(each).decode() for each in options.values()]
-        )
-        judged = replace(question, tolerance=result.tolerance)
-        return Fit(judged, tasks, result.workers, result.weights, result.converged)
