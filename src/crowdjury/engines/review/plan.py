@@ -1,7 +1,7 @@
 """What to ask the expert: picks that remove the most error, mixed with random draws that measure what is left."""
 
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import count, islice, repeat
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,13 @@ BUSY = 20
 
 
 def plan_review(
-    review: Review, size: int, *, seed: int = 0, voters: pd.DataFrame | None = None, queued: bool = False
+    review: Review,
+    size: int,
+    *,
+    seed: int = 0,
+    voters: pd.DataFrame | None = None,
+    queued: bool = False,
+    random_only: bool = False,
 ) -> pd.DataFrame:
     """The next `size` tasks, or as many as are left: columns `task` and `draw`. Ask them in this order.
 
@@ -36,6 +42,7 @@ def plan_review(
         voters: Columns `task` and `worker`. With it, picks favour annotators whom the expert has seldom checked.
         queued: Whether earlier draws that the expert has not reached are still waiting, as in a live queue.
             Otherwise they are taken to be abandoned, and their tasks may be drawn again.
+        random_only: Make no picks. Each draw's code holds its own chance, so this may change from plan to plan.
     """
     if size < 0:
         raise ValueError(f"a review's size cannot be negative: got {size}")
@@ -52,7 +59,8 @@ def plan_review(
     asked = (groups > 0).T @ (~free).astype(float)
     pool, newest = int(free.sum()), review.arrived.max(initial=-np.inf)
     chosen, codes = [], []
-    for step, at_random in enumerate(islice(random_steps(seed), start, start + min(size, pool)), start):
+    steps = repeat(True) if random_only else random_steps(seed)
+    for step, at_random in enumerate(islice(steps, start, start + min(size, pool)), start):
         if at_random:
             chances = weight * free / (weight @ free)
             task = rng.choice(len(free), p=chances)
