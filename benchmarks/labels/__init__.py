@@ -1,1 +1,1 @@
-"""Benchmarks of the label engines. docs/benchmarks-labels.md has their current figures."""
+"""Benchmarks of the label engines. docs/figures/labels.md has their current figures."""

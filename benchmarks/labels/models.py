@@ -41,7 +41,7 @@ def main(data: Path | None, out: Path) -> None:
         report(table, "People and models, set by set", out / "labels-models-sets.csv")
         report(table.groupby(level=1, sort=False).mean(), "People and models, means", out / "labels-models.csv")
     else:
-        print("Skipping real models: --data has no models folder. docs/benchmarks-labels.md gives the source.")
+        print("Skipping real models: --data has no models folder. docs/benchmarks.md gives the source.")
     table = pd.concat({str(votes): simulated(votes) for votes in (1, (1, 2), 2)}, names=["votes", "model"])
     report(table, "Simulated: five annotators who are 85% right, and a model", out / "labels-models-simulated.csv")
     report(replacements(), "Simulated: can the model replace them?", out / "labels-models-replace.csv")

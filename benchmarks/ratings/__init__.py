@@ -1,1 +1,1 @@
-"""Benchmarks of the rating engine. docs/methods-ratings.md has the figures."""
+"""Benchmarks of the rating engine. docs/figures/other-kinds.md has the figures."""

@@ -18,7 +18,7 @@ WITH_SEGMENTS = ("usual", "misses half", "over-marks the same decoys")
 
 def public(data: Path | None, out: Path) -> None:
     if data is None or not all((data / name).is_dir() for name in PUBLIC):
-        print(f"Skipping real regions: --data needs {', '.join(PUBLIC)}. docs/methods-regions.md gives the sources.")
+        print(f"Skipping real regions: --data needs {', '.join(PUBLIC)}. docs/benchmarks.md gives the sources.")
         return
     rows = {}
     for name in PUBLIC:

@@ -1,4 +1,4 @@
-"""The review's error, coverage, width and calibration, in percent. See docs/benchmarks-review.md."""
+"""The review's error, coverage, width and calibration, in percent. See docs/benchmarks.md."""
 
 import argparse
 import zlib

@@ -29,7 +29,7 @@ def simulated(_data: Path | None, out: Path) -> None:
 
 def public(data: Path | None, out: Path) -> None:
     if not (crowds := _public(data)):
-        print("Skipping real sets and orders: --data has none. docs/methods-sets.md gives the sources.")
+        print("Skipping real sets and orders: --data has none. docs/benchmarks.md gives the sources.")
         return
     report(pd.DataFrame({name: score(each) for name, each in crowds.items()}).T, "Real crowds", out / "sets-public.csv")
 

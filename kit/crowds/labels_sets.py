@@ -18,5 +18,5 @@ def are_present(data: Path | None, benchmark: str) -> bool:
     """Whether every set is in the folder. If not, says that the benchmark is skipped."""
     absent = [name for name in BINARY + MULTI_CLASS if data is None or not (data / "labels" / name).is_dir()]
     if absent:
-        print(f"Skipping {benchmark}: --data has no labels/{absent[0]}. docs/benchmarks-labels.md lists the sources.")
+        print(f"Skipping {benchmark}: --data has no labels/{absent[0]}. docs/benchmarks.md lists the sources.")
     return not absent

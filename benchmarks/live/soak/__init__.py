@@ -1,1 +1,1 @@
-"""A project is worked on while its services fail. docs/benchmarks.md has the method."""
+"""A project is worked on while its services fail. docs/figures/speed.md has the method."""

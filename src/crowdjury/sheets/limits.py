@@ -1,4 +1,4 @@
-"""How large and how deep an input may be. docs/formats.md states the same numbers."""
+"""How large and how deep an input may be. docs/files.md states the same numbers."""
 
 from typing import Any
 

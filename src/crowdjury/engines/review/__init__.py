@@ -1,4 +1,4 @@
-"""An expert's review: what to ask, and what the answers say about the error. See docs/methods-review.md."""
+"""An expert's review: what to ask, and what the answers say about the error. See docs/methods.md."""
 
 from crowdjury.engines.review.calibration import apply_calibrator
 from crowdjury.engines.review.cross_fit import folds, held_out
