@@ -25,6 +25,8 @@ NOT_ASKED = "a follow-up that the verdict does not lead to"
 ADDED_LATER = "answered before the question or an option was added"
 OUTDATED = "answered with a removed class"
 
+RECORD_COLUMNS = ("task", "question", "confidence", "votes", "status", "gold", "model_labelled")  # what `record` reads
+
 # A class is under-represented if the share of it that reaches a file is under this much of another class's.
 THIN, FEWEST_OF_A_CLASS = 0.75, 10
 
@@ -115,7 +117,9 @@ def record(judgement: Judgement, row: Mapping[Any, Any], **verdict: Any) -> dict
         {"task": row["task"], "question": row["question"]}
         | verdict
         | {key: row[key] for key in ("confidence", "votes", "status")}
-        | {"expert_checked": row["gold"], "data": judgement.data[row["task"]]}
+        | {"expert_checked": row["gold"]}
+        | provenance(judgement, row["model_labelled"])
+        | {"data": judgement.data[row["task"]]}
     )
 
 

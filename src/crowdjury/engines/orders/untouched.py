@@ -91,7 +91,7 @@ def _whole_lists(votes: OrderVotes) -> _Orders:
 
 
 def _within_buckets(votes: OrderVotes) -> tuple[_Orders, np.ndarray]:
-    """Who drags items into a bucket one by one leaves them in the list's order, and may mean nothing by it.
+    """Somebody who drags items into a bucket one by one leaves them as listed, and may mean no order by it.
 
     Gives the buckets that a vote put several items in, and their numbers as in `votes.column`.
     """

@@ -7,11 +7,11 @@ from crowdjury.engines.ratings.votes import RatingVotes
 
 POWERS = (1, 0.7, 0.5, 0.3, 0.15)
 """Weights that fail are tried again nearer to equal, raised to each of these."""
-BORNE_OUT = 0.5
+HARMLESS_STEP = 0.5
 """A step away from the plain mean does no harm if the truth lies, on average, at least half of the way along it."""
 CAUTION = 2
 """The gain must be this many standard errors above 0."""
-PILED = 0.15
+FALLBACK_SHARE = 0.15
 """As a share of the votes that are far from the others."""
 FAR = 2
 """In standard deviations of a vote: so far from a task's other votes, hardly anybody gives one particular value."""
@@ -25,7 +25,7 @@ def trusted_power(votes: RatingVotes, found: Weighing) -> float:
     whoever cast it. If a group has captured them, that holds only for its own votes. So the others are the witnesses.
     """
     counted = found.precision > 0
-    if is_piled(votes, counted):
+    if has_fallback(votes, counted):
         return 0
     plain, gold = votes.others(found.corrected, counted), votes.gold[votes.task]
     # A witness counts for less than the others on its task do on average. Gold is a witness to all of its votes.
@@ -35,30 +35,30 @@ def trusted_power(votes: RatingVotes, found: Weighing) -> float:
     for power in POWERS:
         weight = (found.precision / found.precision.max(initial=1e-300)) ** power
         step = np.where(is_witness, votes.others(found.corrected, weight) - plain, 0) / votes.tolerance
-        gain = votes.by_task(step * (miss - BORNE_OUT * step))
+        gain = votes.by_task(step * (miss - HARMLESS_STEP * step))
         if gain.any() and gain.sum() > CAUTION * gain.std() * np.sqrt(len(gain)) + 1e-9:
             return power
     return 0
 
 
-def find_pile(votes: RatingVotes, counted: np.ndarray) -> tuple[float, float]:
+def find_fallback(votes: RatingVotes, counted: np.ndarray) -> tuple[float, float]:
     """The commonest value, and its share of the votes that are cast where the other values are far from it.
 
     People may give one value, such as 0, whenever they see nothing to say. Otherwise that share is close to 0.
     """
     values, times = np.unique(votes.answer[counted], return_counts=True)
-    pile = float(values[times.argmax()]) if len(values) else 0.0
-    away, is_off = (votes.answer - pile) / votes.tolerance, counted & (votes.answer != pile)
+    fallback = float(values[times.argmax()]) if len(values) else 0.0
+    away, is_off = (votes.answer - fallback) / votes.tolerance, counted & (votes.answer != fallback)
     count = votes.by_task(is_off)
     mean = votes.by_task(is_off * away) / np.maximum(count, 1)
     free = np.maximum(count - 1, 0).sum()
     noise = np.sqrt((is_off @ (away - mean[votes.task]) ** 2 + PRIOR_VOTES) / (free + PRIOR_VOTES))
     is_far = counted & (np.abs(votes.others(away, is_off)) > FAR * noise)
-    # Who guesses gives every value now and then, so only what the commonest has over the next counts.
+    # A guesser gives every value now and then, so only what the commonest has over the next counts.
     excess = 1 - np.sort(times)[:-1].max(initial=0) / times.max(initial=1)
-    return pile, float(excess * (is_far & ~is_off).sum() / (is_far.sum() + PRIOR_VOTES))
+    return fallback, float(excess * (is_far & ~is_off).sum() / (is_far.sum() + PRIOR_VOTES))
 
 
-def is_piled(votes: RatingVotes, counted: np.ndarray) -> bool:
+def has_fallback(votes: RatingVotes, counted: np.ndarray) -> bool:
     """Whether so many fall back on one value that neither agreement nor its lack shows who is any good."""
-    return find_pile(votes, counted)[1] > PILED
+    return find_fallback(votes, counted)[1] > FALLBACK_SHARE

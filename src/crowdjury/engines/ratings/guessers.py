@@ -7,7 +7,7 @@ whether a worker's answers rise and fall with those of the others on the same ta
 import numpy as np
 from scipy.special import expit, logit
 
-from crowdjury.engines.ratings.checks import is_piled
+from crowdjury.engines.ratings.checks import has_fallback
 from crowdjury.engines.ratings.votes import RatingVotes
 
 ROUNDS = 3
@@ -38,7 +38,7 @@ def find_guessers(votes: RatingVotes) -> np.ndarray:
         unrelated = guessing & ~constant & ~reversing
         if _agree(votes, usable & unrelated[votes.worker]):
             guessing = guessing & ~unrelated
-    if is_piled(votes, usable & ~(guessing & votes.is_constant)[votes.worker]):
+    if has_fallback(votes, usable & ~(guessing & votes.is_constant)[votes.worker]):
         guessing = constant
     return guessing & ~guessing.all()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdjury.engines.lookup import Lookup
-from crowdjury.engines.ratings.checks import find_pile, trusted_power
+from crowdjury.engines.ratings.checks import find_fallback, trusted_power
 from crowdjury.engines.ratings.guessers import find_guessers
 from crowdjury.engines.ratings.habits import PRIOR_VOTES, Habits, Weighing, fit_habits, weigh
 from crowdjury.engines.ratings.votes import RatingVotes
@@ -13,7 +13,7 @@ from crowdjury.engines.ratings.votes import RatingVotes
 SHARED_ERROR = 0.06
 """The variance of the error that all of a task's voters share, as a fraction of one vote's. No vote can show it."""
 GUESSERS_PULL = 0.2
-"""Who guesses may still know what is usual. They can move the whole project by this much of one vote's noise."""
+"""A guesser may still know what is usual. They can move the whole project by this much of one vote's noise."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class UsualTask:
     answer: float
     between_tasks: float
     """The variance of the truths around the usual answer."""
-    pile: float
-    strays: float
-    """Both as `find_pile` gives them."""
+    fallback: float
+    fallback_share: float
+    """Both as `find_fallback` gives them."""
     doubt: float
     checks: float
     """The degrees of freedom behind the crowd's noise."""
@@ -98,15 +98,15 @@ def fit_usual(raters: Raters, votes: RatingVotes) -> UsualTask:
     answer = _mean(found.answer[is_judged])
     seen = _mean(((found.answer[is_judged] - answer) / votes.tolerance) ** 2)
     between = max(seen - _mean(square_level * found.variance[is_judged]), 0) + (seen + 1) / np.sqrt(is_judged.sum() + 1)
-    pile, strays = find_pile(votes, found.precision > 0)
+    fallback, fallback_share = find_fallback(votes, found.precision > 0)
     return UsualTask(
         square_level=square_level,
         centre_variance=float((turnout @ habits.offset**2) * (turnout @ turnout)),
         answer=answer,
         between_tasks=float(between),
-        pile=pile,
-        strays=strays,
-        doubt=_mean(_doubt(raters, votes, found, pile, strays)[found.variance > 0]),
+        fallback=fallback,
+        fallback_share=fallback_share,
+        doubt=_mean(_doubt(raters, votes, found, fallback, fallback_share)[found.variance > 0]),
         checks=float(found.checks.sum()),
     )
 
@@ -122,7 +122,7 @@ def estimate(raters: Raters, usual: UsualTask, votes: RatingVotes) -> Estimates:
     pull = _pull_of_usual(usual, votes, found, guessing)
     answer = found.answer + pull * (usual.answer - found.answer)
     # Half of the doubt is the whole project's, because a task may have drawn only one sort of voter.
-    doubt = (_doubt(raters, votes, found, usual.pile, usual.strays) + usual.doubt) / 2
+    doubt = (_doubt(raters, votes, found, usual.fallback, usual.fallback_share) + usual.doubt) / 2
     variance = (1 - pull) ** 2 * variance + pull**2 * usual.between_tasks + doubt
 
     offset, noise = _plain_errors(votes, answer)
@@ -169,7 +169,7 @@ def _pull_of_usual(usual: UsualTask, votes: RatingVotes, found: Weighing, guessi
     return np.where(is_judged, np.minimum(variance / (variance + usual.between_tasks), share), 1)
 
 
-def _doubt(raters: Raters, votes: RatingVotes, found: Weighing, pile: float, strays: float) -> np.ndarray:
+def _doubt(raters: Raters, votes: RatingVotes, found: Weighing, fallback: float, fallback_share: float) -> np.ndarray:
     """A variance for each task: how far its answer would move if the votes had to be read in another way.
 
     One way is by the weights that failed the check; the other is without a value that people fall back on.
@@ -178,10 +178,10 @@ def _doubt(raters: Raters, votes: RatingVotes, found: Weighing, pile: float, str
     precision = counted * np.exp(-raters.unchecked[votes.workers])[votes.worker]
     weight = precision / np.maximum(votes.by_task(precision), 1e-12)[votes.task]
     moved = votes.by_task((weight - found.weight) * votes.answer) / votes.tolerance
-    is_off = counted & (votes.answer != pile)
-    away = votes.by_task(is_off * (votes.answer - pile)) / np.maximum(votes.by_task(is_off), 1) / votes.tolerance
+    is_off = counted & (votes.answer != fallback)
+    away = votes.by_task(is_off * (votes.answer - fallback)) / np.maximum(votes.by_task(is_off), 1) / votes.tolerance
     freed = away * votes.by_task(counted & ~is_off) / np.maximum(votes.by_task(counted), 1)
-    return (moved**2 + strays * freed**2) * (found.variance > 0)
+    return (moved**2 + fallback_share * freed**2) * (found.variance > 0)
 
 
 def _plain_errors(votes: RatingVotes, answer: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

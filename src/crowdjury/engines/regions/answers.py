@@ -50,9 +50,9 @@ def chance_within(
     is_real, is_right = ndtri(real.clip(0, 1))[:, None], ndtri(right.clip(0, 1))[:, None]
     for rows in runs(task):
         order = rows.start + np.argsort(right[rows], kind="stable")
-        luck = _luck()[: len(order)]
-        hits = (luck < is_right[order])[kept[order]].sum(axis=0)
-        count, missing = kept[rows].sum(), (luck < is_real[order]).sum(axis=0) - hits
+        draws = _draws()[: len(order)]
+        hits = (draws < is_right[order])[kept[order]].sum(axis=0)
+        count, missing = kept[rows].sum(), (draws < is_real[order]).sum(axis=0) - hits
         spare = (tolerance * (count + hits) - (count - hits)) / (1 - tolerance) - missing
         share = np.bincount(np.floor(spare[spare > -1e-9] + 1e-9).astype(int)) / DRAWS
         chance[task[rows.start]] = share @ pdtr(np.arange(len(share)), unseen[task[rows.start]])
@@ -60,7 +60,7 @@ def chance_within(
 
 
 @cache
-def _luck() -> np.ndarray:
+def _draws() -> np.ndarray:
     """Correlated normal draws, a row for each region. Every row holds the same evenly spaced quantiles."""
     quantiles = ndtri((np.arange(DRAWS) + 0.5) / DRAWS)
     own = np.random.default_rng(0).standard_normal((MAX_REGIONS, DRAWS))

@@ -92,13 +92,16 @@ class Likelihood:
             (of_group, FALSE_MARKS_SPREAD),
             (of_group, COINCIDENCE_SPREAD),
         )
-        (*own, coincide), keys = zip(*(_effects(*each) for each in factors), strict=True)
+        (*own, coincidence), keys = zip(*(_effects(*each) for each in factors), strict=True)
         # By parameter, its key in `Detection.effects`. The last is the spread of visibility.
         self.keys = np.concatenate(
             [np.where(key == _OWN, _OWN, 8 * key + part) for part, key in enumerate([*keys, np.zeros(1, int)])]
         )
         design = hstack(
-            [block_diag(own), vstack([csr_array((len(vote), coincide.shape[1])), coincide[self.row_group], -coincide])]
+            [
+                block_diag(own),
+                vstack([csr_array((len(vote), coincidence.shape[1])), coincidence[self.row_group], -coincidence]),
+            ]
         )
         design = block_diag([design, [[1.0]]])
         # The search is much quicker if a step in any parameter changes the likelihood about as much.

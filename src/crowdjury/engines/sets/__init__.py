@@ -1,4 +1,4 @@
-"""Consensus on several choices, and on paths in a taxonomy. docs/methods-sets.md has the model."""
+"""Consensus on several choices, and on paths in a taxonomy. docs/methods.md has the model."""
 
 from crowdjury.engines.sets.infer import (
     AnswerRules,

@@ -7,7 +7,7 @@ from crowdjury.engines.regions.geometry import BOX, Region
 from crowdjury.kinds.regions.codec import rounded
 
 SIZE = ("original_width", "original_height")
-NUDGE = 1  # degrees. A box that is turned by no more was meant to be upright.
+UPRIGHT_WITHIN = 1  # degrees. A box that is turned by no more was meant to be upright.
 WHOLE = 100  # percent
 _ROUNDING = 1e-3
 
@@ -22,7 +22,7 @@ def upright(box: Region, rotation: float) -> Region:
     The editor turns a box clockwise about its `x` and `y`. It does so in pixels, so a quarter turn needs the size.
     """
     turns, size = round(rotation / 90), size_of(box)
-    if abs(rotation - 90 * turns) > NUDGE or (turns % 2 and not size):
+    if abs(rotation - 90 * turns) > UPRIGHT_WITHIN or (turns % 2 and not size):
         return box | {"rotation": rotation}
     aspect = size[0] / size[1] if size else 1
     across, down = box["width"], box["height"]

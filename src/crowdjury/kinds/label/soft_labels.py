@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crowdjury.kinds.training import ExportOptions, Selection, provenance, select
+from crowdjury.kinds.training import RECORD_COLUMNS, ExportOptions, Selection, record, select
 from crowdjury.model.fields import is_bookkeeping, item_name
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, shown_value
@@ -19,25 +19,10 @@ def soft_labels(judgement: Judgement, options: ExportOptions) -> Selection:
     records = []
     for question, table in judgement.probabilities.items():
         rows, classes = tasks[tasks["question"] == question], list(map(str, table.columns))
-        columns = [rows[name].tolist() for name in ("task", "label", "confidence", "votes", "status", "gold")]
         chances = table.reindex(rows["task"]).to_numpy(float).tolist()
-        records += [
-            {
-                "task": task,
-                "question": question,
-                "label": label,
-                "confidence": confidence,
-                "probabilities": dict(zip(classes, chance, strict=True)),
-                "votes": votes,
-                "status": status,
-                "expert_checked": gold,
-                **provenance(judgement, by_models),
-                "data": judgement.data[task],
-            }
-            for task, label, confidence, votes, status, gold, by_models, chance in zip(
-                *columns, rows["model_labelled"], chances, strict=True
-            )
-        ]
+        for row, chance in zip(rows[["label", *RECORD_COLUMNS]].to_dict("records"), chances, strict=True):
+            own = {"label": row["label"], "confidence": row["confidence"]}
+            records.append(record(judgement, row, **own, probabilities=dict(zip(classes, chance, strict=True))))
     notes = (_contradictions(question, records) for question in judgement.questions)
     return Selection(records, left_out, tasks.index, tuple(filter(None, notes)))
 
@@ -47,12 +32,12 @@ def _contradictions(question: Question, records: list[dict[str, Any]]) -> str | 
     shown = [each for each in (question.left, question.right, *question.context) if each and question.from_config]
     shown = [each for each in shown if not each.is_serial]
     alike: dict[str | None, list[dict[str, Any]]] = {}
-    for record in records:
-        if record["question"] == question.name:
-            data = record["data"]
+    for line in records:
+        if line["question"] == question.name:
+            data = line["data"]
             content = {each.field: value for each in shown if (value := shown_value(data, each)) is not None}
             if content := content or {field: value for field, value in data.items() if not is_bookkeeping(field)}:
-                alike.setdefault(item_name(content), []).append(record)
+                alike.setdefault(item_name(content), []).append(line)
     split = [tasks for tasks in alike.values() if len({task["label"] for task in tasks}) > 1]
     # Data that many tasks share, such as a category, cannot be what was labelled.
     if not split or (not shown and sum(map(len, alike.values())) > MOST_COPIES * len(alike)):

@@ -1,19 +1,50 @@
-"""Read, write and compare sets of options."""
+"""Read, write and compare sets of options.
 
-from collections.abc import Sequence
+An answer is a sorted JSON list of options, or of paths to them. The empty list says that none applies.
+"""
+
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import msgspec
 import numpy as np
 import pandas as pd
 
+from crowdjury.engines.sets.votes import Path, sort_key, tips, with_ancestors
 from crowdjury.kinds.choices import without_unknown_options
 from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.kind import Distance
-from crowdjury.kinds.option_sets.answers import DEEPEST, NONE, as_answer, as_path, is_option, nodes
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
+
+NONE = "[]"
+DEEPEST = 20  # levels of a path
+
+
+def is_option(value: Any) -> bool:
+    return isinstance(value, str | int | float) and value != ""
+
+
+def paths(answer: str) -> list[Path]:
+    return [as_path(each) for each in msgspec.json.decode(answer)]
+
+
+def as_path(option: Any) -> Path:
+    return tuple(option) if isinstance(option, list) else (option,)
+
+
+def nodes(answer: str) -> set[Path]:
+    return with_ancestors(paths(answer)) - {()}
+
+
+def as_answer(given: Iterable[Path], nested: bool) -> str:
+    ordered = sorted(tips(given), key=sort_key)
+    return msgspec.json.encode(ordered if nested else [path[0] for path in ordered]).decode()
+
+
+def words(path: Iterable[Any]) -> str:
+    return " / ".join(map(str, path))
 
 
 class OptionSetCodec(Codec):

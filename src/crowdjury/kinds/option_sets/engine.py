@@ -10,7 +10,7 @@ from msgspec import json
 from crowdjury.engines import sets
 from crowdjury.engines.sets.votes import with_ancestors
 from crowdjury.kinds.engine import Engine, Fit, Verdicts, Votes
-from crowdjury.kinds.option_sets.answers import as_answer, as_path, paths
+from crowdjury.kinds.option_sets.codec import as_answer, as_path, paths
 from crowdjury.model.parameters import NeedsFullFit, Parameters
 from crowdjury.model.questions import Question
 

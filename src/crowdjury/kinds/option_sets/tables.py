@@ -7,7 +7,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.engines.sets.votes import Path
-from crowdjury.kinds.option_sets.answers import as_answer, paths
+from crowdjury.kinds.option_sets.codec import as_answer, paths
 from crowdjury.kinds.tables import Seen, Tables, result_values
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question

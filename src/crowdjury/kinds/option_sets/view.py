@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from crowdjury.kinds.option_sets.answers import nodes, paths, words
+from crowdjury.kinds.option_sets.codec import nodes, paths, words
 from crowdjury.kinds.view import View
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question

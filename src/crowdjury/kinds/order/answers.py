@@ -1,7 +1,11 @@
-"""An answer is JSON: a list of ids, best first, or an object with such a list for each bucket that is not empty."""
+"""Orders as text, and where a verdict puts each item.
+
+An answer is JSON: a list of ids, best first, or an object with such a list for each bucket that is not empty.
+"""
 
 from collections.abc import Mapping
-from typing import Any
+from math import erfc, hypot, sqrt
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -36,3 +40,30 @@ def columns(question: Question, answer: str) -> dict[str, list[Any]]:
 def every_id(answer: str) -> list[Any]:
     order = msgspec.json.decode(answer)
     return order if isinstance(order, list) else [item for column in order.values() for item in column]
+
+
+class Place(NamedTuple):
+    id: Any
+    bucket: str
+    worth: float
+    sd: float
+    in_bucket: float  # the chance that it belongs there
+
+    def beats(self, later: "Place") -> float:
+        spread = hypot(self.sd, later.sd)
+        within = (
+            erfc((later.worth - self.worth) / spread / sqrt(2)) / 2 if spread and self.bucket == later.bucket else 1
+        )
+        return float(self.in_bucket * later.in_bucket * within)
+
+
+def are_compared(question: Question, one: Place, other: Place) -> bool:
+    """Buckets may be mere categories, such as Spam and Useful. Then the order in which they stand says nothing."""
+    return one.bucket == other.bucket or ORDERED in question.attributes
+
+
+def places(question: Question, verdict: Mapping[str, Any]) -> list[Place]:
+    """The placed items of a row of `tasks`: bucket by bucket, and best first in each."""
+    given = columns(question, verdict["verdict"])
+    ids = [(item, name) for name, column in given.items() if name != UNPLACED for item in column]
+    return [Place(*item, *figures) for item, figures in zip(ids, msgspec.json.decode(verdict["worths"]), strict=True)]

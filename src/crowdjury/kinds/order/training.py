@@ -11,7 +11,7 @@ import pandas as pd
 from crowdjury.kinds.comparison.preferences import BLANK_PROMPT, BLANK_SIDE, ID_PROMPT, SAME_SIDES
 from crowdjury.kinds.comparison.prompts import prompt_fields
 from crowdjury.kinds.order import items
-from crowdjury.kinds.order.places import are_compared, places
+from crowdjury.kinds.order.answers import are_compared, places
 from crowdjury.kinds.training import DOUBTFUL, ExportOptions, Selection, questions_of, select
 from crowdjury.model.fields import field_value, fields_of, item_name, plain
 from crowdjury.model.judgement import Judgement

@@ -5,8 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from crowdjury.kinds.order import items
-from crowdjury.kinds.order.answers import UNPLACED, columns
-from crowdjury.kinds.order.places import are_compared, places
+from crowdjury.kinds.order.answers import UNPLACED, are_compared, columns, places
 from crowdjury.kinds.view import View
 from crowdjury.model.fields import item_name
 from crowdjury.model.judgement import Judgement

@@ -39,6 +39,6 @@ class SpanView(RegionView):
             for start, end in pairwise(sorted({min(cut, longest) for cut in cuts}))
         ]
 
-    def strays(self, text: str, spans: list[Region], longest: int) -> list[Region]:
+    def not_shown(self, text: str, spans: list[Region], longest: int) -> list[Region]:
         """The spans that `stretches` cannot show."""
         return [span for span in spans if not fits(text, span) or span["end"] > longest]

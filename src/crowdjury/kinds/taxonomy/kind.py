@@ -11,8 +11,7 @@ from crowdjury.engines.sets.votes import Path
 from crowdjury.kinds.choices import fixed_choices
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.kind import Kind
-from crowdjury.kinds.option_sets.answers import paths
-from crowdjury.kinds.option_sets.codec import DISTANCE, OptionSetCodec
+from crowdjury.kinds.option_sets.codec import DISTANCE, OptionSetCodec, paths
 from crowdjury.kinds.option_sets.engine import OptionSetEngine
 from crowdjury.kinds.option_sets.tables import OptionSetTables
 from crowdjury.kinds.option_sets.view import OptionSetView, training_keys
