@@ -54,7 +54,7 @@ def picture(size, orientation=1):
 def test_a_box_is_the_same_however_it_was_dragged_or_turned(given):
     size = {"original_width": 800, "original_height": 400}
     value = dict(zip(("x", "y", "width", "height", "rotation"), given, strict=True))
-    assert KIND.place(value | size) == {"x": 10, "y": 20, "width": 30, "height": 40} | size
+    assert KIND.codec.place(value | size) == {"x": 10, "y": 20, "width": 30, "height": 40} | size
 
 
 def test_a_stray_box_outside_the_image_is_left_out_of_an_answer_that_has_others():
