@@ -7,6 +7,7 @@ import pandas as pd
 
 from crowdjury import LabelResult, RankingResult, draw_review, infer_labels
 from crowdjury.engines.review import assess, measure_error
+from crowdjury.judge import review
 
 ANSWERS = 100
 QUEUE = 10
@@ -40,7 +41,11 @@ def looks(project: Project, seed: int) -> Iterator[tuple[float, float, float, Re
     for _ in range(ANSWERS // QUEUE):
         new, wrong = draw(project, result, QUEUE, seed), real_error(project, result)
         held_out = result.tasks.assign(task=result.tasks.index)
-        if state := result._review:
+        if result.error:
+            run = result._run
+            state, _ = review.assess(
+                run.calibrated.tasks, run.evidence.ballots.form.questions, run.calibrated.review.draws
+            )
             kept = {"confidence": state.claimed, "wrong": state.wrong, "unstable": state.unstable, "label": state.label}
             held_out = held_out.assign(**kept)
         for count, task in enumerate(new["task"][:-1], 1):

@@ -50,7 +50,9 @@ def predict(evidence: Evidence, fits: Mapping[str, Fit], last: FittedState | Non
         answers.loc[votes.answers.index, "weight"] = _weights(votes, verdicts)
         for reason, rows in verdicts.set_aside.items():
             answers.loc[rows, ["reason", "gold"]] = [reason, False]
-        found.append(without_model_verdicts(verdicts, votes, evidence.policy))
+        if not evidence.keeps_model_verdicts:
+            verdicts = without_model_verdicts(verdicts, votes, evidence.policy)
+        found.append(verdicts)
     checks = {name: each.model_checks for name, each in parameters.items()}
     return Predicted(
         tuple(each.question for each in found),

@@ -30,13 +30,28 @@ def add_review(ballots: Ballots, draws: pd.DataFrame, answers: pd.DataFrame) -> 
     return replace(ballots, answers=every, review=draws[["task", "draw", "done"]])
 
 
-def next_reviews(judgement: Judgement, size: int, seed: int = 0, queued: bool = True) -> pd.DataFrame:
+def next_reviews(
+    judgement: Judgement, size: int, seed: int = 0, queued: bool = True, random_only: bool = False
+) -> pd.DataFrame:
     """The next tasks to ask the expert, in order: task and draw. With `queued`, those not yet done still wait."""
-    answers = judgement.answers
+    tasks, answers, draws = judgement.tasks, judgement.answers, judgement.review.draws
+    return plan_reviews(tasks, answers, judgement.questions, draws, size, seed, queued, random_only)
+
+
+def plan_reviews(
+    tasks: pd.DataFrame,
+    answers: pd.DataFrame,
+    questions: Sequence[Question],
+    draws: Sequence[Draw],
+    size: int,
+    seed: int,
+    queued: bool,
+    random_only: bool = False,
+) -> pd.DataFrame:
+    """`next_reviews`, from the calibrated tasks."""
     voters = answers.loc[(answers["reason"] == "") & ~answers["gold"], ["task", "worker"]].drop_duplicates()
-    tasks = judgement.tasks.assign(arrived=arrivals(judgement.tasks, answers))
-    state, _ = assess(tasks, judgement.questions, judgement.review.draws)
-    return maths.plan_review(state, size, seed=seed, voters=voters, queued=queued)
+    state, _ = assess(tasks.assign(arrived=arrivals(tasks, answers)), questions, draws)
+    return maths.plan_review(state, size, seed=seed, voters=voters, queued=queued, random_only=random_only)
 
 
 def without_answers(tasks: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw]) -> pd.DataFrame:

@@ -24,6 +24,13 @@ class Votes:
     data: Data  # of every task in hand, voted on or not
     repeats_count: bool = False  # as in `Ballots`
 
+    @property
+    def time(self) -> pd.Series | None:
+        """Of each answer, if any is known. A caller from Python gives a `time` of their own, which may be a number."""
+        if "time" in self.answers:
+            return self.answers["time"]
+        return self.answers["stamp"] if (self.answers["stamp"] != "").any() else None
+
     def decoded(self, decode: Callable[[str], Any]) -> tuple[pd.DataFrame, pd.Series]:
         """The votes as `task`, `worker` and `answer`, and the gold by task. Each answer is its decoded `value`."""
         answers = self.answers[["task", "worker"]].assign(answer=self.answers["value"].map(decode))
@@ -52,6 +59,7 @@ class Fit:
     # Where the engine finds them, as `LabelResult` describes.
     copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
     changes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    models: pd.DataFrame = field(default_factory=pd.DataFrame)
     verdicts: Verdicts | None = None  # of the fitted votes, if fitting had to find them. It saves a call of `predict`.
 
 

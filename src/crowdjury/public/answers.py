@@ -13,7 +13,6 @@ from crowdjury.engines import alt_test
 from crowdjury.engines.ids import refuse_text_matches
 from crowdjury.engines.labels.models import check_models
 from crowdjury.engines.tables import check_table
-from crowdjury.errors import UserError
 from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.model.ballots import GOLD_WORKER, REPEATED, REVIEW_WORKER, Ballots, model_table
@@ -21,6 +20,7 @@ from crowdjury.model.judgement import Judgement, ModelScore
 from crowdjury.model.policy import make_policy
 from crowdjury.model.questions import Form, Question
 from crowdjury.public.review import Reviewable, read_sheet
+from crowdjury.public.stages import value_errors
 from crowdjury.sheets.source import answer_table
 
 _NAME = "answer"  # of the one question
@@ -86,10 +86,8 @@ def infer_answers(
         given = draws.dropna(subset="answer")
         rows = [(task, REVIEW_WORKER, answer) for task, answer in zip(given["task"], given["answer"], strict=True)]
         ballots = add_review(ballots, draws, _answers(question, rows, typed=True))
-    try:
+    with value_errors():
         judgement = judge(ballots, make_policy({"questions": {_NAME: {"tolerance": tolerance}}}))
-    except UserError as error:
-        raise ValueError(str(error)) from None
     if len(unused := judgement.answers[~judgement.answers["reason"].isin(["", REPEATED])]):
         task, reason = unused[["task", "reason"]].iloc[0]
         why = f"answers {reason} are not judged" if reason in own.codec.limits else reason

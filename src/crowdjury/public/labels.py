@@ -1,22 +1,35 @@
-"""`infer_labels`: a label engine, with an expert's review around it."""
+"""`infer_labels`. The stages see tasks, workers and classes as numbers, so the caller's may be of any type."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from crowdjury.engines import labels
+from crowdjury.engines.labels.models import check_models, positions
+from crowdjury.engines.labels.votes import NO_GOLD, NumberedRows, number_rows
 from crowdjury.engines.tables import GoldByTask
-from crowdjury.judge.calibration import with_confidence
-from crowdjury.public.review import Reviewable, read_sheet, reviewed
+from crowdjury.model.ballots import GOLD_WORKER, REVIEW_WORKER
+from crowdjury.model.fields import Data
+from crowdjury.model.questions import Question
+from crowdjury.public.review import Reviewable, read_sheet
+from crowdjury.public.stages import Run, as_evidence
+
+_NAME = "label"  # of the one question
+_NO_FIELDS: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
 class LabelResult(Reviewable, labels.LabelResult):
     """The engine's tables, which docs/python.md describes, and with a review the measured `error`."""
 
-    _verdict = _answer = "label"
+    _run: Run = field(kw_only=True, repr=False)
+    _task_ids: pd.Index = field(kw_only=True, repr=False)
+    _answer = "label"
+
+    def _plan(self, size: int, seed: int) -> pd.DataFrame:
+        plan = self._run.next_reviews(size, seed)
+        return plan.assign(task=_named(plan["task"], self._task_ids))
 
 
 def infer_labels(
@@ -47,22 +60,84 @@ def infer_labels(
         ValueError: A column or a value is missing, the engine is unknown or cannot take this many classes, a gold
             label is not a class, or the review does not fit the votes.
     """
-    plain = labels.infer_labels(votes, engine, gold, models=models)
-    known = {} if gold is None else dict(gold.items())
-    if review is None:
-        return LabelResult(**vars(plain), _gold=set(known))
-    draws = read_sheet(review, plain.tasks.index, "label", plain.probabilities.columns)
-    classes = set(plain.probabilities.columns)
-    if slips := [(task, label) for task, label in draws[["task", "answer"]].dropna().values if label not in classes]:
-        raise ValueError(
-            f"the review answers task {slips[0][0]!r} with {slips[0][1]!r}, which is no class: mend it, "
-            "or make the votes' label a Categorical that has it"
-        )
+    rows, said = number_rows(votes, gold), None
+    if models is not None:
+        models = check_models(models)
+        if (positions(models["task"], rows.tasks) < 0).any():
+            rows = number_rows(votes, gold, more_tasks=models["task"].drop_duplicates())
+        task, label = positions(models["task"], rows.tasks), positions(models["label"], rows.classes)
+        said = models.filter(["model", "score", "time"]).assign(task=task, value=label.astype(str))
+    draws = None if review is None else _draws(review, rows)
+    question = Question(_NAME, "label", "choices", choices=tuple(map(str, range(len(rows.classes)))))
+    data: Data = dict.fromkeys(range(len(rows.tasks)), _NO_FIELDS)
+    run = Run(as_evidence(question, {"engine": engine}, data, _answers(question, rows, draws), said, draws))
+    return _result(run, rows)
 
-    def fit(answers: Mapping[Hashable, Any]) -> LabelResult:
-        return LabelResult(
-            **vars(labels.infer_labels(votes, engine, known | dict(answers), models=models)), _gold=set(known)
-        )
 
-    result = reviewed(fit, draws)
-    return replace(result, probabilities=with_confidence(result.probabilities, result.tasks["confidence"]))
+def _draws(review: pd.DataFrame, rows: NumberedRows) -> pd.DataFrame:
+    """As `read_sheet` gives them, in numbers. An `answer` of NO_GOLD is none."""
+    draws = read_sheet(review, rows.tasks, "label", rows.classes)
+    tasks, classes = ({value: at for at, value in enumerate(ids)} for ids in (rows.tasks, rows.classes))
+    for task, label in draws[["task", "answer"]].dropna().to_numpy(object):
+        if label not in classes:
+            raise ValueError(
+                f"the review answers task {task!r} with {label!r}, which is no class: mend it, "
+                "or make the votes' label a Categorical that has it"
+            )
+    answer = np.array([classes.get(label, NO_GOLD) for label in draws["answer"]], int)
+    return draws.assign(task=np.array([tasks[task] for task in draws["task"]], int), answer=answer)
+
+
+def _answers(question: Question, rows: NumberedRows, draws: pd.DataFrame | None) -> pd.DataFrame:
+    """The votes, then gold, then the review's answers."""
+    known, n_workers = np.flatnonzero(rows.gold != NO_GOLD), len(rows.workers)
+    parts = [(rows.task, rows.worker, rows.label), (known, np.full(len(known), n_workers), rows.gold[known])]
+    if draws is not None:
+        given = draws[draws["answer"] != NO_GOLD].drop_duplicates("task", keep="last")
+        parts.append((given["task"].to_numpy(), np.full(len(given), n_workers + 1), given["answer"].to_numpy()))
+    task, worker, label = map(np.concatenate, zip(*parts, strict=True))
+    experts = [GOLD_WORKER, REVIEW_WORKER] if len(task) > len(rows.task) else []  # integers alone are quicker
+    answers = pd.DataFrame(
+        {
+            "task": task,
+            "worker": pd.Categorical.from_codes(worker, [*range(n_workers), *experts]),
+            "value": pd.Categorical.from_codes(label, list(question.choices)),
+        },
+        copy=False,
+    )
+    if rows.time is not None:  # gold's is never read, but a gap there would turn integers into floats
+        answers["time"] = rows.time.array.take(np.minimum(answers.index, len(rows.time) - 1), allow_fill=True)
+    return answers
+
+
+def _result(run: Run, rows: NumberedRows) -> LabelResult:
+    """With the caller's ids and labels in place of the numbers."""
+    fit, verdicts = run.fit, run.fit.verdicts
+    assert verdicts and verdicts.probabilities is not None
+    tasks, probabilities = verdicts.tasks.drop(columns="verdict"), verdicts.probabilities
+    if run.error:
+        tasks["confidence"] = run.calibrated.tasks["confidence"].to_numpy()[tasks.index.to_numpy(int)]
+        probabilities = run.calibrated.probabilities[_NAME]
+    task_ids, chosen = _named(tasks.index, rows.tasks), _named(tasks["label"], rows.classes)
+
+    def with_names(table: pd.DataFrame) -> pd.DataFrame:
+        ids = {"task": rows.tasks, "worker": rows.workers, "other": rows.workers}
+        return table.assign(**{name: _named(table[name], ids[name]) for name in ids if name in table})
+
+    return LabelResult(
+        tasks=tasks.assign(label=pd.Series(chosen, tasks.index, chosen.dtype)).set_axis(task_ids),
+        probabilities=probabilities.set_axis(task_ids).set_axis(rows.classes.rename(None), axis="columns"),
+        weights=with_names(verdicts.weights),
+        workers=fit.workers.set_axis(_named(fit.workers.index, rows.workers)),
+        converged=fit.converged,
+        models=fit.models,
+        copiers=with_names(fit.copiers),
+        changes=with_names(fit.changes),
+        error=run.error,
+        _run=run,
+        _task_ids=rows.tasks,
+    )
+
+
+def _named(numbers: pd.Series | pd.Index, ids: pd.Index) -> pd.Index:
+    return ids.take(numbers.to_numpy(int))

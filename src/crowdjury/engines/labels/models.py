@@ -99,7 +99,7 @@ def with_origins(table: pd.DataFrame, votes: LabelVotes) -> pd.DataFrame:
     people = pd.DataFrame({"task": votes.task, "worker": votes.worker, "answer": votes.label, "time": votes.time})
     people = people.sort_values("time", kind="stable")
     earlier = people[["task", "time"]].merge(pd.DataFrame({"task": votes.known}), "outer")
-    table = table.assign(fair=are_fair(table.assign(task=_positions(table["task"], votes.tasks)), earlier))
+    table = table.assign(fair=are_fair(table.assign(task=positions(table["task"], votes.tasks)), earlier))
     answers = encode_models(table.assign(check=UNCLEAR), votes)
     checks = check_for_leaks(people, _as_table(answers))
     (model,), _ = encode_ids(table["model"])
@@ -114,7 +114,7 @@ def encode_models(table: pd.DataFrame, votes: LabelVotes) -> ModelAnswers:
     """A model's most frequent answer to a task counts, with its mean score. The table is `with_origins`."""
     (model,), models = encode_ids(table["model"])
     counts = table.groupby(model)["task"].nunique().to_numpy()
-    task, label = _positions(table["task"], votes.tasks), _positions(table["label"], votes.classes)
+    task, label = positions(table["task"], votes.tasks), positions(table["label"], votes.classes)
     pair, known = task * len(models) + model, task >= 0
     kept, answer = most_frequent(pair[known], label[known] + 1, votes.n_classes + 1)
     scores = pd.Series(table["score"].to_numpy(dtype=float)).groupby(pair * (votes.n_classes + 1) + label + 1).mean()
@@ -129,7 +129,8 @@ def encode_models(table: pd.DataFrame, votes: LabelVotes) -> ModelAnswers:
     return ModelAnswers(task, model, answer - 1, score.to_numpy(), rank, has_scores, names, counts, origins)
 
 
-def _positions(column: pd.Series, known: pd.Index) -> np.ndarray:
+def positions(column: pd.Series, known: pd.Index) -> np.ndarray:
+    """Of a column of the models' table, among the votes' ids. It is -1 for any other."""
     (codes,), ids = encode_ids(column)
     position = {id_: code for code, id_ in enumerate(known)}
     refuse_text_matches(str(column.name), position, ids, source="the models'")

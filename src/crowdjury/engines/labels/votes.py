@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -82,27 +82,41 @@ class LabelVotes:
         return certain
 
 
-def encode(votes: pd.DataFrame, gold: GoldByTask | None, more_tasks: Iterable[Any] = ()) -> LabelVotes:
-    """A worker's most frequent answer to a task is their vote: the first or the last would depend on the row order."""
+class NumberedRows(NamedTuple):
+    """A table of votes, row for row, with the fields of `LabelVotes`."""
+
+    task: np.ndarray
+    worker: np.ndarray
+    label: np.ndarray
+    gold: np.ndarray
+    tasks: pd.Index
+    workers: pd.Index
+    classes: pd.Index
+    time: pd.Series | None
+
+
+def number_rows(votes: pd.DataFrame, gold: GoldByTask | None, more_tasks: Iterable[Any] = ()) -> NumberedRows:
     check_table(votes, "votes", ("task", "worker", "label"))
     known = _check_gold(gold)
     task, gold_task, tasks = encode_with_gold(votes["task"], [*known, *more_tasks])
     (worker,), workers = encode_ids(votes["worker"])
     label, gold_label, classes = _encode_classes(votes["label"], known)
-    by_row = task * len(workers) + worker
-    pair, label = most_frequent(by_row, label, len(classes))
-    time = (
-        pd.Index(read_times(votes["time"]).groupby(by_row).max()[pair])
-        if list(votes.columns).count("time") == 1
-        else None
-    )
-    task, worker = np.divmod(pair, len(workers))
-
     gold_class = np.full(len(tasks), NO_GOLD)
     gold_class[gold_task[: len(known)]] = gold_label
-    has_votes = np.bincount(worker, minlength=len(workers)) > 0
+    time = read_times(votes["time"]) if list(votes.columns).count("time") == 1 else None
+    return NumberedRows(task, worker, label, gold_class, tasks, workers.rename("worker"), classes, time)
+
+
+def encode(votes: pd.DataFrame, gold: GoldByTask | None, more_tasks: Iterable[Any] = ()) -> LabelVotes:
+    """A worker's most frequent answer to a task is their vote: the first or the last would depend on the row order."""
+    rows = number_rows(votes, gold, more_tasks)
+    by_row = rows.task * len(rows.workers) + rows.worker
+    pair, label = most_frequent(by_row, rows.label, len(rows.classes))
+    time = None if rows.time is None else pd.Index(rows.time.groupby(by_row).max()[pair])
+    task, worker = np.divmod(pair, len(rows.workers))
+    has_votes = np.bincount(worker, minlength=len(rows.workers)) > 0
     worker = (np.cumsum(has_votes) - 1)[worker]
-    return LabelVotes(task, worker, label, gold_class, tasks, workers[has_votes].rename("worker"), classes, time)
+    return LabelVotes(task, worker, label, rows.gold, rows.tasks, rows.workers[has_votes], rows.classes, time)
 
 
 def read_times(column: pd.Series) -> pd.Series:

@@ -30,6 +30,7 @@ class Evidence:
     all_models: pd.DataFrame  # every model's last answers, with those that do not fit
     scored_models: pd.DataFrame  # those that fit, with whether they can have come from the votes
     weighed_models: pd.DataFrame  # those of them that an engine may weigh
+    keeps_model_verdicts: bool = False  # on tasks that no person has answered, whatever the policy says
 
     def votes(self, question: Question) -> Votes:
         """All that the question's engine gets to see."""

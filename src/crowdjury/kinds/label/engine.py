@@ -30,6 +30,7 @@ class LabelEngine(Engine):
             result.converged,
             copiers=result.copiers,
             changes=result.changes,
+            models=result.models,
             verdicts=_verdicts(votes, known, result),
         )
 
@@ -52,10 +53,10 @@ def _tables(votes: Votes, known: tuple[str, ...]) -> tuple[pd.DataFrame, pd.Seri
     answers, said = votes.answers, votes.models
     cast, gold = answers[~answers["gold"]], answers[answers["gold"]]
     people = cast[["task", "worker"]].assign(label=pd.Categorical(cast["value"], categories=list(known)))
-    if (cast["stamp"] != "").any():
-        people["time"] = cast["stamp"]
-    models = said[["task", "model", "score", "fair", "check"]].assign(label=said["value"]) if len(said) else None
-    return people, gold.set_index("task")["value"], models
+    if (time := votes.time) is not None:
+        people["time"] = time[cast.index]
+    models = said.filter(["task", "model", "score", "fair", "check", "time"]).assign(label=said["value"])
+    return people, gold.set_index("task")["value"], models if len(models) else None
 
 
 def _verdicts(votes: Votes, known: tuple[str, ...], found: labels.LabelVerdicts) -> Verdicts:
