@@ -9,14 +9,16 @@ from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.importers.formats import load
 from crowdjury.importers.gold import read_known, read_truth
-from crowdjury.kinds.kind import Kind
+from crowdjury.kinds.codec import Codec
+from crowdjury.kinds.engine import Engine
+from crowdjury.kinds.kind import Distance, Kind
 from crowdjury.sheets.options import InputOptions
 from kit import samples
 from kit.samples import FORMATS, export, read, refusal, write
 
 
-class Dial(Kind):
-    name, types, engines = "dial", ("dial",), ("needle",)
+class Dial(Codec):
+    types = ("dial",)
 
     def read(self, question, values):
         try:
@@ -27,14 +29,18 @@ class Dial(Kind):
     def write(self, question, answer):
         return [{"dial": float(answer)}]
 
-    def fit(self, question, policy, answers, ballots):
-        raise NotImplementedError
+
+class Needle(Engine):
+    """Reading a file judges nothing."""
+
+    names = ("needle",)
+    fit = predict = None
 
 
 class Ticks(Dial):
     """Shares its type of result with labels, and takes a result without items for an answer."""
 
-    name, types = "ticks", ("choices",)
+    types = ("choices",)
 
     def read(self, question, values):
         ticked = values[-1]["choices"] if values else []
@@ -43,7 +49,8 @@ class Ticks(Dial):
 
 @pytest.fixture(autouse=True)
 def _more_kinds(monkeypatch):
-    named, more = kinds.named, {"dial": Dial(), "ticks": Ticks()}
+    named, codecs = kinds.named, {"dial": Dial(), "ticks": Ticks()}
+    more = {name: Kind(name, codec, Distance(), Needle()) for name, codec in codecs.items()}
     monkeypatch.setattr(kinds, "NAMES", (*kinds.NAMES[:2], *more))
     monkeypatch.setattr(kinds, "named", lambda name: more.get(name) or named(name))
 
