@@ -8,6 +8,11 @@ from functools import cache
 
 import msgspec
 
+from crowdjury.judge.ballots import collect_ballots
+from crowdjury.judge.pipeline import judge
+from crowdjury.judge.review import add_review, next_reviews
+from crowdjury.labelstudio.config import parse_config
+from crowdjury.model.policy import make_policy
 from crowdjury.model.tasks import Annotation, Item, Task
 from crowdjury.readmodel.result import build
 from kit import projects
@@ -26,11 +31,16 @@ def with_votes(task, *votes):
     return msgspec.structs.replace(task, annotations=(*task.annotations, *votes))
 
 
-def audited():
-    """Twenty verdicts were claimed at 95%. The expert has answered sixteen, and found four wrong."""
-    project = projects.labels(120)
-    answered = [with_votes(t, vote(EXPERT, "Negative" if t.id <= 4 else "Positive")) for t in project.tasks[:16]]
-    return replace(project, tasks=answered + project.tasks[16:], policy={"experts": [str(EXPERT)]})
+class Reviewed(Project):
+    """Twenty tasks were drawn for the review. The expert has answered sixteen, and four wait."""
+
+    def judge(self):
+        form, policy = parse_config(self.config), make_policy(self.policy)
+        ballots = replace(collect_ballots(self.tasks, form), names=self.names)
+        draws = next_reviews(judge(ballots, policy), 20)
+        answered = [Task(task, {}, (vote(EXPERT, "Positive"),)) for task in draws["task"][:16]]
+        answers = collect_ballots(answered, form).answers
+        return judge(add_review(ballots, draws.assign(done=draws.index < 16), answers), policy)
 
 
 def cycle():
@@ -102,7 +112,7 @@ def unvoted():
 
 CASES = {
     "labels": lambda: projects.labels(400),
-    "audited": audited,
+    "reviewed": lambda: Reviewed(**vars(projects.labels(120))),
     "ranking": lambda: projects.ranking(260, items=60),
     "groups": lambda: projects.ranking(150, items=84, groups=12),
     "preferences": lambda: projects.preferences(60),

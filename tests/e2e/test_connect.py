@@ -120,27 +120,3 @@ def test_a_bad_policy_is_shown_and_the_last_good_one_stays(bad, message, project
     project.wait_for_meta(0, votes=4, status="needs_expert")
 
 
-def test_an_audit_withholds_verdicts_and_measures_them_against_the_expert(projects):
-    project = projects.binary(*AGREED)
-    expert = project.studio.user("expert")
-    project.connect(experts=[expert.email])
-    claimed = project.meta(0)["confidence"]
-    project.command("audit", "--size", 4)
-    project.settle()
-    project.command("audit", "--size", 4)
-    sample = sorted(project.in_tab("Audit"))
-    assert len(sample) == 4
-    assert not project.in_tab("Consensus") & set(sample)
-    for task in project.tasks():
-        assert ("Yes" in str(ours(task)) or "No'" in str(ours(task))) == (task["id"] not in sample)
-
-    for task, wrong in zip(sample, (True, True, True, False), strict=True):
-        was_yes = project.task_ids.index(task) % 2 == 0
-        expert.submit(task, result("Y" if was_yes != wrong else "N"))
-    said = project.command("audit", CROWDJURY_CONFIG="")  # from another folder, it takes the workers' policy
-    assert "Measured error: 75.0% (3 of 4 verdicts; 90% interval" in said
-    assert "more careful" in said
-    project.settle()
-    assert not project.in_tab("Audit")
-    unaudited = next(index for index, task in enumerate(project.task_ids) if task not in sample)
-    assert project.meta(unaudited)["confidence"] < claimed - 0.05

@@ -47,7 +47,7 @@ def save_form(project, backend, **fields):
     project.lead.call("PATCH", f"{BACKENDS}{backend['id']}", form | fields)
 
 
-def test_disconnect_leaves_a_project_with_a_cohort_and_an_open_audit_as_it_was(projects):
+def test_disconnect_leaves_a_project_with_a_cohort_as_it_was(projects):
     project = projects.binary(*AGREED, *["Y"] * 6, *[""] * 18, maximum_annotations=2)
     project.lead.call("PATCH", f"/api/projects/{project.id}/", {"overlap_cohort_percentage": 30})
     project.lead.call("PATCH", f"/api/tasks/{project.task_ids[-1]}/", {"overlap": 5})
@@ -55,17 +55,13 @@ def test_disconnect_leaves_a_project_with_a_cohort_and_an_open_audit_as_it_was(p
     assert sorted(task["overlap"] for task in before["tasks"]) == [1] * 20 + [2] * 9 + [5]
 
     project.connect()
-    project.command("audit", "--size", 3)
-    project.settle()
     project.command("connect", "--yes")  # must not take our overlaps for the project's own
-    assert sum("withheld" in str(ours(task)) for task in project.tasks()) == 3
 
     assert "Puts each task's overlap back" in project.command("disconnect", "--yes")
     after = project.everything()
     assert without_verdicts(after) == without_verdicts(before)
-    assert "withheld" not in str(after)
     assert all(task["is_labeled"] for task in after["tasks"] if ours(task))
-    assert sum(bool(ours(task)) for task in after["tasks"][:6]) == 3
+    assert sum(bool(ours(task)) for task in after["tasks"][:6]) == 6
 
 
 @pytest.mark.parametrize("with_redis", [True, False])
@@ -124,23 +120,17 @@ def test_doctor_sees_copies_and_a_cleared_tab_connect_mends_them_and_disconnect_
     assert without_verdicts(project.everything()) == without_verdicts(before)
 
 
-def test_the_record_and_the_audit_survive_a_stale_form_and_an_emptied_redis(projects, stack):
+def test_the_record_survives_a_stale_form_and_an_emptied_redis(projects, stack):
     project = projects.binary(*AGREED, "")
     stale = project.watch()
     project.connect()
-    project.command("audit", "--size", 2)
     kept = record(project)
 
     save_form(project, stale, extra_params='{"max_votes": 5}')
     stack.redis.flushall()
     state = project.settle()
-    assert (record(project).replaced, record(project).audit) == (kept.replaced, kept.audit)
-    assert (state.project.record.connected, len(state.project.record.audit), state.judging.policy["max_votes"]) == (
-        True,
-        2,
-        5,
-    )
-    assert len(project.in_tab("Audit")) == 2
+    assert (record(project).replaced, record(project).tabs) == (kept.replaced, kept.tabs)
+    assert (state.project.record.connected, state.judging.policy["max_votes"]) == (True, 5)
     assert "no longer exists" not in project.command("disconnect", "--yes")
     assert project.details()["maximum_annotations"] == 1
 

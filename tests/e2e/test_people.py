@@ -3,26 +3,10 @@
 import time
 
 from kit.forms import result
-from kit.processes import wait_for
 from kit.studio import User
 from tests.e2e.projects import TEAM
 
 AGREED = ["YYYYY", "NNNNN"] * 3
-
-
-def test_an_audit_waits_for_a_new_answer_from_an_expert_who_voted_before_the_draw(projects):
-    project = projects.binary(*AGREED)
-    project.connect()
-    project.command("audit", "--size", len(AGREED))
-    expert = project.studio.user(TEAM[0])
-    project.set_policy(experts=[expert.email])
-    project.settle()
-    assert project.in_tab("Audit") == set(project.task_ids)
-    assert "Measured error" not in project.command("audit")
-
-    expert.submit(project.task_ids[0], result("N"))
-    wait_for(lambda: project.in_tab("Audit") == set(project.task_ids[1:]), "the answered task to leave the tab")
-    assert "Measured error: 100.0% (1 of 1 verdicts" in project.command("audit")
 
 
 def test_a_vote_that_an_expert_posts_in_somebody_elses_name_is_that_persons_vote(projects):

@@ -9,6 +9,7 @@ from moto.server import ThreadedMotoServer
 from PIL import Image
 from playwright.sync_api import expect
 
+from crowdjury.engines.review.draws import decode
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.params import read_params
 from crowdjury.live.stored.store import known_projects
@@ -21,9 +22,9 @@ VOTES = ["YYYY", "NNNN"] * 8
 PICTURES = BINARY.replace('<Text name="text" value="$text"/>', '<Image name="text" value="$image"/>')
 
 
-def start(projects, project, *words):
+def start(projects, project, *words, command="review"):
     """Returns the review project, and what the command said."""
-    said = project.command("review", *words)
+    said = project.command(command, *words)
     review = Project(project.stack, int(said.rpartition("/projects/")[2].partition("/")[0]))
     projects.callback(project.lead.send, "DELETE", f"/api/projects/{review.id}/")
     return review, said
@@ -140,6 +141,20 @@ def test_experts_answers_become_gold_others_are_asked_again_and_nothing_done_by_
     assert not project.settle().health.error and "deleted" in project.command("doctor")
     assert original_meta(project, first)["verdict"][0] == contrary
     assert lead.call("GET", "/api/projects/")["count"] == before
+
+
+def test_an_audit_is_a_review_of_random_draws_and_the_worker_keeps_it_so(projects):
+    project = projects.binary(*VOTES)
+    project.connect()
+    review, _ = start(projects, project, "--size", 4, command="audit")
+    for _ in range(4):
+        answer_next(review, project.lead, "Y")
+    wait_for_copies(review, 8)
+    assert all(decode(copy["meta"]["draw"]).chance for copy in review.tasks())
+    assert "Measured error of all verdicts" in project.command("audit")
+
+    project.command("review", "--size", 12)
+    assert not all(decode(copy["meta"]["draw"]).chance for copy in review.tasks())
 
 
 def test_ten_reviews_take_at_most_25_key_presses(projects, stream):

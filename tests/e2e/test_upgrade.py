@@ -94,10 +94,6 @@ def once_steady(look):
     return seen[-1]
 
 
-def audit_figures(output):
-    return re.search(r"(\d+) of (\d+) verdicts", output).groups()
-
-
 def test_projects_of_the_first_release_survive_an_upgrade_and_can_be_left(studio, redis_url, tmp_path):
     expert = studio.user("expert")
     old = Stack(studio, tmp_path / "old", redis_url, PYTHONPATH=str(release("3ce410b", tmp_path)))
@@ -144,6 +140,13 @@ def test_projects_of_the_first_release_survive_an_upgrade_and_can_be_left(studio
         assert released_results[1] == [("oak", 1), ("elm", 2), ("ash", 3), ("fir", 4)]
         assert [row[3] for row in released[0][0]] == [True, True, False] + [True] * 10
 
+        # Today's code removes the audit's tab, and gives the task that waited there its verdict back.
+        (tasks, views), task = released[0], labels.task_ids[waiting]
+        assert (tasks[waiting][0], views.pop()[1:]) == (None, ("Audit", {task}))
+        tasks[waiting] = ("Yes" if "Y" in votes[waiting] else "No", *tasks[waiting][1:])
+        next(shown for _, title, shown in views if title == "Consensus").add(task)
+        assert sum(row[-1] for row in released_results[0]) == len(answered)
+
         with old.config.open("a") as config:  # or the Rating would now be given votes too
             config.write(f"[projects.{labels.id}.questions.stars]\njudge = false\n")
         with new:
@@ -164,13 +167,8 @@ def test_projects_of_the_first_release_survive_an_upgrade_and_can_be_left(studio
             assert upgraded == released
             assert upgraded_results == released_results
             assert policy(labels) == {"max_votes": 4, "confidence": 0.8}
-            assert audit_figures(run(new, "audit", labels.id)) == ("0", "3")
             for project in both:
                 run(new, "doctor", project.id)
-
-            expert.submit(labels.task_ids[waiting], result("N" if "Y" in votes[waiting] else "Y"))
-            wait_for(lambda: not labels.in_tab("Audit"), "the audit to end")
-            assert audit_figures(run(new, "audit", labels.id)) == ("1", "4")
 
             for project in both:
                 run(new, "disconnect", project.id, "--yes")

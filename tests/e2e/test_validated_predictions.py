@@ -3,10 +3,9 @@
 import pytest
 
 from kit.forms import PAIRWISE
-from kit.processes import wait_for
 from kit.stack import serving
 from kit.studio import label_studio
-from tests.e2e.projects import Projects, meta
+from tests.e2e.projects import Projects
 
 VALIDATION = {"DJANGO_SETTINGS_MODULE": "hurried_settings", "fflag_feat_utc_210_prediction_validation_15082025": "true"}
 
@@ -17,7 +16,8 @@ def test_verdicts_are_created_updated_and_withheld_where_predictions_are_validat
         serving(studio, tmp_path / "stack", redis_url) as stack,
         Projects(stack) as projects,
     ):
-        project = projects.create(PAIRWISE, [({"a": "oak", "b": tree}, "LLLL") for tree in ("elm", "ash", "fir")])
+        votes = {"elm": "LLLL", "ash": "LLLL", "fir": "LLLL", "yew": "L"}
+        project = projects.create(PAIRWISE, [({"a": "oak", "b": tree}, row) for tree, row in votes.items()])
         empty = {"from_name": "pw", "to_name": "a", "type": "pairwise", "value": {}}
         with pytest.raises(RuntimeError, match="Error validating prediction"):
             studio.lead.call("POST", "/api/predictions/", {"task": project.task_ids[0], "result": [empty]})
@@ -25,7 +25,8 @@ def test_verdicts_are_created_updated_and_withheld_where_predictions_are_validat
         project.connect()
         project.vote(0, 4, "L")
         project.wait_for_meta(0, verdict="left", votes=5)
-        project.command("audit")
-        wait_for(lambda: project.in_tab("Audit") == set(project.task_ids), "the verdicts to be withheld")
-        assert not any("verdict" in meta(task) for task in project.tasks())
+        assert project.meta(3)["verdict"] == "left"
+        project.lead.call("PATCH", f"/api/projects/{project.id}/", {"show_collab_predictions": True})
+        project.settle()
+        assert project.meta(3)["votes"] == 1 and "verdict" not in project.meta(3)
         project.command("disconnect", "--yes")

@@ -31,7 +31,7 @@ def test_alpha_is_undefined_without_two_votes_on_a_task_or_two_answers(units, va
     assert alpha(np.array(units, int), np.array(values, int)) is None
 
 
-@pytest.mark.parametrize("name", ["audited", "preferences"])
+@pytest.mark.parametrize("name", ["reviewed", "preferences"])
 def test_a_projects_alpha_is_of_its_votes_without_gold_or_skips(name):
     _, judgement = case(name)
     votes = judgement.answers.query("reason == '' and not gold")

@@ -88,6 +88,14 @@ def test_a_confusion_that_the_crowd_shares_lowers_that_class_alone_and_unsettles
     assert "'Yes' is under-represented" in " ".join(json.loads(export_all(judgement)["manifest.json"])["warnings"])
 
 
+def test_a_review_that_contradicts_unanimous_verdicts_unsettles_the_rest():
+    ballots = collect_ballots(tasks(*["YYY", "NNN"] * 40), FORM)
+    truth = ["YN"[(number + (number % 5 < 2)) % 2] for number in range(80)]
+    assert set(judge(ballots, make_policy({})).statuses["status"]) == {"settled"}
+    rows = reviewed(ballots, truth, 30).tasks
+    assert set(rows.loc[~rows["gold"], "status"]) == {"needs_expert"}
+
+
 def test_a_crowd_that_is_better_than_claimed_gains_confidence():
     ballots, _ = crowd(accuracy=0.75)
     before = judge(ballots, make_policy({}))

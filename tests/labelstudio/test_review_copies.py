@@ -52,7 +52,7 @@ def test_a_doubtful_task_opens_on_our_verdict_and_an_unchanged_answer_counts(dra
     [
         {"draw": RANDOM},
         {"draw": PICK, "status": "settled"},
-        {"draw": PICK, "audit": True},
+        {"draw": PICK, "withhold": True},
         {"draw": PICK, "config": BINARY, "answer": "Yes"},
         {"draw": PICK, "review_config": SPANS.replace('name="label"', 'name="renamed"')},
     ],

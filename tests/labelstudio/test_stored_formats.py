@@ -43,7 +43,7 @@ def test_extra_parameters_of_format_1_are_read():
     params = read_params(PARAMS)
     assert params.policy == {"max_votes": 5}
     assert (params.record.connected, params.record.replaced) == (True, {"maximum_annotations": 1})
-    assert params.record.audit == [(7, "label", "Yes", 0.95, 0.97)]
+    assert params.record.audit == [[7, "label", "Yes", 0.95, 0.97]]
 
 
 @pytest.mark.parametrize(
@@ -79,11 +79,10 @@ def test_a_record_that_is_only_in_the_extra_parameters_is_read(description):
     assert (record.connected, record.connected_at, record.backend_url) == (True, "2026-01-02", "http://jury.internal")
 
 
-def test_the_record_in_the_description_outranks_its_copy_which_can_only_add_to_the_audit():
+def test_the_record_in_the_description_outranks_its_copy():
     record = migrated(backend(PARAMS, DESCRIPTION))
     assert (record.policy, record.replaced) == ({"max_votes": 5}, {"maximum_annotations": 2})
-    assert [claim[0] for claim in record.audit] == [8, 7]
-    assert (record.audit_after, record.tabs) == ({8: "2026"}, [(4, "Consensus")])
+    assert record.tabs == [(4, "Consensus")]
     assert record.overlaps.runs == [(1, 1, False), (7, 2, True)]
 
 

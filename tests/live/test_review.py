@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from crowdjury.engines.review.draws import decode
 from crowdjury.judge.context import Context
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
@@ -90,6 +91,15 @@ def test_only_an_experts_skip_means_cannot_tell():
     plan = review.refill()
     assert (review.judgement.review.skipped, review.gold(), len(plan.copies)) == (1, set(), 1)
     assert plan.slots == {1000: Slots(0, True, 0)}
+
+
+def test_an_audit_adds_random_draws_only_until_the_review_takes_over_again():
+    review, picked = Reviewed(), []
+    for size, random_only in ((24, True), (44, False)):
+        review.record = replace(review.record, review_size=size, review_random_only=random_only)
+        picked.append(sum(not decode(draw).chance for _, draw in review.refill().copies))
+    assert picked == [0, pytest.approx(10, abs=3)]
+    assert len({copy.original for copy in review.copies}) == 44
 
 
 def test_the_policy_caps_the_answers_asked_for():

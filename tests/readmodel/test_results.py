@@ -86,13 +86,13 @@ def test_tasks_are_filtered_by_verdict_annotator_and_text(redis):
         assert found(text="%") == found(text="text") == found(verdict="' OR 1 --") == set()
 
 
-def test_the_filter_by_verdict_gives_away_no_verdict_that_the_audit_withholds(redis):
-    with read(publish(redis, "audited")) as result:
+def test_the_filter_by_verdict_gives_away_no_verdict_that_waits_for_the_review(redis):
+    with read(publish(redis, "reviewed")) as result:
         verdicts = [Query(verdict=verdict) for verdict, _ in result.summary.questions[0].verdicts]
         found = {row["task"] for query in verdicts for row in queries.tasks(result, query, range(1000))}
         assert found
-        assert result.summary.audit.waiting
-        assert not found & set(result.summary.audit.waiting)
+        assert result.summary.review.waiting
+        assert not found & set(result.summary.review.waiting)
 
 
 def test_a_job_that_lost_its_lock_saves_nothing(redis):

@@ -159,7 +159,7 @@ def test_an_answer_to_a_control_that_is_not_judged_is_not_called_empty():
     assert "nothing chosen" not in page
 
 
-@pytest.mark.parametrize("name", ["labels", "audited", "ranking", "groups", "preferences", "leaderboard"])
+@pytest.mark.parametrize("name", ["labels", "reviewed", "ranking", "groups", "preferences", "leaderboard"])
 def test_accuracy_lies_between_its_easy_and_its_hard_figure(name):
     ends = [
         (row["accuracy"], row["accuracy_easy"], row["accuracy_hard"])

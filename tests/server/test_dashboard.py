@@ -76,15 +76,13 @@ def test_a_watched_project_claims_no_saving_and_warns_that_predictions_show(redi
     assert "None saved" in page
 
 
-def test_an_audit_shows_its_error_interval_and_gap_and_withholds_what_is_unanswered(redis, client):
-    publish(redis, "audited")
-    audit, page = case("audited")[1].audit, words(client.get("/projects/1/"))
-    assert f"25.0% {100 * audit.error_low:.1f}\N{EN DASH}{audit.error_high:.1%} 4 wrong of 16" in page
-    assert "20.0 points above the claimed 5.0%" in page
-    assert "4 tasks await the audit" in page
-    assert "annotator-" not in words(client.get("/projects/1/tasks/17"))
-    assert "Expert Decides" in words(client.get("/projects/1/tasks/16"))
-    assert words(client.get("/projects/1/tasks?sort=task")).count("Withheld for audit") == 4
+def test_a_task_that_waits_for_the_review_shows_no_verdict_and_no_vote(redis, client):
+    publish(redis, "reviewed")
+    review = case("reviewed")[1].review
+    assert "annotator-" not in words(client.get(f"/projects/1/tasks/{review.waiting[0]}"))
+    assert "Decides" in words(client.get(f"/projects/1/tasks/{review.draws[0].task}"))
+    listed = " ".join(words(client.get(f"/projects/1/tasks?sort=task&page={page}")) for page in (1, 2, 3))
+    assert listed.count("Withheld for review") == 4
 
 
 @pytest.mark.parametrize("order", ["asc", "desc"])

@@ -52,7 +52,7 @@ def page(browser, site):
 
 
 def test_a_visitor_is_told_how_to_log_in_and_the_link_leaves_no_secret_in_the_address(browser, redis, site):
-    publish(redis, "audited", 1)
+    publish(redis, "reviewed", 1)
     with browser.new_page() as page:
         assert page.goto(address := f"{site}projects/1/tasks?status=settled").status == 401
         expect(page.locator("h1")).to_have_text("Log in with your link")
@@ -62,7 +62,7 @@ def test_a_visitor_is_told_how_to_log_in_and_the_link_leaves_no_secret_in_the_ad
 
 
 def test_every_page_loads_with_no_console_error_and_no_request_to_another_host(browser, redis, site):
-    for number, name in enumerate(["audited", "groups"], 1):
+    for number, name in enumerate(["reviewed", "groups"], 1):
         publish(redis, name, number)
     Store(redis, 3).save(State(health=Health(error="Start Label Studio.")))
     visited = " ".join(walk_every_page(browser, f"{site}?secret={Settings().secret}"))
@@ -87,7 +87,7 @@ def test_a_page_refreshes_by_itself_keeps_the_keyboards_place_and_can_be_paused(
     page.goto(f"{site}projects/1/tasks")
     page.get_by_label("Task number").fill("12")
     page.get_by_role("link", name="Confidence", exact=True).focus()
-    publish(redis, "audited")
+    publish(redis, "reviewed")
     page.clock.run_for(5000)
     expect(page.get_by_role("link", name="All 120")).to_be_visible()
     expect(page.get_by_label("Task number")).to_have_value("12")
@@ -130,7 +130,7 @@ def test_a_field_in_use_keeps_its_caret_and_holds_up_neither_figures_nor_banners
     page.goto(f"{site}projects/1/tasks")
     page.get_by_label("Task number").press_sequentially("13")
     page.keyboard.press("ArrowLeft")
-    publish(redis, "audited", error="Start Label Studio.")
+    publish(redis, "reviewed", error="Start Label Studio.")
     page.clock.run_for(5000)
     expect(page.get_by_role("link", name="All 120")).to_be_visible()
     expect(page.get_by_text("Start Label Studio.")).to_be_visible()
@@ -143,7 +143,7 @@ def test_selected_text_holds_the_figures_and_says_so_but_banners_still_come(page
     page.clock.install()
     page.goto(f"{site}projects/1/tasks")
     page.locator("h1").select_text()
-    publish(redis, "audited", policy_error="Lower min_votes.")
+    publish(redis, "reviewed", policy_error="Lower min_votes.")
     page.clock.run_for(5000)
     expect(page.get_by_text("Lower min_votes.")).to_be_visible()
     expect(page.get_by_text("Not updating while text is selected")).to_be_visible()

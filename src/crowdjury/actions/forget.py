@@ -34,7 +34,7 @@ def plan_forget(settings: Settings, number: int, observer: Observer) -> ForgetPl
     lines, record = plan_disconnect(project, keeps=False), project.record
     if (review := project.read_review()) or lines or project.stored:
         lines.append(
-            f"Erases the record, for good: the policy, the audit, the log, and the {len(record.counted):,} experts' "
+            f"Erases the record, for good: the policy, the log, and the {len(record.counted):,} experts' "
             "answers that it holds. No annotation is deleted."
         )
     if review:

@@ -27,7 +27,7 @@ def check_reviewable(judgement: "Judgement") -> None:
         raise UserError("The policy's `reviews` is 0, so no answer may be asked for. Raise it, or remove it.")
 
 
-def review(project: Project, size: int | None = None) -> Reviewing:
+def review(project: Project, size: int | None = None, random_only: bool = False) -> Reviewing:
     """From now on the job keeps `size` tasks waiting. A second run, or one after a run that was cut short, is safe."""
     from crowdjury.live.judgement.experts import expert_warnings
     from crowdjury.live.judgement.review import plan_queue, write_queue
@@ -42,7 +42,8 @@ def review(project: Project, size: int | None = None) -> Reviewing:
         if record.backend_url:
             with suppress(LabelStudioError):  # it may refuse the address by now, and then the review is polled
                 review_project.save_webhook(client, project.settings, project.id, found.id, record.backend_url)
-        project = replace(project, stored=project.save(review=found.id, review_size=size or record.review_size))
+        saved = project.save(review=found.id, review_size=size or record.review_size, review_random_only=random_only)
+        project = replace(project, stored=saved)
         seen = project.look(tasks, project.policy(), found)
         judgement = project.judge_by(record := project.note(seen), seen)
         plan = plan_queue(record, found, judgement)

@@ -17,7 +17,10 @@ def review(
     ] = None,
 ) -> None:
     """Start a blind review by an expert, and report the error that it has measured."""
-    done = action.review(open_project(project_id), size)
+    print_review(action.review(open_project(project_id), size))
+
+
+def print_review(done: action.Reviewing) -> None:
     for line in (*_measurement(done), *(f"Note: {text}" for text in done.warnings), *_next_step(done)):
         print(printable(line))
 

@@ -86,7 +86,7 @@ def _holds(record: Record, project: int) -> bool:
 
 def _with_edits(record: Record, backend: Mapping[str, Any]) -> Record:
     form = read_params(backend["extra_params"])
-    record, name = _with_audit(record, form.record), _form_name(backend, form)
+    name = _form_name(backend, form)
     taken = record.forms.get(name, {} if form.filled_with is None else form.filled_with)
     if form.policy in (taken, form.filled_with):
         return record
@@ -127,8 +127,6 @@ def _first_record(backends: Backends) -> Record:
         policy |= form.policy
         filled = {name: value for name, value in asdict(older).items() if value != getattr(blank, name)}
         record = replace(record, **filled | {"replaced": record.replaced | older.replaced})
-    for source in (*records, *(form.record for form in forms)):
-        record = _with_audit(record, source)
     if record.connected or record.replaced:
         record = replace(record, connected_at=backends[0]["created_at"], backend_url=backends[0]["url"])
     taken = {_form_name(backend, form): form.policy for backend, form in zip(backends, forms, strict=True)}
@@ -137,13 +135,6 @@ def _first_record(backends: Backends) -> Record:
 
 def _form_name(backend: Mapping[str, Any], form: Params) -> str:
     return f"{backend['id']} {form.filled_at}"
-
-
-def _with_audit(record: Record, other: Record) -> Record:
-    """An audit only grows. That is how one that an older `disconnect` printed is pasted back."""
-    known = {claim[:2] for claim in record.audit}
-    more = [claim for claim in other.audit if claim[:2] not in known]
-    return replace(record, audit=[*record.audit, *more], audit_after=other.audit_after | record.audit_after)
 
 
 def has_old_record(backend: Mapping[str, Any]) -> bool:

@@ -14,7 +14,7 @@ FORMAT = 1
 SCORE_TOLERANCE = 0.05
 
 # Tabs filter by substring, so a token is part of no other token and of no ordinary text.
-HARD, AUDIT = "cj_hard", "cj_audit"
+HARD = "cj_hard"
 # The Data Manager's cell shows three lines. These fill what the verdict leaves, and so keep the JSON out of sight.
 RULES = f" {'_' * 60}" * 2
 
@@ -54,14 +54,14 @@ def status_token(status: str) -> str:
 
 
 def new_prediction(
-    verdicts: Sequence[Verdict], status: str, *, withhold: bool = False, audit: bool = False
+    verdicts: Sequence[Verdict], status: str, *, withhold: bool = False
 ) -> NewPrediction:
     """`status` is the whole task's. A withheld verdict leaves the flags, and nothing that could be pre-selected."""
-    flags = [AUDIT] if audit else [status_token(status), *([HARD] if any(verdict.hard for verdict in verdicts) else [])]
+    flags = [status_token(status), *([HARD] if any(verdict.hard for verdict in verdicts) else [])]
     score = round(min(verdict.confidence for verdict in verdicts), 4)
-    first, *rest = (item for verdict in verdicts for item in _items(verdict, flags, withhold or audit))
+    first, *rest = (item for verdict in verdicts for item in _items(verdict, flags, withhold))
     # The Data Manager prints a result as JSON, and only its start fits the cell. PostgreSQL puts short keys first.
-    result = [{"is": _headline(verdicts, withhold or audit), **first}, *rest]
+    result = [{"is": _headline(verdicts, withhold), **first}, *rest]
     return NewPrediction(score, result, [verdict.question for verdict in verdicts])
 
 

@@ -9,6 +9,8 @@ from crowdjury.labelstudio.log import Entry
 from crowdjury.labelstudio.overlaps import Overlaps
 from crowdjury.model.tasks import Annotation
 
+AUDIT_TAB = "Audit"  # earlier releases made it
+
 
 class ExpertAnswer(Struct, frozen=True, omit_defaults=True):
     """An answer or a skip, as an expert last left it."""
@@ -48,11 +50,11 @@ class Record(Struct, frozen=True):
 
     review: int | None = None  # the review project, while there is one
     review_size: int = 10  # how many tasks are kept waiting there
+    review_random_only: bool = False  # as `crowdjury audit` asks; otherwise half of the tasks are picked
     review_seed: int = 0  # decides which steps are random draws, so it outlives the review project
     draws: dict[str, int] = {}  # each draw's code -> its task, in order
 
-    audit: list[tuple[int, str, str, float, float]] = []  # task, question, verdict, confidence, untempered confidence
-    audit_after: dict[int, str] = {}  # task -> the stamp of its newest annotation when the audit drew it
+    audit: list[Any] = []  # what an earlier release's audit drew, until the worker has removed its tab
     asked: dict[int, int] = {}  # task -> the annotations that it is to reach, where a lead asked for one more vote
     borderline: list[tuple[int, str, str, int]] = []  # task, question, status, votes: see `judging.borderline`
     log: list[Entry] = []  # what the lead has done
@@ -65,6 +67,9 @@ class Record(Struct, frozen=True):
             for each in self.answers
             if not each.withdrawn and (not each.only_while_listed or each.annotation.worker in self.experts)
         ]
+
+    def without_audit(self) -> "Record":
+        return replace(self, audit=[], tabs=[(tab, title) for tab, title in self.tabs if title != AUDIT_TAB])
 
     def brief(self) -> "Record":
         """What pages need. It lacks the fields that grow with the project."""

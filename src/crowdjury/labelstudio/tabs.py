@@ -6,7 +6,8 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from crowdjury.labelstudio.client import LabelStudio, task_filter
-from crowdjury.labelstudio.predictions import AUDIT, HARD, status_token
+from crowdjury.labelstudio.predictions import HARD, status_token
+from crowdjury.labelstudio.record import AUDIT_TAB
 from crowdjury.labelstudio.registration import delete
 
 # The labeling page loads the first tab's rows, so that tab shows nothing of ours, and nobody's votes.
@@ -18,8 +19,7 @@ TOKENS = {
     "Consensus": status_token("settled"),
 }
 STANDARD = (FIRST, *TOKENS)
-AUDIT_TAB = "Audit"
-_ALL_TOKENS = TOKENS | {AUDIT_TAB: AUDIT}
+_ALL_TOKENS = TOKENS | {AUDIT_TAB: "cj_audit"}
 
 _VERDICT_WIDTH = {"tasks:predictions_results": 330}
 _VERDICT_COLUMNS = ["predictions_score", "predictions_results"]
@@ -80,6 +80,11 @@ def remove_tabs(client: LabelStudio, project: int, known: Known) -> None:
             delete(client, f"/api/dm/views/{view['id']}/")
 
 
+def remove_audit_tab(client: LabelStudio, project: int, known: Known) -> None:
+    for view in _ours(_views(client, project), known).get(AUDIT_TAB, []):
+        delete(client, f"/api/dm/views/{view['id']}/")
+
+
 def _views(client: LabelStudio, project: int) -> list[View]:
     return client.call("GET", "/api/dm/views/", project=project)
 
@@ -107,8 +112,8 @@ def _has_filter(view: View, title: str) -> bool:
 
 
 def _tab(title: str) -> dict[str, Any]:
-    blind = title in (FIRST, AUDIT_TAB)
-    filters = [task_filter("predictions_results", "contains", "String", _ALL_TOKENS[title])] if title != FIRST else []
+    blind = title == FIRST
+    filters = [task_filter("predictions_results", "contains", "String", _ALL_TOKENS[title])] if not blind else []
     return {
         "title": title,
         "type": "list",

@@ -19,7 +19,7 @@ TASK_TYPES: dict[str, Any] = {
     "verdict": object,  # a value, to be compared with the votes' values; missing without votes
     "label": object,  # the answer that shows the verdict in the control
     "confidence": float,
-    "untempered": float,  # the confidence before an audit or a review corrected it
+    "untempered": float,  # the confidence before a review corrected it
     "difficulty": float,
     "hard": "boolean",
     "votes": int,
@@ -87,18 +87,6 @@ class Finding(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Audit:
-    drawn: int = 0
-    answered: int = 0
-    wrong: int = 0
-    error_low: float = 0.0  # a 90% Jeffreys interval on wrong / answered
-    error_high: float = 1.0
-    claimed_error: float = 0.0  # what the confidences of the answered verdicts promised
-    caution: float = 1.0  # divides every log-odds; never under 1
-    waiting: tuple[Id, ...] = ()  # tasks whose verdict is withheld until the expert answers
-
-
-@dataclass(frozen=True)
 class Judgement:
     """Tables of a whole project. All but `statuses` have a plain index.
 
@@ -126,7 +114,6 @@ class Judgement:
     data: Mapping[Id, Mapping[str, Any]]
     names: Mapping[Id, str]
     anonymous: bool = False  # nobody is named, so `workers` is empty
-    audit: Audit = field(default_factory=Audit)
     review: Review = field(default_factory=Review)
     models: tuple[ModelScore, ...] = ()  # by question, the closest to people first
     findings: tuple[Finding, ...] = ()

@@ -12,7 +12,7 @@ from crowdjury.judge.agreement import Agreement, agreement
 from crowdjury.kinds.training import ExportOptions, select, thin_classes
 from crowdjury.model.ballots import GOLD_WORKER, SKIPPED
 from crowdjury.model.columns import Table, length
-from crowdjury.model.judgement import Audit, Finding, Judgement, ModelScore
+from crowdjury.model.judgement import Finding, Judgement, ModelScore
 from crowdjury.model.questions import Question
 from crowdjury.model.review import Review
 from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED, STATUSES
@@ -44,24 +44,13 @@ class Summary(Struct, frozen=True):
     """To add a figure: give it a field, fill it in `summarise` or name it in COPIED, and raise `results.FORMAT`."""
 
     # The judgement's own fields, which are saved as they are.
-    COPIED: ClassVar = (
-        "unjudged",
-        "warnings",
-        "set_aside",
-        "audit",
-        "review",
-        "anonymous",
-        "spent",
-        "models",
-        "findings",
-    )
+    COPIED: ClassVar = ("unjudged", "warnings", "set_aside", "review", "anonymous", "spent", "models", "findings")
 
     policy: dict[str, Any]
     questions: list[QuestionSummary]
     unjudged: tuple[tuple[str, str], ...]
     warnings: tuple[str, ...]
     set_aside: dict[str, int]
-    audit: Audit
     review: Review
     thin: list[str]  # warnings of classes that the settled verdicts under-represent
     settles_at: float  # the confidence that the policy asks for
@@ -87,7 +76,7 @@ class Summary(Struct, frozen=True):
     @property
     def withheld(self) -> tuple[Id, ...]:
         """The tasks whose verdicts no page shows, because an expert is yet to answer them blind."""
-        return (*self.audit.waiting, *self.review.waiting)
+        return self.review.waiting
 
 
 def summarise_question(

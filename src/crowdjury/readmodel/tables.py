@@ -78,7 +78,7 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
         for column in dict.fromkeys(column for people in described for column in people)
     }
     tables["names"] = {"worker": objects([*judgement.names]), "name": objects([*judgement.names.values()])}
-    shown = ~pd.Index(ids, dtype=object).isin([*judgement.audit.waiting, *judgement.review.waiting])
+    shown = ~pd.Index(ids, dtype=object).isin(judgement.review.waiting)
     tables |= days.by_day(judgement.questions, answers, compared, statuses, is_person)
     tables |= disputes.disputes(judgement.questions, compared, ids, shown) | disputes.notes(answers, ids, shown)
     tables["busiest"] = take(tables["busiest"], everyone["listed"][tables["busiest"]["person"]])

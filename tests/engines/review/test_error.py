@@ -32,9 +32,18 @@ def worse_tasks_arrive(seed):
     return verdicts, answered(verdicts, pd.concat([first, second]))
 
 
+def audited_in_between(seed):
+    verdicts = world(seed, hidden=0.15)
+    draws = sheet(verdicts, 25, seed)
+    for size, random_only in ((45, True), (30, False)):
+        more = plan_review(answered(verdicts, draws), size, seed=seed, queued=True, random_only=random_only)
+        draws = pd.concat([draws, more.assign(done=True)])
+    return verdicts, answered(verdicts, draws)
+
+
 @pytest.mark.parametrize(
     "case",
-    [one_sheet, lambda seed: one_sheet(seed, questions=4), half_filled, drawn_without_each_other, worse_tasks_arrive],
+    [one_sheet, lambda seed: one_sheet(seed, questions=4), half_filled, drawn_without_each_other, worse_tasks_arrive, audited_in_between],
 )
 def test_the_interval_holds_errors_that_the_model_does_not_see(case):
     runs = [(measure_error(review), real_error(verdicts, review)) for verdicts, review in map(case, range(50))]

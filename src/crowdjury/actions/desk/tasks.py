@@ -32,6 +32,7 @@ def preview_review(project: Project, given: Given) -> Preview:
         if found
         else "Makes a second project in Label Studio, with the same labeling config. crowdjury never deletes it.",
         f"Keeps up to {counted(size, 'task')} waiting there, as copies with no votes.",
+        *(["Adds doubtful tasks again, beside the audit's random draws."] if record.review_random_only else []),
         "Answers by an expert, or by the token's owner, settle their tasks and cost none of the budget.",
     ]
     return Preview("Mend the review" if found else "Start the review", lines, {"size": size})
@@ -73,7 +74,7 @@ def preview_send(project: Project, given: Given) -> Preview:
 def do_send(project: Project, chosen: list[int]) -> Outcome:
     # Starting the review fills its queue, which may draw some of these very tasks.
     if not (project.connected_record("A review").review and (found := project.read_review())):
-        review(project)
+        review(project, random_only=project.record.review_random_only)
         found = (project := project.read_again()).read_review()
     if not found:
         raise UserError("The review has just been deleted. Try again.")

@@ -73,7 +73,7 @@ def plan_queue(record: Record, review: ReviewProject, judgement: Judgement) -> Q
     if policy.reviews is not None:
         room = min(room, policy.reviews - len(asked.keys() | done))
     if room > 0 and not judgement.review.target_met and judgement.tasks["verdict"].notna().any():
-        drawn = next_reviews(judgement, room, seed=record.review_seed)
+        drawn = next_reviews(judgement, room, seed=record.review_seed, random_only=record.review_random_only)
         new += zip(drawn["task"].tolist(), drawn["draw"].tolist(), strict=True)
     return QueuePlan(slots, new)
 

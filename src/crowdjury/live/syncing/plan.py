@@ -54,14 +54,13 @@ def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping
     wanted = slots_wanted(judgement)
     status = dict(zip(wanted, judgement.statuses["status"].tolist(), strict=True))
     spare = _affordable(spare, judgement, wanted)
-    audited = set(judgement.audit.waiting)
     by_models = set(judgement.tasks.loc[judgement.tasks["model_labelled"], "task"])
 
     # In a small team, many tasks have the same votes, and so the same prediction.
     @lru_cache(MEMO)
-    def predict(rows: tuple[_Row, ...], status: str, withhold: bool, audit: bool) -> NewPrediction:
+    def predict(rows: tuple[_Row, ...], status: str, withhold: bool) -> NewPrediction:
         own = [Verdict._make((questions[name], *cells, json.decode(details))) for name, *cells, details in rows]
-        return new_prediction(own, status, withhold=withhold, audit=audit)
+        return new_prediction(own, status, withhold=withhold)
 
     @lru_cache(MEMO)
     def change(score: float | None, text: str, *due: Any) -> Change:
@@ -74,7 +73,7 @@ def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping
         prediction = None
         if task.id in verdicts and (finished or mode.connected):
             withhold = task.id in by_models or not (finished or mode.blind)
-            due = (verdicts[task.id], status[task.id], withhold, task.id in audited)
+            due = (verdicts[task.id], status[task.id], withhold)
             if not slots and len(ours := task.ours) == 1 and change(ours[0].score, ours[0].text, *due) == Change.NONE:
                 continue
             prediction = predict(*due)

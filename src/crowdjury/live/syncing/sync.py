@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from crowdjury.errors import UserError
-from crowdjury.labelstudio import registration
+from crowdjury.labelstudio import registration, tabs
 from crowdjury.labelstudio.client import Counts, LabelStudio, counts_of
 from crowdjury.labelstudio.params import is_outdated, take_edits
 from crowdjury.labelstudio.predictions import Change
@@ -143,6 +143,9 @@ class Sync:
 
         if record is None or edited(record) != record:
             record = self.records.change(edited)
+        if record.audit:
+            tabs.remove_audit_tab(self.client, self.store.project, record.tabs)
+            record = self.records.change(lambda kept: edited(kept).without_audit())
         if record.connected and any(registration.keeps_our_password(self.client, backend) for backend in backends):
             registration.remove_backends(self.client, self.store.project, backends)
             backends = []
