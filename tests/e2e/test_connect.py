@@ -118,5 +118,3 @@ def test_a_bad_policy_is_shown_and_the_last_good_one_stays(bad, message, project
 
     project.vote(0, 3, "N")
     project.wait_for_meta(0, votes=4, status="needs_expert")
-
-

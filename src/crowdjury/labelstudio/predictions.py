@@ -53,9 +53,7 @@ def status_token(status: str) -> str:
     return f"cj_{status}"
 
 
-def new_prediction(
-    verdicts: Sequence[Verdict], status: str, *, withhold: bool = False
-) -> NewPrediction:
+def new_prediction(verdicts: Sequence[Verdict], status: str, *, withhold: bool = False) -> NewPrediction:
     """`status` is the whole task's. A withheld verdict leaves the flags, and nothing that could be pre-selected."""
     flags = [status_token(status), *([HARD] if any(verdict.hard for verdict in verdicts) else [])]
     score = round(min(verdict.confidence for verdict in verdicts), 4)

@@ -43,7 +43,14 @@ def audited_in_between(seed):
 
 @pytest.mark.parametrize(
     "case",
-    [one_sheet, lambda seed: one_sheet(seed, questions=4), half_filled, drawn_without_each_other, worse_tasks_arrive, audited_in_between],
+    [
+        one_sheet,
+        lambda seed: one_sheet(seed, questions=4),
+        half_filled,
+        drawn_without_each_other,
+        worse_tasks_arrive,
+        audited_in_between,
+    ],
 )
 def test_the_interval_holds_errors_that_the_model_does_not_see(case):
     runs = [(measure_error(review), real_error(verdicts, review)) for verdicts, review in map(case, range(50))]
