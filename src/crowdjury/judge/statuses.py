@@ -15,7 +15,7 @@ from crowdjury.model.questions import Question
 from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED
 from crowdjury.model.tasks import Id
 from crowdjury.triage.budget import affordable, covers, within_budget
-from crowdjury.triage.status import REOPEN_FACTOR, neediest, triage
+from crowdjury.triage.status import REOPEN_FACTOR, TYPICAL_ERROR, neediest, triage
 
 
 def assign_statuses(
@@ -51,8 +51,10 @@ def assign_statuses(
     given_up = (available == 1) & tasks["task"].isin(context.stalled) & (tasks["votes"] > 0)
     by_task = tasks.groupby("task", sort=False)
     voters, unanimous = _support(tasks, answers, questions)
-    # That everybody agrees is no comfort where the expert has found such verdicts wrong.
-    contradicted = 1 - tasks["confidence"] > REOPEN_FACTOR * (1 - tasks["untempered"])
+    # That everybody agrees is no comfort where the review has found such verdicts wrong: far more often than the
+    # engine expects or, once the engine too has learnt it, more often than one annotator alone would be.
+    doubt, expected = 1 - tasks["confidence"], 1 - tasks["untempered"]
+    contradicted = (doubt > REOPEN_FACTOR * expected) | (doubt > expected.clip(lower=TYPICAL_ERROR) + 0.01)
     # Models against every vote are an open dispute, however sure the engine is.
     disputed = tasks["model_labelled"] & (not policy.settle_on_models)
     asked = by_task["votes"].transform("max")
