@@ -28,13 +28,13 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
     for task in tasks:
         data[task.id] = task.data
         drafts += task.drafts
-        predicted += [
-            (task.id, prediction.model, question, answer or None, prediction.score, prediction.stamp)
-            for prediction in task.models
-            for question, answer, reason in answers_in(prediction.items)
-            if question and reason in ("", reasons.MISFIT)
-        ]
-        answering.update((each.model, item.control) for each in task.models for item in each.items)
+        for prediction in task.models:
+            predicted += [
+                (task.id, prediction.model, question, answer or None, prediction.score, prediction.stamp)
+                for question, answer, reason in answers_in(prediction.items)
+                if question and reason in ("", reasons.MISFIT)
+            ]
+            answering.update((prediction.model, item.control) for item in prediction.items)
         for annotation in task.annotations:
             number += 1
             answers = () if annotation.skipped else answers_in(annotation.items)

@@ -45,10 +45,10 @@ def pick(column: np.ndarray, rows: np.ndarray, gap: Any = np.nan) -> np.ndarray:
 
 def natural_places(values: np.ndarray) -> np.ndarray:
     """Each value's place in the order that people expect: letter case aside, and w2 before w10."""
-    keys = values.tolist()
-    if not all(isinstance(key, int) for key in keys):
-        keys = [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(40), str(key).casefold()) for key in keys]
-    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+    if pd.api.types.infer_dtype(values) != "integer":
+        padded = (re.sub(r"[0-9]+", lambda digits: digits[0].zfill(40), str(key).casefold()) for key in values)
+        values = objects(list(padded))
+    return np.argsort(np.argsort(values, kind="stable"))
 
 
 def lists_by(owner: np.ndarray, values: np.ndarray, size: int, most: int | None = None) -> np.ndarray:

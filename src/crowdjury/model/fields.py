@@ -21,7 +21,7 @@ _PROMPT = {"prompt", "question", "query", "instruction"}
 
 def fields_of(data: Data, tasks: Iterable[Id]) -> list[str]:
     """Every field that any of these tasks has, in the order in which they first appear."""
-    return list(dict.fromkeys(chain.from_iterable(data[task] for task in tasks)))
+    return list(dict.fromkeys(chain.from_iterable(map(data.__getitem__, tasks))))
 
 
 def field_value(data: Mapping[str, Any], field: str) -> Any:
