@@ -80,7 +80,7 @@ def test_a_model_that_repeats_the_verdicts_changes_no_ranking(kind, votes):
     alone = infer_ranking(project.votes, per_task=True)
     models = alone.tasks[["side"]].reset_index().assign(model="retrained")
     result = infer_ranking(project.votes, per_task=project.per_task, models=models)
-    assert_frame_equal(result.tasks, result.without_models.tasks)
+    assert_frame_equal(result.tasks, infer_ranking(project.votes, per_task=project.per_task).tasks)
     assert not result.models["can_replace"].any()
 
 

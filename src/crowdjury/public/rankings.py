@@ -1,23 +1,51 @@
-"""`infer_ranking`: a ranking engine, with an expert's review around it."""
+"""`infer_ranking`. The stages see tasks, workers and items as numbers, so the caller's may be of any type."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, field, fields
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from crowdjury.engines import pairs
-from crowdjury.engines.pairs.reading import Gold, gold_frame
-from crowdjury.judge.calibration import shared_confidence
+from crowdjury.engines.ids import as_index
+from crowdjury.engines.labels.votes import NO_GOLD
+from crowdjury.engines.pairs.comparisons import Comparisons, label_of
+from crowdjury.engines.pairs.models import check_answers, place_answers, unvoted_tasks
+from crowdjury.engines.pairs.reading import Gold, read_comparisons
 from crowdjury.judge.tables import with_task_confidence
-from crowdjury.public.review import Reviewable, read_sheet, reviewed
+from crowdjury.model.ballots import GOLD_WORKER, REVIEW_WORKER
+from crowdjury.model.judgement import RANKING_COLUMNS
+from crowdjury.model.questions import Question
+from crowdjury.public.review import Reviewable, read_sheet
+from crowdjury.public.stages import Run, as_evidence
+
+_QUESTION = Question("winner", "comparison", "pairwise")
+_SIDES = ["left", "right", "tie"]  # in the order of the classes in `engines.pairs.comparisons`
+_NEEDS_TASKS = "comparisons need a 'task' column in the votes to be reviewed"
 
 
 @dataclass(frozen=True)
-class RankingResult(Reviewable, pairs.RankingResult):
-    """The engine's tables, which docs/python.md describes, and with a review the measured `error`."""
+class RankingResult(Reviewable):
+    """The tables that docs/python.md describes, as `engines.pairs.RankingResult` does in full."""
 
-    _verdict, _answer = "side", "winner"
+    tasks: pd.DataFrame
+    items: pd.DataFrame
+    pairs: pd.DataFrame
+    workers: pd.DataFrame
+    weights: pd.DataFrame
+    converged: bool
+    models: pd.DataFrame
+    copiers: pd.DataFrame
+    changes: pd.DataFrame
+    _run: Run | None = field(default=None, kw_only=True, repr=False)  # None if the votes have no tasks
+    _answer = "winner"
+
+    def _plan(self, size: int, seed: int) -> pd.DataFrame:
+        if self._run is None or self._shown is None:
+            raise ValueError(_NEEDS_TASKS)
+        plan = self._run.next_reviews(size, seed)
+        return plan.assign(task=self._shown.index.take(plan["task"].to_numpy(int)))
 
 
 def infer_ranking(
@@ -48,52 +76,59 @@ def infer_ranking(
     Raises:
         ValueError: The engine is unknown, a column or an id is missing, or a winner is neither side.
     """
-    plain = pairs.infer_ranking(votes, engine, gold, per_task, models=models)
-    known = gold_frame(gold, votes, per_task)
-    sides = _sides(votes, plain.tasks)
-    kept: dict[str, Any] = {"_shown": sides[["left", "right"]], "_gold": set(known.get("task", ()))}
-    if review is None:
-        return RankingResult(**vars(plain), **kept)
+    if not isinstance(votes, pd.DataFrame) or "task" not in votes:
+        # The stages are about tasks. Without any, there is only the engine's ranking.
+        if review is not None:
+            raise ValueError(_NEEDS_TASKS)
+        found = vars(pairs.infer_ranking(votes, engine, gold, per_task, models=models))
+        return RankingResult(**{each.name: found[each.name] for each in fields(RankingResult) if each.name in found})
+
+    data = read_comparisons(votes, gold, per_task)
+    if models is not None:
+        models = check_answers(models, votes)
+        if len(votes) and len(unvoted := unvoted_tasks(models, votes, data)):
+            data = read_comparisons(votes, gold, per_task, unvoted)
+    items, known = _tasks(data)
+    task_ids = as_index(data.tasks.ids, "task")
+    shown = pd.DataFrame(data.item_ids[items[: len(task_ids)]], task_ids, ["left", "right"], object)
+    draws = None if review is None else _draws(review, shown)
+
+    columns = {"left": _as_text(items[:, 0]), "right": _as_text(items[:, 1])}
+    policy = {"engine": engine, "per_task": per_task, "left_item": "left", "right_item": "right"}
+    if "group" in votes:
+        columns["group"], policy["group"] = _as_text(data.group[items[:, 0]]), "group"
+    task_data: dict[Any, Any] = dict(enumerate(pd.DataFrame(columns).to_dict("records")))
+    said = None if models is None else _models(models, data)
+    run = Run(as_evidence(_QUESTION, policy, task_data, _answers(data, known, draws), said, draws))
+    return _result(run, data, shown, models)
+
+
+def _tasks(data: Comparisons) -> tuple[np.ndarray, np.ndarray]:
+    """Each task's left and right item, and the class of its gold. A pair that has only gold gets a task, at the end."""
+    tasks, added = data.tasks, np.setdiff1d(np.arange(len(data.pair)), data.tasks.contest)
+    pair, shown = data.pair[added], np.r_[tasks.shown, np.ones(len(added), int)]
+    items = np.column_stack([np.r_[tasks.first, data.graph.first[pair]], np.r_[tasks.second, data.graph.second[pair]]])
+    # Gold on one task reaches the others of its contest through the engine. Gold that names no task goes to them all.
+    through_others = ~tasks.has_own_gold & np.isin(tasks.contest, tasks.contest[tasks.has_own_gold])
+    gold = np.r_[np.where(through_others, np.nan, tasks.gold), data.gold[added]]
+    return np.where(shown[:, None] > 0, items, items[:, ::-1]), label_of(gold, shown)
+
+
+def _as_text(numbers: np.ndarray) -> list[str]:
+    """A task's data names its items in text. This sorts as the numbers do."""
+    return [f"{number:010}" for number in numbers.tolist()]
+
+
+def _draws(review: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
+    """As `read_sheet` gives them, in numbers. An `answer` of NO_GOLD is none."""
     column = "side" if "side" in review and review["side"].notna().any() else "winner"
-    draws = read_sheet(review, plain.tasks.index, column, pd.Index([*sides["left"], *sides["right"]]).unique())
-    given = draws.dropna(subset="answer")
-    draws.loc[given.index, "answer"] = [
-        _side(answer, task, *(sides.loc[task, ["left", "right"]] if column == "winner" else (None, None)))
-        for task, answer in zip(given["task"], given["answer"], strict=True)
-    ]
-    if "winner" in known:  # one table takes one of the two columns
-        by_winner = pd.Series(None, known.index, object).mask(known["winner"] == known["right"], "right")
-        known = known.assign(side=known.get("side", by_winner.mask(known["winner"] == known["left"], "left")))
-
-    def fit(answers: Mapping[Hashable, Any]) -> RankingResult:
-        rows = sides.loc[list(answers)].assign(side=[None if side == "tie" else side for side in answers.values()])
-        every = pd.concat([known.drop(columns="winner", errors="ignore"), rows.reset_index()], ignore_index=True)
-        return RankingResult(**vars(pairs.infer_ranking(votes, engine, every, per_task, models=models)), **kept)
-
-    return _one_confidence(reviewed(fit, draws), sides, per_task)
-
-
-def _one_confidence(result: RankingResult, sides: pd.DataFrame, per_task: bool) -> RankingResult:
-    """The review has corrected each task's confidence. A pair and all of its tasks must have the same."""
-    shown = ((frozenset((left, right)), *group) for left, right, *group in sides.itertuples(index=False))
-    unit = range(len(sides)) if per_task else pd.factorize(pd.Series(list(shown), dtype=object))[0]
-    tasks = result.tasks.assign(question="", unit=pd.Series(unit, sides.index), gold=result.tasks["confidence"] == 1)
-    tasks["confidence"] = shared_confidence(tasks)
-    pairs = with_task_confidence(result.pairs.assign(question=""), tasks.reset_index().astype({"task": object}))
-    return replace(result, tasks=tasks[result.tasks.columns], pairs=pairs[result.pairs.columns])
-
-
-def _sides(votes: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame:
-    columns = [name for name in ("left", "right", "group") if name in votes]
-    if tasks.empty or "task" not in votes:
-        return pd.DataFrame(columns=["left", "right"])
-    sides = votes.drop_duplicates("task").set_index("task")[columns].astype(object).reindex(tasks.index)
-    # Voters may have seen a task either way round, and `side` is as most of them saw it.
-    turned = tasks["winner"].notna() & (sides["left"] != sides["right"])
-    turned &= (tasks["winner"] == sides["left"]) != (tasks["side"] == "left")
-    return sides.assign(
-        left=sides["left"].mask(turned, sides["right"]), right=sides["right"].mask(turned, sides["left"])
-    )
+    draws = read_sheet(review, shown.index, column, as_index(dict.fromkeys(shown.to_numpy().ravel())))
+    number = {task: at for at, task in enumerate(shown.index)}
+    task, answer = np.array([number[each] for each in draws["task"]], int), np.full(len(draws), NO_GOLD)
+    for row in np.flatnonzero(draws["answer"].notna()):
+        left, right = shown.iloc[task[row]] if column == "winner" else (None, None)
+        answer[row] = _SIDES.index(_side(draws["answer"].iloc[row], draws["task"].iloc[row], left, right))
+    return draws.assign(task=task, answer=answer)
 
 
 def _side(answer: Any, task: Hashable, left: Any, right: Any) -> str:
@@ -104,3 +139,84 @@ def _side(answer: Any, task: Hashable, left: Any, right: Any) -> str:
             f"the review's answer {answer!r} to task {task!r} is neither of its items, nor left, right or tie"
         )
     return side
+
+
+def _answers(data: Comparisons, gold: np.ndarray, draws: pd.DataFrame | None) -> pd.DataFrame:
+    """The votes, then gold, then the review's answers."""
+    votes, known, n_workers = data.votes, np.flatnonzero(gold != NO_GOLD), len(data.worker_ids)
+    shown = data.tasks.shown[votes.task]
+    parts = [(votes.task, votes.worker, label_of(votes.answer, shown))]
+    parts.append((known, np.full(len(known), n_workers), gold[known]))
+    if draws is not None:
+        given = draws[draws["answer"] != NO_GOLD].drop_duplicates("task", keep="last")
+        parts.append((given["task"].to_numpy(), np.full(len(given), n_workers + 1), given["answer"].to_numpy()))
+    task, worker, side = map(np.concatenate, zip(*parts, strict=True))
+    answers = pd.DataFrame(
+        {
+            "task": task,
+            "worker": pd.Categorical.from_codes(worker, [*range(n_workers), GOLD_WORKER, REVIEW_WORKER]),
+            "value": pd.Series(np.array(_SIDES, object)[side], dtype=object),
+            "mirrored": np.r_[votes.shown != shown, np.zeros(len(task) - len(shown), bool)],
+            "prefilled": False,
+        }
+    )
+    if data.time is not None:  # gold's is never read, but a gap there would turn integers into floats
+        answers["time"] = data.time.array.take(np.minimum(answers.index, len(data.time) - 1), allow_fill=True)
+    return answers
+
+
+def _models(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
+    said = place_answers(models, data)
+    values = np.array(_SIDES, object)[said["label"]]
+    return said.filter(["model", "score", "time"]).assign(task=said["position"], value=values)
+
+
+def _result(run: Run, data: Comparisons, shown: pd.DataFrame, models: pd.DataFrame | None) -> RankingResult:
+    """With the caller's ids in place of the numbers."""
+    fit, verdicts = run.fit, run.fit.verdicts
+    assert verdicts
+    tasks, edges = verdicts.tasks, fit.pairs
+    if run.error:
+        tasks = tasks.assign(confidence=run.calibrated.tasks["confidence"].to_numpy())
+        edges = with_task_confidence(edges.assign(question=_QUESTION.name), run.calibrated.tasks)[edges.columns]
+    tasks = tasks.iloc[: len(shown)].dropna(subset="verdict")
+    items, workers = as_index(data.item_ids, "item"), as_index(data.worker_ids, "worker")
+    ids = {"task": shown.index, "worker": workers, "other": workers}
+    ids |= dict.fromkeys(["winner", "loser", "higher", "lower"], items)
+    if run.evidence.policy.question(_QUESTION.name).group:
+        ids["group"] = as_index(data.group_ids)
+
+    def with_names(table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(**{name: _named(table[name], ids[name]) for name in ids if name in table})
+
+    def reindexed(table: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
+        return with_names(table).set_axis(names.take(table.index.to_numpy(int)))
+
+    tasks = reindexed(tasks[["winner", "side", "confidence", "difficulty", "hard", "votes"]], shown.index)
+    scores = fit.models
+    if models is not None:  # with their answers to the tasks that the result lacks
+        counts = models.groupby("model", sort=False, observed=True)["task"].nunique()
+        scores = scores.reindex(scores.index.append(counts.index).unique()).assign(answers=counts)
+    return RankingResult(
+        tasks=tasks.astype({"winner": object, "side": str, "votes": int}),
+        items=reindexed(fit.ranking[RANKING_COLUMNS[2:]], items),
+        pairs=with_names(edges).astype({"task": object}).reset_index(drop=True),
+        workers=reindexed(fit.workers, workers),
+        weights=with_names(verdicts.weights),
+        converged=fit.converged,
+        models=scores,
+        copiers=with_names(fit.copiers),
+        changes=with_names(fit.changes),
+        error=run.error,
+        _run=run,
+        _shown=shown,
+    )
+
+
+def _named(numbers: pd.Series, ids: pd.Index) -> pd.Series:
+    """None where a number is missing, or is that of a task that we added."""
+    at = numbers.astype(object).fillna(len(ids)).to_numpy(int)
+    if (at < len(ids)).all():
+        return pd.Series(ids.take(at), numbers.index, ids.dtype)
+    named = np.append(ids.to_numpy(object), np.array([None]))[np.minimum(at, len(ids))]
+    return pd.Series(named, numbers.index, object)

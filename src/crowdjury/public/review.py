@@ -1,38 +1,29 @@
 """`draw_review`, and what the other functions need to take its sheets back."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import pandas as pd
 
-from crowdjury.engines import review as maths
-from crowdjury.judge.review import as_error
 from crowdjury.model.ballots import CANNOT_TELL
 from crowdjury.model.review import Error
 from crowdjury.sheets.spelling import fold
 
-Result = TypeVar("Result", bound="Reviewable")
-
 
 @dataclass(frozen=True, kw_only=True)
-class Reviewable:
+class Reviewable(ABC):
     """A result that an expert can review."""
 
+    tasks: pd.DataFrame
     error: Error | None = None  # the share of its verdicts that are wrong, if it was given a review
-    _review: maths.Review | None = field(default=None, repr=False)
-    _gold: Collection[Hashable] = field(default=(), repr=False)  # the tasks that have it
     _shown: pd.DataFrame | None = field(default=None, repr=False)  # by task: more columns for a sheet
-    _verdict: ClassVar[str]  # the column of `tasks` that has the verdict
     _answer: ClassVar[str]  # the column of a sheet that the expert fills in
 
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any: ...
-
+    @abstractmethod
     def _plan(self, size: int, seed: int) -> pd.DataFrame:
-        state = self._review or maths.assess(_verdicts(self, {}))
-        return maths.plan_review(state, size, seed=seed, voters=self.weights)
+        """The next tasks to ask: `task` and `draw`."""
 
 
 def draw_review(result: Reviewable, size: int, *, seed: int = 0) -> pd.DataFrame:
@@ -80,31 +71,3 @@ def _respelt(cells: pd.Series, known: pd.Index, spell: Callable[[str], str] = st
     spellings |= {text: values[0] for text, values in alike.items() if len(values) == 1}
     found = pd.Series([spellings.get(spell(str(cell)), cell) for cell in cells], dtype=object)
     return found.where(cells.notna().to_numpy())  # an empty cell is not the label "None" or "nan"
-
-
-def reviewed(fit: Callable[[Mapping[Hashable, Any]], Result], draws: pd.DataFrame) -> Result:
-    """`fit` takes the review's answers by task."""
-    answers = dict(draws.dropna(subset="answer")[["task", "answer"]].to_numpy(object).tolist())
-    result = fit(answers)
-
-    def refit(hidden: list[Hashable]) -> pd.DataFrame:
-        blind = fit({task: answer for task, answer in answers.items() if task not in hidden})
-        return _verdicts(blind, answers)
-
-    blind = maths.held_out(_verdicts(result, answers), [(hidden, refit(hidden)) for hidden in maths.folds(draws)])
-    state = maths.assess(blind, draws)
-    corrected = pd.Series(state.confidence, blind.index)[~state.checked]
-    tasks = result.tasks.assign(confidence=corrected.reindex(result.tasks.index).fillna(result.tasks["confidence"]))
-    changes: dict[str, Any] = {"tasks": tasks, "error": as_error(maths.measure_error(state, rows=len(tasks)))}
-    return replace(result, **changes, _review=state)
-
-
-def _verdicts(result: Reviewable, answers: Mapping[Hashable, Any]) -> pd.DataFrame:
-    """As `assess` takes them."""
-    tasks, column = result.tasks, result._verdict
-    wrong = [
-        float(verdict != answers[task]) if task in answers else 0 if task in result._gold else None
-        for task, verdict in tasks[column].items()
-    ]
-    columns = {"task": tasks.index, "label": tasks[column], "confidence": tasks["confidence"], "wrong": wrong}
-    return pd.DataFrame(columns, tasks.index.rename(None))

@@ -43,7 +43,8 @@ class PairTasks:
     first: np.ndarray
     second: np.ndarray
     shown: np.ndarray
-    gold: np.ndarray  # coded like an answer; NaN without gold
+    gold: np.ndarray  # its own, or else its contest's, coded like an answer; NaN without gold
+    has_own_gold: np.ndarray
 
 
 @dataclass(frozen=True)

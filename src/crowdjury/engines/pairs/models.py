@@ -49,8 +49,8 @@ def unvoted_tasks(models: pd.DataFrame, votes: pd.DataFrame, data: Comparisons) 
     return new[columns].assign(side=None)
 
 
-def read_answers(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
-    """The same rows, with their task's `position` (negative if unknown), a `label` by its sides, and origins."""
+def place_answers(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
+    """The same rows, with their task's `position` (negative if unknown) and a `label` by its sides."""
     position = look_up(models["task"], data.tasks.ids)
     is_known = position >= 0
     known, task, tasks = models[is_known], position[is_known], data.tasks
@@ -69,10 +69,16 @@ def read_answers(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
         left, right = own_left, own_right
     label = np.full(len(models), TIE)
     label[is_known] = label_of(read_sides(known, left, right, names), np.where(same_way, 1, -1))
-    answers = with_origins(models.assign(position=position, label=label), task_votes(data)[0])
+    return models.assign(position=position, label=label)
+
+
+def read_answers(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
+    """`place_answers`, with whether each can have come from the votes: see `with_origins`."""
+    answers = with_origins(place_answers(models, data), task_votes(data)[0])
     if not data.per_task:  # a verdict rests on the votes of every task that shows its pair
-        votes = pd.DataFrame({"task": data.votes.contest, "time": data.time})
-        answers.loc[is_known, "fair"] &= are_fair(known.assign(task=tasks.contest[task]), votes)
+        is_known, votes = answers["position"] >= 0, pd.DataFrame({"task": data.votes.contest, "time": data.time})
+        known = answers[is_known]
+        answers.loc[is_known, "fair"] &= are_fair(known.assign(task=data.tasks.contest[known["position"]]), votes)
     return answers
 
 

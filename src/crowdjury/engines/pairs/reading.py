@@ -80,6 +80,7 @@ def read_comparisons(
         second=second[example],
         shown=np.where(np.bincount(task[has_task], shown[has_task], len(task_ids)) >= 0, 1, -1),
         gold=np.where(np.isnan(own_gold), contest_gold[contest[example]], own_gold),
+        has_own_gold=~np.isnan(own_gold),
     )
     return Comparisons(
         votes=PairVotes(contest[rows], worker[rows], answer[rows], shown[rows], task[rows]),

@@ -37,7 +37,10 @@ class ComparisonEngine(Engine):
         layout, engine = lay_out(votes.question, votes.policy, votes.data), votes.policy.engine or "cgem"
         answers = votes.answers[votes.answers["task"].isin(layout.sides.index)]
         # There is nothing to weigh models by until somebody votes.
-        seen, models = _as_seen(answers, layout), _models(votes.models, layout, answers) if len(answers) else None
+        seen, models = (
+            _as_seen(answers, votes.time, layout),
+            _models(votes.models, layout, answers) if len(answers) else None,
+        )
         if votes.repeats_count:
             result, shared, context = _rank_every_row(seen, answers["gold"], engine, models), None, None
         else:
@@ -65,6 +68,7 @@ class ComparisonEngine(Engine):
             notes=(*layout.notes, *_crowd_notes(votes.question, result)),
             copiers=result.copiers,
             changes=result.changes,
+            models=result.models,
             verdicts=verdicts,
         )
 
@@ -80,13 +84,13 @@ class ComparisonEngine(Engine):
             raise NeedsFullFit("this is the project's first tie")
         if layout.ranked and not layout.sides.index.isin(by_task.index).all():
             raise NeedsFullFit("a task is new since the last full fit")
-        cast, gold = _split_gold(_as_seen(answers, layout), answers["gold"])
+        cast, gold = _split_gold(_as_seen(answers, votes.time, layout), answers["gold"])
         tasks, weights = pairs.predict(shared.ranking, by_task, cast, gold, _models(votes.models, layout, answers))
         ranks = _stored_ranks(layout.sides, by_task) if layout.ranked else pd.DataFrame()
         return _verdicts(votes, layout, tasks, weights, ranks)
 
 
-def _as_seen(answers: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+def _as_seen(answers: pd.DataFrame, time: pd.Series | None, layout: Layout) -> pd.DataFrame:
     """The answers as the engine takes them: with the sides that each annotator saw, which show their side bias."""
     frame = answers[["task", "worker"]].join(layout.sides, on="task")
     frame["side"] = answers["value"].where(answers["value"] != "tie")
@@ -94,7 +98,7 @@ def _as_seen(answers: pd.DataFrame, layout: Layout) -> pd.DataFrame:
         turned = frame.rename(columns={"left": "right", "right": "left"})
         turned["side"] = frame["side"].map({"left": "right", "right": "left"})
         frame = pd.concat([frame[~answers["mirrored"]], turned[answers["mirrored"]]]).loc[frame.index]
-    return frame.assign(time=answers["stamp"]) if (answers["stamp"] != "").any() else frame
+    return frame if time is None else frame.assign(time=time[frame.index])
 
 
 def _split_gold(frame: pd.DataFrame, is_gold: pd.Series) -> tuple[pd.DataFrame, pd.DataFrame | None]:
@@ -134,8 +138,8 @@ def _models(models: pd.DataFrame, layout: Layout, answers: pd.DataFrame) -> pd.D
     if not layout.per_task and answers["prefilled"].any():
         unit = _units(layout, layout.sides.index)["unit"]
         models = models[~models["task"].map(unit).isin(answers.loc[answers["prefilled"], "task"].map(unit))]
-    frame = models[["task", "model", "score", "fair", "check"]].assign(time=models["stamp"])
-    frame = frame.join(layout.sides, on="task")
+    frame = models.filter(["task", "model", "score", "fair", "check", "time", "stamp"])
+    frame = frame.rename(columns={"stamp": "time"}).join(layout.sides, on="task")
     return frame.assign(side=models["value"].where(models["value"] != "tie")) if len(frame) else None
 
 
