@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from crowdjury import LabelResult, RankingResult, draw_review, infer_labels
-from crowdjury.engines.review import assess, measure_error
+from crowdjury.engines.review import Review, assess, measure_error
 from crowdjury.judge import review
 
 ANSWERS = 100
@@ -32,6 +32,13 @@ def draw(project: Project, result: Result, size: int, seed: int) -> pd.DataFrame
     return sheet.assign(**{"label" if "label" in sheet else "winner": sheet["task"].map(project.truth)})
 
 
+def review_state(result: Result) -> Review:
+    """It has an entry for each of the result's tasks."""
+    run = result._run
+    assert run
+    return review.assess(run.calibrated.tasks, run.evidence.ballots.form.questions, run.calibrated.review.draws)[0]
+
+
 def looks(project: Project, seed: int) -> Iterator[tuple[float, float, float, Result]]:
     """After each answer: the interval's lower end, the real error, the upper end, and the last result.
 
@@ -42,10 +49,7 @@ def looks(project: Project, seed: int) -> Iterator[tuple[float, float, float, Re
         new, wrong = draw(project, result, QUEUE, seed), real_error(project, result)
         held_out = result.tasks.assign(task=result.tasks.index)
         if result.error:
-            run = result._run
-            state, _ = review.assess(
-                run.calibrated.tasks, run.evidence.ballots.form.questions, run.calibrated.review.draws
-            )
+            state = review_state(result)
             kept = {"confidence": state.claimed, "wrong": state.wrong, "unstable": state.unstable, "label": state.label}
             held_out = held_out.assign(**kept)
         for count, task in enumerate(new["task"][:-1], 1):

@@ -14,11 +14,10 @@ from crowdjury.engines.pairs.comparisons import Comparisons, label_of
 from crowdjury.engines.pairs.models import check_answers, place_answers, unvoted_tasks
 from crowdjury.engines.pairs.reading import Gold, read_comparisons
 from crowdjury.judge.tables import with_task_confidence
-from crowdjury.model.ballots import GOLD_WORKER, REVIEW_WORKER
 from crowdjury.model.judgement import RANKING_COLUMNS
 from crowdjury.model.questions import Question
 from crowdjury.public.review import Reviewable, read_sheet
-from crowdjury.public.stages import Run, as_evidence
+from crowdjury.public.stages import Run, as_evidence, numbered_answers
 
 _QUESTION = Question("winner", "comparison", "pairwise")
 _SIDES = ["left", "right", "tie"]  # in the order of the classes in `engines.pairs.comparisons`
@@ -142,27 +141,12 @@ def _side(answer: Any, task: Hashable, left: Any, right: Any) -> str:
 
 
 def _answers(data: Comparisons, gold: np.ndarray, draws: pd.DataFrame | None) -> pd.DataFrame:
-    """The votes, then gold, then the review's answers."""
-    votes, known, n_workers = data.votes, np.flatnonzero(gold != NO_GOLD), len(data.worker_ids)
-    shown = data.tasks.shown[votes.task]
-    parts = [(votes.task, votes.worker, label_of(votes.answer, shown))]
-    parts.append((known, np.full(len(known), n_workers), gold[known]))
-    if draws is not None:
-        given = draws[draws["answer"] != NO_GOLD].drop_duplicates("task", keep="last")
-        parts.append((given["task"].to_numpy(), np.full(len(given), n_workers + 1), given["answer"].to_numpy()))
-    task, worker, side = map(np.concatenate, zip(*parts, strict=True))
-    answers = pd.DataFrame(
-        {
-            "task": task,
-            "worker": pd.Categorical.from_codes(worker, [*range(n_workers), GOLD_WORKER, REVIEW_WORKER]),
-            "value": pd.Series(np.array(_SIDES, object)[side], dtype=object),
-            "mirrored": np.r_[votes.shown != shown, np.zeros(len(task) - len(shown), bool)],
-            "prefilled": False,
-        }
+    votes, shown = data.votes, data.tasks.shown[data.votes.task]
+    answers = numbered_answers(
+        (votes.task, votes.worker, label_of(votes.answer, shown)), data.time, gold, draws, _SIDES
     )
-    if data.time is not None:  # gold's is never read, but a gap there would turn integers into floats
-        answers["time"] = data.time.array.take(np.minimum(answers.index, len(data.time) - 1), allow_fill=True)
-    return answers
+    mirrored = np.r_[votes.shown != shown, np.zeros(len(answers) - len(shown), bool)]
+    return answers.astype({"value": object}).assign(mirrored=mirrored, prefilled=False)
 
 
 def _models(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:

@@ -4,7 +4,7 @@ A table has no imports, pre-fills or old configs, so there is no standing to dec
 anybody ask for statuses. That leaves `fit`; and with a review, or to draw one, `predict` and `calibrate`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdjury.engines.labels.votes import NO_GOLD
 from crowdjury.engines.leaks import UNCLEAR
 from crowdjury.errors import UserError
 from crowdjury.judge.calibration import Calibrated
@@ -24,6 +25,42 @@ from crowdjury.model.fields import Data
 from crowdjury.model.policy import make_policy
 from crowdjury.model.questions import Form, Question
 from crowdjury.model.review import Error
+
+
+def numbered_answers(
+    votes: tuple[np.ndarray, np.ndarray, np.ndarray],
+    time: pd.Series | pd.Index | None,
+    gold: np.ndarray,
+    draws: pd.DataFrame | None,
+    values: Sequence[str],
+) -> pd.DataFrame:
+    """The votes, then gold, then the review's answers, as `as_evidence` takes them.
+
+    Args:
+        votes: Each one's task, worker and answer, as numbers. An answer is a position in `values`.
+        time: Of each vote.
+        gold: Each task's answer, or NO_GOLD.
+        draws: From `read_sheet`, with `task` and `answer` in the same numbers.
+        values: The possible answers.
+    """
+    known, n_workers = np.flatnonzero(gold != NO_GOLD), votes[1].max(initial=-1) + 1
+    parts = [votes, (known, np.full(len(known), n_workers), gold[known])]
+    if draws is not None:
+        given = draws[draws["answer"] != NO_GOLD].drop_duplicates("task", keep="last")
+        parts.append((given["task"].to_numpy(), np.full(len(given), n_workers + 1), given["answer"].to_numpy()))
+    task, worker, answer = map(np.concatenate, zip(*parts, strict=True))
+    experts = [GOLD_WORKER, REVIEW_WORKER] if len(task) > len(votes[0]) else []  # integers alone are quicker
+    answers = pd.DataFrame(
+        {
+            "task": task,
+            "worker": pd.Categorical.from_codes(worker, [*range(n_workers), *experts]),
+            "value": pd.Categorical.from_codes(answer, list(values)),
+        },
+        copy=False,
+    )
+    if time is not None:  # gold's is never read, but a gap there would turn integers into floats
+        answers["time"] = time.array.take(np.minimum(answers.index, len(time) - 1), allow_fill=True)
+    return answers
 
 
 def as_evidence(
@@ -43,7 +80,7 @@ def as_evidence(
         data: Every task's fields.
         answers: `task`, `worker`, `value`, and any other columns that the question's engine reads. Gold is by
             GOLD_WORKER, and the review's answers, which replace it, by REVIEW_WORKER.
-        models: `task`, `model`, `value`, `score` and any `time`. Without `fair` and `check`, the engine works those out.
+        models: `task`, `model`, `value`, `score` and any `time`. The engine works out a missing `fair`.
         draws: From `read_sheet`.
         repeats_count: As in `Ballots`.
     """
