@@ -15,7 +15,7 @@ from benchmarks.review.projects import TEN, Maker, comparison_sets, label_sets
 from benchmarks.review.training_file import training_file
 from crowdjury.engines.review import forecast
 from kit.crowds import review_stress as stress
-from kit.crowds.review_loop import ANSWERS, draw, infer, looks, score
+from kit.crowds.review_loop import ANSWERS, draw, infer, looks, review_state, score
 from kit.parts import run_parts
 
 TARGETS = np.array([0.05, 0.1, 0.15, 0.2, 0.25, 0.3])
@@ -35,7 +35,7 @@ def sequential(make: Maker, seed: int) -> dict[str, float]:
     for count, (*look, result) in enumerate(looks(project, seed), 1):
         path.append(look)
         if count == ANSWERS // 2:
-            curve = forecast(result._review)
+            curve = forecast(review_state(result))
     low, real, high = np.array(path).T
     met = high <= TARGETS[:, None]
     stop = np.where(met.any(axis=1), met.argmax(axis=1), -1)
