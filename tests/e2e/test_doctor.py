@@ -3,6 +3,8 @@
 from types import SimpleNamespace
 
 import pytest
+from rq import Worker
+from crowdjury.live.jobs.queue import open_queue
 import trustme
 
 from crowdjury.errors import UserError
@@ -76,6 +78,13 @@ def test_no_worker_runs(project, stack):
 def test_a_worker_is_registered_but_dead(project, stack):
     elsewhere = stack.environment["REDIS_URL"].replace("/0", "/2")
     type(stack.redis).from_url(elsewhere).sadd("rq:workers:crowdjury", "rq:worker:killed")
+    assert "None is running" in failure(project, REDIS_URL=elsewhere)
+
+
+def test_a_worker_has_died_since_its_last_heartbeat(project, stack):
+    elsewhere = stack.environment["REDIS_URL"].replace("/0", "/3")
+    redis = type(stack.redis).from_url(elsewhere)
+    Worker([open_queue(redis)], connection=redis).register_birth()
     assert "None took a job" in failure(project, REDIS_URL=elsewhere, CROWDJURY_SLICE_SECONDS="0.1")
 
 

@@ -7,9 +7,8 @@ from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
-from rq.worker import BaseWorker, Worker
 
-from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.jobs.queue import live_workers, open_queue
 from crowdjury.live.stored.metrics import counters
 from crowdjury.live.stored.store import Store, known_projects
 from crowdjury.server.routes import backend
@@ -26,20 +25,13 @@ _COUNTERS = {
     "writes": "Write requests to Label Studio",
 }
 
-# A killed worker stays registered for minutes. A busy one reports every 30 s.
-SILENT_SECONDS = 60
-
-
-def _alive(worker: BaseWorker) -> bool:
-    return worker.last_heartbeat is not None and time.time() - worker.last_heartbeat.timestamp() < SILENT_SECONDS
-
 
 class _FromRedis(Collector):
     def collect(self) -> Iterator[Metric]:
         redis = backend().redis
-        queue, counted = open_queue(redis), counters(redis)
-        yield GaugeMetricFamily("crowdjury_queue_depth", "Jobs waiting", len(queue))
-        yield GaugeMetricFamily("crowdjury_workers", "Workers alive", sum(map(_alive, Worker.all(queue=queue))))
+        counted = counters(redis)
+        yield GaugeMetricFamily("crowdjury_queue_depth", "Jobs waiting", len(open_queue(redis)))
+        yield GaugeMetricFamily("crowdjury_workers", "Workers alive", len(live_workers(redis)))
         for name, meaning in _COUNTERS.items():
             yield CounterMetricFamily(f"crowdjury_{name}", meaning, counted.get(name, 0))
         lag = GaugeMetricFamily(

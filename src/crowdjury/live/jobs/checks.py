@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-import rq
 from redis import Redis, RedisError
 
 from crowdjury import kinds
@@ -21,7 +20,7 @@ from crowdjury.labelstudio.tabs import survey_tabs
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.labelstudio.versions import check_version
 from crowdjury.live.jobs.polling import describe_pace, last_seen, webhook_told
-from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.jobs.queue import live_workers, open_queue
 from crowdjury.live.stored.redis_faults import check_redis, explain
 from crowdjury.live.stored.shared_config import command_policy
 from crowdjury.live.stored.state import State
@@ -131,12 +130,11 @@ def project_checks(settings: Settings, client: LabelStudio, store: Store | None,
 
 
 def _worker(settings: Settings, redis: Redis) -> str:
-    """A dead worker stays registered for minutes, so the proof is a job that comes back."""
-    queue = open_queue(redis)
-    if not rq.Worker.count(queue=queue):
+    """A worker may have other settings than this command, so it is sent a job that tries them."""
+    if not live_workers(redis):
         raise UserError(f"None is running. {_START_A_WORKER} If you just did, give it a few seconds.")
     patience = 2 * settings.slice_seconds + 5
-    job = queue.enqueue(
+    job = open_queue(redis).enqueue(
         "crowdjury.live.jobs.job.probe", at_front=True, ttl=int(patience) + 1, result_ttl=60, failure_ttl=60
     )
     deadline = time.monotonic() + patience

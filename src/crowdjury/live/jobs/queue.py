@@ -12,8 +12,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from redis import Redis
-from rq import Queue
+from rq import Queue, Worker
 from rq.serializers import JSONSerializer
+from rq.worker import BaseWorker, WorkerStatus
 
 from crowdjury.live.stored.locks import holding
 from crowdjury.live.stored.store import lock_key
@@ -29,11 +30,24 @@ _DISCOVERY = "crowdjury:discovery"
 SETTLE_SECONDS = 1.5
 # A job that finds this many hints waits until they pause, so that a burst costs one job.
 BURST, BURST_PAUSE, BURST_PATIENCE = 5, 0.25, 5.0
+# A killed worker stays registered for minutes. An idle one reports every second, and a busy one every 30.
+IDLE_SECONDS, BUSY_SECONDS = 15, 45
 _JOB_OPTIONS: dict[str, Any] = {"job_timeout": 6 * 3600, "result_ttl": 0, "failure_ttl": 3600}
 
 
 def open_queue(redis: Redis) -> Queue:
     return Queue(QUEUE, connection=redis, serializer=JSONSerializer)
+
+
+def live_workers(redis: Redis) -> list[BaseWorker]:
+    """Those with a recent heartbeat."""
+    return [
+        worker
+        for worker in Worker.all(queue=open_queue(redis))
+        if worker.last_heartbeat
+        and time.time() - worker.last_heartbeat.timestamp()
+        < (BUSY_SECONDS if worker.get_state() == WorkerStatus.BUSY else IDLE_SECONDS)
+    ]
 
 
 class ProjectQueue:
