@@ -65,8 +65,8 @@ def full_fit(redis_url: str, small_project: int) -> dict[str, float]:
     store, began = Store(Redis.from_url(redis_url), PROJECT), time.process_time()
     state = store.state()
     fit, sync = _fit(store, state, large=Counts(*state.mirror.tally).tasks > small_project)
-    assert fit.write(fit.basis, sync.writer, lambda _: True) and not sync.writer.written
-    store.save(fit.basis.state)
+    assert fit.write(fit.inputs, sync.writer, lambda _: True) and not sync.writer.written
+    store.save(fit.inputs.state)
     return {"seconds": time.process_time() - began, "mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
 
 

@@ -3,12 +3,12 @@
 from types import SimpleNamespace
 
 import pytest
-from rq import Worker
-from crowdjury.live.jobs.queue import open_queue
 import trustme
+from rq import Worker
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.registration import refusal
+from crowdjury.live.jobs.queue import open_queue
 from kit.processes import free_port
 from kit.proxy import Proxy
 from kit.stack import Stack

@@ -10,8 +10,10 @@ from msgspec.structs import replace
 from redis import Redis
 from rq import Worker
 
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.predictions import metas
-from crowdjury.labelstudio.review_project import ReviewProject
+from crowdjury.labelstudio.review_project import Copy, ReviewProject
 from crowdjury.live.jobs.job import run_job
 from crowdjury.live.jobs.queue import REFITS, ProjectQueue, claim_refit, open_queue, refit_lease
 from crowdjury.live.jobs.refit import HELD_UP, refit
@@ -20,9 +22,9 @@ from crowdjury.live.stored import results
 from crowdjury.live.stored.last_fit import LastFit
 from crowdjury.live.stored.locks import turn
 from crowdjury.live.stored.store import Store
-from crowdjury.live.syncing import full_fit
-from crowdjury.live.syncing import inputs as basis
+from crowdjury.live.syncing import full_fit, inputs
 from crowdjury.live.syncing.plan import MOST_EXCESS_SLOTS
+from crowdjury.model.tasks import Task
 from crowdjury.settings import Settings
 from kit.builders import annotation, judged, task
 from kit.dashboard import logged_in
@@ -47,12 +49,13 @@ class Large:
         ]
         self.studio = MemoryStudio([task(number, votes, overlap=3) for number, votes in enumerate(rows, 1)])
         self.settings, self.redis = Settings(small_project=10, redis_url=redis_url), Redis.from_url(redis_url)
-        self.store, self.judged = Store(self.redis, 7), []
+        self.store, self.judged, self.full_fits = Store(self.redis, 7), [], 0
         monkeypatch.setattr("crowdjury.live.jobs.job.LabelStudio", lambda _: self.studio)
-        monkeypatch.setattr(basis, "judge_tasks", self._judge)
+        monkeypatch.setattr(inputs, "judge_tasks", self._judge)
 
     def _judge(self, tasks, *arguments, **named):
         self.judged.append([each.id for each in tasks])
+        self.full_fits += len(tasks) >= SIZE
         return judge_tasks(tasks, *arguments, **named)
 
     def job(self):
@@ -102,6 +105,37 @@ class Large:
 @pytest.fixture
 def project(redis_url, monkeypatch):
     return Large(redis_url, monkeypatch)
+
+
+class Review:
+    """The review project of a `Large`. The token's owner answers in it."""
+
+    def __init__(self, project, monkeypatch):
+        self.studio, self.copies = project.studio, []
+        self.studio.record = replace(self.studio.record, review=8, review_size=4)
+        monkeypatch.setattr("crowdjury.live.syncing.sync.read_review", self._read)
+        monkeypatch.setattr(full_fit, "write_queue", self._write)
+
+    def _read(self, *_):
+        return ReviewProject({"id": 8, "label_config": self.studio.details["label_config"]}, list(self.copies))
+
+    def _write(self, client, original, review, plan, before_write):
+        assert not plan.slots
+        self.copies += [Copy(Task(1000 + at, {}), *new) for at, new in enumerate(plan.copies, len(self.copies))]
+        client.writes += 1
+
+    def answer(self):
+        at, copy = next((at, copy) for at, copy in enumerate(self.copies) if not copy.task.annotations)
+        given = task(copy.task.id, [annotation(self.studio.own_id(), "Y")], overlap=1)
+        self.copies[at] = copy._replace(task=replace(given, is_labeled=True))
+
+    def waiting(self):
+        return tuple(copy.original for copy in self.copies if not copy.task.annotations)
+
+
+@pytest.fixture
+def review(project, monkeypatch):
+    return Review(project, monkeypatch)
 
 
 @pytest.fixture
@@ -201,6 +235,57 @@ def test_a_full_fit_is_due_at_once_for(cause, project):
     project.settle()
 
 
+def test_an_answer_in_the_review_costs_one_full_fit_with_the_result_that_a_second_would_have(project, review):
+    project.settle().full_fits = 0
+    review.answer()
+    assert (project.settle().full_fits, len(review.copies)) == (1, 5)
+    first = results.load(project.store)
+    assert (first.review.answered, first.review.waiting) == (1, review.waiting())
+
+    state = project.store.state()
+    state.judging.inputs = ""
+    project.store.save(state)
+    second = results.load(project.settle().store)
+    assert (project.full_fits, second.review) == (2, first.review)
+    pd.testing.assert_frame_equal(second.tasks, first.tasks)
+
+
+@pytest.mark.parametrize("how", ["listed", "ground truth"])
+@pytest.mark.parametrize("reviewed", [False, True], ids=["alone", "beside a review"])
+def test_an_experts_answer_in_the_project_costs_one_full_fit(how, reviewed, project, request, monkeypatch):
+    if reviewed:
+        request.getfixturevalue("review")
+    monkeypatch.setattr(
+        project.studio, "people", lambda: [Person(n, f"P{n}", f"{n}@example.com", "") for n in range(1, 7)]
+    )
+    project.set_policy(experts=["6@example.com"] if how == "listed" else [])
+    project.settle().full_fits = 0
+    project.vote(9, 6, "Y", ground_truth=how == "ground truth")
+    assert (project.settle().full_fits, project.meta(9)["confidence"]) == (1, 1)
+
+
+def test_an_answer_during_a_full_fit_is_made_up_for_at_once_and_gets_a_fit_of_its_own(project, review, during_fit):
+    project.settle().full_fits = 0
+    review.answer()
+    during_fit(review.answer)
+    project.refit()
+    assert len(review.waiting()) == 4
+    found = results.summary(project.settle().store).review
+    assert (project.full_fits, found.answered, found.waiting) == (2, 2, review.waiting())
+
+
+def test_draws_that_the_review_refused_are_not_shown_as_waiting(project, review, monkeypatch):
+    def refuse(*_):
+        raise UserError("No.")
+
+    project.settle()
+    review.answer()
+    monkeypatch.setattr(full_fit, "write_queue", refuse)
+    project.refit()
+    assert results.summary(project.store).review.waiting == review.waiting()
+    assert "The review's queue was not refilled. No." in project.store.state().health.warnings
+
+
 def test_a_newcomers_vote_does_not_wait_for_that_fit(project):
     project.settle().vote(2, 6, "Y")
     project.job()
@@ -282,7 +367,7 @@ def test_a_task_that_gets_a_vote_at_last_is_not_given_up_as_abandoned(project):
 
 
 def test_a_last_fit_that_cannot_judge_a_vote_gives_way_to_a_full_fit(project, monkeypatch):
-    monkeypatch.setattr(LastFit, "rest", lambda *_: 1 / 0)
+    monkeypatch.setattr(LastFit, "context", lambda *_: 1 / 0)
     project.settle().vote(2, 2, "Y")
     run_job(project.settings, project.redis, 7)
     assert "ZeroDivisionError" in project.store.state().health.error

@@ -85,18 +85,20 @@ class _Refit:
 
     def _begin(self, sync: Sync, basis: JobInputs) -> None:
         if sync.refit_is_due:
-            self.rules = basis.rules
+            self.rules = basis.rules_digest
             self.start = partial(FullFit, basis.frozen(), self.store, large=True)
 
     def _fail(self, message: str, sync: Sync, basis: JobInputs) -> None:
-        if basis.rules == self.rules:  # or the next fit may well succeed
+        if basis.rules_digest == self.rules:  # or the next fit may well succeed
             sync.last.refit_error, sync.last.refit_after = message, time.time() + self.settings.interval
 
     def _write(self, fit: FullFit, sync: Sync, basis: JobInputs) -> None:
-        self.goes_on = basis.rules == self.rules and not fit.write(basis, sync.writer, sync.pace(0, patient=True))
+        self.goes_on = basis.rules_digest == self.rules and not fit.write(
+            basis, sync.writer, sync.pace(0, patient=True)
+        )
         if fit.saved:
             sync.keep_borderline(fit)
         if fit.refill.warnings:  # or it would be fitted again and again, with no pause
             sync.last.refit_after = time.time() + self.settings.interval
-        elif fit.refill.unfinished and not fit.refill.wrote:
+        elif fit.refill.unfinished:
             sync.last.refit_after = time.time() + HELD_UP

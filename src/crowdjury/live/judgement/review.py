@@ -1,6 +1,7 @@
 """Add the review's answers to the ballots, and keep a short queue of copies waiting in the review project."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -12,12 +13,13 @@ from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.labelstudio.client import LabelStudio, Person
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.record import ExpertAnswer, Record
-from crowdjury.labelstudio.review_project import ReviewProject, add_copies
+from crowdjury.labelstudio.review_project import ReviewProject, add_copies, chosen_code
 from crowdjury.live.judgement.experts import copies_of, listed
 from crowdjury.live.syncing.plan import Slots, slots_for
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy
+from crowdjury.model.review import Draw
 from crowdjury.model.tasks import Id, Task
 
 
@@ -76,6 +78,14 @@ def plan_queue(record: Record, review: ReviewProject, judgement: Judgement) -> Q
         drawn = next_reviews(judgement, room, seed=record.review_seed, random_only=record.review_random_only)
         new += zip(drawn["task"].tolist(), drawn["draw"].tolist(), strict=True)
     return QueuePlan(slots, new)
+
+
+def with_new_draws(judgement: Judgement, plan: QueuePlan) -> Judgement:
+    """The judgement once the plan is written. A draw that the expert has yet to reach changes no figure."""
+    review, known = judgement.review, {each.draw for each in judgement.review.draws}
+    new = [Draw(task, draw, False) for task, draw in plan.copies if draw not in known and draw != chosen_code(task)]
+    waiting = tuple(dict.fromkeys([*review.waiting, *(each.task for each in new)]))
+    return replace(judgement, review=replace(review, draws=(*review.draws, *new), waiting=waiting))
 
 
 def write_queue(

@@ -123,14 +123,6 @@ def removing(store: Store) -> Commands:
     return lambda pipeline: pipeline.unlink(store.key(KEY))
 
 
-def updating(store: Store, last: LastFit, entries: Mapping[Id, Entry]) -> Commands:
-    pages = _pages(store, entries)
-    for task, entry in entries.items():
-        pages[_page_of(task)][task] = entry
-    fields: dict[Any, bytes] = {name: _encode(value) for name, value in {"fit": last, **pages}.items()}
-    return lambda pipeline: pipeline.hset(store.key(KEY), mapping=fields)
-
-
 def load(store: Store) -> LastFit | None:
     try:
         return msgspec.msgpack.decode(store.redis.hget(store.key(KEY), "fit") or b"", type=LastFit, ext_hook=_array)
@@ -138,24 +130,33 @@ def load(store: Store) -> LastFit | None:
         return None
 
 
-def entries_of(store: Store, tasks: Collection[Id]) -> dict[Id, Entry]:
-    """Of those among `tasks` that the fit knows, and of all that must be judged together with them."""
-    found = _entries(store, tasks)
-    if lists := {f"together:{entry.together}" for entry in found.values() if entry.together is not None}:
-        members = map(msgspec.msgpack.decode, store.redis.hmget(store.key(KEY), list(lists)))
-        found |= _entries(store, {task for each in members for task in each})
-    return found
+class Entries:
+    """The last fit's entries, for one job. Each page of them is read once."""
 
+    def __init__(self, store: Store) -> None:
+        self.store, self._pages = store, dict[str, dict[Id, Entry]]()
 
-def _entries(store: Store, tasks: Collection[Id]) -> dict[Id, Entry]:
-    pages = _pages(store, tasks)
-    return {task: entry for task in tasks if (entry := pages[_page_of(task)].get(task))}
+    def of(self, tasks: Collection[Id]) -> dict[Id, Entry]:
+        """Of those among `tasks` that the fit knows, and of all that must be judged together with them."""
+        found = self._read(tasks)
+        if lists := {f"together:{entry.together}" for entry in found.values() if entry.together is not None}:
+            members = map(msgspec.msgpack.decode, self.store.redis.hmget(self.store.key(KEY), list(lists)))
+            found |= self._read({task for each in members for task in each})
+        return found
 
+    def updating(self, last: LastFit, entries: Mapping[Id, Entry]) -> Commands:
+        """Save `last`, and new entries in place of some that were read."""
+        for task, entry in entries.items():
+            self._pages[_page_of(task)][task] = entry
+        pages = {name: self._pages[name] for name in map(_page_of, entries)}
+        fields: dict[Any, bytes] = {name: _encode(value) for name, value in {"fit": last, **pages}.items()}
+        return lambda pipeline: pipeline.hset(self.store.key(KEY), mapping=fields)
 
-def _pages(store: Store, tasks: Iterable[Id]) -> dict[str, dict[Id, Entry]]:
-    names = list({_page_of(task) for task in tasks})
-    stored = zip(names, store.redis.hmget(store.key(KEY), names) if names else [], strict=True)
-    return {name: msgspec.msgpack.decode(page, type=dict[Id, Entry]) if page else {} for name, page in stored}
+    def _read(self, tasks: Collection[Id]) -> dict[Id, Entry]:
+        if names := list({_page_of(task) for task in tasks} - self._pages.keys()):
+            for name, page in zip(names, self.store.redis.hmget(self.store.key(KEY), names), strict=True):
+                self._pages[name] = msgspec.msgpack.decode(page, type=dict[Id, Entry]) if page else {}
+        return {task: entry for task in tasks if (entry := self._pages[_page_of(task)].get(task))}
 
 
 def _page_of(task: Id) -> str:

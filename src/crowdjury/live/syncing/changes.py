@@ -39,7 +39,8 @@ def judge_changes(basis: JobInputs, writer: Writer, may_go_on: Callable[[Edit], 
     changed, changed_to = store.changed_since(last.judged_to, MOST_TASKS + 1), place.changed_at
     if not changed:
         return Outcome(last.outdated)
-    entries = last_fit.entries_of(store, changed) if len(changed) <= MOST_TASKS else {}
+    stored = last_fit.Entries(store)
+    entries = stored.of(changed) if len(changed) <= MOST_TASKS else {}
     tasks = store.tasks(entries) if len(entries) <= MOST_TASKS else []
     entries = {task.id: entries[task.id] for task in tasks}
     policy = make_policy(last.policy)  # a new policy comes into force with its full fit
@@ -64,7 +65,7 @@ def judge_changes(basis: JobInputs, writer: Writer, may_go_on: Callable[[Edit], 
     enough = store.changed_count() >= max(ENOUGH_SHARE * last.spent, ENOUGH)
     last.outdated |= overdrawn or enough or team != last.team or not judged.issuperset(changed)
     last.team, last.judged_to = team, last.judged_to if left else changed_to
-    store.write(*updates, last_fit.updating(store, last, {task: entries[task] for task in judged}))
+    store.write(*updates, stored.updating(last, {task: entries[task] for task in judged}))
     return Outcome(last.outdated, len(edits), len(left))
 
 

@@ -1,4 +1,4 @@
-"""What a judgement rests on, besides the tasks."""
+"""Everything that a judgement depends on, besides the tasks."""
 
 import hashlib
 import logging
@@ -15,13 +15,15 @@ from crowdjury.errors import UserError
 from crowdjury.judge.context import Context
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
-from crowdjury.labelstudio.review_project import ReviewProject
+from crowdjury.labelstudio.review_project import Copy, ReviewProject
+from crowdjury.live.judgement.experts import note_review
 from crowdjury.live.judgement.judging import judge_tasks, steers
+from crowdjury.live.judgement.review import QueuePlan
 from crowdjury.live.judgement.team import Team
 from crowdjury.live.stored import results
 from crowdjury.live.stored.state import State
 from crowdjury.live.syncing import abandoned
-from crowdjury.live.syncing.plan import Mode
+from crowdjury.live.syncing.plan import Mode, Slots
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy, make_policy
 from crowdjury.model.questions import Form
@@ -37,7 +39,7 @@ class JobInputs:
     record: Record
     review: ReviewProject | None
     state: State
-    patience: float  # the setting `abandoned_after`
+    abandoned_after: float  # the setting
 
     @cached_property
     def form(self) -> Form:
@@ -45,27 +47,46 @@ class JobInputs:
 
     @property
     def spare_slots(self) -> dict[Id, int]:
-        return abandoned.spare_slots(self.state.judging.waiting, time.time(), self.patience)
+        return abandoned.spare_slots(self.state.judging.waiting, time.time(), self.abandoned_after)
 
     @property
     def waited(self) -> bool:
         """Whether it is so long since a new annotator began that we expect no other."""
-        return time.time() - self.state.judging.joined_at > self.patience
+        return time.time() - self.state.judging.joined_at > self.abandoned_after
 
-    @property
-    def rules(self) -> str:
-        """A digest of what the lead decides. A judgement under other rules must not be written."""
-        known = self.state.project
-        parts = (self.details["label_config"], self.policy.model_dump(), known.record, known.blind)
+    @cached_property
+    def rules_digest(self) -> str:
+        """Of what the lead decides. A judgement under other rules must not be written."""
+        project = self.state.project
+        parts = (self.details["label_config"], self.policy.model_dump(), project.record, project.blind)
         return digest(*parts, self.state.mirror.edition, results.FORMAT)
 
     @property
-    def inputs(self) -> str:
-        """A digest of all of it. A new one calls for a full fit."""
+    def digest(self) -> str:
+        """Of all the inputs. A new one calls for a full fit."""
+        return digest(self.read_digest, self.spare_slots, self.waited)
+
+    @cached_property
+    def read_digest(self) -> str:
+        """Of what was read as the job began. The other inputs move with the clock."""
         people = [(each.id, each.name, each.email, each.last_active[:10]) for each in self.state.project.people]
         review, record = self.review, self.record
-        asked = review and (review.copies, review.strays, review.details["label_config"])
-        return digest(self.rules, people, asked, record.answers, record.draws, self.spare_slots, self.waited)
+        copies = review and [(c.original, c.draw, c.task.annotations, Slots.of(c.task)) for c in review.copies]
+        asked = review and (copies, review.strays, review.details["label_config"])
+        return digest(self.rules_digest, people, asked, record.answers, record.draws)
+
+    def after(self, plan: QueuePlan) -> Self:
+        """As the next job will find them once this plan is written, unless something else changes too."""
+        if not self.review:
+            return self
+        copies = [
+            copy._replace(task=msgspec.structs.replace(copy.task, **slots._asdict()))
+            if (slots := plan.slots.get(copy.task.id))
+            else copy
+            for copy in self.review.copies
+        ]
+        review = self.review._replace(copies=[*copies, *(Copy(Task(0, {}), *new) for new in plan.copies)])
+        return replace(self, review=review, record=note_review(self.record, review))
 
     def frozen(self) -> Self:
         """With a state of its own, which later jobs do not change."""

@@ -24,6 +24,10 @@ class Slots(NamedTuple):
     is_labeled: bool
     total_annotations: int
 
+    @classmethod
+    def of(cls, task: Task) -> "Slots":
+        return cls(task.overlap, task.is_labeled, task.total_annotations)
+
 
 class Edit(NamedTuple):
     """The writes that one task needs."""
@@ -123,7 +127,7 @@ def slots_for(task: Task, wanted: int, spare: int = 0) -> Slots | None:
     else:
         # An edit makes Label Studio recount, and reopen a task that was closed below its overlap.
         slots = Slots(min(task.overlap, len({annotation.worker for annotation in rows})), True, len(rows))
-    return None if slots == (task.overlap, task.is_labeled, task.total_annotations) else slots
+    return None if slots == Slots.of(task) else slots
 
 
 def _edit(task: Task, slots: Slots | None, wanted: NewPrediction | None) -> Edit:

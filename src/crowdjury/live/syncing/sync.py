@@ -90,7 +90,7 @@ class Sync:
         basis = JobInputs(project, policy, self.record, review, state, self.settings.abandoned_after)
         if self.known.record.connected and self.known.blind and project["model_version"] != MODEL_VERSION:
             self._claim_score_column()
-        state.mirror.stale |= basis.inputs != self.last.inputs
+        state.mirror.stale |= basis.digest != self.last.inputs
         changed_at = state.mirror.changed_at
         in_step = self._judge_large(basis, step) if is_large(state, self.settings) else self._judge_small(basis)
         if self.records.warning and self.records.warning not in state.health.warnings:
@@ -229,7 +229,7 @@ class Sync:
         """Judge the tasks that have changed, and say when the next full fit is due."""
         place, health, last = self.state.mirror, self.state.health, self.last
         outcome = judge_changes(basis, self.writer, self.pace(0)) if place.stale else Outcome(needs_full_fit=False)
-        at_once = outcome.needs_full_fit or basis.inputs != last.inputs
+        at_once = outcome.needs_full_fit or basis.digest != last.inputs
         self.wrote_all = not (at_once or outcome.left)
         health.progress = f"judging all {self.mirror.tally.tasks:,} tasks" if at_once else ""
         quiet = max(min(QUIET_SECONDS, self.settings.interval), QUIET_FITS * last.fit_seconds)
