@@ -94,12 +94,12 @@ class Stack(ExitStack):
 
     def settle(self, project: int, seconds: float = 120) -> State:
         """Ask for a job, and wait until one that began after this call finds nothing to write."""
-        asked, hints = time.time(), ProjectQueue(self.redis, project)
-        hints.add()
+        asked, queue = time.time(), ProjectQueue(self.redis, project)
+        queue.add()
 
         def in_step() -> bool:
             state = self.state(project)
-            return (state.health.confirmed_at or 0) >= asked and not state.mirror.drift and hints.recheck_in() is None
+            return (state.health.confirmed_at or 0) >= asked and not state.mirror.drift and queue.recheck_in() is None
 
         try:
             wait_for(in_step, f"project {project} to be in step", seconds)

@@ -95,8 +95,8 @@ def _fit(store: Store, state: State, large: bool) -> tuple[FullFit, Sync]:
     studio, settings = Window([], state), Settings()
     sync = Sync(settings, studio, store, state, ProjectQueue(store.redis, PROJECT))
     record = RecordStore(settings, studio, studio.details).read()
-    basis = JobInputs(studio.project(PROJECT), sync._policy(), record, None, state, settings.abandoned_after)
-    return FullFit(basis, store, large), sync
+    inputs = JobInputs(studio.project(PROJECT), sync._policy(), record, None, state, settings.abandoned_after)
+    return FullFit(inputs, store, large), sync
 
 
 def _task(number: int, votes: int) -> Task:

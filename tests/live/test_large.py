@@ -16,11 +16,11 @@ from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.review_project import Copy, ReviewProject
 from crowdjury.live.jobs.job import run_job
 from crowdjury.live.jobs.queue import REFITS, ProjectQueue, claim_refit, open_queue, refit_lease
-from crowdjury.live.jobs.refit import HELD_UP, refit
+from crowdjury.live.jobs.refit import RETRY_SECONDS, refit
 from crowdjury.live.judgement.judging import judge_tasks
 from crowdjury.live.stored import results
 from crowdjury.live.stored.last_fit import LastFit
-from crowdjury.live.stored.locks import turn
+from crowdjury.live.stored.locks import action_lock
 from crowdjury.live.stored.store import Store
 from crowdjury.live.syncing import full_fit, inputs
 from crowdjury.live.syncing.plan import MOST_EXCESS_SLOTS
@@ -87,7 +87,7 @@ class Large:
 
     def vote(self, number, worker, answer, **fields):
         now = self.studio.tasks[number]
-        added = task(number, [annotation(worker, answer, **fields)]).annotations
+        added = task(number, [annotation(worker, answer, updated_by=worker, **fields)]).annotations
         self.studio.put(replace(now, annotations=now.annotations + added, total_annotations=now.total_annotations + 1))
 
     def set_policy(self, **policy):
@@ -378,10 +378,10 @@ def test_a_review_that_cannot_be_refilled_yet_does_not_set_off_one_fit_after_ano
     review = ReviewProject({"id": 8, "label_config": project.studio.details["label_config"], "task_number": 0}, [])
     project.settle()
     monkeypatch.setattr("crowdjury.live.syncing.sync.read_review", lambda *_: review)
-    with turn(project.redis, 7, patience=0):  # an action is under way
+    with action_lock(project.redis, 7, patience=0):  # an action is under way
         project.refit()
         project.job()
-    assert 0 < project.due_in() <= HELD_UP
+    assert 0 < project.due_in() <= RETRY_SECONDS
 
 
 def test_a_fit_that_fails_because_redis_was_emptied_leaves_no_error(project, during_fit):

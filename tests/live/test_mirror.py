@@ -42,10 +42,10 @@ def test_only_changed_tasks_are_read_again_even_those_stamped_just_behind_the_cu
 
 def test_reading_an_unchanged_task_again_asks_for_no_new_judgement(mirror):
     catch_up(mirror)
-    mirror.place.stale = False
+    mirror.position.stale = False
     mirror.client.put(mirror.client.tasks[3])
     catch_up(mirror)
-    assert not mirror.place.stale
+    assert not mirror.position.stale
 
 
 def test_deleted_tasks_and_bulk_predictions_are_found_by_the_counts(mirror):
@@ -61,8 +61,8 @@ def test_counts_that_stay_wrong_start_a_full_read_but_not_at_once(mirror):
     catch_up(mirror)
     mirror.client.tasks[3] = task(3, "YN")
     assert catch_up(mirror) and catch_up(mirror) and not is_true(mirror)
-    mirror.place.drift_since -= 2 * DRIFT_PATIENCE
-    mirror.place.full_read_at -= 2 * DRIFT_PATIENCE
+    mirror.position.drift_since -= 2 * DRIFT_PATIENCE
+    mirror.position.full_read_at -= 2 * DRIFT_PATIENCE
     assert not catch_up(mirror)
     assert catch_up(mirror) and is_true(mirror)
 
@@ -72,4 +72,4 @@ def test_a_routine_read_holds_nothing_up_and_finds_what_no_count_shows(mirror):
     mirror.client.tasks[3] = task(3, "N")
     mirror.check_every(0)
     assert catch_up(mirror, deadline=0) and not is_true(mirror)
-    assert mirror.read_on(mirror.tally, lambda: False) and is_true(mirror)
+    assert mirror.continue_full_read(mirror.tally, lambda: False) and is_true(mirror)

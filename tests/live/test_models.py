@@ -21,7 +21,7 @@ def judged_live(made, **policy):
 
 
 def edit_of(made, **policy):
-    edits = plan(made, judged_live(made, **policy), Mode(connected=True, blind=True, steers=True), {})
+    edits = plan(made, judged_live(made, **policy), Mode(connected=True, blind=True, controls_overlap=True), {})
     return next(edit for edit in edits if edit.task.id == NEW)
 
 

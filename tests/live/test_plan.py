@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
-from crowdjury.live.judgement.judging import judge_tasks, steers
+from crowdjury.live.judgement.judging import controls_overlap, judge_tasks
 from crowdjury.live.judgement.team import find_team, keep_names
 from crowdjury.live.syncing import abandoned
 from crowdjury.live.syncing.plan import Mode, plan
@@ -17,7 +17,7 @@ from kit.builders import AGREED, annotation, task, tasks
 from kit.forms import BINARY, result
 from kit.studio import choice
 
-CONNECTED = Mode(connected=True, blind=True, steers=True)
+CONNECTED = Mode(connected=True, blind=True, controls_overlap=True)
 
 
 MEMBERS = [Person(number, "", "", "2026-01-31T09:00:00Z") for number in (5, 6)]
@@ -163,4 +163,7 @@ def test_every_control_is_steered_whenever_it_was_named_unless_the_policy_leaves
     assert dict(quiet.unjudged) == {"tone": "the policy says to leave it alone"}
     assert asking.statuses.at[99, "status"] != "settled"
     renamed = dataclasses.replace(form, questions=form.questions[1:])
-    assert [steers(renamed, policy, context["record"]) for policy in (Policy(), without_tone)] == [True, False]
+    assert [controls_overlap(renamed, policy, context["record"]) for policy in (Policy(), without_tone)] == [
+        True,
+        False,
+    ]

@@ -27,16 +27,16 @@ def test_many_hints_queue_one_json_job_for_each_project(redis):
 
 
 def test_hints_during_a_job_cause_exactly_one_more_and_only_after_it(redis):
-    hints = ProjectQueue(redis, 7)
-    hints.add()
+    queue = ProjectQueue(redis, 7)
+    queue.add()
     take_job(redis)
-    with hints.job_lock(30) as token, hints.job_lock(30) as rival:
+    with queue.job_lock(30) as token, queue.job_lock(30) as rival:
         assert (bool(token), rival) == (True, None)
-        hints.add()
-        hints.add()
+        queue.add()
+        queue.add()
         assert take_job(redis) is None
     assert take_job(redis)
-    with hints.job_lock(30):
+    with queue.job_lock(30):
         pass
     assert take_job(redis) is None
 

@@ -9,8 +9,8 @@ from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.review_project import Copy, ReviewProject
-from crowdjury.live.judgement.experts import expert_warnings, note_experts, note_review
 from crowdjury.live.judgement.judging import judge_tasks
+from crowdjury.live.judgement.recording import expert_warnings, note_experts, note_review
 from crowdjury.live.judgement.review import plan_queue
 from crowdjury.live.judgement.team import Team
 from crowdjury.live.syncing.plan import Slots
@@ -128,8 +128,8 @@ def test_a_few_tasks_get_the_correction_that_the_review_gave_the_whole_project()
     few = [each for each in TASKS if each.id not in drawn and each.annotations][:4]
     expected = whole.tasks[whole.tasks["task"].isin([each.id for each in few])]
     assert (expected["confidence"] < expected["untempered"] - 0.01).all()
-    rest = Context(last_fit=whole.fitted)
-    context = {"record": Record(connected=True), "people": PEOPLE, "team": Team(), "rest": rest}
+    last_fit = Context(last_fit=whole.fitted)
+    context = {"record": Record(connected=True), "people": PEOPLE, "team": Team(), "last_fit": last_fit}
     found = judge_tasks(few, parse_config(BINARY), review.policy, **context).tasks
     assert found["confidence"].tolist() == pytest.approx(expected["confidence"].tolist(), abs=1e-6)
 

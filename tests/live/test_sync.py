@@ -22,7 +22,7 @@ def sync(redis_url):
 
 
 def with_policy(sync, **policy):
-    sync.client.policy, sync.known.backend_read_at = policy, 0
+    sync.client.policy, sync.state.project.backend_read_at = policy, 0
     return sync.run()
 
 
@@ -66,7 +66,7 @@ def test_a_bad_policy_stops_a_new_project_but_a_known_one_keeps_its_last_good_po
         with_policy(sync, **bad)
     with_policy(sync, max_votes=5)
     with_policy(sync, **bad)
-    assert sync.last.policy["max_votes"] == 5 and "last good policy" in sync.state.health.policy_error
+    assert sync.state.judging.policy["max_votes"] == 5 and "last good policy" in sync.state.health.policy_error
     with_policy(sync, max_votes=5)
     assert not sync.state.health.policy_error
 

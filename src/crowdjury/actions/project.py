@@ -23,7 +23,7 @@ from crowdjury.model.tasks import Task
 from crowdjury.settings import Settings
 
 if TYPE_CHECKING:
-    from crowdjury.live.judgement.noting import Sighting
+    from crowdjury.live.judgement.recording import Observation
     from crowdjury.model.judgement import Judgement
 
 Item = TypeVar("Item")
@@ -71,12 +71,12 @@ class Project:
     @contextmanager
     def turn(self) -> Iterator[Self]:
         """Wait for any other action on this project to end. Yields the project as that action left it."""
-        from crowdjury.live.stored.locks import turn
+        from crowdjury.live.stored.locks import action_lock
 
         if self.has_turn:
             yield self.read_again()
             return
-        with turn(self.redis, self.id, TURN_PATIENCE) as ours:
+        with action_lock(self.redis, self.id, TURN_PATIENCE) as ours:
             if not ours:
                 raise UserError(f"Another command is still changing project {self.id}. Try again when it has ended.")
             yield replace(self.read_again(), has_turn=True)
@@ -174,18 +174,19 @@ class Project:
         # Any member can give a project that description.
         return found if found and (not record.leads or found.creator in record.leads) else None
 
-    def look(self, tasks: list[Task], policy: Policy, review: ReviewProject | None) -> "Sighting":
-        from crowdjury.live.judgement.noting import Sighting, find_people
+    def look(self, tasks: list[Task], policy: Policy, review: ReviewProject | None) -> "Observation":
+        from crowdjury.live.judgement.recording import Observation
+        from crowdjury.live.judgement.team import read_people
 
         record = self.record
-        people = find_people(self.client, self.client.people(), record, policy, tasks, review)
+        people = read_people(self.client, self.client.people(), record, policy, tasks, review)
         # Whoever only judges the project, as `export` does, does not become its lead by that.
         lead = self.client.own_id() if self.has_turn or not record.leads else next(iter(record.leads))
-        return Sighting(self.details, time.time(), policy, people, lead, tasks, record.review, review)
+        return Observation(self.details, time.time(), policy, people, lead, tasks, record.review, review)
 
-    def note(self, seen: "Sighting") -> Record:
+    def note(self, seen: "Observation") -> Record:
         """Save what is new. A project that has no record is not given one."""
-        from crowdjury.live.judgement.noting import note
+        from crowdjury.live.judgement.recording import note
 
         if (record := note(self.record, seen)) != self.record and self.stored:
             return self._store(lambda kept: note(kept, seen))
@@ -193,12 +194,12 @@ class Project:
 
     def judge(self, tasks: list[Task], policy: Policy | None = None) -> "Judgement":
         """As the job does. Another `policy` is only tried out, so nothing is noted under it."""
-        from crowdjury.live.judgement.noting import note
+        from crowdjury.live.judgement.recording import note
 
         seen = self.look(tasks, policy or self.policy(), self.read_review())
         return self.judge_by(note(self.record, seen) if policy else self.note(seen), seen)
 
-    def judge_by(self, record: Record, seen: "Sighting") -> "Judgement":
+    def judge_by(self, record: Record, seen: "Observation") -> "Judgement":
         from crowdjury.live.judgement.judging import judge_tasks
         from crowdjury.live.judgement.team import find_team
 

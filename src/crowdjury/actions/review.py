@@ -29,7 +29,7 @@ def check_reviewable(judgement: "Judgement") -> None:
 
 def review(project: Project, size: int | None = None, random_only: bool = False) -> Reviewing:
     """From now on the job keeps `size` tasks waiting. A second run, or one after a run that was cut short, is safe."""
-    from crowdjury.live.judgement.experts import expert_warnings
+    from crowdjury.live.judgement.recording import expert_warnings
     from crowdjury.live.judgement.review import plan_queue, write_queue
 
     with project.turn() as project:

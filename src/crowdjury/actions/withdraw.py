@@ -22,7 +22,7 @@ class Withdrawal(NamedTuple):
 
 def plan_withdrawal(project: Project, tasks: Collection[int], expert: str = "") -> Withdrawal:
     """Of the answers to these tasks, or by this expert, or both."""
-    from crowdjury.live.judgement.experts import listed
+    from crowdjury.live.judgement.recording import listed
 
     if not (tasks or expert):
         raise UserError("Name the tasks whose answers are to be withdrawn, or the expert, or both.")

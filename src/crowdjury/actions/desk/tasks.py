@@ -112,13 +112,12 @@ def do_reinstate(project: Project, keys: Keys) -> Outcome:
 
 
 def preview_vote(project: Project, given: Given) -> Preview:
-    from crowdjury.live.judgement.asked import spare_votes
-    from crowdjury.live.judgement.judging import steers
+    from crowdjury.live.judgement.judging import controls_overlap, spare_votes
     from crowdjury.live.syncing.plan import slots_wanted
 
     record, tasks = project.connected_record("Asking for a vote"), project.read_tasks()
     chosen, judgement = _chosen(given, tasks), project.judge(tasks)
-    if not steers(parse_config(project.details["label_config"]), judgement.policy, record):
+    if not controls_overlap(parse_config(project.details["label_config"]), judgement.policy, record):
         raise UserError("crowdjury does not open this project's tasks. Set `reopen` to true in the policy.")
     team = set(judgement.answers.loc[(judgement.answers["reason"] == "") & ~judgement.answers["gold"], "worker"])
     left_out = {
@@ -142,7 +141,7 @@ def preview_vote(project: Project, given: Given) -> Preview:
 
 
 def do_vote(project: Project, targets: list[tuple[int, int]]) -> Outcome:
-    from crowdjury.live.judgement.asked import still_asked
+    from crowdjury.live.judgement.judging import still_asked
 
     record = project.connected_record("Asking for a vote")
     asked = still_asked(record.asked | dict(targets), project.read_tasks())
@@ -152,7 +151,7 @@ def do_vote(project: Project, targets: list[tuple[int, int]]) -> Outcome:
 
 
 def preview_unvote(project: Project, given: Given) -> Preview:
-    from crowdjury.live.judgement.asked import still_asked
+    from crowdjury.live.judgement.judging import still_asked
 
     asked = still_asked(project.connected_record("Undoing").asked, project.read_tasks())
     if not (waiting := [task for task in given["tasks"] if task in asked]):

@@ -17,14 +17,14 @@ from crowdjury.live.stored import last_fit, metrics
 from crowdjury.live.stored.state import State
 from crowdjury.live.stored.store import DISCOVERY_ERROR, LostLockError, Store, connect_redis, known_projects
 from crowdjury.live.syncing.mirror import DRIFT_PATIENCE
-from crowdjury.live.syncing.sync import NotOursError, Step, Sync
+from crowdjury.live.syncing.sync import NotOursError, RefitStep, Sync
 from crowdjury.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
 
 # Probes watch an idle project. For what they cannot see, such as a new member, it gets a job every so many intervals.
 ROUTINE_INTERVALS = 60
-_LOOKED_AT = "crowdjury:looked_at"
+_RECORD_STAMPS = "crowdjury:looked_at"
 
 # Read once, before the worker forks: a config file broken in mid-project must not stop the jobs.
 worker_settings = cache(load_settings)
@@ -35,21 +35,21 @@ def sync_project(project: int) -> None:
     run_job(settings, connect_redis(settings), project)
 
 
-def run_job(settings: Settings, redis: Redis, project: int, step: Step | None = None) -> None:
-    """With a `step` of a refit, it waits for the lock. Otherwise the job that has the lock will see the hints."""
-    hints = ProjectQueue(redis, project)
-    with hints.job_lock(settings.lock_seconds, wait=step is not None) as token:
+def run_job(settings: Settings, redis: Redis, project: int, step: RefitStep | None = None) -> None:
+    """With a `step` of a refit, it waits for the lock. Otherwise the job that has the lock will see the notices."""
+    queue = ProjectQueue(redis, project)
+    with queue.job_lock(settings.lock_seconds, wait=step is not None) as token:
         if token is None:
             return
-        if wait := hints.recheck_in():
-            hints.come_back_in(wait)
+        if wait := queue.recheck_in():
+            queue.come_back_in(wait)
             return
         store = Store(redis, project, token)
         try:
-            _run(settings, store, hints, step)
+            _run(settings, store, queue, step)
         except LostLockError:
             log.warning("project %d: the job lost its lock and stopped; the next one finishes the work", project)
-            hints.add()
+            queue.add()
 
 
 def discover() -> None:
@@ -61,14 +61,14 @@ def discover() -> None:
     redis = connect_redis(settings)
     try:
         stamps = record_stamps(LabelStudio(settings))
-        before: Any = redis.hgetall(_LOOKED_AT)
+        before: Any = redis.hgetall(_RECORD_STAMPS)
         stamps = {project: stamp for project, stamp in stamps.items() if settings.allows(project)}
         fresh = {project: stamp for project, stamp in stamps.items() if before.get(b"%d" % project) != stamp.encode()}
         for project in {*known_projects(redis), *fresh}:
             if redis.zscore(DUE, project) is None:
                 ProjectQueue(redis, project).add()
         if fresh:
-            redis.hset(_LOOKED_AT, mapping={str(project): stamp for project, stamp in fresh.items()})
+            redis.hset(_RECORD_STAMPS, mapping={str(project): stamp for project, stamp in fresh.items()})
     except UserError as error:
         log.error("cannot look for projects: %s", error)
         redis.set(DISCOVERY_ERROR, str(error))
@@ -86,31 +86,31 @@ def probe() -> str:
     return ""
 
 
-def _run(settings: Settings, store: Store, hints: ProjectQueue, step: Step | None) -> None:
+def _run(settings: Settings, store: Store, queue: ProjectQueue, step: RefitStep | None) -> None:
     began, state = time.time(), store.state() or State()
-    hints.come_back_in(min(settings.interval, settings.lock_seconds))  # in case this job is killed
-    sync, review, quiet = None, state.project.record.review, hints.job_began(began) >= settings.interval
+    queue.come_back_in(min(settings.interval, settings.lock_seconds))  # in case this job is killed
+    sync, review, quiet = None, state.project.record.review, queue.job_began(began) >= settings.interval
     try:
         if not settings.allows(store.project):
             raise NotOursError
-        sync = Sync(settings, LabelStudio(settings), store, state, hints)
+        sync = Sync(settings, LabelStudio(settings), store, state, queue)
         in_step = sync.run(step)
     except NotOursError:
         if store.project in known_projects(store.redis):
             log.info("project %d: deleted, disconnected or not allowed, so it is forgotten", store.project)
         store.forget()
-        hints.retire()
+        queue.retire()
         return
     except (LostLockError, RedisError):
         raise
     except Exception as error:  # one broken project must not stop the worker
-        state.health.error, state.health.progress = describe(error, store.project), ""
+        state.health.error, state.health.progress = log_error(error, store.project), ""
         state.health.failures += 1
         state.health.behind_since = state.health.behind_since or began
         if not isinstance(error, LabelStudioError):  # if the last fit is the cause, it must not bar the next
             store.write(last_fit.removing(store))
         longest = settings.interval * (1 if isinstance(error, LabelStudioError) else 4)
-        hints.come_back_in(min(2 ** min(state.health.failures - 1, 20), longest))
+        queue.come_back_in(min(2 ** min(state.health.failures - 1, 20), longest))
     else:
         state.health.error, state.health.failures = state.judging.refit_error, 0
         if sync.wrote_all:
@@ -120,14 +120,14 @@ def _run(settings: Settings, store: Store, hints: ProjectQueue, step: Step | Non
         if in_step:
             if not state.mirror.stale:  # or a full fit is yet to come
                 state.health.confirmed_at = began
-            hints.come_back_in(_next_job_in(settings, state, quiet))
-            if (wait := hints.recheck_in()) is not None:  # the backend changed while this job ran
-                hints.come_back_in(wait)
+            queue.come_back_in(_next_job_in(settings, state, quiet))
+            if (wait := queue.recheck_in()) is not None:  # the backend changed while this job ran
+                queue.come_back_in(wait)
         else:
-            hints.add()
+            queue.add()
     store.save(state)
-    hints.start_probing(at_once=state.project.record.review != review)  # the expert is about to begin
-    _account(store, sync, time.time() - began, failed=bool(state.health.failures))
+    queue.start_probing(at_once=state.project.record.review != review)  # the expert is about to begin
+    _log_and_count(store, sync, time.time() - began, failed=bool(state.health.failures))
 
 
 def _next_job_in(settings: Settings, state: State, quiet: bool) -> float:
@@ -143,7 +143,8 @@ def _next_job_in(settings: Settings, state: State, quiet: bool) -> float:
     return max(min(ROUTINE_INTERVALS * settings.interval, settings.full_read_interval), settings.interval)
 
 
-def describe(error: Exception, project: int) -> str:
+def log_error(error: Exception, project: int) -> str:
+    """Returns the message for the dashboard."""
     if isinstance(error, UserError):
         log.error("project %d: %s", project, error)
         return str(error)
@@ -152,7 +153,7 @@ def describe(error: Exception, project: int) -> str:
     return f"An unexpected {type(error).__name__}, which is a fault in crowdjury. The worker's log shows where."
 
 
-def _account(store: Store, sync: Sync | None, seconds: float, failed: bool) -> None:
+def _log_and_count(store: Store, sync: Sync | None, seconds: float, failed: bool) -> None:
     amounts: dict[str, float] = {"jobs": 1, "failures": failed, "job_seconds": seconds}
     if sync:
         written = sync.writer.written

@@ -1,7 +1,7 @@
-"""Queue a project's jobs. A hint is any sign that it changed, such as a webhook; many hints make one job.
+"""Queue a project's jobs. A notice is any sign that it changed, such as a webhook; many notices make one job.
 
-Adding a hint raises a counter, and queues a job unless one holds the lock. A job releases the lock, and queues
-another if the counter is not zero. In either order one of the two queues the job, so no hint is lost.
+Adding a notice raises a counter, and queues a job unless one holds the lock. A job releases the lock, and queues
+another if the counter is not zero. In either order one of the two queues the job, so no notice is lost.
 """
 
 import math
@@ -28,7 +28,7 @@ _DISCOVERY = "crowdjury:discovery"
 
 # Label Studio calls /setup just before it saves a backend, and reading the backend then would undo the save.
 SETTLE_SECONDS = 1.5
-# A job that finds this many hints waits until they pause, so that a burst costs one job.
+# A job that finds this many notices waits until they pause, so that a burst costs one job.
 BURST, BURST_PAUSE, BURST_PATIENCE = 5, 0.25, 5.0
 # A killed worker stays registered for minutes. An idle one reports every second, and a busy one every 30.
 IDLE_SECONDS, BUSY_SECONDS = 15, 45
@@ -51,7 +51,7 @@ def live_workers(redis: Redis) -> list[BaseWorker]:
 
 
 class ProjectQueue:
-    """What is known to have changed in one project."""
+    """One project's notices, timers and lock."""
 
     def __init__(self, redis: Redis, project: int) -> None:
         self.redis: Any = redis
@@ -106,7 +106,7 @@ class ProjectQueue:
             self.redis.zadd(REFITS, {self.project: max(due, time.time())})
 
     def saw_setup(self, digest: str) -> None:
-        """Label Studio calls /setup constantly. Only a new config or new extra parameters are news."""
+        """Label Studio calls /setup constantly. Only a new config or new extra parameters count as a change."""
         if self.redis.set(self._setup, digest, get=True, keepttl=True) != digest.encode():
             self.backend_changed()
 
@@ -132,7 +132,7 @@ class ProjectQueue:
 
     @contextmanager
     def job_lock(self, lock_seconds: float, wait: bool = False) -> Iterator[str | None]:
-        """Hold the project and take its hints. Yields the lock's token, or None if another job holds it."""
+        """Hold the project and clear its notices. Yields the lock's token, or None if another job holds it."""
         token = secrets.token_hex(16)
         lock = self.redis.lock(lock_key(self.project), timeout=lock_seconds, sleep=0.01, thread_local=False)
         self.redis.delete(self._queued)
@@ -163,9 +163,9 @@ class ProjectQueue:
 def tick(redis: Any, settings: Settings) -> None:
     """The timer: queue what is due. Any number of workers may call it, as often as they like."""
     for project in map(int, redis.zrangebyscore(DUE, 0, time.time())):
-        hints = ProjectQueue(redis, project)
-        hints.come_back_in(settings.interval)
-        hints.add()
+        queue = ProjectQueue(redis, project)
+        queue.come_back_in(settings.interval)
+        queue.add()
     if redis.set(_DISCOVERY, 1, nx=True, px=round(settings.interval * 1000)):
         _enqueue_once(redis, "discover-", "discover")
 

@@ -1,7 +1,7 @@
 """Fit a large project in full, beside the jobs that judge its votes.
 
-The fit is worked out without the project's lock. To begin it and to write it, the refit takes turns at the lock,
-and each turn is an ordinary job that ends with one step of the refit.
+The fit is worked out without the project's lock. Beginning it and writing it need the lock, so each of those steps
+runs at the end of an ordinary job.
 """
 
 import logging
@@ -13,18 +13,18 @@ from functools import partial
 
 from redis import Redis, RedisError
 
-from crowdjury.live.jobs.job import describe, run_job, worker_settings
+from crowdjury.live.jobs.job import log_error, run_job, worker_settings
 from crowdjury.live.jobs.queue import ProjectQueue, refit_lease
 from crowdjury.live.stored.store import Store, connect_redis
 from crowdjury.live.syncing.full_fit import FullFit
 from crowdjury.live.syncing.inputs import JobInputs
-from crowdjury.live.syncing.sync import Step, Sync, is_large
+from crowdjury.live.syncing.sync import RefitStep, Sync, is_large
 from crowdjury.settings import Settings
 
 log = logging.getLogger(__name__)
 
-WRITING = 10  # times the fit's own time, after which the next fit takes over what is left to write
-HELD_UP = 5  # seconds until the next fit, when an action has kept this one from refilling the review's queue
+WRITE_TIME_FACTOR = 10  # write for this many times the fit's duration, and leave the rest to the next fit
+RETRY_SECONDS = 5  # until the next fit, when an action has kept this one from refilling the review's queue
 
 
 def refit_project(project: int) -> None:
@@ -46,59 +46,59 @@ def refit(settings: Settings, redis: Redis, project: int) -> None:
 
 class _Refit:
     def __init__(self, settings: Settings, redis: Redis, project: int) -> None:
-        self.settings, self.store, self.hints = settings, Store(redis, project), ProjectQueue(redis, project)
-        self.start: Callable[[], FullFit] | None = None
-        self.rules, self.goes_on = "", True
+        self.settings, self.store, self.queue = settings, Store(redis, project), ProjectQueue(redis, project)
+        self.make_fit: Callable[[], FullFit] | None = None
+        self.rules_digest, self.more_to_write = "", True
 
     def run(self) -> None:
-        if not self._take_turn(self._begin) or not self.start:
+        if not self._run_in_job(self._begin) or not self.make_fit:
             return
         try:
-            fit = self.start()
+            fit = self.make_fit()
         except RedisError:
             raise
         except Exception as error:  # the project shows it, and its votes go on under the last fit
-            self._take_turn(partial(self._fail, describe(error, self.store.project)))
+            self._run_in_job(partial(self._fail, log_error(error, self.store.project)))
             return
         log.info("project %d: fitted in full; %.2f s", self.store.project, fit.seconds)
-        deadline = time.monotonic() + max(self.settings.slice_seconds, WRITING * fit.seconds)
-        while self._take_turn(partial(self._write, fit)) and self.goes_on:
+        deadline = time.monotonic() + max(self.settings.slice_seconds, WRITE_TIME_FACTOR * fit.seconds)
+        while self._run_in_job(partial(self._write, fit)) and self.more_to_write:
             if fit.saved and time.monotonic() > deadline:
                 return
 
-    def _take_turn(self, step: Step) -> bool:
+    def _run_in_job(self, step: RefitStep) -> bool:
         """False if the project has failed, gone or become small. A job may also end early, in a long read."""
-        taken = False
+        done = False
 
-        def noted(sync: Sync, basis: JobInputs) -> None:
-            nonlocal taken
-            step(sync, basis)
-            taken = True
+        def run_step(sync: Sync, inputs: JobInputs) -> None:
+            nonlocal done
+            step(sync, inputs)
+            done = True
 
-        while not taken:
-            time.sleep(self.hints.recheck_in() or 0)
-            run_job(self.settings, self.store.redis, self.store.project, noted)
+        while not done:
+            time.sleep(self.queue.recheck_in() or 0)
+            run_job(self.settings, self.store.redis, self.store.project, run_step)
             state = self.store.state()
             if not state or state.health.failures or not is_large(state, self.settings):
                 return False
         return True
 
-    def _begin(self, sync: Sync, basis: JobInputs) -> None:
+    def _begin(self, sync: Sync, inputs: JobInputs) -> None:
         if sync.refit_is_due:
-            self.rules = basis.rules_digest
-            self.start = partial(FullFit, basis.frozen(), self.store, large=True)
+            self.rules_digest = inputs.rules_digest
+            self.make_fit = partial(FullFit, inputs.frozen(), self.store, large=True)
 
-    def _fail(self, message: str, sync: Sync, basis: JobInputs) -> None:
-        if basis.rules_digest == self.rules:  # or the next fit may well succeed
-            sync.last.refit_error, sync.last.refit_after = message, time.time() + self.settings.interval
+    def _fail(self, message: str, sync: Sync, inputs: JobInputs) -> None:
+        if inputs.rules_digest == self.rules_digest:  # or the next fit may well succeed
+            sync.state.judging.refit_error = message
+            sync.state.judging.refit_after = time.time() + self.settings.interval
 
-    def _write(self, fit: FullFit, sync: Sync, basis: JobInputs) -> None:
-        self.goes_on = basis.rules_digest == self.rules and not fit.write(
-            basis, sync.writer, sync.pace(0, patient=True)
-        )
+    def _write(self, fit: FullFit, sync: Sync, inputs: JobInputs) -> None:
+        same_rules = inputs.rules_digest == self.rules_digest
+        self.more_to_write = same_rules and not fit.write(inputs, sync.writer, sync.write_limit(0, patient=True))
         if fit.saved:
             sync.keep_borderline(fit)
         if fit.refill.warnings:  # or it would be fitted again and again, with no pause
-            sync.last.refit_after = time.time() + self.settings.interval
+            sync.state.judging.refit_after = time.time() + self.settings.interval
         elif fit.refill.unfinished:
-            sync.last.refit_after = time.time() + HELD_UP
+            sync.state.judging.refit_after = time.time() + RETRY_SECONDS

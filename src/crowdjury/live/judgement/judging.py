@@ -1,6 +1,6 @@
 """Judge a project's tasks as the job does. The commands that read a whole project use this too."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -13,16 +13,15 @@ from crowdjury.kinds import judged_form
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.record import Record
-from crowdjury.live.judgement.asked import hold_open
-from crowdjury.live.judgement.experts import with_expert_answers
+from crowdjury.live.judgement.recording import with_expert_answers
 from crowdjury.live.judgement.review import with_review
 from crowdjury.live.judgement.team import Team
-from crowdjury.live.syncing.plan import MEMO
+from crowdjury.live.syncing.plan import CACHED_PREDICTIONS
 from crowdjury.model.ballots import EXCLUDED, LATE
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
-from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED
+from crowdjury.model.statuses import NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 from crowdjury.model.tasks import Id, Task
 
 
@@ -36,36 +35,37 @@ def judge_tasks(
     team: Team,
     waited: bool = False,
     stalled: Collection[Id] = (),
-    rest: Context | None = None,
+    last_fit: Context | None = None,
 ) -> Judgement:
+    """With a `last_fit`, these are only some of the tasks, and none that the review has an answer to."""
     ballots = replace(
         collect_ballots(with_expert_answers(tasks, record), form),
         names={person.id: person.name for person in people},
         emails={person.id: person.email for person in people},
         history=record.first_asked,
     )
-    if not rest:
+    if not last_fit:
         ballots = with_review(ballots, record, policy)
-    said = lru_cache(MEMO)(_said)
+    read = lru_cache(CACHED_PREDICTIONS)(_read_earlier)
     earlier: dict[tuple[Id, str], Earlier]
     earlier = {(task, name): Earlier(status, votes, None) for task, name, status, votes in record.borderline}
-    earlier |= {(task.id, name): last for task in tasks if task.ours for name, last in said(task.ours[0].text)}
-    context = replace(rest or Context(), pool=team.pool(waited), earlier=earlier, stalled=stalled)
+    earlier |= {(task.id, name): last for task in tasks if task.ours for name, last in read(task.ours[0].text)}
+    context = replace(last_fit or Context(), pool=team.pool(waited), earlier=earlier, stalled=stalled)
     judgement = judge(ballots, policy, context)
     statuses = judgement.statuses
-    if team.bystanders:  # one of them may yet come, and can only join through an open task
+    if team.bystanders:  # they may yet start, and can only do so on an open task
         rows = judgement.tasks
         gold, least = rows.loc[rows["gold"], "task"], rows.groupby("task", sort=False)["least"].max()
         short = (statuses["status"] == "settled") & (statuses["votes"] < least) & ~statuses.index.isin(gold)
         statuses = statuses.assign(exhausted=statuses["exhausted"] | short)
     advice = [*_advice(judgement, tasks, team, record), *_still_served(judgement, people, team)]
-    return hold_open(
+    return _hold_open(
         replace(judgement, statuses=statuses, warnings=(*judgement.warnings, *advice)), tasks, record.asked
     )
 
 
 def borderline(judgement: Judgement) -> list[tuple[int, str, str, int]]:
-    """The statuses that may hold only because they held before. Predictions tell that, but anybody can delete those."""
+    """Statuses that depend on the previous status. The record keeps them, since anybody can delete a prediction."""
     rows, policy = judgement.tasks, judgement.policy
     unsure = (rows["status"] == SETTLED) & (rows["confidence"] < policy.settles_at) & (not judgement.review.target_met)
     given_up = (rows["status"] == NEEDS_EXPERT) & (rows["votes"] < policy.max_votes)
@@ -73,12 +73,36 @@ def borderline(judgement: Judgement) -> list[tuple[int, str, str, int]]:
     return list(zip(*columns, strict=True))
 
 
-def steers(form: Form, policy: Policy, record: Record) -> bool:
+def controls_overlap(form: Form, policy: Policy, record: Record) -> bool:
     """Whether we open and close the project's tasks."""
     return record.connected and policy.reopen and bool(judged_form(form, policy).questions)
 
 
-def _said(prediction: str) -> list[tuple[str, Earlier]]:
+def still_asked(asked: Mapping[int, int], tasks: Sequence[Task]) -> dict[int, int]:
+    """`asked` has the number of annotations that each task is to reach."""
+    wanted = (task for task in tasks if task.id in asked)
+    return {int(task.id): asked[int(task.id)] for task in wanted if len(task.submitted) < asked[int(task.id)]}
+
+
+def spare_votes(judgement: Judgement) -> int | None:
+    """What is left of the budget once every open task has its votes. None without a budget."""
+    budget = judgement.policy.budget
+    return None if budget is None else max(budget - judgement.spent - int(judgement.statuses["wanted"].sum()), 0)
+
+
+def _hold_open(judgement: Judgement, tasks: Sequence[Task], asked: Mapping[int, int]) -> Judgement:
+    """Keep tasks open for the extra vote that a lead asked for, within the budget, unless an expert has answered."""
+    if not asked or not judgement.policy.reopen:
+        return judgement
+    statuses, rows = judgement.statuses.copy(), judgement.tasks.copy()
+    closed = set(statuses.index[statuses["wanted"] == 0]) - set(rows.loc[rows["gold"], "task"])
+    held = [task for task in still_asked(asked, tasks) if task in closed][: spare_votes(judgement)]
+    statuses.loc[held, ["status", "wanted", "exhausted"]] = [NEEDS_VOTES, 1, False]
+    rows.loc[rows["task"].isin(held), "status"] = NEEDS_VOTES
+    return replace(judgement, statuses=statuses, tasks=rows)
+
+
+def _read_earlier(prediction: str) -> list[tuple[str, Earlier]]:
     return [
         (question, Earlier(str(meta.get("status")), meta.get("votes", 0), meta.get("verdict")))
         for question, meta in metas(json.decode(prediction)).items()

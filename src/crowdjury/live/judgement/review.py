@@ -14,7 +14,7 @@ from crowdjury.labelstudio.client import LabelStudio, Person
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.record import ExpertAnswer, Record
 from crowdjury.labelstudio.review_project import ReviewProject, add_copies, chosen_code
-from crowdjury.live.judgement.experts import copies_of, listed
+from crowdjury.live.judgement.recording import copies_of, listed
 from crowdjury.live.syncing.plan import Slots, slots_for
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.judgement import Judgement
@@ -35,7 +35,7 @@ def with_review(ballots: Ballots, record: Record, policy: Policy) -> Ballots:
 
 
 def _answers(record: Record, policy: Policy) -> list[ExpertAnswer]:
-    """Those of somebody who is set aside do not count. But a lead who sets their own votes aside means their review."""
+    """Those of somebody who is set aside do not count. A lead's do, even if the lead's votes are set aside."""
     people = [Person(number, name, email, "") for number, (name, email) in record.people.items()]
     set_aside = listed(people, policy.exclude_annotators) - record.leads.keys()
     return [each for each in record.counted if each.draw and each.annotation.worker not in set_aside]
@@ -95,7 +95,7 @@ def write_queue(
     plan: QueuePlan,
     before_write: Callable[[], None] = lambda: None,
 ) -> int:
-    """Needs the project's turn. Returns how many copies it added."""
+    """Needs the project's action lock. Returns how many copies it added."""
     if not review.asks_the_same(original):
         before_write()
         _copy_config(client, original, review)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import LabelStudio, Person
 from crowdjury.labelstudio.record import Record
+from crowdjury.labelstudio.review_project import ReviewProject
 from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Id, Task
 
@@ -44,6 +45,22 @@ def find_team(tasks: Sequence[Task], people: Sequence[Person], leads: Collection
     return Team(recent, bystanders, datetime.fromisoformat(max(map(min, stamps.values()))).timestamp())
 
 
+def read_people(
+    client: LabelStudio,
+    known: Sequence[Person],
+    record: Record,
+    policy: Policy,
+    tasks: Sequence[Task],
+    review: ReviewProject | None,
+) -> list[Person]:
+    """Everybody, past and present. Label Studio is asked again only if somebody is missing from those `known`."""
+    tasks = [*tasks, *(copy.task for copy in (review.copies if review else ()))]
+    authors = {who for task in tasks for row in task.annotations for who in (row.worker, row.editor or row.worker)}
+    if authors - {person.id for person in known} - {"unknown"}:
+        known = client.people()
+    return _name_leavers(client, keep_names(known, record, policy), tasks)
+
+
 def keep_names(people: Sequence[Person], record: Record, policy: Policy) -> list[Person]:
     """A policy lists people by email or name. So whoever leaves keeps both, and a listed name stays with its owner."""
     lists = (policy.experts, policy.exclude_annotators, policy.exclude_since, policy.model_annotators)
@@ -61,7 +78,7 @@ def keep_names(people: Sequence[Person], record: Record, policy: Policy) -> list
     return [found[number] for number in sorted(found)]
 
 
-def name_leavers(client: LabelStudio, people: Sequence[Person], tasks: Sequence[Task]) -> list[Person]:
+def _name_leavers(client: LabelStudio, people: Sequence[Person], tasks: Sequence[Task]) -> list[Person]:
     """For those who left before we knew them. Label Studio still shows each annotation under its author's name."""
     masked = {person.id for person in people if person.email == MASKED}
     written = {row.worker: row.id for task in tasks for row in task.annotations if row.worker in masked}

@@ -8,15 +8,15 @@ from redis import Redis, RedisError
 from redis.exceptions import LockError
 from redis.lock import Lock
 
-# The holder keeps renewing its turn, so this is how long a killed one holds up the next.
+# The holder keeps renewing the lock, so this is how long a killed one holds up the next.
 LEASE_SECONDS = 20
 
 
 @contextmanager
-def turn(redis: Redis, project: int, patience: float) -> Iterator[bool]:
-    """Yields False if another holds the turn for longer than `patience` seconds.
+def action_lock(redis: Redis, project: int, patience: float) -> Iterator[bool]:
+    """Yields False if another holds it for longer than `patience` seconds.
 
-    Commands must work where Redis is out of reach, so there everybody is let through.
+    Commands must work where Redis is out of reach, so then it yields True without a lock.
     """
     lock = redis.lock(f"crowdjury:action:{project}", timeout=LEASE_SECONDS, thread_local=False)
     held = None

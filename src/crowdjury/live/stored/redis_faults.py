@@ -1,4 +1,4 @@
-"""Say what is wrong with Redis, and how to mend it."""
+"""Say what is wrong with Redis, and how to fix it."""
 
 from redis import Redis, RedisError, exceptions
 

@@ -35,13 +35,13 @@ class ProjectState(Struct):
     settings_seen: list[Any] = []
     backend_read_at: float = 0
     backend_url: str = ""  # of our ML backend; "" if the project has none
-    record: Record = Record()  # in brief
+    record: Record = Record()  # from `Record.brief`
     params_error: str = ""
     people: list[Person] = []
     own_id: int = 0
     expert_tasks: list[int] = []  # those with an expert's answer in the record
     noted_for: str = ""  # a digest of the experts whose answers have been looked for in the whole mirror
-    noted_to: float = 0  # the last change to the mirror in which they have been
+    noted_to: float = 0  # the time of the mirror's last change that was searched for them
 
 
 class MirrorState(Struct):
@@ -58,14 +58,14 @@ class MirrorState(Struct):
     importing: int | None = None  # a bulk import of predictions that Label Studio has yet to finish
     stale: bool = True  # something has changed since a full fit was last written to its end
     changed_at: float = 0  # when a task last changed, other than by our own write; later with each change
-    edition: str = field(default_factory=lambda: secrets.token_hex(8))  # tells it from one that was thrown away
+    edition: str = field(default_factory=lambda: secrets.token_hex(8))  # new whenever the mirror starts afresh
 
 
 class JudgingState(Struct):
-    """What the last judgement rested on, besides the tasks."""
+    """What the last judgement leaves for the next."""
 
     policy: dict[str, Any] | None = None  # the last good one
-    inputs: str = ""  # a digest of all of it; a new digest means judging again
+    inputs: str = ""  # its `JobInputs.digest`
     joined_at: float = 0  # when the newest annotator began
     waiting: dict[int, tuple[int, float]] = {}  # of the last open tasks: their annotation count, and since when
     fit_seconds: float = 0  # of the last full fit

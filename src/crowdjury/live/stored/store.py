@@ -64,7 +64,7 @@ class Store:
         wanted, tasks, seen = sorted(self.task_ids() if ids is None else set(ids)), [], dict[Any, Any]()
         for start in range(0, len(wanted), STEP):  # so that Redis goes on answering
             rows = self.redis.hmget(self.key("tasks"), wanted[start : start + STEP])
-            tasks += _sharing(_decode_tasks(b"[" + b",".join(filter(None, rows)) + b"]"), seen)
+            tasks += _deduplicated(_decode_tasks(b"[" + b",".join(filter(None, rows)) + b"]"), seen)
         return tasks
 
     def task_ids(self) -> set[int]:
@@ -84,10 +84,10 @@ class Store:
         return lambda pipeline: pipeline.zremrangebyscore(self.key("changed"), 0, until)
 
     def save(
-        self, state: State, tasks: Iterable[Task] = (), deleted: Iterable[Id] = (), news: Iterable[Id] = ()
+        self, state: State, tasks: Iterable[Task] = (), deleted: Iterable[Id] = (), to_judge: Iterable[Id] = ()
     ) -> None:
-        """Store the state together with the changes to the mirror that it accounts for. `news` are to be judged."""
-        changed: dict[Any, float] = dict.fromkeys(news, state.mirror.changed_at)
+        """Store the state together with the changes to the mirror that it accounts for."""
+        changed: dict[Any, float] = dict.fromkeys(to_judge, state.mirror.changed_at)
         rows, gone = {task.id: msgspec.json.encode(task) for task in tasks}, list(deleted)
 
         def commands(pipeline: Pipeline) -> None:
@@ -131,7 +131,7 @@ class Store:
             raise LostLockError
 
 
-def _sharing(tasks: list[Task], seen: dict[Any, Any]) -> list[Task]:
+def _deduplicated(tasks: list[Task], seen: dict[Any, Any]) -> list[Task]:
     """A million votes hold only a few different results, so each is kept once."""
     for task in tasks:
         for annotation in task.annotations:

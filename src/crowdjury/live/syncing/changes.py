@@ -21,8 +21,8 @@ from crowdjury.readmodel.changes import update_of
 from crowdjury.readmodel.result import Head
 
 MOST_TASKS = 2000  # in one pass; more are left to a full fit
-# There is something new to learn once as many tasks have changed as this share of all votes, and at least so many.
-ENOUGH_SHARE, ENOUGH = 0.01, 10
+# Refit once the changed tasks number this share of all votes, and at least this many.
+REFIT_SHARE, REFIT_TASKS = 0.01, 10
 
 
 class Outcome(NamedTuple):
@@ -31,12 +31,12 @@ class Outcome(NamedTuple):
     left: int = 0  # of them
 
 
-def judge_changes(basis: JobInputs, writer: Writer, may_go_on: Callable[[Edit], bool]) -> Outcome:
-    store, place = writer.store, basis.state.mirror
+def judge_changes(inputs: JobInputs, writer: Writer, may_go_on: Callable[[Edit], bool]) -> Outcome:
+    store, mirror = writer.store, inputs.state.mirror
     last, head = last_fit.load(store), results.head(store)
-    if not (last and head) or last.label_config != basis.details["label_config"] or place.importing:
+    if not (last and head) or last.label_config != inputs.details["label_config"] or mirror.importing:
         return Outcome(needs_full_fit=True)
-    changed, changed_to = store.changed_since(last.judged_to, MOST_TASKS + 1), place.changed_at
+    changed, changed_to = store.changed_since(last.judged_to, MOST_TASKS + 1), mirror.changed_at
     if not changed:
         return Outcome(last.outdated)
     stored = last_fit.Entries(store)
@@ -45,25 +45,25 @@ def judge_changes(basis: JobInputs, writer: Writer, may_go_on: Callable[[Edit], 
     entries = {task.id: entries[task.id] for task in tasks}
     policy = make_policy(last.policy)  # a new policy comes into force with its full fit
     team = _with_newcomers(last.team, find_team(tasks, [], (), policy.min_votes))
-    waiting = basis.state.judging.waiting
-    basis.state.judging.waiting = abandoned.still_waiting(waiting, store.tasks(waiting))
+    waiting = inputs.state.judging.waiting
+    inputs.state.judging.waiting = abandoned.still_waiting(waiting, store.tasks(waiting))
 
     edits: list[Edit] = []
     updates, judged = [], set[Id]()
     try:
-        judgement = basis.judge(tasks, policy, team, last.context(entries)) if tasks else None
+        judgement = inputs.judge(tasks, policy, team, last.context(entries)) if tasks else None
     except NeedsFullFit:
         judgement = None
     if judgement:
         judged = _without_gold(judgement, entries)
-        edits = plan([task for task in tasks if task.id in judged], judgement, basis.mode(policy), basis.spare_slots)
-        last, entries, update = _account(store, last, head, judgement, {task: entries[task] for task in judged})
+        edits = plan([task for task in tasks if task.id in judged], judgement, inputs.mode(policy), inputs.spare_slots)
+        last, entries, update = _updated_totals(store, last, head, judgement, {task: entries[task] for task in judged})
         updates.append(update)
-    left = writer.apply(edits, basis.state.project.blind, may_go_on) if edits else []
+    left = writer.apply(edits, inputs.state.project.blind, may_go_on) if edits else []
 
-    overdrawn = policy.budget is not None and last.wanted > max(policy.budget - last.spent, 0)
-    enough = store.changed_count() >= max(ENOUGH_SHARE * last.spent, ENOUGH)
-    last.outdated |= overdrawn or enough or team != last.team or not judged.issuperset(changed)
+    over_budget = policy.budget is not None and last.wanted > max(policy.budget - last.spent, 0)
+    many_changes = store.changed_count() >= max(REFIT_SHARE * last.spent, REFIT_TASKS)
+    last.outdated |= over_budget or many_changes or team != last.team or not judged.issuperset(changed)
     last.team, last.judged_to = team, last.judged_to if left else changed_to
     store.write(*updates, stored.updating(last, {task: entries[task] for task in judged}))
     return Outcome(last.outdated, len(edits), len(left))
@@ -80,7 +80,7 @@ def _without_gold(judgement: Judgement, entries: Mapping[Id, Entry]) -> set[Id]:
     return {task for task, entry in entries.items() if task not in gold and entry.together not in together}
 
 
-def _account(
+def _updated_totals(
     store: Store, last: LastFit, head: Head, judgement: Judgement, before: Mapping[Id, Entry]
 ) -> tuple[LastFit, dict[Id, Entry], Commands]:
     """The totals, the entries and the saved result, with the new judgement of these tasks."""

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
-from crowdjury.live.judgement.experts import expert_warnings
 from crowdjury.live.judgement.judging import borderline
+from crowdjury.live.judgement.recording import expert_warnings
 from crowdjury.live.judgement.review import QueuePlan, plan_queue, with_new_draws, write_queue
 from crowdjury.live.judgement.team import find_team
 from crowdjury.live.stored import last_fit, results
-from crowdjury.live.stored.locks import turn
+from crowdjury.live.stored.locks import action_lock
 from crowdjury.live.stored.state import State
 from crowdjury.live.stored.store import Store
 from crowdjury.live.syncing import abandoned
@@ -56,9 +56,11 @@ class FullFit:
 
         mode = inputs.mode(judgement.policy)
         # A maximum of 0 is left by a job that was killed while it closed them.
-        closing = mode.steers and (inputs.details["maximum_annotations"] == 0 or runs_past_budget(tasks, judgement))
+        closing = mode.controls_overlap and (
+            inputs.details["maximum_annotations"] == 0 or runs_past_budget(tasks, judgement)
+        )
         self.close_all_with = tasks[0] if closing and tasks else None  # see `Writer.close_every_task`
-        if mode.steers:
+        if mode.controls_overlap:
             judging.waiting = abandoned.start_waiting(judging.waiting, tasks, slots_wanted(judgement), time.time())
         self.edits = [] if closing else plan(tasks, judgement, mode, spare)
         self.wrote, self.saved, self.refill = bool(self.edits), False, Refill()
@@ -143,7 +145,7 @@ class FullFit:
             queue = plan_queue(now.record, review, self.judgement) if moved_on else self.queue
             if not any(queue) and review.asks_the_same(now.details):
                 return Refill()
-            with turn(self.store.redis, self.store.project, patience=0) as ours:
+            with action_lock(self.store.redis, self.store.project, patience=0) as ours:
                 if ours:
                     write_queue(client, now.details, review, queue, self.store.check_lock)
         except UserError as error:

@@ -16,8 +16,8 @@ from crowdjury.judge.context import Context
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.review_project import Copy, ReviewProject
-from crowdjury.live.judgement.experts import note_review
-from crowdjury.live.judgement.judging import judge_tasks, steers
+from crowdjury.live.judgement.judging import controls_overlap, judge_tasks
+from crowdjury.live.judgement.recording import note_review
 from crowdjury.live.judgement.review import QueuePlan
 from crowdjury.live.judgement.team import Team
 from crowdjury.live.stored import results
@@ -94,10 +94,9 @@ class JobInputs:
 
     def mode(self, policy: Policy) -> Mode:
         known = self.state.project
-        return Mode(known.record.connected, known.blind, steers(self.form, policy, known.record))
+        return Mode(known.record.connected, known.blind, controls_overlap(self.form, policy, known.record))
 
-    def judge(self, tasks: Sequence[Task], policy: Policy, team: Team, rest: Context | None = None) -> Judgement:
-        """With `rest`, these are only some of the tasks, and none that the review has an answer to."""
+    def judge(self, tasks: Sequence[Task], policy: Policy, team: Team, last_fit: Context | None = None) -> Judgement:
         return judge_tasks(
             tasks,
             self.form,
@@ -107,7 +106,7 @@ class JobInputs:
             team=team,
             waited=self.waited,
             stalled=self.spare_slots,
-            rest=rest,
+            last_fit=last_fit,
         )
 
 

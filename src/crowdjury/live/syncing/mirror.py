@@ -28,31 +28,33 @@ class Mirror:
         self.tasks_read = 0
 
     @property
-    def place(self) -> MirrorState:
+    def position(self) -> MirrorState:
         return self.state.mirror
 
     @property
     def tally(self) -> Counts:
-        return Counts(*self.place.tally)
+        return Counts(*self.position.tally)
 
     def start_full_read(self) -> None:
         """Read every task again. Judging waits for it."""
-        self.place.full_read_after, self.place.full_read_is_routine = 0, False
+        self.position.full_read_after, self.position.full_read_is_routine = 0, False
 
     def check_every(self, seconds: float) -> None:
         """Start a routine full read if one is due. We believe the mirror to be right, so judging goes on meanwhile."""
-        if self.place.full_read_after is None and time.time() - self.place.full_read_at > seconds:
-            self.place.full_read_after, self.place.full_read_is_routine = 0, True
+        if self.position.full_read_after is None and time.time() - self.position.full_read_at > seconds:
+            self.position.full_read_after, self.position.full_read_is_routine = 0, True
 
     def catch_up(self, counts: Counts, deadline: float) -> bool:
         """False when a long read is still under way. `counts` were taken just before."""
-        if not self.place.full_read_is_routine and not self.read_on(counts, lambda: time.monotonic() > deadline):
+        if not self.position.full_read_is_routine and not self.continue_full_read(
+            counts, lambda: time.monotonic() > deadline
+        ):
             return False
         if not self._read_changes(deadline):
             return False
         if counts != self.tally:
-            return self._mend_drift(counts)
-        self.place.drift = []
+            return self._find_missed_changes(counts)
+        self.position.drift = []
         return True
 
     def put(self, tasks: Iterable[Task] = (), deleted: Iterable[Id] = (), *, written: bool = False) -> None:
@@ -63,19 +65,23 @@ class Mirror:
         gone = [task for task in deleted if task in before]
         replaced = [before[task] for task in (*(task.id for task in changed), *gone) if task in before]
         tally = [now + new - old for now, new, old in zip(self.tally, _count(changed), _count(replaced), strict=True)]
-        news = [task.id for task in changed if not written or _unwritten(task) != _unwritten(before.get(task.id))]
-        self._save(tally, changed, gone, [*news, *gone])
+        to_judge = [
+            task.id
+            for task in changed
+            if not written or _without_our_writes(task) != _without_our_writes(before.get(task.id))
+        ]
+        self._save(tally, changed, gone, [*to_judge, *gone])
 
     def note_changed(self, tasks: Sequence[Id]) -> None:
         """Have these judged again."""
-        self._save(self.place.tally, [], [], tasks)
+        self._save(self.position.tally, [], [], tasks)
 
-    def _save(self, tally: list[int], changed: list[Task], gone: list[Id], news: Sequence[Id]) -> None:
-        place = replace(self.place, tally=tally)
-        if news:  # later than the last change, even if this worker's clock is behind another's
-            place.stale, place.changed_at = True, max(time.time(), place.changed_at + 1e-3)
-        self.store.save(replace(self.state, mirror=place), changed, gone, news)
-        self.place.tally, self.place.stale, self.place.changed_at = tally, place.stale, place.changed_at
+    def _save(self, tally: list[int], changed: list[Task], gone: list[Id], to_judge: Sequence[Id]) -> None:
+        position = replace(self.position, tally=tally)
+        if to_judge:  # later than the last change, even if this worker's clock is behind another's
+            position.stale, position.changed_at = True, max(time.time(), position.changed_at + 1e-3)
+        self.store.save(replace(self.state, mirror=position), changed, gone, to_judge)
+        self.position.tally, self.position.stale, self.position.changed_at = tally, position.stale, position.changed_at
 
     def read_predictions(self, *, written: bool = False) -> None:
         """Bulk imports and Data Manager deletions of predictions leave `updated_at` alone, and give no ids."""
@@ -97,50 +103,50 @@ class Mirror:
         )
         self.put(tasks, written=written)
 
-    def read_on(self, counts: Counts, must_stop: Callable[[], bool]) -> bool:
-        """Carry a full read on by a page or more. True when none is under way any longer."""
-        place, after = self.place, self.place.full_read_after
+    def continue_full_read(self, counts: Counts, must_stop: Callable[[], bool]) -> bool:
+        """By a page or more. True when none is under way any longer."""
+        position, after = self.position, self.position.full_read_after
         if after is None:
             return True
         known = sorted(self.store.task_ids())
         for page in self.client.pages(self.store.project, after=after):
             if not after:
-                place.full_read_at = time.time()
-                if not place.full_read_is_routine:
-                    place.cursor, place.unread_changes = page.asked_at, None
+                position.full_read_at = time.time()
+                if not position.full_read_is_routine:
+                    position.cursor, position.unread_changes = page.asked_at, None
             last = int(page.tasks[-1].id) if page.remaining else None
             seen = {task.id for task in page.tasks}
             self.put(page.tasks, [task for task in known if after < task <= (last or task) and task not in seen])
             self.tasks_read += len(page.tasks)
-            place.full_read_after = last
+            position.full_read_after = last
             if last is None:
                 break
             after = last
-            progress = f"read {max(counts.tasks - page.remaining, 0):,} of {counts.tasks:,} tasks"
-            log.info("project %d: %s", self.store.project, progress)
-            if not place.full_read_is_routine:
-                self.state.health.progress = progress
+            message = f"read {max(counts.tasks - page.remaining, 0):,} of {counts.tasks:,} tasks"
+            log.info("project %d: %s", self.store.project, message)
+            if not position.full_read_is_routine:
+                self.state.health.progress = message
             if must_stop():
                 return False
         return True
 
     def _read_changes(self, deadline: float) -> bool:
-        place = self.place
-        after, next_cursor = place.unread_changes or (0, 0)
-        for page in self.client.pages(self.store.project, after=after, since=place.cursor - LOOK_BACK):
+        position = self.position
+        after, next_cursor = position.unread_changes or (0, 0)
+        for page in self.client.pages(self.store.project, after=after, since=position.cursor - LOOK_BACK):
             next_cursor = next_cursor or page.asked_at
             self.put(page.tasks)
             self.tasks_read += len(page.tasks)
             if page.remaining and time.monotonic() > deadline:
-                place.unread_changes = (int(page.tasks[-1].id), next_cursor)
+                position.unread_changes = (int(page.tasks[-1].id), next_cursor)
                 self.state.health.progress = f"{page.remaining:,} changed tasks still to read"
                 return False
-        place.cursor, place.unread_changes = next_cursor, None
+        position.cursor, position.unread_changes = next_cursor, None
         return True
 
-    def _mend_drift(self, counts: Counts) -> bool:
+    def _find_missed_changes(self, counts: Counts) -> bool:
         """Find the changes that leave `updated_at` alone: deleted tasks, bulk predictions, a slow import."""
-        project, place = self.store.project, self.place
+        project, position = self.store.project, self.position
         after = self.client.counts(project)
         if after.tasks < self.tally.tasks:
             present = {task.id for page in self.client.pages(project, ids_only=True) for task in page.tasks}
@@ -149,16 +155,15 @@ class Mirror:
             self.read_predictions()
         # A count that moved during the read proves nothing.
         drift = [a - mine if a == b else 0 for a, b, mine in zip(after, counts, self.tally, strict=True)]
-        if not any(drift) or drift != place.drift:
-            place.drift, place.drift_since = drift if any(drift) else [], time.time()
-        elif time.time() - place.drift_since > DRIFT_PATIENCE and place.full_read_at < place.drift_since:
+        if not any(drift) or drift != position.drift:
+            position.drift, position.drift_since = drift if any(drift) else [], time.time()
+        elif time.time() - position.drift_since > DRIFT_PATIENCE and position.full_read_at < position.drift_since:
             self.start_full_read()
             return False
         return True
 
 
-def _unwritten(task: Task | None) -> Task | None:
-    """A task without the parts that we write."""
+def _without_our_writes(task: Task | None) -> Task | None:
     return task and replace(task, ours=(), overlap=0, is_labeled=False, total_annotations=0)
 
 

@@ -12,7 +12,7 @@ from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id, Prediction, Task
 
 MOST_EXCESS_SLOTS = 200  # about ten seconds of writes
-MEMO = 2**14  # different predictions that are remembered
+CACHED_PREDICTIONS = 2**14
 
 _Row = tuple[Any, ...]  # the fields of a Verdict, with its question by name and its details as JSON
 
@@ -49,7 +49,7 @@ class Edit(NamedTuple):
 class Mode(NamedTuple):
     connected: bool
     blind: bool  # the label stream hides predictions
-    steers: bool  # the policy owns overlap
+    controls_overlap: bool  # we open and close its tasks
 
 
 def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping[Id, int]) -> list[Edit]:
@@ -61,26 +61,30 @@ def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping
     by_models = set(judgement.tasks.loc[judgement.tasks["model_labelled"], "task"])
 
     # In a small team, many tasks have the same votes, and so the same prediction.
-    @lru_cache(MEMO)
+    @lru_cache(CACHED_PREDICTIONS)
     def predict(rows: tuple[_Row, ...], status: str, withhold: bool) -> NewPrediction:
         own = [Verdict._make((questions[name], *cells, json.decode(details))) for name, *cells, details in rows]
         return new_prediction(own, status, withhold=withhold)
 
-    @lru_cache(MEMO)
-    def change(score: float | None, text: str, *due: Any) -> Change:
-        return compare(Prediction(0, score, text), predict(*due))
+    @lru_cache(CACHED_PREDICTIONS)
+    def change(score: float | None, text: str, *content: Any) -> Change:
+        return compare(Prediction(0, score, text), predict(*content))
 
     edits = []
     for task in tasks:
-        slots = slots_for(task, wanted.get(task.id, 0), spare.get(task.id, 0)) if mode.steers else None
+        slots = slots_for(task, wanted.get(task.id, 0), spare.get(task.id, 0)) if mode.controls_overlap else None
         finished = slots.is_labeled if slots else task.is_labeled
         prediction = None
         if task.id in verdicts and (finished or mode.connected):
             withhold = task.id in by_models or not (finished or mode.blind)
-            due = (verdicts[task.id], status[task.id], withhold)
-            if not slots and len(ours := task.ours) == 1 and change(ours[0].score, ours[0].text, *due) == Change.NONE:
+            content = (verdicts[task.id], status[task.id], withhold)
+            if (
+                not slots
+                and len(ours := task.ours) == 1
+                and change(ours[0].score, ours[0].text, *content) == Change.NONE
+            ):
                 continue
-            prediction = predict(*due)
+            prediction = predict(*content)
         if (slots or prediction or task.ours) and (edit := _edit(task, slots, prediction)).urgency != Change.NONE:
             edits.append(edit)
     budget = judgement.policy.budget

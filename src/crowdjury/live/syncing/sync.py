@@ -17,10 +17,11 @@ from crowdjury.labelstudio.record_store import RecordStore
 from crowdjury.labelstudio.review_project import ReviewProject, read_review, reviewed_project, save_webhook
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live.jobs.queue import ProjectQueue
-from crowdjury.live.judgement.noting import Sighting, find_people, note
-from crowdjury.live.stored.locks import turn
+from crowdjury.live.judgement.recording import Observation, note
+from crowdjury.live.judgement.team import read_people
+from crowdjury.live.stored.locks import action_lock
 from crowdjury.live.stored.shared_config import local_tables, project_tables
-from crowdjury.live.stored.state import JudgingState, ProjectState, State
+from crowdjury.live.stored.state import ProjectState, State
 from crowdjury.live.stored.store import Store
 from crowdjury.live.syncing.changes import Outcome, judge_changes
 from crowdjury.live.syncing.full_fit import FullFit
@@ -31,11 +32,11 @@ from crowdjury.live.syncing.writer import Writer
 from crowdjury.model.policy import Policy
 from crowdjury.settings import Settings, load_policy
 
-# A large project is quiet once nothing has changed for so many seconds, and so many times what a full fit takes.
+# A large project is refitted after a quiet period: QUIET_SECONDS, or QUIET_FITS times a full fit if that is longer.
 QUIET_SECONDS, QUIET_FITS = 30, 5
-BUSY = 10  # such spells after a change, it is fitted in full even if it never was quiet
+MOST_QUIET_PERIODS = 10  # force a refit this many after the first change, even if the votes never pause
 
-Step = Callable[["Sync", JobInputs], None]  # of a refit
+RefitStep = Callable[["Sync", JobInputs], None]
 
 
 class NotOursError(Exception):
@@ -48,7 +49,7 @@ def is_large(state: State, settings: Settings) -> bool:
 
 
 def _experts_digest(record: Record) -> str:
-    """Unless we have changed these ourselves, any task may hold an expert's answer that the record lacks."""
+    """If a command has changed these, every task must be searched for experts' answers again."""
     return digest(record.experts, len(record.answers))
 
 
@@ -56,23 +57,15 @@ class Sync:
     records: RecordStore  # once the project has been read
 
     def __init__(
-        self, settings: Settings, client: LabelStudio, store: Store, state: State, hints: ProjectQueue
+        self, settings: Settings, client: LabelStudio, store: Store, state: State, queue: ProjectQueue
     ) -> None:
-        self.settings, self.client, self.store, self.state, self.hints = settings, client, store, state, hints
+        self.settings, self.client, self.store, self.state, self.queue = settings, client, store, state, queue
         self.mirror = Mirror(client, store, state)
         self.writer = Writer(self.mirror)
         self.wrote_all = self.refit_is_due = False
         self.record = Record()
 
-    @property
-    def known(self) -> ProjectState:
-        return self.state.project
-
-    @property
-    def last(self) -> JudgingState:
-        return self.state.judging
-
-    def run(self, step: Step | None = None) -> bool:
+    def run(self, step: RefitStep | None = None) -> bool:
         """True when Label Studio was found in step; False when another pass must follow."""
         state = self.state
         project = self._read_project()
@@ -87,16 +80,18 @@ class Sync:
         policy = self._policy()
         review = read_review(self.client, self.store.project, self.record.review)
         self._note(project, policy, review)
-        basis = JobInputs(project, policy, self.record, review, state, self.settings.abandoned_after)
-        if self.known.record.connected and self.known.blind and project["model_version"] != MODEL_VERSION:
-            self._claim_score_column()
-        state.mirror.stale |= basis.digest != self.last.inputs
+        inputs = JobInputs(project, policy, self.record, review, state, self.settings.abandoned_after)
+        if self.record.connected and state.project.blind and project["model_version"] != MODEL_VERSION:
+            self._set_model_version()
+        state.mirror.stale |= inputs.digest != self.state.judging.inputs
         changed_at = state.mirror.changed_at
-        in_step = self._judge_large(basis, step) if is_large(state, self.settings) else self._judge_small(basis)
+        in_step = self._judge_large(inputs, step) if is_large(state, self.settings) else self._judge_small(inputs)
         if self.records.warning and self.records.warning not in state.health.warnings:
             state.health.warnings += (self.records.warning,)
         # The routine read of a large project takes minutes, so it comes last and gives way to new votes.
-        read_all = self.mirror.read_on(counts, lambda: time.monotonic() > deadline or self.hints.pending() > 0)
+        read_all = self.mirror.continue_full_read(
+            counts, lambda: time.monotonic() > deadline or self.queue.pending() > 0
+        )
         return in_step and read_all and state.mirror.changed_at == changed_at
 
     def _read_project(self) -> dict[str, Any]:
@@ -104,28 +99,29 @@ class Sync:
             raise NotOursError
         if reviewed_project(project):  # even if it was given our backend, a review must get no predictions
             raise NotOursError
-        if self.known.origin != project["created_at"]:
+        if self.state.project.origin != project["created_at"]:
             self.store.forget()
             for name, value in asdict(State(project=ProjectState(project["created_at"]))).items():
                 setattr(self.state, name, value)
 
+        state = self.state.project
         seen = [project[key] for key in ("maximum_annotations", "overlap_cohort_percentage", "show_collab_predictions")]
-        backend_due = time.time() - self.known.backend_read_at >= self.settings.interval or self.hints.recheck_in() == 0
+        backend_due = time.time() - state.backend_read_at >= self.settings.interval or self.queue.recheck_in() == 0
         self.records = RecordStore(self.settings, self.client, project)
         record = self.records.on_disk()
-        if backend_due or seen != self.known.settings_seen or not record or record.brief() != self.known.record:
+        if backend_due or seen != state.settings_seen or not record or record.brief() != state.record:
             record = self._read_record()
-        self._use(record)
-        if seen[:2] != self.known.settings_seen[:2]:  # every task's overlap was reset, with no new `updated_at`
+        self._set_record(record)
+        if seen[:2] != state.settings_seen[:2]:  # every task's overlap was reset, with no new `updated_at`
             self.mirror.start_full_read()
-        self.known.settings_seen, self.known.title = seen, project["title"] or ""
-        self.known.blind = not project["show_collab_predictions"]
-        self.known.fixed_overlap = self.known.record.replaced.get("maximum_annotations", project["maximum_annotations"])
+        state.settings_seen, state.title = seen, project["title"] or ""
+        state.blind = not project["show_collab_predictions"]
+        state.fixed_overlap = state.record.replaced.get("maximum_annotations", project["maximum_annotations"])
         return project
 
     def _read_record(self) -> Record:
-        """Mend it or its copy, and take any edits from our backend's form. Reads the people too."""
-        self.hints.rechecked()
+        """Repair it or its copy, and take any edits from our backend's form. Reads the people too."""
+        self.queue.rechecked()
         # In this order: `disconnect` has removed the backend by the time its record stops saying that it is leaving.
         record = self.records.read()
         if record and record.leaving:
@@ -135,10 +131,10 @@ class Sync:
             raise NotOursError
         if len(backends) > 1:
             # Listing them made each call /setup with other extra parameters, which looks like a change. It is none.
-            self.hints.rechecked()
+            self.queue.rechecked()
 
         def edited(kept: Record | None) -> Record:
-            taken, self.known.params_error = take_edits(kept, backends, self.store.project)
+            taken, self.state.project.params_error = take_edits(kept, backends, self.store.project)
             return taken
 
         if record is None or edited(record) != record:
@@ -150,17 +146,17 @@ class Sync:
             registration.remove_backends(self.client, self.store.project, backends)
             backends = []
         if backends and backends[0]["state"] != "DI":  # disconnected: Label Studio would refuse any change
-            self._mend_backend(backends[0], record)
-        self.known.backend_url = backends[0]["url"] if backends else ""
-        self.known.people, self.known.own_id = self.client.people(), self.client.own_id()
-        self.known.backend_read_at = time.time()
+            self._repair_backend(backends[0], record)
+        self.state.project.backend_url = backends[0]["url"] if backends else ""
+        self.state.project.people, self.state.project.own_id = self.client.people(), self.client.own_id()
+        self.state.project.backend_read_at = time.time()
         return record
 
-    def _mend_backend(self, backend: dict[str, Any], record: Record) -> None:
-        outdated = not self.known.params_error and is_outdated(backend, record)
+    def _repair_backend(self, backend: dict[str, Any], record: Record) -> None:
+        outdated = not self.state.project.params_error and is_outdated(backend, record)
         if registration.has_login(backend) and not outdated:
             return
-        with turn(self.store.redis, self.store.project, patience=0) as ours, suppress(UserError):
+        with action_lock(self.store.redis, self.store.project, patience=0) as ours, suppress(UserError):
             if ours and not registration.has_login(backend):
                 registration.renew_login(self.client, self.settings, backend)
                 backend = backend | self.settings.backend_login
@@ -169,41 +165,41 @@ class Sync:
             if ours and outdated:
                 registration.show_policy(self.client, backend, record)
 
-    def _use(self, record: Record) -> None:
-        if record.leaving or not (record.connected or self.known.backend_url):
+    def _set_record(self, record: Record) -> None:
+        if record.leaving or not (record.connected or self.state.project.backend_url):
             raise NotOursError
-        self.record, self.known.record = record, record.brief()
-        self.known.expert_tasks = sorted({each.task for each in record.counted if not each.annotation.skipped})
+        self.record, self.state.project.record = record, record.brief()
+        self.state.project.expert_tasks = sorted({each.task for each in record.counted if not each.annotation.skipped})
 
     def _note(self, project: dict[str, Any], policy: Policy, review: ReviewProject | None) -> None:
         """Put what is new into the record, before anything is judged by it."""
-        known, record = self.known, self.record
-        changed = self.store.tasks(self.store.changed_since(known.noted_to)) if known.noted_for else []
-        known.people = find_people(self.client, known.people, record, policy, changed, review)
+        state, record = self.state.project, self.record
+        changed = self.store.tasks(self.store.changed_since(state.noted_to)) if state.noted_for else []
+        state.people = read_people(self.client, state.people, record, policy, changed, review)
         at = self.state.mirror.cursor + 1  # a Date header tells whole seconds
-        seen = Sighting(project, at, policy, known.people, known.own_id, changed, record.review, review)
-        if _experts_digest(note(record, seen._replace(tasks=[], review=None))) != known.noted_for:
+        seen = Observation(project, at, policy, state.people, state.own_id, changed, record.review, review)
+        if _experts_digest(note(record, seen._replace(tasks=[], review=None))) != state.noted_for:
             tasks = self.store.tasks()
-            known.people = find_people(self.client, known.people, record, policy, tasks, review)
-            seen = seen._replace(tasks=tasks, people=known.people)
+            state.people = read_people(self.client, state.people, record, policy, tasks, review)
+            seen = seen._replace(tasks=tasks, people=state.people)
         with suppress(UserError):  # `_policy` tells what is wrong with the file
             seen = seen._replace(config=project_tables(local_tables(), self.store.project))
         if note(record, seen) != record:
-            self._use(self.records.change(lambda kept: note(kept or record, seen)))
-        known.noted_for, known.noted_to = _experts_digest(self.record), self.state.mirror.changed_at
+            self._set_record(self.records.change(lambda kept: note(kept or record, seen)))
+        state.noted_for, state.noted_to = _experts_digest(self.record), self.state.mirror.changed_at
 
     def _policy(self) -> Policy:
         try:
-            if self.known.params_error:
-                raise UserError(self.known.params_error)
-            policy = load_policy(self.store.project, self.known.record.policy)
+            if self.state.project.params_error:
+                raise UserError(self.state.project.params_error)
+            policy = load_policy(self.store.project, self.state.project.record.policy)
         except UserError as error:
             return last_good_policy(self.store.project, self.state, error)
-        if policy.model_dump(mode="json") == self.last.policy:
+        if policy.model_dump(mode="json") == self.state.judging.policy:
             self.state.health.policy_error = ""
         return policy
 
-    def _claim_score_column(self) -> None:
+    def _set_model_version(self) -> None:
         """The Data Manager shows only the scores of the project's own model version."""
         if self.mirror.tally.predictions and any(task.ours for task in self.store.tasks()):
             self.store.check_lock()
@@ -212,42 +208,44 @@ class Sync:
             self.client.call("PATCH", f"/api/projects/{self.store.project}/", both)
             self.writer.written["settings"] += 1
 
-    def _judge_small(self, basis: JobInputs) -> bool:
+    def _judge_small(self, inputs: JobInputs) -> bool:
         """A full fit costs little, so every vote gets one."""
-        self.hints.refit_at(None)
-        self.last.refit_error = ""
+        self.queue.refit_at(None)
+        self.state.judging.refit_error = ""
         if not self.state.mirror.stale:
             self.wrote_all, self.state.health.progress = True, ""
             return True
-        fit = FullFit(basis.frozen(), self.store, large=False)
-        self.wrote_all = fit.write(basis, self.writer, self.pace(fit.seconds)) and fit.saved
+        fit = FullFit(inputs.frozen(), self.store, large=False)
+        self.wrote_all = fit.write(inputs, self.writer, self.write_limit(fit.seconds)) and fit.saved
         self.keep_borderline(fit)
         # A write can collide with a Submit, so the project is only in step once a pass has nothing to write.
         return not fit.wrote
 
-    def _judge_large(self, basis: JobInputs, step: Step | None) -> bool:
+    def _judge_large(self, inputs: JobInputs, step: RefitStep | None) -> bool:
         """Judge the tasks that have changed, and say when the next full fit is due."""
-        place, health, last = self.state.mirror, self.state.health, self.last
-        outcome = judge_changes(basis, self.writer, self.pace(0)) if place.stale else Outcome(needs_full_fit=False)
-        at_once = outcome.needs_full_fit or basis.digest != last.inputs
+        mirror, health, judging = self.state.mirror, self.state.health, self.state.judging
+        outcome = (
+            judge_changes(inputs, self.writer, self.write_limit(0)) if mirror.stale else Outcome(needs_full_fit=False)
+        )
+        at_once = outcome.needs_full_fit or inputs.digest != judging.inputs
         self.wrote_all = not (at_once or outcome.left)
         health.progress = f"judging all {self.mirror.tally.tasks:,} tasks" if at_once else ""
-        quiet = max(min(QUIET_SECONDS, self.settings.interval), QUIET_FITS * last.fit_seconds)
-        # Kept, because the store knows only each task's latest change.
-        last.behind_since = last.behind_since or self.store.first_change()
-        due = 0 if at_once else min(place.changed_at + quiet, last.behind_since + BUSY * quiet)
-        due = max(due, last.refit_after)
-        self.hints.refit_at(due if place.stale else None)
-        self.refit_is_due = place.stale and due <= time.time()
+        quiet = max(min(QUIET_SECONDS, self.settings.interval), QUIET_FITS * judging.fit_seconds)
+        # Saved here, because the store knows only each task's latest change.
+        judging.behind_since = judging.behind_since or self.store.first_change()
+        due = 0 if at_once else min(mirror.changed_at + quiet, judging.behind_since + MOST_QUIET_PERIODS * quiet)
+        due = max(due, judging.refit_after)
+        self.queue.refit_at(due if mirror.stale else None)
+        self.refit_is_due = mirror.stale and due <= time.time()
         if step:
-            step(self, basis)
-        return not (outcome.edits or step)  # the job after a step takes stock
+            step(self, inputs)
+        return not (outcome.edits or step)  # after a refit's step, another pass checks what it wrote
 
     def keep_borderline(self, fit: FullFit) -> None:
         if fit.borderline != self.record.borderline:
-            self._use(self.records.change(lambda kept: replace(kept or self.record, borderline=fit.borderline)))
+            self._set_record(self.records.change(lambda kept: replace(kept or self.record, borderline=fit.borderline)))
 
-    def pace(self, judging_seconds: float, patient: bool = False) -> Callable[[Edit], bool]:
+    def write_limit(self, judging_seconds: float, patient: bool = False) -> Callable[[Edit], bool]:
         """Writes are slow. Give way to other projects after a slice, and sooner to this project's own new votes.
 
         Unless it is `patient`, a job first shows every vote that it has judged.
@@ -256,9 +254,9 @@ class Sync:
 
         def may_go_on(edit: Edit) -> bool:
             spent = time.monotonic() - began
-            if self.hints.recheck_in() is not None or spent > max(self.settings.slice_seconds, 3 * judging_seconds):
+            if self.queue.recheck_in() is not None or spent > max(self.settings.slice_seconds, 3 * judging_seconds):
                 return False
             cannot_wait = (edit.urgency == Change.VOTES and not patient) or edit.saves_votes
-            return cannot_wait or spent < judging_seconds or not self.hints.pending()
+            return cannot_wait or spent < judging_seconds or not self.queue.pending()
 
         return may_go_on

@@ -62,7 +62,7 @@ class Writer:
         missing = {
             edit.task.id: edit.write for edit in edits if edit.write and not edit.keep and (blind or not edit.slots)
         }
-        if not self.mirror.place.importing:
+        if not self.mirror.position.importing:
             if len(missing) <= 2 + self.mirror.tally.tasks / TASKS_PER_WRITE:
                 return edits
             self._import([{"task": task, **prediction.body()} for task, prediction in missing.items()])
@@ -70,7 +70,7 @@ class Writer:
             return None
         # Bulk drops what it dislikes without a word. Those stay in the list, and are sent one by one.
         self.mirror.read_predictions(written=True)
-        self.mirror.place.importing = None
+        self.mirror.position.importing = None
         created = (edit.task.id for edit in edits if edit.write and not edit.keep)
         stored = {task.id: task for task in self.store.tasks(created) if task.ours}
         edits = [
@@ -85,7 +85,7 @@ class Writer:
                 self.store.check_lock()
                 reply = self.client.call("POST", path, bodies[start : start + BULK_SIZE])
                 if "import" in reply:  # it is only queued, and the next job must not send it again
-                    self.mirror.place.importing = reply["import"]
+                    self.mirror.position.importing = reply["import"]
                     self.store.save(self.mirror.state)
                     return
                 self.written["predictions"] += reply["created"]
@@ -94,7 +94,7 @@ class Writer:
                 raise
 
     def _still_importing(self) -> bool:
-        if not (number := self.mirror.place.importing):
+        if not (number := self.mirror.position.importing):
             return False
         time.sleep(IMPORT_PAUSE)
         found = self.client.find(f"/api/projects/{self.store.project}/imports/{number}/")

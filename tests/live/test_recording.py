@@ -7,8 +7,8 @@ from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.review_project import Copy, ReviewProject, chosen_code
-from crowdjury.live.judgement.experts import note_answers, note_experts, note_review, with_expert_answers
 from crowdjury.live.judgement.judging import borderline, judge_tasks
+from crowdjury.live.judgement.recording import note_answers, note_experts, note_review, with_expert_answers
 from crowdjury.live.judgement.team import Team, keep_names
 from crowdjury.model.policy import Policy
 from crowdjury.model.statuses import SETTLED

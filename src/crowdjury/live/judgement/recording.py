@@ -1,17 +1,25 @@
-"""Decide whether an answer is an expert's when it is first seen, and keep it in the record from then on."""
+"""Bring a project's record up to date with what Label Studio shows. Jobs and commands do so before they judge.
+
+Whether an answer is an expert's is decided when it is first seen. From then on it is read from the record.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace as replace_in
+from datetime import UTC, datetime
 from operator import attrgetter
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.people import find_people
 from crowdjury.labelstudio.client import Person
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import ExpertAnswer, Record
 from crowdjury.labelstudio.review_project import Copy, ReviewProject
+from crowdjury.live.judgement.team import MASKED
+from crowdjury.model.history import with_form
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Annotation, Id, Task
@@ -24,6 +32,35 @@ def listed(people: Sequence[Person], entries: Sequence[str]) -> set[Id]:
     names: dict[Id, str] = {person.id: person.name for person in people}
     emails: dict[Id, str] = {person.id: person.email for person in people}
     return find_people(replace_in(collect_ballots([], Form(())), names=names, emails=emails), entries)
+
+
+class Observation(NamedTuple):
+    """What a job or a command has just read."""
+
+    details: Mapping[str, Any]  # the project, as Label Studio describes it
+    at: float  # by Label Studio's clock, where that is known
+    policy: Policy
+    people: Sequence[Person]
+    lead: int  # the token's owner
+    tasks: Sequence[Task]  # at least those that have changed
+    review_sought: int | None  # the review project that the record named
+    review: ReviewProject | None
+    config: dict[str, Any] | None = None  # a worker's, as `Record.config`
+
+
+def note(record: Record, seen: Observation) -> Record:
+    now = datetime.fromtimestamp(seen.at, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # as Label Studio's stamps
+    form, has_votes = parse_config(seen.details["label_config"]), seen.details["total_annotations_number"]
+    record = replace(
+        record,
+        first_asked=with_form(record.first_asked, form, now if has_votes else ""),
+        people=record.people | {each.id: (each.name, each.email) for each in seen.people if each.email != MASKED},
+        config=record.config if seen.config is None else seen.config,
+    )
+    record = note_experts(record, seen.policy, seen.people, seen.lead, now)
+    if record.review == seen.review_sought:  # or a command has started another since
+        record = note_review(record, seen.review) if seen.review else replace(record, review=None)
+    return note_answers(record, seen.tasks)
 
 
 def note_experts(record: Record, policy: Policy, people: Sequence[Person], lead: int, now: str) -> Record:
@@ -117,11 +154,11 @@ def with_expert_answers(tasks: Sequence[Task], record: Record) -> Sequence[Task]
         if not each.draw:
             kept[each.task][each.annotation.id] = replace(each.annotation, expert=True)
 
-    def mended(task: Task) -> Task:
+    def restored(task: Task) -> Task:
         rows = {row.id: row for row in task.annotations} | kept[task.id]
         return replace(task, annotations=tuple(sorted(filter(None, rows.values()), key=attrgetter("stamp", "id"))))
 
-    return [mended(task) if task.id in kept else task for task in tasks] if kept else tasks
+    return [restored(task) if task.id in kept else task for task in tasks] if kept else tasks
 
 
 def expert_warnings(
