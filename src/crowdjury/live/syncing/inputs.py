@@ -85,7 +85,8 @@ class JobInputs:
             else copy
             for copy in self.review.copies
         ]
-        review = self.review._replace(copies=[*copies, *(Copy(Task(0, {}), *new) for new in plan.copies)])
+        copies += [Copy(Task(0, {}), int(task), draw) for task, draw in plan.copies]
+        review = self.review._replace(copies=copies)
         return replace(self, review=review, record=note_review(self.record, review))
 
     def frozen(self) -> Self:
