@@ -70,7 +70,6 @@ def as_evidence(
     answers: pd.DataFrame,
     models: pd.DataFrame | None = None,
     draws: pd.DataFrame | None = None,
-    repeats_count: bool = False,
 ) -> Evidence:
     """The evidence on one question.
 
@@ -82,7 +81,6 @@ def as_evidence(
             GOLD_WORKER, and the review's answers, which replace it, by REVIEW_WORKER.
         models: `task`, `model`, `value`, `score` and any `time`. The engine works out a missing `fair`.
         draws: From `read_sheet`.
-        repeats_count: As in `Ballots`.
     """
     if draws is not None:
         reviewed = answers.loc[answers["worker"] == REVIEW_WORKER, "task"]
@@ -97,7 +95,7 @@ def as_evidence(
     if models is None:
         models = pd.DataFrame(columns=["task", "model", "value", "score"])
     models = models.assign(question=question.name, check=models.get("check", UNCLEAR))
-    ballots = Ballots(Form((question,)), data, answers, repeats_count=repeats_count, review=draws)
+    ballots = Ballots(Form((question,)), data, answers, review=draws)
     with value_errors():
         rules = make_policy({"questions": {question.name: policy}})
     return Evidence(ballots, rules, answers, {}, {question.name: {}}, models, models, models, keeps_model_verdicts=True)
