@@ -9,6 +9,7 @@ from pandas.testing import assert_frame_equal
 
 import crowdjury
 from crowdjury.engines import pairs
+from crowdjury.engines.review import assess, plan_review
 from kit.crowds import pairs as crowds
 
 
@@ -58,3 +59,11 @@ def test_votes_without_tasks_cannot_take_a_review(votes):
     sheet = crowdjury.draw_review(crowdjury.infer_ranking(votes), 5)
     with pytest.raises(ValueError, match="'task' column"):
         crowdjury.infer_ranking(votes.drop(columns="task"), review=sheet)
+
+
+def test_a_review_s_picks_know_the_voters_even_if_the_engine_weighs_no_votes(votes):
+    result = crowdjury.infer_ranking(votes, "bradley-terry")
+    verdicts = result.tasks.reset_index().rename(columns={"side": "label"})
+    expected = plan_review(assess(verdicts), 20, voters=votes)["task"].tolist()
+    assert expected != plan_review(assess(verdicts), 20)["task"].tolist()
+    assert crowdjury.draw_review(result, 20)["task"].tolist() == expected

@@ -125,7 +125,9 @@ class Run:
 
     def next_reviews(self, size: int, seed: int) -> pd.DataFrame:
         predicted, found = self._judged
-        counted = predicted.answers.dropna(subset="weight")
+        assert self.fit.verdicts
+        # The engine lists the votes that it counted, even if it gives them no weights.
+        counted = self.fit.verdicts.weights.assign(reason="", gold=False, stamp="")
         return plan_reviews(found.tasks, counted, predicted.questions, found.review.draws, size, seed, queued=False)
 
 
