@@ -11,6 +11,7 @@ from kit.forms import BINARY, result
 from kit.processes import wait_for
 from kit.proxy import Proxy
 from kit.stack import Stack, serving
+from kit.studio import User
 from tests.e2e.projects import Project, Projects, run
 
 
@@ -56,7 +57,7 @@ def test_a_worker_alone_serves_a_stock_label_studio(stock_studio, redis_url, tmp
         findings = make_survey(settings).findings
         assert {finding.level for finding in findings} == {"ok"} and "by polling" in findings[-1].text
 
-        stack.start_worker()
+        worker = stack.start_worker()
         project = projects.binary("Y", "YYY", "NNN", "YYY")
         project.connect()
         vote = project.vote(0, 1, "Y")
@@ -76,6 +77,12 @@ def test_a_worker_alone_serves_a_stock_label_studio(stock_studio, redis_url, tmp
         said = run(stack, "doctor").splitlines()
         assert all(line.startswith("ok") for line in said), said
         assert any(f"project {project.id}, votes: noticed by polling" in line for line in said)
+
+        worker.terminate()
+        worker.wait(60)
+        other = User(stock_studio.url, f"{project.id}-next-lead@example.com", sign_up=True)
+        stack.start_worker(LABEL_STUDIO_API_KEY=other.call("POST", "/api/token/")["token"])
+        wait_for(lambda: stack.state(project.id).project.own_id == other.id, "the new token to be noticed")
 
         stack.redis.flushall()
         wait_for(lambda: stack.state(project.id).health.synced_at, "the project to be found by its record")

@@ -1,5 +1,6 @@
 """The poller's decisions, on a clock of our own. What Label Studio's answers show is in tests/e2e/test_polling.py."""
 
+import math
 import time
 from itertools import pairwise
 from types import SimpleNamespace
@@ -24,7 +25,7 @@ class Watched:
         self.redis, self.store, self.hints = redis, Store(redis, 7), Hints(redis, 7)
         self.now, self.request_seconds, self.down = time.time(), 0.0, False
         self.votes, self.edits = {7: 0, 8: 0}, {7: 0, 8: 0}
-        self.requests, self.jobs = [], []
+        self.record, self.requests, self.jobs = 0, [], []
         self.pollers = [self.new_poller()]
         self.store.save(State(health=Health(synced_at=self.now)))
 
@@ -38,6 +39,9 @@ class Watched:
 
     def latest_changes(self, project):
         return self._answer([self.votes[project], self.edits[project]])
+
+    def copy_stamp(self, project):
+        return self._answer(self.record)
 
     def _answer(self, answer):
         self.requests.append(self.now)
@@ -58,7 +62,8 @@ class Watched:
         """Returns the seconds from now at which jobs were asked for."""
         began, self.requests, self.jobs = self.now, [], []
         while self.now < began + seconds:
-            self.now += 1
+            due = self.redis.zscore(queue.PROBES, 7) or math.inf
+            self.now = max(self.now + 1, min(due, began + seconds))  # a worker looks every second
             for poller in self.pollers:
                 poller.poll()
             if self.redis.delete("crowdjury:hints:7"):
@@ -72,16 +77,17 @@ def idle(redis_url, monkeypatch):
     clock = SimpleNamespace(time=lambda: watched.now, monotonic=lambda: watched.now)
     for module in (polling, queue):
         monkeypatch.setattr(module, "time", clock)
+    monkeypatch.setattr(polling, "copy_stamp", Watched.copy_stamp)
     watched.hints.start_probing()
-    watched.run(200)
+    watched.run(400)
     return watched
 
 
-def test_an_idle_project_costs_two_requests_a_minute_and_no_job_however_many_workers_there_are(idle):
+def test_an_idle_project_costs_under_three_requests_a_minute_and_no_job_however_many_workers_there_are(idle):
     idle.pollers.append(idle.new_poller())
-    assert (idle.run(600), len(idle.requests)) == ([], 20)
+    assert (idle.run(480), len(idle.requests)) == ([], 18)
     idle.add_review()
-    assert (idle.run(600), len(idle.requests)) == ([], 25)
+    assert (idle.run(480), len(idle.requests)) == ([], 22)
 
 
 @pytest.mark.parametrize("project", [7, 8])
@@ -95,8 +101,8 @@ def test_votes_without_a_webhook_make_the_probes_brisk_until_the_voting_stops(id
         idle.votes[project] += 1
         assert idle.run(10)[0] <= 2
     idle.run(VOTING_SECONDS)
-    idle.run(120)
-    assert len(idle.requests) == 5
+    idle.run(240)
+    assert len(idle.requests) == 11
 
 
 def test_probes_stay_slow_while_webhooks_arrive_and_become_brisk_once_they_stop(idle):
@@ -111,10 +117,10 @@ def test_probes_stay_slow_while_webhooks_arrive_and_become_brisk_once_they_stop(
             requests += idle.requests
         return requests
 
-    assert len(vote_for_a_minute(webhook=True)) <= 4
+    assert len(vote_for_a_minute(webhook=True)) <= 5
     vote_for_a_minute(webhook=False)
     assert max(after - before for before, after in pairwise(vote_for_a_minute(webhook=False))) < 2
-    assert len(vote_for_a_minute(webhook=True)) <= 5
+    assert len(vote_for_a_minute(webhook=True)) <= 6
 
 
 @pytest.mark.parametrize(("project", "seconds"), [(7, 60), (8, 120)])
@@ -123,6 +129,11 @@ def test_an_edit_that_changes_no_count_gets_one_job(idle, project, seconds):
     idle.edits[project] += 1
     assert len(idle.run(seconds)) == 1
     assert idle.run(240) == []
+
+
+def test_a_record_that_was_changed_from_elsewhere_gets_one_job(idle):
+    idle.record += 1
+    assert len(idle.run(240)) == 1
 
 
 def test_a_job_that_is_writing_is_told_of_votes_but_not_of_its_own_writes(idle):

@@ -15,6 +15,7 @@ from redis.client import Pipeline
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.labelstudio.record_store import copy_stamp
 from crowdjury.live import abandoned, metrics
 from crowdjury.live.queue import PROBES, Hints
 from crowdjury.live.shared_config import local_tables
@@ -120,6 +121,8 @@ class Poller:
         if not self.redis.exists(lock_key(project)):
             if review and seen.probes % (2 * every) == 0:
                 changed("review", self.client.latest_changes(review))
+            if seen.probes % (4 * every) == every:  # a command that cannot reach our Redis has no other way to tell us
+                changed("record", copy_stamp(self.client, project))
             if seen.probes % every == 1 and not changed("tasks", self.client.latest_changes(project)):
                 return
         asked_at = time.time()

@@ -16,11 +16,11 @@ from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.live.job import worker_settings
 from crowdjury.live.polling import Poller
-from crowdjury.live.queue import claim_refit, discover_soon, open_queue, tick
+from crowdjury.live.queue import Hints, claim_refit, discover_soon, open_queue, tick
 from crowdjury.live.redis_faults import check_redis, explain
 from crowdjury.live.refit import refit_project
 from crowdjury.live.shared_config import publish
-from crowdjury.live.store import connect_redis
+from crowdjury.live.store import connect_redis, known_projects
 from crowdjury.live.turns import repeating
 
 log = logging.getLogger(__name__)
@@ -59,6 +59,8 @@ class Worker(_Base):
     def register_birth(self) -> None:
         super().register_birth()
         discover_soon(self.connection)
+        for project in known_projects(self.connection):  # no probe shows that our token, settings or version are new
+            Hints(self.connection, project).backend_changed()
 
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, max_idle_time: int | None = None) -> Any:
         while True:
