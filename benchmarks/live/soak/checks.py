@@ -1,5 +1,6 @@
 """What must hold after the soak. Each check yields what it finds wrong."""
 
+import io
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 from typing import Any
@@ -16,6 +17,10 @@ KEPT = ("task", "completed_by", "result", "was_cancelled", "ground_truth", "lead
 MOST_GROWTH = 1.1  # of a process's memory
 MOST_REDIS, MOST_REDIS_EVER = 1.1, 2.0  # times the fresh stack's: at rest, and at any time
 KEYS_FOR_AN_EVENT = 3  # an order, or a killed job or worker, leaves keys that expire
+
+
+def table(text: str) -> pd.DataFrame:
+    return pd.read_csv(io.StringIO(text), dtype={"label": str})
 
 
 def annotations(tasks: Tasks, people: People) -> Iterator[str]:
@@ -80,8 +85,9 @@ def redis(soaked: Keys, fresh: Keys, samples: Sequence[Sample], events: int) -> 
     """What the votes explain is what a fresh stack needs for them."""
     if soaked.megabytes > MOST_REDIS * fresh.megabytes:
         yield f"it holds {soaked.megabytes:.2f} MB, and the fresh stack {fresh.megabytes:.2f}"
-    if (peak := max(sample.keys.megabytes for sample in samples)) > MOST_REDIS_EVER * fresh.megabytes:
-        yield f"it once held {peak:.2f} MB, and the fresh stack {fresh.megabytes:.2f}"
+    peak = max((sample.keys for sample in samples), key=lambda keys: keys.megabytes)
+    if peak.megabytes > MOST_REDIS_EVER * fresh.megabytes:
+        yield f"it once held {peak.megabytes:.2f} MB, and the fresh stack {fresh.megabytes:.2f}; most in {peak.largest}"
     if len(extra := soaked.lasting - fresh.lasting) > 5:  # the server's own, and RQ's lists of failed jobs
         yield f"{len(extra)} more keys never expire, such as {sorted(extra)[:8]}"
     if soaked.expiring > fresh.expiring + KEYS_FOR_AN_EVENT * events:

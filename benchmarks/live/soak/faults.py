@@ -25,9 +25,13 @@ class Faults:
         self.every = (
             self.kill_job,
             self.flush_redis,
+            self.delete_backend_and_webhooks,
             self.kill_refit,
+            self.delete_records_copy,
             self.restart_label_studio,
+            self.delete_records_file,
             self.kill_worker,
+            self.connect_again,
             self.orphan_job,
         )
 
@@ -51,6 +55,30 @@ class Faults:
     def restart_label_studio(self) -> None:
         self._busy(self.lasting.pid, self.mortal.pid)
         self.stack.studio.restart()
+
+    def delete_backend_and_webhooks(self) -> None:
+        """Until the lead connects again, only polling notices the votes."""
+        call = self.stack.studio.lead.call
+        for backend in call("GET", "/api/ml/", project=self.project):
+            call("DELETE", f"/api/ml/{backend['id']}")
+        for project in call("GET", "/api/projects/")["results"]:  # the review too
+            for hook in call("GET", "/api/webhooks/", project=project["id"]):
+                call("DELETE", f"/api/webhooks/{hook['id']}/")
+
+    def connect_again(self) -> None:
+        self.stack.run("connect", self.project, "--yes")
+
+    def delete_records_copy(self) -> None:
+        def copies() -> list[dict]:
+            return self.stack.studio.lead.call("GET", "/api/labels/")["results"]
+
+        self.stack.studio.lead.call("DELETE", f"/api/labels/{copies()[0]['id']}/")
+        wait_for(copies, "the record's copy to come back", PATIENCE, every=2)
+
+    def delete_records_file(self) -> None:
+        (file,) = self.stack.settings.state_dir.glob("records/*/*.json")
+        file.unlink()
+        wait_for(file.exists, "the record's file to come back", PATIENCE, every=2)
 
     def kill_job(self) -> None:
         while not _kill(self._busy(self.lasting.pid, self.mortal.pid, refit=False)[0].id):

@@ -1,6 +1,7 @@
 """Measure the processes and Redis."""
 
 import subprocess
+from collections import Counter
 from typing import Any, NamedTuple
 
 
@@ -15,6 +16,7 @@ class Keys(NamedTuple):
     lasting: frozenset[str]
     expiring: int
     megabytes: float
+    largest: list[str]
 
 
 class Sample(NamedTuple):
@@ -41,7 +43,9 @@ def keys_of(redis: Any) -> Keys:
         pipeline.ttl(name).memory_usage(name, samples=0)
     replies = pipeline.execute()
     lasting = frozenset(name.decode() for name, ttl in zip(names, replies[::2], strict=True) if ttl == -1)
-    return Keys(lasting, len(names) - len(lasting), sum(filter(None, replies[1::2])) / 1e6)
+    sizes = Counter({name.decode(): (size or 0) / 1e6 for name, size in zip(names, replies[1::2], strict=True)})
+    largest = [f"{name} {size:.2f}" for name, size in sizes.most_common(4)]
+    return Keys(lasting, len(names) - len(lasting), sizes.total(), largest)
 
 
 def sample(redis: Any, project: int, server: int, worker: int) -> Sample:

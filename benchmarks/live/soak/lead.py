@@ -10,8 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from itertools import cycle
 
+import pandas as pd
 import requests
 
+from benchmarks.live.soak.checks import table
 from benchmarks.live.soak.people import HISTORY, People, despite_faults
 from kit.processes import wait_for
 
@@ -23,6 +25,7 @@ ALLOWANCE = 12  # votes that a budget leaves
 class Lead:
     def __init__(self, people: People) -> None:
         self.people, self.stack, self.session = people, people.stack, requests.Session()
+        self.session.headers.update(self.stack.settings.login_headers)
         self.address = f"{self.stack.url}/projects/{people.project}/"
         self.done, self.orders = Counter[str](), 0
         self.crashes: list[str] = []  # pages that answered 500
@@ -47,7 +50,10 @@ class Lead:
 
     def read_pages(self) -> None:
         for page in (*PAGES, f"tasks/{random.randint(1, HISTORY)}"):
-            self._checked(requests.get(self.address + page, timeout=120))
+            self._checked(self.stack.http.get(self.address + page, timeout=120))
+
+    def saved_verdicts(self) -> pd.DataFrame:
+        return table(self.stack.http.get(f"{self.address}downloads/tasks.csv", timeout=120).text)
 
     def act(self, action: str, **typed: str) -> None:
         """A fault can lose a form or break an order off. The lead then starts again, as the page says."""

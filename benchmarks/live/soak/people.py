@@ -38,6 +38,8 @@ class People:
         ids = [user.id for user in self.team]
         tasks = [work.task(number, ids if number < HISTORY else ()) for number in range(HISTORY + BATCH)]
         self.project, self.review = studio.create_project("Soak", work.CONFIG, tasks, maximum_annotations=3), None
+        kept = ("show_collab_predictions", "maximum_annotations", "skip_queue")
+        self.settings = {key: value for key, value in self.details().items() if key in kept}  # before `connect`
         # Annotations as Label Studio confirmed them, and submissions that may or may not have been stored.
         self.confirmed = {row["id"]: row for task in studio.tasks(self.project) for row in task["annotations"]}
         self.unconfirmed: list[tuple[int, int, Any]] = []

@@ -1,6 +1,5 @@
 """Run the soak, and judge how it ended."""
 
-import io
 import re
 import time
 from collections.abc import Callable, Iterable
@@ -8,13 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 
-import pandas as pd
-import requests
 from rq.registry import clean_registries
 
 from benchmarks.live.soak import checks, gauges
 from benchmarks.live.soak.faults import Faults
 from benchmarks.live.soak.lead import Lead
+from benchmarks.live.soak.losses import Losses
 from benchmarks.live.soak.people import HISTORY, People
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live.queue import open_queue
@@ -22,7 +20,8 @@ from kit.processes import wait_for
 from kit.stack import Stack
 
 SETTINGS = {"CROWDJURY_SMALL_PROJECT": str(HISTORY // 2)}
-SAMPLE_SECONDS, FINISHING_SECONDS, RESTING_SECONDS = 5, 420, 40
+SAMPLE_SECONDS, RESTING_SECONDS = 5, 40
+FINISHING_SECONDS = 900  # a restart of Label Studio can leave a slot held, and its spare comes after ten minutes
 MOST_RESTING_JOBS = 6  # the timer's, with room for one that confirms
 CRASH = r"^Traceback.*(?:\n .*)+\n.*|project \d+: \w+ at$"  # in a log
 
@@ -34,11 +33,16 @@ def soak(stack: Stack, minutes: float) -> bool:
     found = run.check()
     run.report()
     for name, faults in found.items():
-        print(f"  {'FAILED' if faults else 'holds'}: {name}", *faults[:10], sep="\n    ")
+        _tell(name, faults)
     run.spoil()
     blind = [name for name, faults in run.findings().items() if not faults]
     print(f"  FAILED to notice damage: {', '.join(blind)}" if blind else "  After deliberate damage, each check fails.")
-    return not blind and not any(found.values())
+    _tell("no loss changes an export or the dashboard's verdicts", lost := list(Losses(run.lead).findings()))
+    return not (blind or lost or any(found.values()))
+
+
+def _tell(check: str, faults: list[str]) -> None:
+    print(f"  {'FAILED' if faults else 'holds'}: {check}", *faults[:10], sep="\n    ", flush=True)
 
 
 class Soak:
@@ -53,7 +57,7 @@ class Soak:
 
     def work(self, seconds: float) -> None:
         people, began = self.people, time.monotonic()
-        pause = min(60, seconds / 7)
+        pause = min(60, seconds / (len(self.faults.every) + 1))
         with ThreadPoolExecutor(len(people.team) + 4) as pool:
             try:
                 crowd = [pool.submit(people.annotate, who) for who in range(len(people.team))]
@@ -97,7 +101,7 @@ class Soak:
         clean_registries(open_queue(stack.redis))  # as a worker does every ten minutes; killed jobs then expire
 
         stack.run("export", self.project, "--out", stack.folder / "export")
-        self.undisturbed = _table((stack.folder / "export" / "tasks.csv").read_text())
+        self.undisturbed = checks.table((stack.folder / "export" / "tasks.csv").read_text())
         self._read()
         other_database = stack.environment["REDIS_URL"].removesuffix("/0") + "/1"
         with Stack(stack.studio, stack.folder / "fresh", other_database, **SETTINGS) as fresh:
@@ -109,7 +113,7 @@ class Soak:
     def _read(self) -> None:
         studio = self.stack.studio
         self.tasks, self.copies = studio.tasks(self.project), studio.tasks(self.people.review)
-        self.saved = _table(requests.get(f"{self.lead.address}downloads/tasks.csv", timeout=120).text)
+        self.saved = self.lead.saved_verdicts()
         self.keys = gauges.keys_of(self.stack.redis)
 
     def findings(self) -> dict[str, list[str]]:
@@ -172,10 +176,6 @@ class Soak:
             f"  Redis: {_size(self.keys)}; a fresh stack's: {_size(self.fresh_keys)}; "
             f"at most {max(sample.keys.megabytes for sample in self.samples):.2f} MB"
         )
-
-
-def _table(text: str) -> pd.DataFrame:
-    return pd.read_csv(io.StringIO(text), dtype={"label": str})
 
 
 def _size(keys: gauges.Keys) -> str:
