@@ -7,19 +7,24 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.live import load
 from benchmarks.live.soak.run import SETTINGS, soak
+from kit.proxy import Proxy
 from kit.redis_server import RedisServer
 from kit.stack import Stack, serving
 from kit.studio import label_studio
 
-LOADS = {"latency": load.latency, "join": load.join, "projects": load.many_projects}
-NAMES = [*LOADS, "soak"]
+LOADS = {"latency": load.latency, "polling": load.polling, "join": load.join, "projects": load.many_projects}
+NAMES = [*LOADS, "idle", "soak"]
 
 
 def run(name: str, folder: Path, minutes: float) -> bool:
-    with RedisServer(folder) as redis, label_studio(folder) as studio:
+    with RedisServer(folder) as redis, label_studio(folder, stock=name in ("polling", "idle")) as studio:
         if name == "soak":
             with Stack(studio, folder, redis.url, **SETTINGS) as stack:
                 return soak(stack, minutes)
+        if name == "idle":
+            with Proxy(studio.url) as proxy, serving(studio, folder, redis.url, LABEL_STUDIO_URL=proxy.url) as stack:
+                load.idle(stack, proxy, minutes)
+            return True
         # Counting a vote's requests and a burst's jobs needs the timer out of the way.
         timer = {"CROWDJURY_INTERVAL": "3600"} if name == "join" else {}
         with serving(studio, folder, redis.url, **timer) as stack:
@@ -30,7 +35,9 @@ def run(name: str, folder: Path, minutes: float) -> bool:
 if __name__ == "__main__":
     parser = ArgumentParser(prog="python -m benchmarks.live", description=__doc__)
     parser.add_argument("names", nargs="*", default=NAMES, help=f"of {', '.join(NAMES)}; by default all")
-    parser.add_argument("--minutes", type=float, default=30, help="of the soak's faults; by default 30")
+    parser.add_argument(
+        "--minutes", type=float, default=30, help="of idleness, and of the soak's faults; by default 30"
+    )
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the logs and the database in a new folder")
     given = parser.parse_args()
     if unknown := set(given.names) - set(NAMES):

@@ -1,6 +1,8 @@
 """The live loop under load, against a real Label Studio."""
 
+import re
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,8 +10,10 @@ import numpy as np
 from benchmarks.live import projects
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.mirror import LOOK_BACK
+from crowdjury.live.polling import VOTING_SECONDS
 from crowdjury.live.store import Store, lock_key
 from kit.processes import wait_for
+from kit.proxy import Proxy
 from kit.stack import Stack
 
 
@@ -29,6 +33,45 @@ def latency(stack: Stack, votes: int = 150) -> None:
         f"{(stack.counter('writes') - writes) / len(delays):.2f} writes a vote (target 3)"
     )
     stack.studio.lead.call("DELETE", f"/api/projects/{project}/")
+
+
+def polling(stack: Stack) -> None:
+    """The same project in a stock Label Studio, which calls nobody: a vote a second, and then votes far apart."""
+    project = projects.create(stack.studio, 2000, 700)
+    _connect_polled(stack, project)
+    _vote_steadily(stack, [project], 1)  # the first vote after a pause is measured by `idle`
+    for name, votes, pause in (("a vote a second", 60, 1.0), ("a vote every 4.3 s", 12, 4.3)):
+        stack.settle(project, 900)
+        delays, submits = _vote_steadily(stack, [project], votes, pause)
+        median, slow = np.percentile(delays, [50, 95])
+        print(
+            f"polling, {name}: from Submit to stored prediction {median:.2f} s at the median (target 4) and "
+            f"{slow:.2f} s at p95; the median is {median / np.median(submits):.1f} times Label Studio's own Submit"
+        )
+
+
+def idle(stack: Stack, proxy: Proxy, minutes: float) -> None:
+    """Count every request through `proxy` for a polled project with a review, beside five that are not ours."""
+    project, *_ = [projects.create(stack.studio, tasks, tasks // 3) for tasks in (200, 3, 3, 3, 3, 3)]
+    _connect_polled(stack, project)
+    stack.run("review", project)
+    stack.settle(project, 900)
+    time.sleep(VOTING_SECONDS + 15)
+    before = len(proxy.seen)
+    time.sleep(60 * minutes)
+    paths = Counter(re.sub(r"\d+", "N", path.partition("?")[0]) for _, path in proxy.seen[before:])
+    (delay,), _ = _vote_steadily(stack, [project], 1)
+    print(
+        f"idle: {paths.total() / minutes:.1f} requests a minute over {minutes:g} minutes (target 4): "
+        f"{dict(paths.most_common())}; the next vote took {delay:.1f} s to its stored prediction"
+    )
+
+
+def _connect_polled(stack: Stack, project: int) -> None:
+    stack.run("connect", project, "--yes")
+    stack.settle(project, 900)
+    if stack.studio.lead.call("GET", "/api/webhooks/", project=project):
+        raise RuntimeError("This Label Studio took a webhook, so polling cannot be measured alone.")
 
 
 def join(stack: Stack) -> None:
