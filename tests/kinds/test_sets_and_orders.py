@@ -71,7 +71,8 @@ def test_a_blank_says_that_none_applies_only_if_the_control_was_shown_and_may_be
 
 def test_a_form_left_wholly_blank_is_no_vote_if_another_question_needs_an_answer():
     form = PARTS.format("") + f'<Choices name="c" toName="t">{YES_NO}</Choices>'
-    judgement = judged(form, [choice("c", "t", "Yes"), []])
+    always_asked = make_policy({"questions": {"parts": {"silence_is_none": True}}})
+    judgement = judge(ballots(form, [choice("c", "t", "Yes"), []]), always_asked)
     assert judgement.tasks[["verdict", "votes"]].to_numpy().tolist() == [["[]", 1], ["Yes", 1]]
     assert judgement.set_aside == {EMPTY: 1}
 

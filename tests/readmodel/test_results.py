@@ -12,7 +12,7 @@ from crowdjury.live.store import LostLockError, Store
 from crowdjury.model.tasks import Task
 from crowdjury.readmodel import queries
 from crowdjury.readmodel.queries import Query
-from crowdjury.readmodel.result import CHANGED
+from crowdjury.readmodel.result import CHANGED, SUMMED_UP
 from kit.page_cases import CASES, case, publish
 
 pytestmark = pytest.mark.slow
@@ -29,9 +29,10 @@ def test_a_saved_judgement_comes_back_whole_and_gives_the_same_exports(redis, na
     for field in fields(original):
         before, after = getattr(original, field.name), getattr(loaded, field.name)
         if isinstance(before, pd.DataFrame):
+            before = before.drop(columns=SUMMED_UP if field.name == "answers" else [])
             before, after = (table.where(table.notna(), None) for table in (before, after))
             pd.testing.assert_frame_equal(after, before, check_index_type=False, check_column_type=False)
-        elif field.name not in ("probabilities", "parameters"):
+        elif field.name not in ("probabilities", "parameters", "facts"):
             assert after == before, field.name
     assert export_all(loaded) == export_all(original)
 

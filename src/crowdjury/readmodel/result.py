@@ -25,7 +25,7 @@ Row = dict[str, Any]
 FRAMES = ("tasks", "workers", "ranking", "pairs", "answers", "statuses")  # of a judgement
 SUMMED_UP = ["created", "imported", "expert"]  # of the answers, in their `standing`
 # An item may be a whole essay or an image's bytes. A long one stays outside the database, which holds its hash.
-ITEM_COLUMNS, LONG = {"item", "group", "left", "right", "winner", "loser"}, 80
+ITEM_COLUMNS, LONG = {"item", "group", "left", "right", "winner", "loser", "higher", "lower"}, 80
 CHANGED = "(changed since it was judged)"
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes a list
 

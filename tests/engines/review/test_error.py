@@ -79,7 +79,7 @@ def test_without_answers_the_error_is_only_a_claim():
 def test_a_review_of_everything_leaves_no_error():
     verdicts = world(0, tasks=4)
     review = answered(verdicts, sheet(verdicts))
-    assert (measure_error(review).measured, measure_error(review).high) == (True, 0)
+    assert (measure_error(review).all_checked, measure_error(review).high) == (True, 0)
     assert forecast(review).reviews_for(0) == 0
 
 

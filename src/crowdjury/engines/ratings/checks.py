@@ -54,8 +54,9 @@ def find_pile(votes: RatingVotes, counted: np.ndarray) -> tuple[float, float]:
     free = np.maximum(count - 1, 0).sum()
     noise = np.sqrt((is_off @ (away - mean[votes.task]) ** 2 + PRIOR_VOTES) / (free + PRIOR_VOTES))
     is_far = counted & (np.abs(votes.others(away, is_off)) > FAR * noise)
-    # Who guesses gives every value now and then, so only what the commonest has over the next counts.
-    excess = 1 - np.sort(times)[:-1].max(initial=0) / times.max(initial=1)
+    # Who guesses gives every value now and then, so only the commonest's lead over the next counts, less chance.
+    most, next_most = times.max(initial=1), np.sort(times)[:-1].max(initial=0)
+    excess = max(most - next_most - np.sqrt(most + next_most), 0) / most
     return pile, float(excess * (is_far & ~is_off).sum() / (is_far.sum() + PRIOR_VOTES))
 
 
