@@ -16,12 +16,12 @@ from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.live.jobs.job import worker_settings
 from crowdjury.live.jobs.polling import Poller
-from crowdjury.live.jobs.queue import claim_refit, discover_soon, open_queue, tick
+from crowdjury.live.jobs.queue import ProjectQueue, claim_refit, discover_soon, open_queue, tick
 from crowdjury.live.jobs.refit import refit_project
 from crowdjury.live.stored.locks import repeating
 from crowdjury.live.stored.redis_faults import check_redis, explain
 from crowdjury.live.stored.shared_config import publish
-from crowdjury.live.stored.store import connect_redis
+from crowdjury.live.stored.store import connect_redis, known_projects
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +59,8 @@ class Worker(_Base):
     def register_birth(self) -> None:
         super().register_birth()
         discover_soon(self.connection)
+        for project in known_projects(self.connection):  # no probe shows that our token, settings or version are new
+            ProjectQueue(self.connection, project).backend_changed()
 
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, max_idle_time: int | None = None) -> Any:
         while True:
