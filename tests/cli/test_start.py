@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from crowdjury.cli import COMMANDS, app
+from crowdjury.cli import COMMANDS, TABLE_COMMANDS, app
 
 pytestmark = pytest.mark.slow
 
@@ -34,7 +34,7 @@ def votes():
 
 def test_help_lists_every_command_and_imports_no_solver():
     imported = imported_by("--help")
-    assert {f"crowdjury.cli.{name}" for name in COMMANDS} <= imported
+    assert {f"crowdjury.cli.{name}" for name in {*COMMANDS, "table_commands"} - {*TABLE_COMMANDS}} <= imported
     assert not imported & {"scipy", "numpy", "pandas", *SELDOM_USED}
 
 

@@ -8,7 +8,6 @@ from unittest.mock import patch
 import pytest
 
 from crowdjury.actions.connect import connect, plan_connect
-from crowdjury.actions.policy import change_policy, plan_policy
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.params import read_params
@@ -140,8 +139,7 @@ def test_a_stale_form_and_a_deleted_backend_undo_nothing(projects):
     before, careless = project.details(), project.studio.user(TEAM[2]).email
     project.command("connect", "--yes", "--budget", 50)
     (stale,) = project.listed(BACKENDS)
-    with patch.dict("os.environ", project.stack.environment):
-        change_policy(plan_policy(Project.read(load_settings(), project.id), {"exclude_annotators": [careless]}))
+    project.command("set-aside", careless, "--yes")
 
     save_form(project, stale, extra_params=stale["extra_params"].replace('"budget": 50', '"budget": 60', 1))
     wanted = {"budget": 60, "exclude_annotators": [careless]}

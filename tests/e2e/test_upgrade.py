@@ -180,7 +180,7 @@ def test_projects_of_the_first_release_survive_an_upgrade_and_can_be_left(studio
 
 
 def on_dashboard(stack, project, path, **fields):
-    """Post one of the dashboard's forms, and confirm its preview. Returns the order's id."""
+    """Post one of the dashboard's forms, and confirm its preview. Returns the run's id."""
 
     def post(address, page, **values):
         token = re.search(r'name="csrf_token" value="([^"]+)"', page)[1]
@@ -189,14 +189,14 @@ def on_dashboard(stack, project, path, **fields):
         return reply.url
 
     def page_with(text):
-        wait_for(lambda: text in stack.http.get(order).text, f"{text!r} on the order's page", every=0.5)
-        return stack.http.get(order).text
+        wait_for(lambda: text in stack.http.get(run).text, f"{text!r} on the run's page", every=0.5)
+        return stack.http.get(run).text
 
     base = f"{stack.url}/projects/{project.id}"
-    order = post(f"{base}/{path}", stack.http.get(f"{base}/do/set-aside").text, **fields)
-    post(order, page_with("What will change"), name="Kim")
+    run = post(f"{base}/{path}", stack.http.get(f"{base}/do/set-aside").text, **fields)
+    post(run, page_with("What will change"), name="Kim")
     page_with("Done</h2>")
-    return order.rpartition("/")[2]
+    return run.rpartition("/")[2]
 
 
 def exported(stack, project, name):
@@ -258,7 +258,7 @@ def test_a_review_a_model_and_the_log_of_the_second_release_survive_an_upgrade(s
             assert exported(new, project, "without-the-old-places") == released
 
             assert f"Set aside {careless.email}" in new.http.get(f"{new.url}/projects/{project.id}/manage").text
-            on_dashboard(new, project, f"orders/{set_aside}/undo")
+            on_dashboard(new, project, f"runs/{set_aside}/undo")
             assert exported(new, project, "undone")[1]["exclude_annotators"] == []
             run(new, "disconnect", project.id, "--yes")
         assert original(project) == before

@@ -58,8 +58,8 @@ def test_a_bad_file_is_refused_by_name_with_its_cause(case):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"engine": "best"}, "For labels: hard-easy"),
-        ({"engine": "cgem"}, "These votes are labels.*majority"),
+        ({"engine": "best"}, "For the kind label: hard-easy(?!.*: \\.)"),
+        ({"engine": "cgem"}, "These votes are of the kind label.*majority"),
         ({"left": "a"}, "both --left and --right"),
         ({"columns": ["who=a"]}, "ROLE=NAME"),
         ({"columns": ["worker=who"]}, "no column 'who'"),

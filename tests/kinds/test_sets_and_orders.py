@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import crowdjury
-from crowdjury.actions.models import describe_models
+from crowdjury.actions.effects import describe_models
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots

@@ -1,18 +1,20 @@
-"""Hand a project to crowdjury, or mend its connection."""
+"""Hand a project to crowdjury, or mend or check its connection."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crowdjury import kinds
-from crowdjury.actions.models import describe_models
-from crowdjury.actions.open_points import OpenPoint, open_points
-from crowdjury.actions.policy import Changes, changed_keys, describe_policy
+from crowdjury.actions.action import Given, Outcome, Preview, whole_number
+from crowdjury.actions.effects import describe_models, describe_policy
+from crowdjury.actions.open_points import OpenPoint, open_points, with_answers
+from crowdjury.actions.policy import Changes, changed_keys, check_unchanged, stored, typed
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration, review_project, tabs
 from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.log import Call
 from crowdjury.labelstudio.overlaps import note_overlaps
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.labelstudio.versions import check_version
@@ -37,9 +39,18 @@ class ConnectPlan(NamedTuple):
     lines: list[str]  # what will change, for people
     points: list[OpenPoint]  # what to ask the lead
 
+    @property
+    def title(self) -> str:
+        doing = "Mend the connection of" if self.project.record.connected else "Connect"
+        return f"{doing} {self.project.details['title']}"
+
+    @property
+    def undo(self) -> Call | None:
+        return None if self.project.record.connected else Call("disconnect")
+
 
 def plan_connect(project: Project, backend_url: str | None = None, changes: Changes | None = None) -> ConnectPlan:
-    """Changes nothing. `changes` are to the policy, as in `change_policy`."""
+    """Changes nothing. `changes` are to the policy."""
     changes = changes or {}
     support = check_version(project.client)
     policy, url = project.policy(changed_keys(project, changes)), _backend_url(project, backend_url)
@@ -67,7 +78,7 @@ def connect(plan: ConnectPlan) -> str:
 
     Each step changes only what differs, so a second run, or one after a run that was cut short, is safe.
     """
-    with plan.project.turn() as project:
+    with plan.project.locked() as project:
         # The record goes first: whatever happens next, `disconnect` knows what to put back.
         project = replace(project, stored=project.save(**_beginning(plan, project)))
         client, review = project.client, project.read_review()  # a review outlives `disconnect`
@@ -208,3 +219,44 @@ def _describe(
     for key in ("maximum_annotations", "overlap_cohort_percentage", "skip_queue"):
         if key in changes:
             yield f"Changes {key} from {details[key]} to {changes[key]}."
+
+
+def preview_connect(project: Project, given: Given) -> Preview:
+    changes: dict[str, Any] = {}
+    if (team := whole_number(given, "team", 1, 100_000)) is not None:
+        policy = project.policy(warn=False)
+        changes = {key: team for key in ("min_votes", "max_votes") if getattr(policy, key) > team}
+    if (budget := whole_number(given, "budget", 0, 10**10)) is not None:
+        changes["budget"] = budget
+    if experts := given.get("experts", "").strip():
+        changes["experts"] = experts
+    return _preview(project, given.get("backend_url", "").strip(), typed(project, changes))
+
+
+def preview_reconnect(project: Project, given: Given) -> Preview:
+    return _preview(project, given["url"], given["policy"])
+
+
+def _preview(project: Project, url: str, changes: Changes) -> Preview:
+    plan = plan_connect(project, url, changes)
+    later = {"url": plan.url, "changes": changes, "before": stored(project, changes), "points": plan.points}
+    return Preview(plan.title, plan.lines, later)
+
+
+def do_connect(project: Project, plan: Mapping[str, Any]) -> Outcome:
+    check_unchanged(stored(project, plan["changes"]), plan["before"])
+    changes = with_answers(plan["changes"], project.record.policy, plan.get("points", []))
+    now = plan_connect(project, plan["url"], changes)
+    noticing = connect(now)
+    said = "The project is connected. Ask annotators to work through Label All Tasks, which is blind."
+    return Outcome([said, noticing], now.undo)
+
+
+def preview_check(project: Project, given: Given) -> Preview:
+    from crowdjury.live.jobs.checks import project_checks
+    from crowdjury.live.stored.store import Store
+
+    findings = project_checks(project.settings, project.client, Store(project.redis, project.id), project.id)
+    words = {"ok": "Works", "note": "Note", "FAIL": "Broken"}
+    lines = [f"{words[each.level]}: {each.link.partition(', ')[2] or each.link}: {each.text}" for each in findings]
+    return Preview("Check the connection", lines)

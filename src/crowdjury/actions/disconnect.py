@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from crowdjury.actions.action import Given, Outcome, Preview
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration, review_project, tabs
 from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.log import Call
 from crowdjury.labelstudio.overlaps import restored_overlaps
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.record import Record
@@ -41,7 +43,7 @@ def plan_disconnect(project: Project, keeps: bool = True) -> list[str]:
 
 def disconnect(project: Project) -> list[str]:
     """Returns what could not be put back exactly."""
-    with project.turn() as current:
+    with project.locked() as current:
         return _disconnect(current) if _is_ours(current) else []
 
 
@@ -136,3 +138,15 @@ def _restore_task(project: Project, task: Task, overlap: int, finished: bool) ->
             client.call("PATCH", path, {"task": task.id, "result": [], "score": None})
         else:
             client.call("DELETE", path)
+
+
+def preview_disconnect(project: Project, given: Given) -> Preview:
+    title = f"Disconnect {project.details['title']}"
+    if not (lines := plan_disconnect(project)):
+        return Preview(title, ["The project is not connected. Nothing to do."])
+    return Preview(title, lines, {})
+
+
+def do_disconnect(project: Project, plan: object) -> Outcome:
+    undo = Call("reconnect", {"url": project.record.backend_url, "policy": {}}) if project.record.connected else None
+    return Outcome(["The project is disconnected.", *disconnect(project)], undo)

@@ -1,4 +1,4 @@
-"""What a worker does for the dashboard: preview an order, or carry it out and log it."""
+"""What a worker does for the dashboard: preview an action, or carry it out and log it."""
 
 import logging
 import time
@@ -6,11 +6,12 @@ import traceback
 from collections.abc import Iterable
 from dataclasses import replace
 
-from crowdjury.actions.desk import EVERY
+from crowdjury.actions.action import Preview
 from crowdjury.actions.project import Item, Observer, Project
+from crowdjury.actions.table import EVERY, perform
 from crowdjury.errors import UserError
+from crowdjury.live.jobs.action_runs import ActionRun, ActionRuns
 from crowdjury.live.jobs.job import worker_settings
-from crowdjury.live.jobs.orders import Order, Orders
 from crowdjury.live.stored.store import connect_redis
 from crowdjury.settings import Settings
 
@@ -18,64 +19,55 @@ log = logging.getLogger(__name__)
 
 
 class _Progress(Observer):
-    def __init__(self, orders: Orders, order: Order) -> None:
-        self.orders, self.order = orders, order
+    def __init__(self, runs: ActionRuns, run: ActionRun) -> None:
+        self.runs, self.run = runs, run
 
     def track(self, items: Iterable[Item], doing: str, total: int) -> Iterable[Item]:
         told = 0.0
         for done, item in enumerate(items):
             if time.monotonic() - told > 0.5:
-                self.order.progress, told = f"{doing}: {done:,} of {total:,}", time.monotonic()
-                self.orders.save(self.order)
+                self.run.progress, told = f"{doing}: {done:,} of {total:,}", time.monotonic()
+                self.runs.save(self.run)
             yield item
-        self.order.progress = ""
-        self.orders.save(self.order)
+        self.run.progress = ""
+        self.runs.save(self.run)
 
 
-def work_on(order_id: str) -> None:
+def work_on(run_id: str) -> None:
     """RQ runs this."""
-    advance(worker_settings(), order_id)
+    advance(worker_settings(), run_id)
 
 
-def advance(settings: Settings, order_id: str) -> None:
-    orders = Orders(connect_redis(settings), settings)
-    with orders.take(order_id) as order:
-        if not order or order.stage not in ("previewing", "queued"):
+def advance(settings: Settings, run_id: str) -> None:
+    runs = ActionRuns(connect_redis(settings), settings)
+    with runs.take(run_id) as run:
+        if not run or run.stage not in ("previewing", "queued"):
             return
-        previewing = order.stage == "previewing"
+        previewing = run.stage == "previewing"
         if not previewing:
-            order.stage = "running"
-            orders.save(order)
+            run.stage = "running"
+            runs.save(run)
         try:
             if settings.read_only:
                 raise UserError("The worker has CROWDJURY_READ_ONLY set, so it does nothing for the dashboard.")
-            project = Project.read(settings, order.project, _Progress(orders, order))
-            project = replace(project, mirrored=EVERY[order.call.action].reads_mirror)
-            (_preview if previewing else _do)(project, order)
+            project = Project.read(settings, run.project, _Progress(runs, run))
+            project = replace(project, mirrored=EVERY[run.call.action].reads_mirror)
+            (_preview if previewing else _do)(project, run)
         except Exception as error:  # the page must hear of every fault
-            order.stage, order.error = "refused" if previewing else "failed", _describe(error)
-        orders.save(order)
+            run.stage, run.error = "refused" if previewing else "failed", _describe(error)
+        runs.save(run)
 
 
-def _preview(project: Project, order: Order) -> None:
-    order.title, order.lines, order.plan = EVERY[order.call.action].preview(project, order.call.given)
-    order.stage = "ready"
+def _preview(project: Project, run: ActionRun) -> None:
+    run.title, run.lines, run.plan = EVERY[run.call.action].preview(project, run.call.given)
+    run.stage = "ready"
 
 
-def _do(project: Project, order: Order) -> None:
-    do = EVERY[order.call.action].do
-    assert do, "only an action with a deed has a plan to confirm"
-    try:
-        with project.turn() as project:
-            order.lines, order.undo, order.link = do(project, order.plan)
-            try:
-                project.read_again().log(order.who, order.title, order.undo, order.id)
-            except UserError as error:
-                order.lines.append(f"It is done, but is missing from the log. {error}")
-    finally:
-        project.tell_workers()
-    log.info("project %d: %s was done from the dashboard", project.id, order.call.action)
-    order.stage, order.plan = "done", None
+def _do(project: Project, run: ActionRun) -> None:
+    preview = Preview(run.title, run.lines, run.plan)
+    run.lines, run.undo, run.link = perform(project, run.call, preview, run.who, run.id)
+    log.info("project %d: %s was done from the dashboard", project.id, run.call.action)
+    run.stage, run.plan = "done", None
 
 
 def _describe(error: Exception) -> str:

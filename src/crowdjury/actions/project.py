@@ -1,4 +1,4 @@
-"""One live project, as actions and commands see it: read all of it, judge it, and take a turn at changing it."""
+"""One live project, as actions and commands see it: read all of it, judge it, and lock it for a change."""
 
 import secrets
 import time
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from crowdjury.model.judgement import Judgement
 
 Item = TypeVar("Item")
-TURN_PATIENCE = 600  # seconds
+LOCK_PATIENCE = 600  # seconds
 
 
 class Observer:
@@ -55,7 +55,7 @@ class Project:
     stored: Record | None  # None until `connect` or a worker has made one
     observer: Observer
     mirrored: bool = False  # take the tasks from the worker's mirror, if that is whole
-    has_turn: bool = False
+    has_lock: bool = False
 
     @classmethod
     def read(cls, settings: Settings, project: int, observer: Observer | None = None) -> Self:
@@ -69,21 +69,21 @@ class Project:
         return cls(settings, client, project, details, backends, stored, observer or Observer())
 
     @contextmanager
-    def turn(self) -> Iterator[Self]:
+    def locked(self) -> Iterator[Self]:
         """Wait for any other action on this project to end. Yields the project as that action left it."""
         from crowdjury.live.stored.locks import action_lock
 
-        if self.has_turn:
+        if self.has_lock:
             yield self.read_again()
             return
-        with action_lock(self.redis, self.id, TURN_PATIENCE) as ours:
+        with action_lock(self.redis, self.id, LOCK_PATIENCE) as ours:
             if not ours:
                 raise UserError(f"Another command is still changing project {self.id}. Try again when it has ended.")
-            yield replace(self.read_again(), has_turn=True)
+            yield replace(self.read_again(), has_lock=True)
 
     def read_again(self) -> Self:
         fresh = self.read(self.settings, self.id, self.observer)
-        return replace(fresh, mirrored=self.mirrored, has_turn=self.has_turn)
+        return replace(fresh, mirrored=self.mirrored, has_lock=self.has_lock)
 
     @property
     def redis(self) -> Any:
@@ -121,9 +121,9 @@ class Project:
         self.tell_workers()
         return record
 
-    def log(self, who: str, what: str, undo: Call | None, order: str = "") -> None:
-        entry = Entry(order or secrets.token_hex(12), time.time(), who, what, undo)
-        self.change(lambda record: msgspec.structs.replace(record, log=with_entry(record.log, entry)))
+    def log(self, who: str, what: str, undo: Call | None, done: Call | None = None, entry: str = "") -> None:
+        new = Entry(entry or secrets.token_hex(12), time.time(), who, what, undo)
+        self.change(lambda record: msgspec.structs.replace(record, log=with_entry(record.log, new, done)))
 
     def tell_workers(self) -> None:
         """Where Redis is out of reach, they find a change at their next routine job."""
@@ -181,7 +181,7 @@ class Project:
         record = self.record
         people = read_people(self.client, self.client.people(), record, policy, tasks, review)
         # Whoever only judges the project, as `export` does, does not become its lead by that.
-        lead = self.client.own_id() if self.has_turn or not record.leads else next(iter(record.leads))
+        lead = self.client.own_id() if self.has_lock or not record.leads else next(iter(record.leads))
         return Observation(self.details, time.time(), policy, people, lead, tasks, record.review, review)
 
     def note(self, seen: "Observation") -> Record:

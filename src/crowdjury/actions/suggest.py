@@ -2,18 +2,26 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msgspec import convert, to_builtins
 
 from crowdjury import kinds
+from crowdjury.actions.action import Given, Outcome, Preview, counted, whole_number
 from crowdjury.actions.project import Project
+from crowdjury.actions.tasks import MOST_TASKS, undo_adding
 from crowdjury.errors import UserError
-from crowdjury.kinds.kind import Suggestion
 from crowdjury.labelstudio.tasks import MODEL_VERSION
+
+if TYPE_CHECKING:
+    from crowdjury.kinds.kind import Suggestion
+
+LISTED = 20  # suggestions in a preview
 
 
 class SuggestPlan(NamedTuple):
     project: Project
-    suggestions: list[Suggestion]  # the most useful first
+    suggestions: list["Suggestion"]  # the most useful first
     last_task: int  # the highest id when the plan was made
 
 
@@ -52,3 +60,25 @@ def create_tasks(plan: SuggestPlan) -> list[int]:
             ours.remove(task.id)
         seen.add(content)
     return sorted(ours)
+
+
+def preview_suggest(project: Project, given: Given) -> Preview:
+    project.connected_record("Adding comparisons from the dashboard")
+    count, top = whole_number(given, "count", 1, MOST_TASKS) or 20, whole_number(given, "top", 1, 10**6)
+    plan = plan_suggest(project, count, top, question=given.get("question", "").strip() or None)
+    usable = [each for each in plan.suggestions if each.data]
+    lines = [f"{each.left[:80]} against {each.right[:80]}" for each in usable[:LISTED]]
+    lines += [f"And {len(usable) - LISTED:,} more."] * (len(usable) > LISTED)
+    if empty := len(plan.suggestions) - len(usable):
+        lines.append(f"Leaves out {counted(empty, 'pair')} with no prompt that both items have answered.")
+    if not usable:
+        return Preview("Add suggested comparisons", lines or ["Every pair has an open task already."])
+    later = {"suggestions": to_builtins(usable), "last_task": plan.last_task}
+    return Preview(f"Add {counted(len(usable), 'suggested comparison')}", lines, later)
+
+
+def do_suggest(project: Project, plan: Mapping[str, Any]) -> Outcome:
+    from crowdjury.kinds.kind import Suggestion
+
+    added = create_tasks(SuggestPlan(project, convert(plan["suggestions"], list[Suggestion]), plan["last_task"]))
+    return Outcome([f"Added {counted(len(added), 'task')} to the project."], undo_adding(project.id, added))

@@ -1,12 +1,13 @@
 """Take an expert's answers back. The record keeps them, so deleting one in Label Studio does not."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from crowdjury.actions.policy import describe_verdicts
+from crowdjury.actions.action import Given, Outcome, Preview, counted
+from crowdjury.actions.effects import describe_verdicts
 from crowdjury.actions.project import Project
+from crowdjury.actions.tasks import task_numbers
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.log import Call
 from crowdjury.labelstudio.record import Record
@@ -14,16 +15,11 @@ from crowdjury.labelstudio.record import Record
 Keys = Sequence[Sequence[int]]  # each answer's task and annotation
 
 
-class Withdrawal(NamedTuple):
-    title: str
-    lines: list[str]  # what will change, for people
-    keys: Keys
-
-
-def plan_withdrawal(project: Project, tasks: Collection[int], expert: str = "") -> Withdrawal:
+def preview_withdraw(project: Project, given: Given) -> Preview:
     """Of the answers to these tasks, or by this expert, or both."""
     from crowdjury.live.judgement.recording import listed
 
+    tasks, expert = task_numbers(given), given.get("expert", "").strip()
     if not (tasks or expert):
         raise UserError("Name the tasks whose answers are to be withdrawn, or the expert, or both.")
     if not project.stored:
@@ -50,17 +46,25 @@ def plan_withdrawal(project: Project, tasks: Collection[int], expert: str = "") 
     ]
     if again := sum(bool(each.draw) for each in found):
         lines.append(f"The review asks again for the {again:,} that it had asked for.")
-    return Withdrawal(f"Withdraw {what}, by {names}", lines, keys)
+    return Preview(f"Withdraw {what}, by {names}", lines, keys)
 
 
-def withdraw(project: Project, keys: Keys) -> Call:
-    """Returns how the dashboard undoes it."""
+def do_withdraw(project: Project, keys: Keys) -> Outcome:
     project.change(lambda record: _marked(record, keys, True))
-    return Call("reinstate", {"keys": keys})
+    return Outcome([f"Withdrew {counted(len(keys), 'answer')}."], Call("reinstate", {"keys": keys}))
 
 
-def reinstate(project: Project, keys: Keys) -> None:
+def preview_reinstate(project: Project, given: Given) -> Preview:
+    withdrawn = {each.key for each in project.record.answers if each.withdrawn}
+    if not (keys := [key for key in given["keys"] if tuple(key) in withdrawn]):
+        return Preview("Undo", ["None of these answers is still withdrawn. There is nothing to undo."])
+    what = counted(len(keys), "withdrawn answer")
+    return Preview(f"Reinstate {what}", [f"{what} will count as an expert's again."], keys)
+
+
+def do_reinstate(project: Project, keys: Keys) -> Outcome:
     project.change(lambda record: _marked(record, keys, False))
+    return Outcome([f"Reinstated {counted(len(keys), 'answer')}."])
 
 
 def _marked(record: Record, keys: Keys, withdrawn: bool) -> Record:

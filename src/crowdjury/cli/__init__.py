@@ -1,4 +1,4 @@
-"""The command line: a module for each command.
+"""The command line: a module for each command, but for those that the table of actions describes in full.
 
 A run loads only its own command. A command imports what is heavy when it runs, so that `--help` stays quick.
 """
@@ -27,13 +27,25 @@ COMMANDS = (
     "suggest",
     "review",
     "audit",
+    "send",
+    "vote",
+    "expert",
+    "set-aside",
+    "restore",
     "withdraw",
+    "undo",
     "infer",
     "replay",
     "export",
 )
-
+TABLE_COMMANDS = ("disconnect", "send", "vote", "expert", "set-aside", "restore")
 SERVICES = ("up", "serve", "worker")  # they run for weeks
+
+
+def _function(command: str) -> Any:
+    if command in TABLE_COMMANDS:
+        return import_module(f"{__name__}.table_commands").table_command(command)
+    return getattr(import_module(f"{__name__}.{command}"), command)
 
 
 class _LazyCommands(TyperGroup):
@@ -43,7 +55,7 @@ class _LazyCommands(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:  # a mistyped name is compared with them all
             alone = typer.Typer(add_completion=False)
-            alone.command(name)(getattr(import_module(f"{__name__}.{name}"), name))
+            alone.command(name)(_function(name))
             self.commands[name] = get_command(alone)
         return self.commands.get(cmd_name)
 

@@ -5,10 +5,11 @@ from typing import Annotated
 import typer
 
 from crowdjury.actions import connect as action
-from crowdjury.actions.open_points import with_answers
-from crowdjury.cli.open_points import ask
-from crowdjury.cli.project import ProjectId, Yes, confirm, open_project, print_plan
+from crowdjury.actions.open_points import OpenPoint, with_answers
+from crowdjury.cli.project import ProjectId, Yes, confirm, log_command, open_project, print_plan
 from crowdjury.model.policy import as_list
+
+_ANSWERS = {"y": True, "yes": True, "n": False, "no": False, "": None}
 
 
 def connect(
@@ -35,12 +36,22 @@ def connect(
         print("This was a dry run: nothing was changed.")
         return
     confirm(yes)
-    points = [] if yes else [ask(point) for point in plan.points]
+    points = [] if yes else [_ask(point) for point in plan.points]
     plan = plan._replace(policy_changes=with_answers(plan.policy_changes, project.record.policy, points))
     noticing = action.connect(plan)
+    log_command(project, "connect", plan.title, plan.undo)
     settings = project.settings
     # A container's name means nothing to a browser, but a loopback address does.
     browsable = plan.url if plan.url.startswith(("http://127.", "http://localhost")) else settings.own_url
     print(f"Connected. {noticing}")
     print(f"Label Studio: {project.link}")
     print(f"Dashboard: {settings.public_url or browsable}/projects/{project_id}/")
+
+
+def _ask(point: OpenPoint) -> OpenPoint:
+    try:
+        while (typed := input(f"{point['text']} [y/n, or Enter to decide later]: ").strip().lower()) not in _ANSWERS:
+            pass
+    except EOFError:
+        return point
+    return point | {"answer": _ANSWERS[typed]}

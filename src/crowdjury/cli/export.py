@@ -1,8 +1,8 @@
 """`crowdjury export`: write a live project's verdicts to files."""
 
 from crowdjury.cli import file_flags as flags
-from crowdjury.cli.printable import printable_errors
 from crowdjury.cli.project import ProjectId, open_project
+from crowdjury.cli.terminal import printable_errors
 
 
 @printable_errors()

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from crowdjury import kinds
-from crowdjury.cli.printable import printable_errors
+from crowdjury.cli.terminal import printable_errors
 from crowdjury.sheets.options import InputOptions
 
 _meaning = partial(Option, rich_help_panel="What the votes mean")

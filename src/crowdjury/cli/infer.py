@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from crowdjury.cli import file_flags as flags
-from crowdjury.cli.printable import printable
-from crowdjury.cli.progress import progress
+from crowdjury.cli.terminal import printable, progress
 from crowdjury.model.policy import make_policy
 from crowdjury.sheets.options import InputOptions
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import typer
 
 from crowdjury.actions.export import write_files
-from crowdjury.cli.progress import progress
 from crowdjury.cli.summary import summary
+from crowdjury.cli.terminal import progress
 from crowdjury.exporters.exports import MANIFEST, ExportOptions
 from crowdjury.model.judgement import Judgement
 

@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from crowdjury.actions.project import Item, Observer, Project
-from crowdjury.cli.progress import progress
+from crowdjury.actions.table import EVERY, perform
+from crowdjury.cli.terminal import printable, printable_errors, progress
+from crowdjury.labelstudio.log import Call
 from crowdjury.settings import load_settings
 
 ProjectId = Annotated[int, typer.Argument(min=1, help="The number in the project's address: /projects/7/data.")]
@@ -27,10 +29,38 @@ def open_project(project: int) -> Project:
     return Project.read(load_settings(), project, Terminal())
 
 
-def print_plan(project: Project, lines: list[str]) -> None:
+def print_plan(project: Project, lines: list[str], title: str = "") -> None:
     print(f"Project {project.id}, {project.details['title']!r}: {project.details['task_number'] or 0:,} tasks.")
+    if title:
+        print(f"{title}:")
     for line in lines:
         print(f"  - {line}")
+
+
+def run_action(project: Project, command: str, call: Call, yes: bool) -> None:
+    """Preview an action of the table, ask, and do it."""
+    with printable_errors():
+        preview = EVERY[call.action].preview(project, call.given)
+        if preview.plan is None:
+            print(*map(printable, preview.lines), sep="\n")
+            return
+        print_plan(project, list(map(printable, preview.lines)), printable(preview.title))
+        confirm(yes)
+        outcome = perform(project, call, preview, _who(command))
+    print(*map(printable, outcome.lines), sep="\n")
+    if outcome.link:
+        print(f"Review: {project.settings.label_studio_link}{outcome.link}")
+    if outcome.undo:
+        print(f"To take it back, run `crowdjury undo {project.id}`.")
+
+
+def log_command(project: Project, command: str, what: str, undo: Call | None) -> None:
+    """For a command that shows more than its action's preview, and so does not use `run_action`."""
+    project.read_again().log(_who(command), what, undo)
+
+
+def _who(command: str) -> str:
+    return f"The command `crowdjury {command}`"
 
 
 def confirm(yes: bool) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crowdjury.cli import file_flags as flags
-from crowdjury.cli.progress import progress
+from crowdjury.cli.terminal import progress
 from crowdjury.model.policy import Policy, make_policy
 from crowdjury.sheets.options import InputOptions
 
@@ -39,7 +39,7 @@ def replay(
 ) -> None:
     """Show what adaptive overlap would have saved on votes that you already have."""
     from crowdjury.cli.file_policy import fitted, with_flags
-    from crowdjury.cli.printable import printable
+    from crowdjury.cli.terminal import printable
     from crowdjury.exporters.folder import check_folder, write_folder
     from crowdjury.exporters.tables import csv_bytes
     from crowdjury.importers.gold import read_truth

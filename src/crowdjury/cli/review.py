@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from crowdjury.actions import review as action
-from crowdjury.cli.printable import printable
 from crowdjury.cli.project import ProjectId, open_project
+from crowdjury.cli.terminal import printable
 
 
 def review(

@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
-from crowdjury.cli.project import ProjectId, open_project
+from crowdjury.actions.action import counted
+from crowdjury.actions.suggest import create_tasks, plan_suggest
+from crowdjury.actions.tasks import undo_adding
+from crowdjury.cli.project import ProjectId, log_command, open_project
 
 
 def suggest(
@@ -17,7 +20,6 @@ def suggest(
     question: Annotated[str | None, typer.Option(help="The control, where several compare items.")] = None,
 ) -> None:
     """List the comparisons that would tell most about the ranking. None repeats a task that is still open."""
-    from crowdjury.actions.suggest import create_tasks, plan_suggest
     from crowdjury.importers.items import read_items
 
     new_items = read_items(items) if items else []
@@ -33,7 +35,11 @@ def suggest(
     elif create:
         if empty := sum(not suggestion.data for suggestion in found):
             print(f"{empty} pairs need new answers: no prompt that they have not met on has one from both.")
-        print(f"Created {len(create_tasks(plan))} tasks.")
+        added = create_tasks(plan)
+        print(f"Created {counted(len(added), 'task')}.")
+        if added and plan.project.record.connected:
+            title = f"Add {counted(len(added), 'suggested comparison')}"
+            log_command(plan.project, "suggest", title, undo_adding(project_id, added))
     else:
         print(f"{len(found)} comparisons, the most useful first. Pass --create to add them as tasks.")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from crowdjury import kinds
 from crowdjury.cli.advice import error_lines, error_words, thin_file_notes
-from crowdjury.cli.printable import printable
+from crowdjury.cli.terminal import printable
 from crowdjury.judge.models.words import model_lines
 from crowdjury.kinds.training import TIE
 from crowdjury.model.ballots import DEFAULT, DRAFT, EMPTY, MISFIT, REPEATED, SAME_PREFILL, UNJUDGED

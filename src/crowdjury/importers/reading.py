@@ -43,7 +43,9 @@ def read_votes(
     # What is quick to check comes before the long read.
     engine = engine_name(options.engine)
     if engine and not any(engine in kind.engine.names for kind in kinds.every()):
-        offered = " ".join(f"For {kind.name}s: {', '.join(kind.engine.names)}." for kind in kinds.every())
+        offered = " ".join(
+            f"For the kind {kind.name}: {', '.join(kind.engine.names)}." for kind in kinds.every() if kind.engine.names
+        )
         raise UserError(f"There is no engine {options.engine!r}. {offered}")
     policy = load_policy(config=options.config)
     for stated in (options.kind, *(question.kind for question in policy.questions.values())):
@@ -177,6 +179,7 @@ def _judged_by(engine: str, form: Form) -> list[str]:
     fitting = [question.name for question in form.questions if engine in kinds.of(question).engine.names]
     if form.questions and not fitting:
         kind = kinds.of(form.questions[0])
-        choices = ", ".join(kind.engine.names)
-        raise UserError(f"These votes are {kind.name}s, which {engine!r} cannot judge. Choose from {choices}.")
+        names = ", ".join(kind.engine.names)
+        advice = f"Choose from {names}." if names else "It has only one engine, so leave --engine out."
+        raise UserError(f"These votes are of the kind {kind.name}, which {engine!r} cannot judge. {advice}")
     return fitting

@@ -1,7 +1,7 @@
 """Find the annotators that a policy lists under `experts`, `exclude_annotators` and the like."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import pandas as pd
@@ -11,7 +11,7 @@ from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Id
 
 
-class _Match(NamedTuple):
+class Match(NamedTuple):
     workers: list[Id]
     applies: bool = True
 
@@ -68,18 +68,24 @@ def listing_warnings(ballots: Ballots, policy: Policy) -> Iterator[str]:
         yield f"Annotator {worker!r} is under both experts and exclude_annotators, and is excluded. Keep one."
 
 
-def _matches(ballots: Ballots, listed: Iterable[str]) -> dict[str, _Match]:
+def match_people(
+    entries: Iterable[str], workers: Iterable[Id], names: Mapping[Id, str], emails: Mapping[Id, str]
+) -> dict[str, Match]:
     """Whom each entry fits, in any letter case: by id if anybody, else by email, else by name."""
-    if not (entries := list(listed)):
-        return {}
-    editors = ballots.answers["editor"].dropna().unique()
-    workers = sorted({*ballots.answers["worker"].unique(), *editors, *ballots.emails}, key=str)
-    known: dict[str, _Match] = {}
-    for spellings in (ballots.names, ballots.emails, {worker: worker for worker in workers}):
+    workers = sorted({*workers, *emails}, key=str)
+    known: dict[str, Match] = {}
+    for spellings in (names, emails, {worker: worker for worker in workers}):
         fitting = defaultdict(list)
         for worker in workers:
             if worker in spellings:
                 fitting[str(spellings[worker]).casefold()].append(worker)
-        known |= {key: _Match(own, len(own) == 1 or spellings is not ballots.names) for key, own in fitting.items()}
-    exact = {str(worker): _Match([worker]) for worker in workers}
-    return {entry: exact.get(entry) or known.get(entry.strip().casefold(), _Match([])) for entry in entries}
+        known |= {key: Match(own, len(own) == 1 or spellings is not names) for key, own in fitting.items()}
+    exact = {str(worker): Match([worker]) for worker in workers}
+    return {entry: exact.get(entry) or known.get(entry.strip().casefold(), Match([])) for entry in entries}
+
+
+def _matches(ballots: Ballots, listed: Iterable[str]) -> dict[str, Match]:
+    if not (entries := list(listed)):
+        return {}
+    workers = [*ballots.answers["worker"].unique(), *ballots.answers["editor"].dropna().unique()]
+    return match_people(entries, workers, ballots.names, ballots.emails)

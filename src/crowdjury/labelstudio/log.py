@@ -17,14 +17,15 @@ class Call(msgspec.Struct, frozen=True):
 
 
 class Entry(msgspec.Struct, frozen=True):
-    id: str  # of its order
+    id: str  # of its run, if the dashboard asked for it
     at: float  # in seconds since the epoch
     who: str
     what: str
     undo: Call | None = None
 
 
-def with_entry(log: Sequence[Entry], entry: Entry) -> list[Entry]:
-    """The oldest entry comes first, and is the first to go."""
+def with_entry(log: Sequence[Entry], entry: Entry, done: Call | None = None) -> list[Entry]:
+    """The oldest entry comes first, and is the first to go. An entry whose undo is now `done` loses it."""
+    log = [replace(each, undo=None) if each.undo == done else each for each in log]
     undo = entry.undo if len(msgspec.json.encode(entry.undo)) <= LARGEST_UNDO else None
     return [*log, replace(entry, what=entry.what[:LONGEST_TEXT], undo=undo)][-MOST_ENTRIES:]

@@ -1,6 +1,9 @@
 """Fill in the templates."""
 
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -15,10 +18,14 @@ from crowdjury.report.template_cache import template_cache
 
 ASSETS = {
     "style.css": "text/css",
-    "desk.css": "text/css",
+    "manage.css": "text/css",
     "dashboard.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
+
+# From a command, and whether the message says to run it, to the address and the words of a link.
+CommandLink = Callable[[str, bool], tuple[str, str] | None]
+_command_link: ContextVar[CommandLink | None] = ContextVar("command_link", default=None)
 
 
 def render(template: str, **context: Any) -> Markup:
@@ -66,7 +73,27 @@ def _environment() -> Environment:
     return environment
 
 
+@contextmanager
+def command_links(link: CommandLink | None) -> Iterator[None]:
+    """While this lasts, a message shows the link that `link` gives for a command, in the command's place."""
+    token = _command_link.set(link)
+    try:
+        yield
+    finally:
+        _command_link.reset(token)
+
+
 def _message(text: str) -> Markup:
-    """Our errors put commands between backticks."""
-    marked = re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))
-    return Markup(marked.replace("<code>crowdjury ", '<code class="command">crowdjury '))
+    """Our messages put commands and names between backticks."""
+    link = _command_link.get()
+
+    def marked(found: re.Match[str]) -> str:
+        run, quoted, before = found[1] or "", found[2], found.string[: found.start()].rstrip()
+        if not (link and (target := link(quoted, bool(run)))):
+            style = ' class="command"' if quoted.startswith("crowdjury ") else ""
+            return f"{run}<code{style}>{quoted}</code>"
+        address, words = target
+        opens_sentence = run == "Run " if run else before[-1:] in ("", ".")
+        return Markup('<a href="{}">{}</a>').format(address, words.capitalize() if opens_sentence else words)
+
+    return Markup(re.sub(r"(\b[Rr]un )?`([^`]+)`", marked, str(escape(text))))

@@ -1,9 +1,14 @@
 """Where a message names a command that the dashboard can do, link to the action in its place."""
 
 import re
-from collections.abc import Callable, Collection
+from contextlib import suppress
 
-from markupsafe import Markup
+from flask import request, url_for
+from redis import RedisError
+
+from crowdjury.live.stored.store import Store
+from crowdjury.server.guards import why_read_only
+from crowdjury.server.routes import backend
 
 # Each command's action, and its name as an instruction and as a noun.
 _ACTIONS = {
@@ -11,24 +16,23 @@ _ACTIONS = {
     "review": ("review", "start the review", "starting the review"),
     "doctor": ("check", "check the connection", "checking the connection"),
 }
-# As the templates' `message` filter writes it.
-_COMMAND = re.compile(rf'([Rr]un )?<code class="command">crowdjury ({"|".join(_ACTIONS)})(?: ([0-9]{{1,15}}))?</code>')
+_COMMAND = re.compile(rf"crowdjury ({'|'.join(_ACTIONS)})(?: ([0-9]{{1,15}}))?")
 
 
-def link_commands(body: Markup, project: int, done: Collection[str], address: Callable[[int, str], str]) -> Markup:
-    """Turn "Run `crowdjury connect 7`" into the link "Connect the project".
+def command_link(command: str, is_instruction: bool) -> tuple[str, str] | None:
+    """For `crowdjury connect 7`, the address of that action's form and "connect the project"."""
+    found = _COMMAND.fullmatch(command)
+    project = found and int(found[2] or (request.view_args or {}).get("project", 0))
+    if not (found and project) or why_read_only(backend().settings):
+        return None
+    action, instruction, noun = _ACTIONS[found[1]]
+    words = (instruction if is_instruction else noun) + (" again" if _has_had(project, action) else "")
+    return url_for("dashboard.act", project=project, action=action), words
 
-    `project` is the page's own, or 0. `done` are the actions that it has had, and `address` gives an action's form.
-    """
 
-    def linked(found: re.Match[str]) -> str:
-        run, (action, instruction, noun) = found[1], _ACTIONS[found[2]]
-        if not (number := int(found[3] or project)):
-            return found[0]
-        words = (instruction if run else noun) + (" again" if action in done else "")
-        opens_sentence = run == "Run " or (not run and body[: found.start()].rstrip().endswith((".", ">")))
-        return Markup('<a href="{}">{}</a>').format(
-            address(number, action), words.capitalize() if opens_sentence else words
-        )
-
-    return Markup(_COMMAND.sub(linked, str(body)))
+def _has_had(project: int, action: str) -> bool:
+    with suppress(RedisError):  # the message may be that Redis is down
+        if state := Store(backend().redis, project).state():
+            record = state.project.record
+            return {"connect": record.connected, "review": bool(record.review)}.get(action, False)
+    return False

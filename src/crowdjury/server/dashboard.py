@@ -10,7 +10,8 @@ from werkzeug.exceptions import Conflict, HTTPException, ServiceUnavailable
 
 from crowdjury.errors import UserError
 from crowdjury.live.stored.redis_faults import explain
-from crowdjury.report.rendering import ASSETS, asset
+from crowdjury.report.rendering import ASSETS, asset, command_links
+from crowdjury.server.commands import command_link
 from crowdjury.server.frame import error_page
 from crowdjury.server.routes import backend
 
@@ -37,13 +38,13 @@ ROUTES = {
     "downloads": "/projects/<int:project>/downloads",
     "download": "/projects/<int:project>/downloads/<name>",
 }
-# And each of these by the function of its name in `desk`. Only a POST does anything.
-DESK_ROUTES = {
+# And each of these by the function of its name in `manage`. Only a POST does anything.
+MANAGE_ROUTES = {
     "manage": "/projects/<int:project>/manage",
     "act": "/projects/<int:project>/do/<action>",
     "send_list": "/projects/<int:project>/send-list",
-    "order": "/projects/<int:project>/orders/<order>",
-    "undo": "/projects/<int:project>/orders/<order>/undo",
+    "run": "/projects/<int:project>/runs/<run>",
+    "undo": "/projects/<int:project>/runs/<run>/undo",
 }
 
 blueprint = Blueprint("dashboard", __name__)
@@ -51,14 +52,16 @@ blueprint = Blueprint("dashboard", __name__)
 
 def _serve(module: str, view: str, **arguments: Any) -> Any:
     # The pages need pandas, which the server starts without.
-    return getattr(import_module(f"crowdjury.server.{module}"), view)(**arguments)
+    serve = getattr(import_module(f"crowdjury.server.{module}"), view)
+    with command_links(None if view == "download" else command_link):  # a report is read without us
+        return serve(**arguments)
 
 
 for _view, _rule in ROUTES.items():
     blueprint.add_url_rule(_rule, _view, partial(_serve, "pages", _view))
-for _view, _rule in DESK_ROUTES.items():
+for _view, _rule in MANAGE_ROUTES.items():
     blueprint.add_url_rule(
-        _rule, _view, partial(_serve, "desk", _view), methods=["GET"] if _view == "manage" else ["GET", "POST"]
+        _rule, _view, partial(_serve, "manage", _view), methods=["GET"] if _view == "manage" else ["GET", "POST"]
     )
 
 

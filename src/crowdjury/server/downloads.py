@@ -44,16 +44,16 @@ _errors: dict[int, tuple[Summary, Files]] = {}  # by project: an open page asks 
 _OTHERS = "row IN (SELECT min(row) FROM answers WHERE others != '' GROUP BY annotation)"
 
 
-class Order(NamedTuple):
+class Download(NamedTuple):
     name: str
     options: ExportOptions
     title: str
     task_address: str  # in Label Studio, less the task's id
 
 
-def send(store: Store, redis_address: str, order: Order) -> ClosingIterator:
+def send(store: Store, redis_address: str, download: Download) -> ClosingIterator:
     """The file in pieces. A refusal is raised here, before anything is sent; a later fault breaks the transfer off."""
-    pieces = _pieces(store, redis_address, order)
+    pieces = _pieces(store, redis_address, download)
     return ClosingIterator(chain([next(pieces)], pieces), pieces.close)
 
 
@@ -84,11 +84,11 @@ def file_errors(project: int, result: Result) -> Files | None:
     return _errors[project][1]
 
 
-def _pieces(store: Store, redis_address: str, order: Order) -> Generator[bytes, None, None]:
+def _pieces(store: Store, redis_address: str, download: Download) -> Generator[bytes, None, None]:
     if not _places.acquire(blocking=False):
         raise TooManyRequests("Other downloads are under way. Try again when they have finished.")
     try:
-        yield from _table(store, order.name) if order.name in TABLES else [_whole(store, redis_address, order)]
+        yield from _table(store, download.name) if download.name in TABLES else [_whole(store, redis_address, download)]
     finally:
         _places.release()
 
@@ -122,27 +122,27 @@ def _parts(result: Result, name: str) -> Iterator[pd.DataFrame]:
         yield tables.table(replace(blank, data=data, **{source: frame}), name, result.head.fields)
 
 
-def _whole(store: Store, redis_address: str, order: Order) -> bytes:
+def _whole(store: Store, redis_address: str, download: Download) -> bytes:
     with read(store) as result:
         large = result and _is_large(result)
     with _building:
         if not large:
-            return _build(store, order)
+            return _build(store, download)
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
-            return apart.submit(_build_apart, redis_address, store.project, order).result()
+            return apart.submit(_build_apart, redis_address, store.project, download).result()
 
 
 def _is_large(result: Result) -> bool:
     return result.summary.tasks + result.size("answers") > LARGE
 
 
-def _build_apart(redis_address: str, project: int, order: Order) -> bytes:
-    return _build(Store(Redis.from_url(redis_address, socket_timeout=60), project), order)
+def _build_apart(redis_address: str, project: int, download: Download) -> bytes:
+    return _build(Store(Redis.from_url(redis_address, socket_timeout=60), project), download)
 
 
-def _build(store: Store, order: Order) -> bytes:
+def _build(store: Store, download: Download) -> bytes:
     if (judgement := load(store)) is None:
         raise UserError(NOT_JUDGED)
-    if order.name == REPORT:
-        return render_report(judgement, order.title, lambda task: f"{order.task_address}{task}").encode()
-    return export_bytes(judgement, order.name, order.options)
+    if download.name == REPORT:
+        return render_report(judgement, download.title, lambda task: f"{download.task_address}{task}").encode()
+    return export_bytes(judgement, download.name, download.options)

@@ -12,13 +12,12 @@ from rq import Worker
 from rq.worker import WorkerStatus
 from werkzeug.exceptions import HTTPException
 
-from crowdjury.labelstudio.record import Record
 from crowdjury.live.jobs.queue import open_queue
 from crowdjury.live.stored.state import State
 from crowdjury.model.tasks import Id
-from crowdjury.report.rendering import render
+from crowdjury.report.rendering import command_links, render
 from crowdjury.report.site import Page, Site
-from crowdjury.server.commands import link_commands
+from crowdjury.server.commands import command_link
 from crowdjury.server.guards import why_read_only
 from crowdjury.server.offers import offers
 from crowdjury.server.routes import backend
@@ -66,6 +65,7 @@ def silence(state: State) -> float:
     return quiet if last and not state.health.error and (quiet := time.time() - last) > limit else 0
 
 
+@command_links(None)  # a banner names the command, as the dashboard may be what is broken
 def framed(
     page: Page,
     project: int = 0,
@@ -76,12 +76,7 @@ def framed(
     reloads: bool = False,
 ) -> str:
     """A page `refreshes` in place, by script. One that `reloads` does so as a whole, and needs no script."""
-    may_act = not why_read_only(backend().settings)
-    acts, record = bool(state) and may_act, state.project.record if state else Record()
-    if may_act:
-        done = ["connect"] * record.connected + ["review"] * bool(record.review)
-        body = link_commands(page.body, project, done, lambda number, action: link(number, "act", action=action))
-        page = page._replace(body=body)
+    acts = bool(state) and not why_read_only(backend().settings)
     return render(
         "dashboard.html",
         page=page,
@@ -103,7 +98,8 @@ def framed(
 
 def error_page(error: HTTPException) -> Response:
     title = "Not found" if error.code == 404 else "That did not work"
-    body = render("error.html", title=title, description=error.description, home=url_for("dashboard.projects"))
+    with command_links(command_link):
+        body = render("error.html", title=title, description=error.description, home=url_for("dashboard.projects"))
     headers = [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
     return Response(framed(Page("", title, body)), error.code, headers)
 

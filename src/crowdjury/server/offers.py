@@ -61,7 +61,7 @@ def can_suggest(project: int) -> bool:
 
 def _for_annotator(project: int, state: State, worker: str) -> list[Offer]:
     # These bring pandas, which the server starts without.
-    from crowdjury.actions.desk.people import names
+    from crowdjury.live.judgement.recording import listed
     from crowdjury.live.stored.results import summary
 
     if not (person := next((each for each in state.project.people if str(each.id) == worker), None)):
@@ -69,7 +69,7 @@ def _for_annotator(project: int, state: State, worker: str) -> list[Offer]:
     policy = state.judging.policy or {}
     act = partial(_address, "act", project, worker=person.email if "@" in person.email else worker)
     expert, wholly, partly = (
-        any(names(entry, person) for entry in policy.get(key, ()))
+        person.id in listed(state.project.people, policy.get(key, ()))
         for key in ("experts", "exclude_annotators", "exclude_since")
     )
     judged = summary(Store(backend().redis, project))

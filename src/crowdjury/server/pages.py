@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Collection
 from datetime import date
+from functools import partial
 from typing import Any
 
 from flask import Response, redirect, request, url_for
+from markupsafe import Markup
 from werkzeug.exceptions import BadRequest, NotFound
 from werkzeug.wsgi import wrap_file
 
 from crowdjury.errors import UserError
 from crowdjury.exporters import exports
+from crowdjury.live.jobs.survey import ask_for_survey, last_survey
 from crowdjury.live.stored.results import read, summary
 from crowdjury.live.stored.store import DISCOVERY_ERROR, Store, known_projects
 from crowdjury.model.tasks import Id
@@ -30,9 +33,9 @@ from crowdjury.report.site import Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 from crowdjury.server.api import TABLES
-from crowdjury.server.downloads import DOWNLOADS, Order, file_errors, gathered, send
-from crowdjury.server.first_run import first_run
-from crowdjury.server.frame import framed, link, no_worker, silence, site_of, studio_link, title_of
+from crowdjury.server.downloads import DOWNLOADS, Download, file_errors, gathered, send
+from crowdjury.server.frame import framed, link, no_worker, silence, site_of, studio_address, studio_link, title_of
+from crowdjury.server.guards import why_read_only
 from crowdjury.server.projects import choice, find_project, number
 from crowdjury.server.routes import backend
 
@@ -53,7 +56,28 @@ def projects() -> str:
         no_worker=no_worker(),
         discovery_error=error and error.decode(),
     )
-    return framed(Page("", "Projects", body + first_run([project for project, *_ in listed])))
+    return framed(Page("", "Projects", body + _first_run([project for project, *_ in listed])))
+
+
+def _first_run(known: Collection[int]) -> Markup:
+    """What to do next, and the projects that could be connected."""
+    settings, redis, idle = backend().settings, backend().redis, no_worker()
+    if not idle:
+        ask_for_survey(redis)
+    survey = None if idle else last_survey(redis)
+    return render(
+        "manage/first_run.html",
+        # A server may well have no token, as long as its workers do.
+        no_token=idle and not settings.label_studio_api_key and not known,
+        no_worker=idle,
+        survey=survey,
+        others=[each for each in survey.projects if each.id not in known] if survey else [],
+        first=not known,
+        studio=studio_address(),
+        studio_url=settings.label_studio_url,
+        read_only=why_read_only(settings),
+        connect=partial(link, view="act", action="connect"),
+    )
 
 
 def overview(project: int) -> str:
@@ -157,8 +181,8 @@ def download(project: int, name: str) -> Response:
     store, state = find_project(project)
     if name not in DOWNLOADS:
         raise NotFound(f"There is no such download. They are {', '.join(DOWNLOADS)}.")
-    order = Order(name, _export_options(), title_of(project, state), studio_link(project, ""))
-    body = send(store, backend().settings.redis_address, order)
+    wanted = Download(name, _export_options(), title_of(project, state), studio_link(project, ""))
+    body = send(store, backend().settings.redis_address, wanted)
     media_type = MEDIA_TYPES[name.rpartition(".")[2]]
     headers = {"Content-Disposition": f"attachment; filename=project-{project}-{name}"}
     if request.environ["SERVER_PROTOCOL"] != "HTTP/1.0":

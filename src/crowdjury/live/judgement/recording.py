@@ -4,16 +4,14 @@ Whether an answer is an expert's is decided when it is first seen. From then on 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace as replace_in
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.people import find_people
+from crowdjury.judge.people import Match, match_people
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import ExpertAnswer, Record
@@ -21,17 +19,17 @@ from crowdjury.labelstudio.review_project import Copy, ReviewProject
 from crowdjury.live.judgement.team import MASKED
 from crowdjury.model.history import with_form
 from crowdjury.model.policy import Policy
-from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Annotation, Id, Task
 
 
-def listed(people: Sequence[Person], entries: Sequence[str]) -> set[Id]:
-    """Whom a list in the policy names."""
-    if not entries:
-        return set()
+def matches(people: Sequence[Person], entries: Iterable[str]) -> dict[str, Match]:
     names: dict[Id, str] = {person.id: person.name for person in people}
-    emails: dict[Id, str] = {person.id: person.email for person in people}
-    return find_people(replace_in(collect_ballots([], Form(())), names=names, emails=emails), entries)
+    return match_people(entries, names, names, {person.id: person.email for person in people})
+
+
+def listed(people: Sequence[Person], entries: Iterable[str]) -> set[Id]:
+    """Whom a list in the policy names."""
+    return {person for found in matches(people, entries).values() if found.applies for person in found.workers}
 
 
 class Observation(NamedTuple):

@@ -3,12 +3,11 @@
 from datetime import date
 from typing import Any
 
-from crowdjury.actions.desk.action import Given, Preview
-from crowdjury.actions.desk.policy import preview_change
+from crowdjury.actions.action import Given, Preview
+from crowdjury.actions.policy import preview_change
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import Person
-from crowdjury.live.judgement.team import keep_names
 
 LISTS = ("experts", "exclude_annotators")
 
@@ -35,40 +34,47 @@ def preview_expert(project: Project, given: Given) -> Preview:
     return _move(project, person, f"Name {person.name} as an expert", "experts", notes=(note,))
 
 
-def names(entry: str, person: Person) -> bool:
-    """Whether an entry in a list of the policy stands for this person."""
-    return entry.strip().casefold() in (str(person.id), person.email.casefold(), person.name.casefold())
+def _people(project: Project) -> list[Person]:
+    from crowdjury.live.judgement.team import keep_names
+
+    return keep_names(project.client.people(), project.record, project.policy(warn=False))
 
 
 def _find(project: Project, given: Given) -> Person:
-    entry = given.get("worker", "")
-    people = keep_names(project.client.people(), project.record, project.policy(warn=False))
-    fitting = [person for person in people if names(entry, person)]
-    fitting = [person for person in fitting if str(person.id) == entry.strip()] or fitting
+    from crowdjury.live.judgement.recording import matches
+
+    entry, people = given.get("worker", ""), _people(project)
+    fitting = matches(people, [entry])[entry].workers
     if len(fitting) != 1:
         who = "several people" if fitting else "nobody"
         raise UserError(f"{entry[:80]!r} fits {who} in Label Studio. Give an annotator's email or id.")
-    return fitting[0]
+    return next(person for person in people if person.id in fitting)
 
 
 def _move(
     project: Project, person: Person, title: str, to: str = "", since: str = "", notes: tuple[str, ...] = ()
 ) -> Preview:
     """Take the person off every list, and then put them on one."""
-    policy, inherited = project.policy(), project.policy({}, warn=False)
+    from crowdjury.live.judgement.recording import listed
+
+    policy, inherited, people = project.policy(), project.policy({}, warn=False), _people(project)
+
+    def is_theirs(entry: str) -> bool:
+        return person.id in listed(people, [entry])
+
     # An email is easier to read than an id, but everybody who has left shares one.
     ours = person.email if "@" in person.email else str(person.id)
     changes: dict[str, Any] = {}
     for key in LISTS:
-        listed = getattr(policy, key)
-        if any(names(entry, person) for entry in listed) != (key == to):
-            wanted = [*listed, ours] if key == to else [entry for entry in listed if not names(entry, person)]
+        entries = getattr(policy, key)
+        if any(is_theirs(entry) for entry in entries) != (key == to):
+            wanted = [*entries, ours] if key == to else [entry for entry in entries if not is_theirs(entry)]
             changes[key] = None if tuple(wanted) == getattr(inherited, key) else wanted
 
     # This table is merged with the config file's, whose entries can be replaced but not removed.
     own = project.record.policy.get("exclude_since") or {}
-    days = {entry: day for entry, day in own.items() if not names(entry, person)}
-    in_file = [entry for entry in inherited.exclude_since if names(entry, person)]
+    days = {entry: day for entry, day in own.items() if not is_theirs(entry)}
+    in_file = [entry for entry in inherited.exclude_since if is_theirs(entry)]
     if in_file and not since and to != "exclude_annotators":
         raise UserError(f"The config file lists {person.name} under exclude_since. Take them out there.")
     if since:

@@ -11,8 +11,8 @@ from unittest.mock import patch
 import pytest
 from playwright.sync_api import expect
 
-from crowdjury.actions.desk import EVERY
 from crowdjury.actions.project import Project
+from crowdjury.actions.table import EVERY
 from crowdjury.live.stored import results
 from crowdjury.live.stored.store import Store
 from crowdjury.settings import load_settings
@@ -180,12 +180,13 @@ def test_a_chosen_task_is_gold_but_no_draw_and_can_be_withdrawn_until_it_is_answ
     projects.callback(studio.lead.send, "DELETE", f"/api/projects/{review}/")
     (drawn,) = studio.tasks(review)
     kept, withdrawn = [task for task in project.task_ids if task != drawn["meta"]["task"]][:2]
-    sent = perform(project, "send", tasks=f"{kept}, {withdrawn}, {drawn['meta']['task']}")
+    said = project.command("send", f"{kept}, {withdrawn}, {drawn['meta']['task']}", "--yes")
+    assert "Added 2 tasks to the review" in said and f"/projects/{review}/" in said
     copies = studio.tasks(review)
     assert [copy["meta"]["task"] for copy in copies[1:]] == [kept, withdrawn]
 
     studio.lead.submit(copies[1]["id"], result("N"))
-    undo(project, sent)
+    project.command("undo", "--yes")
     project.settle()
     assert [copy["id"] for copy in studio.tasks(review)] == [copy["id"] for copy in copies[:2]]
     summary = results.summary(Store(project.stack.redis, project.id))

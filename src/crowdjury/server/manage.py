@@ -8,12 +8,12 @@ from flask import redirect, request, session, url_for
 from flask_wtf.csrf import generate_csrf
 from werkzeug.exceptions import NotFound, ServiceUnavailable
 
-from crowdjury.actions.desk import ACTIONS, EVERY
-from crowdjury.actions.desk.action import Field
-from crowdjury.actions.desk.tasks import MOST_TASKS
+from crowdjury.actions.action import Field
 from crowdjury.actions.open_points import OpenPoint
+from crowdjury.actions.table import ACTIONS, EVERY
+from crowdjury.actions.tasks import MOST_TASKS
 from crowdjury.labelstudio.log import Call
-from crowdjury.live.jobs.orders import Order, Orders
+from crowdjury.live.jobs.action_runs import ActionRun, ActionRuns
 from crowdjury.live.jobs.survey import last_survey
 from crowdjury.live.stored.results import read
 from crowdjury.live.stored.shared_config import workers_tables
@@ -36,7 +36,7 @@ def manage(project: int) -> str:
     record = find_project(project)[1].project.record
     offered = [name for name in ACTIONS if name != "suggest" or can_suggest(project)]
     body = render(
-        "desk/manage.html",
+        "manage/manage.html",
         actions={name: ACTIONS[name] for name in (offered if record.connected else ("connect", "check", "disconnect"))},
         record=record,
         log=[(entry, datetime.fromtimestamp(entry.at, UTC)) for entry in reversed(record.log)],
@@ -67,11 +67,11 @@ def send_list(project: int) -> Any:
     return _form(project, "send", given) if request.method == "GET" else _submit(project, Call("send", given))
 
 
-def order(project: int, order: str) -> Any:
-    """GET shows how far the order has come, and POST confirms it."""
+def run(project: int, run: str) -> Any:
+    """GET shows how far the run has come, and POST confirms it."""
     check_may_act(backend().settings)
-    orders = _orders()
-    if not (found := orders.get(order)) or found.project != project:
+    runs = _runs()
+    if not (found := runs.get(run)) or found.project != project:
         raise NotFound("This preview has expired. If it was confirmed, the project's log under Manage shows it.")
     if request.method == "POST":
         if found.stage == "ready":
@@ -79,55 +79,55 @@ def order(project: int, order: str) -> Any:
             session["name"] = " ".join(request.form.get("name", "").split())[:LONGEST_NAME]
             for number, point in enumerate(_open_points(found)):
                 point["answer"] = {"yes": True, "no": False}.get(request.form.get(f"point-{number}", ""))
-            orders.confirm(found, _who())
-        return redirect(link(project, "order", order=order), 303)
+            runs.confirm(found, _who())
+        return redirect(link(project, "run", run=run), 303)
 
     state, action = _state(project), found.call.action
     if found.stage == "refused" and action in ACTIONS and _fields(project, action):
         return _form(project, action, found.call.given, found.error)
     # Wait a little for the job that follows, so that the other pages already show the change.
-    shown = state is None if action == "disconnect" else bool(state and _judged_since(state, order))
-    waiting = found.pending or (found.stage == "done" and not shown and orders.is_recent(found))
+    shown = state is None if action == "disconnect" else bool(state and _judged_since(state, run))
+    waiting = found.pending or (found.stage == "done" and not shown and runs.is_recent(found))
     title = found.title or EVERY[action].title
     body = render(
-        "desk/order.html",
-        order=found,
+        "manage/run.html",
+        run=found,
         title=title,
         waiting=waiting,
         points=_open_points(found),
         again=action in ACTIONS and link(project, "act", action=action),
         back=_back(project),
         onward=found.link and studio_address() + found.link,
-        undo=found.undo and link(project, "undo", order=order),
+        undo=found.undo and link(project, "undo", run=run),
         name=session.get("name", ""),
         token=generate_csrf(),
     )
     return _framed(project, title, body, refreshes=False, reloads=waiting)
 
 
-def undo(project: int, order: str) -> Any:
+def undo(project: int, run: str) -> Any:
     check_may_act(backend().settings)
-    state, found = _state(project), _orders().get(order)
+    state, found = _state(project), _runs().get(run)
     calls = [found.undo] if found and found.project == project else []
-    calls += [entry.undo for entry in state.project.record.log if entry.id == order] if state else []
+    calls += [entry.undo for entry in state.project.record.log if entry.id == run] if state else []
     if not (call := next(filter(None, calls), None)) or call.action not in EVERY:
         raise NotFound("There is nothing to undo under this address. The project's log is under Manage.")
     return redirect(link(project, "manage")) if request.method == "GET" else _submit(project, call)
 
 
-def _open_points(order: Order) -> list[OpenPoint]:
+def _open_points(run: ActionRun) -> list[OpenPoint]:
     """What the preview asks. The answers go back to the worker in the plan."""
-    return order.plan.get("points", []) if isinstance(order.plan, dict) else []
+    return run.plan.get("points", []) if isinstance(run.plan, dict) else []
 
 
-def _judged_since(state: State, order: str) -> bool:
-    return any(entry.id == order and entry.at <= (state.health.synced_at or 0) for entry in state.project.record.log)
+def _judged_since(state: State, run: str) -> bool:
+    return any(entry.id == run and entry.at <= (state.health.synced_at or 0) for entry in state.project.record.log)
 
 
 def _submit(project: int, call: Call) -> Any:
     _check_worker()
-    _orders().submit(new := Order(project, call))
-    return redirect(link(project, "order", order=new.id), 303)
+    _runs().submit(new := ActionRun(project, call))
+    return redirect(link(project, "run", run=new.id), 303)
 
 
 def _form(project: int, name: str, given: Mapping[str, Any], problem: str = "") -> str:
@@ -137,7 +137,7 @@ def _form(project: int, name: str, given: Mapping[str, Any], problem: str = "") 
     listed = [each.title for each in survey.projects if each.id == project] if survey and not state else []
     title = " ".join([ACTIONS[name].title, *listed])
     body = render(
-        "desk/form.html",
+        "manage/form.html",
         title=title,
         action=ACTIONS[name],
         address=link(project, "act", action=name),
@@ -191,5 +191,5 @@ def _state(project: int) -> State | None:
     return Store(backend().redis, project).state()
 
 
-def _orders() -> Orders:
-    return Orders(backend().redis, backend().settings)
+def _runs() -> ActionRuns:
+    return ActionRuns(backend().redis, backend().settings)

@@ -1,8 +1,11 @@
-"""Keep users' text from steering the terminal."""
+"""Show progress in the terminal, and keep users' text from steering it."""
 
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
 
 from crowdjury.errors import UserError
 
@@ -26,3 +29,9 @@ def printable_errors() -> Iterator[None]:
     except UserError as error:
         error.args = ("\n".join(map(printable, str(error).split("\n"))),)
         raise
+
+
+def progress() -> Progress:
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

@@ -1,7 +1,7 @@
-"""An order is an action that the dashboard has asked a worker to preview and, once it is confirmed, to do.
+"""A run is an action that the dashboard has asked a worker to preview and, once it is confirmed, to do.
 
-Whatever a worker owes on an order is covered by a lease. The server grants it, the worker renews it while it works,
-and no worker begins without it. So once a page has said that an order lapsed, nothing more happens.
+Whatever a worker owes on a run is covered by a lease. The server grants it, the worker renews it while it works,
+and no worker begins without it. So once a page has said that a run lapsed, nothing more happens.
 """
 
 import secrets
@@ -24,7 +24,7 @@ Stage = Literal["previewing", "ready", "queued", "running", "done", "refused", "
 _WITHOUT_LEASE: dict[Stage, Stage] = {"previewing": "lapsed", "queued": "lapsed", "running": "broken"}
 
 
-class Order(Struct):
+class ActionRun(Struct):
     project: int
     call: Call
     id: str = field(default_factory=lambda: secrets.token_hex(8))
@@ -43,52 +43,52 @@ class Order(Struct):
         return self.stage in _WITHOUT_LEASE
 
 
-class Orders:
+class ActionRuns:
     def __init__(self, redis: Any, settings: Settings) -> None:
         self.redis = redis
         self.patience = round(2 * settings.slice_seconds) + 40  # a worker first ends the job in hand
 
-    def get(self, order: str) -> Order | None:
-        stored, leased = self.redis.mget(_key(order), _key(order, "lease"))
+    def get(self, run: str) -> ActionRun | None:
+        stored, leased = self.redis.mget(_key(run), _key(run, "lease"))
         try:
-            found = msgspec.json.decode(stored or b"", type=Order)
+            found = msgspec.json.decode(stored or b"", type=ActionRun)
         except msgspec.DecodeError:
             return None
         if not leased:
             found.stage = _WITHOUT_LEASE.get(found.stage, found.stage)
         return found
 
-    def is_recent(self, order: Order) -> bool:
+    def is_recent(self, run: ActionRun) -> bool:
         """Whether a worker had it in hand within the last few seconds."""
-        return bool(self.redis.exists(_key(order.id, "lease")))
+        return bool(self.redis.exists(_key(run.id, "lease")))
 
-    def save(self, order: Order) -> None:
-        self.redis.set(_key(order.id), msgspec.json.encode(order), ex=KEPT_SECONDS)
+    def save(self, run: ActionRun) -> None:
+        self.redis.set(_key(run.id), msgspec.json.encode(run), ex=KEPT_SECONDS)
 
-    def submit(self, order: Order) -> None:
+    def submit(self, run: ActionRun) -> None:
         """Have a worker take it from its present stage to the next."""
-        self.redis.set(_key(order.id, "lease"), 1, ex=self.patience)
-        self.save(order)
+        self.redis.set(_key(run.id, "lease"), 1, ex=self.patience)
+        self.save(run)
         options: dict[str, Any] = {"ttl": self.patience, "job_timeout": 6 * 3600, "result_ttl": 0, "failure_ttl": 60}
-        open_queue(self.redis).enqueue("crowdjury.actions.job.work_on", order.id, at_front=True, **options)
+        open_queue(self.redis).enqueue("crowdjury.actions.job.work_on", run.id, at_front=True, **options)
 
-    def confirm(self, order: Order, who: str) -> None:
+    def confirm(self, run: ActionRun, who: str) -> None:
         """Of any number of calls, the first acts."""
-        first = order.stage == "ready" and order.plan is not None
-        if first and self.redis.set(_key(order.id, "confirmed"), 1, nx=True, ex=2 * KEPT_SECONDS):
-            order.stage, order.who = "queued", who
-            self.submit(order)
+        first = run.stage == "ready" and run.plan is not None
+        if first and self.redis.set(_key(run.id, "confirmed"), 1, nx=True, ex=2 * KEPT_SECONDS):
+            run.stage, run.who = "queued", who
+            self.submit(run)
 
     @contextmanager
-    def take(self, order: str) -> Iterator[Order | None]:
+    def take(self, run: str) -> Iterator[ActionRun | None]:
         """For a worker. Yields None if it comes too late."""
-        lease = _key(order, "lease")
+        lease = _key(run, "lease")
         if not self.redis.expire(lease, LEASE_SECONDS):
             yield None
             return
         with repeating(lambda: self.redis.expire(lease, LEASE_SECONDS), LEASE_SECONDS / 4):
-            yield self.get(order)
+            yield self.get(run)
 
 
-def _key(order: str, part: str = "order") -> str:
-    return f"crowdjury:order:{order}:{part}"
+def _key(run: str, part: str = "run") -> str:
+    return f"crowdjury:run:{run}:{part}"

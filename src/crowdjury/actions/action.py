@@ -1,4 +1,4 @@
-"""What an action of the dashboard consists of."""
+"""What an action consists of."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.log import Call
 
-Given = Mapping[str, Any]  # a form's texts by name, or what an action stored for its undo
+Given = Mapping[str, Any]  # the texts of a form or a command by name, or what an action stored for its undo
 
 
 class Field(NamedTuple):
@@ -24,7 +24,7 @@ class Field(NamedTuple):
 class Preview(NamedTuple):
     title: str  # for the page, and for the log
     lines: list[str]
-    plan: Any = None  # all that the deed needs, as JSON. None if there is nothing to do
+    plan: Any = None  # all that `do` needs, as JSON. None if there is nothing to do
 
 
 class Outcome(NamedTuple):
@@ -37,7 +37,7 @@ class Action(NamedTuple):
     title: str
     about: str
     preview: Callable[[Project, Given], Preview]  # changes nothing
-    do: Callable[[Project, Any], Outcome] | None = None  # is given the preview's plan, and holds the project's turn
+    do: Callable[[Project, Any], Outcome] | None = None  # is given the preview's plan, and holds the project's lock
     # Or a function of the config file's tables, the project's number and its own policy keys.
     fields: Sequence[Field] | Callable[[Mapping[str, Any], int, Mapping[str, Any]], Sequence[Field]] = ()
     reads_mirror: bool = True  # in place of Label Studio, which takes minutes over a large project

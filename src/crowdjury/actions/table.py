@@ -1,7 +1,14 @@
-"""The table of actions that the dashboard offers. To add one, write its preview and its deed, and list it here."""
+"""The table of actions, which the commands and the dashboard both offer.
 
-from crowdjury.actions.desk import connection, people, policy, tasks
-from crowdjury.actions.desk.action import Action, Field
+To add one, write a function that previews it and one that does it, and list them here. To make it a command too,
+name it in `cli.TABLE_COMMANDS`.
+"""
+
+from crowdjury.actions import connect, disconnect, people, policy, review, suggest, tasks, withdraw
+from crowdjury.actions.action import Action, Field, Outcome, Preview
+from crowdjury.actions.project import Project
+from crowdjury.errors import UserError
+from crowdjury.labelstudio.log import Call
 
 _WORKER = Field("worker", "Annotator", "person", "Their email or id.", required=True)
 _TASKS = Field("tasks", "Tasks", "text", f"Up to {tasks.MOST_TASKS} task numbers, with commas between.", required=True)
@@ -10,8 +17,8 @@ ACTIONS = {
     "connect": Action(
         "Connect",
         "Make voting blind, and give each task as many votes as it needs. On a connected project, mend the connection.",
-        connection.preview_connect,
-        connection.do_connect,
+        connect.preview_connect,
+        connect.do_connect,
         (
             Field("team", "Team", "number", "How many people annotate. No task is asked of more."),
             Field("budget", "Budget", "number", "The most votes that the whole project may take. Empty for no limit."),
@@ -51,22 +58,22 @@ ACTIONS = {
     "review": Action(
         "Start the review",
         "An expert answers a few tasks blind, which corrects verdicts and measures the error.",
-        tasks.preview_review,
-        tasks.do_review,
+        review.preview_review,
+        review.do_review,
         (Field("size", "Tasks kept waiting", "number", "From 1 to 200. Empty for 10, or as many as before."),),
     ),
     "send": Action(
         "Send to the review",
         "Have the expert answer tasks that you choose.",
-        tasks.preview_send,
-        tasks.do_send,
+        review.preview_send,
+        review.do_send,
         (_TASKS,),
     ),
     "withdraw-answers": Action(
         "Withdraw an expert's answers",
         "Stop counting them. Deleting or editing one in Label Studio does not.",
-        tasks.preview_withdraw_answers,
-        tasks.do_withdraw_answers,
+        withdraw.preview_withdraw,
+        withdraw.do_withdraw,
         (
             Field("tasks", "Tasks", "text", "Task numbers, with commas between. Empty for all of the expert's."),
             Field("expert", "Expert", "person", "Their email or id. Empty for any expert."),
@@ -82,8 +89,8 @@ ACTIONS = {
     "suggest": Action(
         "Add suggested comparisons",
         "Add the tasks that would tell most about the ranking.",
-        tasks.preview_suggest,
-        tasks.do_suggest,
+        suggest.preview_suggest,
+        suggest.do_suggest,
         (
             Field("count", "Comparisons", "number", f"From 1 to {tasks.MOST_TASKS}. Empty for 20."),
             Field("top", "Aim at the best", "number", "A number of items. Empty for the whole ranking."),
@@ -92,22 +99,38 @@ ACTIONS = {
         reads_mirror=False,
     ),
     "check": Action(
-        "Check the connection", "Test each link with Label Studio. Changes nothing.", connection.preview_check
+        "Check the connection", "Test each link with Label Studio. Changes nothing.", connect.preview_check
     ),
     "disconnect": Action(
         "Disconnect",
         "Stop judging the project, and put its settings back.",
-        connection.preview_disconnect,
-        connection.do_disconnect,
+        disconnect.preview_disconnect,
+        disconnect.do_disconnect,
         reads_mirror=False,
     ),
 }
-# These are given what an earlier action stored, and never what a form sent.
+# These are given what an earlier action stored, and never what a person typed. The log keeps their names.
 UNDOS = {
     "revert": Action("Undo", "", policy.preview_revert, policy.do_change),
-    "reconnect": Action("Undo", "", connection.preview_reconnect, connection.do_connect, reads_mirror=False),
-    "withdraw": Action("Undo", "", tasks.preview_withdraw, tasks.do_withdraw, reads_mirror=False),
-    "reinstate": Action("Undo", "", tasks.preview_reinstate, tasks.do_reinstate),
+    "reconnect": Action("Undo", "", connect.preview_reconnect, connect.do_connect, reads_mirror=False),
+    "withdraw": Action("Undo", "", tasks.preview_delete_added, tasks.do_delete_added, reads_mirror=False),
+    "reinstate": Action("Undo", "", withdraw.preview_reinstate, withdraw.do_reinstate),
     "unvote": Action("Undo", "", tasks.preview_unvote, tasks.do_unvote),
 }
 EVERY = ACTIONS | UNDOS
+
+
+def perform(project: Project, call: Call, preview: Preview, who: str, entry: str = "") -> Outcome:
+    """Do what the preview of `call` said, and log it under the id `entry`."""
+    do = EVERY[call.action].do
+    assert do, "an action that changes nothing has no plan to confirm"
+    try:
+        with project.locked() as project:
+            outcome = do(project, preview.plan)
+            try:
+                project.read_again().log(who, preview.title, outcome.undo, done=call, entry=entry)
+            except UserError as error:
+                outcome.lines.append(f"It is done, but is missing from the log. {error}")
+            return outcome
+    finally:
+        project.tell_workers()
