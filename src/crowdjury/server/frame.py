@@ -8,11 +8,9 @@ from urllib.parse import urljoin, urlsplit
 
 from flask import Response, request, url_for
 from flask_wtf.csrf import generate_csrf
-from rq import Worker
-from rq.worker import WorkerStatus
 from werkzeug.exceptions import HTTPException
 
-from crowdjury.live.jobs.queue import open_queue
+from crowdjury.live.jobs.queue import live_workers
 from crowdjury.live.stored.state import State
 from crowdjury.model.tasks import Id
 from crowdjury.report.rendering import command_links, render
@@ -24,8 +22,6 @@ from crowdjury.server.routes import backend
 
 # A project that no job has touched for this many of the timer's intervals, and seconds, is being passed over.
 SILENT_INTERVALS, SILENT_SECONDS = 5, 300
-# A killed worker stays registered for minutes. An idle one reports every second, and a busy one every 30.
-IDLE_SECONDS, BUSY_SECONDS = 15, 45
 
 
 def site_of(project: int, state: State) -> Site:
@@ -50,12 +46,7 @@ def title_of(project: int, state: State) -> str:
 
 
 def no_worker() -> bool:
-    return not any(
-        time.time() - worker.last_heartbeat.timestamp()
-        < (BUSY_SECONDS if worker.get_state() == WorkerStatus.BUSY else IDLE_SECONDS)
-        for worker in Worker.all(queue=open_queue(backend().redis))
-        if worker.last_heartbeat
-    )
+    return not live_workers(backend().redis)
 
 
 def silence(state: State) -> float:
