@@ -36,7 +36,7 @@ def connect(
         print("This was a dry run: nothing was changed.")
         return
     confirm(yes)
-    points = [] if yes else [_ask(point) for point in plan.points]
+    points = [] if yes else [ask(point) for point in plan.points]
     plan = plan._replace(policy_changes=with_answers(plan.policy_changes, project.record.policy, points))
     noticing = action.connect(plan)
     log_command(project, "connect", plan.title, plan.undo)
@@ -48,7 +48,7 @@ def connect(
     print(f"Dashboard: {settings.public_url or browsable}/projects/{project_id}/")
 
 
-def _ask(point: OpenPoint) -> OpenPoint:
+def ask(point: OpenPoint) -> OpenPoint:
     try:
         while (typed := input(f"{point['text']} [y/n, or Enter to decide later]: ").strip().lower()) not in _ANSWERS:
             pass

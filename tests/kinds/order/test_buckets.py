@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from crowdjury.actions.open_points import open_points, with_answers
-from crowdjury.cli.open_points import ask
+from crowdjury.cli.connect import ask
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots
