@@ -9,11 +9,10 @@ from crowdjury.engines import labels
 from crowdjury.engines.labels.models import check_models, positions
 from crowdjury.engines.labels.votes import NO_GOLD, NumberedRows, number_rows
 from crowdjury.engines.tables import GoldByTask
-from crowdjury.model.ballots import GOLD_WORKER, REVIEW_WORKER
 from crowdjury.model.fields import Data
 from crowdjury.model.questions import Question
 from crowdjury.public.review import Reviewable, read_sheet
-from crowdjury.public.stages import Run, as_evidence
+from crowdjury.public.stages import Run, as_evidence, numbered_answers
 
 _NAME = "label"  # of the one question
 _NO_FIELDS: dict[str, str] = {}
@@ -70,8 +69,8 @@ def infer_labels(
     draws = None if review is None else _draws(review, rows)
     question = Question(_NAME, "label", "choices", choices=tuple(map(str, range(len(rows.classes)))))
     data: Data = dict.fromkeys(range(len(rows.tasks)), _NO_FIELDS)
-    run = Run(as_evidence(question, {"engine": engine}, data, _answers(question, rows, draws), said, draws))
-    return _result(run, rows)
+    answers = numbered_answers((rows.task, rows.worker, rows.label), rows.time, rows.gold, draws, question.choices)
+    return _result(Run(as_evidence(question, {"engine": engine}, data, answers, said, draws)), rows)
 
 
 def _draws(review: pd.DataFrame, rows: NumberedRows) -> pd.DataFrame:
@@ -86,28 +85,6 @@ def _draws(review: pd.DataFrame, rows: NumberedRows) -> pd.DataFrame:
             )
     answer = np.array([classes.get(label, NO_GOLD) for label in draws["answer"]], int)
     return draws.assign(task=np.array([tasks[task] for task in draws["task"]], int), answer=answer)
-
-
-def _answers(question: Question, rows: NumberedRows, draws: pd.DataFrame | None) -> pd.DataFrame:
-    """The votes, then gold, then the review's answers."""
-    known, n_workers = np.flatnonzero(rows.gold != NO_GOLD), len(rows.workers)
-    parts = [(rows.task, rows.worker, rows.label), (known, np.full(len(known), n_workers), rows.gold[known])]
-    if draws is not None:
-        given = draws[draws["answer"] != NO_GOLD].drop_duplicates("task", keep="last")
-        parts.append((given["task"].to_numpy(), np.full(len(given), n_workers + 1), given["answer"].to_numpy()))
-    task, worker, label = map(np.concatenate, zip(*parts, strict=True))
-    experts = [GOLD_WORKER, REVIEW_WORKER] if len(task) > len(rows.task) else []  # integers alone are quicker
-    answers = pd.DataFrame(
-        {
-            "task": task,
-            "worker": pd.Categorical.from_codes(worker, [*range(n_workers), *experts]),
-            "value": pd.Categorical.from_codes(label, list(question.choices)),
-        },
-        copy=False,
-    )
-    if rows.time is not None:  # gold's is never read, but a gap there would turn integers into floats
-        answers["time"] = rows.time.array.take(np.minimum(answers.index, len(rows.time) - 1), allow_fill=True)
-    return answers
 
 
 def _result(run: Run, rows: NumberedRows) -> LabelResult:
