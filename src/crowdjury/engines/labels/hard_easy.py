@@ -103,9 +103,9 @@ def fit(
 
     crowd, posterior = learnt.crowd, learnt.posterior
     found = replace(_verdicts(crowd, posterior, place), converged=learnt.converged, copiers=copiers)
-    right, types = posterior.right.take(place, axis=1), posterior.types.take(votes.task, axis=1)
+    right = posterior.right.take(place, axis=1)
     accuracy, low, high = accuracy_interval(votes, right.sum(axis=0), learnt.rival[place])
-    easy, hard = accuracy_by_type(votes, right, types)[_easy_first(crowd)]
+    easy, hard = accuracy_by_type(votes, right, posterior.types.take(votes.task, axis=1))[_easy_first(crowd)]
     found = replace(found, accuracy=accuracy, accuracy_low=low, accuracy_high=high)
     found = replace(found, accuracy_easy=easy, accuracy_hard=hard)
     if changed:
