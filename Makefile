@@ -46,6 +46,7 @@ lint: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# It resumes where the last run of this code stopped. ARGS=--afresh starts again.
 bench: .venv/.bench redis
 	$(BIN)/python -m benchmarks --data "$(DATA)" --out out/benchmarks $(ARGS)
 

@@ -1,4 +1,7 @@
-"""`make bench`: every benchmark that needs no Label Studio, one after another so that none disturbs the next."""
+"""`make bench`: every benchmark that needs no Label Studio, one after another so that none disturbs the next.
+
+Each saves its parts as they end, so a second run of the same code resumes the first.
+"""
 
 import argparse
 import subprocess
@@ -6,19 +9,18 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from benchmarks.command import parse
 from kit.parts import run_parts
 
-WITH_DATA = ("labels", "pairs", "ratings", "sets", "regions", "few_tasks", "review", "replay", "models")
 BENCHMARKS = sorted({path.parent.name for path in Path(__file__).parent.glob("*/__main__.py")} - {"live"})
 
 
-def benchmark(name: str, data: Path, out: Path) -> None:
+def benchmark(name: str, data: Path | None, out: Path) -> None:
     """In a process of its own. What it prints is also kept, as NAME.txt."""
-    flags = [*(["--data", data] if name in WITH_DATA else []), *([] if name == "scale" else ["--out", out])]
-    command = [sys.executable, "-u", "-m", f"benchmarks.{name}", *flags]
+    command = [sys.executable, "-u", "-m", f"benchmarks.{name}", "--out", out, *(["--data", data] if data else [])]
     print(f"\n======== {name}", flush=True)
     with (
-        (out / f"{name}.txt").open("w", buffering=1) as kept,
+        (out / f"{name}.txt").open("a", buffering=1) as kept,
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process,
     ):
         for line in process.stdout:
@@ -30,9 +32,8 @@ def benchmark(name: str, data: Path, out: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of public vote sets (docs/benchmarks.md)")
-    parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--only", choices=BENCHMARKS, nargs="+", default=BENCHMARKS)
-    flags = parser.parse_args()
-    flags.out.mkdir(parents=True, exist_ok=True)
+    flags = parse(parser)
+    for name in () if flags.resumed else BENCHMARKS:
+        (flags.out / f"{name}.txt").unlink(missing_ok=True)
     run_parts({name: partial(benchmark, name, flags.data, flags.out) for name in flags.only})

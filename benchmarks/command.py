@@ -1,30 +1,44 @@
-"""The command line that the engine benchmarks share, and how each one reports a table."""
+"""The command line that the benchmarks share, and how each one reports a table."""
 
 import argparse
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from kit.parts import run_parts
+from kit.parts import begin, run_parts
 
 Benchmark = Callable[[Path | None, Path], None]
 
 
-def run(*benchmarks: Benchmark) -> None:
-    # It comes with the bench extra, and the tests import this module without that.
-    from threadpoolctl import threadpool_limits
-
-    parser = argparse.ArgumentParser(description="See docs/benchmarks.md.")
+def parse(parser: argparse.ArgumentParser | None = None) -> argparse.Namespace:
+    """A benchmark's own flags and the shared ones. It also prepares the folder for the results."""
+    parser = parser or argparse.ArgumentParser(description="See docs/benchmarks.md.")
     parser.add_argument("--data", type=Path, help="the folder of public vote sets")
-    parser.add_argument("--out", type=Path, required=True, help="the folder for tables and plots")
-    arguments = parser.parse_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
+    parser.add_argument("--out", type=Path, default="out/benchmarks", help="the folder for tables and plots")
+    parser.add_argument("--afresh", action="store_true", help="forget all that earlier runs have finished there")
+    flags = parser.parse_args()
+    flags.resumed = begin(flags.out, flags.data, flags.afresh)
+    return flags
+
+
+def run(*benchmarks: Benchmark) -> None:
+    flags = parse()
+    run_named({_name(each): partial(each, flags.data, flags.out) for each in benchmarks}, flags.out)
+
+
+def run_named(parts: Mapping[str, Callable[[], None]], out: Path) -> None:
     with threadpool_limits(1):
-        run_parts(
-            {f"{each.__module__}.{each.__name__}": partial(each, arguments.data, arguments.out) for each in benchmarks}
-        )
+        run_parts(parts, out)
+
+
+def _name(benchmark: Benchmark) -> str:
+    """From its file, since any module that is run by itself is named `__main__`."""
+    file = Path(inspect.getfile(benchmark))
+    return f"{file.parent.name}.{file.stem}.{benchmark.__name__}".replace(".__main__", "")
 
 
 def report(table: pd.DataFrame, title: str, path: Path) -> None:

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from kit.parts import run_parts
+from kit.parts import begin, run_parts, saved
 from kit.processes import ROOT
 
 
@@ -22,3 +22,53 @@ def test_a_part_that_fails_or_misses_its_target_stops_no_other(capsys):
     assert [line.split()[0] for line in out.splitlines()[-3:]] == ["FAILED", "FAILED", "done"]
     assert "ZeroDivisionError" in errors
     assert "Missed." in errors
+
+
+class Measurement:
+    """A part, and then one of two steps. Ctrl-C can stop it in the last step."""
+
+    def __init__(self, out):
+        self.out, self.result = out, None
+
+    def run(self, stop=False, data=None, afresh=False):
+        did = []
+
+        def step(name):
+            if stop and name == "b":
+                raise KeyboardInterrupt
+            did.append(name)
+            return name.upper()
+
+        def long():
+            self.result = [saved(self.out, name, step, name) for name in "ab"]
+
+        begin(self.out, data, afresh)
+        run_parts({"short": lambda: did.append("short"), "long": long}, self.out)
+        return did
+
+
+def test_a_run_resumes_at_the_step_where_it_stopped_and_then_has_nothing_left(tmp_path, capsys):
+    measurement = Measurement(tmp_path)
+    with pytest.raises(KeyboardInterrupt):
+        measurement.run(stop=True)
+    assert (measurement.run(), measurement.result) == (["b"], ["A", "B"])
+    assert measurement.run() == []
+    assert "--afresh" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("change", ["asked", "data", "code"])
+def test_a_run_starts_afresh_when_asked_or_with_other_data_or_code(change, tmp_path, monkeypatch):
+    monkeypatch.setattr("kit.parts.ROOT", tmp_path)
+    (tmp_path / "src").mkdir()
+    measurement = Measurement(tmp_path / "out")
+    measurement.run()
+    if change == "code":
+        (tmp_path / "src" / "engine.py").write_text("PRIOR = 2")
+    assert measurement.run(data=tmp_path if change == "data" else None, afresh=change == "asked") == ["short", "a", "b"]
+
+
+def test_a_part_that_failed_is_tried_again(tmp_path):
+    begin(tmp_path, None)
+    for _ in range(2):
+        with pytest.raises(SystemExit):
+            run_parts({"slow": lambda: sys.exit("Missed.")}, tmp_path)

@@ -16,6 +16,7 @@ from typing import Any
 from flask import Flask
 from redis import Redis
 
+from benchmarks.command import parse
 from benchmarks.dashboard.costs import request_ms
 from benchmarks.dashboard.downloads import TARGETS, download_costs
 from crowdjury.exporters import tables
@@ -26,6 +27,7 @@ from crowdjury.report.offline import render_report
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit import projects
+from kit.parts import saved
 from kit.redis_server import RedisServer
 
 TARGET = 3
@@ -120,19 +122,18 @@ def measure(shape: str, sizes: dict[int, int], server: RedisServer) -> dict[str,
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--tasks", type=int, default=100_000, help="of the large project")
     parser.add_argument("--shape", choices=SHAPES, action="append", help="by default, all")
-    arguments, found = parser.parse_args(), {}
+    arguments, found = parse(parser), {}
     with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder)) as server:
         for shape in arguments.shape or SHAPES:
-            found[shape] = measure(shape, {SMALL: 1000, LARGE: arguments.tasks}, server)
+            sizes = {SMALL: 1000, LARGE: arguments.tasks}
+            found[shape] = saved(arguments.out, f"dashboard, {shape}, {arguments.tasks}", measure, shape, sizes, server)
             for page, cost in found[shape]["pages"].items():
                 print(f"{shape:12}{page:36}{cost['small_ms']:6.1f} ms{cost['large_ms']:7.1f} ms{cost['ratio']:6.2f} x")
             for size, totals in found[shape]["totals"].items():
                 figures = ", ".join(f"{name} {round(value, 3):,}" for name, value in totals.items())
                 print(f"{shape:12}{size:,} tasks: {figures}", flush=True)
-    arguments.out.mkdir(parents=True, exist_ok=True)
     (arguments.out / "dashboard.json").write_text(json.dumps(found, indent=2) + "\n")
     worst = {"page_ratio": max(cost["ratio"] for shape in found.values() for cost in shape["pages"].values())}
     worst |= {name: max(shape["totals"][arguments.tasks][name] for shape in found.values()) for name in TARGETS}

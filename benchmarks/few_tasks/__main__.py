@@ -67,4 +67,5 @@ def main(data: Path | None, out: Path) -> None:
     report(table, f"Judged without a refit, after {NEW_SHARE:.0%} more votes", out / "few-tasks.csv")
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

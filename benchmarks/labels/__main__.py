@@ -12,15 +12,17 @@ from benchmarks.labels import (
     sweep,
 )
 
-run(
-    public.main,
-    constants.main,
-    simulations.main,
-    sweep.main,
-    speed.main,
-    many_classes.main,
-    models.main,
-    copiers.main,
-    dependence.main,
-    drift.main,
-)
+if __name__ == "__main__":
+    run(
+        public.main,
+        constants.main,
+        simulations.main,
+        sweep.main,
+        speed.main,
+        speed.steady,
+        many_classes.main,
+        models.main,
+        copiers.main,
+        dependence.main,
+        drift.main,
+    )

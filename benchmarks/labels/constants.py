@@ -11,22 +11,27 @@ from crowdjury.engines.labels.result import tabulate
 from crowdjury.engines.labels.votes import encode
 from kit.crowds.labels_metrics import score
 from kit.crowds.labels_sets import BINARY, are_present, load
+from kit.parts import saved
 
 ANCHORS = (0, 0.1, 0.2, 0.3, 0.4, 0.5)
 SHARED_ERRORS = (0, 0.05, 0.085, 0.12, 0.2)
 SETTING = ["anchor", "shared_error"]
 
 
+def by_setting(table: pd.DataFrame, truth: pd.Series) -> pd.DataFrame:
+    votes = encode(table, None)
+    scores = {
+        setting: score(tabulate(votes, hard_easy.fit(votes, *setting)[1]).probabilities, truth)
+        for setting in product(ANCHORS, SHARED_ERRORS)
+    }
+    return pd.DataFrame(scores).T.rename_axis(SETTING)
+
+
 def main(data: Path | None, out: Path) -> None:
     if not are_present(data, "the choice of constants"):
         return
-    scores = {}
-    for name in BINARY:
-        table, truth = load(data, name)
-        votes = encode(table, None)
-        for setting in product(ANCHORS, SHARED_ERRORS):
-            scores[name, *setting] = score(tabulate(votes, hard_easy.fit(votes, *setting)[1]).probabilities, truth)
-    grid = pd.DataFrame(scores).T.rename_axis(["set", *SETTING])
+    by_set = {name: saved(out, f"labels, constants, {name}", by_setting, *load(data, name)) for name in BINARY}
+    grid = pd.concat(by_set, names=["set"])
     report(grid.groupby(SETTING).mean(), "Means over the binary sets, by setting", out / "labels-constants.csv")
 
     held_out = grid.loc[[(name, *choose(grid.drop(name, level="set"))) for name in BINARY]].reset_index(SETTING)

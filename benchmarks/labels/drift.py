@@ -1,5 +1,6 @@
 """Simulated annotators whose skill changes, and projects that could be taken for that. The tests use these too."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,7 @@ from crowdjury.engines.labels import infer_labels
 from kit.crowds.labels import Crowd
 from kit.crowds.labels_drift import SCENARIOS
 from kit.crowds.labels_metrics import score
+from kit.parts import saved
 
 SEEDS = 20
 
@@ -25,9 +27,13 @@ def measure(crowd: Crowd) -> dict[str, float]:
     }
 
 
+def over_seeds(scenario: Callable, n_tasks: int) -> pd.Series:
+    return pd.DataFrame(measure(scenario(seed, n_tasks)) for seed in range(SEEDS)).mean()
+
+
 def main(_data: Path | None, out: Path) -> None:
     means = {
-        (name, n_tasks): pd.DataFrame(measure(scenario(seed, n_tasks)) for seed in range(SEEDS)).mean()
+        (name, n_tasks): saved(out, f"labels, drift, {name}, {n_tasks}", over_seeds, scenario, n_tasks)
         for name, scenario in SCENARIOS.items()
         for n_tasks in (300, 1000)
     }

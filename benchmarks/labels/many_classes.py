@@ -10,6 +10,7 @@ from benchmarks.timing import costs
 from crowdjury.engines.labels import infer_labels
 from kit.crowds.labels import simulate, skills, with_look_alikes
 from kit.crowds.labels_metrics import score
+from kit.parts import saved
 
 SIZES = ((100, 30, 3_000, 3), (500, 30, 3_000, 3), (1_000, 100, 20_000, 5), (1_000, 100, 50_000, 2))
 """Classes, workers, tasks, and votes a task."""
@@ -24,7 +25,9 @@ def main(_data: Path | None, out: Path) -> None:
         crowd = with_look_alikes(0, crowd, share=0.7)
         engines = ["hard-easy", "majority"] + ["dawid-skene"] * (n_classes <= DAWID_SKENE_CLASSES)
         fits = {engine: partial(infer_labels, crowd.votes, engine) for engine in engines}
-        for engine, cost in costs(fits, rounds=3).iterrows():
+        for engine, cost in saved(
+            out, f"labels, {n_classes} classes, {n_tasks} tasks", partial(costs, fits, rounds=3)
+        ).iterrows():
             scores = score(fits[engine]().probabilities, crowd.truth)
             figures[n_classes, n_tasks, per_task, engine] = scores | cost.to_dict()
     table = pd.DataFrame(figures).T.rename_axis(["classes", "tasks", "votes", "engine"])

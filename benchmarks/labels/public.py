@@ -13,6 +13,7 @@ from benchmarks.command import report, run
 from crowdjury.engines.labels import ENGINES, infer_labels
 from kit.crowds.labels_metrics import outcomes, score
 from kit.crowds.labels_sets import BINARY, MULTI_CLASS, are_present, load
+from kit.parts import saved
 
 ANY_CLASSES = ("hard-easy", "dawid-skene", "majority")
 PEERS = ("MajorityVote", "DawidSkene", "Wawa", "ZeroBasedSkill")
@@ -46,7 +47,7 @@ def main(data: Path | None, out: Path) -> None:
         for name in names:
             votes, truth = load(data, name)
             for method, fit in methods.items():
-                probabilities = fit(votes)
+                probabilities = saved(out, f"labels, {name}, {method}", fit, votes)
                 scores[group, method, name] = score(probabilities, truth)
                 verdicts[group, method, name] = outcomes(probabilities, truth)
     table = pd.DataFrame(scores).T.rename_axis(["group", "method", "set"])
@@ -56,8 +57,16 @@ def main(data: Path | None, out: Path) -> None:
     report(table.groupby(["group", "method"], sort=False).mean(), "Means over sets", out / "labels-means.csv")
     report(table.xs("hard-easy", level="method"), "hard-easy, set by set", out / "labels-hard-easy.csv")
     reliability_diagram(pd.concat(verdicts, names=["group", "method", "set", "task"]), out / "labels-reliability.png")
-    report(few_votes(data), f"With fewer votes a task, mean of {DRAWS} draws", out / "labels-few-votes.csv")
-    report(fewer_workers(data), f"Error with 80% of the workers, {DRAWS} draws", out / "labels-fewer-workers.csv")
+    report(
+        saved(out, "labels, few votes", few_votes, data),
+        f"With fewer votes a task, mean of {DRAWS} draws",
+        out / "labels-few-votes.csv",
+    )
+    report(
+        saved(out, "labels, fewer workers", fewer_workers, data),
+        f"Error with 80% of the workers, {DRAWS} draws",
+        out / "labels-fewer-workers.csv",
+    )
 
 
 def few_votes(data: Path) -> pd.DataFrame:

@@ -43,9 +43,12 @@ def main(_data: Path | None, out: Path) -> None:
     report(table, "Simulated: CPU time and allocated memory", out / "labels-speed.csv")
     growth = by_size[1_000_000] / by_size[100_000]
     report(growth, "Simulated: the cost of ten times the votes", out / "labels-growth.csv")
+
+
+def steady(_data: Path | None, out: Path) -> None:
     moves = pd.DataFrame({n_tasks: steadiness(n_tasks) for n_tasks in (200, 2000)}).T.rename_axis("tasks")
     report(moves, "Simulated: the largest move that one vote causes on another task", out / "labels-steadiness.csv")
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, steady)

@@ -18,6 +18,7 @@ from crowdjury.judge.pipeline import judge
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.sheets.options import InputOptions
+from kit.parts import saved
 
 BATCHES = 10
 POLICIES = {
@@ -60,7 +61,7 @@ def loop(folder: Path | None, out: Path) -> None:
         ballots, _ = read_votes([data / "votes.csv"], InputOptions(models=data / "models.csv"))
         truth = pd.read_csv(data / "truth.csv", dtype=str, index_col="task").iloc[:, 0]
         for name, policy in POLICIES.items():
-            results[name, data.name] = run(ballots, policy, truth)
+            results[name, data.name] = saved(out, f"models, {data.name}, {name}", run, ballots, policy, truth)
     command.report(
         pd.DataFrame(results).T.sort_index(), "Votes and error in the adaptive loop", out / "models-loop.csv"
     )

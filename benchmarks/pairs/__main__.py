@@ -13,16 +13,17 @@ from benchmarks.pairs import (
     voices,
 )
 
-command.run(
-    public.run,
-    constants.run,
-    paper.run,
-    calibration.run,
-    robustness.run,
-    fooling.run,
-    models.run,
-    leaks.run,
-    voices.run,
-    suggest.run,
-    speed.run,
-)
+if __name__ == "__main__":
+    command.run(
+        public.run,
+        constants.run,
+        paper.run,
+        calibration.run,
+        robustness.run,
+        fooling.run,
+        models.run,
+        leaks.run,
+        voices.run,
+        suggest.run,
+        speed.run,
+    )

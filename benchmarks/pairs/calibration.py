@@ -11,6 +11,7 @@ from benchmarks import command
 from benchmarks.pairs.output import save, show
 from crowdjury.engines.pairs import infer_ranking
 from kit.crowds import pairs as crowds
+from kit.parts import saved
 
 SEEDS, VOTES = range(8), (1, 2, 3, 5, 7)
 KINDS = {
@@ -41,12 +42,16 @@ def trial(kind: str, crowd: str, votes: int, seed: int) -> tuple[pd.DataFrame, d
     return result.tasks[["confidence"]].assign(right=result.tasks["side"] == project.side), covered
 
 
+def trials(kind: str, crowd: str) -> list[tuple[int, pd.DataFrame, dict[str, float]]]:
+    return [(votes, *trial(kind, crowd, votes, seed)) for votes, seed in product(VOTES, SEEDS)]
+
+
 def run(data: Path | None, out: Path) -> None:
     verdicts, coverage = [], []
-    for crowd, kind, votes, seed in product(CROWDS, KINDS, VOTES, SEEDS):
-        tasks, covered = trial(kind, crowd, votes, seed)
-        verdicts.append(tasks.assign(crowd=crowd, kind=kind, votes=votes))
-        coverage.append({"crowd": crowd, "kind": kind, **covered})
+    for crowd, kind in product(CROWDS, KINDS):
+        for votes, tasks, covered in saved(out, f"pairs, calibration, {crowd}, {kind}", trials, kind, crowd):
+            verdicts.append(tasks.assign(crowd=crowd, kind=kind, votes=votes))
+            coverage.append({"crowd": crowd, "kind": kind, **covered})
     tasks = pd.concat(verdicts, ignore_index=True)
     setting = ["crowd", "kind"]
     table = tasks.assign(excess=tasks["confidence"] - tasks["right"]).pivot_table(

@@ -13,16 +13,21 @@ from matplotlib.figure import Figure
 from benchmarks import command
 from benchmarks.pairs.output import save, show
 from kit.crowds.pairs_paper import METRICS, REPEATS, SIZES, measure, simulate
+from kit.parts import saved
 
 ENGINES = ("em", "graph-em", "cgem-paper", "bradley-terry", "cgem")
 
 
-def run(data: Path | None, out: Path) -> None:
+def trials(items: int) -> list[dict]:
     rows = []
-    for items in SIZES:
-        for seed in range(REPEATS):
-            votes, truth = simulate(np.random.default_rng([items, seed]), items)
-            rows += [{"engine": engine, "items": items, **measure(votes, truth, engine)} for engine in ENGINES]
+    for seed in range(REPEATS):
+        votes, truth = simulate(np.random.default_rng([items, seed]), items)
+        rows += [{"engine": engine, "items": items, **measure(votes, truth, engine)} for engine in ENGINES]
+    return rows
+
+
+def run(data: Path | None, out: Path) -> None:
+    rows = [row for items in SIZES for row in saved(out, f"pairs, paper, {items} items", trials, items)]
     groups = pd.DataFrame(rows).groupby(["engine", "items"], sort=False)
     mean, error = groups.mean(), groups.sem()
     show(mean.loc[list(ENGINES)], out, "paper")

@@ -13,6 +13,7 @@ from scipy.stats import kendalltau
 from benchmarks import command
 from benchmarks.pairs.output import show
 from crowdjury.engines.pairs import ENGINES, infer_ranking
+from kit.parts import saved
 
 WITH_TRUTH = ("reading", "population", "rank_presidents", "rank_nfl", "rank_us_cities")
 WITHOUT_TRUTH = ("convarg_all", "llmfao", "lightfield_car", "tmo")
@@ -99,7 +100,10 @@ def run(data: Path | None, out: Path) -> None:
     truth = {name: truth_of(data, name) for name in sets}
     methods = {engine: partial(ours, engine=engine) for engine in ENGINES} | PEERS
     whole = {
-        label: {name: tau(fit(votes), truth[name]) for name, votes in sets.items()} for label, fit in methods.items()
+        label: {
+            name: tau(saved(out, f"pairs, {name}, {label}", fit, votes), truth[name]) for name, votes in sets.items()
+        }
+        for label, fit in methods.items()
     }
     show(with_mean(whole), out, "tau")
     tenth = {
@@ -114,7 +118,10 @@ def run(data: Path | None, out: Path) -> None:
     )
     if others := load(data, WITHOUT_TRUTH):
         held = {
-            label: {name: held_out_accuracy(votes, fit) for name, votes in others.items()}
+            label: {
+                name: saved(out, f"pairs, {name}, {label}", held_out_accuracy, votes, fit)
+                for name, votes in others.items()
+            }
             for label, fit in FAST.items()
         }
         show(with_mean(held), out, "held-out")

@@ -12,6 +12,7 @@ from benchmarks.pairs.public import tau
 from crowdjury.engines.pairs import infer_ranking
 from crowdjury.kinds.comparison.next_pairs import next_pairs
 from kit.crowds import pairs as crowds
+from kit.parts import saved
 
 ITEMS, BATCH, BATCHES, SEEDS, TOP = 100, 100, 20, range(20), 10
 POLICIES = ("random", "suggested", "suggested for the top 10")
@@ -39,16 +40,15 @@ def campaign(sd: float, policy: str, seed: int) -> list[dict[str, float]]:
     return rows
 
 
+def mean_curve(sd: float, policy: str) -> pd.DataFrame:
+    return pd.DataFrame(row for seed in SEEDS for row in campaign(sd, policy, seed)).groupby("comparisons").mean()
+
+
 def run(data: Path | None, out: Path) -> None:
     figure, summary = Figure(figsize=(13, 3.4), layout="constrained"), {}
     panels = iter(figure.subplots(1, 4))
     for sd in (2, 1):
-        curves = {
-            policy: pd.DataFrame(row for seed in SEEDS for row in campaign(sd, policy, seed))
-            .groupby("comparisons")
-            .mean()
-            for policy in POLICIES
-        }
+        curves = {policy: saved(out, f"pairs, suggest, {sd}, {policy}", mean_curve, sd, policy) for policy in POLICIES}
         for metric in ("tau", "top 10"):
             axes, goal = next(panels), curves["random"][metric].iloc[-1]
             summary[sd, metric] = {"random at 2,000": goal}

@@ -53,4 +53,5 @@ def public(data: Path | None, out: Path) -> None:
         report(pd.DataFrame(scores).T.rename_axis("votes"), name, out / f"ratings-{name}.csv")
 
 
-run(public, simulated, drawn)
+if __name__ == "__main__":
+    run(public, simulated, drawn)

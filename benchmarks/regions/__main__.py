@@ -59,4 +59,5 @@ def speed(_data: Path | None, out: Path) -> None:
     report(pd.DataFrame(rows).T, "100,000 regions", out / "regions-speed.csv")
 
 
-run(public, simulated, speed)
+if __name__ == "__main__":
+    run(public, simulated, speed)

@@ -1,12 +1,14 @@
 """What adaptive overlap saves on public votes: python -m benchmarks.replay --data DIR --out DIR"""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.command import parse
 from crowdjury.importers.gold import read_truth
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.replay import Replay, mean_table
@@ -14,6 +16,7 @@ from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.report.replay_plot import replay_plot
 from crowdjury.sheets.options import InputOptions
+from kit.parts import saved
 
 SETS = ("bluebird", "dog_2group_hard", "rte", "sp_amt", "zencrowd_all")
 APART = "duck"  # its crowd is wrong together, so it is shown beside the mean and not in it
@@ -75,17 +78,22 @@ def targets(mean: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--orders", type=int, default=10)
-    flags = parser.parse_args()
-    if not (flags.data / "labels").is_dir():
-        print(f"Skipped the replay: {flags.data} has no public vote sets (docs/benchmarks.md).")
+    flags = parse(parser)
+    if not (flags.data and (flags.data / "labels").is_dir()):
+        print("Skipped the replay: --data has no public vote sets (docs/benchmarks.md).")
         return
-    flags.out.mkdir(parents=True, exist_ok=True)
     sets = {name: load(flags.data / "labels" / name) for name in (*SETS, APART)}
 
-    tables = {name: curves(*votes, flags.orders) for name, votes in sets.items()}
+    def by_set(section: str, work: Callable, *arguments: object) -> dict:
+        return {
+            name: saved(
+                flags.out, f"replay, {section}, {name}, {flags.orders} orders", work, *votes, flags.orders, *arguments
+            )
+            for name, votes in sets.items()
+        }
+
+    tables = by_set("curves", curves)
     mean = mean_table(pd.concat(tables[name] for name in SETS).to_dict("records"))
     pd.concat(tables | {"mean": mean}, names=["set", None]).droplevel(1).to_csv(flags.out / "replay.csv")
     (flags.out / "replay.png").write_bytes(replay_plot(mean, "wrong verdicts, % (mean of five sets)"))
@@ -93,10 +101,11 @@ def main() -> None:
     targets(mean)
 
     for team, policy in ((None, Policy()), (3, Policy()), (5, Policy()), (None, Policy(confidence=0.85))):
-        table = pd.DataFrame({name: outcome(*votes, flags.orders, team, policy) for name, votes in sets.items()}).T
-        table.loc["mean of five"] = table.loc[list(SETS)].mean()
         who = f"teams of {team}" if team else "the whole crowd"
+        table = pd.DataFrame(by_set(f"{who} at {policy.confidence:g}", outcome, team, policy)).T
+        table.loc["mean of five"] = table.loc[list(SETS)].mean()
         print(f"\n3 to 7 votes, confidence {policy.confidence:g}, {who}\n{table.round(2).to_string()}", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

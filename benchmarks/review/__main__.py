@@ -8,15 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from benchmarks.command import report
+from benchmarks.command import parse, report, run_named
 from benchmarks.review.projects import TEN, Maker, comparison_sets, label_sets
 from benchmarks.review.training_file import training_file
 from crowdjury.engines.review import forecast
 from kit.crowds import review_stress as stress
 from kit.crowds.review_loop import ANSWERS, draw, infer, looks, review_state, score
-from kit.parts import run_parts
+from kit.parts import saved
 
 TARGETS = np.array([0.05, 0.1, 0.15, 0.2, 0.25, 0.3])
 Run = Callable[[int], dict[str, float]]
@@ -52,11 +51,15 @@ def sequential(make: Maker, seed: int) -> dict[str, float]:
     return score(project, result) | {name: 100 * float(value) for name, value in scores.items()}
 
 
-def table(runs: dict[str, Run], count: int) -> pd.DataFrame:
-    """Means over `count` runs. No two sets share a seed."""
+def mean_of(run: Run, name: str, count: int) -> pd.Series:
+    """No two sets share a seed."""
+    return pd.DataFrame([run(zlib.crc32(f"{name} {number}".encode())) for number in range(count)]).mean()
+
+
+def table(part: str, runs: dict[str, Run], count: int, out: Path) -> pd.DataFrame:
     means = pd.DataFrame(
         {
-            name: pd.DataFrame([run(zlib.crc32(f"{name} {number}".encode())) for number in range(count)]).mean()
+            name: saved(out, f"review, {part}, {name}, {count} runs", mean_of, run, name, count)
             for name, run in runs.items()
         }
     ).T
@@ -73,22 +76,22 @@ def main() -> None:
         "stress": (40, lambda _: {name: partial(_stressed, case) for name, case in stress.CASES.items()}),
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the folder of public vote sets")
-    parser.add_argument("--out", type=Path, required=True, help="the folder for tables")
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
     parser.add_argument("--runs", type=int, help="for each set, in place of each part's own number")
-    flags = parser.parse_args()
-    flags.out.mkdir(parents=True, exist_ok=True)
+    flags = parse(parser)
 
     def part(name: str) -> None:
         count, runs = flags.runs or parts[name][0], parts[name][1](flags.data)
         if runs:
             report(
-                table(runs, count), f"{name}: {count} runs each; barzan is in no mean", flags.out / f"review-{name}.csv"
+                table(name, runs, count, flags.out),
+                f"{name}: {count} runs each; barzan is in no mean",
+                flags.out / f"review-{name}.csv",
             )
 
-    with threadpool_limits(1):
-        run_parts({name: partial(part, name) for name in flags.only})
+    run_named(
+        {f"review, {name}, {flags.runs or parts[name][0]} runs": partial(part, name) for name in flags.only}, flags.out
+    )
 
 
 def _stressed(case: Callable, seed: int) -> dict[str, float]:

@@ -56,4 +56,5 @@ def _replay(crowd: sets.Crowd) -> dict[str, float]:
     return figures | {"fixed_votes": fixed["votes_per_task"], "fixed_error_pct": fixed["error_pct"]}
 
 
-run(public, simulated, adaptive)
+if __name__ == "__main__":
+    run(public, simulated, adaptive)
