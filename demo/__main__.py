@@ -21,6 +21,8 @@ from kit.stack import CROWDJURY, Stack
 from kit.studio import LEAD, PASSWORD, label_studio
 
 FOLDER = ROOT / ".demo"
+# The crowd moves from one idle project to the next, whose first votes would each time go unnoticed for up to 30 s.
+POLLING = {"CROWDJURY_INTERVAL": "5"}
 
 
 def main() -> None:
@@ -46,7 +48,7 @@ def run(folder: Path, recording: Recording | None, size: int) -> None:
     say(f"Starting Label Studio and crowdjury. Logs: {os.path.relpath(folder)}")
     with (
         label_studio(folder, 8080, stock=True) as studio,
-        Stack(studio, folder, f"unix://{state}/redis.sock", 9090, CROWDJURY_STATE_DIR=state) as stack,
+        Stack(studio, folder, f"unix://{state}/redis.sock", 9090, CROWDJURY_STATE_DIR=state, **POLLING) as stack,
     ):
         stack.callback(shutil.rmtree, state)
         stack.start_server((*CROWDJURY, "up"), REDIS_URL="")

@@ -12,7 +12,7 @@ from tests.e2e.projects import TEAM, assert_not_stranded, meta
 
 pytestmark = pytest.mark.longest
 
-TASKS = 200
+TASKS = 80  # more than `abandoned.LAST_TASKS`, and enough hard ones that some are sure to need an expert
 
 
 @pytest.fixture(scope="module")
