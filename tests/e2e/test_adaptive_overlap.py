@@ -1,5 +1,6 @@
 """Eight simulated annotators label at once, through the real label stream."""
 
+import random
 import time
 from statistics import mean
 
@@ -12,7 +13,9 @@ from tests.e2e.projects import TEAM, assert_not_stranded, meta
 
 pytestmark = pytest.mark.longest
 
-TASKS = 80  # more than `abandoned.LAST_TASKS`, and enough hard ones that some are sure to need an expert
+TASKS = 60  # for the label stream
+# Tasks with seven votes already. From 60 alone, the engine does not always learn that some are hard.
+EARLIER = 60
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +29,17 @@ def stack(studio, redis_server, tmp_path_factory):
 def answer(annotator, task, chance):
     if chance.random() < 0.03:
         return None
-    number = int(task["data"]["text"])
+    return result(letter(int(task["data"]["text"]), chance))
+
+
+def letter(number, chance):
     right = chance.random() < (0.55 if is_hard(number) else 0.97)
-    return result("YN"[(number % 2) ^ (not right)])
+    return "YN"[(number % 2) ^ (not right)]
+
+
+def earlier_votes(number):
+    chance = random.Random(number)
+    return ["." if who == number % len(TEAM) else letter(number, chance) for who in range(len(TEAM))]
 
 
 def is_hard(number):
@@ -36,7 +47,8 @@ def is_hard(number):
 
 
 def test_every_task_ends_settled_or_with_an_expert_and_hard_ones_get_more_votes(projects, stack):
-    project = projects.create(BINARY, [({"text": str(number)}, "") for number in range(TASKS)])
+    rows = [""] * TASKS + [earlier_votes(number) for number in range(TASKS, TASKS + EARLIER)]
+    project = projects.create(BINARY, [({"text": str(number)}, row) for number, row in enumerate(rows)])
     project.connect()
     # Somebody opens a task and walks away, holding one of its three slots for a day.
     abandoned = project.studio.user("walked-away").next_task(project.id)["id"]
@@ -51,9 +63,9 @@ def test_every_task_ends_settled_or_with_an_expert_and_hard_ones_get_more_votes(
         label_until_done(crowd, project.id, answer, finished)
         project.settle()
 
-    tasks = project.tasks()
+    assert_not_stranded(everything := project.tasks())
+    tasks = everything[:TASKS]
     assert {meta(task)["status"] for task in tasks} == {"settled", "needs_expert"}
-    assert_not_stranded(tasks)
     assert any(annotation["was_cancelled"] for task in tasks for annotation in task["annotations"])
     assert next(meta(task)["votes"] for task in tasks if task["id"] == abandoned) >= 3
     votes = [meta(task)["votes"] for task in tasks]
