@@ -22,7 +22,7 @@ class Watched:
     """Project 7 and its review, 8, under a poller. It stands in for Label Studio, for the clock and for the jobs."""
 
     def __init__(self, redis):
-        self.redis, self.store, self.hints = redis, Store(redis, 7), ProjectQueue(redis, 7)
+        self.redis, self.store, self.queue = redis, Store(redis, 7), ProjectQueue(redis, 7)
         self.now, self.request_seconds, self.down = time.time(), 0.0, False
         self.votes, self.edits = {7: 0, 8: 0}, {7: 0, 8: 0}
         self.record, self.requests, self.jobs = 0, [], []
@@ -78,7 +78,7 @@ def idle(redis_url, monkeypatch):
     for module in (polling, queue):
         monkeypatch.setattr(module, "time", clock)
     monkeypatch.setattr(polling, "copy_stamp", Watched.copy_stamp)
-    watched.hints.start_probing()
+    watched.queue.start_probing()
     watched.run(400)
     return watched
 
@@ -92,7 +92,7 @@ def test_an_idle_project_costs_under_three_requests_a_minute_and_no_job_however_
 
 @pytest.mark.parametrize("project", [7, 8])
 @pytest.mark.parametrize("delay", [0, 30])
-def test_votes_without_a_webhook_make_the_probes_brisk_until_the_voting_stops(idle, project, delay):
+def test_votes_without_a_webhook_make_the_probes_fast_until_the_voting_stops(idle, project, delay):
     idle.add_review()
     idle.run(delay)
     idle.votes[project] += 1
@@ -105,14 +105,14 @@ def test_votes_without_a_webhook_make_the_probes_brisk_until_the_voting_stops(id
     assert len(idle.requests) == 11
 
 
-def test_probes_stay_slow_while_webhooks_arrive_and_become_brisk_once_they_stop(idle):
+def test_probes_stay_slow_while_webhooks_arrive_and_become_fast_once_they_stop(idle):
     def vote_for_a_minute(webhook):
         requests = []
         for _ in range(12):
             idle.votes[7] += 1
             idle.now += 0.01
             if webhook:
-                idle.hints.saw_webhook()
+                idle.queue.saw_webhook()
             idle.run(5)
             requests += idle.requests
         return requests
@@ -172,7 +172,7 @@ def test_a_probe_that_finds_no_change_shows_the_project_as_in_step_unless_it_was
     assert idle.store.state().health.synced_at == last
 
 
-def test_a_slow_label_studio_spends_about_a_fifth_of_its_time_on_brisk_probes(idle):
+def test_a_slow_label_studio_spends_about_a_fifth_of_its_time_on_fast_probes(idle):
     idle.request_seconds = 2.0
     idle.votes[7] += 1
     idle.run(30)
@@ -181,6 +181,6 @@ def test_a_slow_label_studio_spends_about_a_fifth_of_its_time_on_brisk_probes(id
 
 
 def test_a_forgotten_project_is_no_longer_probed(idle):
-    idle.hints.retire()
+    idle.queue.retire()
     idle.run(120)
     assert idle.requests == []

@@ -1,7 +1,7 @@
 """Notice changes that no webhook tells of, by probing Label Studio and comparing its answer with the last one.
 
-A probe is usually one request, made in the worker's own process. It only adds a hint: the job does the reading.
-Probes are brisk for a while after a change that came without a webhook, and otherwise an `interval` apart.
+A probe is usually one request, made in the worker's own process. It only adds a notice: the job does the reading.
+Probes are frequent for a while after a change that came without a webhook, and otherwise an `interval` apart.
 """
 
 import hashlib
@@ -26,11 +26,11 @@ from crowdjury.settings import Settings
 
 log = logging.getLogger(__name__)
 
-BRISK_SECONDS = 1.0  # between probes, while people are voting
+FAST_SECONDS = 1.0  # between probes, while people are voting
 VOTING_SECONDS = 60.0  # they are taken to be voting for this long after a change
 # Edits show only in a project's list of tasks, so every so many probes ask for that in place of the counts.
 # It also shows our own writes, each time at the cost of a needless job.
-EDITS_EVERY_BRISK, EDITS_EVERY_IDLE = 6, 2
+EDITS_EVERY_FAST, EDITS_EVERY_IDLE = 6, 2
 # The worker's jobs wait while it probes. So a round of probes is short, and is followed by a longer rest.
 ROUND_SECONDS, REST_FACTOR, TIMEOUT = 1.0, 4, 10.0
 
@@ -78,41 +78,41 @@ class Poller:
         if began < self._rests_until:
             return
         for project in map(int, self.redis.zrangebyscore(PROBES, 0, time.time())):
-            hints = ProjectQueue(self.redis, project)
-            if hints.claim_probe(self.settings.interval):
-                hints.probe_within(self.probe(project))
+            queue = ProjectQueue(self.redis, project)
+            if queue.claim_probe(self.settings.interval):
+                queue.probe_within(self.probe(project))
             if time.monotonic() - began > ROUND_SECONDS:
                 break
         ended = time.monotonic()
         self._rests_until = ended + min(REST_FACTOR * (ended - began), self.settings.interval)
 
     def probe(self, project: int) -> float:
-        """Add a hint if the project has changed. Returns the seconds until its next probe."""
-        store, hints, began = Store(self.redis, project), ProjectQueue(self.redis, project), time.time()
+        """Add a notice if the project has changed. Returns the seconds until its next probe."""
+        store, queue, began = Store(self.redis, project), ProjectQueue(self.redis, project), time.time()
         state, seen = store.state(), last_seen(store)
         if not state or state.health.failures:  # a job is due in any case, and knows how long to back off
-            return min(BRISK_SECONDS, self.settings.interval)
+            return min(FAST_SECONDS, self.settings.interval)
         before = dict(seen.digests)
         try:
             self._ask(store, state, seen)
         except Exception as error:  # the job will meet the same fault, and show it
             log.debug("project %d: the probe failed with %s", project, type(error).__name__)
-            hints.add()
+            queue.add()
         else:
             seen.digests["local"] = _digest(self._local_inputs(state))
             if seen.digests == before:
                 _note_in_step(store, began)
             else:
-                hints.add()
+                queue.add()
         seen.probes += 1
         self.redis.set(store.key("seen"), msgspec.json.encode(seen), ex=86400)
         metrics.count(self.redis, {"probes": 1})
-        return min(BRISK_SECONDS, self.settings.interval) if _is_brisk(store, seen) else self.settings.interval
+        return min(FAST_SECONDS, self.settings.interval) if _is_fast(store, seen) else self.settings.interval
 
     def _ask(self, store: Store, state: State, seen: Seen) -> None:
         """Update `seen` with the answers whose turn it is. Each turn would show a new vote in the project."""
         project, review = store.project, state.project.record.review
-        every = EDITS_EVERY_BRISK if _is_brisk(store, seen) else EDITS_EVERY_IDLE
+        every = EDITS_EVERY_FAST if _is_fast(store, seen) else EDITS_EVERY_IDLE
 
         def changed(name: str, answer: object) -> bool:
             before, seen.digests[name] = seen.digests.get(name), _digest(answer)
@@ -142,7 +142,7 @@ class Poller:
         return config, abandoned.spare_slots(state.judging.waiting, now, patience), waited
 
 
-def _is_brisk(store: Store, seen: Seen) -> bool:
+def _is_fast(store: Store, seen: Seen) -> bool:
     return time.time() - seen.changed_before < VOTING_SECONDS and not webhook_told(store, seen)
 
 
