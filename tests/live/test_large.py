@@ -216,7 +216,7 @@ def test_a_quiet_project_has_the_verdicts_of_one_fit_of_all_its_votes(project):
 
 CAUSES = {
     "policy": lambda project: project.set_policy(confidence=0.8),
-    "gold": lambda project: project.vote(9, 2, "Y", ground_truth=True, updated_by=2),
+    "gold": lambda project: project.vote(9, 2, "Y", ground_truth=True),
     "newcomer": lambda project: project.vote(2, 6, "Y"),
     "new task": lambda project: project.studio.put(task(SIZE + 1, "")),
     "deleted task": lambda project: project.studio.tasks.pop(9),
