@@ -76,6 +76,17 @@ def test_a_watched_project_claims_no_saving_and_warns_that_predictions_show(redi
     assert "None saved" in page
 
 
+def test_the_overview_says_where_label_studio_differs_from_the_record(redis, client):
+    store = publish(redis, "reviewed", record=Record(connected=True, review=2))
+    assert "has been deleted" not in words(client.get("/projects/1/"))
+    state = store.state()
+    state.health.warnings, state.project.record = ("An expert's answer was edited.",), Record(connected=True)
+    store.save(state)
+    page = words(client.get("/projects/1/"))
+    assert "An expert's answer was edited." in page
+    assert "project has been deleted. Its answers are kept" in page
+
+
 def test_a_task_that_waits_for_the_review_shows_no_verdict_and_no_vote(redis, client):
     publish(redis, "reviewed")
     review = case("reviewed")[1].review

@@ -15,7 +15,8 @@ def find_project(project: int) -> tuple[Store, State]:
     if not backend().settings.allows(project) or (state := store.state()) is None:
         raise NotFound(
             f"crowdjury does not know project {project}. If it was just connected, wait a few seconds; "
-            f"otherwise run `crowdjury connect {project}`."
+            f"otherwise run `crowdjury connect {project}`. If it was disconnected, your work is kept, and "
+            f"`crowdjury export {project}` gives its files."
         )
     return store, state
 

@@ -61,7 +61,7 @@ def usable(models: pd.DataFrame) -> pd.DataFrame:
     return models[models["model"].isin(kept)]
 
 
-def as_evidence(models: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+def weighable(models: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     """What the engines may weigh.
 
     A vote that was pre-filled already carries a model's answer. Models err together, so none is evidence on that task.

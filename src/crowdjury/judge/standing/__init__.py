@@ -7,7 +7,7 @@ from typing import Self
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.judge.models.evidence import as_evidence, sort_models, usable
+from crowdjury.judge.models.evidence import weighable, sort_models, usable
 from crowdjury.judge.models.origins import with_origins
 from crowdjury.judge.standing.answers import sort_answers
 from crowdjury.judge.standing.outdated import awaiting_votes
@@ -57,4 +57,4 @@ def decide_standing(ballots: Ballots, policy: Policy, last: FittedState | None =
     answers, facts, unasked = sort_answers(ballots, policy, last.facts if last else None)
     given = sort_models(ballots, policy, answers)
     scored = with_origins(usable(given), answers, ballots.form.questions, last.leak_checks if last else None)
-    return Evidence(ballots, policy, answers, facts, unasked, given, scored, as_evidence(scored, answers))
+    return Evidence(ballots, policy, answers, facts, unasked, given, scored, weighable(scored, answers))
