@@ -76,7 +76,7 @@ def test_predict_answers_in_order_and_only_for_finished_tasks(client, redis):
         ("/webhook", b"[]", "Expected `object`"),
         ("/webhook", b'{"action": "x"}', "missing required field `project`"),
         ("/webhook", b'{"project": {"id": "7; x"}}', "$.project.id"),
-        ("/webhook", b'{"x": ' + b"[" * 100_000, "nested too deeply"),
+        ("/webhook", b'{"x": ' + b"[" * 1_000_000, "nested too deeply"),
         ("/setup", b'{"project": "seven"}', "project's number"),
         ("/setup", b'{"project": "\xff"}', "not what Label Studio sends"),
         ("/predict", b'{"project": "7.1", "tasks": [null]}', "$.tasks[0]"),
