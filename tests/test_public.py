@@ -119,3 +119,13 @@ def test_dates_that_came_back_as_text_make_no_new_tasks():
     sheet = crowdjury.draw_review(crowdjury.infer_labels(votes), 5).assign(label=1)
     with pytest.raises(ValueError, match="same type of id"):
         crowdjury.infer_labels(votes, review=pd.read_csv(io.StringIO(sheet.to_csv())))
+
+
+def test_a_ranking_has_its_check_of_the_crowd_and_the_result_without_models():
+    votes = pd.DataFrame({"task": [1, 1, 2, 2], "worker": [1, 2] * 2, "left": list("aabb"), "right": list("bbcc")})
+    votes["winner"] = votes["left"]
+    models = pd.DataFrame({"task": [1, 2], "model": "m", "winner": ["a", "c"]})
+    alone, result = crowdjury.infer_ranking(votes), crowdjury.infer_ranking(votes, models=models)
+    assert alone.tasks["confidence"].max() <= alone.crowd.max_confidence < 1
+    assert alone.without_models is None
+    pd.testing.assert_frame_equal(result.without_models.items, alone.items)

@@ -103,7 +103,7 @@ def test_a_backlog_of_writes_stays_on_show_while_the_next_job_reads(projects, st
     project.set_policy(budget=0)
     shown, save = [], Store.save
     monkeypatch.setattr(Store, "save", lambda *args: shown.append(args[1].health.progress) or save(*args))
-    monkeypatch.setattr(Sync, "pace", lambda *_: lambda edit: False)
+    monkeypatch.setattr(Sync, "write_limit", lambda *_: lambda edit: False)
     jobs_until_in_step(stack, project.id)
     backlog = [at for at, progress in enumerate(shown) if "still to write" in progress]
     assert len({shown[at] for at in backlog}) > 1

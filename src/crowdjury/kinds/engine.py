@@ -60,6 +60,7 @@ class Fit:
     copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
     changes: pd.DataFrame = field(default_factory=pd.DataFrame)
     models: pd.DataFrame = field(default_factory=pd.DataFrame)
+    crowd: Any = None  # as `RankingResult` describes
     verdicts: Verdicts | None = None  # of the fitted votes, if fitting had to find them. It saves a call of `predict`.
 
 

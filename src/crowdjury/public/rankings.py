@@ -1,7 +1,7 @@
 """`infer_ranking`. The stages see tasks, workers and items as numbers, so the caller's may be of any type."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from crowdjury.engines import pairs
 from crowdjury.engines.ids import as_index
 from crowdjury.engines.labels.votes import NO_GOLD
 from crowdjury.engines.pairs.comparisons import Comparisons, label_of
+from crowdjury.engines.pairs.crowd_check import CrowdCheck
 from crowdjury.engines.pairs.models import check_answers, place_answers, unvoted_tasks
 from crowdjury.engines.pairs.reading import Gold, read_comparisons
 from crowdjury.judge.tables import with_task_confidence
@@ -37,6 +38,8 @@ class RankingResult(Reviewable):
     models: pd.DataFrame
     copiers: pd.DataFrame
     changes: pd.DataFrame
+    crowd: CrowdCheck | None
+    without_models: Any = None  # the same tables, from people and gold alone
     _run: Run | None = field(default=None, kw_only=True, repr=False)  # None if the votes have no tasks
     _answer = "winner"
 
@@ -99,7 +102,9 @@ def infer_ranking(
     task_data: dict[Any, Any] = dict(enumerate(pd.DataFrame(columns).to_dict("records")))
     said = None if models is None else _models(models, data)
     run = Run(as_evidence(_QUESTION, policy, task_data, _answers(data, known, draws), said, draws))
-    return _result(run, data, shown, models)
+    reviewed = None if review is None else review[review["task"].isin(votes["task"])]
+    alone = None if models is None else infer_ranking(votes, engine, gold, per_task, review=reviewed)
+    return replace(_result(run, data, shown, models), without_models=alone)
 
 
 def _tasks(data: Comparisons) -> tuple[np.ndarray, np.ndarray]:
@@ -191,6 +196,7 @@ def _result(run: Run, data: Comparisons, shown: pd.DataFrame, models: pd.DataFra
         models=scores,
         copiers=with_names(fit.copiers),
         changes=with_names(fit.changes),
+        crowd=fit.crowd,
         error=run.error,
         _run=run,
         _shown=shown,

@@ -20,7 +20,7 @@ USUAL_ANNOTATOR_VOTES = 35  # accuracies differ by about 0.07 within a crowd, as
 
 @dataclass(frozen=True)
 class RankingResult:
-    """ContestVerdicts, a ranking and what was learnt of the annotators. What an engine does not model is missing.
+    """Verdicts, a ranking and what was learnt of the annotators. What an engine does not model is missing.
 
     Attributes:
         tasks: Index `task`; `winner` (missing for a tie), `side` ("left", "right" or "tie"), `confidence`,

@@ -7,7 +7,7 @@ from typing import Self
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.judge.models.evidence import weighable, sort_models, usable
+from crowdjury.judge.models.evidence import sort_models, usable, weighable
 from crowdjury.judge.models.origins import with_origins
 from crowdjury.judge.standing.answers import sort_answers
 from crowdjury.judge.standing.outdated import awaiting_votes

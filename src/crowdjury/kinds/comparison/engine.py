@@ -69,6 +69,7 @@ class ComparisonEngine(Engine):
             copiers=result.copiers,
             changes=result.changes,
             models=result.models,
+            crowd=result.crowd,
             verdicts=verdicts,
         )
 
