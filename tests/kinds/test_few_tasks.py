@@ -162,20 +162,18 @@ def test_a_pair_s_first_vote_is_judged_by_its_items_scores_much_as_a_refit_judge
     assert left.max() > 0.95 or left.min() < 0.05  # surer than one vote alone could make it
 
 
-def test_the_first_order_that_is_left_as_shown_is_judged_much_as_a_refit_judges_it():
+def test_the_first_order_that_is_left_as_shown_needs_a_full_fit():
     whole = orders(sets.ordering(0, tasks=40))
     answers = whole.ballots.answers
-    shown = answers["task"].map(lambda task: as_answer([item["id"] for item in whole.ballots.data[task]["list"]]))
+    shown = answers["task"].map(lambda task: as_answer([str(it["id"]) for it in whole.ballots.data[task]["list"]]))
     before = whole.without(answers.index[answers["answer"] == shown])
     answers = before.ballots.answers.copy()
     first, task = answers.index[0], answers["task"].iloc[0]
     answers.loc[first, "answer"] = shown[first]
     after = replace(before, ballots=replace(before.ballots, answers=answers))
-    some, refit = (
-        each.weights[each.weights["task"] == task] for each in [after.judge([task], before.fit()), after.fit()]
-    )
-    assert some["untouched"].max() > 0
-    assert some["untouched"].tolist() == pytest.approx(refit["untouched"].tolist(), abs=0.2)
+    with pytest.raises(NeedsFullFit, match="left as it was shown"):
+        after.judge([task], before.fit())
+    assert after.judge([task], after.fit()).weights["untouched"].max() > 0.5
 
 
 def test_a_first_tie_or_a_new_task_in_a_ranking_needs_a_full_fit():

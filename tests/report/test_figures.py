@@ -12,6 +12,7 @@ from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.context import Context
 from crowdjury.judge.pipeline import judge
+from crowdjury.kinds.kind import Distance
 from crowdjury.kinds.view import View
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.policy import make_policy
@@ -174,9 +175,10 @@ def test_the_default_view_shows_answers_that_are_numbers_and_have_no_classes(tab
     rows = [(t, w, 3 if w == "same" else 1 + 4 * (t % 2)) for t in range(60) for w in ("a", "b", "c", "same")]
     labelled = judged(table(LABELS, rows))
     kind = kinds.of(labelled.questions[0])
-    monkeypatch.setattr(kind, "distance", lambda _, one, other: abs(one.astype(float) - other.astype(float)))
-    for name, value in {"view": View(), "task_columns": ("low",), "worker_columns": ("offset",)}.items():
-        monkeypatch.setattr(kind, name, value)
+    numbers = Distance(lambda _, one, other: abs(one.astype(float) - other.astype(float)))
+    monkeypatch.setattr("crowdjury.kinds.label.kind.KIND", replace(kind, distance=numbers, view=View()))
+    for name, value in {"task_columns": ("low",), "worker_columns": ("offset",)}.items():
+        monkeypatch.setattr(kind.engine, name, value)
     judgement = replace(
         labelled,
         questions=(replace(labelled.questions[0], classes=(), tolerance=1),),

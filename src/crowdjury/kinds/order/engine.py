@@ -25,6 +25,7 @@ _WORTHS = ["task", "worth", "worth_sd", "bucket_confidence"]
 class FittedOrders:
     engine: orders.OrderParameters
     ranked: bool
+    any_as_shown: bool  # some vote left its order as it was shown
 
 
 class OrderEngine(Engine):
@@ -40,7 +41,7 @@ class OrderEngine(Engine):
             ranking, pairs, notes = pd.DataFrame(), pd.DataFrame(), _unordered_notes(votes.question, votes.policy)
         else:
             ranking, pairs, notes = _rank(votes.question, found, listed, set(gold.index))
-        fitted = FittedOrders(shared, ranked=not ranking.empty)
+        fitted = FittedOrders(shared, ranked=not ranking.empty, any_as_shown=_any_as_shown(found))
         parameters = Parameters(fitted, whole_only=cast.empty or bool(lists.buckets and not shared.bucket_votes))
         verdicts = _verdicts(votes.question, lists, found, fitted.ranked)
         return Fit(parameters, found.workers, found.converged, ranking, pairs, notes, verdicts=verdicts)
@@ -50,7 +51,14 @@ class OrderEngine(Engine):
         lists = _lists(votes, _listed(votes), [*cast["answer"], *gold])
         if not set(lists.buckets) <= set(fitted.engine.buckets):
             raise NeedsFullFit("one of the buckets is new since the last full fit")
-        return _verdicts(votes.question, lists, orders.predict(fitted.engine, cast, lists, gold), fitted.ranked)
+        found = orders.predict(fitted.engine, cast, lists, gold)
+        if _any_as_shown(found) and not fitted.any_as_shown:
+            raise NeedsFullFit("this is the first order that was left as it was shown")
+        return _verdicts(votes.question, lists, found, fitted.ranked)
+
+
+def _any_as_shown(found: orders.OrderResult) -> bool:
+    return bool((found.weights["untouched"] > 0).any())
 
 
 def _listed(votes: Votes) -> dict[Any, dict[str, items.Item]]:
