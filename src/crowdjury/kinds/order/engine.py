@@ -57,7 +57,7 @@ class OrderEngine(Engine):
         return _verdicts(votes.question, lists, found, fitted.ranked)
 
 
-def _any_as_shown(found: orders.OrderResult) -> bool:
+def _any_as_shown(found: orders.OrderVerdicts) -> bool:
     return bool((found.weights["untouched"] > 0).any())
 
 
