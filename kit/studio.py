@@ -51,8 +51,8 @@ class User:
 class Studio:
     restart: Callable[[], None]  # of one that `label_studio` started: with the same data, at the same address
 
-    def __init__(self, url: str) -> None:
-        self.url = url
+    def __init__(self, url: str, folder: Path) -> None:
+        self.url, self.database = url, folder / "label_studio.sqlite3"
         self.lead = User(url, LEAD)
         personal = self.lead.send("POST", "/api/token/")  # older versions have only legacy tokens
         self.token: str = (personal.json() if personal.ok else self.lead.call("GET", "/api/current-user/token"))[
@@ -111,7 +111,7 @@ def label_studio(
     if program == PROGRAM and (BLANK / "ready").exists():
         shutil.copy(BLANK / "label_studio.sqlite3", folder)
     with ExitStack() as server:
-        studio = Studio(server.enter_context(_server(folder, port := free_port(port), variables, program)))
+        studio = Studio(server.enter_context(_server(folder, port := free_port(port), variables, program)), folder)
 
         def restart() -> None:
             server.close()

@@ -18,15 +18,13 @@ STORED_LOGIN = "SELECT basic_auth_user, basic_auth_pass FROM ml_mlbackend WHERE 
 
 
 @pytest.fixture
-def sql(tmp_path, pytestconfig):
+def sql(pytestconfig):
     """Runs a statement in the database of a project's Label Studio, whose API never shows a backend's password."""
     if pytestconfig.getoption("--postgres-port"):
         pytest.skip("it opens Label Studio's SQLite file")
 
     def run(project, statement):
-        logs = tmp_path.parent.glob("label-studio*/label-studio.log")
-        folder = next(log.parent for log in logs if project.studio.url in log.read_text(errors="replace"))
-        with closing(sqlite3.connect(folder / "label_studio.sqlite3", timeout=60)) as db, db:
+        with closing(sqlite3.connect(project.studio.database, timeout=60)) as db, db:
             return db.execute(statement, [project.id]).fetchone()
 
     return run

@@ -25,7 +25,7 @@ TASKS, TURNED = 60, "2026-03-09"
 PATIENCE = 90_000
 
 
-def crowd_with_a_turncoat(projects, folder):
+def crowd_with_a_turncoat(projects):
     """Four simulated people, one day for each four tasks. From TURNED, which is half-way, the last is always wrong."""
     chance, rows = random.Random(1), []
     for number in range(TASKS):
@@ -34,7 +34,7 @@ def crowd_with_a_turncoat(projects, folder):
         rows.append(({"text": f"text {number}"}, [*votes, right if number < TASKS // 2 else wrong]))
     project = projects.create(BINARY, rows)
     # Label Studio stamps an import with the present time, whatever it says.
-    with closing(sqlite3.connect(next(folder.glob("label-studio*/label_studio.sqlite3")), timeout=60)) as db, db:
+    with closing(sqlite3.connect(project.studio.database, timeout=60)) as db, db:
         for number, task in enumerate(project.task_ids):
             stamp = f"2026-03-{1 + (number + 2) // 4:02} 12:00:00.000001"
             db.execute("UPDATE task_completion SET created_at = ?1, updated_at = ?1 WHERE task_id = ?2", (stamp, task))
@@ -102,7 +102,7 @@ def test_a_lead_goes_from_no_token_to_a_training_file_with_its_measured_error(
         pytest.skip("it backdates annotations in SQLite")
     projects = Projects(SimpleNamespace(studio=studio))  # it starts its own crowdjury
     request.addfinalizer(projects.close)
-    project, folder = crowd_with_a_turncoat(projects, tmp_path_factory.getbasetemp()), tmp_path_factory.mktemp("u")
+    project, folder = crowd_with_a_turncoat(projects), tmp_path_factory.mktemp("u")
     with crowdjury_up(folder) as url:
         page.goto(f"{url}/?secret={(folder / 'secret').read_text()}")
         see(page, "Give crowdjury a Label Studio token")
