@@ -42,8 +42,9 @@ def set_aside(answers: pd.DataFrame, question: Question, facts: QuestionFacts) -
     overruled = rest["annotation"] < rest["task"].map(gone[gone["expert"]].groupby("task")["annotation"].max())
     fresh = (seconds(rest["stamp"]) > facts.removed_after) & ~is_untouched_import(rest)
     stands = fresh | (rest["expert"] & ~overruled)
-    support = (stands * (1 + FRESH_VOTES * rest["expert"])).groupby(rest["task"], sort=False).transform("sum")
-    answers.loc[rest.index[~stands | (support < FRESH_VOTES)], "reason"] = BESIDE_REMOVED
+    by_task = stands.groupby(rest["task"], sort=False)
+    enough = (by_task.transform("sum") >= FRESH_VOTES) | rest["task"].isin(rest.loc[stands & rest["expert"], "task"])
+    answers.loc[rest.index[~(stands & enough)], "reason"] = BESIDE_REMOVED
 
 
 def awaiting_votes(answers: pd.DataFrame, question: Question) -> list[Id]:
