@@ -36,4 +36,4 @@ if __name__ == "__main__":
     flags = parse(parser)
     for name in () if flags.resumed else BENCHMARKS:
         (flags.out / f"{name}.txt").unlink(missing_ok=True)
-    run_parts({name: partial(benchmark, name, flags.data, flags.out) for name in flags.only})
+    run_parts({name: partial(benchmark, name, flags.data, flags.out.folder) for name in flags.only})

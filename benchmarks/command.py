@@ -9,9 +9,10 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from kit.output import Output, output_of
 from kit.parts import begin, run_parts
 
-Benchmark = Callable[[Path | None, Path], None]
+Benchmark = Callable[[Path | None, Output], None]
 
 
 def parse(parser: argparse.ArgumentParser | None = None) -> argparse.Namespace:
@@ -21,7 +22,7 @@ def parse(parser: argparse.ArgumentParser | None = None) -> argparse.Namespace:
     parser.add_argument("--out", type=Path, default="out/benchmarks", help="the folder for tables and plots")
     parser.add_argument("--afresh", action="store_true", help="forget all that earlier runs have finished there")
     flags = parser.parse_args()
-    flags.resumed = begin(flags.out, flags.data, flags.afresh)
+    flags.out, flags.resumed = output_of(parser, flags), begin(flags.out, flags.data, flags.afresh)
     return flags
 
 
@@ -30,7 +31,7 @@ def run(*benchmarks: Benchmark) -> None:
     run_named({_name(each): partial(each, flags.data, flags.out) for each in benchmarks}, flags.out)
 
 
-def run_named(parts: Mapping[str, Callable[[], None]], out: Path) -> None:
+def run_named(parts: Mapping[str, Callable[[], None]], out: Output) -> None:
     with threadpool_limits(1):
         run_parts(parts, out)
 
@@ -42,5 +43,6 @@ def _name(benchmark: Benchmark) -> str:
 
 
 def report(table: pd.DataFrame, title: str, path: Path) -> None:
+    """For details that the docs do not show."""
     table.to_csv(path)
     print(f"\n{title}\n{table.round(3).to_string()}", flush=True)

@@ -1,7 +1,13 @@
+import argparse
+import hashlib
+import re
 import sys
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
+from kit.output import MARKED, Output, output_of
 from kit.parts import begin, run_parts, saved
 from kit.processes import ROOT
 
@@ -11,6 +17,48 @@ def test_the_docs_list_every_benchmark():
     index = (ROOT / "docs" / "benchmarks.md").read_text("utf-8")
     assert "labels" in present
     assert [name for name in present if f"`python -m benchmarks.{name}`" not in index] == []
+
+
+def test_every_marked_table_has_one_part_that_writes_it_and_the_reverse():
+    pages = [page.read_text("utf-8") for page in ROOT.glob("docs/**/*.md")]
+    code = "".join(file.read_text("utf-8") for file in ROOT.glob("benchmarks/**/*.py"))
+    marked = [table["name"] for page in pages for table in MARKED.finditer(page)]
+    assert sorted(marked) == sorted(re.findall(r'\.publish\(\s*"([\w-]+)"', code))
+
+
+def test_a_part_rewrites_its_own_table_and_nothing_else(tmp_path):
+    page = "Method.\n\n<!-- table: a -->\n{}\n<!-- end -->\n\n<!-- table: a-b -->\n| kept |\n<!-- end -->\n"
+    (tmp_path / "page.md").write_text(page.format("| old |"))
+    table = pd.DataFrame({"error": [7.0, None]}, pd.Index(["rte", "duck"], name="set"))
+    Output(tmp_path, docs=tmp_path).publish("a", table, {"Set": "`{set}`", "Error": "{error:.1f}%"})
+    written = re.sub("-{3,}", "---", re.sub(" +", " ", (tmp_path / "page.md").read_text()))
+    assert written == page.format("| Set | Error |\n|---|---|\n| `rte` | 7.0% |\n| `duck` | |")
+    with pytest.raises(LookupError, match="table: unmarked"):
+        Output(tmp_path, docs=tmp_path).publish("unmarked", table)
+
+
+@pytest.mark.parametrize(
+    ("flags", "writes"),
+    [
+        ("", True),
+        ("--data public --out there", True),
+        ("--seeds 2", False),
+        ("--data other", False),
+        ("--data .", False),
+    ],
+)
+def test_only_a_run_at_full_size_on_the_public_sets_may_write_the_docs(flags, writes, tmp_path, monkeypatch):
+    for name in ("public", "other"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "votes.csv").write_text(name)
+    (tmp_path / "sums").write_text(f"{hashlib.sha256(b'public').hexdigest()}  votes.csv\n")
+    monkeypatch.setattr("kit.output.CHECKSUMS", tmp_path / "sums")
+    monkeypatch.chdir(tmp_path)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--out", type=Path)
+    assert output_of(parser, parser.parse_args(flags.split())).docs == (ROOT / "docs" if writes else None)
 
 
 def test_a_part_that_fails_or_misses_its_target_stops_no_other(capsys):
