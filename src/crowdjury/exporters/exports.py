@@ -11,6 +11,7 @@ from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.exporters import import_file, tables
 from crowdjury.judge.review import measure
+from crowdjury.kinds.parts import training as parts
 from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile, thin_classes, together
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.review import Error
@@ -29,6 +30,7 @@ _TRAINING = {
     for kind in kinds.every()
     for name in kind.training
 }
+_TRAINING |= parts.FILES
 _TRAINING["label-studio-import.json"] = TrainingFile(import_file.obstacle, import_file.import_tasks)
 TABLES = (*tables.COLUMNS, tables.MODELS, tables.OTHERS)
 EXPORTS = (*TABLES, *_TRAINING, MANIFEST)

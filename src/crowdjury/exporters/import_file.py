@@ -16,7 +16,7 @@ from crowdjury.kinds.training import (
     provenance,
     why_left_out,
 )
-from crowdjury.labelstudio.predictions import result_items
+from crowdjury.labelstudio.predictions import linked, result_items
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id
 
@@ -67,7 +67,7 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
                     | provenance(judgement, task in by_models)
                 },
                 # An import that does not say otherwise flags its annotations as ground truth.
-                "annotations": [{"result": results[task], "ground_truth": False}],
+                "annotations": [{"result": linked(judgement.questions, results[task]), "ground_truth": False}],
             }
         )
     kept = statuses.index[[not reason for reason in reasons]]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from crowdjury.kinds.kind import Kind
 
 NAMES = ("label", "comparison", "rating", "multilabel", "taxonomy", "order", "spans", "boxes", "segments")
+PARTS = "parts"  # one of those, asked of each region or item. Only a labeling config can say so
 
 NO_QUESTION = "Add a control that crowdjury judges, such as Choices or Pairwise."
 
@@ -27,6 +28,8 @@ def every() -> list["Kind"]:
 
 
 def of(question: Question) -> "Kind":
+    if asked := question.per_part:
+        return import_module(f"{__name__}.{PARTS}.kind").for_each_part(named(asked.kind), asked.regions_kind)
     return named(question.kind)
 
 
@@ -38,6 +41,12 @@ def limits(questions: Iterable[Question]) -> list[str]:
 def judged_form(form: Form, policy: Policy) -> Form:
     """The form as the policy has it."""
     off = [question.name for question in form.questions if not policy.question(question.name).judge]
+    # An answer about a region is shown and exported on that region's verdict.
+    off += [
+        each.name
+        for each in form.questions
+        if each.per_part and each.name not in off and {*each.per_part.regions} & {*off}
+    ]
     asked = (under_policy(each, policy.question(each.name)) for each in form.questions if each.name not in off)
     unjudged = (*form.unjudged, *((name, "the policy says to leave it alone") for name in off))
     return replace(form, questions=tuple(asked), unjudged=unjudged)

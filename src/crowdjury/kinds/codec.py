@@ -24,6 +24,7 @@ class Codec(ABC):
     json_answers: ClassVar[bool] = True  # its answers are JSON, so `infer_answers` takes them
     meta_columns: ClassVar[tuple[str, ...]] = ()  # of its tasks, for a prediction's `meta`
     prefill_review: ClassVar[bool] = False  # an expert corrects our verdict far sooner than they answer from nothing
+    per_part: ClassVar[bool] = False  # it may be asked of each region or item, in one result item for each
     limits: ClassVar[tuple[str, ...]] = ()  # its reasons for setting aside a sound answer, as "with a rotated box"
     tables: ClassVar[Tables] = Tables()  # how it is read from a spreadsheet
 
@@ -46,6 +47,10 @@ class Codec(ABC):
     def finish(self, question: Question, items: list[Value], details: Mapping[str, Any]) -> list[Value]:
         """The items of `write`'s values, with what belongs outside a value. `details` are any `meta_columns`."""
         return items
+
+    def link(self, question: Question, result: list[Value]) -> list[Value]:
+        """The items of all of a task's questions, with this one's tied to those that they are about."""
+        return result
 
     def same(self, question: Question, written: str, submitted: str) -> bool:
         """Whether an answer came back unchanged, but for what the editor adds by itself."""

@@ -9,6 +9,8 @@ from crowdjury.model.questions import VARIABLE, Question
 # The keys of a result's value that mean something to the editor, besides those that end in "labels".
 _EDITOR_KEYS = {"choices", "datetime", "item_index", "number", "ranker", "rating", "selected", "sequence", "taxonomy"}
 _EDITOR_KEYS |= {"text"}
+# The controls that draw on an image, and take their label from a Labels control.
+TOOLS = {"bitmask", "brush", "ellipse", "keypoint", "magicwand", "polygon", "rectangle", "vector"}
 
 
 class Control:
@@ -24,6 +26,15 @@ class Control:
 
     def is_on(self, attribute: str) -> bool:
         return self.get(attribute).lower() == "true"
+
+    @property
+    def is_per_part(self) -> bool:
+        return self.is_on("perregion") or self.is_on("peritem")
+
+    @property
+    def draws(self) -> bool:
+        """Whether it makes regions."""
+        return self.tag in TOOLS or self.tag.endswith("labels") or self.is_on("labeling")
 
     @property
     def targets(self) -> list[str]:

@@ -15,6 +15,7 @@ Templates can import "parts.html", and call the functions of `report.content` as
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+from crowdjury import kinds
 from crowdjury.model.columns import Table
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import QuestionPolicy
@@ -46,6 +47,10 @@ class View:
     def choices(self, question: Question, seen: int) -> int:
         """Among how many classes a blind guess chooses, when `seen` are in use."""
         return len(self.classes(question))
+
+    def chance_of_guess(self, question: Question, said: Any, verdicts: Any) -> float:
+        """The accuracy of answers that were meant for other tasks. Each is paired with a verdict at random."""
+        return float(kinds.of(question).agree(question, said, verdicts).mean())
 
     def favourite(self, question: Question, value: str) -> tuple[str, str]:
         """The title of the flag for giving this answer too often, and the answer's name in a sentence."""

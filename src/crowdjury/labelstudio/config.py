@@ -10,6 +10,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.kinds.control import Control
+from crowdjury.kinds.parts.form import asked_of_parts
 from crowdjury.labelstudio.shown import only_field, shown_by, two_sides
 from crowdjury.model.fields import twin_fields
 from crowdjury.model.questions import OBJECTS, Condition, Form, Question, Shown
@@ -24,15 +25,21 @@ def parse_config(xml: str) -> Form:
     controls = [(Control(element), [*map(Control, ancestors)]) for element, ancestors in _walk(_parse(xml))]
     named = {control.get("name"): control for control, _ in controls if "name" in control.attributes}
     shown = shown_by(control.element for control, _ in controls)
+    asking = [
+        (Control(each.element, named), up) for each, up in controls if {"name", "toname"} <= each.attributes.keys()
+    ]
+    read = [(control, _question(control, ancestors, named, shown)) for control, ancestors in asking]
+    others = [found for _, found in read if isinstance(found, Question)]
     questions, unjudged, warnings = [], [], []
-    for control, ancestors in controls:
-        if not {"name", "toname"} <= control.attributes.keys():
-            continue
-        if isinstance(found := _question(Control(control.element, named), ancestors, named, shown), str):
+    for control, found in read:
+        if isinstance(found, Question):
+            found = replace(found, default=_default(control, found))
+            found = asked_of_parts(control, found, others) if control.is_per_part else found
+        if isinstance(found, str):
             unjudged.append((control.get("name"), found))
         else:
-            questions.append(replace(found, default=_default(control, found)))
-            warnings += _warnings(control, questions[-1])
+            questions.append(found)
+            warnings += _warnings(control, found)
     unjudged = [(name, why) for name, why in unjudged if not any(name in each.parts for each in questions)]
     return Form(tuple(questions), tuple(unjudged), tuple(warnings))
 
@@ -65,8 +72,6 @@ def _question(
         return "it is inside a Repeater"
     if not (readers := [kind for kind in kinds.every() if control.tag in kind.codec.types]):
         return f"crowdjury does not judge {control.element.tag} controls"
-    if control.is_on("perregion") or control.is_on("peritem"):
-        return "it is asked per region or per item"
     left, right = _sides(control, named) or (None, None)
     on_a_side = {field for side in (left, right) if side for field in side.fields}
     rules = [*ancestors, control]

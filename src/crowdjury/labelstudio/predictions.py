@@ -1,6 +1,6 @@
 """Write verdicts as a Label Studio prediction, and tell when a stored one is out of date."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -57,10 +57,11 @@ def new_prediction(verdicts: Sequence[Verdict], status: str, *, withhold: bool =
     """`status` is the whole task's. A withheld verdict leaves the flags, and nothing that could be pre-selected."""
     flags = [status_token(status), *([HARD] if any(verdict.hard for verdict in verdicts) else [])]
     score = round(min(verdict.confidence for verdict in verdicts), 4)
-    first, *rest = (item for verdict in verdicts for item in _items(verdict, flags, withhold))
+    questions = [verdict.question for verdict in verdicts]
+    first, *rest = linked(questions, [item for verdict in verdicts for item in _items(verdict, flags, withhold)])
     # The Data Manager prints a result as JSON, and only its start fits the cell. PostgreSQL puts short keys first.
     result = [{"is": _headline(verdicts, withhold), **first}, *rest]
-    return NewPrediction(score, result, [verdict.question for verdict in verdicts])
+    return NewPrediction(score, result, questions)
 
 
 def result_items(
@@ -73,6 +74,13 @@ def result_items(
     if values is None:
         return None
     return kind.codec.finish(question, [place | {"value": value} for value in values], details or {})
+
+
+def linked(questions: Iterable[Question], result: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A whole result, in which the answers about a region have that region's id."""
+    for question in questions:
+        result = kinds.of(question).codec.link(question, result)
+    return result
 
 
 def metas(result: Any) -> dict[str, dict[str, Any]]:

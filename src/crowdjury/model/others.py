@@ -9,11 +9,15 @@ def write_others(values: Mapping[str, Sequence[Any]]) -> str:
     """From the values of each control's result items. Free text stays text, and the rest is kept as it came."""
     kept = {}
     for control, given in values.items():
-        texts = [value["text"] if isinstance(value, dict) and set(value) == {"text"} else value for value in given]
+        texts = [value["text"] if _is_text(value) else value for value in given]
         lines = [line for text in texts for line in (text if isinstance(text, list) else [text])]
         if answer := "\n".join(lines).strip() if all(isinstance(line, str) for line in lines) else given:
             kept[control] = answer
     return json.dumps(kept) if kept else ""
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() - {"item_index"} == {"text"}
 
 
 def read_others(cell: str | None) -> Iterator[tuple[str, str, bool]]:

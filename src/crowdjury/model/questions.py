@@ -43,6 +43,16 @@ class Condition:
 
 
 @dataclass(frozen=True)
+class PerPart:
+    """How a question is asked of each region, or of each item of a list."""
+
+    kind: str  # of the answer about one part
+    regions_kind: str = ""  # "" for items
+    regions: tuple[str, ...] = ()  # the questions that mark them
+    tolerance: float = 0  # of the answer about one part, once it has been judged
+
+
+@dataclass(frozen=True)
 class Question:
     """One control that we can judge."""
 
@@ -62,6 +72,7 @@ class Question:
     parts: tuple[str, ...] = ()  # other controls whose items only repeat part of its answer
     options: tuple[str, ...] = ()  # every Choice or Label in it, however nested; empty if they come from elsewhere
     default: str = ""  # the answer that the editor submits if nobody touches the control
+    per_part: PerPart | None = None
 
     # Known once it has been judged.
     classes: tuple[str, ...] = ()  # the choices after `label_map`, or else those seen in the votes

@@ -96,7 +96,7 @@ def describe(
     chance = 1 / max(kind.view.choices(question, len(values)), 2)
     if len(said) and not has_classes:
         one, other = np.random.default_rng(0).integers(len(said), size=(2, SAMPLE))
-        chance = float(kind.agree(question, said[one], verdict[other]).mean())
+        chance = kind.view.chance_of_guess(question, said[one], verdict[other])
     team = Usual(chance, _median(table["accuracy"]), _median(table["seconds"]))
     flags = raise_flags(question, table, team)
     # An excluded person's flags stay as the evidence, but ask nothing more of the reader.

@@ -45,7 +45,7 @@ def asset(name: str) -> str:
 
 
 def _kind_folders() -> dict[str, Any]:
-    return {name: files(kinds) / name / "templates" for name in kinds.NAMES}
+    return {name: files(kinds) / name / "templates" for name in (*kinds.NAMES, kinds.PARTS)}
 
 
 @cache

@@ -18,7 +18,7 @@ from crowdjury.engines.regions.geometry import BOX, Region
 from crowdjury.kinds.boxes import coco
 from crowdjury.kinds.boxes.geometry import SIZE, clipped, is_outside, size_of, upright
 from crowdjury.kinds.codec import Value
-from crowdjury.kinds.control import Control
+from crowdjury.kinds.control import TOOLS, Control
 from crowdjury.kinds.engine import Fit, Votes
 from crowdjury.kinds.kind import Kind
 from crowdjury.kinds.regions.codec import RegionsCodec, distance_of, is_number, rounded, with_question
@@ -36,8 +36,6 @@ ROTATED = "with a rotated box"
 OUTSIDE = "whose boxes all lie outside the image"
 
 _IMAGE = re.compile(r"^data:image/|\.(jpe?g|png|gif|bmp|webp|svg|tiff?|avif)($|[?#&])", re.IGNORECASE)
-# The controls that draw on an image, and take their label from a Labels control.
-_TOOLS = {"bitmask", "brush", "ellipse", "keypoint", "magicwand", "polygon", "rectangle", "vector"}
 
 
 class BoxesCodec(RegionsCodec):
@@ -52,7 +50,7 @@ class BoxesCodec(RegionsCodec):
         if control.tag == "rectangle" and any(each.tag == "labels" for each in others):
             return "its boxes share their Labels with another drawing tool"  # or else it is a part of that question
         if control.tag == "labels":
-            tools = [each for each in others if each.tag in _TOOLS]
+            tools = [each for each in others if each.tag in TOOLS]
             if [tool.tag for tool in tools] != ["rectangle"]:
                 return "its only drawing tool must be one Rectangle"
             question = replace(question, parts=(tools[0].get("name"),))

@@ -20,7 +20,7 @@ from crowdjury.model.questions import Question
 
 class LabelCodec(Codec):
     types, json_answers = ("choices",), False
-    tables = LabelTables()
+    tables, per_part = LabelTables(), True
 
     def configure(self, control: Control, question: Question) -> Question | str:
         if isinstance(choices := fixed_choices(control), str):

@@ -19,6 +19,7 @@ from crowdjury.model.questions import Question
 
 class RatingCodec(Codec):
     types, tables = ("number", "rating"), RatingTables()
+    per_part = True
 
     def read(self, question: Question, values: Sequence[Value]) -> str | None:
         given = values[-1].get(question.type) if values else None
