@@ -50,7 +50,7 @@ lint: .venv/.test
 bench: .venv/.bench redis
 	$(BIN)/python -m benchmarks --data "$(DATA)" --out out/benchmarks $(ARGS)
 
-bench-live: install .tools/label-studio-blank/ready
+bench-live: .venv/.bench redis .tools/label-studio-blank/ready
 	$(BIN)/python -m benchmarks.live
 
 redis:

@@ -1,4 +1,4 @@
-"""The command line that the benchmarks share, and how each one reports a table."""
+"""The command line that the benchmarks share."""
 
 import argparse
 import inspect
@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from kit.output import Output, output_of
@@ -33,16 +32,10 @@ def run(*benchmarks: Benchmark) -> None:
 
 def run_named(parts: Mapping[str, Callable[[], None]], out: Output) -> None:
     with threadpool_limits(1):
-        run_parts(parts, out)
+        run_parts(parts, out.folder)
 
 
 def _name(benchmark: Benchmark) -> str:
     """From its file, since any module that is run by itself is named `__main__`."""
     file = Path(inspect.getfile(benchmark))
     return f"{file.parent.name}.{file.stem}.{benchmark.__name__}".replace(".__main__", "")
-
-
-def report(table: pd.DataFrame, title: str, path: Path) -> None:
-    """For details that the docs do not show."""
-    table.to_csv(path)
-    print(f"\n{title}\n{table.round(3).to_string()}", flush=True)

@@ -4,7 +4,7 @@ import hashlib
 import re
 import shutil
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from string import Formatter
@@ -16,7 +16,7 @@ from kit.processes import ROOT
 
 MARKED = re.compile(r"<!-- table: (?P<name>[\w-]+) -->\n.*?<!-- end -->", re.DOTALL)
 CHECKSUMS = ROOT / "benchmarks" / "public-sets.sha256"
-SAME_FIGURES = {"data", "out", "afresh", "only"}
+SAME_FIGURES = {"data", "out", "afresh", "only", "keep"}
 """Any other flag changes what is measured."""
 
 
@@ -60,9 +60,14 @@ def cells(table: pd.DataFrame, template: str) -> pd.Series:
     return pd.Series(map(cell, table.to_dict("records")), table.index, object)
 
 
+def same(names: Iterable[str], form: str = "") -> dict[str, str]:
+    """Templates for columns that are their own headings."""
+    return {name: f"{{{name}:{form}}}" for name in names}
+
+
 def output_of(parser: ArgumentParser, flags: Namespace) -> Output:
     changed = {name for name, value in vars(flags).items() if value != parser.get_default(name)}
-    if changed <= SAME_FIGURES and (flags.data is None or _is_public(flags.data)):
+    if changed <= SAME_FIGURES and ("data" not in changed or _is_public(flags.data)):
         return Output(flags.out, ROOT / "docs")
     print("The docs are left alone: this run has other settings or other data than they describe.")
     return Output(flags.out)

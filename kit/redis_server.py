@@ -19,7 +19,7 @@ class RedisServer:
         program = shutil.which("redis-server") or "valkey-server"
         command = [program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self._stack.enter_context(running(command, self.folder / "redis.log"))
-        wait_for(self._answers, "Redis", 20)
+        wait_for(self._answers, "Redis", 120)  # a large dump takes that long to load
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -2,36 +2,41 @@
 
 import argparse
 from functools import partial
-from pathlib import Path
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.command import parse, report, run_named
+from benchmarks.command import parse, run_named
 from crowdjury.triage.budget import expected_votes
 from kit.builders import judged, task
+from kit.output import Output, same
+from kit.parts import saved
 from kit.spending import spend
 
 TASKS = 120
 TEAMS = {"all 80%": [0.8] * 5, "65 to 95%": [0.65, 0.75, 0.8, 0.85, 0.95]}
-POLICIES = {"budget of 240": {"budget": 2 * TASKS}, "flat 2": {"min_votes": 2, "max_votes": 2}}
+POLICIES = {"A budget of 240": {"budget": 2 * TASKS}, "Two votes on every task": {"min_votes": 2, "max_votes": 2}}
 
 
-def budgets(seeds: int, out: Path) -> None:
+def right_pct(team: str, policy: str, seed: int) -> float:
+    judgement, truth = spend(np.random.default_rng(seed), TASKS, TEAMS[team], POLICIES[policy])
+    return 100 * (judgement.tasks["label"].str[0] == truth).mean()
+
+
+def budgets(seeds: int, out: Output) -> None:
+    runs = product(TEAMS, POLICIES, range(seeds))
+    rows = [(*run, saved(out.folder, f"budget, {run}", right_pct, *run)) for run in runs]
+    table = (
+        pd.DataFrame(rows, columns=["team", "policy", "seed", "right"])
+        .pivot_table("right", "team", "policy")
+        .loc[list(TEAMS)]
+    )
+    out.publish("budget", table, {"Annotators' accuracy": "{team}"} | same(POLICIES, ".1f"))
+
+
+def forecasts(out: Output) -> None:
     rows = []
-    for team, accuracy in TEAMS.items():
-        for name, policy in POLICIES.items():
-            for seed in range(seeds):
-                judgement, truth = spend(np.random.default_rng(seed), TASKS, accuracy, policy)
-                right = (judgement.tasks["label"].str[0] == truth).mean()
-                unseen = (judgement.statuses["votes"] == 0).sum()
-                rows.append(
-                    {"team": team, "policy": name, "right": 100 * right, "unseen": unseen, "votes": judgement.spent}
-                )
-    report(pd.DataFrame(rows).groupby(["team", "policy"]).mean(), f"Mean of {seeds} seeds", out / "budget.csv")
-
-
-def forecasts() -> None:
     for accuracy in (0.7, 0.8, 0.9):
         done, _ = spend(np.random.default_rng(0), TASKS, [accuracy] * 6, {})
         first = done.answers[done.answers["task"] < TASKS // 3].groupby("task")
@@ -41,12 +46,16 @@ def forecasts() -> None:
         ]
         early = judged([*begun, *(task(n, "") for n in range(len(begun), TASKS))], pool=range(1, 7))
         forecast = early.spent + expected_votes(early.statuses, early.policy)
-        print(f"Six annotators at {accuracy:.0%}: forecast after a third, {forecast} votes; spent, {done.spent}.")
+        rows.append({"Annotators' accuracy": f"{accuracy:.0%}", "Forecast": forecast, "Spent": done.spent})
+    out.publish("budget-forecast", pd.DataFrame(rows).set_index("Annotators' accuracy"))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10)
     flags = parse(parser)
-    parts = {f"budget, {flags.seeds} seeds": partial(budgets, flags.seeds, flags.out), "budget, forecast": forecasts}
+    parts = {
+        f"budget, {flags.seeds} seeds": partial(budgets, flags.seeds, flags.out),
+        "budget, forecast": partial(forecasts, flags.out),
+    }
     run_named(parts, flags.out)

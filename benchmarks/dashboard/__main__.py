@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from flask import Flask
 from redis import Redis
 
@@ -27,6 +28,7 @@ from crowdjury.report.offline import render_report
 from crowdjury.server.app import create_app
 from crowdjury.settings import Settings
 from kit import projects
+from kit.output import Output, cells
 from kit.parts import saved
 from kit.redis_server import RedisServer
 
@@ -40,6 +42,20 @@ SHAPES: dict[str, Callable[[int], projects.Project]] = {
     "ranking": lambda tasks: projects.ranking(tasks, tasks // 20, items=tasks // 5),
     "groups": lambda tasks: projects.ranking(tasks, tasks // 20, items=tasks // 5, groups=tasks // 50),
     "leaderboard": lambda tasks: projects.leaderboard(tasks, tasks // 20),
+}
+TOTALS = {
+    "Judging, CPU seconds": "{judge_s:.1f}",
+    "Saving the result, CPU seconds": "{save_s:.1f}",
+    "The result in Redis, MB (besides the mirror)": "{redis_mb:.0f}",
+    "`report.html`, MB": "{report_mb:.1f}",
+    "The first page after a full fit, CPU ms": "{first_page_after_save_ms:,.0f}",
+    "Tasks by verdict, CPU ms": "{by_verdict_ms:,.0f}",
+    "Tasks by annotator, CPU ms": "{by_annotator_ms:,.0f}",
+    "Searching the tasks' text, CPU ms": "{by_text_ms:,.0f}",
+    "Downloading `tasks.csv`, CPU ms": "{whole_ms:,.0f}",
+    "The same against pandas' `to_csv` (target: at most 3)": "{whole_ratio:.2f}",
+    "Its first byte against the Tasks page (target: at most 1)": "{first_byte_ratio:.2f}",
+    "The slowest webhook meanwhile, seconds by the clock": "{slowest_webhook_s:.2f}",
 }
 
 
@@ -120,6 +136,15 @@ def measure(shape: str, sizes: dict[int, int], server: RedisServer) -> dict[str,
     return {"pages": costs, "totals": totals}
 
 
+def publish(found: dict[str, dict[str, Any]], tasks: int, out: Output) -> None:
+    cost = "{small_ms:.0f}, {large_ms:.0f}: **{ratio:.2f}**"
+    pages = pd.concat({shape: cells(pd.DataFrame(each["pages"]).T, cost) for shape, each in found.items()}, axis=1)
+    out.publish("dashboard-pages", pages.rename_axis("Page"))
+    totals = pd.DataFrame({shape: each["totals"][tasks] for shape, each in found.items()}).T
+    table = pd.DataFrame({name: cells(totals, template) for name, template in TOTALS.items()}).T
+    out.publish("dashboard-totals", table.rename_axis(f"At {tasks:,} tasks"))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=100_000, help="of the large project")
@@ -128,13 +153,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder)) as server:
         for shape in arguments.shape or SHAPES:
             sizes = {SMALL: 1000, LARGE: arguments.tasks}
-            found[shape] = saved(arguments.out, f"dashboard, {shape}, {arguments.tasks}", measure, shape, sizes, server)
-            for page, cost in found[shape]["pages"].items():
-                print(f"{shape:12}{page:36}{cost['small_ms']:6.1f} ms{cost['large_ms']:7.1f} ms{cost['ratio']:6.2f} x")
-            for size, totals in found[shape]["totals"].items():
-                figures = ", ".join(f"{name} {round(value, 3):,}" for name, value in totals.items())
-                print(f"{shape:12}{size:,} tasks: {figures}", flush=True)
+            found[shape] = saved(
+                arguments.out.folder, f"dashboard, {shape}, {arguments.tasks}", measure, shape, sizes, server
+            )
     (arguments.out / "dashboard.json").write_text(json.dumps(found, indent=2) + "\n")
+    publish(found, arguments.tasks, arguments.out)
     worst = {"page_ratio": max(cost["ratio"] for shape in found.values() for cost in shape["pages"].values())}
     worst |= {name: max(shape["totals"][arguments.tasks][name] for shape in found.values()) for name in TARGETS}
     targets = {"page_ratio": TARGET} | TARGETS

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.command import report, run
+from benchmarks.command import run
 from crowdjury import kinds
 from crowdjury.kinds.engine import Verdicts
 from crowdjury.model.parameters import NeedsFullFit
 from kit.few_tasks import Project, project
+from kit.output import Output
 
 NEW_SHARE = 0.02
 SETS = {
@@ -54,17 +55,26 @@ def measure(whole: Project) -> Iterator[tuple[str, float]]:
     except NeedsFullFit as error:
         print(error)
         return
-    yield from (("differ", differs.sum()), ("differ_at_0.9", (differs & (confidence >= 0.9)).sum()))
+    yield from (("differ", differs.sum()), ("differ_sure", (differs & (confidence >= 0.9)).sum()))
     yield from (("mean_apart", apart.mean()), ("most_apart", apart.max()))
 
 
-def main(data: Path | None, out: Path) -> None:
+def main(data: Path | None, out: Output) -> None:
     found = {name: kind for kind, names in SETS.items() for name in names if data and (data / name).is_dir()}
     if not found:
         print("Skipped: judging a few tasks needs the public sets.")
         return
     table = pd.DataFrame({name: dict(measure(load(kind, data / name))) for name, kind in found.items()}).T
-    report(table, f"Judged without a refit, after {NEW_SHARE:.0%} more votes", out / "few-tasks.csv")
+    columns = {
+        "Set": "{index}",
+        "Changed tasks": "{changed_tasks:,.0f}",
+        "Verdicts that differ": "{differ:.0f}",
+        "Of them, sure in the refit": "{differ_sure:.0f}",
+        "Gap in confidence: mean": "{mean_apart:.3f}",
+        "Largest": "{most_apart:.2f}",
+        "With no new votes: differ, largest gap": "{unchanged_differ:.0f}, {unchanged_most_apart:.3f}",
+    }
+    out.publish("few-tasks", table, columns)
 
 
 if __name__ == "__main__":

@@ -16,4 +16,4 @@ if __name__ == "__main__":
         "starting": partial(starting, flags.out),
         f"reading {flags.votes} votes": partial(reading, flags.out, flags.votes),
     }
-    run_parts(parts, flags.out)
+    run_parts(parts, flags.out.folder)

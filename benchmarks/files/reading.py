@@ -11,9 +11,12 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
+
 from benchmarks.files.export import VOTES_PER_TASK, write_exports
 from crowdjury.importers.reading import read_votes
 from crowdjury.sheets.options import InputOptions
+from kit.output import Output
 
 MOST_TIME, MOST_GB = 3.0, 2.0  # for the JSON export: times `json.load`, and peak memory
 
@@ -50,7 +53,7 @@ def _measure(read: Callable[[Path], int], path: Path, votes: int) -> tuple[float
     return seconds, peak
 
 
-def reading(out: Path, votes: int) -> None:
+def reading(out: Output, votes: int) -> None:
     votes = max(votes // VOTES_PER_TASK, 1) * VOTES_PER_TASK
     rows = []
     with TemporaryDirectory() as scratch:
@@ -59,11 +62,14 @@ def reading(out: Path, votes: int) -> None:
             (peer_seconds, peer_gb), (seconds, gb) = _measure(read, path, votes), _measure(_crowdjury, path, votes)
             figures = {"file_gb": path.stat().st_size / 1e9, "seconds": seconds, "peak_gb": gb}
             figures |= {"peer_seconds": peer_seconds, "peer_gb": peer_gb, "ratio": seconds / peer_seconds}
-            rows.append({"format": name, "votes": votes, "peer": peer} | {k: round(v, 2) for k, v in figures.items()})
-            print(", ".join(f"{key} {value}" for key, value in rows[-1].items()), flush=True)
-    with (out / "reading.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
+            rows.append({"format": name, "peer": peer} | figures)
+    columns = {
+        "Format": "{format}",
+        "File": "{file_gb:.2f} GB",
+        "crowdjury": "{seconds:.1f} s, {peak_gb:.2f} GB",
+        "Peer": "`{peer}`: {peer_seconds:.1f} s, {peer_gb:.2f} GB",
+        "Time, against the peer": "{ratio:.2f}",
+    }
+    out.publish("reading", pd.DataFrame(rows), columns)
     if rows[0]["ratio"] > MOST_TIME or rows[0]["peak_gb"] > MOST_GB:
         sys.exit(f"Missed: the JSON export must take at most {MOST_TIME:g} times json.load's time and {MOST_GB:g} GB.")

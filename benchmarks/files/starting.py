@@ -9,14 +9,14 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 import pandas as pd
 
-from benchmarks.command import report
+from kit.output import Output
 
 TARGET = 2
 PEER = ["-c", "import pandas, scipy.optimize"]
 INFER = ["-m", "crowdjury", "infer", "votes.csv", "--out", "out"]
 
 
-def starting(out: Path, rounds: int = 9) -> None:
+def starting(out: Output, rounds: int = 9) -> None:
     votes = [
         f"{task},{worker},{'yes' if task % 2 or task == worker else 'no'}" for task in range(10) for worker in range(3)
     ]
@@ -33,7 +33,7 @@ def starting(out: Path, rounds: int = 9) -> None:
             for _ in range(rounds)
         )
     table = pd.DataFrame({"cpu_seconds": runs.median(), "ratio": runs.div(runs["peer"], axis=0).median()})
-    report(table, f"Starting: the median of {rounds} rounds", out / "starting.csv")
+    out.publish("starting", table, {"Run": "{index}", "CPU seconds": "{cpu_seconds:.1f}", "Ratio": "{ratio:.2f}"})
     if table.at["infer", "ratio"] > TARGET:
         sys.exit(f"Missed: infer must take at most {TARGET} times the peer's time.")
 

@@ -15,6 +15,8 @@ from benchmarks.labels import (
 if __name__ == "__main__":
     run(
         public.main,
+        public.few_votes,
+        public.fewer_workers,
         constants.main,
         simulations.main,
         sweep.main,

@@ -5,17 +5,26 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.command import report, run
+from benchmarks.command import run
+from benchmarks.labels.public import SCORES
 from crowdjury.engines.labels import hard_easy
 from crowdjury.engines.labels.result import tabulate
 from crowdjury.engines.labels.votes import encode
 from kit.crowds.labels_metrics import score
 from kit.crowds.labels_sets import BINARY, are_present, load
+from kit.output import Output
 from kit.parts import saved
 
 ANCHORS = (0, 0.1, 0.2, 0.3, 0.4, 0.5)
 SHARED_ERRORS = (0, 0.05, 0.085, 0.12, 0.2)
 SETTING = ["anchor", "shared_error"]
+SHOWN = {
+    "the defaults: anchor 0.3, shared error 0.085": (0.3, 0.085),
+    "no anchor": (0, 0.085),
+    "anchor 0.5": (0.5, 0.085),
+    "no shared error": (0.3, 0),
+    "shared error 0.12": (0.3, 0.12),
+}
 
 
 def by_setting(table: pd.DataFrame, truth: pd.Series) -> pd.DataFrame:
@@ -27,16 +36,16 @@ def by_setting(table: pd.DataFrame, truth: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(scores).T.rename_axis(SETTING)
 
 
-def main(data: Path | None, out: Path) -> None:
+def main(data: Path | None, out: Output) -> None:
     if not are_present(data, "the choice of constants"):
         return
-    by_set = {name: saved(out, f"labels, constants, {name}", by_setting, *load(data, name)) for name in BINARY}
+    by_set = {name: saved(out.folder, f"labels, constants, {name}", by_setting, *load(data, name)) for name in BINARY}
     grid = pd.concat(by_set, names=["set"])
-    report(grid.groupby(SETTING).mean(), "Means over the binary sets, by setting", out / "labels-constants.csv")
-
-    held_out = grid.loc[[(name, *choose(grid.drop(name, level="set"))) for name in BINARY]].reset_index(SETTING)
-    held_out.loc["mean"] = held_out.mean()
-    report(held_out, "Each set, with the setting chosen on the other seven", out / "labels-held-out.csv")
+    means = grid.groupby(SETTING).mean()
+    means.to_csv(out / "labels-constants-grid.csv")
+    held_out = grid.loc[[(name, *choose(grid.drop(name, level="set"))) for name in BINARY]]
+    rows = {"chosen with the set left out": held_out.mean()} | {name: means.loc[at] for name, at in SHOWN.items()}
+    out.publish("labels-constants", pd.DataFrame(rows).T, {"Setting": "{index}"} | SCORES)
 
 
 def choose(grid: pd.DataFrame) -> tuple[float, float]:

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.command import report, run
+from benchmarks.command import run
 from crowdjury.engines.labels import infer_labels
 from kit.crowds.labels import Crowd
 from kit.crowds.labels_drift import SCENARIOS
 from kit.crowds.labels_metrics import score
+from kit.output import Output
 from kit.parts import saved
 
 SEEDS = 20
@@ -31,13 +32,21 @@ def over_seeds(scenario: Callable, n_tasks: int) -> pd.Series:
     return pd.DataFrame(measure(scenario(seed, n_tasks)) for seed in range(SEEDS)).mean()
 
 
-def main(_data: Path | None, out: Path) -> None:
+def main(_data: Path | None, out: Output) -> None:
     means = {
-        (name, n_tasks): saved(out, f"labels, drift, {name}, {n_tasks}", over_seeds, scenario, n_tasks)
+        (name, n_tasks): saved(out.folder, f"labels, drift, {name}, {n_tasks}", over_seeds, scenario, n_tasks)
         for name, scenario in SCENARIOS.items()
         for n_tasks in (300, 1000)
     }
-    report(pd.DataFrame(means).T.rename_axis(["crowd", "tasks"]), "Simulated: drift", out / "labels-drift.csv")
+    columns = {
+        "Change": "{crowd}",
+        "Tasks": "{tasks:,}",
+        "Seeds with the first listed, %": "{first_reported_pct:.0f}",
+        "With another, %": "{another_reported_pct:.0f}",
+        "Error": "{error_pct:.1f} ({error_pct_without_time:.1f})",
+        "Log-loss": "{log_loss:.3f} ({log_loss_without_time:.3f})",
+    }
+    out.publish("labels-drift", pd.DataFrame(means).T.rename_axis(["crowd", "tasks"]), columns)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.command import report, run
-from crowdjury.engines.labels import infer_labels
+from benchmarks.command import run
+from crowdjury import infer_labels
 from kit.crowds.labels_metrics import score
 from kit.crowds.labels_models import MODELS, SETS, model, real, team
+from kit.output import Output, cells, same
 
 SEEDS = 10
+VOTES = {"1 vote": 1, "1 or 2 votes": (1, 2), "2 votes": 2}
 
 
 def simulated(votes: int | tuple[int, int]) -> pd.DataFrame:
@@ -35,16 +37,20 @@ def replacements() -> pd.DataFrame:
     return pd.DataFrame(verdicts).T.rename_axis(["tasks", "model"])
 
 
-def main(data: Path | None, out: Path) -> None:
+def main(data: Path | None, out: Output) -> None:
     if data is not None and (data / "models").is_dir():
         table = pd.concat({name: real(data, name) for name in SETS})
-        report(table, "People and models, set by set", out / "labels-models-sets.csv")
-        report(table.groupby(level=1, sort=False).mean(), "People and models, means", out / "labels-models.csv")
+        means = table.groupby(level=1, sort=False).mean()
+        columns = {"Evidence": "{index}"} | same(SETS, ".1f")
+        columns |= {"Mean": "{error_pct:.1f}", "Mean log-loss": "{log_loss:.3f}"}
+        out.publish("labels-models", means.join(table["error_pct"].unstack(0)), columns)
     else:
         print("Skipping real models: --data has no models folder. docs/benchmarks.md gives the source.")
-    table = pd.concat({str(votes): simulated(votes) for votes in (1, (1, 2), 2)}, names=["votes", "model"])
-    report(table, "Simulated: five annotators who are 85% right, and a model", out / "labels-models-simulated.csv")
-    report(replacements(), "Simulated: can the model replace them?", out / "labels-models-replace.csv")
+    table = pd.concat({name: simulated(votes) for name, votes in VOTES.items()}, names=["votes", "model"])
+    table = cells(table, "{error_pct:.1f} / {log_loss:.3f}").unstack("votes").loc[list(MODELS), list(VOTES)]
+    out.publish("labels-models-simulated", table.rename_axis("Model"))
+    table = cells(replacements(), "{yes:.0f} / {no:.0f}").unstack("model").rename(columns="Right on {:.0%}".format)
+    out.publish("labels-models-replace", table.rename_axis("Tasks"))
 
 
 if __name__ == "__main__":

@@ -9,16 +9,33 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.command import report, run
+from benchmarks.command import run
 from crowdjury.engines.labels import ENGINES, infer_labels
 from kit.crowds.labels_metrics import outcomes, score
 from kit.crowds.labels_sets import BINARY, MULTI_CLASS, are_present, load
+from kit.output import Output, cells, same
 from kit.parts import saved
 
 ANY_CLASSES = ("hard-easy", "dawid-skene", "majority")
 PEERS = ("MajorityVote", "DawidSkene", "Wawa", "ZeroBasedSkill")
 GROUPS = {"binary": BINARY, "multi-class": MULTI_CLASS}
 DRAWS = 10
+SCORES = {
+    "Error": "{error_pct:.2f}",
+    "Log-loss": "{log_loss:.3f}",
+    "Sure": "{sure_pct:.1f}",
+    "Sure and wrong": "{sure_wrong_pct:.1f}",
+}
+SLIDES = {
+    "majority": 24.07,
+    "er": 28.70,
+    "te": 17.59,
+    "pgd": 25.00,
+    "er-split": 11.11,
+    "te-split": 12.96,
+    "pgd-split": 19.44,
+}
+"""The errors that the slides publish for bluebird."""
 
 
 def ours(engine: str, votes: pd.DataFrame) -> pd.DataFrame:
@@ -36,7 +53,7 @@ def crowd_kit(name: str, votes: pd.DataFrame) -> pd.DataFrame:
         return model.fit_predict_proba(votes)
 
 
-def main(data: Path | None, out: Path) -> None:
+def main(data: Path | None, out: Output) -> None:
     if not are_present(data, "the public sets"):
         return
     scores, verdicts = {}, {}
@@ -47,30 +64,29 @@ def main(data: Path | None, out: Path) -> None:
         for name in names:
             votes, truth = load(data, name)
             for method, fit in methods.items():
-                probabilities = saved(out, f"labels, {name}, {method}", fit, votes)
+                probabilities = saved(out.folder, f"labels, {name}, {method}", fit, votes)
                 scores[group, method, name] = score(probabilities, truth)
                 verdicts[group, method, name] = outcomes(probabilities, truth)
     table = pd.DataFrame(scores).T.rename_axis(["group", "method", "set"])
     table.to_csv(out / "labels-public.csv")
-    errors = table["error_pct"].droplevel("group").unstack("set")[[*BINARY, *MULTI_CLASS]]
-    report(errors, "Error, % of tasks", out / "labels-errors.csv")
-    report(table.groupby(["group", "method"], sort=False).mean(), "Means over sets", out / "labels-means.csv")
-    report(table.xs("hard-easy", level="method"), "hard-easy, set by set", out / "labels-hard-easy.csv")
+    means = table.groupby(["group", "method"], sort=False).mean()
+    for_each = {"Method": "{method}"} | SCORES
+    out.publish("labels-binary", means.xs("binary"), for_each)
+    out.publish("labels-multi-class", means.xs("multi-class"), for_each)
+    errors = table["error_pct"].droplevel("group").unstack("method").loc[[*BINARY, *MULTI_CLASS]]
+    shown = ("hard-easy", "majority", "crowd-kit DawidSkene", "crowd-kit ZeroBasedSkill")
+    out.publish("labels-errors", errors, {"Set": "{set}"} | same(shown, ".2f"))
+    out.publish("labels-hard-easy", table.xs("hard-easy", level="method"), {"Set": "{set}"} | SCORES)
+    slides = pd.DataFrame({"Published": SLIDES, "Ours": errors.loc["bluebird", list(SLIDES)]})
+    out.publish("labels-slides", slides, {"Method": "{index}"} | same(slides, ".2f"))
     reliability_diagram(pd.concat(verdicts, names=["group", "method", "set", "task"]), out / "labels-reliability.png")
-    report(
-        saved(out, "labels, few votes", few_votes, data),
-        f"With fewer votes a task, mean of {DRAWS} draws",
-        out / "labels-few-votes.csv",
-    )
-    report(
-        saved(out, "labels, fewer workers", fewer_workers, data),
-        f"Error with 80% of the workers, {DRAWS} draws",
-        out / "labels-fewer-workers.csv",
-    )
+    out.publish_plot("labels-reliability.png")
 
 
-def few_votes(data: Path) -> pd.DataFrame:
+def few_votes(data: Path | None, out: Output) -> None:
     """The regime of a live project, on the sets that have ten votes a task to draw from."""
+    if not are_present(data, "few votes"):
+        return
     scores = {}
     for name in ("bluebird", "dog_2group_hard", "rte", "sp_amt", "zencrowd_all"):
         votes, truth = load(data, name)
@@ -84,19 +100,25 @@ def few_votes(data: Path) -> pd.DataFrame:
             for count, drawn in kept.items():
                 for engine in ANY_CLASSES:
                     scores[count, engine, name, draw] = score(ours(engine, drawn), truth)
-    return pd.DataFrame(scores).T.groupby(level=[0, 1], sort=False).mean().rename_axis(["votes", "engine"])
+    means = pd.DataFrame(scores).T.groupby(level=[0, 1]).mean().rename_axis(["votes", "engine"])
+    table = cells(means, "{error_pct:.1f} / {log_loss:.3f}").unstack().join(means.xs("hard-easy", level="engine"))
+    sure = {"hard-easy: sure": "{sure_pct:.1f}", "Sure and wrong": "{sure_wrong_pct:.1f}"}
+    out.publish("labels-few-votes", table, {"Votes a task": "{votes}"} | same(ANY_CLASSES) | sure)
 
 
-def fewer_workers(data: Path) -> pd.DataFrame:
+def fewer_workers(data: Path | None, out: Output) -> None:
     """How much the two sets on which methods differ most owe to the luck of who voted."""
+    if not are_present(data, "fewer annotators"):
+        return
     errors = {}
     for name in ("bluebird", "duck"):
         votes, truth = load(data, name)
         workers = votes["worker"].drop_duplicates()
         draws = [votes[votes["worker"].isin(workers.sample(frac=0.8, random_state=draw))] for draw in range(DRAWS)]
         for engine in ANY_CLASSES:
-            errors[name, engine] = sorted(score(ours(engine, kept), truth)["error_pct"] for kept in draws)
-    return pd.DataFrame(errors).T.round(1).rename_axis(["set", "engine"])
+            each = [score(ours(engine, kept), truth)["error_pct"] for kept in draws]
+            errors.setdefault(name, {})[engine] = f"{min(each):.0f} to {max(each):.0f}"
+    out.publish("labels-fewer-workers", pd.DataFrame(errors).T.rename_axis("Set"))
 
 
 def reliability_diagram(verdicts: pd.DataFrame, path: Path) -> None:
@@ -122,4 +144,4 @@ def reliability_diagram(verdicts: pd.DataFrame, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, few_votes, fewer_workers)

@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.command import report, run
+from benchmarks.command import run
 from benchmarks.labels.public import crowd_kit
 from benchmarks.timing import costs
 from crowdjury.engines.labels import infer_labels
 from kit.crowds.labels import simulate, skills
+from kit.output import Output, cells, same
+from kit.parts import saved
 
 PEER = "crowd-kit DawidSkene"
 METHODS: dict[str, Callable] = {
@@ -33,21 +35,22 @@ def steadiness(n_tasks: int, new_votes: int = 50) -> dict[str, float]:
     return {"median": np.median(moves), "worst": max(moves)}
 
 
-def main(_data: Path | None, out: Path) -> None:
+def main(_data: Path | None, out: Output) -> None:
     by_size = {}
     for n_tasks, per_task, n_workers in SIZES:
         votes = simulate(0, skills(0, n_workers, spread=0.1), n_tasks, per_task).votes
-        by_size[len(votes)] = costs({name: partial(fit, votes) for name, fit in METHODS.items()}, rounds=9)
-    table = pd.concat(by_size, names=["votes", "method"])
-    table["time_over_peer"] = table["seconds"].div(table["seconds"].xs(PEER, level="method"), level="votes")
-    report(table, "Simulated: CPU time and allocated memory", out / "labels-speed.csv")
-    growth = by_size[1_000_000] / by_size[100_000]
-    report(growth, "Simulated: the cost of ten times the votes", out / "labels-growth.csv")
+        calls = {name: partial(fit, votes) for name, fit in METHODS.items()}
+        by_size[len(votes), n_workers] = saved(out.folder, f"labels, speed, {len(votes)} votes", costs, calls, 9)
+    table = pd.concat(by_size, names=["Votes", "Annotators", "method"])
+    seconds = table["seconds"].unstack()
+    shown = cells(table, "{seconds:.3f} s, {MB:.1f} MB").unstack().assign(ratio=seconds["hard-easy"] / seconds[PEER])
+    columns = same(shown.index.names, ",") | same(METHODS) | {"Time against crowd-kit": "{ratio:.2f}"}
+    out.publish("labels-speed", shown, columns)
 
 
-def steady(_data: Path | None, out: Path) -> None:
+def steady(_data: Path | None, out: Output) -> None:
     moves = pd.DataFrame({n_tasks: steadiness(n_tasks) for n_tasks in (200, 2000)}).T.rename_axis("tasks")
-    report(moves, "Simulated: the largest move that one vote causes on another task", out / "labels-steadiness.csv")
+    out.publish("labels-steadiness", moves, {"Tasks": "{tasks:,}", "Median": "{median:.3f}", "Worst": "{worst:.3f}"})
 
 
 if __name__ == "__main__":

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.command import report, run
+from benchmarks.command import run
 from crowdjury.engines.labels import infer_labels
 from kit.crowds.labels import at_angle
 from kit.crowds.labels_metrics import score
+from kit.output import Output
 
 SEEDS = 10
 ENGINES = ("hard-easy", "te", "te-split")
@@ -26,7 +27,7 @@ def errors(degrees: float, n_workers: int) -> pd.Series:
     return pd.Series(np.mean(scores, axis=0), index=ENGINES)
 
 
-def main(_data: Path | None, out: Path) -> None:
+def main(_data: Path | None, out: Output) -> None:
     angle = "angle between the reliability vectors, degrees"
     panels = {
         ("10 annotators", angle): {degrees: errors(degrees, 10) for degrees in ANGLES},
@@ -40,9 +41,8 @@ def main(_data: Path | None, out: Path) -> None:
         tables[title].plot(ax=axes, marker="o", title=title, xlabel=xlabel, ylabel="error, % of tasks", ylim=(0, 32))
     figure.suptitle("Simulated votes on 1,000 tasks, half of them hard")
     figure.savefig(out / "labels-sweep.png", dpi=100)
-    table = pd.concat(tables)
-    table["behind"] = table["hard-easy"] - table[["te", "te-split"]].min(axis=1)
-    report(table, "Simulated: error by angle and by number of annotators", out / "labels-sweep.csv")
+    out.publish_plot("labels-sweep.png")
+    pd.concat(tables).to_csv(out / "labels-sweep.csv")
 
 
 if __name__ == "__main__":

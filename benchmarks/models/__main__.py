@@ -1,6 +1,6 @@
 """Votes spent and error through `judge`, with and without models.
 
-Each folder in DATA/models has votes.csv, models.csv and truth.csv. Tasks are served in a random order, a tenth at
+Each set in DATA/models has votes.csv, models.csv and truth.csv. Tasks are served in a random order, a tenth at
 a time, and those already begun get the votes that they want first, as in Label Studio's stream.
 """
 
@@ -18,6 +18,8 @@ from crowdjury.judge.pipeline import judge
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.sheets.options import InputOptions
+from kit.crowds.labels_models import SETS
+from kit.output import Output
 from kit.parts import saved
 
 BATCHES = 10
@@ -52,19 +54,30 @@ def run(ballots: Ballots, policy: Policy, truth: pd.Series) -> dict[str, float]:
     }
 
 
-def loop(folder: Path | None, out: Path) -> None:
-    if not (sets := sorted(folder.glob("models/*/models.csv")) if folder else []):
+def loop(folder: Path | None, out: Output) -> None:
+    if folder is None or not (folder / "models").is_dir():
         print("Skipped: there are no sets of votes and models in --data.")
         return
     results = {}
-    for data in (path.parent for path in sets):
+    for data in (folder / "models" / name for name in SETS):
         ballots, _ = read_votes([data / "votes.csv"], InputOptions(models=data / "models.csv"))
         truth = pd.read_csv(data / "truth.csv", dtype=str, index_col="task").iloc[:, 0]
         for name, policy in POLICIES.items():
-            results[name, data.name] = saved(out, f"models, {data.name}, {name}", run, ballots, policy, truth)
-    command.report(
-        pd.DataFrame(results).T.sort_index(), "Votes and error in the adaptive loop", out / "models-loop.csv"
-    )
+            results[name, data.name] = saved(out.folder, f"models, {data.name}, {name}", run, ballots, policy, truth)
+    both = pd.DataFrame(results).T
+    table = both.loc["with models"].join(both.loc["people alone"].add_prefix("alone, "))
+    table.loc["mean"] = table.filter(regex="^(alone, )?(votes a task|error %)").mean()
+    columns = {
+        "Set": "{index}",
+        "People alone: votes a task": "{alone, votes a task:.2f}",
+        "Their error, %": "{alone, error %:.1f}",
+        "With models: votes a task": "{votes a task:.2f}",
+        "Error, %": "{error %:.1f}",
+        "Tasks on one vote, %": "{on one vote %:.0f}",
+        "Wrong among those, %": "{their error %:.1f}",
+        "Claimed, %": "{claimed %:.1f}",
+    }
+    out.publish("models-loop", table, columns)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from benchmarks.pairs import (
 if __name__ == "__main__":
     command.run(
         public.run,
+        public.held_out,
         constants.run,
         paper.run,
         calibration.run,

@@ -8,9 +8,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks import command
-from benchmarks.pairs.output import save, show
+from benchmarks.pairs.output import save
 from crowdjury.engines.pairs import infer_ranking
 from kit.crowds import pairs as crowds
+from kit.output import Output
 from kit.parts import saved
 
 SEEDS, VOTES = range(8), (1, 2, 3, 5, 7)
@@ -46,10 +47,10 @@ def trials(kind: str, crowd: str) -> list[tuple[int, pd.DataFrame, dict[str, flo
     return [(votes, *trial(kind, crowd, votes, seed)) for votes, seed in product(VOTES, SEEDS)]
 
 
-def run(data: Path | None, out: Path) -> None:
+def run(data: Path | None, out: Output) -> None:
     verdicts, coverage = [], []
     for crowd, kind in product(CROWDS, KINDS):
-        for votes, tasks, covered in saved(out, f"pairs, calibration, {crowd}, {kind}", trials, kind, crowd):
+        for votes, tasks, covered in saved(out.folder, f"pairs, calibration, {crowd}, {kind}", trials, kind, crowd):
             verdicts.append(tasks.assign(crowd=crowd, kind=kind, votes=votes))
             coverage.append({"crowd": crowd, "kind": kind, **covered})
     tasks = pd.concat(verdicts, ignore_index=True)
@@ -58,12 +59,22 @@ def run(data: Path | None, out: Path) -> None:
         "excess", setting, "votes", sort=False
     )
     sure = tasks[tasks["confidence"] >= 0.9].groupby(setting)
-    table["claimed wrong at 0.9+"], table["wrong at 0.9+"] = 1 - sure["confidence"].mean(), 1 - sure["right"].mean()
-    show(table, out, "overconfidence")
-    show(pd.DataFrame(coverage).groupby(setting, sort=False).mean(), out, "intervals")
+    table = table.add_prefix("at ").join(pd.DataFrame(coverage).groupby(setting).mean())
+    table["claimed"], table["wrong"] = 1 - sure["confidence"].mean(), 1 - sure["right"].mean()
+    columns = {
+        "Crowd": "{crowd}",
+        "Project": "{kind}",
+        "1 vote": "{at 1:+.3f}",
+        "3 votes": "{at 3:+.3f}",
+        "7 votes": "{at 7:+.3f}",
+        "Wrong at 0.9 or more (claimed)": "{wrong:.1%} ({claimed:.1%})",
+        "90% rank intervals cover": "{rank:.0%}",
+        "90% accuracy intervals cover": "{accuracy:.0%}",
+    }
+    out.publish("pairs-calibration", table.loc[list(product(CROWDS, KINDS))], columns)
 
     figure = Figure(figsize=(13, 9), layout="constrained")
-    grid = figure.subplots(len(KINDS), len(CROWDS), sharex=True, sharey=True)
+    grid = figure.subplots(len(KINDS), len(CROWDS), sharex=True, sharey=True, squeeze=False)
     for axes, (kind, crowd) in zip(grid.ravel(), product(KINDS, CROWDS), strict=True):
         axes.plot([0.4, 1], [0.4, 1], color="0.75", lw=1)
         for votes, some in tasks[(tasks["kind"] == kind) & (tasks["crowd"] == crowd)].groupby("votes"):

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import command
-from benchmarks.pairs.output import show
 from crowdjury.engines.pairs import infer_ranking
 from kit.crowds import pairs as crowds
 from kit.crowds.pairs_models import KINDS, answers_of, trained_on
+from kit.output import Output
 
 SEEDS = range(5)
 MODELS = {
@@ -23,7 +23,7 @@ MODELS = {
 }
 
 
-def run(data: Path | None, out: Path) -> None:
+def run(data: Path | None, out: Output) -> None:
     rows = []
     for kind, votes, seed, model in product(("recurring", "leaderboard"), (2, 3), SEEDS, MODELS):
         rng = np.random.default_rng(seed)
@@ -38,7 +38,17 @@ def run(data: Path | None, out: Path) -> None:
             "ranks covered": true_rank.between(items["rank_low"], items["rank_high"]).mean(),
         }
         rows.append({"kind": kind, "votes": votes, "model": model, **measures})
-    show(pd.DataFrame(rows).groupby(["kind", "votes", "model"], sort=False).mean(), out, "leaks")
+    means = pd.DataFrame(rows).groupby(["kind", "votes", "model"], sort=False).mean()
+    means.to_csv(out / "pairs-leaks-measures.csv")
+    columns = {
+        "Project": "{kind}",
+        "Model": "{model}",
+        "Seeds with weight": "{has weight:.0%}",
+        "Claimed error": "{claimed if sure:.1%}",
+        "Real error": "{wrong if sure:.1%}",
+        "Ranks within their 90% interval": "{ranks covered:.0%}",
+    }
+    out.publish("pairs-leaks", means.xs(2, level="votes"), columns)
 
 
 if __name__ == "__main__":

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import command
-from benchmarks.pairs.output import show
 from crowdjury.engines.pairs import infer_ranking
 from kit.crowds import pairs as crowds
 from kit.crowds.pairs_models import KINDS, answers_of
+from kit.output import Output, cells
 
 SEEDS = range(4)
 MODELS = {"useless": {"noise": 1e6}, "weak": {"noise": 3}, "good": {"noise": 1}, "good, scored": {"scored": True}}
 
 
-def run(data: Path | None, out: Path) -> None:
+def run(data: Path | None, out: Output) -> None:
     rows = []
     for kind, votes, seed, model in product(KINDS, (1, 2), SEEDS, MODELS):
         rng = np.random.default_rng(seed)
@@ -30,11 +30,15 @@ def run(data: Path | None, out: Path) -> None:
                 "excess": confidence.mean() - right.mean(),
                 "sure": (confidence >= 0.9).mean(),
                 "wrong if sure": 1 - right[confidence >= 0.9].mean(),
-                "tau": result.items["score"].corr(pd.Series(project.score), "kendall"),
+                "tau": np.nan if kind == "one-off" else result.items["score"].corr(pd.Series(project.score), "kendall"),
                 "converged": result.converged,
             }
             rows.append({"kind": kind, "votes": votes, "model": name, **measures})
-    show(pd.DataFrame(rows).groupby(["kind", "votes", "model"], sort=False).mean(), out, "models")
+    means = pd.DataFrame(rows).groupby(["kind", "votes", "model"], sort=False).mean()
+    means.to_csv(out / "pairs-models-measures.csv")
+    table = (cells(means, "{right:.3f}") + cells(means, " ({tau:.3f})")).unstack().loc[list(KINDS)]
+    columns = {"Project": "{kind}", "Votes a task": "{votes}", "No model": "{none}"}
+    out.publish("pairs-models", table, columns | {name.capitalize(): f"{{{name}}}" for name in MODELS})
 
 
 if __name__ == "__main__":

@@ -11,8 +11,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks import command
-from benchmarks.pairs.output import save, show
+from benchmarks.pairs.output import save
 from kit.crowds.pairs_paper import METRICS, REPEATS, SIZES, measure, simulate
+from kit.output import Output
 from kit.parts import saved
 
 ENGINES = ("em", "graph-em", "cgem-paper", "bradley-terry", "cgem")
@@ -26,11 +27,19 @@ def trials(items: int) -> list[dict]:
     return rows
 
 
-def run(data: Path | None, out: Path) -> None:
-    rows = [row for items in SIZES for row in saved(out, f"pairs, paper, {items} items", trials, items)]
+def run(data: Path | None, out: Output) -> None:
+    rows = [row for items in SIZES for row in saved(out.folder, f"pairs, paper, {items} items", trials, items)]
     groups = pd.DataFrame(rows).groupby(["engine", "items"], sort=False)
     mean, error = groups.mean(), groups.sem()
-    show(mean.loc[list(ENGINES)], out, "paper")
+    mean.to_csv(out / "pairs-paper-sizes.csv")
+    columns = {
+        "Engine": "`{engine}`",
+        "Edge accuracy": "{edge accuracy:.3f}",
+        "Cross-entropy": "{cross-entropy:.3f}",
+        "Difficulty MSE": "{difficulty MSE:.3f}",
+        "Acyclic": "{acyclic:.0%}",
+    }
+    out.publish("pairs-paper", mean.xs(16, level="items"), columns)
 
     figure = Figure(figsize=(13, 3.4), layout="constrained")
     for axes, metric in zip(figure.subplots(1, 4), METRICS, strict=True):

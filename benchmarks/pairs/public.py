@@ -11,8 +11,8 @@ from crowdkit.aggregation import BradleyTerry
 from scipy.stats import kendalltau
 
 from benchmarks import command
-from benchmarks.pairs.output import show
 from crowdjury.engines.pairs import ENGINES, infer_ranking
+from kit.output import Output
 from kit.parts import saved
 
 WITH_TRUTH = ("reading", "population", "rank_presidents", "rank_nfl", "rank_us_cities")
@@ -90,42 +90,44 @@ def edge_calibration(votes: pd.DataFrame, truth: pd.Series) -> dict[str, float]:
 
 
 def with_mean(rows: dict[str, dict[str, float]]) -> pd.DataFrame:
-    table = pd.DataFrame(rows).T
-    return table.assign(mean=table.mean(axis=1))
+    table = pd.DataFrame(rows).T.rename_axis("Method")
+    return table.assign(Mean=table.mean(axis=1)).map("{:.3f}".format)
 
 
-def run(data: Path | None, out: Path) -> None:
+def run(data: Path | None, out: Output) -> None:
     if not (sets := load(data, WITH_TRUTH)):
         return
     truth = {name: truth_of(data, name) for name in sets}
     methods = {engine: partial(ours, engine=engine) for engine in ENGINES} | PEERS
     whole = {
         label: {
-            name: tau(saved(out, f"pairs, {name}, {label}", fit, votes), truth[name]) for name, votes in sets.items()
+            name: tau(saved(out.folder, f"pairs, {name}, {label}", fit, votes), truth[name])
+            for name, votes in sets.items()
         }
         for label, fit in methods.items()
     }
-    show(with_mean(whole), out, "tau")
+    out.publish("pairs-tau", with_mean(whole))
     tenth = {
         label: {name: np.mean([tau(fit(some), truth[name]) for some in tenths(votes)]) for name, votes in sets.items()}
         for label, fit in FAST.items()
     }
-    show(with_mean(tenth), out, "tau-tenth")
-    show(
-        pd.DataFrame({name: edge_calibration(votes, truth[name]) for name, votes in sets.items()}).T,
-        out,
-        "public-edges",
-    )
+    out.publish("pairs-tau-tenth", with_mean(tenth))
+    edges = pd.DataFrame({name: edge_calibration(votes, truth[name]) for name, votes in sets.items()}).T
+    columns = {"Set": "{index}", "Mean confidence": "{confidence:.3f}", "Edges right": "{right:.3f}"}
+    out.publish("pairs-edges", edges, columns | {"Right at 0.9 or more": "{right if sure:.3f}"})
+
+
+def held_out(data: Path | None, out: Output) -> None:
     if others := load(data, WITHOUT_TRUTH):
         held = {
             label: {
-                name: saved(out, f"pairs, {name}, {label}", held_out_accuracy, votes, fit)
+                name: saved(out.folder, f"pairs, {name}, {label}", held_out_accuracy, votes, fit)
                 for name, votes in others.items()
             }
             for label, fit in FAST.items()
         }
-        show(with_mean(held), out, "held-out")
+        out.publish("pairs-held-out", with_mean(held).drop(columns="Mean"))
 
 
 if __name__ == "__main__":
-    command.run(run)
+    command.run(run, held_out)

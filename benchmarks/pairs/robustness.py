@@ -8,13 +8,13 @@ import pandas as pd
 
 from benchmarks import command
 from benchmarks.pairs.calibration import KINDS
-from benchmarks.pairs.output import show
 from benchmarks.pairs.public import tau
 from crowdjury.engines.pairs import infer_ranking
 from kit.crowds import pairs as crowds
+from kit.output import Output
 
 SEEDS, ANNOTATORS, BAD = range(10), 20, 6
-CROWDS = {"careful": {}, "random": {"random": BAD / ANNOTATORS}, "inverted": {"inverted": BAD / ANNOTATORS}}
+CROWDS = {"careful": {}, "30% random": {"random": BAD / ANNOTATORS}, "30% inverted": {"inverted": BAD / ANNOTATORS}}
 
 
 def majority_accuracy(project: crowds.Project) -> float:
@@ -23,7 +23,7 @@ def majority_accuracy(project: crowds.Project) -> float:
     return float(np.mean((for_left > 0.5) == (project.side == "left")))
 
 
-def run(data: Path | None, out: Path) -> None:
+def run(data: Path | None, out: Output) -> None:
     rows = []
     for kind, crowd, seed in product(KINDS, CROWDS, SEEDS):
         rng = np.random.default_rng(seed)
@@ -35,7 +35,17 @@ def run(data: Path | None, out: Path) -> None:
             row[f"{engine} tau"] = np.nan if kind == "one-off" else tau(result.items["score"], pd.Series(project.score))
         row["bad come last"] = np.nan if crowd == "careful" else np.mean(result.workers.index[-BAD:] < BAD)
         rows.append(row)
-    show(pd.DataFrame(rows).groupby(["kind", "crowd"], sort=False).mean(), out, "robustness")
+    columns = {
+        "Project": "{kind}",
+        "Crowd": "{crowd}",
+        "Right: majority": "{majority right:.3f}",
+        "bradley-terry": "{bradley-terry right:.3f}",
+        "cgem": "{cgem right:.3f}",
+        "Tau: bradley-terry": "{bradley-terry tau:.3f}",
+        "Tau: cgem": "{cgem tau:.3f}",
+        "The bad come last": "{bad come last:.0%}",
+    }
+    out.publish("pairs-robustness", pd.DataFrame(rows).groupby(["kind", "crowd"], sort=False).mean(), columns)
 
 
 if __name__ == "__main__":

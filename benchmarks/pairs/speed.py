@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import command
-from benchmarks.pairs.output import show
 from benchmarks.pairs.public import choix_input
 from benchmarks.timing import costs
 from crowdjury.engines.pairs import infer_ranking
 from crowdjury.kinds.comparison.next_pairs import next_pairs
 from kit.crowds import pairs as crowds
+from kit.output import Output
 
 
-def run(data: Path | None, out: Path) -> None:
+def run(data: Path | None, out: Output) -> None:
     rng = np.random.default_rng(0)
 
     def recurring(items: int, votes: int) -> pd.DataFrame:
@@ -59,7 +59,8 @@ def run(data: Path | None, out: Path) -> None:
     table = costs({name: call for name, (call, _) in calls.items()}, rounds=3)
     against = [other for _, other in calls.values()]
     table[["time ratio", "memory ratio"]] = table.to_numpy() / table.reindex(against).to_numpy()
-    show(table.assign(against=against), out, "speed")
+    columns = {"Call": "{index}", "Seconds": "{seconds:.2f}", "MB": "{MB:.0f}", "Time ratio": "{time ratio:.2f}"}
+    out.publish("pairs-speed", table.assign(against=against), columns | {"Against": "{against}"})
 
 
 if __name__ == "__main__":

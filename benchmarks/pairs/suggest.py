@@ -7,11 +7,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks import command
-from benchmarks.pairs.output import save, show
+from benchmarks.pairs.output import save
 from benchmarks.pairs.public import tau
 from crowdjury.engines.pairs import infer_ranking
 from crowdjury.kinds.comparison.next_pairs import next_pairs
 from kit.crowds import pairs as crowds
+from kit.output import Output
 from kit.parts import saved
 
 ITEMS, BATCH, BATCHES, SEEDS, TOP = 100, 100, 20, range(20), 10
@@ -44,23 +45,28 @@ def mean_curve(sd: float, policy: str) -> pd.DataFrame:
     return pd.DataFrame(row for seed in SEEDS for row in campaign(sd, policy, seed)).groupby("comparisons").mean()
 
 
-def run(data: Path | None, out: Path) -> None:
+def run(data: Path | None, out: Output) -> None:
     figure, summary = Figure(figsize=(13, 3.4), layout="constrained"), {}
     panels = iter(figure.subplots(1, 4))
     for sd in (2, 1):
-        curves = {policy: saved(out, f"pairs, suggest, {sd}, {policy}", mean_curve, sd, policy) for policy in POLICIES}
+        curves = {
+            policy: saved(out.folder, f"pairs, suggest, {sd}, {policy}", mean_curve, sd, policy) for policy in POLICIES
+        }
         for metric in ("tau", "top 10"):
             axes, goal = next(panels), curves["random"][metric].iloc[-1]
-            summary[sd, metric] = {"random at 2,000": goal}
+            summary[sd, metric] = {f"Random, at {BATCH * BATCHES:,}": f"{goal:.3f}"}
             for policy, curve in curves.items():
                 axes.plot(curve[metric].iloc[2:], label=policy)
                 if policy != "random":
-                    summary[sd, metric][policy] = np.interp(goal, curve[metric].cummax(), curve.index, right=np.nan)
+                    count = np.interp(goal, curve[metric].cummax(), curve.index, right=np.inf)
+                    needed = f"{count:,.0f}" if np.isfinite(count) else f"over {curve.index[-1]:,}"
+                    summary[sd, metric][policy.capitalize()] = needed
             axes.axhline(goal, color="0.75", lw=1)
             axes.set(
                 title=f"{'tau' if metric == 'tau' else 'share of top 10 found'}, score sd {sd}", xlabel="comparisons"
             )
-    show(pd.DataFrame(summary).T.rename_axis(["score sd", "metric"]), out, "suggest")
+    table = pd.DataFrame(summary).T.rename_axis(["Score sd", "Measure"])
+    out.publish("pairs-suggest", table.rename(index={"top 10": "share of the top 10 found"}))
     figure.axes[0].legend(frameon=False)
     save(figure, out, "suggest")
 

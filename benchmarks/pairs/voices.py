@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import command
-from benchmarks.pairs.output import show
 from crowdjury.engines.pairs import infer_ranking
 from kit.crowds.pairs_voices import KINDS, SEEDS, project_of
+from kit.output import Output
+
+CROWDS = {"honest": "honest", "copier": "one copies", "tires": "one tires"}
 
 
-def run(data: Path | None, out: Path) -> None:
+def run(data: Path | None, out: Output) -> None:
     rows = []
-    for crowd, kind, seed in product(("honest", "copier", "tires"), KINDS, SEEDS):
+    for crowd, kind, seed in product(CROWDS, KINDS, SEEDS):
         project = project_of(crowd, kind, seed)
         result, votes = infer_ranking(project.votes, per_task=project.per_task), project.votes
         for_left = (votes["winner"] == votes["left"]).groupby(votes["task"]).mean() > 0.5
@@ -24,8 +26,16 @@ def run(data: Path | None, out: Path) -> None:
             "copiers": len(result.copiers),
             "changes": len(result.changes),
         }
-        rows.append({"crowd": crowd, "kind": kind, **measures})
-    show(pd.DataFrame(rows).groupby(["crowd", "kind"], sort=False).mean(), out, "voices")
+        rows.append({"crowd": CROWDS[crowd], "kind": kind, **measures})
+    columns = {
+        "Crowd": "{crowd}",
+        "Project": "{kind}",
+        "Majority wrong": "{majority wrong:.3f}",
+        "`cgem` wrong": "{wrong:.3f}",
+        "Pairs named as copiers, a project": "{copiers:g}",
+        "Changes named, a project": "{changes:g}",
+    }
+    out.publish("pairs-voices", pd.DataFrame(rows).groupby(["crowd", "kind"], sort=False).mean(), columns)
 
 
 if __name__ == "__main__":

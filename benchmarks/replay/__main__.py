@@ -3,12 +3,13 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.command import parse
+from benchmarks.command import parse, run_named
 from crowdjury.importers.gold import read_truth
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.replay import Replay, mean_table
@@ -16,6 +17,7 @@ from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.report.replay_plot import replay_plot
 from crowdjury.sheets.options import InputOptions
+from kit.output import Output, same
 from kit.parts import saved
 
 SETS = ("bluebird", "dog_2group_hard", "rte", "sp_amt", "zencrowd_all")
@@ -23,6 +25,17 @@ APART = "duck"  # its crowd is wrong together, so it is shown beside the mean an
 CONFIDENCES = (0.8, 0.85, 0.88, 0.9, 0.93, 0.95)
 TEN = Policy(max_votes=10)
 FIGURES = ["votes_per_task", "error_pct", "settled_error_pct", "expert_pct"]
+COLUMNS = {
+    "Votes a task": "{votes_per_task:.1f}",
+    "Error": "{error_pct:.1f}",
+    "Error if settled": "{settled_error_pct:.1f}",
+    "Need an expert, %": "{expert_pct:.1f}",
+}
+SHOWN = (
+    {("crowdjury", level): f"crowdjury, `confidence` {level}" for level in (0.8, 0.85, 0.9, 0.95)}
+    | {("lead", 3): "stop at a lead of 3"}
+    | {(engine, votes): f"{engine}, overlap {votes}" for engine in ("majority", "dawid-skene") for votes in (5, 10)}
+)
 
 
 def load(folder: Path) -> tuple[Ballots, pd.DataFrame]:
@@ -30,13 +43,11 @@ def load(folder: Path) -> tuple[Ballots, pd.DataFrame]:
     return ballots, read_truth(folder / "truth.csv", ballots, TEN, InputOptions())[0]
 
 
-def curves(ballots: Ballots, truth: pd.DataFrame, orders: int) -> pd.DataFrame:
-    dealt, rows = Replay(ballots, TEN, truth), []
-    for seed in range(orders):
-        dealt.deal(seed)
-        rows += [*map(dealt.adaptive, CONFIDENCES), *map(dealt.lead, (2, 3, 4))]
-        rows += [dealt.fixed(votes, engine) for engine in ("majority", "dawid-skene") for votes in (3, 5, 7, 10)]
-    return mean_table(rows)
+def curves(ballots: Ballots, truth: pd.DataFrame, seed: int) -> list[dict]:
+    dealt = Replay(ballots, TEN, truth)
+    dealt.deal(seed)
+    rows = [*map(dealt.adaptive, CONFIDENCES), *map(dealt.lead, (2, 3, 4))]
+    return rows + [dealt.fixed(votes, engine) for engine in ("majority", "dawid-skene") for votes in (3, 5, 7, 10)]
 
 
 def outcome(ballots: Ballots, truth: pd.DataFrame, orders: int, team: int | None, policy: Policy) -> pd.Series:
@@ -68,12 +79,55 @@ def targets(mean: pd.DataFrame) -> None:
         ("within 0.5 of Dawid-Skene at 10 votes", row["dawid-skene", 10]["error_pct"] + 0.5, 6.5),
         ("a point below a lead of 3", row["lead", 3]["error_pct"] - 1, row["lead", 3]["votes_per_task"]),
     ):
-        best = ours.loc[ours.loc[ours["votes_per_task"] <= cost, "error_pct"].idxmin()]
-        print(
-            f"{'met' if best['error_pct'] <= error else 'MISSED'}: {what} ({error:.2f}%) "
-            f"with {cost:.2f} votes or fewer. "
-            f"Confidence {best['setting']:g} has {best['error_pct']:.2f}% at {best['votes_per_task']:.2f}."
-        )
+        least = ours.loc[ours["votes_per_task"] <= cost, "error_pct"].min()
+        found = "No confidence takes so few." if pd.isna(least) else f"The best confidence has {least:.2f}%."
+        print(f"{'met' if least <= error else 'MISSED'}: {what} ({error:.2f}%) with {cost:.2f} votes or fewer. {found}")
+
+
+def by_set(data: Path, out: Output, name: str, work: Callable, *arguments: object) -> dict:
+    return {
+        each: saved(out.folder, f"{name}, {each}", work, *load(data / "labels" / each), *arguments)
+        for each in (*SETS, APART)
+    }
+
+
+def policies(data: Path, out: Output, orders: int) -> None:
+    dealt = [by_set(data, out, f"replay, curves, order {seed}", curves, seed) for seed in range(orders)]
+    tables = {name: mean_table([row for order in dealt for row in order[name]]) for name in (*SETS, APART)}
+    mean = mean_table(pd.concat(tables[name] for name in SETS).to_dict("records"))
+    pd.concat(tables | {"mean": mean}, names=["set", None]).droplevel(1).to_csv(out / "replay.csv")
+    (out / "replay.png").write_bytes(replay_plot(mean, "wrong verdicts, % (mean of five sets)"))
+    out.publish_plot("replay.png")
+    table = mean.join(tables[APART][FIGURES].add_prefix("apart_")).set_index(["policy", "setting"]).loc[list(SHOWN)]
+    apart = {f"`{APART}`: votes": "{apart_votes_per_task:.1f}", f"`{APART}`: error": "{apart_error_pct:.1f}"}
+    out.publish("replay-policies", table.set_axis(list(SHOWN.values())), {"Policy": "{index}"} | COLUMNS | apart)
+    targets(mean)
+
+
+def default_policy(data: Path, out: Output, orders: int) -> None:
+    table, lower = (outcomes(data, out, orders, None, policy) for policy in (Policy(), Policy(confidence=0.85)))
+    at_lower = {
+        "At 0.85: error if settled": "{lower_settled_error_pct:.1f}",
+        "At 0.85: need an expert, %": "{lower_expert_pct:.1f}",
+    }
+    out.publish("replay-default", table.join(lower.add_prefix("lower_")), {"Set": "{index}"} | COLUMNS | at_lower)
+
+
+def small_teams(data: Path, out: Output, orders: int) -> None:
+    table = pd.concat({team: outcomes(data, out, orders, team, Policy()) for team in (3, 5)}, names=["Team", "Set"])
+    columns = {
+        "Tasks": "{tasks:.0f}",
+        "Error if settled": "{settled_error_pct:.1f}",
+        "Need an expert, %": "{expert_pct:.1f}",
+    }
+    out.publish("replay-teams", table, same(table.index.names) | columns)
+
+
+def outcomes(data: Path, out: Output, orders: int, team: int | None, policy: Policy) -> pd.DataFrame:
+    name = f"replay, team of {team or 'all'} at {policy.confidence:g}, {orders} orders"
+    table = pd.DataFrame(by_set(data, out, name, outcome, orders, team, policy)).T
+    table.loc["mean"] = table.loc[list(SETS), FIGURES].mean()
+    return table.loc[[*SETS, "mean", APART]]
 
 
 def main() -> None:
@@ -83,28 +137,11 @@ def main() -> None:
     if not (flags.data and (flags.data / "labels").is_dir()):
         print("Skipped the replay: --data has no public vote sets (docs/benchmarks.md).")
         return
-    sets = {name: load(flags.data / "labels" / name) for name in (*SETS, APART)}
-
-    def by_set(section: str, work: Callable, *arguments: object) -> dict:
-        return {
-            name: saved(
-                flags.out, f"replay, {section}, {name}, {flags.orders} orders", work, *votes, flags.orders, *arguments
-            )
-            for name, votes in sets.items()
-        }
-
-    tables = by_set("curves", curves)
-    mean = mean_table(pd.concat(tables[name] for name in SETS).to_dict("records"))
-    pd.concat(tables | {"mean": mean}, names=["set", None]).droplevel(1).to_csv(flags.out / "replay.csv")
-    (flags.out / "replay.png").write_bytes(replay_plot(mean, "wrong verdicts, % (mean of five sets)"))
-    print(mean.join(tables[APART][FIGURES[:2]].add_suffix(f"_{APART}")).round(2).to_string(index=False), flush=True)
-    targets(mean)
-
-    for team, policy in ((None, Policy()), (3, Policy()), (5, Policy()), (None, Policy(confidence=0.85))):
-        who = f"teams of {team}" if team else "the whole crowd"
-        table = pd.DataFrame(by_set(f"{who} at {policy.confidence:g}", outcome, team, policy)).T
-        table.loc["mean of five"] = table.loc[list(SETS)].mean()
-        print(f"\n3 to 7 votes, confidence {policy.confidence:g}, {who}\n{table.round(2).to_string()}", flush=True)
+    parts = {
+        f"replay.{part.__name__}, {flags.orders} orders": partial(part, flags.data, flags.out, flags.orders)
+        for part in (policies, default_policy, small_teams)
+    }
+    run_named(parts, flags.out)
 
 
 if __name__ == "__main__":

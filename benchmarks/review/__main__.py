@@ -4,17 +4,18 @@ import argparse
 import zlib
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.command import parse, report, run_named
-from benchmarks.review.projects import TEN, Maker, comparison_sets, label_sets
+from benchmarks.command import parse, run_named
+from benchmarks.review import tables
+from benchmarks.review.projects import Maker, comparison_sets, label_sets
 from benchmarks.review.training_file import training_file
 from crowdjury.engines.review import forecast
 from kit.crowds import review_stress as stress
 from kit.crowds.review_loop import ANSWERS, draw, infer, looks, review_state, score
+from kit.output import Output
 from kit.parts import saved
 
 TARGETS = np.array([0.05, 0.1, 0.15, 0.2, 0.25, 0.3])
@@ -56,15 +57,15 @@ def mean_of(run: Run, name: str, count: int) -> pd.Series:
     return pd.DataFrame([run(zlib.crc32(f"{name} {number}".encode())) for number in range(count)]).mean()
 
 
-def table(part: str, runs: dict[str, Run], count: int, out: Path) -> pd.DataFrame:
+def table(part: str, runs: dict[str, Run], count: int, out: Output) -> pd.DataFrame:
     means = pd.DataFrame(
         {
-            name: saved(out, f"review, {part}, {name}, {count} runs", mean_of, run, name, count)
+            name: saved(out.folder, f"review, {part}, {name}, {count} runs", mean_of, run, name, count)
             for name, run in runs.items()
         }
     ).T
-    means.loc["mean"] = means.loc[list(TEN)].mean() if "barzan" in runs else means.mean()
-    return means.round(2)
+    means.to_csv(out / f"review-{part}-sets.csv")
+    return means
 
 
 def main() -> None:
@@ -83,11 +84,7 @@ def main() -> None:
     def part(name: str) -> None:
         count, runs = flags.runs or parts[name][0], parts[name][1](flags.data)
         if runs:
-            report(
-                table(name, runs, count, flags.out),
-                f"{name}: {count} runs each; barzan is in no mean",
-                flags.out / f"review-{name}.csv",
-            )
+            getattr(tables, name)(table(name, runs, count, flags.out), flags.out)
 
     run_named(
         {f"review, {name}, {flags.runs or parts[name][0]} runs": partial(part, name) for name in flags.only}, flags.out

@@ -28,9 +28,9 @@ def label_sets(data: Path | None) -> dict[str, Maker]:
 
 
 def comparison_sets(data: Path | None) -> dict[str, Maker]:
-    makers = {}
-    if _are_present(data, "pairs", PAIRS):
-        makers = {name: partial(_cut, *_pairs(data / "pairs" / name), engine=infer_ranking) for name in PAIRS}
+    if not _are_present(data, "pairs", PAIRS):
+        return {}
+    makers = {name: partial(_cut, *_pairs(data / "pairs" / name), engine=infer_ranking) for name in PAIRS}
     return makers | {
         "simulated, 100 items": partial(_simulated, partial(crowds.recurring, items=100)),
         "simulated, 25 items: pairs repeat": partial(_simulated, partial(crowds.recurring, items=25)),

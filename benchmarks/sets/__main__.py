@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.command import report, run
+from benchmarks.command import run
 from crowdjury import infer_answers, kinds
 from crowdjury.judge.replay import Replay
 from crowdjury.model.ballots import Ballots
@@ -13,6 +13,7 @@ from crowdjury.model.policy import make_policy
 from crowdjury.model.questions import Form
 from kit.crowds import sets
 from kit.crowds.sets_metrics import score
+from kit.output import Output
 
 SEEDS = range(1, 6)  # seed 0 was in view when the defaults were chosen
 REPLAYED = {
@@ -20,24 +21,41 @@ REPLAYED = {
     "one path, 7 votes": lambda: sets.one_path(1, votes=7),
     "5 items, 7 votes": lambda: sets.ordering(1, votes=7),
 }
+SCORES = {
+    "Crowd": "{index}",
+    "Score": "{ours:.3f}",
+    "Plain rule": "{plain:.3f}",
+    "Mean confidence": "{claimed:.0%}",
+    "Right": "{right:.0%}",
+    "Sure": "{share_sure:.0%}",
+    "Right when sure": "{right_when_sure:.0%}",
+}
+REPLAY = {
+    "Crowd": "{index}",
+    "Votes a task": "{votes_per_task:.1f}",
+    "Error": "{error_pct:.1f}%",
+    "With every vote: votes, error": "{fixed_votes:.1f}, {fixed_error_pct:.1f}%",
+    "Need an expert": "{expert_pct:.0f}%",
+    "Error when settled": "{settled_error_pct:.1f}%",
+}
 
 
-def simulated(_data: Path | None, out: Path) -> None:
+def simulated(_data: Path | None, out: Output) -> None:
     means = {name: pd.DataFrame(map(score, map(draw, SEEDS))).mean() for name, draw in sets.SCENARIOS.items()}
-    report(pd.DataFrame(means).T, f"Simulated crowds, mean of {len(SEEDS)} seeds", out / "sets-simulated.csv")
+    out.publish("sets-simulated", pd.DataFrame(means).T, SCORES)
 
 
-def public(data: Path | None, out: Path) -> None:
+def public(data: Path | None, out: Output) -> None:
     if not (crowds := _public(data)):
         print("Skipping real sets and orders: --data has none. docs/benchmarks.md gives the sources.")
         return
-    report(pd.DataFrame({name: score(each) for name, each in crowds.items()}).T, "Real crowds", out / "sets-public.csv")
+    out.publish("sets-public", pd.DataFrame({name: score(each) for name, each in crowds.items()}).T, SCORES)
+    out.publish("sets-public-replay", pd.DataFrame({name: _replay(each) for name, each in crowds.items()}).T, REPLAY)
 
 
-def adaptive(data: Path | None, out: Path) -> None:
-    crowds = _public(data) | {name: draw() for name, draw in REPLAYED.items()}
-    rows = {name: _replay(crowd) for name, crowd in crowds.items()}
-    report(pd.DataFrame(rows).T, "Adaptive overlap: 2 to 7 votes, confidence 0.9", out / "sets-adaptive.csv")
+def adaptive(_data: Path | None, out: Output) -> None:
+    rows = {name: _replay(draw()) for name, draw in REPLAYED.items()}
+    out.publish("sets-simulated-replay", pd.DataFrame(rows).T, REPLAY)
 
 
 def _public(data: Path | None) -> dict[str, sets.Crowd]:

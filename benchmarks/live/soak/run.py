@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 
+import pandas as pd
 from rq.registry import clean_registries
 
 from benchmarks.live.soak import checks, gauges
@@ -16,6 +17,7 @@ from benchmarks.live.soak.losses import Losses
 from benchmarks.live.soak.people import HISTORY, People
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live.jobs.queue import open_queue
+from kit.output import Output
 from kit.processes import wait_for
 from kit.stack import Stack
 
@@ -26,12 +28,12 @@ MOST_RESTING_JOBS = 6  # the timer's, with room for one that confirms
 CRASH = r"^Traceback.*(?:\n .*)+\n.*|project \d+: \w+ at$"  # in a log
 
 
-def soak(stack: Stack, minutes: float) -> bool:
+def soak(stack: Stack, minutes: float, out: Output) -> bool:
     """For a stack that has started nothing yet. True if every check holds, and fails once it should."""
     run = Soak(stack)
     run.work(60 * minutes)
     found = run.check()
-    run.report()
+    out.publish("live-soak", run.figures(found))
     for name, faults in found.items():
         _tell(name, faults)
     run.spoil()
@@ -160,23 +162,33 @@ class Soak:
         size = len(self.samples)
         self.samples = [each._replace(worker=each.worker * (1 + at / size / 4)) for at, each in enumerate(self.samples)]
 
-    def report(self) -> None:
-        people, log = self.people, self.stack.log("worker")
-        memory = ", ".join(
-            "the {} {:.0f} to {:.0f} MB".format(part, *checks.memory_of(self.samples, part))
-            for part in ("server", "worker")
+    def figures(self, found: dict[str, list[str]]) -> pd.DataFrame:
+        print(f"faults: {dict(self.faults.done)}\nactions: {dict(self.lead.done)}, in {self.lead.orders} tries")
+        fits, new = self.stack.log("worker").count("fitted in full"), len(self.people.confirmed) - self.people.imported
+        size = (
+            f"{self.faults.done.total()} faults, {self.lead.done.total()} actions, {fits} full fits, "
+            f"{new:,} new annotations, {len(self.tasks):,} tasks"
         )
-        print(
-            f"soak: {self.minutes:.1f} minutes; {len(self.tasks)} tasks; {len(people.confirmed) - people.imported} "
-            f"annotations submitted, {sum(len(copy['annotations']) for copy in self.copies)} of them by the expert; "
-            f"{len(self.undisturbed)} verdicts; {log.count('fitted in full')} full fits\n"
-            f"  faults: {dict(self.faults.done)}\n"
-            f"  actions: {dict(self.lead.done)}, in {self.lead.orders} tries; past each budget: {self.lead.overspent}\n"
-            f"  memory: {memory}\n"
-            f"  Redis: {_size(self.keys)}; a fresh stack's: {_size(self.fresh_keys)}; "
-            f"at most {max(sample.keys.megabytes for sample in self.samples):.2f} MB"
+        differ = sum(len(faults) for name, faults in found.items() if "undisturbed verdicts" in name)
+        memory = "; ".join(
+            "{}, {:.0f} to {:.0f} MB".format(part, *checks.memory_of(self.samples, part))
+            for part in ("worker", "server")
         )
-
-
-def _size(keys: gauges.Keys) -> str:
-    return f"{keys.megabytes:.2f} MB in {len(keys.lasting)} keys and {keys.expiring} that expire"
+        peak, fresh = max(sample.keys.megabytes for sample in self.samples), self.fresh_keys
+        redis = (
+            f"{self.keys.megabytes / fresh.megabytes:.2f}, {peak / fresh.megabytes:.2f}, "
+            f"{len(self.keys.lasting - fresh.lasting)}"
+        )
+        rows = {
+            "The run": ("", size),
+            "Annotations that differ from what was submitted": ("0", len(found["no annotation is changed"])),
+            "Stranded tasks, once the stream is empty": ("0", len(found["no task is stranded"])),
+            "Verdicts that differ from the undisturbed run's": ("0", f"{differ} of {len(self.undisturbed):,}"),
+            "Memory, from the run's second sixth to its last": (f"{checks.MOST_GROWTH} times", memory),
+            "Redis, against the fresh worker's: size, peak size, and more keys that never expire": (
+                f"{checks.MOST_REDIS:g} times, {checks.MOST_REDIS_EVER:g} times, 5",
+                redis,
+            ),
+            "Votes past each budget": ("one for each annotator", ", ".join(map(str, self.lead.overspent))),
+        }
+        return pd.DataFrame(rows, ["Limit", "Measured"]).T.rename_axis("Check")
