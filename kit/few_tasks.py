@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
+from crowdjury.judge.fitting import fit_question, predict_question
 from crowdjury.judge.models.origins import leak_checks
 from crowdjury.judge.standing import decide_standing
 from crowdjury.kinds.engine import Fit, Verdicts
@@ -38,10 +39,10 @@ class Project:
     def fit(self, last: FittedState | None = None) -> Judged:
         evidence = decide_standing(self.ballots, self.policy, last)
         (question,) = evidence.ballots.form.questions
-        engine, votes, name = kinds.of(question).engine, evidence.votes(question), question.name
-        fit = None if last else engine.fit(votes)
+        votes, name = evidence.votes[question.name], question.name
+        fit = None if last else fit_question(votes)
         state = last or FittedState({name: fit.parameters}, evidence.facts, leak_checks(evidence.scored_models))
-        verdicts = (fit and fit.verdicts) or engine.predict(state.parameters[name], votes)
+        verdicts = fit.verdicts if fit else predict_question(state.parameters[name], votes)
         return Judged(**vars(verdicts), state=state, fit=fit)
 
     def judge(self, tasks: Collection[Any], full: Judged) -> Judged:
@@ -58,7 +59,7 @@ class Project:
         )
         by_task = full.parameters.by_task
         parameters = replace(
-            full.parameters, shared=stored(full.parameters.shared), by_task=by_task[by_task.index.isin(wanted)]
+            full.parameters, shared=stored(full.parameters.shared), models=stored(full.parameters.models), by_task=by_task[by_task.index.isin(wanted)]
         )
         return Project(some, self.policy).fit(replace(full.state, parameters={full.question.name: parameters}))
 

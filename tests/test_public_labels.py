@@ -11,7 +11,7 @@ from kit.crowds.labels_models import model
 
 CROWD = simulate(0, skills(0, 6, n_classes=3), 60, 3)
 VOTES, MODELS = CROWD.votes, model(1, CROWD, 0.9, "m")
-TABLES = ["tasks", "probabilities", "workers", "weights", "models", "copiers", "changes"]
+TABLES = ["tasks", "probabilities", "workers", "weights", "copiers", "changes"]
 
 
 def with_odd_ids(votes):
@@ -26,8 +26,7 @@ CASES = {
     "odd ids": lambda: {"votes": with_odd_ids(VOTES), "gold": {(1, "x"): "a", "unvoted": 3}},
     "repeated rows": lambda: {"votes": pd.concat([VOTES, VOTES[:12].assign(label=0)])},
     "an unchosen class": lambda: {"votes": VOTES.assign(label=pd.Categorical(VOTES["label"], [2, 1, 0, 7]))},
-    "tasks that only a model answered": lambda: {"votes": VOTES[VOTES["task"] < 50], "models": MODELS},
-    "a baseline": lambda: {"votes": VOTES[VOTES["task"] < 50], "models": MODELS, "engine": "majority"},
+    "a baseline": lambda: {"votes": VOTES, "engine": "majority"},
     "copiers": lambda: {"votes": labels_copiers.copying(0, 400).votes},
     "a change": lambda: {"votes": labels_drift.drifting(0, 600, 5).votes, "gold": {1: 0}},
     "no votes": lambda: {"votes": VOTES[:0].assign(time=1), "gold": {1: 0, 2: 1}},
@@ -40,6 +39,16 @@ def test_the_tables_are_the_engine_s_with_the_caller_s_ids(case):
     ours, engine = crowdjury.infer_labels(**given), labels.infer_labels(**given)
     for name in TABLES:
         pd.testing.assert_frame_equal(getattr(ours, name), getattr(engine, name), obj=name)
+
+
+@pytest.mark.parametrize(("engine", "rows"), [("hard-easy", 60), ("majority", 50)])
+def test_models_keep_the_caller_s_ids_and_only_the_default_engine_judges_tasks_by_them(engine, rows):
+    votes, models = VOTES[VOTES["task"] < 50].assign(time=1), MODELS.assign(time=0)
+    plain = crowdjury.infer_labels(votes, engine, models=models)
+    odd = crowdjury.infer_labels(with_odd_ids(votes), engine, models=with_odd_ids(models.assign(worker=0)))
+    assert len(odd.tasks) == rows and odd.models.at["m", "answers"] == 60
+    assert sorted(odd.tasks["confidence"]) == pytest.approx(sorted(plain.tasks["confidence"]), abs=1e-3)
+    pd.testing.assert_frame_equal(odd.models, plain.models, atol=1e-3)
 
 
 def test_a_review_keeps_odd_ids_and_outranks_gold():

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines.labels import infer_labels
+from crowdjury import infer_labels
 from kit.crowds.labels import Crowd, simulate, skills
 from kit.crowds.labels_metrics import score
 

@@ -181,7 +181,7 @@ def test_a_model_is_not_blamed_for_the_second_votes_that_its_contradictions_brou
     assert (score.agreement, score.people_agreement) == pytest.approx((0.82, 0.82), abs=0.05)
 
 
-def test_a_kind_whose_engine_weighs_no_models_still_scores_them():
+def test_a_kind_without_classes_scores_its_models():
     noise = np.random.default_rng(0).normal(0, 0.4, (90, 3))
     votes = [(number, worker, number % 9 + noise[number, worker]) for number in range(90) for worker in range(3)]
     models = [(number, name, number % step + 0.1) for number in range(90) for name, step in (("near", 9), ("far", 4))]
@@ -192,4 +192,4 @@ def test_a_kind_whose_engine_weighs_no_models_still_scores_them():
         models=pd.DataFrame(models, columns=["task", "model", "answer"]),
     )
     assert result.models["can_replace"].to_dict() == {"near": True, "far": False}
-    assert result.models["weight"].isna().all()
+    assert result.models.at["far", "weight"] == 0

@@ -100,17 +100,18 @@ def check_for_leaks(
     return checks
 
 
-def check_by_verdicts(agrees: np.ndarray, confidence: np.ndarray) -> str:
+def check_by_verdicts(agrees: np.ndarray, confidence: np.ndarray, allowed: float = ALLOWED_SHARE) -> str:
     """For verdicts that also rest on other tasks' votes, which a model can repeat and still be outvoted.
 
     Even the truth agrees with a verdict only as often as its confidence says, and so on a close call half the time.
+    Copying of up to the `allowed` share is not looked for.
     """
     shares, accuracies = np.linspace(0, 1, 21), np.linspace(0.5, 1, 26)[:, None]
     (levels, sides), counts = np.unique([confidence.round(2).clip(0.5, 0.99), agrees], axis=1, return_counts=True)
     independent = levels * accuracies + (1 - levels) * (1 - accuracies)
     chance = (shares[:, None, None] * (1 - independent) + independent).clip(max=1 - 1e-9)
     best = (np.log(np.where(sides, chance, 1 - chance)) @ counts).max(axis=1)
-    gain = best.max() - best[shares <= ALLOWED_SHARE].max()
+    gain = best.max() - best[shares <= allowed].max()
     return FAILED if gain > CONVINCING else UNCLEAR if gain > SUSPICIOUS else PASSED
 
 

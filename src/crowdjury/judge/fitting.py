@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,11 @@ from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.judge.models.evidence import without_model_verdicts
 from crowdjury.judge.models.origins import with_checks
+from crowdjury.judge.models.weighing import learn_weights, weigh
 from crowdjury.judge.standing import Evidence
-from crowdjury.judge.standing.outdated import awaiting_votes
 from crowdjury.kinds.engine import Fit, Verdicts, Votes
 from crowdjury.model.judgement import TASK_TYPES
-from crowdjury.model.parameters import FittedState, Parameters
+from crowdjury.model.parameters import Parameters
 from crowdjury.model.questions import Question
 
 
@@ -31,22 +31,28 @@ class Predicted:
 
 
 def fit(evidence: Evidence) -> dict[str, Fit]:
-    fits = {}
-    for question in evidence.ballots.form.questions:
-        with _naming(question):
-            fits[question.name] = kinds.of(question).engine.fit(evidence.votes(question))
-    return fits
+    return {name: fit_question(votes) for name, votes in evidence.votes.items()}
 
 
-def predict(evidence: Evidence, fits: Mapping[str, Fit], last: FittedState | None = None) -> Predicted:
-    """By the `fits` of this very evidence, or else by the `last` fit of the whole project."""
-    parameters = last.parameters if last else {name: each.parameters for name, each in fits.items()}
+def fit_question(votes: Votes) -> Fit:
+    """The engine's fit, with its verdicts, and with the models weighed."""
+    engine = kinds.of(votes.question).engine
+    with _naming(votes.question):
+        found = engine.fit(votes)
+        found = replace(found, verdicts=found.verdicts or engine.predict(found.parameters, votes))
+        return learn_weights(found, votes) if len(votes.models) and found.models is None else found
+
+
+def predict_question(parameters: Parameters, votes: Votes) -> Verdicts:
+    with _naming(votes.question):
+        return weigh(parameters, kinds.of(votes.question).engine.predict(parameters, votes), votes)
+
+
+def predict(evidence: Evidence, parameters: Mapping[str, Parameters], known: Mapping[str, Verdicts | None]) -> Predicted:
+    """Verdicts that are `known` from fitting this very evidence are not worked out again."""
     answers, found = evidence.answers.assign(weight=np.nan), []
-    for question in evidence.ballots.form.questions:
-        votes = evidence.votes(question)
-        with _naming(question):
-            known = None if last else fits[question.name].verdicts
-            verdicts = known or kinds.of(question).engine.predict(parameters[question.name], votes)
+    for name, votes in evidence.votes.items():
+        verdicts = known.get(name) or predict_question(parameters[name], votes)
         answers.loc[votes.answers.index, "weight"] = _weights(votes, verdicts)
         for reason, rows in verdicts.set_aside.items():
             answers.loc[rows, ["reason", "gold"]] = [reason, False]
@@ -101,5 +107,5 @@ def _task_table(evidence: Evidence, answers: pd.DataFrame, verdicts: Verdicts) -
         least=0,
         model_labelled=False,
         unasked=pd.Series(evidence.unasked[question.name], dtype=object),
-        outdated=table.index.isin(awaiting_votes(answers, question)),
+        outdated=table.index.isin(evidence.outdated[question.name]),
     ).reset_index()

@@ -34,10 +34,15 @@ def judge(ballots: Ballots, policy: Policy, context: Context | None = None) -> J
 def predict_and_calibrate(
     evidence: Evidence, fits: Mapping[str, Fit], last: FittedState | None = None
 ) -> tuple[Predicted, Calibrated]:
-    predicted = predict(evidence, fits, last)
+    predicted = predict(evidence, last.parameters, {}) if last else _as_fitted(evidence, fits)
     # To measure our error, each reviewed task is also judged by a fit that has not seen the expert's answer to it.
     blind = []
     for hidden in folds_to_hide(evidence.ballots):
         without = evidence.without_review_of(hidden)
-        blind.append((hidden, predict(without, fit(without)).tasks))
+        blind.append((hidden, _as_fitted(without, fit(without)).tasks))
     return predicted, calibrate(evidence, predicted, blind, last)
+
+
+def _as_fitted(evidence: Evidence, fits: Mapping[str, Fit]) -> Predicted:
+    parameters = {name: each.parameters for name, each in fits.items()}
+    return predict(evidence, parameters, {name: each.verdicts for name, each in fits.items()})

@@ -30,10 +30,10 @@ def plan(evidence: Evidence, predicted: Predicted, calibrated: Calibrated, conte
     paid = answers.loc[(answers["reason"] != SKIPPED) & ~answers["worker"].isin(unpaid), ["task", "annotation"]]
     spent_on = paid["task"][~paid["annotation"].duplicated()].value_counts(sort=False)
     spent, review = int(spent_on.sum()) + context.spent_elsewhere, calibrated.review
-    weights = {question: predicted.parameters[question.name].model_weights for question in questions}
+    parameters = {question: predicted.parameters[question.name] for question in questions}
 
     def decide(tasks: pd.DataFrame, known: Context) -> tuple[pd.DataFrame, pd.DataFrame]:
-        backed = backing(tasks, answers, predicted.weighed_models, weights, policy, known.earlier)
+        backed = backing(tasks, answers, predicted.weighed_models, parameters, policy, known.earlier)
         tasks = tasks.assign(**backed)
         own, statuses = assign_statuses(tasks, answers, ballots, questions, policy, known, spent, review.target_met)
         return own.join(backed), statuses

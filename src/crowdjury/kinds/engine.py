@@ -1,10 +1,11 @@
 """What the pipeline asks of a kind's engine. The maths is in `crowdjury.engines`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from crowdjury.model.fields import Data
@@ -36,14 +37,23 @@ class Votes:
         answers = self.answers[["task", "worker"]].assign(answer=self.answers["value"].map(decode))
         return answers[~self.answers["gold"]], answers[self.answers["gold"]].set_index("task")["answer"]
 
+    def as_labels(self, classes: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
+        """The votes as `task`, `worker`, `label` and any `time`, and the gold by task."""
+        cast, gold = self.answers[~self.answers["gold"]], self.answers[self.answers["gold"]]
+        people = cast[["task", "worker"]].assign(label=pd.Categorical(cast["value"], categories=list(classes)))
+        if (time := self.time) is not None:
+            people["time"] = time[cast.index]
+        return people, gold.set_index("task")["value"]
+
 
 @dataclass(frozen=True)
 class Verdicts:
     question: Question  # with the fields that are known once it has been judged
     tasks: pd.DataFrame  # index task: verdict, label, confidence, difficulty, hard, votes, and the kind's own
     weights: pd.DataFrame  # task, worker, weight
-    probabilities: pd.DataFrame | None = None
+    probabilities: pd.DataFrame | None = None  # the rows of `tasks`, by value. With them, models can change a verdict.
     set_aside: Mapping[str, pd.Index] = field(default_factory=dict)  # by reason: the answers that it could not use
+    temperature: np.ndarray | None = None  # what each row of `probabilities` was tempered by, as models' weights will be
 
 
 @dataclass(frozen=True)
@@ -59,7 +69,9 @@ class Fit:
     # Where the engine finds them, as `LabelResult` describes.
     copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
     changes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    models: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # The models' scores, once they have been weighed. An engine gives them only if it must do the weighing itself,
+    # as where an answer to one task moves others.
+    models: pd.DataFrame | None = None
     crowd: Any = None  # as `RankingResult` describes
     verdicts: Verdicts | None = None  # of the fitted votes, if fitting had to find them. It saves a call of `predict`.
 
@@ -68,7 +80,6 @@ class Engine(ABC):
     """A ValueError from either method is shown to the user."""
 
     names: ClassVar[tuple[str, ...]] = ()  # that the policy's `engine` may choose from
-    weighs_models: ClassVar[bool] = False  # it takes models' answers as evidence; any kind's are scored
     task_columns: ClassVar[tuple[str, ...]] = ()  # its own, for tasks.csv
     worker_columns: ClassVar[tuple[str, ...]] = ()  # its own, for workers.csv
 

@@ -31,6 +31,7 @@ class Parameters:
     by_task: pd.DataFrame = field(default_factory=pd.DataFrame)
     model_weights: Mapping[str, float] = field(default_factory=dict)  # the mean log-odds that each one's answer adds
     model_checks: Mapping[str, str] = field(default_factory=dict)  # where the engine knows more than the leak check
+    models: Any = None  # what `judge/models/weighing.py` has learnt, as plain data
     whole_only: bool = False  # they serve only the votes that they were fitted to, as a baseline engine's do
 
     def shared_as(self, cls: type[_Shared]) -> _Shared:

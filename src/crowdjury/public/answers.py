@@ -11,7 +11,7 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.engines import alt_test
 from crowdjury.engines.ids import refuse_text_matches
-from crowdjury.engines.labels.models import check_models
+from crowdjury.engines.models import check_models
 from crowdjury.engines.tables import check_table
 from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
@@ -35,7 +35,7 @@ class AnswerResult(Reviewable):
         tasks: By task: `answer`; `confidence`, the probability that it is right, or within the kind's tolerance;
             `difficulty`; `hard`; and the number of `votes`.
         workers: By worker, most accurate first: `votes`, and `accuracy` with its 90% interval.
-        models: By model, as in `LabelResult`. `weight` is missing where the kind's engine weighs no models.
+        models: By model, as in `LabelResult`.
     """
 
     tasks: pd.DataFrame
@@ -65,6 +65,7 @@ def infer_answers(
         gold: Known answers, by task. Such a task gets that answer with confidence 1.
         tolerance: How far from the truth an answer may be and still count as right. Each kind has a default.
         models: Models' answers: `task`, `model`, `answer` and, if there is one, `score`. Each is scored against people.
+            One that the votes show to be useful, and not to have seen them, raises or lowers verdicts' confidence.
         review: As for `infer_labels`, with `answer` filled in.
 
     Raises:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines import labels
-from crowdjury.engines.labels.models import check_models, positions
+from crowdjury.engines.models import check_models, positions
+from crowdjury.engines.labels.result import NO_MODELS
 from crowdjury.engines.labels.votes import NO_GOLD, NumberedRows, number_rows
 from crowdjury.engines.tables import GoldByTask
 from crowdjury.model.fields import Data
@@ -20,8 +21,17 @@ _NO_FIELDS: dict[str, str] = {}
 
 @dataclass(frozen=True)
 class LabelResult(Reviewable, labels.LabelResult):
-    """The engine's tables, which docs/python.md describes, and with a review the measured `error`."""
+    """The engine's tables, which docs/python.md describes, and with a review the measured `error`.
 
+    Attributes:
+        models: By model, closest to people first: the number of its `answers`; its `agreement` with people, beside
+            `people_agreement` with each other on the same tasks; `weight`, the mean log-odds that its answer adds;
+            `can_replace`, whether it can stand in for an annotator; and if that is not yet known, `votes_needed`.
+            `leak_check` says whether answers that may have come from the votes "passed", "failed", are "unclear" or
+            are "misdated". Only those that passed have weight.
+    """
+
+    models: pd.DataFrame = field(kw_only=True)
     _run: Run = field(kw_only=True, repr=False)
     _task_ids: pd.Index = field(kw_only=True, repr=False)
     _answer = "label"
@@ -107,7 +117,7 @@ def _result(run: Run, rows: NumberedRows) -> LabelResult:
         weights=with_names(verdicts.weights),
         workers=fit.workers.set_axis(_named(fit.workers.index, rows.workers)),
         converged=fit.converged,
-        models=fit.models,
+        models=NO_MODELS.copy() if fit.models is None else fit.models,
         copiers=with_names(fit.copiers),
         changes=with_names(fit.changes),
         error=run.error,

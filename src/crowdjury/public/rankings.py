@@ -163,7 +163,7 @@ def _models(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
 def _result(run: Run, data: Comparisons, shown: pd.DataFrame, models: pd.DataFrame | None) -> RankingResult:
     """With the caller's ids in place of the numbers."""
     fit, verdicts = run.fit, run.fit.verdicts
-    assert verdicts
+    assert verdicts and fit.models is not None
     tasks, edges = verdicts.tasks, fit.pairs
     if run.error:
         tasks = tasks.assign(confidence=run.calibrated.tasks["confidence"].to_numpy())

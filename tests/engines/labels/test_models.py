@@ -9,8 +9,8 @@ from pandas.testing import assert_frame_equal
 from scipy import sparse
 from scipy.optimize import approx_fprime
 
-from crowdjury.engines.labels import infer_labels
-from crowdjury.engines.labels.models import Regression, encode_models
+from crowdjury import infer_labels
+from crowdjury.engines.models import Regression, encode_models
 from crowdjury.engines.labels.votes import encode
 from kit.crowds.labels import simulate, skills
 from kit.crowds.labels_metrics import score

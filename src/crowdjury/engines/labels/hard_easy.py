@@ -19,7 +19,6 @@ from crowdjury.engines.labels.accuracy import accuracy_by_type, accuracy_interva
 from crowdjury.engines.labels.drift import describe_changes
 from crowdjury.engines.labels.many_classes import ManyClasses, SparseMixture, SparsePosterior, fit_guesses
 from crowdjury.engines.labels.mixture import fit_mixture, log_joint, normalise
-from crowdjury.engines.labels.models import ModelAnswers, ModelParameters, fit_models, weigh_models, with_known_ranks
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.soft_majority import soft_majority
 from crowdjury.engines.labels.tempering import SHARED_ERROR, Tempering, learnt_tempering, usual_tempering
@@ -64,7 +63,6 @@ class LabelParameters:
     voices: Voices
     tempering: Tempering
     crowd: Crowd
-    models: ModelParameters | None
 
 
 @dataclass(frozen=True)
@@ -88,9 +86,7 @@ class _CrowdFit:
     converged: bool
 
 
-def fit(
-    votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR, models: ModelAnswers | None = None
-) -> tuple[LabelParameters, LabelFit]:
+def fit(votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR) -> tuple[LabelParameters, LabelFit]:
     """The parameters, and what they say of these votes' tasks and workers."""
     voices, copiers = find_voices(votes)
     voiced = by_voice(voices, votes)
@@ -102,7 +98,7 @@ def fit(
         learnt = _fit_crowd(voiced.votes, temperature, anchor)
 
     crowd, posterior = learnt.crowd, learnt.posterior
-    found = replace(_verdicts(crowd, posterior, place), converged=learnt.converged, copiers=copiers)
+    found = replace(_verdicts(crowd, posterior, place, temperature), converged=learnt.converged, copiers=copiers)
     right = posterior.right.take(place, axis=1)
     accuracy, low, high = accuracy_interval(votes, right.sum(axis=0), learnt.rival[place])
     easy, hard = accuracy_by_type(votes, right, posterior.types.take(votes.task, axis=1))[_easy_first(crowd)]
@@ -110,26 +106,17 @@ def fit(
     found = replace(found, accuracy_easy=easy, accuracy_hard=hard)
     if changed:
         found = replace(found, changes=describe_changes(votes, voiced.is_later, right.sum(axis=0)))
-
-    weights = None
-    if models is not None and len(models.task):
-        weights = fit_models(found.probabilities, votes, models, temperature)
-        found = weigh_models(weights, found, votes, models, temperature)
-    return LabelParameters(voices, tempering, crowd, weights), _never_certain(found)
+    return LabelParameters(voices, tempering, crowd), _never_certain(found)
 
 
-def predict(parameters: LabelParameters, votes: LabelVotes, models: ModelAnswers | None = None) -> LabelFit:
+def predict(parameters: LabelParameters, votes: LabelVotes) -> LabelFit:
     """For any tasks with the classes that were fitted. It says nothing of the workers."""
     voiced, crowd = by_voice(parameters.voices, votes), parameters.crowd
     temperature = parameters.tempering.temperature(voiced.votes)
-    found = _verdicts(crowd, _posterior(crowd, voiced.votes, temperature), voiced.place)
-    if parameters.models and models is not None and len(models.task):
-        models = with_known_ranks(models, parameters.models.trusted)
-        found = weigh_models(parameters.models, found, votes, models, temperature)
-    return _never_certain(found)
+    return _never_certain(_verdicts(crowd, _posterior(crowd, voiced.votes, temperature), voiced.place, temperature))
 
 
-def _verdicts(crowd: Crowd, posterior: _Posterior, place: np.ndarray) -> LabelFit:
+def _verdicts(crowd: Crowd, posterior: _Posterior, place: np.ndarray, temperature: np.ndarray) -> LabelFit:
     """People whose votes have one `place` among the voices' share its weight."""
     return LabelFit(
         posterior.probabilities,
@@ -137,6 +124,7 @@ def _verdicts(crowd: Crowd, posterior: _Posterior, place: np.ndarray) -> LabelFi
         difficulty=crowd.errors @ posterior.types,
         # Smooth in the gain, so that flags come a few at a time as evidence grows, not all at one vote.
         hard=expit(crowd.gain - CLEARLY_BETTER) * posterior.types[_easy_first(crowd)[1]] > LIKELY_HARD,
+        temperature=temperature,
     )
 
 

@@ -1,6 +1,7 @@
 """The entry point: choose an engine by name and run it on a table of votes."""
 
-from dataclasses import replace
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,6 @@ import pandas as pd
 from crowdjury.engines.labels import hard_easy
 from crowdjury.engines.labels.baselines import ANY_CLASSES, TWO_CLASSES
 from crowdjury.engines.labels.hard_easy import LabelParameters
-from crowdjury.engines.labels.models import ModelAnswers, check_models, encode_models, tabulate_models, with_origins
 from crowdjury.engines.labels.result import LabelFit, LabelResult, LabelVerdicts, tabulate, tabulate_verdicts
 from crowdjury.engines.labels.votes import LabelVotes, encode
 from crowdjury.engines.tables import GoldByTask
@@ -17,11 +17,7 @@ ENGINES = ("hard-easy", *ANY_CLASSES, *TWO_CLASSES)
 
 
 def fit(
-    votes: pd.DataFrame,
-    engine: str = "hard-easy",
-    gold: GoldByTask | None = None,
-    *,
-    models: pd.DataFrame | None = None,
+    votes: pd.DataFrame, engine: str = "hard-easy", gold: GoldByTask | None = None, more_tasks: Collection[Any] = ()
 ) -> tuple[LabelParameters | None, LabelResult]:
     """Infer each task's label, and how far each worker can be trusted.
 
@@ -36,11 +32,7 @@ def fit(
         engine: `hard-easy`, `dawid-skene` or `majority`; for two classes also `er`, `te`, `pgd`, `er-split`,
             `te-split` or `pgd-split`.
         gold: Known labels, by task. Such a task gets that label with confidence 1, even if it has no votes.
-        models: Models' answers: `task`, `model`, `label` and, if there is one, a `score` that is higher when the model
-            is surer. `hard-easy` weighs them by how well they foretell people's votes, which must have been cast
-            without seeing them; a task that only models answered gets a row with 0 `votes`. Other engines only score
-            them. An answer that is none of the classes is a wrong answer, and no evidence. An answer whose
-            `time` is not before that of its task's votes counts only if the votes show that it did not come from them.
+        more_tasks: These get a row from `hard-easy` even if nobody voted on them, with how common each class is.
 
     Raises:
         ValueError: A column or a value is missing, the engine is unknown or cannot take this many classes, or a gold
@@ -54,55 +46,28 @@ def fit(
             f"engine {engine!r} takes two classes, and these votes have {encoded.n_classes}: "
             f"choose from hard-easy, {', '.join(ANY_CLASSES)}"
         )
-    can_learn, parameters = encoded.n_classes > 1 and len(encoded.task) > 0, None
+    can_learn = encoded.n_classes > 1 and len(encoded.task) > 0
     if engine == "hard-easy" and can_learn:
-        encoded, answers = _with_models(encoded, votes, gold, models)
-        parameters, found = hard_easy.fit(encoded, models=answers)
-    else:
-        answers = None if models is None else encode_models(with_origins(check_models(models), encoded), encoded)
-        baseline = (ANY_CLASSES | TWO_CLASSES).get(engine)
-        found = baseline(encoded) if baseline and can_learn else _nothing_to_learn(encoded, float(engine == "majority"))
-    result = tabulate(encoded, found)
-    if answers is not None:
-        result = replace(result, models=tabulate_models(encoded, answers, found.model_weights))
-    return parameters, result
+        if len(more_tasks) and not set(more_tasks) <= set(encoded.tasks):
+            encoded = encode(votes, gold, more_tasks)
+        parameters, found = hard_easy.fit(encoded)
+        return parameters, tabulate(encoded, found)
+    baseline = (ANY_CLASSES | TWO_CLASSES).get(engine)
+    found = baseline(encoded) if baseline and can_learn else _nothing_to_learn(encoded, float(engine == "majority"))
+    return None, tabulate(encoded, found)
 
 
 def predict(
-    parameters: LabelParameters,
-    votes: pd.DataFrame,
-    gold: GoldByTask | None = None,
-    *,
-    models: pd.DataFrame | None = None,
+    parameters: LabelParameters, votes: pd.DataFrame, gold: GoldByTask | None = None, more_tasks: Collection[Any] = ()
 ) -> LabelVerdicts:
     """Judge any tasks as `fit` would have. The votes' `label` must be a Categorical of the classes that were fitted."""
-    encoded, answers = _with_models(encode(votes, gold), votes, gold, models)
-    return tabulate_verdicts(encoded, hard_easy.predict(parameters, encoded, answers))
+    encoded = encode(votes, gold, more_tasks)
+    return tabulate_verdicts(encoded, hard_easy.predict(parameters, encoded))
 
 
-def infer_labels(
-    votes: pd.DataFrame,
-    engine: str = "hard-easy",
-    gold: GoldByTask | None = None,
-    *,
-    models: pd.DataFrame | None = None,
-) -> LabelResult:
+def infer_labels(votes: pd.DataFrame, engine: str = "hard-easy", gold: GoldByTask | None = None) -> LabelResult:
     """`fit`, for a caller who has no use for the parameters."""
-    return fit(votes, engine, gold, models=models)[1]
-
-
-def _with_models(
-    encoded: LabelVotes, votes: pd.DataFrame, gold: GoldByTask | None, models: pd.DataFrame | None
-) -> tuple[LabelVotes, ModelAnswers | None]:
-    """The votes, with the tasks that only models answered, and the models' answers."""
-    if models is None:
-        return encoded, None
-    models = with_origins(check_models(models), encoded)
-    answers = encode_models(models, encoded)
-    if len(answers.task) < len(models):
-        encoded = encode(votes, gold, more_tasks=models["task"].drop_duplicates())
-        answers = encode_models(models, encoded)
-    return encoded, answers
+    return fit(votes, engine, gold)[1]
 
 
 def _nothing_to_learn(votes: LabelVotes, weight: float) -> LabelFit:

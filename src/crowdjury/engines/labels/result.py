@@ -26,11 +26,13 @@ class LabelVerdicts:
         probabilities: By task, a column per class.
         weights: A row per vote: `task`, `worker` and `weight`, the log-odds that the vote adds to the class it chose
             against the others. It is 1 for `majority`.
+        temperature: For each row of `tasks`, what its log-odds were divided by.
     """
 
     tasks: pd.DataFrame
     probabilities: pd.DataFrame
     weights: pd.DataFrame
+    temperature: np.ndarray | None = field(default=None, kw_only=True, repr=False)
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,6 @@ class LabelResult(LabelVerdicts):
         workers: By worker, most accurate first: the number of `votes`; `accuracy`, with its 90% interval from
             `accuracy_low` to `accuracy_high`; `accuracy_easy` and `accuracy_hard`.
         converged: False if the fit stopped at its limit of iterations.
-        models: By model, closest to people first: the number of its `answers`; its `agreement` with people, beside
-            `people_agreement` with each other on the same tasks; `weight`, the mean log-odds that its answer adds;
-            `can_replace`, whether it can stand in for an annotator; and if that is not yet known, `votes_needed`.
-            `leak_check` says whether answers that may have come from the votes "passed", "failed", are "unclear" or
-            are "misdated". Only those that passed have weight.
         copiers: A row for each `worker` and `other` who seem to copy each other or one source: the `tasks` that they
             share, their `agreement` there, and the agreement `expected` if they worked apart. Their equal answers
             count once. Only `hard-easy` looks for them.
@@ -55,7 +52,6 @@ class LabelResult(LabelVerdicts):
 
     workers: pd.DataFrame
     converged: bool
-    models: pd.DataFrame = field(default_factory=NO_MODELS.copy)
     copiers: pd.DataFrame = field(default_factory=NO_COPIERS.copy)
     changes: pd.DataFrame = field(default_factory=NO_CHANGES.copy)
 
@@ -74,7 +70,7 @@ class LabelFit:
     accuracy_high: np.ndarray | None = None
     accuracy_easy: np.ndarray | None = None
     accuracy_hard: np.ndarray | None = None
-    model_weights: np.ndarray | None = None
+    temperature: np.ndarray | None = None
     copiers: pd.DataFrame = field(default_factory=NO_COPIERS.copy)
     changes: pd.DataFrame = field(default_factory=NO_CHANGES.copy)
 
@@ -83,9 +79,7 @@ def tabulate_verdicts(votes: LabelVotes, fit: LabelFit) -> LabelVerdicts:
     """The tables take over the fit's probabilities without a copy: with many classes they are most of the memory."""
     probabilities, known = fit.probabilities, np.flatnonzero(votes.gold != NO_GOLD)
     probabilities[known] = votes.gold[known, None] == np.arange(votes.n_classes)
-    # The margin lets a tie go to the first class on every machine, and not to whichever the last bit favours.
-    is_top = probabilities >= probabilities.max(axis=1, keepdims=True, initial=0) - 1e-12
-    best = is_top.argmax(axis=1) if votes.n_tasks else np.zeros(0, dtype=int)
+    best = likeliest(probabilities)
     labels, rows = votes.classes.take(best), np.arange(votes.n_tasks)
     tasks = pd.DataFrame(
         {
@@ -100,7 +94,13 @@ def tabulate_verdicts(votes: LabelVotes, fit: LabelFit) -> LabelVerdicts:
         {"task": votes.tasks.take(votes.task), "worker": votes.workers.take(votes.worker), "weight": fit.weights}
     )
     by_class = pd.DataFrame(probabilities, index=votes.tasks, columns=votes.classes.rename(None), copy=False)
-    return LabelVerdicts(tasks, by_class, weights)
+    return LabelVerdicts(tasks, by_class, weights, temperature=fit.temperature)
+
+
+def likeliest(probabilities: np.ndarray) -> np.ndarray:
+    """The margin lets a tie go to the first class on every machine, and not to whichever the last bit favours."""
+    is_top = probabilities >= probabilities.max(axis=1, keepdims=True, initial=0) - 1e-12
+    return is_top.argmax(axis=1) if len(is_top) else np.zeros(0, dtype=int)
 
 
 def tabulate(votes: LabelVotes, fit: LabelFit) -> LabelResult:

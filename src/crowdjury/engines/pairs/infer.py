@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import as_index
-from crowdjury.engines.labels.models import ModelWeights
+from crowdjury.engines.models import ModelWeights
 from crowdjury.engines.labels.voices import Voices
 from crowdjury.engines.pairs.baselines import BASELINES
 from crowdjury.engines.pairs.cgem import CgemParameters

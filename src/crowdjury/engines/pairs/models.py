@@ -1,6 +1,6 @@
 """Models' answers to comparisons: read them, and learn from people what they are worth.
 
-The weights are those of the label engine (`labels/models.py`), with a contest as the task and its sides as the classes.
+The weights are those of every kind (`engines/models.py`), with a contest as the task and its sides as the classes.
 So a model that answers one pair many times has one answer there, and a lean to one side is allowed for.
 """
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import as_index, encode_ids, look_up, refuse_text_matches
-from crowdjury.engines.labels.models import (
+from crowdjury.engines.models import (
     ModelAnswers,
     ModelWeights,
     check_models,

@@ -10,9 +10,11 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.engines.leaks import UNCLEAR, are_trusted
 from crowdjury.judge.context import Earlier
+from crowdjury.judge.models.weighing import only_confirms
 from crowdjury.judge.people import find_people
 from crowdjury.kinds.engine import Verdicts, Votes
 from crowdjury.model.ballots import BY_MODEL, MISFIT, MODEL_TYPES, Ballots
+from crowdjury.model.parameters import Parameters
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.model.statuses import SETTLED
@@ -87,14 +89,15 @@ def backing(
     tasks: pd.DataFrame,
     answers: pd.DataFrame,
     evidence: pd.DataFrame,
-    weights: Mapping[Question, Mapping[str, float]],
+    parameters: Mapping[Question, Parameters],
     policy: Policy,
     earlier: Mapping[tuple[Id, str], Earlier],
 ) -> pd.DataFrame:
     """`least` and `model_labelled`, for each row of `tasks`."""
     least, by_models = np.full(len(tasks), policy.min_votes), np.zeros(len(tasks), bool)
     cast = answers[(answers["reason"] == "") & ~answers["gold"]]
-    for question, by_model in weights.items():
+    for question, learnt in parameters.items():
+        by_model = learnt.model_weights
         name, weighed = question.name, any(weight > 0 for weight in by_model.values())
         said = evidence[evidence["question"] == name]
         unclear = said.loc[~are_trusted(said) & (said["check"] == UNCLEAR), "task"]
@@ -105,7 +108,8 @@ def backing(
         ids, unit, voted = own["task"].tolist(), own["unit"].to_numpy(int), own["votes"].to_numpy() > 0
 
         at, agrees = _beside_verdicts(question, own, cast[cast["question"] == name])
-        chosen = voted & (np.bincount(unit[at], agrees, len(own))[unit] > 0)
+        # A mean or a merged answer is people's too, even if it is far from each vote.
+        chosen = voted & (only_confirms(learnt) | (np.bincount(unit[at], agrees, len(own))[unit] > 0))
         at, agrees = _beside_verdicts(question, own, said)
         weight = said["model"].map(by_model).to_numpy(float, na_value=0)
         heard, support = (np.bincount(at, each, len(own)) for each in (weight, np.where(agrees, weight, -weight)))

@@ -32,7 +32,7 @@ def score_models(
             question=question.name,
             tasks=shared.groupby(scored["model"]).sum(),
             weight=pd.Series(parameters[question.name].model_weights, dtype=float),
-            used=own.groupby("model")["used"].any() & kinds.of(question).engine.weighs_models,
+            used=own.groupby("model")["used"].any(),
         )
         table = table.sort_values("agreement", ascending=False, kind="stable").reset_index()
         for row in table.to_dict("records"):

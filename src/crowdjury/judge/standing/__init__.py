@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import pandas as pd
@@ -32,14 +33,23 @@ class Evidence:
     weighed_models: pd.DataFrame  # those of them that an engine may weigh
     keeps_model_verdicts: bool = False  # on tasks that no person has answered, whatever the policy says
 
-    def votes(self, question: Question) -> Votes:
-        """All that the question's engine gets to see."""
+    @cached_property
+    def outdated(self) -> dict[str, list[Id]]:
+        """By question: the tasks that get no verdict until they are asked again."""
+        return {question.name: awaiting_votes(self.answers, question) for question in self.ballots.form.questions}
+
+    @cached_property
+    def votes(self) -> dict[str, Votes]:
+        """By question: all that its engine gets to see."""
+        return {question.name: self._votes(question) for question in self.ballots.form.questions}
+
+    def _votes(self, question: Question) -> Votes:
         answers, models, name = self.answers, self.weighed_models, question.name
         return Votes(
             question,
             self.policy.question(name),
             answers[(answers["question"] == name) & (answers["reason"] == "")],
-            models[(models["question"] == name) & ~models["task"].isin(awaiting_votes(answers, question))],
+            models[(models["question"] == name) & ~models["task"].isin(self.outdated[name])],
             self.ballots.data,
             self.ballots.repeats_count,
         )

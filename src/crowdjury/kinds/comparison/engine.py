@@ -31,7 +31,7 @@ class ComparisonParameters:
 
 
 class ComparisonEngine(Engine):
-    names, weighs_models = pairs.ENGINES, True
+    names = pairs.ENGINES
 
     def fit(self, votes: Votes) -> Fit:
         layout, engine = lay_out(votes.question, votes.policy, votes.data), votes.policy.engine or "cgem"

@@ -45,6 +45,7 @@ class LastFit(msgspec.Struct):
     shared: dict[str, Any]  # each question's `Parameters.shared`
     columns: dict[str, list[str]]  # of each question's `Parameters.by_task`
     model_weights: dict[str, dict[str, float]]
+    models: dict[str, Any]  # each question's `Parameters.models`
     leak_checks: dict[str, dict[str, str]]
     calibrator: dict[str, float]
     target_met: bool
@@ -62,7 +63,7 @@ class LastFit(msgspec.Struct):
             rows = {task: entry.cells[at] for task, entry in entries.items()}
             rows = {task: cells for task, cells in rows.items() if any(cell is not None for cell in cells)}
             by_task = pd.DataFrame(list(rows.values()), pd.Index(list(rows), object, name="task"), columns)
-            parameters[name] = Parameters(self.shared[name], by_task, self.model_weights[name])
+            parameters[name] = Parameters(self.shared[name], by_task, self.model_weights[name], models=self.models[name])
         spent = self.spent + self.wanted - sum(entry.spent + entry.wanted for entry in entries.values())
         fitted = FittedState(parameters, self.facts, self.leak_checks, self.calibrator, self.target_met)
         return Context(last_fit=fitted, other_tasks=self.listing.tasks - len(entries), spent_elsewhere=spent)
@@ -81,6 +82,7 @@ def saving(store: Store, judgement: Judgement, result: Result, label_config: str
         shared={name: each.shared for name, each in parameters.items()},
         columns={name: list(each.by_task.columns) for name, each in parameters.items()},
         model_weights={name: dict(each.model_weights) for name, each in parameters.items()},
+        models={name: each.models for name, each in parameters.items()},
         leak_checks={name: dict(checks) for name, checks in fitted.leak_checks.items()},
         calibrator=fitted.calibrator,
         target_met=fitted.target_met,

@@ -1,5 +1,7 @@
 """Models' answers as evidence: together they give each task a prior over its classes.
 
+This is the maths for every kind. `judge/models/weighing.py` and `pairs/models.py` say what the classes are.
+
     log prior(class) = offset(class) + the weights of the models that chose the class
 
 This is a logistic regression that foretells people's answers, and gold. So a model is never judged by other models, and
@@ -22,7 +24,7 @@ from scipy import sparse
 
 from crowdjury.engines.alt_test import compare_with_people
 from crowdjury.engines.ids import encode_ids, refuse_text_matches
-from crowdjury.engines.labels.result import LabelFit
+from crowdjury.engines.labels.hard_easy import ALL_WRONG
 from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
 from crowdjury.engines.leaks import UNCLEAR, are_fair, are_trusted, check_for_leaks
 from crowdjury.engines.lookup import Lookup
@@ -36,6 +38,9 @@ SCORE_KNOTS = np.array([0, 1 / 3, 2 / 3, 1])
 """An answer's weight rises with its score's rank among the model's, in straight lines between these ranks."""
 RANK_STEPS = 500
 """A model's scores are remembered to within one of this many steps of rank."""
+SHARED_WITH_VOTES = 0.25
+"""Agreement is weighed on lone votes. Each further vote adds this to its temperature: what misleads several people is
+likely to mislead a model too."""
 MAX_ITERATIONS = 300
 TIE_BREAK = 1e-3
 """The share of their say that unclear answers keep where they back a verdict."""
@@ -79,7 +84,7 @@ class ModelWeights:
 @dataclass(frozen=True)
 class ModelParameters:
     trusted: ModelWeights
-    unclear: ModelWeights | None
+    unclear: ModelWeights | None = None
     """Of the answers that may have come from the votes, if there were any."""
 
 
@@ -141,36 +146,58 @@ def fit_models(
     probabilities: np.ndarray, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray
 ) -> ModelParameters:
     """`probabilities` are by people and gold alone."""
-    trusted, unclear = _trusted_and_unclear(answers)
+    (trusted, unclear), probabilities = _trusted_and_unclear(answers), _movable(probabilities)[0]
     weights = fit_weights(probabilities, votes, answers, trusted)
     if not unclear.any():
-        return ModelParameters(weights, None)
+        return ModelParameters(weights)
     weighed, _ = weigh_answers(weights, probabilities, answers, trusted, temperature)
     return ModelParameters(weights, fit_weights(weighed, votes, answers, unclear))
 
 
 def weigh_models(
-    parameters: ModelParameters, fit: LabelFit, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray
-) -> LabelFit:
-    """The fit with the trusted answers as evidence, and with the doubt that the unclear ones cast."""
-    trusted, unclear = _trusted_and_unclear(answers)
-    before, means = weigh_answers(parameters.trusted, fit.probabilities, answers, trusted, temperature)
-    converged = fit.converged and parameters.trusted.converged
-    weighed = replace(fit, probabilities=before, model_weights=means, converged=converged)
-    if parameters.unclear is None or not unclear.any():
-        return weighed
-    after, _ = weigh_answers(parameters.unclear, before, answers, unclear, temperature)
+    parameters: ModelParameters, by_people: np.ndarray, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities with the trusted answers as evidence, and the unclear ones' doubt; and each model's mean weight."""
+    (trusted, unclear), (movable, fixed) = _trusted_and_unclear(answers), _movable(by_people)
+    weighed, means = weigh_answers(parameters.trusted, movable, answers, trusted, temperature)
+    if parameters.unclear and unclear.any():
+        after, _ = weigh_answers(parameters.unclear, weighed, answers, unclear, temperature)
+        _add_doubt(weighed, after, votes, answers, unclear, answers.task[trusted & (means[answers.model] > 0)])
+    return fixed + weighed * (1 - fixed.sum(axis=1, keepdims=True)), means
+
+
+def weigh_agreement(
+    learnt: ModelWeights, confidence: np.ndarray, answers: ModelAnswers, votes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Confidences, moved by answers of class 1 for agreement and 0 for dissent; and each model's mean weight."""
+    before, every = np.column_stack([1 - confidence, confidence]), np.ones(len(answers.task), bool)
+    after, means = weigh_answers(learnt, before, answers, every, 1 + SHARED_WITH_VOTES * (votes - 1))
+    # The offsets suit a task that all the models answered. Without some, they could turn agreement into doubt.
+    agree, dissent = (np.bincount(answers.task, answers.label == each, len(votes)) > 0 for each in (1, 0))
+    most = np.where(agree, np.maximum(confidence, 1 - ALL_WRONG), confidence)
+    return np.clip(after[:, 1], np.where(dissent, 0, confidence), most), means
+
+
+def _movable(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Models can be all wrong together with the votes. So that chance is set aside, and they move only the rest."""
+    fixed = np.minimum(probabilities, ALL_WRONG / probabilities.shape[1])
+    return (probabilities - fixed) / (1 - fixed.sum(axis=1, keepdims=True)), fixed
+
+
+def _add_doubt(
+    before: np.ndarray, after: np.ndarray, votes: LabelVotes, answers: ModelAnswers, unclear: np.ndarray, backed: np.ndarray
+) -> None:
+    """Move `before` toward `after`, in place, as far as the `unclear` answers may. Trusted ones have `backed` some tasks."""
     has_vote, models = (
         sparse.csr_array((np.ones(len(task)), (task, label)), after.shape)
         for task, label in ((votes.task, votes.label), (answers.task[unclear], answers.label[unclear]))
     )
     # A model that repeats a vote must not undo what a trusted model has said.
-    tasks, backed = np.unique(answers.task[unclear]), answers.task[trusted & (means[answers.model] > 0)]
+    tasks = np.unique(answers.task[unclear])
     tasks = tasks[~np.isin(tasks, backed) | (has_vote[tasks, after.argmax(axis=1)[tasks]] == 0)]
     # Nor may one model's noise outvote a person: it takes two to back a class that nobody chose.
     may_lead = (2 * has_vote + models)[tasks].toarray() >= 2
     before[tasks] = _no_surer(before[tasks], after[tasks], may_lead)
-    return weighed
 
 
 def _trusted_and_unclear(answers: ModelAnswers) -> tuple[np.ndarray, np.ndarray]:
