@@ -59,7 +59,10 @@ class Project:
         )
         by_task = full.parameters.by_task
         parameters = replace(
-            full.parameters, shared=stored(full.parameters.shared), models=stored(full.parameters.models), by_task=by_task[by_task.index.isin(wanted)]
+            full.parameters,
+            shared=stored(full.parameters.shared),
+            models=stored(full.parameters.models),
+            by_task=by_task[by_task.index.isin(wanted)],
         )
         return Project(some, self.policy).fit(replace(full.state, parameters={full.question.name: parameters}))
 

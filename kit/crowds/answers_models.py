@@ -16,7 +16,7 @@ from kit.crowds import ratings, regions, sets
 from kit.few_tasks import project
 
 TASKS = 400
-EARLY, VOTED = "2024-01-01 00:00:00", 0
+EARLY = "2024-01-01 00:00:00"  # before the votes of a `project`
 
 
 def _regions(shape, seed, **habits):
@@ -41,24 +41,21 @@ CROWDS: dict[str, tuple[str, float | None, Callable]] = {
     "boxes, with decoys": ("boxes", None, partial(_regions, BOX, lure=0.15)),
     "segments": ("segments", None, partial(_regions, SEGMENT)),
 }
-HONEST = ("perfect", "good", "good, undated", "six copies of it", "like a person", "like the crowd", "lazy")
-USELESS = ("shuffled", "constant")
-LEAKED = ("the verdicts, undated", "the verdicts, misdated", "half the verdicts, undated", "the first votes, undated")
-MODELS = (*HONEST, *USELESS, *LEAKED)
 
 
-def outcomes(name: str, seed: int, models: Iterable[str] = MODELS) -> pd.DataFrame:
+def outcomes(name: str, seed: int, models: Iterable[str] | None = None) -> pd.DataFrame:
     """By model and task: `votes`, `confidence`, whether the verdict is `right`, and the models' `weight`.
 
     A task keeps one to three votes. The fourth is the model "like a person", and the verdict of the last three is
     "like the crowd", so both share people's errors. "good" is right on 80% of the tasks, and like a person on the rest.
-    "lazy" gives the commonest answer on 70%, and is good on the rest. Unless undated, models are dated before the votes.
+    "lazy" gives the commonest answer on 70%, and is good on the rest. A model that is not "undated" is dated before
+    the votes.
     """
     kind, tolerance, simulate = CROWDS[name]
     crowd, rng = simulate(seed), np.random.default_rng([seed, 5])
     votes = crowd.votes.sample(frac=1, random_state=seed).sort_values("task", kind="stable")
     place = votes.groupby("task").cumcount()
-    whole = project(kind, votes[place <= votes["task"] % 3].assign(time=VOTED), tolerance=tolerance)
+    whole = project(kind, votes[place <= votes["task"] % 3].assign(time=0), tolerance=tolerance)
     right_answers = pd.DataFrame({"task": range(TASKS), "worker": 0, "answer": [crowd.truth[t] for t in range(TASKS)]})
     truth, person, first = (
         project(kind, each).ballots.answers["answer"].to_numpy(object)
@@ -83,7 +80,7 @@ def outcomes(name: str, seed: int, models: Iterable[str] = MODELS) -> pd.DataFra
         "the first votes, undated": [first],
     }
     fits = {"none": alone.fit}
-    for model in models:
+    for model in models or said:
         rows = [(t, f"model {n}", "answer", one[t], np.nan) for n, one in enumerate(said[model]) for t in range(TASKS)]
         table = model_table(rows).assign(stamp="" if "undated" in model else EARLY)
         evidence = decide_standing(replace(whole.ballots, models=table), whole.policy)

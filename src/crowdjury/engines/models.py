@@ -155,15 +155,21 @@ def fit_models(
 
 
 def weigh_models(
-    parameters: ModelParameters, by_people: np.ndarray, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray
+    parameters: ModelParameters,
+    by_people: np.ndarray,
+    votes: LabelVotes,
+    answers: ModelAnswers,
+    temperature: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The probabilities with the trusted answers as evidence, and the unclear ones' doubt; and each model's mean weight."""
-    (trusted, unclear), (movable, fixed) = _trusted_and_unclear(answers), _movable(by_people)
-    weighed, means = weigh_answers(parameters.trusted, movable, answers, trusted, temperature)
+    """The probabilities with the trusted answers' evidence and the unclear ones' doubt; each model's mean weight."""
+    (trusted, unclear), (weighed, floor) = _trusted_and_unclear(answers), _movable(by_people)
+    weighed, means = weigh_answers(parameters.trusted, weighed, answers, trusted, temperature)
     if parameters.unclear and unclear.any():
         after, _ = weigh_answers(parameters.unclear, weighed, answers, unclear, temperature)
         _add_doubt(weighed, after, votes, answers, unclear, answers.task[trusted & (means[answers.model] > 0)])
-    return fixed + weighed * (1 - fixed.sum(axis=1, keepdims=True)), means
+    weighed *= 1 - floor * weighed.shape[1]  # in place, because with many classes this table is most of the memory
+    weighed += floor
+    return weighed, means
 
 
 def weigh_agreement(
@@ -180,14 +186,21 @@ def weigh_agreement(
 
 def _movable(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Models can be all wrong together with the votes. So that chance is set aside, and they move only the rest."""
-    fixed = np.minimum(probabilities, ALL_WRONG / probabilities.shape[1])
-    return (probabilities - fixed) / (1 - fixed.sum(axis=1, keepdims=True)), fixed
+    floor = np.minimum(probabilities.min(axis=1, keepdims=True), ALL_WRONG / probabilities.shape[1])
+    rest = probabilities - floor
+    rest /= 1 - floor * probabilities.shape[1]
+    return rest, floor
 
 
 def _add_doubt(
-    before: np.ndarray, after: np.ndarray, votes: LabelVotes, answers: ModelAnswers, unclear: np.ndarray, backed: np.ndarray
+    before: np.ndarray,
+    after: np.ndarray,
+    votes: LabelVotes,
+    answers: ModelAnswers,
+    unclear: np.ndarray,
+    backed: np.ndarray,
 ) -> None:
-    """Move `before` toward `after`, in place, as far as the `unclear` answers may. Trusted ones have `backed` some tasks."""
+    """Move `before` toward `after` as far as the `unclear` answers may. Trusted ones have `backed` some tasks."""
     has_vote, models = (
         sparse.csr_array((np.ones(len(task)), (task, label)), after.shape)
         for task, label in ((votes.task, votes.label), (answers.task[unclear], answers.label[unclear]))

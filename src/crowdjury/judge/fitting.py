@@ -48,7 +48,9 @@ def predict_question(parameters: Parameters, votes: Votes) -> Verdicts:
         return weigh(parameters, kinds.of(votes.question).engine.predict(parameters, votes), votes)
 
 
-def predict(evidence: Evidence, parameters: Mapping[str, Parameters], known: Mapping[str, Verdicts | None]) -> Predicted:
+def predict(
+    evidence: Evidence, parameters: Mapping[str, Parameters], known: Mapping[str, Verdicts | None]
+) -> Predicted:
     """Verdicts that are `known` from fitting this very evidence are not worked out again."""
     answers, found = evidence.answers.assign(weight=np.nan), []
     for name, votes in evidence.votes.items():

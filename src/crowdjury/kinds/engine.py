@@ -51,9 +51,9 @@ class Verdicts:
     question: Question  # with the fields that are known once it has been judged
     tasks: pd.DataFrame  # index task: verdict, label, confidence, difficulty, hard, votes, and the kind's own
     weights: pd.DataFrame  # task, worker, weight
-    probabilities: pd.DataFrame | None = None  # the rows of `tasks`, by value. With them, models can change a verdict.
+    probabilities: pd.DataFrame | None = None  # the rows of `tasks`, by value; they let models change a verdict
     set_aside: Mapping[str, pd.Index] = field(default_factory=dict)  # by reason: the answers that it could not use
-    temperature: np.ndarray | None = None  # what each row of `probabilities` was tempered by, as models' weights will be
+    temperature: np.ndarray | None = None  # what each task's log-odds were divided by; models' will be too
 
 
 @dataclass(frozen=True)

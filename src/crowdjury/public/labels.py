@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines import labels
-from crowdjury.engines.models import check_models, positions
 from crowdjury.engines.labels.result import NO_MODELS
 from crowdjury.engines.labels.votes import NO_GOLD, NumberedRows, number_rows
+from crowdjury.engines.models import check_models, positions
 from crowdjury.engines.tables import GoldByTask
 from crowdjury.model.fields import Data
 from crowdjury.model.questions import Question

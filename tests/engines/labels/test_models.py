@@ -10,8 +10,8 @@ from scipy import sparse
 from scipy.optimize import approx_fprime
 
 from crowdjury import infer_labels
-from crowdjury.engines.models import Regression, encode_models
 from crowdjury.engines.labels.votes import encode
+from crowdjury.engines.models import Regression, encode_models
 from kit.crowds.labels import simulate, skills
 from kit.crowds.labels_metrics import score
 from kit.crowds.labels_models import MODELS, SETS, model, real, team

@@ -86,7 +86,9 @@ class _CrowdFit:
     converged: bool
 
 
-def fit(votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR) -> tuple[LabelParameters, LabelFit]:
+def fit(
+    votes: LabelVotes, anchor: float = ANCHOR, shared_error: float = SHARED_ERROR
+) -> tuple[LabelParameters, LabelFit]:
     """The parameters, and what they say of these votes' tasks and workers."""
     voices, copiers = find_voices(votes)
     voiced = by_voice(voices, votes)

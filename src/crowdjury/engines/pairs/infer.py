@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import as_index
-from crowdjury.engines.models import ModelWeights
 from crowdjury.engines.labels.voices import Voices
+from crowdjury.engines.models import ModelWeights
 from crowdjury.engines.pairs.baselines import BASELINES
 from crowdjury.engines.pairs.cgem import CgemParameters
 from crowdjury.engines.pairs.comparisons import Comparisons

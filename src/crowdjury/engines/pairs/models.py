@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines.ids import as_index, encode_ids, look_up, refuse_text_matches
+from crowdjury.engines.labels.votes import LabelVotes
+from crowdjury.engines.leaks import PASSED, are_fair, are_trusted, check_by_verdicts
 from crowdjury.engines.models import (
     ModelAnswers,
     ModelWeights,
@@ -19,8 +21,6 @@ from crowdjury.engines.models import (
     with_known_ranks,
     with_origins,
 )
-from crowdjury.engines.labels.votes import LabelVotes
-from crowdjury.engines.leaks import PASSED, are_fair, are_trusted, check_by_verdicts
 from crowdjury.engines.pairs.comparisons import TIE, Comparisons, by_answer, by_class, classes_of, label_of, task_votes
 from crowdjury.engines.pairs.reading import check_columns, read_sides
 from crowdjury.engines.tables import check_table

@@ -83,7 +83,8 @@ def _learn_classes(fit: Fit, verdicts: Verdicts, votes: Votes) -> Fit:
 
 def _as_classes(verdicts: Verdicts, votes: Votes) -> tuple[LabelVotes, maths.ModelAnswers]:
     assert verdicts.probabilities is not None
-    people = encode(*votes.as_labels(list(verdicts.probabilities)), more_tasks=verdicts.tasks.index)
+    judged = replace(votes, answers=votes.answers[votes.answers["task"].isin(verdicts.tasks.index)])
+    people = encode(*judged.as_labels(list(verdicts.probabilities)), more_tasks=verdicts.tasks.index)
     said = votes.models.filter(["task", "model", "score", "fair", "check", "time"]).assign(label=votes.models["value"])
     return people, maths.encode_models(maths.with_origins(said, people), people)
 
@@ -162,7 +163,9 @@ def _repeating_verdicts(verdicts: Verdicts, models: pd.DataFrame) -> dict[str, s
     return checks
 
 
-def _weigh_agreement(learnt: maths.ModelWeights, verdicts: Verdicts, models: pd.DataFrame) -> tuple[Verdicts, pd.Series]:
+def _weigh_agreement(
+    learnt: maths.ModelWeights, verdicts: Verdicts, models: pd.DataFrame
+) -> tuple[Verdicts, pd.Series]:
     tasks = verdicts.tasks
     models = models[are_trusted(models) & learnt.useful[pd.Index(models["model"])]]
     if (said := _beside(verdicts.question, tasks["verdict"], models)).empty:

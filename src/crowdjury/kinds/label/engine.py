@@ -47,4 +47,10 @@ def _classes(votes: Votes) -> tuple[str, ...]:
 def _verdicts(votes: Votes, known: tuple[str, ...], found: labels.LabelVerdicts) -> Verdicts:
     tasks = found.tasks.astype({"label": object})
     question = replace(votes.question, classes=known)
-    return Verdicts(question, tasks.assign(verdict=tasks["label"]), found.weights, found.probabilities, temperature=found.temperature)
+    return Verdicts(
+        question,
+        tasks.assign(verdict=tasks["label"]),
+        found.weights,
+        found.probabilities,
+        temperature=found.temperature,
+    )

@@ -63,7 +63,9 @@ class LastFit(msgspec.Struct):
             rows = {task: entry.cells[at] for task, entry in entries.items()}
             rows = {task: cells for task, cells in rows.items() if any(cell is not None for cell in cells)}
             by_task = pd.DataFrame(list(rows.values()), pd.Index(list(rows), object, name="task"), columns)
-            parameters[name] = Parameters(self.shared[name], by_task, self.model_weights[name], models=self.models[name])
+            parameters[name] = Parameters(
+                self.shared[name], by_task, self.model_weights[name], models=self.models[name]
+            )
         spent = self.spent + self.wanted - sum(entry.spent + entry.wanted for entry in entries.values())
         fitted = FittedState(parameters, self.facts, self.leak_checks, self.calibrator, self.target_met)
         return Context(last_fit=fitted, other_tasks=self.listing.tasks - len(entries), spent_elsewhere=spent)
