@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import command
+from benchmarks.models.kinds import kinds
 from benchmarks.models.leaks import leaks
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.context import Context, Earlier
@@ -81,4 +82,4 @@ def loop(folder: Path | None, out: Output) -> None:
 
 
 if __name__ == "__main__":
-    command.run(loop, leaks)
+    command.run(loop, leaks, kinds)
