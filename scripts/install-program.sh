@@ -7,7 +7,8 @@ as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
 case $1 in
     redis) has redis-server valkey-server && exit 0; debian=redis-server ;;
-    chromium) has chromium chromium-browser google-chrome && exit 0; debian="chromium fonts-liberation" ;;
+    chromium) has chromium-headless-shell chromium chromium-browser google-chrome && exit 0
+        debian="chromium-headless-shell fonts-liberation" ;;
 esac
 
 echo "Installing $1."
@@ -16,6 +17,8 @@ if [ "$1" = redis ] && [ -n "$conda" ] && [ "$(id -u)" != 0 ]; then
     "$conda" create --yes --quiet --prefix .tools/redis --override-channels --channel conda-forge redis-server
 elif has apt-get; then
     as_root apt-get update -qq
+    # The headless shell loads a page for half the work, but only Debian 12 and later have it.
+    apt-cache show chromium-headless-shell >/dev/null 2>&1 || debian=$(echo "$debian" | sed s/-headless-shell//)
     # shellcheck disable=SC2086
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $debian >/dev/null
 elif has dnf; then

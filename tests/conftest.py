@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -19,11 +20,18 @@ settings.load_profile("seeded")
 END_TO_END = ROOT / "tests" / "e2e"
 # A test that uses one of these is marked `slow`.
 SLOW_FIXTURES = {"studio", "stock_studio", "browser", "public_data"}
+# The first is Chromium without a window's machinery, and loads a page for half the work.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000)  # at the usual 700, a twelfth of the run goes on finding no garbage
     config.addinivalue_line("markers", "slow: needs more time or more programs than `make test-fast` has")
     config.addinivalue_line("markers", "longest: in a file that takes minutes, and so must start first")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries and the collected tests stay to the end
 
 
 def pytest_addoption(parser):
@@ -96,7 +104,7 @@ def _label_studio(folders, config, database, *, stock):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
     assert program, "Chromium is not on PATH; `make test` installs it"
     with sync_playwright() as playwright:
         # No name resolves, so a page can reach nothing but the servers under test.

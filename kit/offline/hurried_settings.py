@@ -11,6 +11,9 @@ from offline_settings import *
 
 if DJANGO_DB == DJANGO_DB_SQLITE:
     DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA synchronous=OFF; PRAGMA journal_mode=WAL"
+# Each new connection parses the whole schema, and the last one to close writes the journal back.
+DATABASES["default"]["CONN_MAX_AGE"] = None
+LOGGING["loggers"]["django"]["handlers"] = []  # the root's handler writes each line already
 
 # Only one of its threads runs at a time, and passing the interpreter's lock between cores is slow.
 if hasattr(os, "sched_setaffinity"):

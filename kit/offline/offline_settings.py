@@ -3,6 +3,7 @@
 # ruff: noqa: E402, F403, F405
 import gc
 from collections.abc import Callable
+from socketserver import StreamRequestHandler
 from typing import Any
 
 from core.settings import base
@@ -19,6 +20,8 @@ MIDDLEWARE = ["offline_settings.without_tips", *MIDDLEWARE]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Django makes objects by the thousand for each query, and collects garbage far more often than it needs to.
 gc.set_threshold(100_000)
+# Django's server sends a reply in pieces, and each reply would wait 40 ms for the first piece to be acknowledged.
+StreamRequestHandler.disable_nagle_algorithm = True
 
 
 def without_tips(inner: Callable[[Any], Any]) -> Callable[[Any], Any]:
