@@ -34,7 +34,8 @@ def agreement(question: Question, units: np.ndarray, values: np.ndarray, mirrore
     shares = np.bincount(codes) / len(codes)
 
     cells = pd.DataFrame({"unit": units, "code": codes[:votes]}).value_counts(sort=False).reset_index()
-    met = cells.merge(cells, on="unit").query("code_x != code_y")
+    met = cells.merge(cells, on="unit")
+    met = met[met["code_x"] != met["code_y"]]
     weight = (met["count_x"] * met["count_y"]).to_numpy() / (sizes[met["unit"]] - 1) / votes
     apart = kind.distance(question, answers[met["code_x"]], answers[met["code_y"]])
 

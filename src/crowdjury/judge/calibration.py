@@ -65,9 +65,10 @@ def calibrate(evidence: Evidence, predicted: Predicted, blind: Blind, last: Fitt
         review = Review(target_met=last.target_met)
     else:
         review = summarise_review(tasks, predicted.answers, questions, draws, evidence.policy)
-    moved = tasks[~tasks["gold"] & (tasks["confidence"] - tasks["untempered"]).abs().gt(0)].set_index("task")
+    moved = ~tasks["gold"] & (tasks["confidence"] - tasks["untempered"]).abs().gt(0)
+    confidence = tasks["confidence"].set_axis(tasks["task"])
     probabilities = {
-        name: with_confidence(table, moved.loc[moved["question"] == name, "confidence"])
+        name: with_confidence(table, confidence[(moved & (tasks["question"] == name)).to_numpy(bool)])
         for name, table in predicted.probabilities.items()
     }
     return Calibrated(tasks, probabilities, calibrator, review)

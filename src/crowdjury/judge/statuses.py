@@ -73,7 +73,7 @@ def assign_statuses(
     needs = triage(evidence, policy, team)
 
     # A follow-up question, or one that everybody passes over, must not hold its task open.
-    answered = (by_task["votes"].transform("max") >= policy.min_votes) | by_task["gold"].transform("any") | target_met
+    answered = (asked >= policy.min_votes) | by_task["gold"].transform("any") | target_met
     unheard = futile | tasks["outdated"] | (_set_aside(tasks, answers, [DEFAULT]) > 0)
     passed_over = answered & (tasks["votes"] == 0) & ~tasks["gold"] & ~unheard
     follow_ups = [question.name for question in questions if question.conditional]
@@ -86,11 +86,12 @@ def assign_statuses(
     statuses = neediest(deciding.set_axis(pd.Index(tasks["task"], dtype=object)))
 
     unasked = (evidence["available"] == 0) & (evidence["asked"] < policy.max_votes)
-    hard = tasks["hard"].fillna(False).astype(bool)
-    summary = tasks.assign(hard=hard, unasked=unasked).groupby("task", sort=False)
-    statuses = statuses.join(
-        summary.agg(confidence=("confidence", "min"), votes=("votes", "max"), hard=("hard", "any"))
-    ).assign(exhausted=summary["unasked"].any() & (statuses["status"] == NEEDS_EXPERT))
+    statuses = statuses.assign(
+        confidence=by_task["confidence"].min(),
+        votes=by_task["votes"].max(),
+        hard=tasks["hard"].fillna(False).astype(bool).groupby(tasks["task"], sort=False).any(),
+        exhausted=unasked.groupby(tasks["task"], sort=False).any() & (statuses["status"] == NEEDS_EXPERT),
+    )
     if policy.budget is not None:
         statuses["wanted"] = within_budget(statuses, policy.budget - spent, reserved.max().to_numpy(int))
     follows_task = idle & (needs["status"] != SETTLED)
@@ -100,10 +101,9 @@ def assign_statuses(
 
 def _set_aside(tasks: pd.DataFrame, answers: pd.DataFrame, reasons: Sequence[str]) -> np.ndarray:
     """For each row, how many answers are no vote for one of these reasons."""
-    refused = answers.loc[answers["reason"].isin(reasons)]
-    if refused.empty:
+    if not (refused := answers["reason"].isin(reasons)).any():
         return np.zeros(len(tasks), int)
-    counts = Counter(zip(refused["task"], refused["question"], strict=True))
+    counts = Counter(zip(answers["task"][refused], answers["question"][refused], strict=True))
     return np.array([counts[row] for row in zip(tasks["task"], tasks["question"], strict=True)], int)
 
 

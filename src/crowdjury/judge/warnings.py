@@ -66,6 +66,8 @@ def _chance_agreement(answers: pd.DataFrame, questions: Sequence[Question]) -> I
     votes = answers[(answers["reason"] == "") & ~answers["gold"]]
     for question in questions:
         name, own = question.name, votes[votes["question"] == question.name]
+        if len(own) < FEWEST_VOTES:
+            continue
         units = pd.factorize(own["task"])[0]
         found = agreement(question, units, own["value"].to_numpy(object), own["mirrored"].to_numpy(bool))
         if found.votes < FEWEST_VOTES or found.alpha is None or found.alpha >= CHANCE_ALPHA:

@@ -76,11 +76,8 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
 def neediest(per_question: pd.DataFrame) -> pd.DataFrame:
     """One row a task, from `triage` rows that repeat a task for each question."""
     need = per_question["status"].map({status: order for order, status in enumerate(STATUSES)})
-    tasks = per_question.assign(need=need).groupby(level=0, sort=False)
-    merged = tasks.agg(
-        need=("need", "min"), wanted=("wanted", "max"), room=("room", "max"), priority=("priority", "max")
-    )
-    return merged.assign(status=np.array(STATUSES)[merged["need"].to_numpy(int)]).drop(columns="need")
+    merged = per_question[["wanted", "room", "priority"]].groupby(level=0, sort=False).max()
+    return merged.assign(status=np.array(STATUSES)[need.groupby(level=0, sort=False).min().to_numpy(int)])
 
 
 def _gain(confidence: Floats, error: Floats) -> Floats:

@@ -68,11 +68,14 @@ def calibrate(verdicts: pd.DataFrame, right: np.ndarray) -> tuple[Calibrator, np
 
 def groupings(verdicts: pd.DataFrame) -> Iterator[tuple[np.ndarray, list[str]]]:
     """By question, and then by class too: each verdict's group, and the groups' names."""
-    columns = [name for name in ("question", "label") if name in verdicts]
-    for depth in range(1, len(columns) + 1):
-        groups = verdicts.groupby(columns[:depth], sort=False, dropna=False, observed=True).ngroup().to_numpy()
-        first = verdicts[columns[:depth]].iloc[np.unique(groups, return_index=True)[1]]
-        yield groups, [repr(row) for row in first.to_numpy(object).tolist()]
+    columns = [verdicts[name].array for name in ("question", "label") if name in verdicts]
+    groups = np.zeros(len(verdicts), np.int64)
+    for depth, column in enumerate(columns, 1):
+        codes, values = column.factorize(use_na_sentinel=False)
+        groups = pd.factorize(groups * len(values) + codes)[0]
+        first = np.unique(groups, return_index=True)[1]
+        rows = zip(*(each[first].to_numpy(object) for each in columns[:depth]), strict=True)
+        yield groups, [repr(list(row)) for row in rows]
 
 
 def _log_odds(verdicts: pd.DataFrame) -> np.ndarray:

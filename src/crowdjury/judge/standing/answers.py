@@ -50,8 +50,9 @@ def sort_answers(ballots: Ballots, policy: Policy, known: Mapping[str, QuestionF
         read = kinds.of(question).codec.interpret(question, policy.question(question.name), own)
         for column in ("answer", "value", "reason"):
             answers.loc[own.index, column] = read[column].to_numpy(object)
-    left_alone = answers["question"].isin(dict(ballots.form.unjudged)) & (answers["reason"] != reasons.SKIPPED)
-    answers.loc[left_alone, ["question", "reason"]] = ["", reasons.UNJUDGED]
+    if unjudged := dict(ballots.form.unjudged):
+        left_alone = answers["question"].isin(unjudged) & (answers["reason"] != reasons.SKIPPED)
+        answers.loc[left_alone, ["question", "reason"]] = ["", reasons.UNJUDGED]
     _by_author(answers, ballots, policy)
     _experts_past_limits(answers, questions, policy)
 
@@ -131,6 +132,8 @@ def _keep_each_persons_last(answers: pd.DataFrame, repeats_count: bool) -> None:
 
 def _count_prefills_once(answers: pd.DataFrame) -> None:
     """However many people submit a model's answer as it stands, it is one opinion."""
+    if not answers["prefilled"].any():
+        return
     prefilled = answers[answers["prefilled"]]
     kept = prefilled[(prefilled["untouched"] != "") & (prefilled["reason"] == "") & ~prefilled["gold"]]
     answers.loc[kept.index[kept.duplicated(["task", "question", "untouched"])], "reason"] = reasons.SAME_PREFILL

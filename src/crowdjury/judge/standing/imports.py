@@ -24,6 +24,8 @@ def with_edited_ones(answers: pd.DataFrame) -> pd.Series:
 
 def of_unknown_author(answers: pd.DataFrame) -> pd.Series:
     """Rows of imports that their author may never have seen. One with several authors on a task did name them."""
+    if not answers["imported"].any():
+        return answers["imported"]
     imported = answers[answers["imported"]]
     named = imported.groupby("task", sort=False)["worker"].transform("nunique") > 1
     updated_by_author = _was_edited(imported) & imported["editor"].isna()

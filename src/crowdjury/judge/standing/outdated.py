@@ -49,9 +49,9 @@ def set_aside(answers: pd.DataFrame, question: Question, facts: QuestionFacts) -
 
 def awaiting_votes(answers: pd.DataFrame, question: Question) -> list[Id]:
     """The tasks that get no verdict until they are asked again."""
-    gone = answers[answers["reason"] == REMOVED]
-    if not len(tasks := gone.loc[gone["question"] == question.name, "task"].unique()):
+    if not (gone := answers["reason"] == REMOVED).any():
         return []
+    tasks = answers.loc[gone & (answers["question"] == question.name), "task"].unique()
     counted = set(answers.loc[(answers["question"] == question.name) & (answers["reason"] == ""), "task"])
     return [task for task in tasks if task not in counted]
 
