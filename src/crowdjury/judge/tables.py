@@ -18,6 +18,7 @@ from crowdjury.judge.standing.notes import standing_notes
 from crowdjury.judge.warnings import find_warnings
 from crowdjury.kinds.engine import Fit
 from crowdjury.model.ballots import DRAFT
+from crowdjury.model.columns import with_types
 from crowdjury.model.judgement import (
     PAIR_COLUMNS,
     PEOPLE_ALONE,
@@ -83,4 +84,4 @@ def with_task_confidence(pairs: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFra
 
 
 def _keyed(table: pd.DataFrame, key: str, question: str) -> pd.DataFrame:
-    return table.rename_axis(key).reset_index().astype({key: object}).assign(question=question)
+    return with_types(table.reset_index(names=key), {key: object}).assign(question=question)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from crowdjury.model.columns import with_types
 from crowdjury.model.history import History
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id
@@ -62,7 +63,7 @@ MODEL_TYPES |= {"score": float, "stamp": object, "mirrored": bool}  # `stamp` is
 def model_table(rows: Iterable[tuple[Any, ...]] = ()) -> pd.DataFrame:
     """`Ballots.models`, from rows of task, model, question, answer, score and, where it is known, stamp."""
     cells = [(*(*row, "")[:6], False) for row in rows]
-    return pd.DataFrame(cells, columns=list(MODEL_TYPES), dtype=object).astype(MODEL_TYPES)
+    return with_types(pd.DataFrame(cells, columns=list(MODEL_TYPES), dtype=object), MODEL_TYPES)
 
 
 @dataclass(frozen=True)

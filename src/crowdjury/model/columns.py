@@ -1,7 +1,7 @@
 """Tables as plain arrays: a result is laid out after every vote, and pandas costs a millisecond a step."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,12 @@ def table_of(frame: pd.DataFrame) -> Table:
         else column.to_numpy(object, na_value=None)
         for name, column in frame.items()
     }
+
+
+def with_types(frame: pd.DataFrame, types: Mapping[str, Any]) -> pd.DataFrame:
+    """As `astype`, which takes the whole frame apart and joins it again, however few of its columns change."""
+    present = dict(zip(frame.columns.tolist(), frame.dtypes, strict=True))
+    return frame.assign(**{name: frame[name].astype(to) for name, to in types.items() if present[name] != to})
 
 
 def length(table: Table) -> int:

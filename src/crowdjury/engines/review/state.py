@@ -86,4 +86,5 @@ def assess(verdicts: pd.DataFrame, draws: pd.DataFrame | None = None) -> Review:
 def _numbers(verdicts: pd.DataFrame, column: str) -> np.ndarray:
     if column not in verdicts:
         return np.full(len(verdicts), np.nan)
-    return verdicts[column].astype("Float64").to_numpy(float, na_value=np.nan)
+    values = verdicts[column]
+    return (values if values.dtype == float else values.astype("Float64")).to_numpy(float, copy=True, na_value=np.nan)

@@ -13,6 +13,7 @@ from crowdjury.judge.standing import asked, defaults, imports, outdated
 from crowdjury.model import ballots as reasons
 from crowdjury.model import standing
 from crowdjury.model.ballots import NO_PERSON, Ballots
+from crowdjury.model.columns import with_types
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.model.standing import QuestionFacts
@@ -43,7 +44,7 @@ def sort_answers(ballots: Ballots, policy: Policy, known: Mapping[str, QuestionF
     """If these are only some of a project's tasks, `known` are the facts from all of them."""
     questions = ballots.form.questions
     answers = ballots.answers.sort_values("annotation", kind="stable", ignore_index=True)
-    answers = answers.astype({"answer": object, "reason": object})
+    answers = with_types(answers, {"answer": object, "reason": object})
     answers["value"] = as_given = answers["answer"].copy()
     for question in questions:
         own = answers[(answers["question"] == question.name) & answers["reason"].isin(["", reasons.ACCEPTED])]
