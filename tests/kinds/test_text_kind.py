@@ -143,3 +143,24 @@ def test_its_stored_parameters_judge_a_new_vote_in_a_large_project(config, resul
     run_job(settings, store.redis, 7)
     assert studio.tasks[1].ours[0].result[-1]["value"]["text"] == ["recognise speech 1"]
     assert "wreck a nice speech 1" in logged_in(settings).get("/projects/7/tasks/1").text
+
+
+@pytest.mark.parametrize(("config", "result"), [(TRANSCRIPT, typed), (OCR, typed_in_a_box)], ids=["task", "box"])
+def test_a_model_is_evidence_on_it(config, result):
+    """Each of two annotators mishears a quarter of the tasks, whatever the other does. The model is always right."""
+
+    def task(number):
+        said = f"recognise speech {number}"
+        heard = [said if number % 4 else "wreck a nice beach", said if number // 4 % 4 else "reckon ice peach"]
+        votes = [annotation(worker, result(text)) for worker, text in enumerate(heard, 1)]
+        answer = {"id": number, "model_version": "asr", "result": result(said)}
+        predictions = [answer | {"created_at": "2025-01-01", "updated_at": "2025-01-01"}]
+        return read_task({"id": number, "data": image_data(number), "annotations": votes, "predictions": predictions})
+
+    tasks = [task(number) for number in range(1, 121)]
+    both, alone = (judged(tasks, config, policy).tasks.query("question == 'words'") for policy in ({}, {"models": []}))
+    assert both["verdict"].equals(alone["verdict"])
+    right, change = both["verdict"].str.contains("recognise"), both["confidence"] - alone["confidence"]
+    split = alone["confidence"] < 0.9
+    assert (change[split & right] > 0).all() and (change[split & ~right] < 0).all()
+    assert change[split].abs().min() > 0.01
