@@ -211,7 +211,7 @@ def test_a_project_with_hardly_any_votes_is_judged_shown_and_exported(case, task
 
 
 def test_in_a_large_project_a_vote_is_judged_by_the_stored_parameters(case, redis_url, monkeypatch):
-    export = case.export()
+    export, whole = case.export(), own(case.judgement).loc[1]
     export[0]["annotations"], votes = export[0]["annotations"][1:], export[0]["annotations"]
     studio, settings = MemoryStudio([*map(read_task, export)]), Settings(small_project=0, redis_url=redis_url)
     studio.details["label_config"] = case.config
@@ -222,7 +222,7 @@ def test_in_a_large_project_a_vote_is_judged_by_the_stored_parameters(case, redi
     studio.put(replace(studio.tasks[1], annotations=read_task({"id": 1, "annotations": votes}).annotations))
     run_job(settings, store.redis, 7)
     assert metas(studio.tasks[1].ours[0].result)["about"]["votes"] == WORKERS
-    live, whole = own(results.load(store)).loc[1], own(case.judgement).loc[1]
+    live = own(results.load(store)).loc[1]
     assert said(live["label"]) == said(whole["label"])
     assert live["confidence"] == pytest.approx(whole["confidence"], abs=0.02)
     assert logged_in(settings).get("/projects/7/tasks/1").status_code == 200
