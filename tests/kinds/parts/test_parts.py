@@ -237,6 +237,13 @@ def test_an_export_is_judged_as_the_live_project_is_and_a_verdict_reads_back_fro
     assert kinds.of(question).codec.tables.read(question, labels[1]) == labels[1]
 
 
+def test_without_its_config_a_rating_of_each_item_is_not_taken_for_the_tasks(tmp_path):
+    (export := tmp_path / "export.json").write_text(json.dumps(Case("items", STARS).export()))
+    form = read_votes([export], InputOptions())[0].form
+    assert not form.questions
+    assert "takes --label-config" in dict(form.unjudged)["about"]
+
+
 def test_a_review_corrects_the_parts_and_finds_which_verdicts_were_wrong():
     case = Case("items", POSE)
     form = parse_config(case.config)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from crowdjury.kinds.rating.numbers import as_text, number
-from crowdjury.kinds.tables import Tables
+from crowdjury.kinds.tables import Seen, Tables
 from crowdjury.model.questions import Question
 from crowdjury.sheets.known import Known
 from crowdjury.sheets.sheet import listing
@@ -13,6 +13,10 @@ SLIPS = 0.05  # if more of the cells are no number, the file has a way of its ow
 
 
 class RatingTables(Tables):
+    def claim(self, question: Question, seen: Seen) -> Question | str:
+        several = any(items > 1 for _, items in seen)
+        return "it is asked of each region or item, which takes --label-config" if several else question
+
     def obstacle(self, question: Question, cells: pd.Series) -> str | None:
         """To set aside every "5 - great" or "1,200" would leave only the votes for the rest of the scale."""
         cells = cells.str.strip()
