@@ -1,5 +1,6 @@
 """`infer_labels`. The stages see tasks, workers and classes as numbers, so the caller's may be of any type."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,7 +17,24 @@ from crowdjury.public.review import Reviewable, read_sheet
 from crowdjury.public.stages import Run, as_evidence, numbered_answers
 
 _NAME = "label"  # of the one question
-_NO_FIELDS: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class _NoFields(Data):
+    """Tasks that are only numbers, without the memory that a dict of them takes."""
+
+    tasks: range
+
+    def __getitem__(self, task: object) -> dict[str, str]:
+        if not (isinstance(task, int | np.integer) and int(task) in self.tasks):
+            raise KeyError(task)
+        return {}
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.tasks)
+
+    def __len__(self) -> int:
+        return len(self.tasks)
 
 
 @dataclass(frozen=True)
@@ -78,8 +96,10 @@ def infer_labels(
         said = models.filter(["model", "score", "time"]).assign(task=task, value=label.astype(str))
     draws = None if review is None else _draws(review, rows)
     question = Question(_NAME, "label", "choices", choices=tuple(map(str, range(len(rows.classes)))))
-    data: Data = dict.fromkeys(range(len(rows.tasks)), _NO_FIELDS)
+    data = _NoFields(range(len(rows.tasks)))
     answers = numbered_answers((rows.task, rows.worker, rows.label), rows.time, rows.gold, draws, question.choices)
+    nothing = np.empty(0, int)
+    rows = rows._replace(task=nothing, worker=nothing, label=nothing)  # `answers` has them: free them for the fit
     return _result(Run(as_evidence(question, {"engine": engine}, data, answers, said, draws)), rows)
 
 

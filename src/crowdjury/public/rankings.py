@@ -99,7 +99,8 @@ def infer_ranking(
     policy = {"engine": engine, "per_task": per_task, "left_item": "left", "right_item": "right"}
     if "group" in votes:
         columns["group"], policy["group"] = _as_text(data.group[items[:, 0]]), "group"
-    task_data: dict[Any, Any] = dict(enumerate(pd.DataFrame(columns).to_dict("records")))
+    rows = zip(*columns.values(), strict=True)
+    task_data: dict[Any, Any] = {task: dict(zip(columns, row, strict=True)) for task, row in enumerate(rows)}
     said = None if models is None else _models(models, data)
     run = Run(as_evidence(_QUESTION, policy, task_data, _answers(data, known, draws), said, draws))
     reviewed = None if review is None else review[review["task"].isin(votes["task"])]
@@ -120,7 +121,8 @@ def _tasks(data: Comparisons) -> tuple[np.ndarray, np.ndarray]:
 
 def _as_text(numbers: np.ndarray) -> list[str]:
     """A task's data names its items in text. This sorts as the numbers do."""
-    return [f"{number:010}" for number in numbers.tolist()]
+    distinct, place = np.unique(numbers, return_inverse=True)
+    return np.array([f"{number:010}" for number in distinct.tolist()], object)[place].tolist()
 
 
 def _draws(review: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:

@@ -90,7 +90,7 @@ def as_evidence(
         # Categories, because a million copies of one text are slow to compare.
         **{name: pd.Categorical.from_codes(np.zeros(len(answers), np.int8), [text]) for name, text in same.items()},
         gold=answers["worker"].isin(NO_PERSON).to_numpy(),
-        seconds=np.nan,
+        seconds=np.full(len(answers), np.nan, np.float16),  # unknown, in the least memory
     )
     if models is None:
         models = pd.DataFrame(columns=["task", "model", "value", "score"])

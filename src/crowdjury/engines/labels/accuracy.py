@@ -1,5 +1,7 @@
 """Each worker's accuracy against labels that are themselves uncertain."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from crowdjury.engines.intervals import beta_interval, lost_votes
@@ -19,24 +21,23 @@ def accuracy_interval(
     The interval is widened for doubtful labels, and for the choice of model: another model of the same votes gives the
     probabilities `rival`, and the gap between the two accuracies is an error that no number of votes removes.
     """
-    every_vote = np.ones(len(right))
-    accuracy = mean_accuracy(votes, right, every_vote)
+    accuracy = mean_accuracy(votes, right)
     variance = accuracy * (1 - accuracy)
     informative = np.maximum(votes.per_worker - WIDENING * lost_votes(votes.worker, right, accuracy), 0)
-    gap = accuracy - mean_accuracy(votes, rival, every_vote)
+    gap = accuracy - mean_accuracy(votes, rival)
     size = 1 / (1 / (informative + PRIOR_VOTES) + WIDENING * gap**2 / variance)
     return accuracy, *beta_interval(accuracy, size)
 
 
-def mean_accuracy(votes: LabelVotes, right: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """Each worker's sum of `right` over their sum of `counted`, drawn toward the crowd's."""
+def mean_accuracy(votes: LabelVotes, right: np.ndarray, counted: np.ndarray | None = None) -> np.ndarray:
+    """Each worker's sum of `right` over their sum of `counted`, or their votes, drawn toward the crowd's."""
     hits, tries = np.bincount(votes.worker, right), np.bincount(votes.worker, counted)
     crowd = (hits.sum() + 2) / (tries.sum() + 3)
     return (hits + PRIOR_VOTES * crowd) / (tries + PRIOR_VOTES)
 
 
-def accuracy_by_type(votes: LabelVotes, right: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """By type and worker: `mean_accuracy`, from arrays by type and vote.
+def accuracy_by_type(votes: LabelVotes, right: Iterable[np.ndarray], counted: Iterable[np.ndarray]) -> np.ndarray:
+    """By type and worker: `mean_accuracy`, from an array by vote for each type.
 
     The types share its prior votes as they share the crowd's votes, so a worker's accuracy lies between their two.
     """

@@ -100,14 +100,15 @@ def fit(
         learnt = _fit_crowd(voiced.votes, temperature, anchor)
 
     crowd, posterior = learnt.crowd, learnt.posterior
+    right = posterior.right.sum(axis=0)[place]
+    accuracy, low, high = accuracy_interval(votes, right, learnt.rival[place])
+    by_type = (row[place] for row in posterior.right), (row[votes.task] for row in posterior.types)
+    easy, hard = accuracy_by_type(votes, *by_type)[_easy_first(crowd)]
     found = replace(_verdicts(crowd, posterior, place, temperature), converged=learnt.converged, copiers=copiers)
-    right = posterior.right.take(place, axis=1)
-    accuracy, low, high = accuracy_interval(votes, right.sum(axis=0), learnt.rival[place])
-    easy, hard = accuracy_by_type(votes, right, posterior.types.take(votes.task, axis=1))[_easy_first(crowd)]
     found = replace(found, accuracy=accuracy, accuracy_low=low, accuracy_high=high)
     found = replace(found, accuracy_easy=easy, accuracy_hard=hard)
     if changed:
-        found = replace(found, changes=describe_changes(votes, voiced.is_later, right.sum(axis=0)))
+        found = replace(found, changes=describe_changes(votes, voiced.is_later, right))
     return LabelParameters(voices, tempering, crowd), _never_certain(found)
 
 
@@ -202,19 +203,28 @@ def _evidence(votes: LabelVotes, joint: np.ndarray, by_class: np.ndarray, log_co
     """
     # All but the last step is the same for the votes that give one answer to one task.
     is_given = votes.tally.ravel() > 0
-    task, label = np.divmod(np.flatnonzero(is_given), votes.n_classes)
+    pair, share = _against_rivals(np.flatnonzero(is_given), joint, by_class)
+    answer = (np.cumsum(is_given) - 1)[votes.task * votes.n_classes + votes.label]
+    easy, hard = (np.einsum("ktkw->ktw", log_confusion)[:, :, None] - log_confusion).swapaxes(0, 1).reshape(2, -1)
+    cell = (pair * votes.n_workers)[answer] + votes.worker
+    evidence = share[answer]
+    evidence *= (hard - easy)[cell]  # in place, since this is the fit's peak of memory
+    evidence += easy[cell]
+    return evidence
+
+
+def _against_rivals(given: np.ndarray, joint: np.ndarray, by_class: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For some cells of tasks by classes: the cell of classes by strongest rivals, and the second type's mean share."""
+    n_classes, n_tasks = by_class.shape
+    task, label = np.divmod(given, n_classes)
     first = _last_best(by_class)
-    second = _last_best(np.where(np.arange(votes.n_classes)[:, None] == first, -np.inf, by_class))
+    second = _last_best(np.where(np.arange(n_classes)[:, None] == first, -np.inf, by_class))
     rival = np.where(label == first[task], second[task], first[task])
     type_log_odds = (joint[1] - joint[0]).ravel()
-    own, other = (type_log_odds[each * votes.n_tasks + task] for each in (label, rival))
+    own, other = (type_log_odds[each * n_tasks + task] for each in (label, rival))
     low, high = np.minimum(own, other), np.maximum(own, other) + 1e-6
     share = (_softplus(high) - _softplus(low)) / (high - low)  # the mean of expit from low to high
-
-    answer = (np.cumsum(is_given) - 1)[votes.task * votes.n_classes + votes.label]
-    over_rival = (np.einsum("ktkw->ktw", log_confusion)[:, :, None] - log_confusion).swapaxes(0, 1).reshape(2, -1)
-    easy, hard = over_rival.take(((label * votes.n_classes + rival) * votes.n_workers)[answer] + votes.worker, axis=1)
-    return easy + share[answer] * (hard - easy)
+    return label * n_classes + rival, share
 
 
 def _softplus(x: np.ndarray) -> np.ndarray:

@@ -178,8 +178,8 @@ def _units(layout: Layout, tasks: pd.Index) -> pd.DataFrame:
     """Tasks that show one pair are one unit, with the sides of the first of them."""
     sides = layout.sides.reindex(index=tasks, columns=["group", "left", "right"]).to_numpy(object, na_value="")
     placed, first = tasks.isin(layout.sides.index), dict[object, int]()
-    keys = ((group, frozenset(pair)) if placed[at] else at for at, (group, *pair) in enumerate(sides.tolist()))
-    unit = np.array([first.setdefault(key, at) for at, key in enumerate(keys)], int)
+    keys = zip(sides[:, 0], sides[:, 1:].min(axis=1), sides[:, 1:].max(axis=1), strict=True)
+    unit = np.array([first.setdefault(key, at) if placed[at] else at for at, key in enumerate(keys)], int)
     return pd.DataFrame({"unit": unit, "mirrored": sides[:, 1] != sides[unit, 1]}, tasks)
 
 
@@ -244,8 +244,8 @@ def _with_wins(items: pd.DataFrame, tasks: pd.DataFrame, answers: pd.DataFrame) 
         return items
     votes, groups = answers[~answers["gold"]], items["group"].to_numpy(object, na_value=None).tolist()
     rows = {key: row for row, key in enumerate(zip(groups, items.index.tolist(), strict=True))}
-    shown = tasks[["group", "left", "right"]].to_numpy(object, na_value=None).tolist()
-    sides = np.array([[rows.get((group, item), -1) for item in pair] for group, *pair in shown], int)
+    group, *shown = tasks[["group", "left", "right"]].to_numpy(object, na_value=None).T
+    sides = np.array([[rows.get(key, -1) for key in zip(group, side, strict=True)] for side in shown], int).T
     sides, value = sides[tasks.index.get_indexer(votes["task"])], votes["value"].to_numpy(object)
     counted = (sides >= 0).all(axis=1) & (sides[:, 0] != sides[:, 1])
     counts = {
