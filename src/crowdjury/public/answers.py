@@ -74,6 +74,8 @@ def infer_answers(
     if kind not in (known := [each.name for each in kinds.every() if each.codec.json_answers]):
         raise ValueError(f"unknown kind {kind!r}: choose from {', '.join(known)}")
     check_table(votes, "votes", ["task", "worker", "answer"], "task, worker and answer")
+    if any(isinstance(task, tuple) for task in votes["task"].tolist()):
+        raise ValueError("a task's id cannot be a tuple here: use a number, or join its parts into one text")
     own = kinds.named(kind)
     question = Question(_NAME, kind, own.codec.types[0])
     known_rows = [(task, GOLD_WORKER, answer) for task, answer in (() if gold is None else gold.items())]

@@ -49,6 +49,8 @@ def test_a_harsh_annotator_is_allowed_for():
     assert result.workers["offset"].idxmin() == "harsh"
     with pytest.raises(ValueError, match="'many' to task 0"):
         crowdjury.infer_answers(votes.assign(answer="many"), "rating")
+    with pytest.raises(ValueError, match="cannot be a tuple"):
+        crowdjury.infer_answers(votes.assign(task=[(task, "a") for task in votes["task"]]), "rating")
 
 
 def test_a_table_of_ratings_gives_a_training_file(tmp_path):
