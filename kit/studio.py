@@ -69,8 +69,22 @@ class Studio:
         """`tasks` are in Label Studio's import format."""
         project = self.lead.call("POST", "/api/projects/", {"title": title, "label_config": config, **settings})["id"]
         if tasks:
-            self.lead.call("POST", f"/api/projects/{project}/import", tasks)
+            self.import_tasks(project, tasks)
         return project
+
+    def import_tasks(self, project: int, tasks: Sequence[Mapping[str, Any]]) -> None:
+        """An import that meets another write in SQLite is retried by Label Studio, which then stores the bare tasks.
+
+        It answers 201 all the same. So delete them, and import again.
+        """
+        sent = [kind for kind in ("annotation", "prediction") if any(task.get(f"{kind}s") for task in tasks)]
+        for _ in range(10):
+            reply = self.lead.call("POST", f"/api/projects/{project}/import", tasks, return_task_ids="true")
+            if all(reply[f"{kind}_count"] for kind in sent):
+                return
+            for task in reply["task_ids"]:
+                self.lead.call("DELETE", f"/api/tasks/{task}/")
+        raise RuntimeError(f"Label Studio keeps importing the tasks without their annotations or predictions: {reply}")
 
     def tasks(self, project: int, **params: str) -> list[dict[str, Any]]:
         reply = self.lead.call("GET", "/api/tasks/", project=project, fields="all", page_size=100_000, **params)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from kit.forms import BINARY, PAIRWISE, result
 from kit.processes import wait_for
-from kit.studio import PASSWORD, choice
+from kit.studio import choice
 from tests.e2e.projects import TEAM
 
 AGREED = ["YYYYY", "NNNNN"] * 3
@@ -21,13 +21,10 @@ def log_in(browser, studio):
 
     def page_of(user):
         contexts.append(browser.new_context(base_url=studio.url, viewport={"width": 1400, "height": 800}))
+        cookies = user.session.cookies.items()
+        contexts[-1].add_cookies([{"name": name, "value": value, "url": studio.url} for name, value in cookies])
         page = contexts[-1].new_page()
         page.set_default_timeout(60_000)
-        page.goto("/user/login/")
-        page.fill("#email", user.email)
-        page.fill("#password", PASSWORD)
-        page.keyboard.press("Enter")
-        page.wait_for_url(lambda url: "login" not in url)
         return page
 
     yield page_of

@@ -32,9 +32,7 @@ def test_imports_skips_bad_results_and_deleted_tasks_are_followed(projects, stac
 
     # An import sends no annotation event, and flags all that it brings as ground truth.
     imported = [{"completed_by": person.id, "result": result("N")} for person in people[:3]]
-    project.lead.call(
-        "POST", f"/api/projects/{project.id}/import", [{"data": {"text": "new"}, "annotations": imported}]
-    )
+    project.studio.import_tasks(project.id, [{"data": {"text": "new"}, "annotations": imported}])
     project.task_ids.append(project.tasks()[-1]["id"])
     project.wait_for_meta(-1, verdict="No", votes=3)
     assert project.meta(-1)["confidence"] < 1
