@@ -60,6 +60,8 @@ class Summary(Struct, frozen=True):
     statuses: dict[str, int]
     task_counts: TaskCounts
     exhausted: int  # tasks that need an expert because nobody is left to ask
+    expert_asked: int  # tasks that need an expert, and wait in the review
+    expert_skipped: int  # tasks that need an expert, and that the review has failed to answer
     people: int  # rows of `people` for each question; a gold file has one too
     annotators: int  # none if the votes name nobody
     anonymous: bool
@@ -112,6 +114,7 @@ def summarise(
     judged = ~np.isnan(tasks["confidence"])
     confidence = tasks["confidence"][judged]
     settled, _ = select(judgement, [question.name for question in judgement.questions], ExportOptions())
+    for_expert, waiting = set(statuses["task"][statuses["status"] == NEEDS_EXPERT]), set(judgement.review.waiting)
     return Summary(
         policy=judgement.policy.model_dump(mode="json"),
         questions=questions,
@@ -122,6 +125,8 @@ def summarise(
         statuses={status: sum(n for key, n in counts.items() if key[0] == status) for status in STATUSES},
         task_counts=task_counts,
         exhausted=int((statuses["exhausted"] & (statuses["status"] == NEEDS_EXPERT)).sum()),
+        expert_asked=len(for_expert & waiting),
+        expert_skipped=len(for_expert.intersection(draw.task for draw in judgement.review.draws) - waiting),
         people=length(people),
         annotators=int(people["listed"].sum()),
         gold=int((answers["worker"] == GOLD_WORKER).sum()),
