@@ -118,3 +118,9 @@ def test_a_changed_code_is_refused_by_name():
     draws = pd.DataFrame({"task": [1], "draw": ["r1xyz"], "done": [True]})
     with pytest.raises(UserError, match="restore that column"):
         judge(add_review(ballots, draws, ballots.answers[:1]), make_policy({}))
+
+
+def test_with_no_settings_each_answer_or_skip_leaves_one_fewer_to_give_however_bad_the_news():
+    ballots, truth = crowd(200, accuracy=0.95, fooled=0.4)
+    assert judge(ballots, make_policy({})).review.answers_left == 40
+    assert [reviewed(ballots, truth, size, skip=2).review.answers_left for size in (15, 40)] == [25, 0]

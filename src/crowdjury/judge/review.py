@@ -6,17 +6,21 @@ from dataclasses import fields, replace
 import numpy as np
 import pandas as pd
 
+from crowdjury import kinds
 from crowdjury.engines import review as maths
 from crowdjury.judge.people import seconds
 from crowdjury.model.ballots import REVIEW_WORKER, Ballots
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
-from crowdjury.model.review import Draw, Error, Outlook, Review
+from crowdjury.model.review import Draw, Error, Outlook, Quality, Review
 from crowdjury.model.statuses import SETTLED
 
 OUTLOOK_POINTS = 40
 MOST_CLASSES = 30  # whose error is measured apart
+# With no `reviews` and no `target_error`, a review asks for this share of the tasks, within these limits.
+USUAL_SHARE, FEWEST_ANSWERS, MOST_ANSWERS = 0.2, 20, 100
+MOST_SLOW_ANSWERS = 30  # where an answer takes about a minute, as with regions
 
 
 def add_review(ballots: Ballots, draws: pd.DataFrame, answers: pd.DataFrame) -> Ballots:
@@ -78,6 +82,8 @@ def summarise_review(
     forecast, target = maths.forecast(state), policy.target_error
     steps = np.unique(np.geomspace(1, len(forecast.error), OUTLOOK_POINTS).round().astype(int)) - 1
     complete = tasks["verdict"].notna().groupby(tasks["task"], sort=False).any().all()
+    met = bool(target is not None and complete and (error.measured or error.all_checked) and error.high <= target)
+    needed = None if target is None else forecast.reviews_for(target)
     return Review(
         draws=tuple(draws),
         answered=len(answered),
@@ -85,14 +91,40 @@ def summarise_review(
         corrected=tasks.loc[tasks["wrong"] > 0, "task"].nunique(),
         waiting=tuple(dict.fromkeys(draw.task for draw in draws if draw.task not in done)),
         error=error,
+        quality=(_error_as_quality(error, questions),),
         by_class=_by_class(state, tasks, rows, questions) if error.measured else (),
         outlook=tuple(Outlook(int(n), float(forecast.error[n]), float(forecast.high[n])) for n in steps),
-        target_met=bool(
-            target is not None and complete and (error.measured or error.all_checked) and error.high <= target
-        ),
-        reviews_needed=None if target is None else forecast.reviews_for(target),
+        target_met=met,
+        reviews_needed=needed,
+        answers_left=_answers_left(state, questions, policy, needed),
         seconds=float(given["seconds"].median()) if given["seconds"].notna().any() else None,
     )
+
+
+def _answers_left(state: maths.Review, questions: Sequence[Question], policy: Policy, needed: int | None) -> int:
+    """Without a target it falls by one with each answer or skip, whatever they show."""
+    left = np.count_nonzero(state.by_task(~state.checked & ~state.reached))
+    reached = state.draws[state.draws["reached"]]
+    if policy.reviews is not None:
+        left = min(left, max(policy.reviews - len(reached), 0))
+    if policy.target_error is not None:
+        return int(min(left, needed or 0))
+    if policy.reviews is not None:
+        return int(left)
+    # An answer counts for the share of today's tasks that its draw could reach, so a project that grows asks again.
+    given = np.searchsorted(np.sort(state.arrived), reached["newest"], side="right").sum() / len(state.tasks)
+    return int(np.clip(round(usual_answers(len(state.tasks), questions) - given), 0, left))
+
+
+def usual_answers(tasks: int, questions: Sequence[Question]) -> int:
+    slow = any(kinds.of(question).codec.prefill_review for question in questions)
+    return min(max(round(USUAL_SHARE * tasks), FEWEST_ANSWERS), MOST_SLOW_ANSWERS if slow else MOST_ANSWERS)
+
+
+def _error_as_quality(error: Error, questions: Sequence[Question]) -> Quality:
+    figures = (error.estimate, error.low, error.high) if error.measured else (None, None, None)
+    names = tuple(question.name for question in questions)
+    return Quality("error", names, error.claimed, *figures, error.rows, error.sampled, error.all_checked)
 
 
 def measure(judgement: Judgement, choose: Callable[[Judgement], pd.Index]) -> Error:

@@ -20,6 +20,63 @@ class Error:
     all_checked: bool = False  # an expert gave every verdict, so there is nothing to measure
 
 
+@dataclass(frozen=True)
+class Quality:
+    """How good a set of verdicts is, in its kind's own measure. Those that an expert has checked count as right."""
+
+    measure: str = "error"  # or "F1", or "RMSE"
+    questions: tuple[str, ...] = ()  # all that are measured by their error share one figure; each other has its own
+    claimed: float = 0.0  # what the engine expects, before any review
+    estimate: float | None = None  # this and its 90% interval are None until enough random draws are answered
+    low: float | None = None
+    high: float | None = None
+    rows: int = 0
+    sampled: int = 0  # the random draws in the set that the expert has answered
+    all_checked: bool = False  # an expert gave every verdict, so there is nothing to measure
+
+    @property
+    def measured(self) -> bool:
+        return self.estimate is not None
+
+    @property
+    def figure(self) -> str:
+        """As "3.1% wrong" or "F1 0.82". An interval that reaches perfection gives its other end, and no best guess."""
+        if self.all_checked:
+            return "all checked"
+        if self.estimate is None or self.low is None or self.high is None:
+            bound, value = "about ", self.claimed
+        elif self.measure == "F1":
+            bound, value = ("at least ", self.low) if self.high >= 1 else ("", self.estimate)
+        else:
+            bound, value = ("at most ", self.high) if self.low <= 0 else ("", self.estimate)
+        return (
+            f"{bound}{self.write(value)} wrong"
+            if self.measure == "error"
+            else f"{self.measure} {bound}{self.write(value)}"
+        )
+
+    @property
+    def basis(self) -> str:
+        """What the figure rests on."""
+        if self.all_checked:
+            return "an expert gave every verdict, so there is nothing to measure"
+        answers = f"{self.sampled or 'no'} random answer{'s' * (self.sampled != 1)}"
+        if self.low is None or self.high is None:
+            return f"a claim, not measured: {answers} so far"
+        return f"90% interval {self.write(self.low, True)} to {self.write(self.high, True)}, from {answers}"
+
+    def write(self, value: float, is_end: bool = False) -> str:
+        """Only an end of the interval is ever rounded to perfection."""
+        if self.measure == "error":
+            return f"{value if is_end else max(value, 0.001):.1%}"
+        if self.measure == "F1":
+            return f"{value if is_end else min(value, 0.99):.2f}"
+        return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}" if value >= 1 else f"{value:#.2g}"
+
+    def __str__(self) -> str:
+        return f"{self.figure} ({self.basis})"
+
+
 class Draw(NamedTuple):
     task: Id
     draw: str  # a code for how it was drawn
@@ -44,8 +101,10 @@ class Review:
     corrected: int = 0  # answered tasks where the verdict would have been wrong
     waiting: tuple[Id, ...] = ()  # drawn, and yet to be answered
     error: Error = Error()  # of all the verdicts
+    quality: tuple[Quality, ...] = ()  # of all the verdicts, which is the complete file; empty while there are none
     by_class: tuple[tuple[str, str, Error], ...] = ()  # question, class and error, where that is measured
     outlook: tuple[Outlook, ...] = ()  # from no more reviews until no task is left
     target_met: bool = False  # every task has a verdict, and the interval ends at `target_error` or under it
     reviews_needed: int | None = None  # to meet `target_error`; None without one, or if no number would do
     seconds: float | None = None  # the expert's usual time for a task
+    answers_left: int = 0  # that the review still asks of the expert, started or not; for a target, a forecast
