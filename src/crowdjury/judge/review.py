@@ -103,14 +103,14 @@ def summarise_review(
 
 def _answers_left(state: maths.Review, questions: Sequence[Question], policy: Policy, needed: int | None) -> int:
     """Without a target it falls by one with each answer or skip, whatever they show."""
-    left = np.count_nonzero(state.by_task(~state.checked & ~state.reached))
+    left = int(np.count_nonzero(state.by_task(~state.checked & ~state.reached)))
     reached = state.draws[state.draws["reached"]]
     if policy.reviews is not None:
         left = min(left, max(policy.reviews - len(reached), 0))
     if policy.target_error is not None:
-        return int(min(left, needed or 0))
+        return min(left, needed or 0)
     if policy.reviews is not None:
-        return int(left)
+        return left
     # An answer counts for the share of today's tasks that its draw could reach, so a project that grows asks again.
     given = np.searchsorted(np.sort(state.arrived), reached["newest"], side="right").sum() / len(state.tasks)
     return int(np.clip(round(usual_answers(len(state.tasks), questions) - given), 0, left))
@@ -122,9 +122,9 @@ def usual_answers(tasks: int, questions: Sequence[Question]) -> int:
 
 
 def _error_as_quality(error: Error, questions: Sequence[Question]) -> Quality:
-    figures = (error.estimate, error.low, error.high) if error.measured else (None, None, None)
+    estimate, low, high = (error.estimate, error.low, error.high) if error.measured else (None, None, None)
     names = tuple(question.name for question in questions)
-    return Quality("error", names, error.claimed, *figures, error.rows, error.sampled, error.all_checked)
+    return Quality("error", names, error.claimed, estimate, low, high, error.rows, error.sampled, error.all_checked)
 
 
 def measure(judgement: Judgement, choose: Callable[[Judgement], pd.Index]) -> Error:
