@@ -140,6 +140,31 @@ def test_the_log_and_its_undo_survive_an_emptied_redis(dashboard):
     assert [entry.what for entry in dashboard.studio.record.log] == ["Set budget to 500", "Undo: Set budget to 500"]
 
 
+def test_an_action_that_was_undone_offers_no_undo_however_that_came_about(dashboard):
+    def offered(run):
+        return [f"{run}/undo" in dashboard.client.get(page).text for page in (run, "/projects/7/manage")]
+
+    dashboard.confirm(budget := dashboard.preview("policy", budget="500"))
+    dashboard.confirm(aside := dashboard.preview("set-aside", worker="5"))
+    assert offered(budget) == offered(aside) == [True, True]
+    dashboard.confirm(dashboard.undo(budget))
+    dashboard.confirm(restored := dashboard.preview("restore", worker="5"))
+    assert (offered(budget), offered(aside), offered(restored)) == ([False, False], [False, False], [True, True])
+
+
+def test_previews_speak_in_words(dashboard):
+    questions = '{"label": {"label_map": {"Yep": "Yes"}}}'
+    runs = {
+        "Whose votes are set aside: p2@example.com.": dashboard.preview("set-aside", worker="2"),
+        "a day on: p2@example.com from 2026-03-01.": dashboard.preview("set-aside", worker="2", since="2026-03-01"),
+        "each question: for label, label_map is Yep as Yes.": dashboard.preview("policy", questions=questions),
+        "opens and closes tasks: no.": dashboard.preview("policy", reopen="false"),
+    }
+    for expected, run in runs.items():
+        assert expected in (page := dashboard.read(run))
+        assert not re.search(r'[\[{]"|null', page)
+
+
 def command(dashboard, *words):
     variables = {"REDIS_URL": dashboard.redis_url, "LABEL_STUDIO_API_KEY": "key"}
     done = CliRunner().invoke(app, [words[0], "7", *words[1:], "--yes"], env=variables, catch_exceptions=False)
@@ -327,6 +352,22 @@ def test_one_more_vote_holds_a_task_open_until_it_comes_or_is_undone(dashboard):
     assert [each.id for each in dashboard.studio.tasks.values() if not each.is_labeled] == [2]
     dashboard.confirm(dashboard.undo(run))
     assert all(each.is_labeled for each in dashboard.studio.tasks.values())
+
+
+@pytest.mark.parametrize("over", [0, 9])
+def test_the_raise_that_one_more_vote_asks_for_is_just_enough(dashboard, over):
+    for number in (20, 21):
+        dashboard.studio.put(task(number, ""))
+    budget = sum(len(votes.replace(".", "")) for votes in VOTES) - over
+
+    def preview_at(budget):
+        dashboard.studio.policy = {"budget": budget}
+        dashboard.sync()
+        return dashboard.read(dashboard.preview("vote", tasks="1"))
+
+    more = int(re.search(r"Raise it by (\d+) first", preview_at(budget))[1])
+    assert "Raise it by 1 first" in preview_at(budget + more - 1)
+    assert "will reopen for one vote" in preview_at(budget + more)
 
 
 def test_one_more_vote_never_goes_past_the_budget(dashboard):

@@ -216,9 +216,13 @@ def _describe(
         if details["model_version"] not in (None, "", MODEL_VERSION, (project.backend or {}).get("title")):
             yield f"Pre-filling by the model {details['model_version']!r} stops. Its predictions are kept."
     yield "Only the label stream (Label All Tasks) is blind. Whoever opens a row or another tab can see verdicts."
-    for key in ("maximum_annotations", "overlap_cohort_percentage", "skip_queue"):
-        if key in changes:
-            yield f"Changes {key} from {details[key]} to {changes[key]}."
+    if "maximum_annotations" in changes:
+        before, after = details["maximum_annotations"], changes["maximum_annotations"]
+        yield f"Changes the annotations that a task starts with from {before} to {after}."
+    if "overlap_cohort_percentage" in changes:
+        yield f"Applies that number to every task, in place of {details['overlap_cohort_percentage']}% of them."
+    if "skip_queue" in changes:
+        yield "Passes a skipped task on to the other annotators."
 
 
 def preview_connect(project: Project, given: Given) -> Preview:

@@ -1,9 +1,9 @@
 """Say what a change will do to a project's tasks, verdicts and budget."""
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from crowdjury.actions.policy_words import describe_key
 from crowdjury.model.policy import plain_keys
 from crowdjury.model.tasks import Task
 
@@ -17,9 +17,7 @@ def describe_policy(changes: Mapping[str, Any], tasks: list[Task], judgement: "J
     from crowdjury.triage.budget import expected_votes
 
     policy, values = judgement.policy, judgement.policy.model_dump(mode="json")
-    yield from (
-        f"Sets {key} to {json.dumps(values[key], ensure_ascii=False)}." for key in plain_keys(changes) if key in values
-    )
+    yield from (describe_key(key, values[key]) for key in plain_keys(changes) if key in values)
     if policy.reopen:
         wanted = slots_wanted(judgement)
         reopen = sum(task.is_labeled and wanted[task.id] > 0 for task in tasks)
@@ -78,7 +76,7 @@ def describe_models(judgement: "Judgement") -> Iterator[str]:
         yield (
             f"Uses as evidence on labels and comparisons, as far as blind votes bear them out: {', '.join(used)}. "
             f"A task can then settle on one vote that they confirm, but a random {MEASURED_SHARE:.0%} of tasks cannot. "
-            "To use none, set models = [] in the policy."
+            "To use none, write [] under `models` in the policy."
         )
         if policy.settle_on_models:
             yield "settle_on_models is true, so a task can also settle with no vote. It is marked as model-labelled."

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from crowdjury.actions.action import Field, Given, Outcome, Preview
 from crowdjury.actions.effects import describe_policy, describe_verdicts
+from crowdjury.actions.policy_words import MEANINGS, in_words
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.log import Call
@@ -19,20 +20,6 @@ from crowdjury.model.policy import Policy, make_policy, plain_keys
 Changes = Mapping[str, Any]  # by policy key. None takes a key out, so that the config file's value holds again
 HERE = "Set for this project"
 _TABLES = {key for key, field in Policy.model_fields.items() if get_origin(field.annotation) is dict}
-_MEANINGS = {
-    "min_votes": "The fewest votes that a task gets",
-    "max_votes": "The most votes that a task gets",
-    "confidence": "How sure a verdict must be to settle",
-    "reopen": "Whether crowdjury opens and closes tasks",
-    "experts": "Whose answers settle a task",
-    "use_ground_truth": "Whether an annotation marked as ground truth settles its task",
-    "exclude_annotators": "Whose votes are set aside",
-    "exclude_since": "Whose votes are set aside from a day on",
-    "models": "Whose predictions count as evidence",
-    "model_annotators": "The accounts that are really models",
-    "settle_on_models": "Whether a task may settle with no person's vote",
-    "questions": "How to read each question",
-}
 
 
 def fields(tables: Mapping[str, Any], project: int, overrides: Mapping[str, Any]) -> list[Field]:
@@ -46,7 +33,7 @@ def fields(tables: Mapping[str, Any], project: int, overrides: Mapping[str, Any]
     found = []
     for key, field in Policy.model_fields.items():
         source, layer = next((source, layer) for source, layer in layers.items() if key in layer)
-        about = ": ".join(filter(None, (_MEANINGS.get(key), field.description)))
+        about = ": ".join(filter(None, (MEANINGS.get(key), field.description)))
         if key in _TABLES:
             about = about.partition(", such as")[0] + ", as JSON"
         about = f"{about[:1].upper()}{about[1:]}."
@@ -69,7 +56,7 @@ def preview_form(project: Project, given: Given) -> Preview:
     edited = {key: text for key, was in seen.items() if (text := given.get(key, was).strip()) != was.strip()}
     check_unchanged({key: _text(value) for key, value in stored(project, edited).items()}, seen)
     changes = typed(project, {key: _value(key, text) for key, text in edited.items()})
-    said = ", ".join(f"{key} to {_text(value) or 'its default'}" for key, value in changes.items())
+    said = ", ".join(f"{key} to {_said(key, value, 'its default')}" for key, value in changes.items())
     return preview_change(project, f"Set {said}" if changes else "Edit the policy", changes)
 
 
@@ -137,9 +124,13 @@ def check_unchanged(now: Mapping[str, Any], seen: Mapping[str, Any]) -> None:
     for key, value in now.items():
         if value != seen[key]:
             raise UserError(
-                f"{key} has been changed meanwhile, and is now {_text(value) or 'not set'}. "
+                f"{key} has been changed meanwhile, and is now {_said(key, value, 'not set')}. "
                 "Your change was not made, so as not to overwrite that. Look at the policy, and start again."
             )
+
+
+def _said(key: str, value: Any, unset: str) -> str:
+    return unset if value in (None, "") else in_words(key, value)
 
 
 def _text(value: Any) -> str:

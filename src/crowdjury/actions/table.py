@@ -9,6 +9,7 @@ from crowdjury.actions.action import Action, Field, Outcome, Preview
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.log import Call
+from crowdjury.labelstudio.record import Record
 
 _WORKER = Field("worker", "Annotator", "person", "Their email or id.", required=True)
 _TASKS = Field("tasks", "Tasks", "text", f"Up to {tasks.MOST_TASKS} task numbers, with commas between.", required=True)
@@ -118,6 +119,18 @@ UNDOS = {
     "unvote": Action("Undo", "", tasks.preview_unvote, tasks.do_unvote),
 }
 EVERY = ACTIONS | UNDOS
+
+
+def can_undo(undo: Call | None, record: Record) -> bool:
+    """False also where another action has had the same effect, as Restore has after Set aside."""
+    match undo:
+        case Call("revert", given):
+            return any(record.policy.get(key) != value for key, value in given["changes"].items())
+        case Call("unvote", given):
+            return any(task in record.asked for task in given["tasks"])
+        case Call("reconnect"):
+            return not record.connected
+    return bool(undo and undo.action in EVERY)
 
 
 def perform(project: Project, call: Call, preview: Preview, who: str, entry: str = "") -> Outcome:

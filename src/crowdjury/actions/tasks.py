@@ -35,10 +35,16 @@ def preview_vote(project: Project, given: Given) -> Preview:
     if not chosen:
         return Preview("Ask for one more vote", [*lines, "There is nothing to ask for."])
     if (spare := spare_votes(judgement)) is not None and spare < len(chosen):
-        raise UserError(f"The budget has {counted(spare, 'vote')} to spare. Raise it by {len(chosen) - spare:,} first.")
+        # Open tasks are served first, and a short budget hides what they want. It may also be overspent.
+        unlimited = project.judge(tasks, judgement.policy.model_copy(update={"budget": None}))
+        needed = judgement.spent + int(unlimited.statuses["wanted"].sum()) + len(chosen)
+        raise UserError(
+            f"The budget has {counted(spare, 'vote')} to spare, once the open tasks have theirs. "
+            f"Raise it by {needed - (judgement.policy.budget or 0):,} first, to {needed:,}."
+        )
     lines += [
         f"{counted(len(chosen), 'finished task')} will reopen for one vote, even past max_votes.",
-        "Until that vote comes a task is not settled, and so is left out of training files.",
+        "Until that vote comes, the project is not finished.",
     ]
     targets = [(task.id, len(task.submitted) + 1) for task in tasks if task.id in chosen]
     return Preview(f"Ask for one more vote on {named(chosen)}", lines, targets)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from crowdjury.actions.table import EVERY
+from crowdjury.actions.table import can_undo
 from crowdjury.cli.project import ProjectId, Yes, open_project, run_action
 from crowdjury.cli.terminal import printable
 from crowdjury.errors import UserError
@@ -19,7 +19,8 @@ def undo(
 ) -> None:
     """Take back what a command or the dashboard has done."""
     project = open_project(project_id)
-    log = [(entry, entry.undo) for entry in reversed(project.record.log) if entry.undo and entry.undo.action in EVERY]
+    record = project.record
+    log = [(entry, entry.undo) for entry in reversed(record.log) if entry.undo and can_undo(entry.undo, record)]
     if not log:
         print("There is nothing to undo.")
     elif show:

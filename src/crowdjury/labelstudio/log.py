@@ -24,8 +24,12 @@ class Entry(msgspec.Struct, frozen=True):
     undo: Call | None = None
 
 
+def fits_log(undo: Call | None) -> bool:
+    return len(msgspec.json.encode(undo)) <= LARGEST_UNDO
+
+
 def with_entry(log: Sequence[Entry], entry: Entry, done: Call | None = None) -> list[Entry]:
     """The oldest entry comes first, and is the first to go. An entry whose undo is now `done` loses it."""
     log = [replace(each, undo=None) if each.undo == done else each for each in log]
-    undo = entry.undo if len(msgspec.json.encode(entry.undo)) <= LARGEST_UNDO else None
+    undo = entry.undo if fits_log(entry.undo) else None
     return [*log, replace(entry, what=entry.what[:LONGEST_TEXT], undo=undo)][-MOST_ENTRIES:]

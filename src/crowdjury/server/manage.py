@@ -10,9 +10,9 @@ from werkzeug.exceptions import NotFound, ServiceUnavailable
 
 from crowdjury.actions.action import Field
 from crowdjury.actions.open_points import OpenPoint
-from crowdjury.actions.table import ACTIONS, EVERY
+from crowdjury.actions.table import ACTIONS, EVERY, can_undo
 from crowdjury.actions.tasks import MOST_TASKS
-from crowdjury.labelstudio.log import Call
+from crowdjury.labelstudio.log import Call, fits_log
 from crowdjury.live.jobs.action_runs import ActionRun, ActionRuns
 from crowdjury.live.jobs.survey import last_survey
 from crowdjury.live.stored.results import read
@@ -39,7 +39,9 @@ def manage(project: int) -> str:
         "manage/manage.html",
         actions={name: ACTIONS[name] for name in (offered if record.connected else ("connect", "check", "disconnect"))},
         record=record,
-        log=[(entry, datetime.fromtimestamp(entry.at, UTC)) for entry in reversed(record.log)],
+        log=[
+            (each, datetime.fromtimestamp(each.at, UTC), can_undo(each.undo, record)) for each in reversed(record.log)
+        ],
         read_only=why_read_only(backend().settings),
         link=lambda view, **arguments: link(project, view, **arguments),
     )
@@ -98,7 +100,7 @@ def run(project: int, run: str) -> Any:
         again=action in ACTIONS and link(project, "act", action=action),
         back=_back(project),
         onward=found.link and studio_address() + found.link,
-        undo=found.undo and link(project, "undo", run=run),
+        undo=_undo_of(project, run) and link(project, "undo", run=run),
         name=session.get("name", ""),
         token=generate_csrf(),
     )
@@ -107,12 +109,19 @@ def run(project: int, run: str) -> Any:
 
 def undo(project: int, run: str) -> Any:
     check_may_act(backend().settings)
-    state, found = _state(project), _runs().get(run)
-    calls = [found.undo] if found and found.project == project else []
-    calls += [entry.undo for entry in state.project.record.log if entry.id == run] if state else []
-    if not (call := next(filter(None, calls), None)) or call.action not in EVERY:
+    if not (call := _undo_of(project, run)):
         raise NotFound("There is nothing to undo under this address. The project's log is under Manage.")
     return redirect(link(project, "manage")) if request.method == "GET" else _submit(project, call)
+
+
+def _undo_of(project: int, run: str) -> Call | None:
+    """The log knows whether it has been undone. The run serves where the log lacks it, as after Disconnect."""
+    state, found = _state(project), _runs().get(run)
+    call = found.undo if found and found.project == project else None
+    if not (state and (entry := next((each for each in state.project.record.log if each.id == run), None))):
+        return call
+    call = call if call and not fits_log(call) else entry.undo
+    return call if can_undo(call, state.project.record) else None
 
 
 def _open_points(run: ActionRun) -> list[OpenPoint]:
