@@ -116,7 +116,7 @@ class Stack(ExitStack):
         )
         state = self.state(project)
         idle = not (state.mirror.stale or state.health.behind_since or ProjectQueue(self.redis, project).pending())
-        return idle and all(set(found) <= {"settled", "needs_expert"} for found in statuses)
+        return idle and all(set(found) <= {"settled", "doubtful", "needs_expert"} for found in statuses)
 
     def send_webhook(self, project: int, action: str = "ANNOTATION_CREATED") -> requests.Response:
         return self.http.post(f"{self.url}/webhook", json={"action": action, "project": {"id": project}}, timeout=10)

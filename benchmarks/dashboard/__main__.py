@@ -65,7 +65,7 @@ def addresses(project: int, judgement: Judgement) -> dict[str, str]:
         "overview": f"{base}/",
         "tasks": f"{base}/tasks",
         "tasks, a middle page by confidence": f"{base}/tasks?sort=confidence&page={tasks // 100}",
-        "tasks, filtered and sorted": f"{base}/tasks?status=needs_expert&trait=unsure&sort=difficulty&order=desc",
+        "tasks, filtered and sorted": f"{base}/tasks?status=doubtful&trait=unsure&sort=difficulty&order=desc",
         "why": f"{base}/tasks/{judgement.statuses['votes'].idxmax()}",
         "annotators": f"{base}/annotators",
         "annotator": f"{base}/annotators/1",

@@ -171,7 +171,7 @@ def assert_not_stranded(tasks):
         assert task["total_annotations"] == len(rows)
         if task["is_labeled"]:
             assert task["overlap"] <= len({annotation["completed_by"] for annotation in rows})
-            assert meta(task)["status"] in ("settled", "needs_expert")
+            assert meta(task)["status"] in ("settled", "doubtful", "needs_expert")
         else:
             assert task["overlap"] > len(rows)
             assert meta(task).get("status") != "settled"

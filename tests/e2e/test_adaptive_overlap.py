@@ -65,14 +65,14 @@ def test_every_task_ends_settled_or_with_an_expert_and_hard_ones_get_more_votes(
 
     assert_not_stranded(everything := project.tasks())
     tasks = everything[:TASKS]
-    assert {meta(task)["status"] for task in tasks} == {"settled", "needs_expert"}
+    assert {meta(task)["status"] for task in tasks} == {"settled", "doubtful"}
     assert any(annotation["was_cancelled"] for task in tasks for annotation in task["annotations"])
     assert next(meta(task)["votes"] for task in tasks if task["id"] == abandoned) >= 3
     votes = [meta(task)["votes"] for task in tasks]
     hard, easy = ([count for number, count in enumerate(votes) if is_hard(number) == kind] for kind in (True, False))
     assert mean(hard) > mean(easy)
 
-    doubtful = next(index for index, task in enumerate(tasks) if meta(task)["status"] == "needs_expert")
+    doubtful = next(index for index, task in enumerate(tasks) if meta(task)["status"] == "doubtful")
     overruled = "N" if project.meta(doubtful)["verdict"] == "Yes" else "Y"
     project.lead.submit(project.task_ids[doubtful], result(overruled), ground_truth=True)
     project.wait_for_meta(doubtful, status="settled", confidence=1, verdict={"Y": "Yes", "N": "No"}[overruled])

@@ -92,7 +92,7 @@ def test_an_expert_settles_a_task_with_the_plus_button_and_changes_no_vote(proje
 
     page = log_in(expert)
     page.goto(f"/projects/{project.id}/data")
-    page.get_by_text("Needs expert").click()
+    page.get_by_text("Doubtful").click()
     expect(page.get_by_text("(3 votes)")).to_be_visible()
     page.get_by_text("private text 0").click()
     page.get_by_label("Create an annotation").click()
@@ -112,7 +112,7 @@ def test_an_expert_who_updates_somebodys_vote_settles_the_task(projects, studio,
     project.connect(max_votes=3, experts=[expert.email])
 
     page = log_in(expert)
-    page.goto(f"/projects/{project.id}/data?tab={project.tab('Needs expert')}&task={project.task_ids[0]}")
+    page.goto(f"/projects/{project.id}/data?tab={project.tab('Doubtful')}&task={project.task_ids[0]}")
     expect(page.get_by_role("checkbox", name="Yes")).to_be_checked()
     page.get_by_role("checkbox", name="No").click()
     page.get_by_test_id("bottombar-update-button").click()
@@ -120,7 +120,7 @@ def test_an_expert_who_updates_somebodys_vote_settles_the_task(projects, studio,
     project.wait_for_meta(0, verdict="No", status="settled", confidence=1, votes=2)
     (updated,) = (row for row in project.task(0)["annotations"] if row["updated_by"] == expert.id)
     assert updated["completed_by"] != expert.id
-    assert not project.in_tab("Needs expert")
+    assert not project.in_tab("Doubtful")
 
 
 def test_the_verdict_cell_begins_with_every_questions_verdict(projects, studio, log_in):

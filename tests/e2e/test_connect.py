@@ -44,7 +44,7 @@ def test_connect_says_what_will_change_does_it_once_and_disconnect_undoes_it(pro
 
     assert f"{stack.url}/projects/{project.id}/" in project.connect()
     titles = [view["data"]["title"] for view in project.lead.call("GET", "/api/dm/views/", project=project.id)]
-    assert titles == [FIRST, "Consensus", "Needs votes", "Needs expert", "Hard tasks", "Consensus"]
+    assert titles == [FIRST, "Consensus", "Needs votes", "Needs expert", "Doubtful", "Hard tasks", "Consensus"]
     assert [(task["overlap"], task["is_labeled"]) for task in project.tasks()[:2]] == [(3, False), (4, False)]
     assert project.in_tab("Needs votes") == {project.task_ids[1]}
     once, tasks = installed(project), project.tasks()
@@ -117,4 +117,4 @@ def test_a_bad_policy_is_shown_and_the_last_good_one_stays(bad, message, project
     assert message in stack.log("worker")
 
     project.vote(0, 3, "N")
-    project.wait_for_meta(0, votes=4, status="needs_expert")
+    project.wait_for_meta(0, votes=4, status="doubtful")

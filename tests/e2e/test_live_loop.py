@@ -28,7 +28,7 @@ def test_imports_skips_bad_results_and_deleted_tasks_are_followed(projects, stac
     people[3].submit(task, choice("ghost", "text", "No"))
     people[4].submit(task, result("N"))
     people[4].submit(task, result("Y"))
-    project.wait_for_meta(0, verdict="Yes", votes=1, status="needs_expert")
+    project.wait_for_meta(0, verdict="Yes", votes=1, status="doubtful")
 
     # An import sends no annotation event, and flags all that it brings as ground truth.
     imported = [{"completed_by": person.id, "result": result("N")} for person in people[:3]]

@@ -106,7 +106,7 @@ def test_a_models_boxes_count_once_however_many_people_submit_them(projects, stu
     project.connect()
 
     meta = project.meta(0)
-    assert (meta["votes"], meta["status"]) == (2, "needs_expert")  # all three have seen it
+    assert (meta["votes"], meta["status"]) == (2, "doubtful")  # all three have seen it
     assert not project.task(0)["is_labeled"]  # so it stays open for a newcomer's blind vote
     assert "cat" in meta["verdict"]
     assert "Assisted: untouched pre-fill" in page_of(project, 0)

@@ -87,11 +87,11 @@ def test_a_settled_task_loses_the_benefit_of_the_doubt_with_its_verdict_or_a_vot
 def test_a_skipper_cannot_be_asked_again_nor_the_last_person_of_a_stalled_task():
     skipped = [annotation(1, "Y"), annotation(2, "Y"), annotation(3, [], was_cancelled=True)]
     statuses = judged(tasks(skipped, "YY", "YYY")).statuses
-    assert statuses["status"].tolist() == ["needs_expert", "collecting", "settled"]
+    assert statuses["status"].tolist() == ["doubtful", "collecting", "settled"]
     assert statuses["exhausted"].tolist() == [True, False, False]
-    assert judged(tasks(skipped, "YY", "YYY"), stalled=[1]).statuses["status"][1] == "needs_expert"
+    assert judged(tasks(skipped, "YY", "YYY"), stalled=[1]).statuses["status"][1] == "doubtful"
     unsure = judged(tasks("YYY", "YYYN"), policy={"confidence": 0.99}, stalled=[0])
-    assert unsure.statuses["status"][0] == "needs_expert"
+    assert unsure.statuses["status"][0] == "doubtful"
 
 
 def test_tasks_that_share_a_verdict_share_its_voters_but_each_person_counts_once():

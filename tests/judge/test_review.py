@@ -93,7 +93,7 @@ def test_a_review_that_contradicts_unanimous_verdicts_unsettles_the_rest():
     truth = ["YN"[(number + (number % 5 < 2)) % 2] for number in range(80)]
     assert set(judge(ballots, make_policy({})).statuses["status"]) == {"settled"}
     rows = reviewed(ballots, truth, 30).tasks
-    assert set(rows.loc[~rows["gold"], "status"]) == {"needs_expert"}
+    assert set(rows.loc[~rows["gold"], "status"]) == {"doubtful"}
 
 
 def test_a_crowd_that_is_better_than_claimed_gains_confidence():

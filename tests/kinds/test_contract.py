@@ -247,6 +247,16 @@ def test_the_verdict_agrees_with_the_crowd_and_is_less_sure_where_somebody_disse
     assert (tasks.loc[UNANIMOUS, "status"] == "settled").all()
 
 
+def test_the_expected_loss_is_in_the_kinds_measure_and_grows_with_dissent(case):
+    voted = case.judgement.tasks.set_index("task").loc[: TASKS - 1]
+    assert 0 <= voted.loc[UNANIMOUS, "loss"].mean() < voted.drop(UNANIMOUS)["loss"].mean()
+    right, wrong = (case.values[[*map(pick, voted.index)]] for pick in (case.truth, case.wrong))
+    losses = case.kind.distance.losses
+    assert losses(case.question, right, right)[0].sum() == 0
+    assert voted["loss"].sum() < losses(case.question, right, wrong)[0].sum() / 5
+    assert voted["size"].sum() == pytest.approx(losses(case.question, right, right)[1].sum(), rel=0.1)
+
+
 def test_whoever_dissents_most_is_the_least_accurate(case):
     workers = case.judgement.workers.set_index("worker")
     assert workers["votes"].to_dict() == dict.fromkeys(range(1, WORKERS + 1), TASKS - 1)

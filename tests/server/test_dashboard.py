@@ -58,10 +58,10 @@ def test_the_overview_gives_progress_spending_and_the_expected_share_of_right_la
     publish(redis, "labels", fixed_overlap=3)
     project, judgement = case("labels")
     status, page = judgement.statuses["status"], words(client.get("/projects/1/"))
-    finished = [task for task in project.tasks if status[task.id] in ("settled", "needs_expert")]
+    finished = [task for task in project.tasks if status[task.id] in ("settled", "doubtful")]
     spent = sum(len(task.submitted) for task in finished)
     assert f"{(status == 'settled').sum()} of 400 tasks" in page
-    assert f"{(status == 'needs_expert').sum()} tasks need an expert" in page
+    assert f"Doubtful {(status == 'doubtful').sum()}" in page
     assert f"Expected to be right {judgement.tasks['confidence'].mean():.1%}" in page
     assert f"Votes spent {judgement.spent:,} Finished tasks took {7 * len(finished) - spent:,} fewer" in page
     assert f"and {spent - 3 * len(finished):,} more" in page

@@ -14,6 +14,7 @@ TYPICAL = {
     "unanimous": False,
     "gold": False,
     "disputed": False,
+    "futile": False,
     "target_met": False,
     "available": 5,
     "before": "",
@@ -33,12 +34,12 @@ def one(team=8, policy=None, **facts):
         ({"votes": 2, "confidence": 0.999}, "collecting", 1),
         ({"confidence": 0.9}, "settled", 0),
         ({}, "needs_votes", 1),
-        ({"votes": 7}, "needs_expert", 0),
-        ({"votes": 9}, "needs_expert", 0),
-        ({"available": 0}, "needs_expert", 0),
+        ({"votes": 7}, "doubtful", 0),
+        ({"votes": 9}, "doubtful", 0),
+        ({"available": 0}, "doubtful", 0),
         ({"available": 0, "unanimous": True}, "settled", 0),
-        ({"available": 0, "unanimous": True, "votes": 2}, "needs_expert", 0),
-        ({"votes": 6, "confidence": 0.7, "difficulty": 0.45}, "needs_expert", 0),  # one vote cannot settle or turn it
+        ({"available": 0, "unanimous": True, "votes": 2}, "doubtful", 0),
+        ({"votes": 6, "confidence": 0.7, "difficulty": 0.45}, "doubtful", 0),  # one vote cannot settle or turn it
         ({"votes": 6, "confidence": 0.5, "difficulty": 0.45}, "needs_votes", 1),  # but it can break a tie
         ({"votes": 6, "confidence": 0.88}, "needs_votes", 1),
         ({"votes": 0, "gold": True, "confidence": 1}, "settled", 0),
@@ -47,7 +48,7 @@ def one(team=8, policy=None, **facts):
         ({"confidence": 0.87, "before": "settled"}, "settled", 0),
         ({"confidence": 0.84, "before": "settled"}, "needs_votes", 1),
         ({"team": 2, "votes": 2, "available": 0, "unanimous": True}, "settled", 0),
-        ({"team": 1, "votes": 1, "available": 0, "unanimous": True}, "needs_expert", 0),
+        ({"team": 1, "votes": 1, "available": 0, "unanimous": True}, "doubtful", 0),
     ],
 )
 def test_status_and_votes_wanted(facts, status, wanted):
@@ -70,7 +71,7 @@ def test_priority_is_the_expected_fall_in_brier_score():
     st.floats(0, 1),
     st.integers(0, 12),
     st.integers(0, 8),
-    st.sampled_from(["", "settled", "needs_expert"]),
+    st.sampled_from(["", "settled", "doubtful"]),
 )
 def test_no_status_flaps_and_nothing_is_asked_past_max_votes(confidence, difficulty, votes, available, before):
     facts = {"confidence": confidence, "difficulty": difficulty, "votes": votes, "available": available}
@@ -82,10 +83,10 @@ def test_no_status_flaps_and_nothing_is_asked_past_max_votes(confidence, difficu
 
 def test_the_neediest_question_decides():
     rows = {
-        "status": ["settled", "needs_expert", "needs_votes", "needs_expert"],
+        "status": ["settled", "doubtful", "needs_votes", "doubtful"],
         "wanted": [0, 0, 1, 0],
         "room": 1,
         "priority": [0, 0, 0.1, 0],
     }
     merged = neediest(pd.DataFrame(rows, index=["a", "a", "b", "b"]))
-    assert merged[["status", "wanted"]].to_numpy().tolist() == [["needs_expert", 0], ["needs_votes", 1]]
+    assert merged[["status", "wanted"]].to_numpy().tolist() == [["doubtful", 0], ["needs_votes", 1]]

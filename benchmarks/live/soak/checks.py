@@ -40,7 +40,7 @@ def stranded(tasks: Tasks, team: set[int]) -> Iterator[str]:
         statuses = {meta["status"] for meta in _metas(task).values()}
         if len(_ours(task)) != 1:
             yield f"{name} has {len(_ours(task))} predictions of ours"
-        elif not statuses <= {"settled", "needs_expert"}:
+        elif not statuses <= {"settled", "doubtful", "needs_expert"}:
             yield f"{name} is still {', '.join(sorted(statuses))}"
         if task["total_annotations"] != len(rows):
             yield f"{name} counts {task['total_annotations']} of {len(rows)} annotations"

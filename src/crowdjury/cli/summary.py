@@ -11,13 +11,14 @@ from crowdjury.judge.models.words import model_lines
 from crowdjury.kinds.training import TIE
 from crowdjury.model.ballots import DEFAULT, DRAFT, EMPTY, MISFIT, REPEATED, SAME_PREFILL, UNJUDGED
 from crowdjury.model.judgement import Judgement
-from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
+from crowdjury.model.statuses import COLLECTING, DOUBTFUL, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 from crowdjury.sheets.sheet import listing
 
 MAX_NOTES = 10
 
 _STATUS_WORDS = {
     SETTLED: "settled",
+    DOUBTFUL: "doubtful",
     NEEDS_VOTES: "need votes",
     NEEDS_EXPERT: "need an expert",
     COLLECTING: "collecting",

@@ -61,6 +61,7 @@ def calibrate(evidence: Evidence, predicted: Predicted, blind: Blind, last: Fitt
         own = own.assign(confidence=own["blind_confidence"], label=classes(own, "blind_verdict", questions))
         tasks.loc[own.index, "confidence"] = maths.apply_calibrator(calibrator, own)
     tasks["confidence"] = shared_confidence(tasks)
+    tasks = with_losses(tasks)
     if last:
         review = Review(target_met=last.target_met)
     else:
@@ -72,6 +73,13 @@ def calibrate(evidence: Evidence, predicted: Predicted, blind: Blind, last: Fitt
         for name, table in predicted.probabilities.items()
     }
     return Calibrated(tasks, probabilities, calibrator, review)
+
+
+def with_losses(tasks: pd.DataFrame) -> pd.DataFrame:
+    """Where an engine gives no `loss`, the measure is the error: the chance of being wrong."""
+    known = tasks["confidence"].notna()
+    loss = tasks["loss"].fillna(1 - tasks["confidence"]).mask(tasks["gold"], 0.0)
+    return tasks.assign(loss=loss.where(known), size=tasks["size"].fillna(1.0).where(known))
 
 
 def shared_confidence(tasks: pd.DataFrame) -> pd.Series:

@@ -86,7 +86,7 @@ class Replay:
         wrong, settled = self._wrong(verdicts), verdicts["status"] == "settled"
         return _row("crowdjury", confidence, asked, wrong.mean()) | {
             "settled_error_pct": 100 * wrong[settled].mean(),
-            "expert_pct": 100 * (judgement.statuses["status"] == "needs_expert").mean(),
+            "expert_pct": 100 * judgement.statuses["status"].isin(["needs_expert", "doubtful"]).mean(),
         }
 
     def fixed(self, votes: int, engine: str) -> Row:

@@ -12,7 +12,7 @@ from crowdjury.judge.people import non_voters
 from crowdjury.model.ballots import BESIDE_REMOVED, DEFAULT, REMOVED, SAME_PREFILL, Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
-from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED
+from crowdjury.model.statuses import DOUBTFUL, NEEDS_EXPERT, SETTLED
 from crowdjury.model.tasks import Id
 from crowdjury.triage.budget import affordable, covers, within_budget
 from crowdjury.triage.status import REOPEN_FACTOR, TYPICAL_ERROR, neediest, triage
@@ -64,6 +64,7 @@ def assign_statuses(
     evidence = tasks[["confidence", "difficulty", "least", "gold"]].assign(
         votes=voters,
         disputed=disputed,
+        futile=futile,
         target_met=target_met,
         unanimous=unanimous & ~given_up & ~contradicted,
         asked=asked.mask(futile, policy.max_votes),
@@ -90,7 +91,7 @@ def assign_statuses(
         confidence=by_task["confidence"].min(),
         votes=by_task["votes"].max(),
         hard=tasks["hard"].fillna(False).astype(bool).groupby(tasks["task"], sort=False).any(),
-        exhausted=unasked.groupby(tasks["task"], sort=False).any() & (statuses["status"] == NEEDS_EXPERT),
+        exhausted=unasked.groupby(tasks["task"], sort=False).any() & statuses["status"].isin([NEEDS_EXPERT, DOUBTFUL]),
     )
     if policy.budget is not None:
         statuses["wanted"] = within_budget(statuses, policy.budget - spent, reserved.max().to_numpy(int))

@@ -49,7 +49,9 @@ class Votes:
 @dataclass(frozen=True)
 class Verdicts:
     question: Question  # with the fields that are known once it has been judged
-    tasks: pd.DataFrame  # index task: verdict, label, confidence, difficulty, hard, votes, and the kind's own
+    # index task: verdict, label, confidence, difficulty, hard, votes, and the kind's own. Unless the kind's measure is
+    # the error, also loss, and size where that is not 1.
+    tasks: pd.DataFrame
     weights: pd.DataFrame  # task, worker, weight
     probabilities: pd.DataFrame | None = None  # the rows of `tasks`, by value; they let models change a verdict
     set_aside: Mapping[str, pd.Index] = field(default_factory=dict)  # by reason: the answers that it could not use

@@ -8,6 +8,7 @@ import numpy as np
 
 from crowdjury.kinds.codec import Codec
 from crowdjury.kinds.engine import Engine
+from crowdjury.kinds.measure import ERROR, Measure
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.kinds.view import View
 from crowdjury.model.questions import Question
@@ -24,9 +25,20 @@ class Distance:
     between: Callable[[Question, np.ndarray, np.ndarray], np.ndarray] = unequal
     most_compared: int = 1000  # different values, each with every other; fewer if `between` is slow
     nudge: float = 0.25  # a verdict that moves by this share of the tolerance is as good as unchanged
+    measure: Measure = ERROR
+    items: Callable[[str], int] | None = None  # how many a value has, where the measure counts them
+    is_share: bool = False  # `between` gives a share of both values' items, and not their number
 
     def __call__(self, question: Question, one: Any, other: Any) -> np.ndarray:
         return self.between(question, np.asarray(one, object), np.asarray(other, object))
+
+    def losses(self, question: Question, verdicts: Any, truths: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Each verdict's real loss and size, in the `measure`. `Judgement.tasks` has the expected ones."""
+        loss = self(question, verdicts, truths) ** self.measure.power
+        if self.items is None:
+            return loss, np.ones(len(loss))
+        size = np.array([self.items(a) + self.items(b) for a, b in zip(verdicts, truths, strict=True)], float)
+        return loss * size if self.is_share else loss, size
 
     def barely_moved(self, question: Question, old: str, new: str) -> bool:
         """Every vote in a project nudges a number."""

@@ -15,6 +15,7 @@ FIRST = "Tasks (no verdicts)"
 TOKENS = {
     "Needs votes": status_token("needs_votes"),
     "Needs expert": status_token("needs_expert"),
+    "Doubtful": status_token("doubtful"),
     "Hard tasks": HARD,
     "Consensus": status_token("settled"),
 }

@@ -20,6 +20,8 @@ TASK_TYPES: dict[str, Any] = {
     "label": object,  # the answer that shows the verdict in the control
     "confidence": float,
     "untempered": float,  # the confidence before a review corrected it
+    "loss": float,  # these two are expected values, as kinds/measure.py describes. Gold has no loss
+    "size": float,
     "difficulty": float,
     "hard": "boolean",
     "votes": int,

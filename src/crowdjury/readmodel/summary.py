@@ -15,7 +15,7 @@ from crowdjury.model.columns import Table, length
 from crowdjury.model.judgement import Finding, Judgement, ModelScore
 from crowdjury.model.questions import Question
 from crowdjury.model.review import Review
-from crowdjury.model.statuses import NEEDS_EXPERT, SETTLED, STATUSES
+from crowdjury.model.statuses import CLOSED, NEEDS_EXPERT, SETTLED, STATUSES
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel.flags import Usual
 from crowdjury.triage.budget import expected_votes
@@ -149,7 +149,7 @@ def _finished(
     votes, decisions = (np.bincount(person[usable & kind], minlength=length(people)) for kind in (~gold, gold))
     team = votes > decisions
     by_expert = tasks["gold"].astype(bool).reshape(len(judgement.questions), size).any(axis=0)
-    finished = (statuses["status"] == SETTLED) | (statuses["status"] == NEEDS_EXPERT)
+    finished = np.isin(statuses["status"], CLOSED)
     finished &= ~by_expert | (statuses["votes"] >= min(judgement.policy.min_votes, team.sum()))
     counted = np.append(finished, False)[task] & team[person]
     turn = task * length(people) + person

@@ -13,11 +13,11 @@ from crowdjury import kinds
 from crowdjury.model.ballots import BY_MODEL, EXCLUDED, NO_PERSON
 from crowdjury.model.columns import Table, length, natural_places, objects, pick, places, table_of, take
 from crowdjury.model.judgement import Z_90, Judgement
-from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
+from crowdjury.model.statuses import COLLECTING, DOUBTFUL, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 from crowdjury.readmodel import annotators, days, disputes
 from crowdjury.readmodel.summary import TRAITS, Summary, summarise, summarise_question
 
-BY_NEED = (NEEDS_EXPERT, NEEDS_VOTES, COLLECTING, SETTLED)
+BY_NEED = (NEEDS_EXPERT, DOUBTFUL, NEEDS_VOTES, COLLECTING, SETTLED)
 TASK_SORTS = {
     "status": "need",
     "task": "place",

@@ -8,6 +8,7 @@ GAP = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
 STATUSES = {
     "settled": "Settled",
+    "doubtful": "Doubtful",
     "needs_expert": "Needs an expert",
     "needs_votes": "Needs votes",
     "collecting": "Collecting",

@@ -1,12 +1,14 @@
 """Decide each task's status, how many more votes it wants, and what one more is worth."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import bdtrc, expit, logit
 
 from crowdjury.model.policy import Policy
-from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES, SETTLED, STATUSES
+from crowdjury.model.statuses import CLOSED, COLLECTING, DOUBTFUL, NEEDS_EXPERT, NEEDS_VOTES, SETTLED, STATUSES
 
 # A settled task reopens only when its chance of being wrong is this many times what the policy allows.
 REOPEN_FACTOR = 1.5
@@ -27,7 +29,8 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
     The columns of `evidence`: confidence and difficulty (NaN without votes); votes; unanimous; gold;
     asked, the votes that count against `max_votes`; available, the people who have neither voted nor skipped;
     least, the votes that it needs if that is under `min_votes`; before, the last status, or "";
-    disputed, if the verdict is the models' against every vote; target_met, if the measured error is low enough.
+    disputed, if the verdict is the models' against every vote; target_met, if the measured error is low enough;
+    futile, if most answers were past the kind's limits.
     `team` is the number of people who vote in the project.
     """
     votes, available = evidence["votes"].to_numpy(int), evidence["available"].to_numpy(int)
@@ -45,21 +48,22 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
     collecting, has_verdict = votes < least, evidence["confidence"].notna().to_numpy()
     settles = sum(_chances_to_pass(policy.settles_at, confidence, error, room))
     improves = _chances_to_pass(0.5, confidence, error, room)[0] - confidence
-    patience = np.where(before == NEEDS_EXPERT, 2, 1)
+    patience = np.where((before == NEEDS_EXPERT) | (before == DOUBTFUL), 2, 1)
     hopeless = (votes >= policy.min_votes) & (settles < patience * HOPELESS) & (improves < patience * NEGLIGIBLE)
+    given_up = np.where(has_verdict & ~disputed & ~evidence["futile"].to_numpy(bool), DOUBTFUL, NEEDS_EXPERT)
     # The first rule that holds gives the status.
-    rules = {
+    rules: dict[str, tuple[Any, Any]] = {
         "an expert has answered": (SETTLED, evidence["gold"].to_numpy(bool)),
         "the project's target is met": (SETTLED, evidence["target_met"].to_numpy(bool) & has_verdict & ~disputed),
         "it is sure enough": (SETTLED, (votes >= np.minimum(quorum, least)) & (confidence >= target)),
         "everybody agrees": (SETTLED, (votes >= quorum) & (available == 0) & evidence["unanimous"].to_numpy(bool)),
-        "it can get no more votes": (NEEDS_EXPERT, room == 0),
-        "more votes would not help": (NEEDS_EXPERT, hopeless),
+        "it can get no more votes": (given_up, room == 0),
+        "more votes would not help": (given_up, hopeless),
         "it has too few votes": (COLLECTING, collecting),
     }
     statuses, holds = zip(*rules.values(), strict=True)
     status = np.select(holds, statuses, default=NEEDS_VOTES)
-    is_open = (status == COLLECTING) | (status == NEEDS_VOTES)
+    is_open = ~np.isin(status, CLOSED)
     # Newcomers may fill a collecting task, so its slots are not cut down to the people we know of.
     wanted = np.where(collecting, np.minimum(least - votes, policy.max_votes - evidence["asked"]), 1)
     return pd.DataFrame(

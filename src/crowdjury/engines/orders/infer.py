@@ -156,7 +156,8 @@ class _Scores:
         self.is_sorted = effort.is_sorted[votes.slot_task, self.bucket]
         # Where nobody set out to give an order, the items stay as listed, and doubt about that holds no task open.
         self.worth = np.where(self.is_sorted, worths.worth, -1e-8 * np.nan_to_num(votes.listed_place))
-        self.confidence, self.right = _chances_right(votes, self.worth, worths.sd * self.is_sorted, chances, tolerance)
+        sd = worths.sd * self.is_sorted
+        self.confidence, self.loss, self.right = _chances_right(votes, self.worth, sd, chances, tolerance)
 
 
 def _verdicts(parameters: OrderParameters, scores: _Scores) -> OrderVerdicts:
@@ -170,6 +171,7 @@ def _verdicts(parameters: OrderParameters, scores: _Scores) -> OrderVerdicts:
     tasks = {
         "answer": [dict(zip(votes.buckets, each, strict=True)) if votes.buckets else each[0] for each in answers],
         "confidence": np.where(votes.is_gold, 1, scores.confidence),
+        "loss": np.where(votes.is_gold, 0, scores.loss),
         **difficulty_columns(votes.task, scores.right, len(votes.tasks), parameters.usual_accuracy),
     }
     items = {
@@ -193,12 +195,12 @@ def _verdicts(parameters: OrderParameters, scores: _Scores) -> OrderVerdicts:
 
 def _chances_right(
     votes: OrderVotes, worth: np.ndarray, sd: np.ndarray, chances: np.ndarray, tolerance: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each verdict and each vote, the share of plausible truths that it is within the tolerance of."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The share of plausible truths within each verdict's tolerance, its mean distance, and each vote's share."""
     edges = np.arange(len(votes.tasks) + 1)
     slots, cast = np.searchsorted(votes.slot_task, edges), np.searchsorted(votes.task, edges)
     entries, below = np.searchsorted(votes.entry_vote, cast), chances.cumsum(axis=1)[:, :-1]
-    confidence, right = np.ones(len(votes.tasks)), np.ones(len(votes.task))
+    confidence, loss, right = np.ones(len(votes.tasks)), np.zeros(len(votes.tasks)), np.ones(len(votes.task))
     for task in np.flatnonzero(np.diff(slots)):
         own, given = slice(*slots[task : task + 2]), slice(*entries[task : task + 2])
         normal, uniform = _draws(size := own.stop - own.start)
@@ -207,12 +209,12 @@ def _chances_right(
         place, bucket = votes.place[given].reshape(-1, size), votes.bucket[given].reshape(-1, size)
         apart = distances((np.vstack([verdict[0], place]), np.vstack([verdict[1], bucket])), truths, votes.ordered)
         within, same = apart <= tolerance + 1e-9, (truths[1] == verdict[1]).all(axis=1)
-        right[cast[task] : cast[task + 1]] = within[1:].mean(axis=1)
+        loss[task], right[cast[task] : cast[task + 1]] = apart[0].mean(), within[1:].mean(axis=1)
         # The chance that every bucket is right is known exactly, and may be too near 1 for the draws to show.
         exact = chances[own].max(axis=1).prod()
         if_same, if_not = (within[0, draws].sum() / max(draws.sum(), 1) for draws in (same, ~same))
         confidence[task] = (DRAWS * (exact * if_same + (1 - exact) * if_not) + 0.5) / (DRAWS + 1)
-    return confidence, right
+    return confidence, loss, right
 
 
 def _order(worth: np.ndarray, bucket: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -39,7 +39,8 @@ class RatingVerdicts:
     Attributes:
         tasks: By task: `answer`, with its 90% interval from `low` to `high`; `confidence`, the chance that it is within
             the tolerance of the truth; `difficulty`, the chance that one more vote misses the truth by more than the
-            tolerance; `hard`, if it is clearly noisier than the other tasks; and the number of `votes`.
+            tolerance; `hard`, if it is clearly noisier than the other tasks; the number of `votes`; and `loss`, the
+            answer's expected squared error.
         weights: A row per vote: `task`, `worker` and `weight`, its share of the answer. It is 0 for a typing slip, for
             a worker whose answers do not follow the tasks, and on a gold task.
         tolerance: The one given, or else the default.
@@ -108,6 +109,7 @@ def _verdicts(parameters: RatingParameters, votes: RatingVotes, found: Estimates
         "low": found.answer - reach,
         "high": found.answer + reach,
         "confidence": np.where(is_gold, 1, _within(0, found.spread, degrees, votes.tolerance)),
+        "loss": found.spread**2 * degrees / np.maximum(degrees - 2, 1),
         "difficulty": 2 * stdtr(degrees, -votes.tolerance / (misses * found.level)).mean(axis=0),
         "hard": pd.array(gammainc(degrees / 2, degrees / 2 * (found.level / HARD_LEVEL) ** 2) > 0.5, "boolean"),
         "votes": np.bincount(votes.task, minlength=len(votes.tasks)),

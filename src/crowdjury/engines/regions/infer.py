@@ -47,8 +47,9 @@ class RegionVerdicts:
     Attributes:
         tasks: By task: `answer`, a list of regions; `confidence`, the chance that it is within the tolerance of the
             truth; `difficulty`, how far one more vote is expected to be from the truth; `hard`; the number of `votes`;
-            `region_confidence`, for each region of the answer, the chance that it exists with that label and place; and
-            `missing`, the expected number of objects that the answer leaves out.
+            `region_confidence`, for each region of the answer, the chance that it exists with that label and place;
+            `missing`, the expected number of objects that the answer leaves out; `loss`, that of its wrong regions and
+            the true ones that it lacks; and `size`, that of its regions and the truth's together.
         weights: A row per vote: `task`, `worker` and `weight`, its share of the marks behind the answer. It is 0 on a
             gold task.
         tolerance: The one given, or else the default.
@@ -200,9 +201,12 @@ def _verdicts(parameters: RegionParameters, scores: _Scores, most: Mapping[Hasha
         confidences[task[one]].append(float(right[one]))
 
     difficulty = scores.difficulty(parameters.usual_f1)
+    size = np.bincount(task[kept], minlength=n_tasks) + scores.objects
     tasks = {
         "answer": pd.Series(answers, votes.tasks, object),
         "confidence": chance_within(task, kept, real * distinct, right * distinct, scores.unseen, tolerance),
+        "loss": size - 2 * np.bincount(task, right * kept, n_tasks),
+        "size": size,
         "difficulty": difficulty,
         "hard": pd.array(difficulty > parameters.usual_difficulty + HARD_MARGIN, "boolean"),
         "votes": scores.voters,

@@ -50,7 +50,9 @@ class SetVerdicts:
 
     Attributes:
         tasks: By task: `answer`; `confidence`, the chance that it is right, within the tolerance; `difficulty`, the
-            chance that one more vote is not; `hard`, if that is clearly more than usual; and the number of `votes`.
+            chance that one more vote is not; `hard`, if that is clearly more than usual; the number of `votes`;
+            `loss`, the expected number of options that are missing or extra; and `size`, that of the answer's options
+            and the truth's together.
         options: A row for each option that somebody ticked on a task: `task`, `option`, the number of `ticks`, and the
             `probability` that it applies.
         weights: A row per vote: `task`, `worker` and `weight`, about what one of its ticks adds to the log-odds.
@@ -160,6 +162,8 @@ def _verdicts(
     tasks = {
         "answer": [[*map(rules.name, tips(each))] for each in paths],
         "confidence": chance_right(votes, applies, everyone, (cells.task[chosen], chosen), parameters.tolerance),
+        "loss": np.bincount(cells.task, np.abs(kept - chance), len(everyone)),
+        "size": np.bincount(cells.task, kept + chance, len(everyone)),
         **difficulty_columns(votes.task, right, len(everyone), parameters.usual_accuracy),
     }
     listed = np.flatnonzero((ticks > 0) | (chance > 0.5))

@@ -15,6 +15,7 @@ from crowdjury.engines.sets.votes import Path, sort_key, tips, with_ancestors
 from crowdjury.kinds.choices import without_unknown_options
 from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.kind import Distance
+from crowdjury.kinds.measure import F1
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
@@ -84,4 +85,4 @@ def _distance(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndar
     return np.array([len(ticked(mine) ^ ticked(theirs)) for mine, theirs in zip(one, other, strict=True)], float)
 
 
-DISTANCE = Distance(_distance, most_compared=400)
+DISTANCE = Distance(_distance, most_compared=400, measure=F1, items=lambda answer: len(nodes(answer)))

@@ -12,6 +12,7 @@ from crowdjury.engines.orders.votes import MOST_ITEMS, lay_out
 from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import Control, blank_value
 from crowdjury.kinds.kind import Distance, Kind
+from crowdjury.kinds.measure import MISORDERED
 from crowdjury.kinds.order import training
 from crowdjury.kinds.order.answers import DEFAULT, ORDERED, UNPLACED, as_answer, columns, every_id
 from crowdjury.kinds.order.engine import OrderEngine
@@ -94,7 +95,7 @@ def distance(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarr
 KIND = Kind(
     "order",
     OrderCodec(),
-    Distance(distance, most_compared=100),
+    Distance(distance, most_compared=100, measure=MISORDERED),
     OrderEngine(),
     OrderView(),
     {

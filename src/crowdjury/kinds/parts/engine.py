@@ -138,6 +138,9 @@ class PartsEngine(Engine):
         tasks["confidence"] = chance_within(
             codes.astype(int), np.ones(len(codes), bool), real, right, missing, TOLERANCE
         )
+        hits, found = (np.bincount(codes.astype(int), each, len(tasks)) for each in (right, real))
+        tasks["size"] = np.bincount(codes.astype(int), minlength=len(tasks)) + found + missing
+        tasks["loss"] = tasks["size"] - 2 * hits
         weights = judged.weights.assign(task=judged.weights["task"].map(task_of).astype(object))
         weights = weights.groupby(["task", "worker"], sort=False, as_index=False, observed=True)["weight"].mean()
         asked = replace(per_part(votes.question), tolerance=judged.question.tolerance)

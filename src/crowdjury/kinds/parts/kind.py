@@ -8,12 +8,12 @@ from msgspec import json
 from crowdjury import kinds
 from crowdjury.engines.regions.geometry import Shape, partners
 from crowdjury.kinds.engine import Engine
-from crowdjury.kinds.kind import Distance, Kind
+from crowdjury.kinds.kind import Kind
 from crowdjury.kinds.parts.codec import PartsCodec
 from crowdjury.kinds.parts.engine import ItemsEngine, PartsEngine
 from crowdjury.kinds.parts.places import ItemsCodec, inner_question, unlabelled
 from crowdjury.kinds.parts.view import PartsView
-from crowdjury.kinds.regions.codec import RegionsCodec
+from crowdjury.kinds.regions.codec import RegionsCodec, f1_distance
 from crowdjury.model.questions import Question
 
 
@@ -23,7 +23,7 @@ def for_each_part(inner: Kind, regions_kind: str) -> Kind:
     return Kind(
         kinds.PARTS,
         PartsCodec(inner.codec, codec),
-        Distance(partial(_distance, inner, codec.shape), most_compared=50, nudge=0),
+        f1_distance(partial(_distance, inner, codec.shape)),
         PartsEngine(inner.engine, engine, codec),
         PartsView(inner, codec.shape),
     )

@@ -8,6 +8,7 @@ import numpy as np
 from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import blank_value
 from crowdjury.kinds.kind import Distance, Kind
+from crowdjury.kinds.measure import RMSE
 from crowdjury.kinds.rating.engine import RatingEngine
 from crowdjury.kinds.rating.numbers import as_text, number, scale
 from crowdjury.kinds.rating.tables import RatingTables
@@ -53,7 +54,7 @@ def _training_keys(question: Question, row: Mapping[str, Any]) -> dict[str, Any]
 KIND = Kind(
     "rating",
     RatingCodec(),
-    Distance(distance),
+    Distance(distance, measure=RMSE),
     RatingEngine(),
     RatingView(),
     {"ratings.jsonl": row_per_verdict("rating", "no question is a rating", _training_keys)},

@@ -1,7 +1,7 @@
 """An answer is a sorted JSON list of regions. "[]" is an answer too: it says that there is nothing to mark."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, ClassVar, TypeGuard
@@ -17,6 +17,7 @@ from crowdjury.kinds.choices import without_unknown_options
 from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import Control, blank_value
 from crowdjury.kinds.kind import Distance
+from crowdjury.kinds.measure import F1
 from crowdjury.kinds.tables import Seen, Tables, result_values
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
@@ -181,4 +182,9 @@ def distance_of(shape: Shape) -> Distance:
         codes, texts = pd.factorize(np.concatenate([one, other]))
         return distances(shape, [*map(json.decode, texts)], codes[: len(one)], codes[len(one) :])
 
-    return Distance(between, most_compared=50, nudge=0)
+    return f1_distance(between)
+
+
+def f1_distance(between: Callable[[Question, np.ndarray, np.ndarray], np.ndarray]) -> Distance:
+    """For values that are lists, where `between` gives 1 - F1."""
+    return Distance(between, 50, nudge=0, measure=F1, items=lambda value: len(json.decode(value)), is_share=True)

@@ -21,7 +21,7 @@ from crowdjury.model.ballots import EXCLUDED, LATE
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
-from crowdjury.model.statuses import NEEDS_EXPERT, NEEDS_VOTES, SETTLED
+from crowdjury.model.statuses import DOUBTFUL, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 from crowdjury.model.tasks import Id, Task
 
 
@@ -68,7 +68,7 @@ def borderline(judgement: Judgement) -> list[tuple[int, str, str, int]]:
     """Statuses that depend on the previous status. The record keeps them, since anybody can delete a prediction."""
     rows, policy = judgement.tasks, judgement.policy
     unsure = (rows["status"] == SETTLED) & (rows["confidence"] < policy.settles_at) & (not judgement.review.target_met)
-    given_up = (rows["status"] == NEEDS_EXPERT) & (rows["votes"] < policy.max_votes)
+    given_up = rows["status"].isin([NEEDS_EXPERT, DOUBTFUL]) & (rows["votes"] < policy.max_votes)
     columns = (rows.loc[unsure | given_up, name].tolist() for name in ("task", "question", "status", "votes"))
     return list(zip(*columns, strict=True))
 
