@@ -53,20 +53,20 @@ def test_every_flag_reaches_the_result():
         write("my.toml", "[defaults]\nmax_votes = 4"),
         "--min-confidence",
         "0.6",
-        "--include-unsettled",
+        "--settled-only",
     ]
     _infer(*paths, *flags)
     manifest = json.loads(_written()["manifest.json"])
     assert (manifest["votes"], manifest["gold"], manifest["set_aside"]) == (2, 1, {"repeated vote": 2})
     assert (manifest["policy"]["max_votes"], manifest["policy"]["questions"]["label"]["engine"]) == (4, "majority")
-    assert manifest["options"] == {"min_confidence": 0.6, "include_unsettled": True}
+    assert manifest["options"] == {"min_confidence": 0.6, "include_unsettled": False}
     assert pd.read_csv("out/tasks.csv")["label"].tolist() == ["süß", "süß"]
 
 
 def test_the_summary_tells_of_joined_labels_and_of_empty_training_files():
-    printed = _infer(write("v.csv", "task,worker,label\n1,a,Yes\n2,a,yes \n3,a,Yes\n"))
+    printed = _infer(write("v.csv", "task,worker,label\n1,a,Yes\n2,a,yes \n3,a,Yes\n"), "--settled-only")
     assert "'yes ' read as the label 'Yes'" in printed
-    assert "--include-unsettled" in printed
+    assert "leave out --settled-only" in printed
 
 
 def test_the_summary_counts_in_good_grammar_and_orders_no_ties():

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from dataclasses import replace
 
 import pytest
 
@@ -8,7 +9,7 @@ from crowdjury.exporters.exports import ExportOptions, applicable, export_all, e
 from kit import samples
 from kit.samples import csv_rows, export, judged, write
 
-ALL = ExportOptions(include_unsettled=True)
+ALL, SETTLED_ONLY = ExportOptions(), ExportOptions(include_unsettled=False)
 TABLES = ("tasks.csv", "workers.csv", "ranking.csv", "pairs.csv")
 
 
@@ -75,15 +76,22 @@ def test_text_that_a_spreadsheet_would_run_is_defused_everywhere(text):
     assert [task["b"] for task in tasks] == ["-5", "007"]
 
 
-def test_soft_labels_take_settled_tasks_and_the_manifest_counts_the_rest():
+def test_by_default_the_file_has_every_task_with_a_verdict_and_weighs_the_doubtful_ones_less():
     found = judged(export(samples.reviews()), engine="majority")
-    first, _ = _lines(found, "labels.jsonl", ExportOptions())
+    rows = [*map(json.loads, export_all(found)["labels.jsonl"].splitlines())]
+    assert [row["status"] == "settled" for row in rows].count(False) == 2
+    assert [row["weight"] for row in rows] == pytest.approx([row["confidence"] ** 2 for row in rows])
+    assert _manifest(found)["files"]["labels.jsonl"] == {"rows": 4, "left_out": {"no votes": 1}}
+
+
+def test_soft_labels_can_be_of_settled_tasks_only_and_the_manifest_counts_the_rest():
+    found = judged(export(samples.reviews()), engine="majority")
+    first, _ = _lines(found, "labels.jsonl", SETTLED_ONLY)
     assert (first["task"], first["label"], first["data"]) == (1, "Yes", {"text": "Works well."})
     assert first["probabilities"] == pytest.approx({"Yes": first["confidence"], "No": 1 - first["confidence"]})
-    manifest = _manifest(found, ExportOptions())
+    manifest = _manifest(found, SETTLED_ONLY)
     assert manifest["files"]["labels.jsonl"] == {"rows": 2, "left_out": {"no votes": 1, "not settled": 2}}
     assert (manifest["format"], manifest["policy"]["min_votes"], manifest["set_aside"]) == (1, 3, {"empty result": 1})
-    assert len(_lines(found, "labels.jsonl")) == 4
 
 
 def test_preferences_are_the_answers_that_were_shown_even_when_models_are_ranked():
@@ -120,6 +128,15 @@ def test_mirrored_tasks_that_disagree_teach_nothing():
     write("crowdjury.toml", "[defaults.questions.pw]\nper_task = true")
     written = _manifest(_rlhf_rows(("Q", "x", "y", "left"), ("Q", "y", "x", "left")))["files"]["preferences.jsonl"]
     assert written == {"rows": 0, "left_out": {"tasks that show the same pair disagree": 2}}
+
+
+def test_a_near_toss_up_is_left_out_and_cannot_cancel_a_sure_verdict_on_the_same_pair():
+    write("crowdjury.toml", "[defaults.questions.pw]\nper_task = true")
+    found = _rlhf_rows(("Q", "x", "y", "left"), ("Q", "y", "x", "left"), ("R", "x", "y", "left"))
+    found = replace(found, tasks=found.tasks.assign(confidence=[0.8, 0.55, 0.55]))
+    (row,) = _lines(found, "preferences.jsonl")
+    assert (row["prompt"], row["chosen"], row["weight"]) == ("Q", "x", pytest.approx(0.64))
+    assert _manifest(found)["files"]["preferences.jsonl"]["left_out"]["near toss-up"] == 1
 
 
 def test_ties_are_dropped():

@@ -105,13 +105,13 @@ def test_a_follow_up_is_not_exported_where_the_verdict_would_hide_it():
     assert [len(each["annotations"][0]["result"]) for each in tasks] == [2, 1, 1]
 
 
-def test_a_doubtful_follow_up_is_settled_with_its_task_in_the_table_but_is_not_trained_on():
+def test_a_doubtful_follow_up_is_settled_with_its_task_in_the_table_but_is_not_among_the_settled_rows():
     why = f'<Choices name="why" toName="q" whenChoiceValue="No">{YES_NO}</Choices>'
     votes = [[_chose(c=label)] * 5 for label in ("No", "Yes") * 3]
     votes[0] = [*votes[0][1:], _chose(c="No", why="Yes")]
     made = [task(n, [annotation(*vote) for vote in enumerate(row, 1)], {"q": str(n)}) for n, row in enumerate(votes)]
     found = judged(made, f'<View>{ASK}<Choices name="c" toName="q">{YES_NO}</Choices>{why}</View>')
-    files = export_all(found)
+    files = export_all(found, ExportOptions(include_unsettled=False))
     table = csv.DictReader(files["tasks.csv"].decode().splitlines())
     assert {row["status"] for row in table} == set(found.statuses["status"]) == {"settled"}
     assert {json.loads(line)["question"] for line in files["labels.jsonl"].splitlines()} == {"c"}

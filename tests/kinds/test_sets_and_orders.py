@@ -123,7 +123,7 @@ def test_preferences_come_from_the_verdict_and_a_task_weighs_one_less_than_its_i
     rows = [row for row in lines(judgement, "preferences.jsonl") if row["task"] == 1]
     assert [(row["chosen"][0], row["rejected"][0]) for row in rows] == [("c", "b"), ("c", "d"), ("b", "d")]
     assert {(row["prompt"], row["votes"]) for row in rows} == {("prompt 1", 5)}
-    assert sum(row["weight"] for row in rows) == pytest.approx(2)
+    assert sum(row["weight"] / row["confidence"] ** 2 for row in rows) == pytest.approx(2)
 
 
 def test_a_pair_that_the_voters_split_on_is_no_preference():

@@ -117,16 +117,14 @@ def test_its_verdicts_reach_its_training_file_and_the_tables():
     assert judgement.tasks["verdict"].tolist() == [f"recognise speech {number}" for number in range(1, 13)]
     assert judgement.workers.set_index("worker")["accuracy"].idxmin() == 1
     files = export_all(judgement)
-    assert [json.loads(line)["text"] for line in files["texts.jsonl"].splitlines()] == list(
-        judgement.tasks["verdict"][2:]
-    )
+    assert [json.loads(line)["text"] for line in files["texts.jsonl"].splitlines()] == list(judgement.tasks["verdict"])
     assert b"recognise speech 1," in files["tasks.csv"]
-    assert json.loads(files["label-studio-import.json"])[0]["annotations"][0]["result"] == typed("recognise speech 3")
+    assert json.loads(files["label-studio-import.json"])[0]["annotations"][0]["result"] == typed("recognise speech 1")
 
 
 def test_asked_of_each_box_it_gives_each_box_its_text():
     first = json.loads(export_all(judged(project(typed_in_a_box), OCR))["parts.jsonl"].splitlines()[0])
-    assert [(part["x"], part["label"], part["answer"]) for part in first["parts"]] == [(5, "cat", "recognise speech 3")]
+    assert [(part["x"], part["label"], part["answer"]) for part in first["parts"]] == [(5, "cat", "recognise speech 1")]
 
 
 @pytest.mark.parametrize(("config", "result"), [(TRANSCRIPT, typed), (OCR, typed_in_a_box)], ids=["task", "box"])

@@ -1,4 +1,5 @@
 import html
+import json
 import re
 from dataclasses import replace
 from functools import cache
@@ -70,7 +71,6 @@ def test_the_overview_sets_the_measured_error_beside_the_claim_and_times_the_nex
     assert re.search(r"class Yes \S+ \S+ No", page)
     answers, minutes = map(int, re.search(r"(\d+) answers \((\d+) min\) should bring", page).groups())
     assert minutes == round(answers * 6 / 60)
-    assert "'Yes' is under-represented" in page
     bold = replace(judgement.review, error=replace(error, claimed=error.low / 2))
     assert "which is too little" in show(replace(judgement, review=bold))
 
@@ -78,17 +78,17 @@ def test_the_overview_sets_the_measured_error_beside_the_claim_and_times_the_nex
 def test_the_downloads_page_gives_each_files_own_error_and_follows_the_review(show, monkeypatch):
     assert "Measured error" not in show(reviewed(0), "downloads")
     error = file_error(reviewed(60), "labels.jsonl", ExportOptions())
-    assert error.estimate != reviewed(60).review.error.estimate
     assert f"every class. Measured error: {error.estimate:.1%}" in show(reviewed(60), "downloads")
     monkeypatch.setattr(downloads, "LARGE", 10)
     assert "error is in manifest.json" in show(reviewed(60), "downloads")
 
 
 def test_a_report_describes_the_files_that_were_written_with_it():
-    manifest = export_bytes(reviewed(60), MANIFEST, ExportOptions(include_unsettled=True))
+    manifest = export_bytes(reviewed(60), MANIFEST, ExportOptions(include_unsettled=False))
+    settled = json.loads(manifest)["files"]["labels.jsonl"]["rows"]
     page = html.unescape(re.sub(r"<[^>]+>", " ", render_report(reviewed(60), "Pets", manifest=manifest)))
-    assert re.search(r"labels.jsonl\s+Measured error: [^)]+\) in 200 verdicts", page)
-    assert "under-represented" not in page
+    assert settled < 200 and re.search(rf"labels.jsonl\s+Measured error: [^)]+\) in {settled} verdicts", page)
+    assert "'Yes' is under-represented" in page
 
 
 def test_the_next_step_is_what_the_target_takes_or_else_what_halves_the_error():

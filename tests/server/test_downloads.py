@@ -120,8 +120,8 @@ def test_a_large_training_file_is_built_in_another_process_and_is_the_same_file(
 
 def test_a_download_is_the_export_with_the_options_asked_for(redis, client):
     publish(redis, "preferences")
-    options = ExportOptions(min_confidence=0.7, include_unsettled=True)
-    response = client.get(FOLDER + "preferences.jsonl?min_confidence=0.7&include_unsettled=true")
+    options = ExportOptions(min_confidence=0.7, include_unsettled=False)
+    response = client.get(FOLDER + "preferences.jsonl?min_confidence=0.7&include_unsettled=false")
     assert response.data == export_bytes(case("preferences")[1], "preferences.jsonl", options)
     assert response.data != client.get(FOLDER + "preferences.jsonl").data
     assert response.headers["Content-Disposition"] == "attachment; filename=project-1-preferences.jsonl"

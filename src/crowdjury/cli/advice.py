@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from crowdjury.kinds.training import DOUBTFUL, UNSETTLED
+from crowdjury.kinds.training import UNDER_THRESHOLD, UNSETTLED
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.statuses import SETTLED
 
@@ -52,14 +52,14 @@ def thin_file_notes(judgement: Judgement, manifest: Mapping[str, Any], from_file
     files = [
         (each["rows"] / (each["rows"] + each["left_out"][why]), name, why)
         for name, each in manifest["files"].items()
-        for why in (UNSETTLED, DOUBTFUL)
+        for why in (UNSETTLED, UNDER_THRESHOLD)
         if why in each["left_out"]
     ]
     if not files or min(files)[0] >= NEARLY_EMPTY:
         return []
     _, name, why = min(files)
     start, policy = f"{name} is {'nearly ' if manifest['files'][name]['rows'] else ''}empty", judgement.policy
-    if why == DOUBTFUL:
+    if why == UNDER_THRESHOLD:
         return [f"{start}, as few verdicts are that sure. Lower --min-confidence."]
     waiting = judgement.statuses[(judgement.statuses["status"] != SETTLED) & (judgement.statuses["votes"] > 0)]
     short = waiting["votes"].between(2, policy.min_votes - 1)  # one person alone is no consensus
@@ -71,5 +71,5 @@ def thin_file_notes(judgement: Judgement, manifest: Mapping[str, Any], from_file
         ]
     return [
         f"{start}: it takes settled tasks, with {policy.min_votes} or more votes and a confidence of "
-        f"{policy.settles_at:g}. To take the rest, pass --include-unsettled."
+        f"{policy.settles_at:g}. To take the rest, leave out --settled-only."
     ]

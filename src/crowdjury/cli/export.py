@@ -10,7 +10,7 @@ def export(
     project_id: ProjectId,
     out: flags.Out,
     min_confidence: flags.MinConfidence = 0.0,
-    include_unsettled: flags.IncludeUnsettled = False,
+    include_unsettled: flags.IncludeUnsettled = True,
     media: flags.MediaFolder = None,
 ) -> None:
     """Write a project's tables, training files and report. Changes no task."""

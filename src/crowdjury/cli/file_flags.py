@@ -25,7 +25,9 @@ Files = Annotated[
 Out = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
 Gold = Annotated[Path | None, Option(metavar="FILE", help="Known answers: a table of task and label, or an export.")]
 MinConfidence = Annotated[float, _training(metavar="P", help="Leave out verdicts with a lower confidence.")]
-IncludeUnsettled = Annotated[bool, _training("--include-unsettled", help="Also take tasks that are not settled.")]
+IncludeUnsettled = Annotated[
+    bool, _training("--include-unsettled/--settled-only", help="Take every task with a verdict, or the settled ones.")
+]
 MediaFolder = Annotated[
     Path | None,
     _training(

@@ -15,7 +15,7 @@ def infer(
     out: flags.Out,
     gold: flags.Gold = None,
     min_confidence: flags.MinConfidence = 0.0,
-    include_unsettled: flags.IncludeUnsettled = False,
+    include_unsettled: flags.IncludeUnsettled = True,
     media: flags.MediaFolder = None,
     draw_review: flags.DrawReview = None,
     show: flags.Show = None,

@@ -14,6 +14,7 @@ from crowdjury.kinds.training import (
     never_asked,
     not_asked,
     provenance,
+    weight,
     why_left_out,
 )
 from crowdjury.labelstudio.predictions import linked, result_items
@@ -55,15 +56,19 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
         for task, why in zip(statuses.index, reasons, strict=True)
     ]
     records, left_out = [], Counter[str]()
-    for task, confidence, reason in zip(statuses.index, statuses["confidence"].tolist(), reasons, strict=True):
+    for (task, confidence, status), reason in zip(
+        statuses[["confidence", "status"]].itertuples(), reasons, strict=True
+    ):
         if reason or task not in results:
             left_out[reason or TIE] += 1
             continue
+        ours = {"task": task, "confidence": confidence, "weight": weight(confidence), "status": status}
         records.append(
             {
                 "data": judgement.data[task] or {"task": task},
                 "meta": {
-                    "crowdjury": {"task": task, "confidence": confidence, "expert_checked": task not in unchecked}
+                    "crowdjury": ours
+                    | {"expert_checked": task not in unchecked}
                     | provenance(judgement, task in by_models)
                 },
                 # An import that does not say otherwise flags its annotations as ground truth.

@@ -1,4 +1,4 @@
-"""Choose the verdicts that are good enough to train on, and count the rest by reason."""
+"""Choose the verdicts that a training file holds, weigh them, and count the rest by reason."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -18,7 +18,8 @@ from crowdjury.model.statuses import SETTLED
 # Why a verdict is not in a training export. These words are in the manifest.
 NO_VOTES = "no votes"
 UNSETTLED = "not settled"
-DOUBTFUL = "under the confidence threshold"
+UNDER_THRESHOLD = "under the confidence threshold"
+TOSS_UP = "near toss-up"
 TIE = "tie"
 BY_MODELS = "no person chose the verdict"
 NOT_ASKED = "a follow-up that the verdict does not lead to"
@@ -27,6 +28,8 @@ OUTDATED = "answered with a removed class"
 
 RECORD_COLUMNS = ("task", "question", "confidence", "votes", "status", "gold", "model_labelled")  # what `record` reads
 
+# A preference has no soft label to tell a trainer that it is nearly a coin flip, so one under this is left out.
+CLEAR_PREFERENCE = 0.6
 # A class is under-represented if the share of it that reaches a file is under this much of another class's.
 THIN, FEWEST_OF_A_CLASS = 0.75, 10
 
@@ -36,7 +39,7 @@ class ExportOptions:
     """Which verdicts the training exports take. The four tables always have every task."""
 
     min_confidence: float = 0.0
-    include_unsettled: bool = False
+    include_unsettled: bool = True
     media: Media = field(default_factory=Media, compare=False)  # for texts by address, and the sizes of empty images
 
     def __post_init__(self) -> None:
@@ -103,7 +106,7 @@ def select(
 ) -> tuple[pd.DataFrame, Counter[str]]:
     """The rows of `judgement.tasks` for these questions that pass, and why the others do not."""
     tasks = judgement.tasks[judgement.tasks["question"].isin(questions)]
-    status = tasks["status"].mask(tasks["in_doubt"])  # settled only with its task, which is not enough to train on
+    status = tasks["status"].mask(tasks["in_doubt"])  # settled only with its task
     why = why_left_out(tasks["confidence"].where(tasks["verdict"].notna()), status, options)
     why = np.where(barred(judgement)[tasks.index] & (why == ""), BY_MODELS, why)
     why = np.where(tasks["unasked"].notna(), ADDED_LATER, np.where(tasks["outdated"], OUTDATED, why))
@@ -116,11 +119,19 @@ def record(judgement: Judgement, row: Mapping[Any, Any], **verdict: Any) -> dict
     return (
         {"task": row["task"], "question": row["question"]}
         | verdict
-        | {key: row[key] for key in ("confidence", "votes", "status")}
-        | {"expert_checked": row["gold"]}
+        | {"confidence": row["confidence"], "weight": weight(row["confidence"])}
+        | {"votes": row["votes"], "status": row["status"], "expert_checked": row["gold"]}
         | provenance(judgement, row["model_labelled"])
         | {"data": judgement.data[row["task"]]}
     )
+
+
+def weight(right: float) -> float:
+    """What a row should count for in training, from how much of it is expected to be right.
+
+    Of the rules that `benchmarks/weights` compares, the square trains the best classifiers.
+    """
+    return float(right) ** 2
 
 
 def barred(judgement: Judgement) -> pd.Series:
@@ -147,7 +158,7 @@ def thin_classes(judgement: Judgement, rows: pd.Index) -> Iterator[str]:
         if low < THIN * high and beyond_chance:
             yield (
                 f"{thin!r} is under-represented: {low:.0%} of its verdicts on {question.name!r} are in the file, "
-                f"against {high:.0%} for {full!r}. Review more tasks, or include the unsettled ones."
+                f"against {high:.0%} for {full!r}. A file of every task has them all."
             )
 
 
@@ -178,5 +189,5 @@ def never_asked(judgement: Judgement) -> pd.Series:
 def why_left_out(confidence: pd.Series, status: pd.Series, options: ExportOptions) -> np.ndarray:
     unsettled = (status != SETTLED) & (not options.include_unsettled)
     return np.select(
-        [confidence.isna(), unsettled, confidence < options.min_confidence], [NO_VOTES, UNSETTLED, DOUBTFUL], ""
+        [confidence.isna(), unsettled, confidence < options.min_confidence], [NO_VOTES, UNSETTLED, UNDER_THRESHOLD], ""
     )

@@ -218,7 +218,7 @@ def _row(result: Result, table: str, key: str, noun: str) -> int:
 
 
 def _export_options() -> exports.ExportOptions:
-    unsettled = choice("include_unsettled", ["true", "false"]) == "true"
+    unsettled = choice("include_unsettled", ["true", "false"], "true") == "true"
     try:
         return exports.ExportOptions(float(request.args.get("min_confidence") or 0), unsettled)
     except (ValueError, UserError):

@@ -49,7 +49,7 @@ def pairs(judgement):
 def test_nothing_is_compared_across_buckets_that_are_not_said_to_be_ordered(ordered):
     judgement = judged(SORTED, ordered_buckets=ordered)
     assert pairs(judgement) == {"ba", "dc"}
-    assert {row["weight"] for row in preferences(judgement)} == {1}
+    assert {row["weight"] / row["confidence"] ** 2 for row in preferences(judgement)} == {1}
     assert judgement.ranking.empty and judgement.pairs.empty
     rows = KIND.view.rows(judgement.questions[0], data(1), judgement.tasks.iloc[0].to_dict())
     assert [(row["place"], row["sure"] is None) for row in rows] == [(1, False), (2, True)] * 2

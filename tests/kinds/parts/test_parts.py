@@ -207,7 +207,7 @@ def test_a_project_with_hardly_any_votes_is_judged_shown_and_exported(case, task
     judgement = case.judge([each | {"annotations": each["annotations"][:votes]} for each in case.export()[:tasks]])
     assert own(judgement)["verdict"].notna().sum() == votes
     assert "overview" in pages(render_report(judgement, ""))
-    assert export_all(judgement)["parts.jsonl"] == b""
+    assert len(export_all(judgement)["parts.jsonl"].splitlines()) == votes
 
 
 def test_in_a_large_project_a_vote_is_judged_by_the_stored_parameters(case, redis_url, monkeypatch):

@@ -8,10 +8,20 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from crowdjury.kinds.comparison.prompts import prompt_fields, sides_are_names
-from crowdjury.kinds.training import TIE, ExportOptions, Selection, provenance, select
+from crowdjury.kinds.training import (
+    CLEAR_PREFERENCE,
+    TIE,
+    TOSS_UP,
+    ExportOptions,
+    Selection,
+    provenance,
+    select,
+    weight,
+)
 from crowdjury.model.fields import field_value, item_name
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, shown_value
+from crowdjury.model.statuses import SETTLED
 
 MERGED = "merged with a task that shows the same pair"
 CONFLICT = "tasks that show the same pair disagree"
@@ -40,6 +50,7 @@ class _Verdict(NamedTuple):
     gold: bool
     confidence: float
     votes: int
+    status: str
     task: Any
     row: int
     tie: bool
@@ -61,8 +72,8 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
     for reason in unfit.values():
         left_out[reason] += len(judgement.data)
     pairs: dict[tuple[str, str | None, frozenset[str | None]], list[_Verdict]] = {}
-    columns = [tasks[name].tolist() for name in ("task", "question", "verdict", "gold", "confidence", "votes")]
-    for row, task, name, verdict, gold, confidence, votes in zip(tasks.index, *columns, strict=True):
+    columns = tasks[["task", "question", "verdict", "gold", "confidence", "votes", "status"]]
+    for row, task, name, verdict, gold, confidence, votes, status in columns.itertuples():
         question, data = questions[name], judgement.data[task]
         sides = [_text_or_chat(shown_value(data, side)) for side in (question.left, question.right) if side]
         prompt = [part for field in prompts[name] if _filled(part := _text_or_chat(field_value(data, field)))]
@@ -70,7 +81,7 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
             left_out[why] += 1
             continue
         chosen, rejected = reversed(sides) if verdict == "right" else sides
-        found = _Verdict(gold, confidence, votes, task, row, verdict == "tie", prompt, chosen, rejected)
+        found = _Verdict(gold, confidence, votes, status, task, row, verdict == "tie", prompt, chosen, rejected)
         pairs.setdefault((name, item_name(prompt), frozenset(map(item_name, sides))), []).append(found)
 
     kept = [(name, best, alike) for (name, _, _), alike in pairs.items() if (best := _merge(alike, left_out))]
@@ -78,7 +89,8 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
     chats = any(isinstance(part, list) for _, best, _ in kept for part in (*best.prompt, best.chosen, best.rejected))
     records = [
         (_as_chat(best.prompt, best.chosen, best.rejected) if chats else _as_text(best))
-        | {"confidence": best.confidence, "votes": sum(each.votes for each in alike)}
+        | {"confidence": best.confidence, "weight": weight(best.confidence)}
+        | {"votes": sum(each.votes for each in alike), "status": best.status}
         | {"task": best.task, "question": name, "expert_checked": best.gold}
         | provenance(judgement, judgement.tasks.at[best.row, "model_labelled"])
         for name, best, alike in kept
@@ -123,14 +135,22 @@ def _why_unusable(sides: list[str | Chat], lacks_prompt: bool) -> str | None:
 
 
 def _merge(verdicts: list[_Verdict], left_out: Counter[str]) -> _Verdict | None:
-    """One verdict for a pair. Confidences are not pooled: the same people may have voted on both tasks."""
-    deciding = [verdict for verdict in verdicts if verdict.gold] or verdicts
+    """One verdict for a pair. Confidences are not pooled: the same people may have voted on both tasks.
+
+    Only the firmest verdicts decide, so that a task with a vote or two cannot cancel a settled one.
+    """
+
+    def firmness(verdict: _Verdict) -> tuple[bool, bool, bool]:
+        return verdict.gold, verdict.confidence >= CLEAR_PREFERENCE, verdict.status == SETTLED
+
+    firmest = max(map(firmness, verdicts))
+    deciding = [verdict for verdict in verdicts if firmness(verdict) == firmest]
     best = max(deciding, key=lambda verdict: verdict.confidence)
     if any(other.tie != best.tie or (not best.tie and other.chosen != best.chosen) for other in deciding):
         left_out[CONFLICT] += len(verdicts)
         return None
-    if best.tie:
-        left_out[TIE] += len(verdicts)
+    if best.tie or best.confidence < CLEAR_PREFERENCE:
+        left_out[TIE if best.tie else TOSS_UP] += len(verdicts)
         return None
     left_out.update([MERGED] * (len(verdicts) - 1))
     return best

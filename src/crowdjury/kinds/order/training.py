@@ -1,9 +1,9 @@
-"""Each task's order, and the pairs in it that we are sure of."""
+"""Each task's order, and the pairs in it that are more than a toss-up."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 import pandas as pd
@@ -12,7 +12,16 @@ from crowdjury.kinds.comparison.preferences import BLANK_PROMPT, BLANK_SIDE, ID_
 from crowdjury.kinds.comparison.prompts import prompt_fields
 from crowdjury.kinds.order import items
 from crowdjury.kinds.order.answers import are_compared, places
-from crowdjury.kinds.training import DOUBTFUL, ExportOptions, Selection, questions_of, select
+from crowdjury.kinds.training import (
+    CLEAR_PREFERENCE,
+    TOSS_UP,
+    UNDER_THRESHOLD,
+    ExportOptions,
+    Selection,
+    questions_of,
+    select,
+    weight,
+)
 from crowdjury.model.fields import field_value, fields_of, item_name, plain
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, Shown
@@ -27,11 +36,15 @@ _ADVICE = {NO_PROMPT: " Pass --label-config FILE.", NO_LIST: " Pass --label-conf
 
 def order_keys(question: Question, row: Mapping[str, Any]) -> dict[str, Any]:
     found = places(question, row)
-    return {"order": [each.id for each in found], "buckets": [each.bucket for each in found]}
+    return {
+        "order": [each.id for each in found],
+        "buckets": [each.bucket for each in found],
+        "probabilities": [better.beats(worse) for better, worse in pairwise(found)],
+    }
 
 
 def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
-    """An order of n items gives up to n(n - 1)/2 rows, but says only n - 1 things. Each row's `weight` is 2/n."""
+    """An order of n items gives up to n(n - 1)/2 rows, but says only n - 1 things. So weights are scaled by 2/n."""
     least = max(options.min_confidence, 0 if options.include_unsettled else judgement.policy.confidence)
     questions = questions_of(judgement, "order")
     tasks, left_out = select(judgement, questions, options)
@@ -44,11 +57,10 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
             left_out[why] += 1
             continue
         for pair in _pairs(question, row, data, left_out):
-            blank, same = not (pair["chosen"] and pair["rejected"]), pair["chosen"] == pair["rejected"]
-            if blank or same or pair["confidence"] < least:
-                left_out[BLANK_SIDE if blank else SAME_SIDES if same else DOUBTFUL] += 1
+            if why := _pair_flaw(pair, least):
+                left_out[why] += 1
                 continue
-            about = {key: row[key] for key in ("votes", "task", "question")} | {"expert_checked": row["gold"]}
+            about = {key: row[key] for key in ("votes", "status", "task", "question")} | {"expert_checked": row["gold"]}
             records.append({"prompt": prompt} | pair | about)
             rows.append(at)
     notes = [
@@ -65,6 +77,16 @@ def _flaw(question: Question, data: Mapping[str, Any], fields: list[str] | None,
     return BLANK_PROMPT if fields and not prompt else None
 
 
+def _pair_flaw(pair: Mapping[str, Any], least: float) -> str | None:
+    if not (pair["chosen"] and pair["rejected"]):
+        return BLANK_SIDE
+    if pair["chosen"] == pair["rejected"]:
+        return SAME_SIDES
+    if pair["confidence"] < least:
+        return UNDER_THRESHOLD
+    return TOSS_UP if pair["confidence"] < CLEAR_PREFERENCE else None
+
+
 def _pairs(
     question: Question, row: Mapping[str, Any], data: Mapping[str, Any], left_out: Counter[str]
 ) -> Iterator[dict[str, Any]]:
@@ -75,7 +97,13 @@ def _pairs(
             continue
         size = sum(are_compared(question, better, each) for each in found)
         chosen, rejected = (items.text(listed.get(each.id, {})) for each in (better, worse))
-        yield {"chosen": chosen, "rejected": rejected, "confidence": better.beats(worse), "weight": 2 / size}
+        confidence = better.beats(worse)
+        yield {
+            "chosen": chosen,
+            "rejected": rejected,
+            "confidence": confidence,
+            "weight": weight(confidence) * 2 / size,
+        }
 
 
 def _prompt_fields(question: Question, judgement: Judgement) -> list[str] | None:

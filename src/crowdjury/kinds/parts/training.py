@@ -10,9 +10,11 @@ from crowdjury import kinds
 from crowdjury.engines.regions.geometry import Region
 from crowdjury.kinds.parts.kind import places_of
 from crowdjury.kinds.parts.places import is_asked_of, per_part, same_places
-from crowdjury.kinds.training import UNSETTLED, ExportOptions, Selection, file_of, questions_of, record, select
+from crowdjury.kinds.training import ExportOptions, Selection, file_of, questions_of, record, select
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
+
+NO_REGIONS = "its regions are left out"
 
 
 def _records(judgement: Judgement, options: ExportOptions) -> Selection:
@@ -24,10 +26,10 @@ def _records(judgement: Judgement, options: ExportOptions) -> Selection:
         for task, verdict in zip(drawn["task"], drawn["verdict"], strict=True):
             regions[task] += [each for each in json.decode(verdict) if is_asked_of(question, [each["label"]])]
         # An answer about a region is no surer than the region.
-        doubtful = drawn.drop(select(judgement, names, options)[0].index)["task"]
+        without_regions = drawn.drop(select(judgement, names, options)[0].index)["task"]
         passed, reasons = select(judgement, [question.name], options)
-        kept = passed[~passed["task"].isin(doubtful)]
-        left_out += reasons + Counter({UNSETTLED: len(passed) - len(kept)})
+        kept = passed[~passed["task"].isin(without_regions)]
+        left_out += reasons + Counter({NO_REGIONS: len(passed) - len(kept)})
         records += [
             record(judgement, row, parts=_parts(question, row, regions[row["task"]])) for row in kept.to_dict("records")
         ]
