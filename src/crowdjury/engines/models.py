@@ -8,6 +8,8 @@ This is a logistic regression that foretells people's answers, and gold. So a mo
 earns weight only for what the others do not already say. Weights cannot be negative, and the penalty is on their sum,
 so copies of a model share what it would get alone.
 
+A model that gives probabilities adds weight to each class that it finds likely, by a rising curve that is learnt too.
+
 People's slips make the weights smaller than they would be against the truth. We leave them so, because real models
 share many of people's errors.
 
@@ -15,14 +17,17 @@ Only answers that cannot have come from the votes are weighed so (`engines/leaks
 cast doubt or change a verdict, but make none surer.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import expit, logit
 
 from crowdjury.engines.alt_test import compare_with_people
+from crowdjury.engines.chances import as_table, one_row_an_answer
 from crowdjury.engines.ids import encode_ids, refuse_text_matches
 from crowdjury.engines.labels.hard_easy import ALL_WRONG
 from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
@@ -36,6 +41,10 @@ PENALTY = 1.0
 """In log-likelihood, for each unit of weight."""
 SCORE_KNOTS = np.array([0, 1 / 3, 2 / 3, 1])
 """An answer's weight rises with its score's rank among the model's, in straight lines between these ranks."""
+CHANCE_KNOTS = np.array([-7.0, -3, 0, 7])
+"""The same for any class that a model gives a probability, by its log-odds."""
+LIKELY_CLASSES = 10
+"""Only so many of an answer's classes get weight."""
 RANK_STEPS = 500
 """A model's scores are remembered to within one of this many steps of rank."""
 SHARED_WITH_VOTES = 0.25
@@ -64,6 +73,8 @@ class ModelAnswers:
     """By model: the tasks that it answered, whether the result has them or not."""
     origins: pd.DataFrame
     """By answer: `fair`, and its model's `check`."""
+    chances: np.ndarray | None = None
+    """By answer and class, if any answer has probabilities. The others' rows are 0."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +101,8 @@ class ModelParameters:
 
 def check_models(models: pd.DataFrame) -> pd.DataFrame:
     check_table(models, "models", ("task", "model", "label"))
+    if "probability" in models:
+        models = one_row_an_answer(models)
     given = models["score"] if "score" in models else pd.Series(np.nan, models.index)
     score = pd.to_numeric(given, errors="coerce").astype(float)
     if (is_text := score.isna() & given.notna()).any():
@@ -105,7 +118,7 @@ def with_origins(table: pd.DataFrame, votes: LabelVotes) -> pd.DataFrame:
     people = people.sort_values("time", kind="stable")
     earlier = people[["task", "time"]].merge(pd.DataFrame({"task": votes.known}), "outer")
     table = table.assign(fair=are_fair(table.assign(task=positions(table["task"], votes.tasks)), earlier))
-    answers = encode_models(table.assign(check=UNCLEAR), votes)
+    answers = encode_models(table.assign(check=UNCLEAR, chances=None), votes)
     checks = check_for_leaks(people, _as_table(answers))
     (model,), _ = encode_ids(table["model"])
     return table.assign(check=[checks.get(each, UNCLEAR) for each in model.tolist()])
@@ -115,8 +128,11 @@ def _as_table(answers: ModelAnswers) -> pd.DataFrame:
     return answers.origins.assign(task=answers.task, model=answers.model, answer=answers.label)
 
 
-def encode_models(table: pd.DataFrame, votes: LabelVotes) -> ModelAnswers:
-    """A model's most frequent answer to a task counts, with its mean score. The table is `with_origins`."""
+def encode_models(table: pd.DataFrame, votes: LabelVotes, rename: Callable[[Any], Any] | None = None) -> ModelAnswers:
+    """A model's most frequent answer to a task counts, with its mean score. The table is `with_origins`.
+
+    Its `chances` are read only with a `rename`, which gives the votes' name for each of their classes.
+    """
     (model,), models = encode_ids(table["model"])
     counts = table.groupby(model)["task"].nunique().to_numpy()
     task, label = positions(table["task"], votes.tasks), positions(table["label"], votes.classes)
@@ -128,10 +144,12 @@ def encode_models(table: pd.DataFrame, votes: LabelVotes) -> ModelAnswers:
     by_model = score.groupby(model)
     rank = ((by_model.rank() - 0.5) / by_model.transform("count")).fillna(0.5).to_numpy()
     has_scores = np.bincount(model, rank != 0.5, len(models)) > 0
-    origins = table.loc[known, ["fair", "check"]].set_axis(pair[known]).sort_values("fair")
+    origins = table.loc[known].filter(["fair", "check", "chances"]).set_axis(pair[known]).sort_values("fair")
     origins = origins[~origins.index.duplicated()].loc[kept].reset_index(drop=True)
-    names = models.rename("model")
-    return ModelAnswers(task, model, answer - 1, score.to_numpy(), rank, has_scores, names, counts, origins)
+    names, chances = models.rename("model"), None
+    if "chances" in origins and (cells := origins.pop("chances")).notna().any() and rename:
+        chances = as_table(cells.to_numpy(), votes.classes.tolist(), rename)
+    return ModelAnswers(task, model, answer - 1, score.to_numpy(), rank, has_scores, names, counts, origins, chances)
 
 
 def positions(column: pd.Series, known: pd.Index) -> np.ndarray:
@@ -143,12 +161,12 @@ def positions(column: pd.Series, known: pd.Index) -> np.ndarray:
 
 
 def fit_models(
-    probabilities: np.ndarray, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray
+    probabilities: np.ndarray, votes: LabelVotes, answers: ModelAnswers, temperature: np.ndarray, doubt: bool = True
 ) -> ModelParameters:
-    """`probabilities` are by people and gold alone."""
-    (trusted, unclear), probabilities = _trusted_and_unclear(answers), _movable(probabilities)[0]
+    """`probabilities` are by people and gold alone. Without `doubt`, the unclear answers are left out."""
+    (trusted, unclear), probabilities = trusted_and_unclear(answers), _movable(probabilities)[0]
     weights = fit_weights(probabilities, votes, answers, trusted)
-    if not unclear.any():
+    if not (doubt and unclear.any()):
         return ModelParameters(weights)
     weighed, _ = weigh_answers(weights, probabilities, answers, trusted, temperature)
     return ModelParameters(weights, fit_weights(weighed, votes, answers, unclear))
@@ -162,7 +180,7 @@ def weigh_models(
     temperature: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The probabilities with the trusted answers' evidence and the unclear ones' doubt; each model's mean weight."""
-    (trusted, unclear), (weighed, floor) = _trusted_and_unclear(answers), _movable(by_people)
+    (trusted, unclear), (weighed, floor) = trusted_and_unclear(answers), _movable(by_people)
     weighed, means = weigh_answers(parameters.trusted, weighed, answers, trusted, temperature)
     if parameters.unclear and unclear.any():
         after, _ = weigh_answers(parameters.unclear, weighed, answers, unclear, temperature)
@@ -213,7 +231,7 @@ def _add_doubt(
     before[tasks] = _no_surer(before[tasks], after[tasks], may_lead)
 
 
-def _trusted_and_unclear(answers: ModelAnswers) -> tuple[np.ndarray, np.ndarray]:
+def trusted_and_unclear(answers: ModelAnswers) -> tuple[np.ndarray, np.ndarray]:
     trusted = are_trusted(answers.origins).to_numpy(bool)
     return trusted, ~trusted & (answers.origins["check"] == UNCLEAR).to_numpy(bool) & (answers.label >= 0)
 
@@ -232,7 +250,7 @@ def fit_weights(
 ) -> ModelWeights:
     """What the `chosen` answers are worth, by how well they foretell people's."""
     said, models = _said_by_people(probabilities, votes), answers.models
-    useful = np.array([_is_useful(answers, chosen & (answers.model == at), said) for at in range(len(models))], bool)
+    useful = are_useful(probabilities, votes, answers, chosen)
     used = useful[answers.model] & chosen & (answers.label >= 0)
     offsets, weights, converged = np.zeros(votes.n_classes), np.zeros(len(models) * len(SCORE_KNOTS)), True
     if used.any():
@@ -298,6 +316,14 @@ def _said_by_people(probabilities: np.ndarray, votes: LabelVotes) -> sparse.csr_
     return sparse.csr_array((np.r_[share, np.ones(len(known))], cells), (votes.n_tasks, votes.n_classes))
 
 
+def are_useful(probabilities: np.ndarray, votes: LabelVotes, answers: ModelAnswers, chosen: np.ndarray) -> np.ndarray:
+    """By model: whether its `chosen` answers know anything of people's."""
+    said = _said_by_people(probabilities, votes)
+    return np.array(
+        [_is_useful(answers, chosen & (answers.model == at), said) for at in range(len(answers.models))], bool
+    )
+
+
 def _is_useful(answers: ModelAnswers, own: np.ndarray, said: sparse.csr_array) -> bool:
     """Whether these answers agree with people clearly more than they would if shuffled among their tasks."""
     own = own & (said.sum(axis=1) > 0)[answers.task] & (answers.label >= 0)
@@ -311,7 +337,7 @@ def _is_useful(answers: ModelAnswers, own: np.ndarray, said: sparse.csr_array) -
 
 @dataclass(frozen=True)
 class _Terms:
-    """A cell is a task and a class that some model chose for it. Only cells have terms, so many classes cost little."""
+    """A cell is a task and a class that some model finds likely. Only cells have terms, so many classes cost little."""
 
     task: np.ndarray
     label: np.ndarray
@@ -321,15 +347,30 @@ class _Terms:
 
 
 def _terms(answers: ModelAnswers, used: np.ndarray, n_classes: int) -> _Terms:
-    model = answers.model[used]
-    keys, cell = np.unique(answers.task[used] * n_classes + answers.label[used], return_inverse=True)
-    ramps = np.clip((answers.rank[used, None] - SCORE_KNOTS[:-1]) / np.diff(SCORE_KNOTS), 0, 1)
-    values = np.column_stack([np.ones(len(cell)), ramps * answers.has_scores[model, None]])
+    rows = np.flatnonzero(used)
+    ramps = _ramps(answers.rank[rows], SCORE_KNOTS) * answers.has_scores[answers.model[rows], None]
+    answer, label = np.arange(len(rows)), answers.label[rows]  # each answer's own class comes first
+    if answers.chances is not None:
+        chances = answers.chances[rows]
+        least = np.sort(chances, axis=1)[:, -LIKELY_CLASSES - 1, None] if n_classes > LIKELY_CLASSES else 0
+        is_likely = chances > np.maximum(least, expit(CHANCE_KNOTS[0]))
+        is_likely[answer, label] = False
+        answer, label = (np.r_[own, more] for own, more in zip((answer, label), np.nonzero(is_likely), strict=True))
+        by_chance = _ramps(logit(chances[answer, label].clip(max=1)), CHANCE_KNOTS)
+        by_chance[: len(rows)] += ramps * ~chances.any(axis=1, keepdims=True)
+        ramps = by_chance
+    keys, cell = np.unique(answers.task[rows][answer] * n_classes + label, return_inverse=True)
+    values = np.column_stack([np.arange(len(cell)) < len(rows), ramps])
     row, part = np.nonzero(values)
-    column, n_weights = model[row] * len(SCORE_KNOTS) + part, len(answers.models) * len(SCORE_KNOTS)
+    column = answers.model[rows][answer[row]] * len(SCORE_KNOTS) + part
+    n_weights = len(answers.models) * len(SCORE_KNOTS)
     by_cell = sparse.csr_array((values[row, part], (cell[row], column)), (len(keys), n_weights))
-    by_answer = sparse.csr_array((values[row, part], (row, column)), (len(cell), n_weights))
+    by_answer = sparse.csr_array((values[row, part], (row, column)), (len(cell), n_weights))[: len(rows)]
     return _Terms(keys // n_classes, keys % n_classes, by_cell, by_answer)
+
+
+def _ramps(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    return np.clip((values[:, None] - knots[:-1]) / np.diff(knots), 0, 1)
 
 
 class Regression:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
+from crowdjury.engines.chances import ROUNDING, Chances
 from crowdjury.model import ballots as reasons
 from crowdjury.model.ballots import ANSWER_TYPES, Ballots, model_table
 from crowdjury.model.others import write_others
@@ -24,13 +25,16 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
     predicted: list[tuple[Any, ...]] = []
     answering: set[tuple[str, str]] = set()  # a model, and a control that it has something to say to
     questions, prefill_of = {question.name: question for question in form.questions}, cache(_prefill)
+    class_lists: dict[tuple[str, ...], tuple[str, ...]] = {}
     data, drafts, number = {}, 0, 0
     for task in tasks:
         data[task.id] = task.data
         drafts += task.drafts
         for prediction in task.models:
+            chances = _chances(prediction.probabilities, class_lists) if prediction.probabilities else {}
+            known = prediction.score, prediction.stamp
             predicted += [
-                (task.id, prediction.model, question, answer or None, prediction.score, prediction.stamp)
+                (task.id, prediction.model, question, answer or None, *known, chances.get(question))
                 for question, answer, reason in answers_in(prediction.items)
                 if question and reason in ("", reasons.MISFIT)
             ]
@@ -79,6 +83,19 @@ def read_answer(question: Question, items: Iterable[Item]) -> str | None:
     """The answer that one control's items give: "" if they choose nothing, and None if they do not fit."""
     values: list[Any] = [msgspec.json.decode(item.value) if item.type == question.type else None for item in items]
     return kinds.of(question).codec.read(question, values) if all(isinstance(each, dict) for each in values) else None
+
+
+def _chances(probabilities: str, class_lists: dict[tuple[str, ...], tuple[str, ...]]) -> dict[str, Chances]:
+    """By control. What holds no probabilities is left out, and its prediction counts by its answer and score."""
+    try:
+        given = msgspec.json.decode(probabilities, type=dict[str, dict[str, float]])
+    except msgspec.ValidationError:
+        return {}
+    return {
+        control: Chances(class_lists.setdefault(tuple(own), tuple(own)), np.array([*own.values()], np.float32))
+        for control, own in given.items()
+        if min(own.values()) >= 0 and 0 < sum(own.values()) <= 1 + ROUNDING
+    }
 
 
 def _prefill(

@@ -28,6 +28,7 @@ class Predicted:
     probabilities: Mapping[str, pd.DataFrame]
     scored_models: pd.DataFrame  # these two are the evidence's, with what the engines found out about each model
     weighed_models: pd.DataFrame
+    checked: Mapping[str, pd.DataFrame]  # by question, where models have checked lone labels
 
 
 def fit(evidence: Evidence) -> dict[str, Fit]:
@@ -70,6 +71,7 @@ def predict(
         {each.question.name: each.probabilities for each in found if each.probabilities is not None},
         with_checks(evidence.scored_models, checks),
         with_checks(evidence.weighed_models, checks),
+        {each.question.name: each.checked for each in found if each.checked is not None},
     )
 
 

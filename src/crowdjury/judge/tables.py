@@ -15,6 +15,7 @@ from crowdjury.judge.models.words import leak_warnings
 from crowdjury.judge.plan import Plan
 from crowdjury.judge.standing import Evidence
 from crowdjury.judge.standing.notes import standing_notes
+from crowdjury.judge.suspects import with_doubts
 from crowdjury.judge.warnings import find_warnings
 from crowdjury.kinds.engine import Fit
 from crowdjury.model.ballots import DRAFT
@@ -48,7 +49,7 @@ def tabulate(
         workers=stack(workers, WORKER_COLUMNS),
         ranking=ranking.filter([*RANKING_COLUMNS, *RECORD_COLUMNS, *PEOPLE_ALONE]),
         pairs=with_task_confidence(pairs, plan.tasks),
-        answers=answers,
+        answers=with_doubts(answers, calibrated.probabilities, predicted.checked),
         probabilities=calibrated.probabilities,
         set_aside=set_aside | ({DRAFT: ballots.drafts} if ballots.drafts else {}),
         spent=plan.spent,

@@ -56,6 +56,7 @@ class Verdicts:
     probabilities: pd.DataFrame | None = None  # the rows of `tasks`, by value; they let models change a verdict
     set_aside: Mapping[str, pd.Index] = field(default_factory=dict)  # by reason: the answers that it could not use
     temperature: np.ndarray | None = None  # what each task's log-odds were divided by; models' will be too
+    checked: pd.DataFrame | None = None  # some tasks' `probabilities`, if the models have not seen the votes
 
 
 @dataclass(frozen=True)

@@ -49,11 +49,22 @@ def read_models(predictions: Iterable[Any]) -> tuple[ModelPrediction, ...]:
             float(score) if isinstance(score := raw.get("score"), int | float) else None,
             tuple(_item(item, False) for item in raw["result"]),
             str(raw.get("updated_at") or raw.get("created_at") or ""),
+            _probabilities(raw["result"]),
         )
         for raw in predictions
         if isinstance(raw, dict) and not _is_ours(raw) and isinstance(raw.get("result"), list) and raw["result"]
     )
     return tuple(sorted(dict.fromkeys(found), key=attrgetter("id")))
+
+
+def _probabilities(result: list[Any]) -> str:
+    """Label Studio has no field for them, but keeps the `meta` of a result item."""
+    found = {}
+    for item in result:
+        meta = item.get("meta") if isinstance(item, dict) else None
+        if isinstance(meta, dict) and isinstance(given := meta.get("probabilities"), dict) and given:
+            found[str(item.get("from_name"))] = given
+    return msgspec.json.encode(found).decode() if found else ""
 
 
 def read_prediction(raw: Mapping[str, Any]) -> Prediction:

@@ -58,12 +58,13 @@ ANSWER_TYPES: dict[str, type] = {
 # The columns of `Ballots.models`. An `answer` of None does not fit its question; a higher `score` is surer.
 MODEL_TYPES: dict[str, type] = dict.fromkeys(["task", "model", "question", "answer"], object)
 MODEL_TYPES |= {"score": float, "stamp": object, "mirrored": bool}  # `stamp` is the time of its last change, or ""
+# It may also have `chances`: the answer's probability for each class, as engines/chances.py holds them.
 
 
 def model_table(rows: Iterable[tuple[Any, ...]] = ()) -> pd.DataFrame:
-    """`Ballots.models`, from rows of task, model, question, answer, score and, where it is known, stamp."""
-    cells = [(*(*row, "")[:6], False) for row in rows]
-    return with_types(pd.DataFrame(cells, columns=list(MODEL_TYPES), dtype=object), MODEL_TYPES)
+    """`Ballots.models`, from rows of task, model, question, answer, score and, where known, stamp and chances."""
+    cells = [(*(*row, "")[:6], False, (*row, None, None)[6]) for row in rows]
+    return with_types(pd.DataFrame(cells, columns=[*MODEL_TYPES, "chances"], dtype=object), MODEL_TYPES)
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,7 @@ class ModelPrediction(Struct, array_like=True, frozen=True, gc=False):
     score: float | None
     items: tuple[Item, ...]
     stamp: str = ""  # of its last change
+    probabilities: str = ""  # as JSON, by control and class, if it gives any
 
 
 class TaskData(Struct, array_like=True, frozen=True, gc=False):

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from crowdjury.engines import labels
+from crowdjury.engines.chances import Chances
 from crowdjury.engines.labels.result import NO_MODELS
 from crowdjury.engines.labels.votes import NO_GOLD, NumberedRows, number_rows
 from crowdjury.engines.models import check_models, positions
 from crowdjury.engines.tables import GoldByTask
+from crowdjury.judge.suspects import COLUMNS, suspects_of, with_doubts
 from crowdjury.model.fields import Data
 from crowdjury.model.questions import Question
 from crowdjury.public.review import Reviewable, read_sheet
@@ -52,7 +55,21 @@ class LabelResult(Reviewable, labels.LabelResult):
     models: pd.DataFrame = field(kw_only=True)
     _run: Run = field(kw_only=True, repr=False)
     _task_ids: pd.Index = field(kw_only=True, repr=False)
+    _worker_ids: pd.Index = field(kw_only=True, repr=False)
     _answer = "label"
+
+    @cached_property
+    def suspects(self) -> pd.DataFrame:
+        """The votes that may be wrong, the worst first: `task`, `worker`, `given`, `suggested` and `p_wrong`."""
+        run, verdicts, classes = self._run, self._run.fit.verdicts, self.probabilities.columns
+        assert verdicts and verdicts.probabilities is not None
+        probabilities = run.calibrated.probabilities if run.error else {_NAME: verdicts.probabilities}
+        checked = {} if verdicts.checked is None else {_NAME: verdicts.checked}
+        found = suspects_of(with_doubts(run.evidence.answers, probabilities, checked))[COLUMNS]
+        found = found.drop_duplicates().astype(object).astype(dict.fromkeys(COLUMNS, int) | {"p_wrong": float})
+        found = found.sort_values(["p_wrong", "task", "worker"], ascending=[False, True, True], ignore_index=True)
+        ids = {"task": self._task_ids, "worker": self._worker_ids, "given": classes, "suggested": classes}
+        return found.assign(**{name: _named(found[name], own) for name, own in ids.items()})
 
     def _plan(self, size: int, seed: int) -> pd.DataFrame:
         plan = self._run.next_reviews(size, seed)
@@ -77,7 +94,8 @@ def infer_labels(
             `te-split` or `pgd-split`.
         gold: Known labels, by task. Such a task gets that label with confidence 1, even if it has no votes.
         models: Models' answers: `task`, `model`, `label` and, optionally, a `score` that is higher when the model is
-            surer. `hard-easy` weighs them by how well they foretell people's votes, which must have been cast without
+            surer. Or a row for each task, model and label, with its `probability`.
+            `hard-easy` weighs them by how well they foretell people's votes, which must have been cast without
             seeing them. A task that only models answered gets a row with 0 `votes`. An answer has weight only if its
             `time` is before that of its task's votes, or if the votes show that the model has not seen them.
         review: The sheets from `draw_review`, concatenated, with `label` filled in from the top; "?" is "cannot tell".
@@ -94,6 +112,8 @@ def infer_labels(
             rows = number_rows(votes, gold, more_tasks=models["task"].drop_duplicates())
         task, label = positions(models["task"], rows.tasks), positions(models["label"], rows.classes)
         said = models.filter(["model", "score", "time"]).assign(task=task, value=label.astype(str))
+        if "chances" in models:
+            said["chances"] = _numbered(models["chances"], rows.classes)
     draws = None if review is None else _draws(review, rows)
     question = Question(_NAME, "label", "choices", choices=tuple(map(str, range(len(rows.classes)))))
     data = _NoFields(range(len(rows.tasks)))
@@ -101,6 +121,12 @@ def infer_labels(
     nothing = np.empty(0, int)
     rows = rows._replace(task=nothing, worker=nothing, label=nothing)  # `answers` has them: free them for the fit
     return _result(Run(as_evidence(question, {"engine": engine}, data, answers, said, draws)), rows)
+
+
+def _numbered(cells: pd.Series, classes: pd.Index) -> list[Chances | None]:
+    """With the stages' names for the classes. All the cells have the same ones."""
+    names = tuple(positions(pd.Series(cells.dropna().iloc[0].classes, name="label"), classes).astype(str).tolist())
+    return [Chances(names, cell.values) if isinstance(cell, Chances) else None for cell in cells]
 
 
 def _draws(review: pd.DataFrame, rows: NumberedRows) -> pd.DataFrame:
@@ -143,6 +169,7 @@ def _result(run: Run, rows: NumberedRows) -> LabelResult:
         error=run.error,
         _run=run,
         _task_ids=rows.tasks,
+        _worker_ids=rows.workers,
     )
 
 

@@ -44,7 +44,7 @@ def sort_models(ballots: Ballots, policy: Policy, answers: pd.DataFrame) -> pd.D
             read = own[readable].assign(value=own["answer"][readable], reason="")
             tables += [kinds.of(question).codec.interpret(question, policy.question(question.name), read)]
             tables += [own[~readable].assign(reason=MISFIT)]
-    types = MODEL_TYPES | {"value": object, "reason": object}
+    types = MODEL_TYPES | dict.fromkeys(["chances", "value", "reason"], object)
     models = pd.concat([each.reindex(columns=list(types)).astype(types) for each in tables or [given[:0]]])
     models = models.drop_duplicates(["task", "question", "model"], keep="last", ignore_index=True)
     if policy.models is None:
@@ -124,6 +124,9 @@ def backing(
         confirmed = np.where(voted, chosen & (support >= enough), heard >= enough)
         least[rows[confirmed]] = np.minimum(1 + is_measured(ids), policy.min_votes)[confirmed]
         least[rows[by_models[rows] & ~voted & (own["confidence"] >= policy.settles_at)]] = 0
+    if "doubt" in tasks:  # an import that models have checked gets a second vote only where that is worth its price
+        imported = tasks["task"].isin(cast.loc[cast["imported"], "task"])
+        least[(imported & tasks["doubt"].notna()).to_numpy()] = 1
     return pd.DataFrame({"least": least, "model_labelled": by_models}, tasks.index)
 
 

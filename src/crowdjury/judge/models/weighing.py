@@ -6,6 +6,8 @@ One regression (`engines/models.py`) learns the weights, from how well the model
 - Otherwise there are two classes, "it holds" and "it does not", and a model chooses one by agreeing with an answer or
   not. They foretell whether a task's first vote holds against its second, or against gold. They then raise or lower a
   verdict's confidence, and never change it.
+
+Where most tasks have one label, models also check those labels (`checking.py`).
 """
 
 from dataclasses import dataclass, replace
@@ -19,6 +21,7 @@ from crowdjury.engines import models as maths
 from crowdjury.engines.labels.result import likeliest
 from crowdjury.engines.labels.votes import LabelVotes, encode
 from crowdjury.engines.leaks import FAILED, MISDATED, PASSED, UNCLEAR, are_trusted, check_by_verdicts
+from crowdjury.judge.models import checking
 from crowdjury.kinds.engine import Fit, Verdicts, Votes
 from crowdjury.model.parameters import Parameters
 from crowdjury.model.questions import Question
@@ -30,10 +33,11 @@ COPIED_BEYOND_DATES = 0.7
 
 @dataclass(frozen=True)
 class Weights:
-    """`Parameters.models`. It has one of the two."""
+    """`Parameters.models`. It has one of the first two."""
 
     of_classes: maths.ModelParameters | None = None
     of_agreement: maths.ModelWeights | None = None
+    check: checking.Check | None = None
 
 
 def learn_weights(fit: Fit, votes: Votes) -> Fit:
@@ -50,7 +54,7 @@ def weigh(parameters: Parameters, verdicts: Verdicts, votes: Votes) -> Verdicts:
     if learnt.of_classes and len(votes.models):
         people, answers = _as_classes(verdicts, votes)
         answers = maths.with_known_ranks(answers, learnt.of_classes.trusted)
-        return _weigh_classes(learnt.of_classes, verdicts, people, answers)[0]
+        return _weigh_classes(learnt, verdicts, people, answers)[0]
     return _weigh_agreement(learnt.of_agreement, verdicts, votes.models)[0] if learnt.of_agreement else verdicts
 
 
@@ -74,9 +78,11 @@ def _learn_classes(fit: Fit, verdicts: Verdicts, votes: Votes) -> Fit:
     if fit.parameters.whole_only or not len(answers.task):
         return replace(fit, models=maths.tabulate_models(people, answers, None))
     _, probabilities, temperature = _by_class(verdicts, people)
-    learnt = maths.fit_models(probabilities, people, answers, temperature)
-    verdicts, means = _weigh_classes(learnt, verdicts, people, answers)
-    fit = _with_weights(fit, Weights(of_classes=learnt), verdicts, pd.Series(means, answers.models))
+    check = checking.learn_check(votes, people, answers, probabilities)
+    learnt = maths.fit_models(probabilities, people, answers, temperature, doubt=not (check and check.decides))
+    weights = Weights(of_classes=learnt, check=check)
+    verdicts, means = _weigh_classes(weights, verdicts, people, answers)
+    fit = _with_weights(fit, weights, verdicts, pd.Series(means, answers.models))
     converged = fit.converged and learnt.trusted.converged
     return replace(fit, models=maths.tabulate_models(people, answers, means), converged=converged)
 
@@ -85,8 +91,9 @@ def _as_classes(verdicts: Verdicts, votes: Votes) -> tuple[LabelVotes, maths.Mod
     assert verdicts.probabilities is not None
     judged = replace(votes, answers=votes.answers[votes.answers["task"].isin(verdicts.tasks.index)])
     people = encode(*judged.as_labels(list(verdicts.probabilities)), more_tasks=verdicts.tasks.index)
-    said = votes.models.filter(["task", "model", "score", "fair", "check", "time"]).assign(label=votes.models["value"])
-    return people, maths.encode_models(maths.with_origins(said, people), people)
+    said = votes.models.filter(["task", "model", "score", "chances", "fair", "check", "time"])
+    said, joined = maths.with_origins(said.assign(label=votes.models["value"]), people), votes.policy.label_map
+    return people, maths.encode_models(said, people, lambda name: joined.get(name, name))
 
 
 def _by_class(verdicts: Verdicts, people: LabelVotes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -98,16 +105,25 @@ def _by_class(verdicts: Verdicts, people: LabelVotes) -> tuple[np.ndarray, np.nd
 
 
 def _weigh_classes(
-    learnt: maths.ModelParameters, verdicts: Verdicts, people: LabelVotes, answers: maths.ModelAnswers
+    learnt: Weights, verdicts: Verdicts, people: LabelVotes, answers: maths.ModelAnswers
 ) -> tuple[Verdicts, np.ndarray]:
     rows, before, temperature = _by_class(verdicts, people)
-    after, means = maths.weigh_models(learnt, before, people, answers, temperature)
-    after, tasks = after[np.argsort(rows)], verdicts.tasks
+    assert learnt.of_classes
+    after, means = maths.weigh_models(learnt.of_classes, before, people, answers, temperature)
+    tasks, checked = verdicts.tasks, None
+    if check := learnt.check:
+        answered, found = checking.run_check(check, people, answers)
+        checked = pd.DataFrame(found, people.tasks[answered], people.classes.rename(None), copy=False)
+        if check.decides:
+            ceiling = np.maximum(np.maximum(before.max(axis=1), after.max(axis=1)), check.least_ceiling)
+            after[answered] = checking.no_surer_than(ceiling[answered], found)
+            tasks = tasks.assign(doubt=checking.chance_all_wrong(found, answered, people)[np.argsort(rows)])
+    after = after[np.argsort(rows)]
     best = likeliest(after)
     verdict = pd.Series(people.classes.take(best), tasks.index, object)
     tasks = tasks.assign(verdict=verdict, label=verdict, confidence=after[np.arange(len(best)), best])
     probabilities = pd.DataFrame(after, tasks.index, people.classes.rename(None), copy=False)
-    return replace(verdicts, tasks=tasks, probabilities=probabilities), means
+    return replace(verdicts, tasks=tasks, probabilities=probabilities, checked=checked), means
 
 
 def _learn_agreement(fit: Fit, verdicts: Verdicts, votes: Votes) -> Fit:
