@@ -15,8 +15,10 @@ from redis import Redis
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.jobs.queue import ProjectQueue
 from crowdjury.live.stored.metrics import counters
+from crowdjury.live.stored.results import summary
 from crowdjury.live.stored.state import State
 from crowdjury.live.stored.store import Store
+from crowdjury.readmodel.completion import Completion, completion
 from crowdjury.settings import WEBHOOK_HEADER, Settings
 from kit.processes import free_port, plain_environment, running, wait_for, wait_until_healthy
 from kit.studio import Studio
@@ -117,6 +119,11 @@ class Stack(ExitStack):
         state = self.state(project)
         idle = not (state.mirror.stale or state.health.behind_since or ProjectQueue(self.redis, project).pending())
         return idle and all(set(found) <= {"settled", "doubtful", "needs_expert"} for found in statuses)
+
+    def completion(self, project: int) -> Completion:
+        judged = summary(Store(self.redis, project))
+        assert judged, f"project {project} has not been judged"
+        return completion(judged, self.state(project).project.record, project)
 
     def send_webhook(self, project: int, action: str = "ANNOTATION_CREATED") -> requests.Response:
         return self.http.post(f"{self.url}/webhook", json={"action": action, "project": {"id": project}}, timeout=10)

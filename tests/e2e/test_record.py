@@ -126,8 +126,8 @@ def test_no_deletion_edit_or_departure_and_no_loss_of_our_store_changes_an_expor
     waiting = {copy["meta"]["draw"] for copy in worked.review.tasks() if not copy["is_labeled"]}
     member.call("DELETE", f"/api/projects/{worked.review.id}/")
     worked.assert_unchanged()
-    overview = project.stack.http.get(f"{project.stack.url}/projects/{project.id}/").text
-    assert "Start the review" in overview and f"/projects/{worked.review.id}/data" not in overview
+    page = project.stack.http.get(f"{project.stack.url}/projects/{project.id}/review").text
+    assert "Start the review" in page and f"/projects/{worked.review.id}/data" not in page
     worked.start_review(projects)
     assert {copy["meta"]["draw"] for copy in worked.review.tasks()} == waiting
 

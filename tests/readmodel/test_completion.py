@@ -11,7 +11,7 @@ from crowdjury.readmodel.completion import completion
 from crowdjury.readmodel.result import build
 from kit.builders import AGREED, judged, tasks
 
-CONNECTED = Record(connected=True)
+CONNECTED = Record(connected=True, policy={"target_error": 0.05})
 
 
 def summary_of(*rows, pool=None, **policy):
@@ -56,8 +56,8 @@ def test_one_person_who_has_voted_on_everything_need_not_wait_for_a_bystander():
 @pytest.mark.parametrize(
     ("policy", "review", "name", "changes"),
     [
-        ({}, {"reviews_needed": 40}, "review", {}),
-        ({"reviews": 0}, {"reviews_needed": 40}, "policy", {"reviews": 40}),
+        ({}, {"reviews_needed": 40, "answers_left": 40}, "review", {}),
+        ({"reviews": 0}, {"reviews_needed": 40, "answers_left": 0}, "policy", {"reviews": 40}),
         ({}, {"reviews_needed": None}, "policy", {"target_error": None}),
         ({}, {"reviews_needed": 0}, "policy", {"target_error": None}),
     ],

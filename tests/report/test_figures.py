@@ -44,7 +44,7 @@ def table(tmp_path):
     return write
 
 
-def words(judgement, anchor="overview"):
+def words(judgement, anchor="details"):
     """The text of one page of the report."""
     pages = re.split(r'<div class="page[ "]', render_report(judgement, "votes.csv"))
     [page] = [page for page in pages if f' id="{anchor}" data-tab' in page]
@@ -78,10 +78,10 @@ def test_agreement_on_mirrored_pairs_is_not_taken_for_chance(table):
 @pytest.mark.parametrize("tasks", [10, 40])
 def test_a_low_alpha_is_explained_where_one_class_has_nearly_all_votes(table, tasks):
     rows = [(t, w, "spam" if (t % 10, w) == (7, "c") else "ok") for t in range(tasks) for w in "abc"]
-    page = words(judged(table(LABELS, rows)))
+    page = words(judgement := judged(table(LABELS, rows)))
     assert "Agreement 93%" in page
     assert "One answer, ok , has nearly all the votes (97%)" in page
-    assert "chance" not in page
+    assert "chance" not in page + words(judgement, "overview")
 
 
 def test_a_tie_is_not_an_overturned_pair(table):
@@ -111,10 +111,11 @@ def test_a_gold_file_is_neither_votes_nor_an_annotator(table):
     votes = table(LABELS, [(t, w, "xy"[t % 2]) for t in range(10) for w in "abc"])
     judgement = judged(votes, gold=table("task,label", [(0, "x"), (1, "x")], "gold.csv"))
     page = words(judgement)
-    for expected in ("Votes spent 30 3.0 a task", "by accuracy All 3 ", "Experts Nobody", "Gold file 2 answers"):
+    for expected in ("Votes spent 30 3.0 a task", "Experts Nobody", "Gold file 2 answers"):
         assert expected in page
+    assert build(judgement)[0].summary.annotators == 3
     assert "gold file" not in words(judgement, "annotators-0")
-    assert "(gold file) x Expert Decides" in words(judgement, "task-1")
+    assert "The gold file x Expert Decides" in words(judgement, "task-1")
 
 
 def test_votes_that_name_nobody_show_no_annotators(table):

@@ -42,7 +42,7 @@ def test_every_link_in_a_report_leads_to_one_of_its_pages(name):
 def test_each_kind_of_page_opens_offline_with_its_images_and_its_text_as_text(opened):
     page = opened(case("marked up")[1], MARKUP)
     assert page.title().startswith(MARKUP)
-    for anchor in ("tasks", "task-0", "annotators-0", "annotator-0", "ranking-0", "overview"):
+    for anchor in ("tasks", "task-0", "annotators-0", "annotator-0", "ranking-0", "details"):
         page.evaluate("anchor => location.hash = anchor", anchor)
         expect(page.locator(".page:visible")).to_have_id(anchor)
         assert MARKUP[:24] in page.locator(".page:visible").text_content()
@@ -64,6 +64,16 @@ def test_tasks_are_filtered_and_sorted_with_no_server_whatever_their_ids(opened)
     assert expected[shown].tolist() == sorted(expected, reverse=True)
     page.get_by_role("link", name=shown[0], exact=True).click()
     expect(page.locator("h1:visible")).to_contain_text(f"Task {shown[0]}")
+
+
+def test_a_task_is_found_by_its_id(opened):
+    project = projects.labels(20)
+    renamed = [msgspec.structs.replace(task, id=f"Scan-{task.id}") for task in project.tasks]
+    page = opened(replace(project, tasks=renamed).judge())
+    page.get_by_role("link", name="Tasks", exact=True).click()
+    page.get_by_role("searchbox").fill("scan-1")
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody th:visible")).to_have_text(["Scan-1"])
 
 
 def test_a_report_is_bounded_and_says_what_it_left_out(monkeypatch):

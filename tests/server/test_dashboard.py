@@ -54,26 +54,28 @@ def test_every_link_of_the_main_pages_leads_to_a_page(redis, client, name):
             assert client.get(link).status_code == 200, link
 
 
-def test_the_overview_gives_progress_spending_and_the_expected_share_of_right_labels(redis, client):
+def test_the_overview_gives_progress_and_quality_and_the_details_give_the_spending(redis, client):
     publish(redis, "labels", fixed_overlap=3)
     project, judgement = case("labels")
     status, page = judgement.statuses["status"], words(client.get("/projects/1/"))
     finished = [task for task in project.tasks if status[task.id] in ("settled", "doubtful")]
     spent = sum(len(task.submitted) for task in finished)
-    assert f"{(status == 'settled').sum()} of 400 tasks" in page
+    assert f"{len(finished)} of 400 tasks are done" in page
+    assert f"Settled {(status == 'settled').sum()}" in page
     assert f"Doubtful {(status == 'doubtful').sum()}" in page
-    assert f"Expected to be right {judgement.tasks['confidence'].mean():.1%}" in page
+    assert f"About {1 - judgement.tasks['confidence'].mean():.1%} wrong A claim, not measured" in page
+    assert "can see predictions" not in page
+    page = words(client.get("/projects/1/details"))
     assert f"Votes spent {judgement.spent:,} Finished tasks took {7 * len(finished) - spent:,} fewer" in page
     assert f"and {spent - 3 * len(finished):,} more" in page
     assert f"pressed Skip. {judgement.set_aside['skipped']}" in page
-    assert "can see predictions" not in page
 
 
 def test_a_watched_project_claims_no_saving_and_warns_that_predictions_show(redis, client):
     publish(redis, "majority", blind=False, record=Record())
     page = words(client.get("/projects/1/"))
     assert "Annotators can see predictions" in page
-    assert "None saved" in page
+    assert "None saved" in words(client.get("/projects/1/details"))
 
 
 def test_the_overview_says_where_label_studio_differs_from_the_record(redis, client):
@@ -87,11 +89,18 @@ def test_the_overview_says_where_label_studio_differs_from_the_record(redis, cli
     assert "project has been deleted. Its answers are kept" in page
 
 
+def test_a_task_is_found_by_its_id(redis, client):
+    publish(redis, "cycle")  # no text of its tasks has a digit
+    assert listed(client, "text=2") == listed(client, "text=%232") == [2]
+    assert client.get("/projects/1/tasks?task=%232").location == "/projects/1/tasks/2"
+
+
 def test_a_task_that_waits_for_the_review_shows_no_verdict_and_no_vote(redis, client):
     publish(redis, "reviewed")
     review = case("reviewed")[1].review
     assert "annotator-" not in words(client.get(f"/projects/1/tasks/{review.waiting[0]}"))
-    assert "Decides" in words(client.get(f"/projects/1/tasks/{review.draws[0].task}"))
+    answered = words(client.get(f"/projects/1/tasks/{review.draws[0].task}"))
+    assert "The review's expert Positive Expert Decides" in answered and "Without the expert it was" in answered
     listed = " ".join(words(client.get(f"/projects/1/tasks?sort=task&page={page}")) for page in (1, 2, 3))
     assert listed.count("Withheld for review") == 4
 

@@ -73,7 +73,7 @@ def test_every_page_loads_with_no_console_error_and_no_request_to_another_host(b
 def test_names_and_task_text_stay_text_in_pages_and_charts(page, redis, site):
     publish(redis, "marked up")
     faults = watch(page, site)
-    for address in ("", "tasks", "tasks/1", "annotators/3", "ranking", "annotators"):
+    for address in ("details", "tasks", "tasks/1", "annotators/3", "ranking", "annotators"):
         page.goto(f"{site}projects/1/{address}")
         assert page.locator("#leak").count() == 0
         assert MARKUP[:24] in page.locator("main").text_content()

@@ -47,21 +47,22 @@ def agreed(tasks, voters, **policy):
 def test_three_people_who_vote_on_everything_save_nothing_whoever_else_drops_in(redis, client, extra, policy):
     project = agreed(30, (1, 2, 3), **policy)
     replace(project, tasks=[with_votes(project.tasks[0], extra), *project.tasks[1:]]).publish(redis, 1)
-    assert "Finished tasks took as many as at a fixed overlap of 3." in words(client.get("/projects/1/"))
+    assert "Finished tasks took as many as at a fixed overlap of 3." in words(client.get("/projects/1/details"))
 
 
 def test_a_skip_is_no_saving(redis, client):
     project, skip = agreed(30, (1, 2), min_votes=2), Annotation(0, 3, "", (), skipped=True)
     tasks = [with_votes(task, skip if task.id > 10 else vote(3, "Neutral")) for task in project.tasks]
     replace(project, tasks=tasks).publish(redis, 1)
-    assert "as many as at a fixed overlap of 3." in words(client.get("/projects/1/"))
+    assert "as many as at a fixed overlap of 3." in words(client.get("/projects/1/details"))
 
 
 def test_the_votes_to_go_are_what_finishing_takes_and_the_budget_is_told_apart(redis, client):
     project = agreed(10, (1, 2, 3), min_votes=3, budget=45)
     replace(project, tasks=[*project.tasks, *(Task(n, {}) for n in range(11, 31))]).publish(redis, 1)
     page = words(client.get("/projects/1/"))
-    assert int(re.search(r"about (\d+) more votes to go; the budget has 15 left", page)[1]) >= 20 * 3
+    assert (votes := int(re.search(r"20 tasks take about (\d+) more votes", page)[1])) >= 20 * 3
+    assert f"The budget is {votes - 15} votes short" in page
 
 
 def test_a_settled_task_shows_no_open_question_and_agrees_with_the_table(redis, client):
@@ -75,7 +76,7 @@ def test_a_settled_task_shows_no_open_question_and_agrees_with_the_table(redis, 
 
 def test_namesakes_are_shown_with_their_ids(redis, client):
     replace(agreed(4, (1, 2, 3)), names={1: "Sam", 2: "sam", 3: "Kim"}).publish(redis, 1)
-    for address in ("", "annotators", "tasks/1"):
+    for address in ("annotators", "tasks/1"):
         page = words(client.get(f"/projects/1/{address}"))
         assert ("Sam (id 1)" in page, "sam (id 2)" in page, "Kim (id" in page) == (True, True, False)
 

@@ -56,23 +56,23 @@ def show(redis_url):
 
 def test_until_a_review_the_error_is_called_a_claim(show):
     judgement = reviewed(0, 0.05)
-    page = show(judgement)
+    page = show(judgement, "review")
     assert f"Claimed error {judgement.review.error.claimed:.1%} not measured" in page
     assert f"The target of 5% takes about {judgement.review.reviews_needed} more answers" in page
-    assert "Target confidence 95%" in page and "Measured error" not in page
+    assert "Target confidence 95%" in show(judgement, "details") and "Measured error" not in page
 
 
-def test_the_overview_sets_the_measured_error_beside_the_claim_and_times_the_next_answers(show):
+def test_the_review_page_sets_the_measured_error_beside_the_claim_and_times_the_next_answers(show):
     judgement = reviewed(60)
-    error, page = judgement.review.error, show(judgement)
+    error, page = judgement.review.error, show(judgement, "review")
     assert f"Measured error {error.estimate:.1%} 90% interval {100 * error.low:.1f}\N{EN DASH}{error.high:.1%}" in page
     assert f"The model claimed {error.claimed:.1%}" in page and "too little" not in page
-    assert f"measured. The 90% interval is {100 * (1 - error.high):.1f}\N{EN DASH}{1 - error.low:.1%}" in page
+    assert f"{error.estimate:.1%} wrong 90% interval {error.low:.1%} to {error.high:.1%}" in show(judgement)
     assert re.search(r"class Yes \S+ \S+ No", page)
     answers, minutes = map(int, re.search(r"(\d+) answers \((\d+) min\) should bring", page).groups())
     assert minutes == round(answers * 6 / 60)
     bold = replace(judgement.review, error=replace(error, claimed=error.low / 2))
-    assert "which is too little" in show(replace(judgement, review=bold))
+    assert "which is too little" in show(replace(judgement, review=bold), "review")
 
 
 def test_the_downloads_page_gives_each_files_own_error_and_follows_the_review(show, monkeypatch):

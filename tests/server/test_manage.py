@@ -152,6 +152,41 @@ def test_an_action_that_was_undone_offers_no_undo_however_that_came_about(dashbo
     assert (offered(budget), offered(aside), offered(restored)) == ([False, False], [False, False], [True, True])
 
 
+def press_the_button(dashboard):
+    """The overview's only button, which leads straight to a preview."""
+    page = dashboard.client.get("/projects/7/").text
+    (address,) = re.findall(r'class="button[^"]*" form="act" formaction="([^"]+)"', page)
+    run = dashboard.post(html.unescape(address)).location
+    dashboard.work()
+    assert "Done" in dashboard.confirm(run)
+
+
+def test_the_overviews_button_raises_a_spent_budget_by_enough_to_reopen_the_tasks(dashboard):
+    for number in (20, 21):
+        dashboard.studio.put(task(number, ""))
+    dashboard.studio.policy = {"budget": 30, "min_votes": 3, "max_votes": 3}
+    dashboard.sync()
+    assert "Raise the budget by 21" in dashboard.read("/projects/7/")  # 45 are spent, and two tasks want three each
+    press_the_button(dashboard)
+    assert dashboard.studio.policy["budget"] == 51
+    assert [each.overlap for each in dashboard.studio.tasks.values() if not each.is_labeled] == [3, 3]
+    assert "Copy their link" in dashboard.read("/projects/7/")
+
+
+def test_a_project_with_an_unmet_target_is_not_finished_until_the_lead_gives_it_up(dashboard):
+    dashboard.studio.policy = {"target_error": 0.05, "reviews": 0}
+    dashboard.sync()
+    page = dashboard.read("/projects/7/")
+    assert "Not yet" in page and "The target of 5% error is not met" in page and "Download labels" not in page
+    press_the_button(dashboard)
+    assert "Start the review" in dashboard.read("/projects/7/")
+    dashboard.studio.policy = {"reviews": 0}
+    dashboard.sync()
+    assert "Finished All 12 tasks have a verdict" in dashboard.read("/projects/7/")
+    assert 'href="/projects/7/downloads/labels.jsonl" download' in dashboard.client.get("/projects/7/").text
+    assert "Finished" in dashboard.read("/")
+
+
 def test_previews_speak_in_words(dashboard):
     questions = '{"label": {"label_map": {"Yep": "Yes"}}}'
     runs = {
@@ -471,8 +506,8 @@ def test_the_first_page_shows_a_refused_token_with_its_fix_and_asks_a_worker_sel
 
 
 def test_a_message_links_to_the_action_in_place_of_its_command_unless_nobody_may_act(dashboard, redis_url):
-    assert '<a href="/projects/7/do/review">start the review</a>' in dashboard.client.get("/projects/7/").text
+    assert '<a href="/projects/7/do/review">start the review</a>' in dashboard.client.get("/projects/7/review").text
     assert '<a href="/projects/8/do/connect">connect the project</a>' in dashboard.client.get("/projects/8/").text
     read_only = logged_in(Settings(redis_url=redis_url, read_only=True)).get("/projects/7/")
-    assert "run crowdjury review" in words(read_only)
+    assert "crowdjury review 7" in words(read_only)
     assert "/do/" not in read_only.text

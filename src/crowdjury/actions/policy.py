@@ -50,6 +50,12 @@ def fields(tables: Mapping[str, Any], project: int, overrides: Mapping[str, Any]
     ]
 
 
+def as_form(changes: Changes, own: Mapping[str, Any]) -> dict[str, str]:
+    """What the form would send to make these changes to the project's `own` keys."""
+    seen = {f"was.{key}": _text(own.get(key)) for key in changes}
+    return {key: _text(value) for key, value in changes.items()} | seen
+
+
 def preview_form(project: Project, given: Given) -> Preview:
     """Only the fields that were edited count, so two leads can edit different keys at once."""
     seen = {name.removeprefix("was."): text for name, text in given.items() if name.startswith("was.")}

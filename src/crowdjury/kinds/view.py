@@ -6,7 +6,7 @@ A kind may also have these files in its folder `templates`. All are optional, an
                    row of `answers` and its annotator; none if `withheld`), `withheld` and `result`.
     verdict.html   on the same page, under the verdict's confidence. Gets the same.
     row.html       in the list of tasks, under "Shown". Gets `data`, `verdict`, `withheld` and `context`.
-    overview.html  under "The answer". Gets `about`, the question's summary.
+    overview.html  in Details, under "The answer". Gets `about`, the question's summary.
     style.css      is added to the pages' own, as they allow no inline style.
 
 Templates can import "parts.html", and call the functions of `report.content` as `content.NAME`.
@@ -37,7 +37,7 @@ class View:
         return question.classes
 
     def parts(self, value: str) -> set[str]:
-        """The options or labels in a value that has several. The overview counts the verdicts that hold each."""
+        """The options or labels in a value that has several. Details counts the verdicts that hold each."""
         return set()
 
     def draws(self, question: Question) -> tuple[Shown, ...]:
@@ -59,6 +59,10 @@ class View:
     def annotator_figures(self, person: Mapping[str, Any]) -> dict[str, tuple[float | None, str]]:
         """By title: a number, and whether it is a "percent", a "decimal" or "signed"."""
         return {}
+
+    def habit(self, vote: Mapping[str, Any], person: Mapping[str, Any]) -> str:
+        """Beside a vote: how the engine corrects it for what it knows of its annotator."""
+        return ""
 
     def headline(self, judgement: Judgement, question: Question, listing: Callable[..., str]) -> str:
         """What the terminal says of the question. `listing(names, most)` quotes the first few names."""

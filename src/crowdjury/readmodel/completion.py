@@ -1,7 +1,7 @@
 """Whether a project is finished, how good its verdicts are, and the one next step.
 
 The overview, the report, `crowdjury status` and the API all say this, so they cannot disagree. A project is finished
-once no task waits for a vote or an expert, and a review has measured the quality or met the `target_error`.
+once no task waits for a vote or an expert, and the review has had its answers or met the `target_error`.
 """
 
 import math
@@ -27,11 +27,11 @@ class Step(Struct, frozen=True):
     changes: dict[str, Any] = {}  # to the policy, if `name` is "policy". None takes a key out
 
 
-class Quality(Struct, frozen=True):
-    """Of one question's verdicts, or of all of them if `question` is None."""
+class FileQuality(Struct, frozen=True):
+    """A review's `Quality`, for scripts."""
 
-    question: str | None
-    measure: str
+    questions: tuple[str, ...]
+    measure: str  # error, F1 or RMSE
     value: float
     low: float | None  # of a 90% interval, once it is measured
     high: float | None
@@ -45,7 +45,7 @@ class Completion(Struct, frozen=True):
     text: str  # how far it has come, in a sentence
     tasks: int
     open: int  # tasks that wait for a vote or for an expert
-    quality: list[Quality]  # empty until there is a verdict
+    quality: list[FileQuality]  # empty until there is a verdict
     next_step: Step
 
 
@@ -54,7 +54,8 @@ def completion(summary: Summary, record: "Record | None" = None, project: int | 
     step = next(_steps(summary, record, "PROJECT_ID" if project is None else str(project)))
     waiting = _short_of_votes(summary) + _for_expert(summary)
     finished = step.name == "download"
-    return Completion(finished, _progress(summary, waiting, finished), summary.tasks, waiting, _quality(summary), step)
+    text = _progress(summary, waiting, finished)
+    return Completion(finished, text, summary.tasks, waiting, list(_quality(summary)), step)
 
 
 def _steps(summary: Summary, record: "Record | None", project: str) -> Iterator[Step]:
@@ -102,17 +103,19 @@ def _for_votes(summary: Summary, record: "Record | None", project: str) -> Itera
             f"crowdjury connect {project} --min-votes {team} --max-votes {team}",
             {"min_votes": team, "max_votes": team},
         )
-    yield Step("votes", "Open the label stream", f"{needs} Send your annotators to Label All Tasks, which is blind.")
+    yield Step("votes", "Ask your annotators", f"{needs} Ask your annotators to work through Label All Tasks.")
 
 
 def _for_review(summary: Summary, record: "Record | None", project: str) -> Iterator[Step]:
     review, target, most = summary.review, summary.policy["target_error"], summary.policy["reviews"]
-    tasks, answers = _for_expert(summary), _answers_wanted(summary)
+    tasks = _for_expert(summary)
     done, left = len(review.draws) - len(review.waiting), math.inf if most is None else most - len(review.draws)
     unsent = max(tasks - summary.expert_asked, 0)
+    answers = review.answers_left if most is None else min(review.answers_left, max(most - done, 0))
     under_way = bool(record and record.review)
 
     def allow(why: str, more: int) -> Step:
+        more = max(more, most + 1)
         why = f"{why} The policy's `reviews` allows {most:,} in all."
         return Step("policy", f"Allow {_counted(more - most, 'more answer')}", why, changes={"reviews": more})
 
@@ -123,7 +126,7 @@ def _for_review(summary: Summary, record: "Record | None", project: str) -> Iter
     if tasks:
         why = f"{_counted(tasks, 'task has', 'tasks have')} no usable verdict, and more votes cannot give one."
         if not record:
-            yield Step("send", "Ask an expert", f"{why} Pass an expert's answers as `--gold`.")
+            yield Step("send", "Ask an expert", why, "crowdjury infer FILE --gold ANSWERS")
         elif unsent and unsent > left:
             yield allow(why, len(review.draws) + unsent)
         elif unsent:
@@ -131,28 +134,22 @@ def _for_review(summary: Summary, record: "Record | None", project: str) -> Iter
         else:
             yield ask(f"{why} An expert's answer settles a task.", tasks)
     if target is None:
-        if answers := answers if most is None else min(answers, max(most - done, 0)):
+        if answers:
             yield ask(
-                f"An expert answers about {_counted(answers, 'more task' if done else 'task')} blind. "
-                "That measures the quality, and corrects the verdicts that it finds wrong.",
+                f"You, or an expert, answer {_counted(answers, 'more task' if done else 'task')} without seeing the "
+                "votes. That measures the quality, and corrects the verdicts that it finds wrong.",
                 answers,
             )
     elif review.target_met:
         return
-    elif answers:
-        why = f"The target of {100 * target:g}% error takes about {_counted(answers, 'more answer')} by an expert."
-        yield allow(why, done + answers) if most is not None and done >= most else ask(why, answers)
+    elif needed := review.reviews_needed:
+        why = f"The target of {100 * target:g}% error takes about {_counted(needed, 'more answer')} by an expert."
+        yield allow(why, done + needed) if most is not None and not answers else ask(why, needed)
     else:
         why = f"No review can show the target of {100 * target:g}% error, as too many tasks were skipped."
-        yield Step("policy", "Finish without the target", why, changes={"target_error": None})
-
-
-def _answers_wanted(summary: Summary) -> int:
-    review = summary.review
-    if summary.policy["target_error"] is not None:
-        return review.reviews_needed or 0
-    left = review.outlook[-1].reviews if review.outlook else 0
-    return 0 if review.error.all_checked else min(max(30 - review.answered, 0 if review.error.measured else 1), left)
+        if record and "target_error" in record.policy:
+            yield Step("policy", "Finish without the target", why, changes={"target_error": None})
+        yield Step("policy", "Loosen the target", f"{why} Raise `target_error`, or take it out of the config file.")
 
 
 def _progress(summary: Summary, waiting: int, finished: bool) -> str:
@@ -165,21 +162,15 @@ def _progress(summary: Summary, waiting: int, finished: bool) -> str:
         said = f"{summary.tasks - none:,} of {summary.tasks:,} tasks have a verdict. The expert skipped the rest."
     if (target := summary.policy["target_error"]) is not None:
         return f"{said} The target of {100 * target:g}% error is {'met' if finished else 'not met'}."
-    return said if finished else f"{said} Their quality is yet to be measured."
+    return said if finished else f"{said} The review is {'under way' if summary.review.draws else 'still to do'}."
 
 
-def _quality(summary: Summary) -> list[Quality]:
-    error = summary.review.error
-    if not error.rows:
-        return []
-    right, low, high = 1 - error.estimate, 1 - error.high, 1 - error.low
-    if error.all_checked:
-        return [Quality(None, "accuracy", 1.0, 1.0, 1.0, True, error.sampled, "An expert gave every verdict.")]
-    if not error.measured:
-        text = f"The model claims that {right:.1%} are right, which is not measured."
-        return [Quality(None, "accuracy", right, None, None, False, error.sampled, text)]
-    text = f"{right:.1%} are right (90% interval {low:.1%} to {high:.1%}), by {error.sampled:,} random answers."
-    return [Quality(None, "accuracy", right, low, high, True, error.sampled, text)]
+def _quality(summary: Summary) -> Iterator[FileQuality]:
+    for each in summary.review.quality:
+        value = each.claimed if each.estimate is None else each.estimate
+        yield FileQuality(
+            each.questions, each.measure, value, each.low, each.high, each.measured, each.sampled, str(each)
+        )
 
 
 def _short_of_votes(summary: Summary) -> int:

@@ -25,7 +25,7 @@ class Query:
     verdict: str = ""  # of that question
     one: str = ""  # with `other`: two classes of that question that the task's votes mix up
     other: str = ""
-    text: str = ""  # in any of the task's fields or notes, in any letter case
+    text: str = ""  # its id, or in any of its fields or notes, in any letter case
     worker: Id = ""  # who answered or skipped it
 
     def arguments(self, **changes: object) -> dict[str, object]:
@@ -103,10 +103,14 @@ def _searches(result: Result, query: Query) -> Iterator[tuple[str, Any]]:
     if text := query.text.casefold():
         if text not in result.searched:
             data = result.data(task for (task,) in result.sql("SELECT task FROM statuses"))
-            found = [task for task, fields in data.items() if _has(list(fields.values()), text)]
+            found = [task for task, fields in data.items() if _is(task, text) or _has([*fields.values()], text)]
             noted = "SELECT task FROM statuses WHERE row IN (SELECT task_row FROM notes WHERE instr(folded, ?))"
             result.searched = {text: [*found, *(task for (task,) in result.sql(noted, fold(text)))]}
         yield f"task {AMONG}", result.searched[text]
+
+
+def _is(task: Id, text: str) -> bool:
+    return str(task).casefold() in (text, text.removeprefix("#"))
 
 
 def _has(value: Any, text: str) -> bool:

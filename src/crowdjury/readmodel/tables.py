@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.model.ballots import BY_MODEL, EXCLUDED, NO_PERSON
+from crowdjury.model.ballots import BY_MODEL, EXCLUDED, GOLD_WORKER, NO_PERSON, REVIEW_WORKER
 from crowdjury.model.columns import Table, length, natural_places, objects, pick, places, table_of, take
 from crowdjury.model.judgement import Z_90, Judgement
 from crowdjury.model.statuses import COLLECTING, DOUBTFUL, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
+from crowdjury.model.tasks import Id
 from crowdjury.readmodel import annotators, days, disputes
 from crowdjury.readmodel.summary import TRAITS, Summary, summarise, summarise_question
 
@@ -25,6 +26,7 @@ TASK_SORTS = {
     "difficulty": "difficulty",
     "votes": "votes",
 }
+STAND_INS: dict[Id, str] = {REVIEW_WORKER: "The review's expert", GOLD_WORKER: "The gold file"}
 FILTERED_BY = ("status", *TRAITS)  # each sort's index has these too, so that a list need not read the rows it skips
 INDEXES = (
     *(f"statuses ({column}, {', '.join(FILTERED_BY)})" for column in TASK_SORTS.values()),
@@ -111,7 +113,7 @@ def shares_of(judgement: Judgement, question: str, ids: np.ndarray, classes: lis
 def _people(judgement: Judgement, workers: np.ndarray) -> Table:
     """`label` tells namesakes apart. A gold file, a review, and the stand-ins for unnamed voters are not `listed`."""
     ids = workers.tolist()
-    names = [str(judgement.names.get(worker) or worker) for worker in ids]
+    names = [str(judgement.names.get(worker) or STAND_INS.get(worker, worker)) for worker in ids]
     shared = pd.Index([" ".join(name.casefold().split()) for name in names], dtype=object).duplicated(keep=False)
     labels = [f"{name} (id {worker})" if twin else name for worker, name, twin in zip(ids, names, shared, strict=True)]
     people = np.array([worker not in NO_PERSON for worker in ids], bool)

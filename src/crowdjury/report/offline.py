@@ -18,13 +18,14 @@ from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import Result, Row, build
 from crowdjury.readmodel.tables import BY_NEED
 from crowdjury.report.annotators import annotator, annotator_list
+from crowdjury.report.details import details
 from crowdjury.report.guideline import examples, guideline
 from crowdjury.report.models import models
 from crowdjury.report.overview import overview, tabs
 from crowdjury.report.progress import progress, starts
 from crowdjury.report.ranking import LEADERS, ranked_questions, ranking
 from crowdjury.report.rendering import asset, render
-from crowdjury.report.review import training_files
+from crowdjury.report.review import review_page, training_files
 from crowdjury.report.site import LONGEST_TEXT, Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
@@ -48,7 +49,8 @@ def render_report(
     site = Site(contents.link, task_link or (lambda _: None), images.attributes, page_size=MOST_ANSWERS)
     site = replace(site, longest_text=min(TEXT_ROOM // max(len(contents.tasks), 1), LONGEST_TEXT))
     files = training_files(manifest or export_bytes(judgement, MANIFEST), judgement.warnings)
-    pages = {"overview": overview(result, site, files), **dict(_pages(result, site, contents))}
+    pages = {"overview": overview(result, site, from_files=not task_link), **dict(_pages(result, site, contents))}
+    pages |= {"review": review_page(result, site, files)} if result.summary.questions else {}
     style, script = asset("style.css"), asset("report.js")
     return str(
         render(
@@ -140,6 +142,7 @@ class _Images:
 
 
 def _pages(result: Result, site: Site, contents: _Contents) -> Iterator[tuple[str, Page]]:
+    yield "details", details(result, site)
     if result.summary.models:
         yield "models", models(result, site)
     for question, groups in contents.groups.items():

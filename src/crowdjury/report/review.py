@@ -8,8 +8,11 @@ import numpy as np
 from markupsafe import Markup
 
 from crowdjury.model.review import Error, Outlook, Review
+from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import Summary
 from crowdjury.report.formats import counted, duration, percent
+from crowdjury.report.rendering import render
+from crowdjury.report.site import Page, Site
 from crowdjury.report.svg import Axis, Plot
 
 SITTING = 100  # answers: the most that we propose without a target
@@ -28,6 +31,15 @@ class Step(NamedTuple):
 class Files(NamedTuple):
     errors: dict[str, Error]  # by the name of a training file that has rows
     notes: list[str]
+
+
+def review_page(result: Result, site: Site, files: Files | None = None) -> Page:
+    summary = result.summary
+    step, several = next_step(summary.review), len(summary.questions) > 1
+    body = render(
+        "review.html", site=site, summary=summary, files=files, step=step, several=several, error_chart=curve(summary)
+    )
+    return Page("review", "Review", body)
 
 
 def training_files(encoded: bytes, known: Collection[str]) -> Files:

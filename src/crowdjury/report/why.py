@@ -21,7 +21,7 @@ def why(result: Result, site: Site, row: int, page: int = 1) -> Page:
     [task] = result.rows("statuses", [row])
     [total] = result.sql("SELECT count(*) FROM answers WHERE task = ?", task["task"]).fetchone()
     shown = window(total, page, site.page_size)
-    clauses = "WHERE task = ? ORDER BY row LIMIT ? OFFSET ?"
+    clauses = "WHERE task = ? ORDER BY gold DESC, row LIMIT ? OFFSET ?"
     answers = result.select("answers", clauses, task["task"], len(shown.positions), shown.positions.start)
     for answer, person in zip(answers, result.rows("people", (a["person"] for a in answers)), strict=True):
         answer["label"] = person["label"]
@@ -46,6 +46,7 @@ def why(result: Result, site: Site, row: int, page: int = 1) -> Page:
             for answer in {answer["annotation"]: answer for answer in answers}.values()
             for other in read_others(answer["others"])
         ],
+        drawn=any(draw.task == task["task"] for draw in summary.review.draws),
         set_aside=[answer for answer in answers if answer["reason"]],
     )
     return Page("tasks", f"Task {task['task']}", body)

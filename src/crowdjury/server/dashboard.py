@@ -33,6 +33,8 @@ ROUTES = {
     "annotator": "/projects/<int:project>/annotators/<path:worker>",
     "ranking": "/projects/<int:project>/ranking",
     "models": "/projects/<int:project>/models",
+    "review": "/projects/<int:project>/review",
+    "details": "/projects/<int:project>/details",
     "progress": "/projects/<int:project>/progress",
     "guideline": "/projects/<int:project>/guideline",
     "downloads": "/projects/<int:project>/downloads",

@@ -17,7 +17,7 @@ from crowdjury.report.rendering import command_links, render
 from crowdjury.report.site import Page, Site
 from crowdjury.server.commands import command_link
 from crowdjury.server.guards import why_read_only
-from crowdjury.server.offers import offers
+from crowdjury.server.offers import button, offers
 from crowdjury.server.routes import backend
 
 # A project that no job has touched for this many of the timer's intervals, and seconds, is being passed over.
@@ -29,7 +29,8 @@ def site_of(project: int, state: State) -> Site:
         may_act = state.project.record.connected and not why_read_only(backend().settings)
         return link(project, "act", action=action) if may_act else None
 
-    return Site(partial(link, project), partial(studio_link, project), _image, state, act)
+    take_step = partial(button, project, state, studio_address())
+    return Site(partial(link, project), partial(studio_link, project), _image, state, act, project, take_step)
 
 
 def link(project: int, view: str, **arguments: Any) -> str:

@@ -1,34 +1,32 @@
 """The actions that each page of a project offers."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from flask import request, url_for
 
 from crowdjury.live.stored.state import State
 from crowdjury.live.stored.store import Store
+from crowdjury.model.tasks import Id
+from crowdjury.report.site import Offer
+from crowdjury.server.guards import why_read_only
 from crowdjury.server.routes import backend
 
-
-class Offer(NamedTuple):
-    title: str
-    address: str
-    posts: bool = False  # straight to the preview; otherwise it is a link
+if TYPE_CHECKING:
+    from crowdjury.readmodel.completion import Step
 
 
 def offers(project: int, state: State, studio: str) -> list[Offer]:
     view, arguments = (request.endpoint or "").removeprefix("dashboard."), request.view_args or {}
     act, record = partial(_address, "act", project), state.project.record
     if not record.connected:
-        return [Offer("Connect", act(action="connect"))] if view == "overview" else []
-    review = (
-        Offer("Open the review", f"{studio}/projects/{record.review}/data?labeling=1")
-        if record.review
-        else Offer("Start the review", act(action="review"), True)
-    )
+        return [Offer("Connect", act(action="connect"))] if view in ("review", "details") else []
     match view:
-        case "overview":
-            return [review, Offer("Edit the policy", act(action="policy"))]
+        case "review":
+            return [_review(project, state, studio)]
+        case "details":
+            return [Offer("Edit the policy", act(action="policy"))]
         case "ranking" if can_suggest(project):
             return [Offer("Add suggested comparisons", act(action="suggest"))]
         case "tasks":
@@ -46,6 +44,35 @@ def offers(project: int, state: State, studio: str) -> list[Offer]:
         case "annotator":
             return _for_annotator(project, state, arguments["worker"])
     return []
+
+
+def button(project: int, state: State, studio: str, step: "Step", tasks: Sequence[Id]) -> Offer | None:
+    """What takes the overview's next step, which is no download."""
+    from crowdjury.actions.policy import as_form
+    from crowdjury.actions.tasks import MOST_TASKS
+
+    act, record = partial(_address, "act", project), state.project.record
+    pages = f"{studio}/projects/{project}"
+    if step.name == "votes":  # a lead who opened the stream would hold a slot of its first task
+        return Offer("Copy their link", f"{pages}/data", copies=f"{pages}/data?labeling=1")
+    if page := {"config": "settings/labeling", "import": "data"}.get(step.name):
+        return Offer(step.title, f"{pages}/{page}")
+    if why_read_only(backend().settings) and not (step.name == "review" and record.review):
+        return None
+    match step.name:
+        case "review":
+            return _review(project, state, studio)
+        case "send":
+            return Offer(step.title, act(action="send", tasks=",".join(map(str, tasks[:MOST_TASKS]))), True)
+        case "policy":
+            return Offer(step.title, act(action="policy", **as_form(step.changes, record.policy)), bool(step.changes))
+    return Offer(step.title, act(action="connect"))
+
+
+def _review(project: int, state: State, studio: str) -> Offer:
+    if review := state.project.record.review:
+        return Offer("Open the review", f"{studio}/projects/{review}/data?labeling=1")
+    return Offer("Start the review", _address("act", project, action="review"), True)
 
 
 def can_suggest(project: int) -> bool:

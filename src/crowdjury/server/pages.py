@@ -17,16 +17,19 @@ from crowdjury.live.stored.results import read, summary
 from crowdjury.live.stored.store import DISCOVERY_ERROR, Store, known_projects
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel import queries
+from crowdjury.readmodel.completion import completion
 from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import TRAITS
 from crowdjury.readmodel.tables import BY_NEED, TASK_SORTS
 from crowdjury.report import annotators as annotator_views
+from crowdjury.report import details as detail_views
 from crowdjury.report import guideline as guideline_views
 from crowdjury.report import models as model_views
 from crowdjury.report import overview as overview_views
 from crowdjury.report import progress as progress_views
 from crowdjury.report import ranking as ranking_views
+from crowdjury.report import review as review_views
 from crowdjury.report.overview import tabs
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
@@ -53,6 +56,7 @@ def projects() -> str:
         "projects.html",
         projects=listed,
         silence=silence,
+        completion=completion,
         no_worker=no_worker(),
         discovery_error=error and error.decode(),
     )
@@ -82,6 +86,14 @@ def _first_run(known: Collection[int]) -> Markup:
 
 def overview(project: int) -> str:
     return _show(project, overview_views.overview)
+
+
+def review(project: int) -> str:
+    return _show(project, review_views.review_page)
+
+
+def details(project: int) -> str:
+    return _show(project, detail_views.details)
 
 
 def tasks(project: int) -> Any:

@@ -41,6 +41,11 @@ def distance(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarr
 
 
 class RatingView(View):
+    def habit(self, vote: Mapping[str, Any], person: Mapping[str, Any]) -> str:
+        if vote["gold"] or not (offset := person.get("offset")):
+            return ""
+        return f"rates {abs(offset):#.2g} too {'high' if offset > 0 else 'low'}, which is allowed for"
+
     def headline(self, judgement: Judgement, question: Question, listing: Callable[..., str]) -> str:
         if not question.tolerance:
             return "ratings"

@@ -92,6 +92,16 @@ for (const part of document.querySelectorAll("[data-live]")) served.set(part.id,
 for (const type of ["pointerdown", "pointerup", "pointercancel", "contextmenu"]) {
   addEventListener(type, () => (pressed = type === "pointerdown"));
 }
+// The newer clipboard API is missing on a plain http address other than localhost.
+addEventListener("click", (event) => {
+  const button = event.target.closest("[data-copies]");
+  if (!button) return;
+  event.preventDefault();
+  getSelection().selectAllChildren(document.getElementById("address"));
+  if (!document.execCommand("copy")) return; // it stays selected, to be copied by hand
+  getSelection().removeAllRanges();
+  button.textContent = "Copied";
+});
 joinLabelStudio();
 pause.hidden = false;
 pause.addEventListener("click", () => {

@@ -18,14 +18,14 @@ function hasText(number, text) {
   return [...parts].some((part) => fold(part.textContent).includes(fold(text)));
 }
 
-function passes({ has, filters, page }, { status, trait, question, verdict, worker, one, other, text }) {
+function passes({ id, has, filters, page }, { status, trait, question, verdict, worker, one, other, text }) {
   const isAsked = ([number, ...pair]) => number === Number(question) && pair.includes(one) && pair.includes(other);
   return (
     [status, trait].every((wanted) => !wanted || has.includes(wanted)) &&
     (!verdict || filters.verdicts[Number(question)] === verdict) &&
     (!worker || filters.workers.includes(worker)) &&
     (!one || filters.mixups.some(isAsked)) &&
-    (!text || hasText(page, text))
+    (!text || [fold(text), fold(text).replace(/^#/, "")].includes(fold(id)) || hasText(page, text))
   );
 }
 
