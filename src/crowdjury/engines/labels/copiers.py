@@ -3,6 +3,10 @@
 Two workers who err independently agree, beyond chance, by the product of their reliabilities. So for a pair (i, j) and
 two witnesses (k, l), kappa(i, j) x kappa(k, l) should equal kappa(i, k) x kappa(j, l): Spearman's tetrad condition.
 Two experts meet it, and two copiers far exceed it. In a team of three there are no two witnesses, and nobody is found.
+
+Witnesses who err together break the condition too, and make a pair that is simply right look like copiers. What sets
+copiers apart is that they share mistakes. So a pair that is clearly better than the witnesses is reported only if it
+also goes against the others on tasks where those agree.
 """
 
 import numpy as np
@@ -20,6 +24,14 @@ COPIED = 0.7
 """It is reported if this share of the disagreements to be expected of its two workers is missing."""
 STANDARD_ERRORS = 2.0
 """The evidence needed in a team of five, which has ten pairs. It rises with the number of pairs."""
+BETTER = 1.15
+"""A pair is clearly better than the witnesses if their kappa with it is this many times their kappa with each other."""
+CLEAR_SHARE = 0.8
+"""The others agree on a task if two or more of them, and this share, give one answer."""
+FEW_MISTAKES = 0.75
+"""A pair seems right if it goes against them at most this often, as a fraction of the error that copiers would have."""
+MANY_COPIERS = 1 / 3
+"""If this share of the others' votes are suspected copiers' too, agreeing with them is no sign of being right."""
 MOST_WORKERS = 300
 """Only so many workers, those with most votes, are examined: the tables here are workers by workers."""
 COLUMNS = {"worker": int, "other": int, "tasks": int, "agreement": float, "expected": float}
@@ -39,34 +51,55 @@ def find_copiers(votes: LabelVotes) -> pd.DataFrame:
     kappa, variance = (agreed - shared * chance) / room, shared * rate * (1 - rate) / room**2
     can_testify = (shared >= FEWEST_SHARED / 2) & (chance < 0.99) & ~is_close
     needed = np.sqrt(STANDARD_ERRORS**2 + 4 * np.log(max(is_known.sum() / 20, 1)))
-    found = []
+    found, better = [], []
     for i, j in np.argwhere(np.triu(is_close)):
         witnesses = np.flatnonzero(can_testify[i] & can_testify[j])
-        expected, evidence = _tetrad(i, j, witnesses, kappa, variance, can_testify)
+        expected, evidence, is_better = _tetrad(i, j, witnesses, kappa, variance, can_testify)
         if evidence > needed and kappa[i, j] - expected > COPIED * (1 - expected):
             rates = agreed[i, j] / shared[i, j], chance[i, j] + (1 - chance[i, j]) * expected
             found.append((workers[i], workers[j], shared[i, j], *rates))
-    return pd.DataFrame(
+            better.append(is_better)
+    pairs = pd.DataFrame(
         {name: np.array([row[n] for row in found], kind) for n, (name, kind) in enumerate(COLUMNS.items())}
     )
+    group = copier_groups(pairs, votes.n_workers)
+    right = [row for row in np.flatnonzero(better) if _seem_right(votes, found[row][:2], found[row][-1], group)]
+    return pairs.drop(right).reset_index(drop=True)
 
 
 def _tetrad(
     i: int, j: int, witnesses: np.ndarray, kappa: np.ndarray, variance: np.ndarray, can_testify: np.ndarray
-) -> tuple[float, float]:
-    """The pair's kappa if it erred independently, and by how many standard errors its own is higher."""
+) -> tuple[float, float, bool]:
+    """The pair's kappa if it worked apart, by how many standard errors its own is higher, and whether it is better."""
     among = np.ix_(witnesses, witnesses)
     (a, a_variance), (b, b_variance) = ((kappa[w, witnesses], variance[w, witnesses]) for w in (i, j))
     doubt = a_variance + b_variance
     weight = can_testify[among] / (variance[among] + doubt + doubt[:, None])
     theirs, cross = np.vdot(weight, kappa[among]), a @ weight @ b
     if theirs <= 0:
-        return 1.0, 0.0
+        return 1.0, 0.0, False
     # The delta method. Each pair of witnesses is in the table twice, and a's errors move with b's.
     of_witnesses = 2 * kappa[i, j] ** 2 * np.vdot(weight**2, variance[among])
     of_cross = ((np.abs(weight @ b) * np.sqrt(a_variance) + np.abs(weight @ a) * np.sqrt(b_variance)) ** 2).sum()
     error = np.sqrt(theirs**2 * variance[i, j] + of_witnesses + of_cross)
-    return float(np.clip(cross / theirs, 0, 1)), (kappa[i, j] * theirs - cross) / error
+    is_better = cross * weight.sum() > (BETTER * theirs) ** 2
+    return float(np.clip(cross / theirs, 0, 1)), (kappa[i, j] * theirs - cross) / error, is_better
+
+
+def _seem_right(votes: LabelVotes, pair: tuple[int, int], expected: float, group: np.ndarray) -> bool:
+    """Whether the pair's joint answers seldom go against others who agree. Those in its `group` are not others."""
+    answers = np.full((2, votes.n_tasks), -1)
+    for row, worker in zip(answers, pair, strict=True):
+        row[votes.task[votes.worker == worker]] = votes.label[votes.worker == worker]
+    is_joint = (answers[0] == answers[1]) & (answers[0] >= 0)
+    others = is_joint[votes.task] & (group != group[pair[0]])[votes.worker]
+    if np.count_nonzero(np.bincount(group)[group][votes.worker[others]] > 1) >= MANY_COPIERS * others.sum():
+        return False
+    cells, times = np.unique(votes.task[others] * votes.n_classes + votes.label[others], return_counts=True)
+    task, label = np.divmod(cells, votes.n_classes)
+    is_clear = (times >= 2) & (times >= CLEAR_SHARE * np.bincount(task, times)[task])
+    error = 1 - np.sqrt(expected)  # two who work apart agree about as often as both are right
+    return bool((label != answers[0, task])[is_clear].sum() < FEW_MISTAKES * error * is_clear.sum())
 
 
 def copier_groups(copiers: pd.DataFrame, n_workers: int) -> np.ndarray:
