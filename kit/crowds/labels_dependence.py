@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from crowdjury.engines.labels import infer_labels
-from kit.crowds.labels import Crowd, simulate, skills
+from kit.crowds.labels import Crowd, simulate, skills, spoil, with_copiers, with_look_alikes
 from kit.crowds.labels_metrics import outcomes, score
 
 
@@ -20,6 +20,27 @@ def confused(seed: int, n_tasks: int) -> Crowd:
     task = crowd.votes["task"].to_numpy()
     is_drawn = rng.random(len(task)) < rng.beta(0.5, 1.5, n_tasks)[task]
     return replace(crowd, votes=crowd.votes.assign(label=crowd.truth[task] ^ is_drawn))
+
+
+def misled(seed: int, share: float, n_classes: int = 2) -> Crowd:
+    """On this share of the tasks, the voters answer as if the truth were the next class. No vote can show that."""
+    crowd = simulate(seed, skills(seed, n_classes=n_classes), votes=7)
+    misleads = np.random.default_rng([seed, 7]).random(len(crowd.truth)) < share
+    return replace(crowd, truth=(crowd.truth - misleads) % n_classes)
+
+
+BUILT_TO_BREAK = {
+    "hard tasks, 40% right": lambda seed: simulate(seed, skills(seed, hard=0.4), votes=7),
+    "a team of three, with hard tasks": lambda seed: simulate(seed, skills(seed, 3), votes=3),
+    "two of a team of three copy": lambda seed: with_copiers(seed, simulate(seed, skills(seed, 3), votes=3)),
+    "30% answer at random": lambda seed: simulate(seed, spoil(skills(seed), "random"), votes=7),
+    "two pairs of look-alike classes": lambda seed: confused(seed, 1000),
+    "100 classes that look alike in pairs": lambda seed: with_look_alikes(
+        seed, simulate(seed, skills(seed, n_classes=100), votes=7), 0.9
+    ),
+    "3% of tasks mislead everybody": lambda seed: misled(seed, 0.03, n_classes=4),
+    "10% of tasks mislead everybody": lambda seed: misled(seed, 0.1, n_classes=4),
+}
 
 
 def measure(crowd: Crowd) -> dict[str, float]:

@@ -6,9 +6,10 @@ import pytest
 
 from crowdjury.engines.labels import infer_labels
 from crowdjury.engines.labels.hard_easy import ALL_WRONG
+from crowdjury.engines.labels.tempering import TRUST_SHAPE
 from kit.crowds.labels import at_angle, simulate, skills, spoil
-from kit.crowds.labels_metrics import score
-from kit.crowds.labels_sets import BINARY, MULTI_CLASS, load
+from kit.crowds.labels_metrics import SURE, outcomes, score
+from kit.crowds.labels_sets import BINARY, MULTI_CLASS, cut, load
 from kit.crowds.labels_simulations import (
     ONE_TYPE,
     TWO_TYPES,
@@ -104,14 +105,16 @@ def test_a_vote_weighs_what_its_worker_tells():
     assert weight[3:].min() > 0.5
 
 
-def test_a_tasks_log_odds_are_its_weights_plus_one_prior_for_all_tasks():
+def test_a_tasks_log_odds_before_softening_are_its_weights_plus_one_prior_for_all_tasks():
     votes = simulate(0, skills(0)).votes
     result = infer_labels(votes)
     weighted = result.weights.merge(votes)
     total = (weighted["weight"] * (2 * weighted["label"] - 1)).groupby(weighted["task"]).sum()
     before_the_cap = result.probabilities - ALL_WRONG / 2
     assert total.std() > 1
-    assert np.ptp(np.log(before_the_cap[1] / before_the_cap[0]) - total) < 1e-3
+    softened = np.log(before_the_cap[1] / before_the_cap[0])
+    log_odds = np.sign(softened) * TRUST_SHAPE * np.expm1(softened.abs() / TRUST_SHAPE)
+    assert np.ptp(log_odds - total) < 1e-3
 
 
 def test_gold_rescues_a_project_in_which_most_annotators_invert():
@@ -152,13 +155,23 @@ def test_it_is_accurate_and_calibrated_on_the_public_binary_sets(public_data):
     scores = public_scores(public_data, BINARY)
     assert (scores["error_pct"] <= public_scores(public_data, BINARY, "majority")["error_pct"] + 1.5).all()
     means = scores.mean()
-    assert means["error_pct"] <= 15.5
-    assert means["log_loss"] <= 0.36
+    assert means["error_pct"] <= 13.3
+    assert means["log_loss"] <= 0.325
     assert means["sure_wrong_pct"] <= 5
-    assert means["sure_pct"] >= 50
+    assert means["sure_pct"] >= 33
 
 
 def test_it_is_accurate_and_calibrated_on_the_public_multi_class_sets(public_data):
     means = public_scores(public_data, MULTI_CLASS).mean()
     assert means["error_pct"] <= 16.2
-    assert means["log_loss"] <= 0.55
+    assert means["log_loss"] <= 0.515
+    assert means["sure_wrong_pct"] <= 3
+
+
+@pytest.mark.parametrize("names", [BINARY, MULTI_CLASS], ids=["binary", "multi-class"])
+def test_sure_verdicts_hold_on_the_public_sets_with_three_votes_a_task(public_data, names):
+    sets = (load(public_data, name) for name in names)
+    tasks = pd.concat(outcomes(infer_labels(cut(votes, 3)).probabilities, truth) for votes, truth in sets)
+    sure = tasks[tasks["confidence"] >= SURE]
+    assert len(sure) > 100
+    assert sure["credit"].mean() >= 0.96

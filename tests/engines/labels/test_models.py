@@ -104,7 +104,7 @@ def test_without_models_their_table_is_empty_with_every_column(crowd):
 
 def test_models_save_a_third_of_the_votes_on_the_public_sets(public_data):
     errors = pd.concat([real(public_data, name)["error_pct"] for name in SETS], axis=1).mean(axis=1)
-    assert errors["1.3 votes and models"] <= 29.5
+    assert errors["1.3 votes and models"] <= errors["2 votes"] + 0.2  # two tasks of `wax` are 0.27
     assert errors["2 votes and models"] <= 29
 
 

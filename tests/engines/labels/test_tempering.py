@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import gamma
 
-from crowdjury.engines.labels.tempering import SHARED_ERROR, learnt_tempering, usual_tempering
+from crowdjury.engines.labels import infer_labels
+from crowdjury.engines.labels.tempering import SHARED_ERROR, TRUST_SHAPE, learnt_tempering, softened, usual_tempering
 from crowdjury.engines.labels.votes import encode
 from kit.crowds.labels import simulate, skills
-from kit.crowds.labels_dependence import confused, independent, measure
+from kit.crowds.labels_dependence import BUILT_TO_BREAK, confused, independent, measure
+from kit.crowds.labels_metrics import score
 
 
 def over_usual(crowd):
@@ -38,3 +41,22 @@ def test_a_crowd_that_confuses_classes_together_is_trusted_less():
 )
 def test_other_crowds_keep_the_usual_tempering(crowd):
     assert over_usual(crowd) == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize("lead", [0, 0.5, 3, 12])
+def test_softened_odds_are_the_mean_over_how_far_a_tasks_votes_can_be_trusted(lead):
+    trust = gamma(TRUST_SHAPE, scale=1 / TRUST_SHAPE)
+    assert softened(np.array(lead)) == pytest.approx(trust.expect(lambda each: np.exp(-each * lead)))
+    assert softened(np.array(lead), independence=1) == pytest.approx(np.exp(-lead))
+
+
+@pytest.mark.parametrize("name", ["a team of three, with hard tasks", "100 classes that look alike in pairs"])
+def test_softening_changes_no_verdict_and_lowers_every_clear_confidence(name, monkeypatch):
+    crowd = BUILT_TO_BREAK[name](0)
+    soft = infer_labels(crowd.votes)
+    monkeypatch.setattr("crowdjury.engines.labels.tempering.TRUST_SHAPE", 1e6)
+    plain = infer_labels(crowd.votes)
+    assert soft.tasks["label"].equals(plain.tasks["label"])
+    assert (soft.tasks["confidence"] < plain.tasks["confidence"])[plain.tasks["confidence"].between(0.9, 0.99)].all()
+    soft_loss, plain_loss = (score(each.probabilities, crowd.truth)["log_loss"] for each in (soft, plain))
+    assert soft_loss < plain_loss + 0.01

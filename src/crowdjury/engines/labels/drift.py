@@ -21,13 +21,16 @@ BEYOND_OTHERS = 3.0
 ACCURACIES = np.linspace(0.02, 0.98, 17)[:, None]
 
 
-def later_votes(votes: LabelVotes, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each vote, whether it came after a change in its worker's accuracy. A vote with no time never does."""
+def later_votes(votes: LabelVotes, chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each vote, whether it came after a change in its worker's accuracy. A vote with no time never does.
+
+    `chosen` is the probability of each vote's class, to whose log-odds the vote has added its weight.
+    """
     is_later = np.zeros(len(votes.task), dtype=bool)
     if votes.time is None:
         return is_later
     gold = votes.gold[votes.task]
-    by_others = expit(logit(probabilities[votes.task, votes.label]) - weights)
+    by_others = expit(logit(chosen) - weights)
     right = np.where(gold == NO_GOLD, by_others, gold == votes.label)
     wrong = (1 - right) / (votes.n_classes - 1)
     moment = pd.factorize(votes.time, sort=True)[0]

@@ -7,7 +7,7 @@ We depart from their algorithm in four ways:
 - Types and classes are inferred together, and softly (`mixture`), where they split first and for good.
 - Votes alone cannot tell a biased crowd from a common class, or a hard task from one of the other class. So the
   fit starts from a count of the votes (`soft_majority`), and stays partly anchored to it.
-- The posterior is tempered (`tempering`), because people err together, and new workers are barely known.
+- The posterior is tempered and softened (`tempering`), because people err together, and new workers are barely known.
 """
 
 from dataclasses import dataclass, replace
@@ -21,7 +21,14 @@ from crowdjury.engines.labels.many_classes import ManyClasses, SparseMixture, Sp
 from crowdjury.engines.labels.mixture import fit_mixture, log_joint, normalise
 from crowdjury.engines.labels.result import LabelFit
 from crowdjury.engines.labels.soft_majority import soft_majority
-from crowdjury.engines.labels.tempering import SHARED_ERROR, Tempering, learnt_tempering, usual_tempering
+from crowdjury.engines.labels.tempering import (
+    SHARED_ERROR,
+    Tempering,
+    learnt_tempering,
+    softened,
+    softening_divisor,
+    usual_tempering,
+)
 from crowdjury.engines.labels.voices import Voices, by_voice, find_voices, split_changed
 from crowdjury.engines.labels.votes import LabelVotes
 from crowdjury.engines.lookup import Lookup
@@ -70,6 +77,8 @@ class _Posterior:
     """What the model for few classes and the one for many both give."""
 
     probabilities: np.ndarray
+    chosen: np.ndarray
+    """By vote: the probability of its class before that is softened, so that `weights` add up to its log-odds."""
     weights: np.ndarray
     types: np.ndarray
     """By type and task."""
@@ -94,40 +103,46 @@ def fit(
     voiced = by_voice(voices, votes)
     tempering = (usual_tempering if votes.n_classes > FEW_CLASSES else learnt_tempering)(voiced.votes, shared_error)
     temperature, place = tempering.temperature(voiced.votes), voiced.place
-    learnt = _fit_crowd(voiced.votes, temperature, anchor)
-    if changed := split_changed(voices, votes, learnt.posterior.probabilities, learnt.posterior.weights[place]):
+    learnt = _fit_crowd(voiced.votes, temperature, tempering.independence, anchor)
+    if changed := split_changed(voices, votes, learnt.posterior.chosen[place], learnt.posterior.weights[place]):
         voices, voiced = changed, by_voice(changed, votes)
-        learnt = _fit_crowd(voiced.votes, temperature, anchor)
+        learnt = _fit_crowd(voiced.votes, temperature, tempering.independence, anchor)
 
     crowd, posterior = learnt.crowd, learnt.posterior
     right = posterior.right.sum(axis=0)[place]
     accuracy, low, high = accuracy_interval(votes, right, learnt.rival[place])
     by_type = (row[place] for row in posterior.right), (row[votes.task] for row in posterior.types)
     easy, hard = accuracy_by_type(votes, *by_type)[_easy_first(crowd)]
-    found = replace(_verdicts(crowd, posterior, place, temperature), converged=learnt.converged, copiers=copiers)
+    found = _verdicts(crowd, posterior, place, temperature, tempering.independence)
+    found = replace(found, converged=learnt.converged, copiers=copiers)
     found = replace(found, accuracy=accuracy, accuracy_low=low, accuracy_high=high)
     found = replace(found, accuracy_easy=easy, accuracy_hard=hard)
     if changed:
         found = replace(found, changes=describe_changes(votes, voiced.is_later, right))
-    return LabelParameters(voices, tempering, crowd), _never_certain(found)
+    return LabelParameters(voices, tempering, crowd), found
 
 
 def predict(parameters: LabelParameters, votes: LabelVotes) -> LabelFit:
     """For any tasks with the classes that were fitted. It says nothing of the workers."""
     voiced, crowd = by_voice(parameters.voices, votes), parameters.crowd
     temperature = parameters.tempering.temperature(voiced.votes)
-    return _never_certain(_verdicts(crowd, _posterior(crowd, voiced.votes, temperature), voiced.place, temperature))
+    posterior = _posterior(crowd, voiced.votes, temperature, parameters.tempering.independence)
+    return _verdicts(crowd, posterior, voiced.place, temperature, parameters.tempering.independence)
 
 
-def _verdicts(crowd: Crowd, posterior: _Posterior, place: np.ndarray, temperature: np.ndarray) -> LabelFit:
+def _verdicts(
+    crowd: Crowd, posterior: _Posterior, place: np.ndarray, temperature: np.ndarray, independence: float
+) -> LabelFit:
     """People whose votes have one `place` among the voices' share its weight."""
+    probabilities = _never_certain(posterior.probabilities)
     return LabelFit(
-        posterior.probabilities,
+        probabilities,
         (posterior.weights / np.bincount(place))[place],
         difficulty=crowd.errors @ posterior.types,
         # Smooth in the gain, so that flags come a few at a time as evidence grows, not all at one vote.
         hard=expit(crowd.gain - CLEARLY_BETTER) * posterior.types[_easy_first(crowd)[1]] > LIKELY_HARD,
-        temperature=temperature,
+        # Models' evidence is divided by this. Without the second factor, they would outvote people more easily.
+        temperature=temperature * softening_divisor(probabilities, independence),
     )
 
 
@@ -135,18 +150,18 @@ def _easy_first(crowd: Crowd) -> np.ndarray:
     return np.argsort(crowd.errors, kind="stable")
 
 
-def _never_certain(found: LabelFit) -> LabelFit:
+def _never_certain(probabilities: np.ndarray) -> np.ndarray:
     """In place, because with many classes this table is most of the memory."""
-    found.probabilities[:] *= 1 - ALL_WRONG
-    found.probabilities[:] += ALL_WRONG / found.probabilities.shape[1]
-    return found
+    probabilities *= 1 - ALL_WRONG
+    probabilities += ALL_WRONG / probabilities.shape[1]
+    return probabilities
 
 
-def _fit_crowd(votes: LabelVotes, temperature: np.ndarray, anchor: float) -> _CrowdFit:
+def _fit_crowd(votes: LabelVotes, temperature: np.ndarray, independence: float, anchor: float) -> _CrowdFit:
     if votes.n_classes > FEW_CLASSES:
         return _fit_many_classes(votes, temperature)
     crowd, rival, converged = _fit_few_classes(votes, anchor)
-    return _CrowdFit(crowd, _posterior(crowd, votes, temperature), rival, converged)
+    return _CrowdFit(crowd, _posterior(crowd, votes, temperature, independence), rival, converged)
 
 
 def _fit_few_classes(votes: LabelVotes, anchor: float) -> tuple[Crowd, np.ndarray, bool]:
@@ -166,22 +181,24 @@ def _fit_many_classes(votes: LabelVotes, temperature: np.ndarray) -> _CrowdFit:
     (_, one, one_converged), (mixture, two, two_converged) = model.fit(1), model.fit(2)
     errors = 1 - two.knows @ votes.per_worker / len(votes.task)
     crowd = Crowd(errors, two.log_likelihood - one.log_likelihood, many_classes=mixture)
-    posterior = _from_sparse(votes, model.probabilities(mixture, two, temperature), two, temperature)
+    posterior = _from_sparse(votes, model, mixture, two, temperature)
     return _CrowdFit(crowd, posterior, one.right[0], one_converged and two_converged)
 
 
-def _posterior(crowd: Crowd, votes: LabelVotes, temperature: np.ndarray) -> _Posterior:
+def _posterior(crowd: Crowd, votes: LabelVotes, temperature: np.ndarray, independence: float) -> _Posterior:
     if mixture := crowd.many_classes:
         model = ManyClasses(votes, mixture.guesses)
-        found = model.posterior(mixture)
-        return _from_sparse(votes, model.probabilities(mixture, found, temperature), found, temperature)
+        return _from_sparse(votes, model, mixture, model.posterior(mixture), temperature)
     assert crowd.few_classes
     log_confusion = crowd.few_classes.log_confusion[votes.workers]
     joint = log_joint(votes, log_confusion, np.log(crowd.few_classes.shares))
     posterior, _ = normalise(joint)
     by_class = normalise(joint, axis=0)[1]
+    lead = (by_class.max(axis=0) - by_class) / temperature
+    odds = softened(lead, independence)
     return _Posterior(
-        probabilities=softmax(by_class / temperature, axis=0).T,
+        probabilities=(odds / odds.sum(axis=0)).T,
+        chosen=softmax(-lead, axis=0)[votes.label, votes.task],
         weights=_evidence(votes, joint, by_class, log_confusion) / temperature[votes.task],
         types=posterior.sum(axis=1),
         right=posterior.reshape(2, -1).take(votes.label * votes.n_tasks + votes.task, axis=1),
@@ -189,10 +206,11 @@ def _posterior(crowd: Crowd, votes: LabelVotes, temperature: np.ndarray) -> _Pos
 
 
 def _from_sparse(
-    votes: LabelVotes, probabilities: np.ndarray, found: SparsePosterior, temperature: np.ndarray
+    votes: LabelVotes, model: ManyClasses, mixture: SparseMixture, found: SparsePosterior, temperature: np.ndarray
 ) -> _Posterior:
     evidence = (found.evidence * found.types[:, votes.task]).sum(axis=0)
-    return _Posterior(probabilities, evidence / temperature[votes.task], found.types, found.right)
+    probabilities, chosen = model.probabilities(mixture, found, temperature)
+    return _Posterior(probabilities, chosen, evidence / temperature[votes.task], found.types, found.right)
 
 
 def _evidence(votes: LabelVotes, joint: np.ndarray, by_class: np.ndarray, log_confusion: np.ndarray) -> np.ndarray:

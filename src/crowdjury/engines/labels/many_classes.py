@@ -14,6 +14,7 @@ from scipy.special import expit, pdtrc
 
 from crowdjury.engines.labels.behaviour import EFFECTS, USUAL_SKILL
 from crowdjury.engines.labels.mixture import MAX_ITERATIONS, TYPE_TASKS
+from crowdjury.engines.labels.tempering import softened
 from crowdjury.engines.labels.votes import NO_GOLD, LabelVotes
 from crowdjury.engines.lookup import Lookup, joint_keys
 
@@ -142,13 +143,24 @@ class ManyClasses:
             log_likelihood=float((peak + np.log(total))[votes.checked].sum()),
         )
 
-    def probabilities(self, mixture: SparseMixture, found: SparsePosterior, temperature: np.ndarray) -> np.ndarray:
-        """By task and class. The other classes are tempered as one: singly, hundreds would outweigh any vote."""
-        candidates, rest = found.candidates ** (1 / temperature[self._task]), found.rest ** (1 / temperature)
+    def probabilities(
+        self, mixture: SparseMixture, found: SparsePosterior, temperature: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """By task and class; and by vote, that of its class before it is softened.
+
+        The other classes are tempered and softened as one: singly, hundreds would outweigh any vote.
+        """
+        with np.errstate(divide="ignore"):  # what gold rules out has a posterior of 0
+            candidates, rest = np.log(found.candidates) / temperature[self._task], np.log(found.rest) / temperature
+        plain_total = np.exp(rest) + self._by_task(np.exp(candidates)[None])[0]
+        chosen = np.exp(candidates[self._own]) / plain_total[self._votes.task]
+        best = rest.copy()
+        np.maximum.at(best, self._task, candidates)
+        candidates, rest = softened(best[self._task] - candidates), softened(best - rest)
         total = rest + self._by_task(candidates[None])[0]
         probabilities = np.outer(rest / total / self._rest_share(mixture.shares), mixture.shares)
         probabilities[self._task, self._label] = candidates / total[self._task]
-        return probabilities
+        return probabilities, chosen
 
     def _rest_share(self, shares: np.ndarray) -> np.ndarray:
         return np.maximum(1 - self._by_task(shares[None, self._label])[0], 1e-12)

@@ -25,7 +25,7 @@ class LabelVerdicts:
             average annotator is to get the task wrong; `hard`; and the number of `votes`.
         probabilities: By task, a column per class.
         weights: A row per vote: `task`, `worker` and `weight`, the log-odds that the vote adds to the class it chose
-            against the others. It is 1 for `majority`.
+            against the others, before `hard-easy` softens a large lead. It is 1 for `majority`.
         temperature: For each row of `tasks`, what its log-odds were divided by.
     """
 

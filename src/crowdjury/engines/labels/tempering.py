@@ -4,12 +4,14 @@ Dependence shows in the tallies: if people err together, there are more unanimou
 independent votes would give. We fit the tallies with a Dirichlet-multinomial for each of a few intra-class
 correlations. That figure is a poor guide in its middle range, where one fixed tempering does better on real votes, so
 it is used at its two ends only.
+
+No one temperature suits every task: on a few, nearly everybody is misled. `softened` allows for those.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import gammaln, logsumexp, softmax
+from scipy.special import exprel, gammaln, logsumexp, softmax
 
 from crowdjury.engines.labels.votes import LabelVotes
 
@@ -26,6 +28,8 @@ INDEPENDENT = 0.75
 """The temperature for independent votes. It is below 1 because the fit presumes hard tasks, and there are none."""
 ALIKE = (0.03, 0.06)
 """Workers count as alike if their agreement with the others has a spread below the first, and not past the second."""
+TRUST_SHAPE = 6
+"""How alike tasks are in how far their votes can be trusted. The lower it is, the more a clear lead is cut."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,23 @@ def usual_tempering(votes: LabelVotes, shared_error: float) -> Tempering:
 def learnt_tempering(votes: LabelVotes, shared_error: float) -> Tempering:
     look_alike, independence = map(float, _dependence(votes))
     return replace(usual_tempering(votes, shared_error + look_alike), independence=independence)
+
+
+def softened(lead: np.ndarray, independence: float = 0) -> np.ndarray:
+    """A class's odds against the likeliest class, which leads it by these tempered log-odds.
+
+    They are the mean of exp(-trust x lead), where a task's trust has a gamma distribution with a mean of 1. So a small
+    lead stays nearly as it is, a large one gives far less than its exponential, and the classes keep their order.
+    Where votes are independent, no task misleads everybody, and nothing is softened.
+    """
+    return independence * np.exp(-lead) + (1 - independence) * (1 + lead / TRUST_SHAPE) ** -TRUST_SHAPE
+
+
+def softening_divisor(probabilities: np.ndarray, independence: float) -> np.ndarray:
+    """By task: about what `softened` has divided the lead over the runner-up by. No probability may be 0."""
+    rows, best = np.arange(len(probabilities)), probabilities.argmax(axis=1)
+    runner_up = probabilities.max(axis=1, where=np.arange(probabilities.shape[1]) != best[:, None], initial=0)
+    return exprel((1 - independence) * np.log(probabilities[rows, best] / runner_up) / TRUST_SHAPE)
 
 
 def _dependence(votes: LabelVotes) -> tuple[float, float]:

@@ -46,9 +46,9 @@ def find_voices(people: LabelVotes) -> tuple[Voices, pd.DataFrame]:
     return Voices(code, copier_groups(copiers, size), np.full(size, np.inf)), copiers
 
 
-def split_changed(voices: Voices, people: LabelVotes, probabilities: np.ndarray, weights: np.ndarray) -> Voices | None:
+def split_changed(voices: Voices, people: LabelVotes, chosen: np.ndarray, weights: np.ndarray) -> Voices | None:
     """Give a second voice to whoever changed, as a first fit of the same `people` shows. None if nobody did."""
-    if people.time is None or not (is_later := later_votes(people, probabilities, weights)).any():
+    if people.time is None or not (is_later := later_votes(people, chosen, weights)).any():
         return None
     changed_at = np.full(people.n_workers, np.inf)
     np.minimum.at(changed_at, people.worker[is_later], _as_numbers(people.time[is_later]))

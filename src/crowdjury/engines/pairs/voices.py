@@ -35,8 +35,8 @@ def fit_by_voice(data: Comparisons) -> VoiceFit:
     fit = _fit(data, by_voice(voices, people), rows)
     verdicts, tasks = fit.ranking.verdicts, data.tasks
     assert verdicts.weight is not None
-    probabilities = by_class(verdicts.probability[tasks.contest], tasks.shown)
-    if (split := split_changed(voices, people, probabilities, verdicts.weight[rows])) is None:
+    chosen = by_class(verdicts.probability[tasks.contest], tasks.shown)[people.task, people.label]
+    if (split := split_changed(voices, people, chosen, verdicts.weight[rows])) is None:
         return VoiceFit(fit, voices, copiers)
     voice_votes = by_voice(split, people)
     fit = _fit(data, voice_votes, rows)
