@@ -29,7 +29,12 @@ def with_ids(votes, **makers):
 
 def assert_as_the_engine(votes, **options):
     ours, theirs = crowdjury.infer_ranking(votes, **options), pairs.infer_ranking(votes, **options)
-    for name in ("tasks", "items", "pairs", "workers", "weights", "models"):
+    ranked = ("items", "pairs")
+    if options.get("per_task"):  # a leaderboard has scores of its own, for the same items
+        assert {*ours.items["group"].items()} == {*theirs.items["group"].items()}
+        assert {*ours.pairs["winner"], *ours.pairs["loser"]} == {*theirs.items.index}
+        ranked = ()
+    for name in ("tasks", "workers", "weights", "models", *ranked):
         assert_frame_equal(getattr(ours, name), getattr(theirs, name), obj=name)
     return ours
 

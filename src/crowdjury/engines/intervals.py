@@ -1,7 +1,7 @@
-"""The 90% interval of a worker's accuracy, when the verdicts that it is measured against are themselves uncertain."""
+"""90% intervals: of a worker's accuracy when the verdicts are themselves uncertain, and of a mean over clusters."""
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, ndtri
 
 INTERVAL = (0.05, 0.95)
 
@@ -18,3 +18,15 @@ def beta_interval(accuracy: np.ndarray, votes: np.ndarray, prior: float = 0.5) -
     """The interval of a share seen in so many votes. Jeffreys' prior keeps a short, spotless record in doubt."""
     low, high = (betaincinv(accuracy * votes + prior, (1 - accuracy) * votes + prior, level) for level in INTERVAL)
     return np.minimum(low, accuracy), np.maximum(high, accuracy)
+
+
+def mean_interval(values: np.ndarray, cluster: np.ndarray, low: float, high: float) -> tuple[float, float, float]:
+    """A mean and its 90% interval, where the clusters are the sample and values lie between `low` and `high`.
+
+    One imaginary cluster at each end keeps a few that all agree in doubt.
+    """
+    mean, code = float(values.mean()), np.unique(cluster, return_inverse=True)[1]
+    sums, sizes = np.bincount(code, values - mean), np.bincount(code)
+    imaginary = sizes.mean() * (np.array([low, high]) - mean)
+    margin = float(ndtri(INTERVAL[1]) * np.sqrt(sums @ sums + imaginary @ imaginary) / len(values))
+    return mean, max(mean - margin, low), min(mean + margin, high)

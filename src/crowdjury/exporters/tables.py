@@ -10,6 +10,7 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.model.fields import as_cell, fields_of
 from crowdjury.model.judgement import PEOPLE_ALONE, RECORD_COLUMNS, Z_90, Judgement, ModelScore
+from crowdjury.model.leaderboard import CONTROLLED_COLUMNS, WIN_RATE_COLUMNS
 from crowdjury.model.others import read_others
 
 # fmt: off
@@ -57,6 +58,8 @@ def table(judgement: Judgement, name: str, fields: Sequence[str] | None = None) 
         found, own = _with_intervals(judgement.ranking) if name == "ranking.csv" else judgement.pairs, []
         if PEOPLE_ALONE[0] in found:
             found, own = found.astype({PEOPLE_ALONE[0]: "Int64"}), PEOPLE_ALONE
+        own = [*own, *(column for column in (*CONTROLLED_COLUMNS, *WIN_RATE_COLUMNS) if column in found)]
+        found = found.astype({column: "Int64" for column in ("controlled_rank", "votes_needed") if column in found})
     return found.reindex(columns=list(dict.fromkeys([*COLUMNS[name], *own]))).astype(
         {column: "Int64" for column in _COUNTS if column in COLUMNS[name]}
     )

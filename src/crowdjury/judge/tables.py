@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from crowdjury.judge.by_model import with_means
 from crowdjury.judge.calibration import Calibrated
 from crowdjury.judge.findings import find, finding_warnings
 from crowdjury.judge.fitting import Predicted, stack
@@ -28,6 +29,7 @@ from crowdjury.model.judgement import (
     WORKER_COLUMNS,
     Judgement,
 )
+from crowdjury.model.leaderboard import CONTROLLED_COLUMNS
 from crowdjury.model.parameters import FittedState
 
 
@@ -47,7 +49,7 @@ def tabulate(
         tasks=plan.tasks,
         statuses=plan.statuses,
         workers=stack(workers, WORKER_COLUMNS),
-        ranking=ranking.filter([*RANKING_COLUMNS, *RECORD_COLUMNS, *PEOPLE_ALONE]),
+        ranking=ranking.filter([*RANKING_COLUMNS, *RECORD_COLUMNS, *PEOPLE_ALONE, *CONTROLLED_COLUMNS]),
         pairs=with_task_confidence(pairs, plan.tasks),
         answers=with_doubts(answers, calibrated.probabilities, predicted.checked),
         probabilities=calibrated.probabilities,
@@ -72,7 +74,8 @@ def tabulate(
     )
     checks, target_met = leak_checks(predicted.scored_models), calibrated.review.target_met
     fitted = FittedState(predicted.parameters, evidence.facts, checks, calibrated.calibrator, target_met)
-    return replace(judgement, warnings=warnings, models=scores, findings=findings, fitted=fitted)
+    boards = tuple(with_means(fit.leaderboard, judgement) for fit in fits.values() if fit.leaderboard)
+    return replace(judgement, warnings=warnings, models=scores, findings=findings, leaderboards=boards, fitted=fitted)
 
 
 def with_task_confidence(pairs: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFrame:

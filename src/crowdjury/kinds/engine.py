@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.model.fields import Data
+from crowdjury.model.leaderboard import Leaderboard
 from crowdjury.model.parameters import Parameters
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
@@ -75,6 +76,7 @@ class Fit:
     # The models' scores, once they have been weighed. An engine gives them only if it must do the weighing itself,
     # as where an answer to one task moves others.
     models: pd.DataFrame | None = None
+    leaderboard: Leaderboard | None = None
     crowd: Any = None  # as `RankingResult` describes
     verdicts: Verdicts | None = None  # of the fitted votes, if fitting had to find them. It saves a call of `predict`.
 

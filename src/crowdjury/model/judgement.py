@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from crowdjury.model.leaderboard import Leaderboard
 from crowdjury.model.parameters import FittedState
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
@@ -119,4 +120,5 @@ class Judgement:
     review: Review = field(default_factory=Review)
     models: tuple[ModelScore, ...] = ()  # by question, the closest to people first
     findings: tuple[Finding, ...] = ()
+    leaderboards: tuple[Leaderboard, ...] = ()  # of the questions that compare models' answers to prompts
     fitted: FittedState = field(default_factory=FittedState)  # for judging a few tasks later

@@ -1,14 +1,14 @@
 """`infer_ranking`. The stages see tasks, workers and items as numbers, so the caller's may be of any type."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import astuple, dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crowdjury.engines import pairs
-from crowdjury.engines.ids import as_index
+from crowdjury.engines.ids import as_index, look_up
 from crowdjury.engines.labels.votes import NO_GOLD
 from crowdjury.engines.pairs.comparisons import Comparisons, label_of
 from crowdjury.engines.pairs.crowd_check import CrowdCheck
@@ -16,12 +16,14 @@ from crowdjury.engines.pairs.models import check_answers, place_answers, unvoted
 from crowdjury.engines.pairs.reading import Gold, read_comparisons
 from crowdjury.judge.tables import with_task_confidence
 from crowdjury.model.judgement import RANKING_COLUMNS
+from crowdjury.model.leaderboard import CONTROLLED_COLUMNS, CategoryScore, Leaderboard, Reversal
 from crowdjury.model.questions import Question
 from crowdjury.public.review import Reviewable, read_sheet
 from crowdjury.public.stages import Run, as_evidence, numbered_answers
 
 _QUESTION = Question("winner", "comparison", "pairwise")
 _SIDES = ["left", "right", "tie"]  # in the order of the classes in `engines.pairs.comparisons`
+_ABOUT_ANSWERS = ["prompt", "category", "left_length", "right_length"]
 _NEEDS_TASKS = "comparisons need a 'task' column in the votes to be reviewed"
 
 
@@ -40,6 +42,10 @@ class RankingResult(Reviewable):
     changes: pd.DataFrame
     crowd: CrowdCheck | None
     without_models: Any = None  # the same tables, from people and gold alone
+    # These three are empty but for a leaderboard.
+    sways: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    categories: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    reversals: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     _run: Run | None = field(default=None, kw_only=True, repr=False)  # None if the votes have no tasks
     _answer = "winner"
 
@@ -70,7 +76,8 @@ def infer_ranking(
         gold: Experts' answers, with the columns of `votes` except `worker`; or a mapping from task to winner. Gold
             fixes its verdict, and teaches the engine about the annotators who voted there.
         per_task: Judge each task by its own votes, as when two models answer many prompts. Otherwise the tasks that
-            show one pair share one verdict, which the rest of the graph may overturn.
+            show one pair share one verdict, which the rest of the graph may overturn. Items that recur are then ranked
+            as a leaderboard, which reads any columns `prompt`, `category`, `left_length` and `right_length`.
         models: Models' answers, as for `infer_labels`, with `winner` or `side` in place of `label`.
         review: As for `infer_labels`, with `winner` filled in: the item, or "left", "right" or "tie". It needs a
             `task` column in the votes.
@@ -99,9 +106,11 @@ def infer_ranking(
     policy = {"engine": engine, "per_task": per_task, "left_item": "left", "right_item": "right"}
     if "group" in votes:
         columns["group"], policy["group"] = _as_text(data.group[items[:, 0]]), "group"
+    if per_task:
+        columns |= _about_answers([votes] if models is None else [votes, models], shown, len(items))
     rows = zip(*columns.values(), strict=True)
     task_data: dict[Any, Any] = {task: dict(zip(columns, row, strict=True)) for task, row in enumerate(rows)}
-    said = None if models is None else _models(models, data)
+    said = None if models is None else _models(models, data, shown)
     run = Run(as_evidence(_QUESTION, policy, task_data, _answers(data, known, draws), said, draws))
     reviewed = None if review is None else review[review["task"].isin(votes["task"])]
     alone = None if models is None else infer_ranking(votes, engine, gold, per_task, review=reviewed)
@@ -123,6 +132,23 @@ def _as_text(numbers: np.ndarray) -> list[str]:
     """A task's data names its items in text. This sorts as the numbers do."""
     distinct, place = np.unique(numbers, return_inverse=True)
     return np.array([f"{number:010}" for number in distinct.tolist()], object)[place].tolist()
+
+
+def _about_answers(tables: list[pd.DataFrame], shown: pd.DataFrame, size: int) -> dict[str, Any]:
+    """Each task's prompt, category and lengths, from the first row that gives them. They are None where none does."""
+    found = {}
+    rows = pd.concat([table.filter(["task", "left", *_ABOUT_ANSWERS]) for table in tables if "left" in table])
+    rows = rows.assign(task=look_up(rows["task"], shown.index.to_numpy())).query("task >= 0")
+    if "left_length" in rows or "right_length" in rows:
+        lengths = rows.reindex(columns=["left_length", "right_length"]).apply(pd.to_numeric, errors="coerce")
+        if lengths.isna().all().any() or (lengths < 0).any(axis=None):
+            raise ValueError("left_length and right_length must both be there, with numbers of 0 or more")
+        mirrored = rows["left"].to_numpy(object) != shown["left"].to_numpy()[rows["task"]]
+        rows[lengths.columns] = np.where(mirrored[:, None], lengths.iloc[:, ::-1], lengths)
+    for name in rows.columns.intersection(_ABOUT_ANSWERS):
+        cells = rows[name].astype(object).groupby(rows["task"].to_numpy()).first().reindex(range(size))
+        found[name] = [None if pd.isna(cell) is True else str(cell) for cell in cells]
+    return found
 
 
 def _draws(review: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
@@ -156,10 +182,11 @@ def _answers(data: Comparisons, gold: np.ndarray, draws: pd.DataFrame | None) ->
     return answers.astype({"value": object}).assign(mirrored=mirrored, prefilled=False)
 
 
-def _models(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
+def _models(models: pd.DataFrame, data: Comparisons, shown: pd.DataFrame) -> pd.DataFrame:
     said = place_answers(models, data)
     values = np.array(_SIDES, object)[said["label"]]
-    return said.filter(["model", "score", "time"]).assign(task=said["position"], value=values)
+    mirrored = "left" in said and said["left"].to_numpy(object) != shown["left"].reindex(said["task"]).to_numpy()
+    return said.filter(["model", "score", "time"]).assign(task=said["position"], value=values, mirrored=mirrored)
 
 
 def _result(run: Run, data: Comparisons, shown: pd.DataFrame, models: pd.DataFrame | None) -> RankingResult:
@@ -173,7 +200,7 @@ def _result(run: Run, data: Comparisons, shown: pd.DataFrame, models: pd.DataFra
     tasks = tasks.iloc[: len(shown)].dropna(subset="verdict")
     items, workers = as_index(data.item_ids, "item"), as_index(data.worker_ids, "worker")
     ids = {"task": shown.index, "worker": workers, "other": workers}
-    ids |= dict.fromkeys(["winner", "loser", "higher", "lower"], items)
+    ids |= dict.fromkeys(["winner", "loser", "higher", "lower", "item"], items)
     if run.evidence.policy.question(_QUESTION.name).group:
         ids["group"] = as_index(data.group_ids)
 
@@ -190,7 +217,7 @@ def _result(run: Run, data: Comparisons, shown: pd.DataFrame, models: pd.DataFra
         scores = scores.reindex(scores.index.append(counts.index).unique()).assign(answers=counts)
     return RankingResult(
         tasks=tasks.astype({"winner": object, "side": str, "votes": int}),
-        items=reindexed(fit.ranking[RANKING_COLUMNS[2:]], items),
+        items=reindexed(fit.ranking.filter([*RANKING_COLUMNS[2:], *CONTROLLED_COLUMNS]), items),
         pairs=with_names(edges).astype({"task": object}).reset_index(drop=True),
         workers=reindexed(fit.workers, workers),
         weights=with_names(verdicts.weights),
@@ -199,10 +226,25 @@ def _result(run: Run, data: Comparisons, shown: pd.DataFrame, models: pd.DataFra
         copiers=with_names(fit.copiers),
         changes=with_names(fit.changes),
         crowd=fit.crowd,
+        **({name: with_names(table) for name, table in _tables(fit.leaderboard).items()} if fit.leaderboard else {}),
         error=run.error,
         _run=run,
         _shown=shown,
     )
+
+
+def _tables(board: Leaderboard) -> dict[str, Any]:
+    sways: list[dict[str, Any]] = []
+    for sway in board.sways:
+        sways.append({"judge": sway.judge, "answers": sway.answers, "used": sway.used})
+        for name in ("longer_wins", "twice_as_long_wins", "left_wins"):
+            figures = astuple(found) if (found := getattr(sway, name)) else [np.nan] * 3
+            sways[-1] |= zip((name, f"{name}_low", f"{name}_high"), figures, strict=True)
+    listed: dict[str, Any] = {"categories": (CategoryScore, board.categories), "reversals": (Reversal, board.reversals)}
+    return {"sways": pd.DataFrame(sways)} | {
+        name: pd.DataFrame(map(astuple, rows), columns=[each.name for each in fields(row)])
+        for name, (row, rows) in listed.items()
+    }
 
 
 def _named(numbers: pd.Series, ids: pd.Index) -> pd.Series:

@@ -13,6 +13,7 @@ from crowdjury.kinds.training import ExportOptions, select, thin_classes
 from crowdjury.model.ballots import GOLD_WORKER, SKIPPED
 from crowdjury.model.columns import Table, length
 from crowdjury.model.judgement import Finding, Judgement, ModelScore
+from crowdjury.model.leaderboard import Leaderboard
 from crowdjury.model.questions import Question
 from crowdjury.model.review import Review
 from crowdjury.model.statuses import CLOSED, NEEDS_EXPERT, SETTLED, STATUSES
@@ -44,7 +45,17 @@ class Summary(Struct, frozen=True):
     """To add a figure: give it a field, fill it in `summarise` or name it in COPIED, and raise `results.FORMAT`."""
 
     # The judgement's own fields, which are saved as they are.
-    COPIED: ClassVar = ("unjudged", "warnings", "set_aside", "review", "anonymous", "spent", "models", "findings")
+    COPIED: ClassVar = (
+        "unjudged",
+        "warnings",
+        "set_aside",
+        "review",
+        "anonymous",
+        "spent",
+        "models",
+        "findings",
+        "leaderboards",
+    )
 
     policy: dict[str, Any]
     questions: list[QuestionSummary]
@@ -56,6 +67,7 @@ class Summary(Struct, frozen=True):
     settles_at: float  # the confidence that the policy asks for
     models: tuple[ModelScore, ...]
     findings: tuple[Finding, ...]
+    leaderboards: tuple[Leaderboard, ...]
     tasks: int
     statuses: dict[str, int]
     task_counts: TaskCounts

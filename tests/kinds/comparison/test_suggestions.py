@@ -49,3 +49,25 @@ def test_models_meet_only_on_a_prompt_that_both_have_answered():
 def test_a_project_without_a_ranking_is_told_how_to_get_one():
     with pytest.raises(UserError, match="left_item and right_item"):
         suggested(compared([(answers(number, "a", "b"), "LLL") for number in range(3)], RLHF))
+
+
+def answered(models):
+    return [
+        {"prompt": f"prompt {number}", "Category": "code", "model": model, "answer": f"{model} on {number}"}
+        for number in range(60)
+        for model in models
+    ]
+
+
+def test_models_answers_give_tasks_on_all_their_prompts_and_a_later_model_gets_the_next():
+    first = suggested(compared([], RLHF, MODELS), 180, new_items=answered("abcd"))
+    assert len({(pair.data["prompt"], frozenset(pair[:2])) for pair in first}) == 180
+    assert len({pair.data["prompt"] for pair in first}) == 60
+    number = first[0].data["prompt"].split()[1]
+    assert first[0].data == answers(number, first[0].left, first[0].right) | {"Category": "code"}
+
+    rest = suggested(compared([(pair.data, "") for pair in first], RLHF, MODELS), 500, new_items=answered("abcd"))
+    assert len({(pair.data["prompt"], frozenset(pair[:2])) for pair in first + rest}) == 360 == len(first + rest)
+
+    voted = compared([(pair.data, "L" if pair.left < pair.right else "R") for pair in first], RLHF, MODELS)
+    assert ["e" in pair[:2] for pair in suggested(voted, 20, [], new_items=answered("e"))] == [True] * 20

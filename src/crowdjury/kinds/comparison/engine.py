@@ -9,6 +9,7 @@ import pandas as pd
 from crowdjury.engines import pairs
 from crowdjury.kinds.choices import classes
 from crowdjury.kinds.comparison.layout import Layout, lay_out, lay_out_as_before
+from crowdjury.kinds.comparison.leaderboard import as_leaderboard, is_leaderboard
 from crowdjury.kinds.engine import Engine, Fit, Verdicts, Votes
 from crowdjury.model.parameters import NeedsFullFit, Parameters
 from crowdjury.model.policy import QuestionPolicy
@@ -48,7 +49,9 @@ class ComparisonEngine(Engine):
             fitted = pairs.fit(cast, engine, gold, layout.per_task, models)
             result, context = fitted.result, fitted.context
             shared = fitted.parameters and ComparisonParameters(fitted.parameters, layout.ranked, layout.prompt)
-        result = _with_ranks_without_models(result)
+        result, board = _with_ranks_without_models(result), None
+        if engine == "cgem" and is_leaderboard(votes.policy, layout) and len(answers):
+            result, board = as_leaderboard(votes, layout, result)
         ranks = _ranks(layout.sides, result.items) if layout.ranked else pd.DataFrame()
         verdicts = _verdicts(votes, layout, result.tasks, result.weights, ranks)
         by_task = ranks.astype({name: float for name in _RANKS if name in ranks})
@@ -65,6 +68,7 @@ class ComparisonEngine(Engine):
             result.converged,
             ranking=_with_wins(result.items, verdicts.tasks, answers) if layout.ranked else pd.DataFrame(),
             pairs=result.pairs if layout.ranked else pd.DataFrame(),
+            leaderboard=board,
             notes=(*layout.notes, *_crowd_notes(votes.question, result)),
             copiers=result.copiers,
             changes=result.changes,

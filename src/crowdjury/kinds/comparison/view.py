@@ -53,7 +53,8 @@ class ComparisonView(View):
             return f"{counted} in no order, as every vote is a tie"
         if (groups := items["group"].nunique(dropna=False)) != 1:
             return f"{counted} ranked in {groups:,} groups"
-        return f"{counted} ranked, best first: {listing(items['item'], 3)}"
+        words = [text for board in judgement.leaderboards if board.question == question.name for text in board.words]
+        return " ".join([f"{counted} ranked, best first: {listing(items['item'], 3)}.", *words]).removesuffix(".")
 
     def add_columns(self, tables: Mapping[str, Table]) -> None:
         _link_tables(tables["tasks"], tables["ranking"], tables["pairs"], tables["answers"])

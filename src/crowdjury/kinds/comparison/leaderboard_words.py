@@ -1,0 +1,71 @@
+"""A leaderboard's answer in a few sentences, for the top of its page and for the terminal."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from crowdjury.engines.leaderboard.regression import Scores
+from crowdjury.model.judgement import Z_90
+from crowdjury.model.leaderboard import Leaderboard
+
+MOST_REVERSALS = 3
+LONGEST_NAME = 60
+
+
+def in_words(
+    board: Leaderboard, items: pd.DataFrame, pairs: pd.DataFrame, plain: Scores, controlled: Scores | None
+) -> Iterator[str]:
+    """The scores are in the order of `items`."""
+    if (groups := items["group"].nunique(dropna=False)) > 1:
+        yield f"The models are ranked in {groups:,} groups, and no order is claimed across them."
+    elif len(pairs):
+        yield _winner(pairs[pairs["higher"] == pairs["higher"].iloc[0]])
+    if controlled and (change := _change_with_length(items, plain, controlled)):
+        longer = board.sways[0].longer_wins
+        seen = f"The longer answer wins {longer.value:.0%} of the votes. " if longer else ""
+        yield f"With length held equal, {change}. {seen}Length may be merit or padding, so neither order is the truth."
+    for each in board.reversals[:MOST_REVERSALS]:
+        yield (
+            f"The category {_short(each.category)} reverses the order: there {_short(each.winner)} beats "
+            f"{_short(each.loser)}, with a win rate of {each.win_rate:.0%}."
+        )
+
+
+def _winner(pairs: pd.DataFrame) -> str:
+    """From the pairs of the model that leads."""
+    rival = pairs.loc[(pairs["gap"] / pairs["gap_sd"]).idxmin()]
+    best, other, needed = _short(rival["higher"]), _short(rival["lower"]), pairs["votes_needed"].max()
+    sure = "over 99%" if rival["confidence"] > 0.99 else f"{rival['confidence']:.0%}"
+    figures = (
+        f"Its win rate against {other}{', its closest rival,' * (len(pairs) > 1)} is {rival['win_rate']:.0%} "
+        f"({rival['win_rate_low']:.0%} to {rival['win_rate_high']:.0%}), and the chance that it is better is {sure}."
+    )
+    if not needed:
+        return f"{best} is the best model. {figures}"
+    if not rival["gap"]:
+        return f"{best} and {other} are level, so no model is ahead yet."
+    more = (
+        f"About {needed:,} more votes on new prompts would decide it" if needed > 1 else "One more vote may decide it"
+    )
+    return f"{best} leads, but that is not decided. {figures} {more}, if the lead holds."
+
+
+def _change_with_length(items: pd.DataFrame, plain: Scores, controlled: Scores) -> str | None:
+    """A change at the top, or else the highest two models that change places though one order is sure of them."""
+    group, rank = pd.factorize(items["group"], use_na_sentinel=False)[0], items["rank"].to_numpy()
+    swapped = (group[:, None] == group) & (plain.gap < 0) & (controlled.gap > 0)
+    sure = [np.abs(each.gap) > Z_90 * np.sqrt(each.gap_variance) for each in (plain, controlled)]
+    at_top = (items["controlled_rank"].to_numpy() == 1)[:, None] & (rank == 1)
+    for found, words in (
+        (swapped & at_top, "{} is first, and not {}"),
+        (swapped & (sure[0] | sure[1]), "{} passes {}"),
+    ):
+        if found.any():
+            risen, fallen = min(np.argwhere(found).tolist(), key=lambda two: (rank[two[1]], rank[two[0]]))
+            return words.format(_short(items.index[risen]), _short(items.index[fallen]))
+    return None
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 3]}..."
