@@ -112,7 +112,8 @@ def test_models_alone_settle_a_task_only_if_the_policy_says_so_and_its_row_is_ma
 
 
 def test_a_leaderboard_is_given_with_and_without_the_models():
-    made = history(letters="LR")
+    # A judge can add only where people have not voted.
+    made = history(letters="LR") + [predicted(number, "", "LR"[number % 2]) for number in range(60)]
     both, alone = (judged(made, RLHF, MODELS | policy).ranking.set_index("item") for policy in ({}, {"models": []}))
     assert both["score_without_models"].to_dict() == pytest.approx(alone["score"].to_dict())
     assert both["score"].to_dict() != pytest.approx(alone["score"].to_dict())
