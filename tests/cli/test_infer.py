@@ -38,6 +38,13 @@ def test_an_export_becomes_tables_training_files_and_a_report():
     assert "Wrote to out: report.html, tasks.csv" in printed
 
 
+def test_json_is_all_that_goes_to_stdout_and_holds_the_manifest_and_the_status():
+    printed = json.loads(_infer(export(samples.reviews()), "--json", "--draw-review", 2))
+    assert json.loads(_written()["manifest.json"]).items() <= printed.items()
+    assert {*printed["written"], "review.csv"} == _written().keys()
+    assert (printed["status"]["finished"], printed["status"]["tasks"]) == (False, 5)
+
+
 def test_every_flag_reaches_the_result():
     paths = [write(f"{name}.csv", "Nr;Wer;Urteil\n1;u;süß\n2;u;sauer\n".encode("cp1252")) for name in "ab"]
     flags = ["--key", "Nr", "--column", "worker=Wer", "--column", "label=Urteil", "--encoding", "cp1252"]

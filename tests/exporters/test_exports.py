@@ -1,10 +1,13 @@
 import json
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
+import crowdjury
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import ExportOptions, applicable, export_all, export_bytes
+from crowdjury.kinds.training import weights
 from kit import samples
 from kit.samples import csv_rows, export, judged, write
 
@@ -81,6 +84,16 @@ def test_by_default_the_file_has_every_task_with_a_verdict_and_weighs_the_doubtf
     assert [row["status"] == "settled" for row in rows].count(False) == 2
     assert [row["weight"] for row in rows] == pytest.approx([row["confidence"] ** 2 for row in rows])
     assert _manifest(found)["files"]["labels.jsonl"] == {"rows": 4, "left_out": {"no votes": 1}}
+
+
+def test_a_sentence_with_many_names_weighs_by_the_share_that_is_right_and_an_empty_one_by_its_confidence():
+    names = [{"start": 2 * at, "end": 2 * at + 1, "label": "LOC"} for at in range(12)]
+    answers = [(1, worker, names[:at] + names[at + 3 :]) for worker, at in enumerate((0, 3, 6))]
+    answers += [(2, worker, []) for worker in range(3)]
+    found = crowdjury.infer_answers(pd.DataFrame(answers, columns=["task", "worker", "answer"]), "spans")._judgement
+    (many, none), (sure_of_many, sure_of_none) = weights(found), found.tasks["confidence"]
+    assert 1 > many > 0.5 > sure_of_many**2
+    assert none == pytest.approx(sure_of_none**2)
 
 
 def test_soft_labels_can_be_of_settled_tasks_only_and_the_manifest_counts_the_rest():

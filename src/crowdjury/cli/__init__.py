@@ -24,6 +24,7 @@ COMMANDS = (
     "disconnect",
     "forget",
     "doctor",
+    "status",
     "suggest",
     "review",
     "audit",

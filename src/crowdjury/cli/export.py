@@ -12,6 +12,7 @@ def export(
     min_confidence: flags.MinConfidence = 0.0,
     include_unsettled: flags.IncludeUnsettled = True,
     media: flags.MediaFolder = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Write a project's tables, training files and report. Changes no task."""
     from crowdjury.actions import export as action
@@ -21,4 +22,4 @@ def export(
 
     options = ExportOptions(min_confidence, include_unsettled, Media.in_folder(media) if media else Media())
     project = open_project(project_id)
-    sum_up(*action.export(project, out, options), project.details["title"], out)
+    sum_up(action.export(project, out, options), as_json, project=project)

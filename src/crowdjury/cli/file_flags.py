@@ -23,6 +23,7 @@ Files = Annotated[
     Argument(metavar="FILE", help="Label Studio exports, or CSV, Excel or JSON Lines tables with a row a vote."),
 ]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object, for a script, in place of the summary.")]
 Gold = Annotated[Path | None, Option(metavar="FILE", help="Known answers: a table of task and label, or an export.")]
 MinConfidence = Annotated[float, _training(metavar="P", help="Leave out verdicts with a lower confidence.")]
 IncludeUnsettled = Annotated[

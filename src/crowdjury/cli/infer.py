@@ -1,9 +1,10 @@
 """`crowdjury infer`: judge the votes in files, with no services."""
 
 from dataclasses import replace
+from itertools import chain
 
 from crowdjury.cli import file_flags as flags
-from crowdjury.cli.terminal import printable, progress
+from crowdjury.cli.terminal import progress
 from crowdjury.model.policy import make_policy
 from crowdjury.sheets.options import InputOptions
 
@@ -24,11 +25,12 @@ def infer(
     max_votes: flags.MaxVotes = None,
     confidence: flags.Confidence = None,
     target_error: flags.TargetError = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Judge an export or a table of votes. Write tables, training files and a report."""
-    from crowdjury.actions.export import check_out
+    from crowdjury.actions.export import check_out, write_files
     from crowdjury.cli.file_policy import fitted, with_flags
-    from crowdjury.cli.outputs import deliver
+    from crowdjury.cli.outputs import sum_up
     from crowdjury.cli.sheets import check_shown, unread_sheets, write_sheet
     from crowdjury.exporters.exports import ExportOptions
     from crowdjury.importers.reading import read_votes
@@ -54,7 +56,8 @@ def infer(
         bar.add_task("Judging", total=None)
         judgement = judge(ballots, policy)
     title = f"{len(files):,} files" if len(files) > 5 else ", ".join(path.name for path in files)
-    deliver(judgement, title, out, wanted)
+    with progress() as bar:
+        bar.add_task("Writing", total=None)
+        written = write_files(judgement, title, out, wanted)
     drawn = write_sheet(judgement, ballots, draw_review, out, sheets, show or ()) if draw_review else ()
-    for line in (*unread_sheets(ballots, out, sheets), *drawn):
-        print(printable(line))
+    sum_up(written, as_json, chain(unread_sheets(ballots, out, sheets), drawn))

@@ -14,7 +14,7 @@ from crowdjury.kinds.training import (
     never_asked,
     not_asked,
     provenance,
-    weight,
+    weights,
     why_left_out,
 )
 from crowdjury.labelstudio.predictions import linked, result_items
@@ -55,6 +55,7 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
         OUTDATED if task in outdated else why or ADDED_LATER * (task in partial)
         for task, why in zip(statuses.index, reasons, strict=True)
     ]
+    least = weights(judgement)[judged.index].groupby(judged["task"], sort=False).min().to_dict()
     records, left_out = [], Counter[str]()
     for (task, confidence, status), reason in zip(
         statuses[["confidence", "status"]].itertuples(), reasons, strict=True
@@ -62,7 +63,7 @@ def import_tasks(judgement: Judgement, options: ExportOptions) -> Selection:
         if reason or task not in results:
             left_out[reason or TIE] += 1
             continue
-        ours = {"task": task, "confidence": confidence, "weight": weight(confidence), "status": status}
+        ours = {"task": task, "confidence": confidence, "weight": least[task], "status": status}
         records.append(
             {
                 "data": judgement.data[task] or {"task": task},

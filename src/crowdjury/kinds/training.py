@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.errors import UserError
+from crowdjury.kinds.measure import RMSE
 from crowdjury.kinds.media import Media
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
-from crowdjury.model.statuses import SETTLED
+from crowdjury.model.statuses import DOUBTFUL, SETTLED
 
 # Why a verdict is not in a training export. These words are in the manifest.
 NO_VOTES = "no votes"
@@ -26,12 +27,15 @@ NOT_ASKED = "a follow-up that the verdict does not lead to"
 ADDED_LATER = "answered before the question or an option was added"
 OUTDATED = "answered with a removed class"
 
-RECORD_COLUMNS = ("task", "question", "confidence", "votes", "status", "gold", "model_labelled")  # what `record` reads
+# What `record` reads.
+RECORD_COLUMNS = ("task", "question", "confidence", "weight", "votes", "status", "gold", "model_labelled")
 
 # A preference has no soft label to tell a trainer that it is nearly a coin flip, so one under this is left out.
 CLEAR_PREFERENCE = 0.6
 # A class is under-represented if the share of it that reaches a file is under this much of another class's.
 THIN, FEWEST_OF_A_CLASS = 0.75, 10
+
+Share = TypeVar("Share", float, pd.Series)
 
 
 @dataclass(frozen=True)
@@ -104,10 +108,11 @@ def together(files: Sequence[TrainingFile]) -> TrainingFile:
 def select(
     judgement: Judgement, questions: Collection[str], options: ExportOptions
 ) -> tuple[pd.DataFrame, Counter[str]]:
-    """The rows of `judgement.tasks` for these questions that pass, and why the others do not."""
-    tasks = judgement.tasks[judgement.tasks["question"].isin(questions)]
-    status = tasks["status"].mask(tasks["in_doubt"])  # settled only with its task
-    why = why_left_out(tasks["confidence"].where(tasks["verdict"].notna()), status, options)
+    """The rows of `judgement.tasks` for these questions that pass, with a `weight`, and why the others do not."""
+    tasks = judgement.tasks.assign(weight=weights(judgement))[judgement.tasks["question"].isin(questions)]
+    with_its_task = tasks["in_doubt"] & (tasks["status"] == SETTLED)  # but not by its own votes
+    tasks = tasks.assign(status=tasks["status"].mask(with_its_task, DOUBTFUL))
+    why = why_left_out(tasks["confidence"].where(tasks["verdict"].notna()), tasks["status"], options)
     why = np.where(barred(judgement)[tasks.index] & (why == ""), BY_MODELS, why)
     why = np.where(tasks["unasked"].notna(), ADDED_LATER, np.where(tasks["outdated"], OUTDATED, why))
     why = np.where(not_asked(judgement)[tasks.index], NOT_ASKED, why)
@@ -119,19 +124,31 @@ def record(judgement: Judgement, row: Mapping[Any, Any], **verdict: Any) -> dict
     return (
         {"task": row["task"], "question": row["question"]}
         | verdict
-        | {"confidence": row["confidence"], "weight": weight(row["confidence"])}
-        | {"votes": row["votes"], "status": row["status"], "expert_checked": row["gold"]}
+        | {key: row[key] for key in ("confidence", "weight", "votes", "status")}
+        | {"expert_checked": row["gold"]}
         | provenance(judgement, row["model_labelled"])
         | {"data": judgement.data[row["task"]]}
     )
 
 
-def weight(right: float) -> float:
+def weight(right: Share) -> Share:
     """What a row should count for in training, from how much of it is expected to be right.
 
     Of the rules that `benchmarks/weights` compares, the square trains the best classifiers.
     """
-    return float(right) ** 2
+    return right**2
+
+
+def weights(judgement: Judgement) -> pd.Series:
+    """For each row of `judgement.tasks`.
+
+    A sentence with ten names is seldom right as a whole, so what counts is the share of it that is right. That is at
+    least its confidence, which is also all that can be said of an empty verdict, or of a number.
+    """
+    tasks = judgement.tasks
+    in_shares = [each.name for each in judgement.questions if kinds.of(each).distance.measure is not RMSE]
+    share = (1 - tasks["loss"] / tasks["size"]).where(tasks["question"].isin(in_shares))
+    return weight(pd.Series(np.fmax(share, tasks["confidence"]), tasks.index, float))
 
 
 def barred(judgement: Judgement) -> pd.Series:

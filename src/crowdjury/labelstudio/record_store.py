@@ -203,6 +203,12 @@ def record_stamps(client: LabelStudio) -> dict[int, str]:
     return {each["id"]: f"{each['created_at']} {stamps.get(record_title(each), '')}" for each in listed}
 
 
+def recorded_projects(client: LabelStudio) -> list[int]:
+    """Those of which Label Studio holds our record."""
+    titles = {label["title"] for label in _labels(client)}
+    return sorted(each["id"] for each in client.projects("created_at") if record_title(each) in titles)
+
+
 def seal(revision: Revision) -> Sealed:
     data = base64.b64encode(zlib.compress(msgspec.json.encode(revision))).decode()
     return Sealed(FORMAT, _digest(f"{FORMAT} {data}"), data)

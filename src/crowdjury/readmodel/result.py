@@ -65,12 +65,13 @@ class Result:
     def size(self, table: str) -> int:
         return self.sql(f"SELECT ifnull(max(row) + 1, 0) FROM {table}").fetchone()[0]
 
-    def judgement(self, only: str = "", rows: range = range(0)) -> Judgement:
+    def judgement(self, only: str = "", rows: Sequence[int] = ()) -> Judgement:
         """The whole judgement, or one that has `only` these rows of one table and what they refer to."""
         tables = {}
         for name in FRAMES:
-            ends = (rows.start, rows.stop) if name == only else (0, 0 if only else self.size(name))
-            tables[name] = self._columns(name, "WHERE row >= ? AND row < ?", ends, None)
+            given = "JOIN (SELECT key AS at, value AS row FROM json_each(?)) USING (row) ORDER BY at"
+            clauses, arguments = (given, [list(rows if name == only else ())]) if only else ("ORDER BY row", [])
+            tables[name] = self._columns(name, clauses, arguments, None)
         frames = {name: self._frame(name, tables[name]) for name in self.head.types}
         tasks, probabilities, summary = tables["tasks"], {}, self.summary
         for name, classes in self.head.classes.items():

@@ -1,7 +1,7 @@
 """Prometheus metrics. They are read from Redis, so every server process gives the same figures."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 
 from crowdjury.live.jobs.queue import live_workers, open_queue
 from crowdjury.live.stored.metrics import counters
-from crowdjury.live.stored.store import Store, known_projects
+from crowdjury.server.projects import served_projects
 from crowdjury.server.routes import backend
 
 blueprint = Blueprint("metrics", __name__)
@@ -23,6 +23,15 @@ _COUNTERS = {
     "reads": "Read requests to Label Studio",
     "tasks_read": "Tasks read from Label Studio",
     "writes": "Write requests to Label Studio",
+}
+
+_PROGRESS = {  # each gauge's meaning, and its labels beside the project
+    "finished": ("1 once a project is finished",),
+    "tasks": ("Tasks by status", "status"),
+    "votes_spent": ("Annotations submitted",),
+    "votes_to_come": ("A forecast of the votes that finishing takes",),
+    "review_answers_left": ("Answers that the review still asks of the expert",),
+    "quality": ("The quality of the complete file, measured or only claimed", "questions", "measure", "measured"),
 }
 
 
@@ -38,13 +47,36 @@ class _FromRedis(Collector):
             "crowdjury_lag_seconds", "Time since last in step with Label Studio", labels=["project"]
         )
         failing = GaugeMetricFamily("crowdjury_project_error", "1 while a project shows an error", labels=["project"])
-        for project in known_projects(redis):
-            if state := Store(redis, project).state():
-                lag.add_metric(
-                    [str(project)], time.time() - (state.health.synced_at or state.health.behind_since or time.time())
-                )
-                failing.add_metric([str(project)], bool(state.health.error or state.health.policy_error))
-        yield from (lag, failing)
+        for store, state in served_projects():
+            project, health = [str(store.project)], state.health
+            lag.add_metric(project, time.time() - (health.synced_at or health.behind_since or time.time()))
+            failing.add_metric(project, bool(health.error or health.policy_error))
+        yield from (lag, failing, *_progress())
+
+
+def _progress() -> Iterable[Metric]:
+    # These bring pandas, which the server starts without.
+    from crowdjury.live.stored.results import summary
+    from crowdjury.readmodel.status import progress_of
+
+    gauges = {
+        name: GaugeMetricFamily(f"crowdjury_{name}", meaning, labels=["project", *labels])
+        for name, (meaning, *labels) in _PROGRESS.items()
+    }
+    for store, state in served_projects():
+        if (judged := summary(store)) is None:
+            continue
+        found, project = progress_of(judged, state.project.record, store.project), str(store.project)
+        gauges["finished"].add_metric([project], found["finished"])
+        gauges["votes_spent"].add_metric([project], found["spent"])
+        gauges["votes_to_come"].add_metric([project], found["votes_to_come"])
+        gauges["review_answers_left"].add_metric([project], found["review"]["answers_left"])
+        for status, count in found["statuses"].items():
+            gauges["tasks"].add_metric([project, status], count)
+        for each in found["quality"]:
+            labels = [project, ",".join(each["questions"]), each["measure"], str(each["measured"]).lower()]
+            gauges["quality"].add_metric(labels, each["value"])
+    return gauges.values()
 
 
 @blueprint.get("/metrics")

@@ -1,12 +1,12 @@
 """Find the project that a request names, and read its arguments."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from flask import request
 from werkzeug.exceptions import BadRequest, NotFound
 
 from crowdjury.live.stored.state import State
-from crowdjury.live.stored.store import Store
+from crowdjury.live.stored.store import Store, known_projects
 from crowdjury.server.routes import backend
 
 
@@ -19,6 +19,13 @@ def find_project(project: int) -> tuple[Store, State]:
             f"`crowdjury export {project}` gives its files."
         )
     return store, state
+
+
+def served_projects() -> Iterator[tuple[Store, State]]:
+    for project in filter(backend().settings.allows, known_projects(backend().redis)):
+        store = Store(backend().redis, project)
+        if state := store.state():
+            yield store, state
 
 
 def number(name: str, default: int, lowest: int = 1, highest: int = 10**9) -> int:

@@ -9,7 +9,7 @@ from msgspec import json
 from crowdjury.engines.regions.geometry import BOX, Region
 from crowdjury.kinds.boxes.geometry import SIZE, WHOLE, is_outside, size_of
 from crowdjury.kinds.media import StoredFile, file_name, stored_file
-from crowdjury.kinds.training import ExportOptions, Selection, never_asked, not_asked, questions_of, select, weight
+from crowdjury.kinds.training import ExportOptions, Selection, never_asked, not_asked, questions_of, select
 from crowdjury.model.fields import field_value
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
@@ -115,7 +115,7 @@ def _image(address: str, size: tuple[int, int], rows: list[Row]) -> dict[str, An
         "task": rows[0]["task"],
         "question": ", ".join(row["question"] for row in rows),
         "confidence": min(row["confidence"] for row in rows),
-        "weight": min(weight(row["confidence"]) for row in rows),
+        "weight": min(row["weight"] for row in rows),
         "votes": min(row["votes"] for row in rows),
         "status": next((row["status"] for row in rows if row["status"] != SETTLED), SETTLED),
         "expert_checked": all(row["gold"] for row in rows),
