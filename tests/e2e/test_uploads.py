@@ -26,6 +26,11 @@ def uploaded(projects, config, files, answers):
     return project
 
 
+def downloaded(project, name):
+    project.connect()
+    return project.stack.http.get(f"{project.stack.url}/projects/{project.id}/downloads/{name}", timeout=60).content
+
+
 def picture(size):
     Image.new("RGB", size).save(file := io.BytesIO(), "png")
     return file.getvalue()
@@ -35,7 +40,7 @@ def test_a_loader_opens_every_image_in_the_uploads_folder_at_the_size_that_coco_
     coco = pytest.importorskip("pycocotools.coco")
     files = {"Köln am Rhein.png": picture((400, 200)), "nothing 猫.png": picture((120, 90))}
     project = uploaded(projects, BOXES, files, [box(90, "cat"), []])
-    printed = project.command("export", "--out", "out", "--include-unsettled")
+    printed = project.command("export", "--out", "out")
 
     assert f"media/upload/{project.id}," in printed
     folder = next(tmp_path_factory.getbasetemp().glob(f"label-studio*/media/upload/{project.id}/*Rhein.png")).parent
@@ -44,6 +49,7 @@ def test_a_loader_opens_every_image_in_the_uploads_folder_at_the_size_that_coco_
         with Image.open(folder / image["file_name"]) as opened:
             assert opened.size == (image["width"], image["height"]) == size
     assert [each["bbox"] for each in loaded.loadAnns(loaded.getAnnIds())] == [[360, 20, 40, 80]]
+    assert downloaded(project, "coco.json") == Path("out/coco.json").read_bytes()
 
 
 def test_an_empty_image_in_a_local_storage_is_measured(projects, tmp_path_factory):
@@ -52,7 +58,7 @@ def test_an_empty_image_in_a_local_storage_is_measured(projects, tmp_path_factor
     rows = [({"image": f"/data/local-files/?d={folder.name}/{name}"}, [[]] * 3) for name in ("a%20b.png", "gone.png")]
     project = projects.create(BOXES, rows)
     project.lead.call("POST", "/api/storages/localfiles/", {"project": project.id, "path": str(folder)})
-    assert "1 its image's size is unknown" in project.command("export", "--out", "out", "--include-unsettled")
+    assert "1 its image's size is unknown" in project.command("export", "--out", "out")
     (image,) = json.loads(Path("out/coco.json").read_text())["images"]
     assert (image["file_name"], image["width"], image["height"]) == (f"{folder.name}/a b.png", 60, 50)
 
@@ -61,6 +67,7 @@ def test_an_uploaded_text_is_read_and_tagged(projects):
     wordless = PARIS | {"value": {key: each for key, each in PARIS["value"].items() if key != "text"}}
     config = SPANS.replace("<Text ", '<Text valueType="url" ')
     project = uploaded(projects, config, {"a story.txt": TEXT.encode()}, [[wordless]])
-    project.command("export", "--out", "out", "--include-unsettled")
+    project.command("export", "--out", "out")
     row = json.loads(Path("out/spans.jsonl").read_text())
     assert (row["text"], row["tokens"][-1], row["ner_tags"][-1]) == (TEXT, "Paris", "B-LOC")
+    assert json.loads(downloaded(project, "spans.jsonl")) == row

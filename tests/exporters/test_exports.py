@@ -92,7 +92,7 @@ def test_a_sentence_with_many_names_weighs_by_the_share_that_is_right_and_an_emp
     answers += [(2, worker, []) for worker in range(3)]
     found = crowdjury.infer_answers(pd.DataFrame(answers, columns=["task", "worker", "answer"]), "spans")._judgement
     (many, none), (sure_of_many, sure_of_none) = weights(found), found.tasks["confidence"]
-    assert 1 > many > 0.5 > sure_of_many**2
+    assert 1 > many > sure_of_many**2 + 0.1
     assert none == pytest.approx(sure_of_none**2)
 
 

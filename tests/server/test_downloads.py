@@ -1,19 +1,25 @@
 import csv
 import io
+import json
 from dataclasses import replace
 
+import msgspec
 import pytest
 from redis import Redis
 
 from crowdjury.errors import UserError
 from crowdjury.exporters.exports import TABLES, ExportOptions, export_all, export_bytes
+from crowdjury.kinds.media import Media
 from crowdjury.live.stored import results
+from crowdjury.live.stored.media import read_wanted
 from crowdjury.model.tasks import Task
 from crowdjury.server import downloads
 from crowdjury.settings import Settings
 from kit import projects
+from kit.builders import annotation, judged, task
 from kit.dashboard import logged_in
 from kit.page_cases import CASES, case, publish, vote
+from kit.regions import PARIS, SPANS, TEXT
 
 pytestmark = pytest.mark.slow
 
@@ -125,3 +131,15 @@ def test_a_download_is_the_export_with_the_options_asked_for(redis, client):
     assert response.data == export_bytes(case("preferences")[1], "preferences.jsonl", options)
     assert response.data != client.get(FOLDER + "preferences.jsonl").data
     assert response.headers["Content-Disposition"] == "attachment; filename=project-1-preferences.jsonl"
+
+
+def test_a_download_that_needs_an_uploaded_text_is_refused_until_a_worker_has_read_it(redis, client):
+    address, config = "/data/upload/1/story.txt", SPANS.replace("<Text ", '<Text valueType="url" ')
+    results.save(
+        store := publish(redis, "cycle"), judged([task(1, [annotation(1, [PARIS])], {"text": address})], config)
+    )
+    store.redis.hset(store.key("tasks"), 1, msgspec.json.encode(Task(1, {"text": address})))
+    refused = client.get(FOLDER + "spans.jsonl")
+    assert refused.status_code == 409 and "No worker is running" in refused.text
+    read_wanted(store, Media({address: TEXT.encode()}.get), seconds=5)
+    assert json.loads(client.get(FOLDER + "spans.jsonl").data)["text"] == TEXT

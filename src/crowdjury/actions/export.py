@@ -44,6 +44,8 @@ def write_files(
 ) -> Written:
     result, _ = build(judgement)
     files = export_all(judgement, options)
-    files = {REPORT: render_report(judgement, title, task_link, files[MANIFEST]).encode(errors="replace")} | files
+    files = {
+        REPORT: render_report(judgement, title, task_link, files[MANIFEST], result).encode(errors="replace")
+    } | files
     write_folder(out, files)
     return Written(judgement, result.summary, title, out, files)

@@ -21,7 +21,7 @@ UNFINISHED = 3  # the exit code; 1 and 2 are for errors
 def status(
     project_id: Annotated[
         int | None,
-        typer.Argument(min=1, help="The number in the project's address. By default, every project of ours."),
+        typer.Argument(min=1, help="The number in the project's address. By default, all of ours."),
     ] = None,
     as_json: flags.Json = False,
     check: Annotated[bool, typer.Option("--check", help=f"Exit with {UNFINISHED} until it is finished.")] = False,

@@ -41,10 +41,17 @@ TEXT_ROOM = 500_000  # characters of each field, shared among the tasks
 
 
 def render_report(
-    judgement: Judgement, title: str, task_link: Callable[[Id], str] | None = None, manifest: bytes | None = None
+    judgement: Judgement,
+    title: str,
+    task_link: Callable[[Id], str] | None = None,
+    manifest: bytes | None = None,
+    result: Result | None = None,
 ) -> str:
-    """`task_link` gives a task's address in Label Studio. `manifest` is that of the files which go with the report."""
-    result, _ = build(judgement)
+    """`task_link` gives a task's address in Label Studio. `manifest` is that of the files which go with the report.
+
+    `result` spares building the judgement's again.
+    """
+    result = result or build(judgement)[0]
     contents, images = _Contents(result), _Images()
     site = Site(contents.link, task_link or (lambda _: None), images.attributes, page_size=MOST_ANSWERS)
     site = replace(site, longest_text=min(TEXT_ROOM // max(len(contents.tasks), 1), LONGEST_TEXT))

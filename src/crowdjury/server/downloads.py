@@ -7,6 +7,7 @@ file starts with an example of each shape of record, preferences merge tasks, an
 import multiprocessing
 import tempfile
 import threading
+import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
@@ -23,8 +24,11 @@ from crowdjury.errors import UserError
 from crowdjury.exporters import tables
 from crowdjury.exporters.exports import EXPORTS, MANIFEST, TABLES, ExportOptions, export_bytes
 from crowdjury.exporters.folder import REPORT
+from crowdjury.live.jobs.queue import live_workers, queue_media
+from crowdjury.live.stored.media import SharedMedia, still_wanted, want
 from crowdjury.live.stored.results import load, read, snapshot
 from crowdjury.live.stored.store import Store
+from crowdjury.model.judgement import Judgement
 from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import Summary
 from crowdjury.report.offline import render_report
@@ -35,6 +39,7 @@ NOT_JUDGED = "Nothing has been judged yet. Try again shortly."
 PIECE = 5000  # rows of a table
 # A project with more tasks and answers than this is built in a process of its own, which takes a second to start.
 LARGE = 50_000
+PATIENCE = 45  # seconds, for a worker to read files from Label Studio. Proxies tend to give up after 60.
 
 # Each download holds a thread and a copy of the result, and one that is built whole holds all the tasks too.
 _places, _building = threading.BoundedSemaphore(3), threading.Lock()
@@ -143,6 +148,31 @@ def _build_apart(redis_address: str, project: int, download: Download) -> bytes:
 def _build(store: Store, download: Download) -> bytes:
     if (judgement := load(store)) is None:
         raise UserError(NOT_JUDGED)
+    content = _with_media(store, judgement, MANIFEST if download.name == REPORT else download.name, download.options)
     if download.name == REPORT:
-        return render_report(judgement, download.title, lambda task: f"{download.task_address}{task}").encode()
-    return export_bytes(judgement, download.name, download.options)
+        return render_report(judgement, download.title, lambda task: f"{download.task_address}{task}", content).encode()
+    return content
+
+
+def _with_media(store: Store, judgement: Judgement, name: str, options: ExportOptions) -> bytes:
+    """A file is whole or refused. Only building it shows which of Label Studio's files it takes."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        media = SharedMedia(store)
+        content = export_bytes(judgement, name, replace(options, media=media))
+        if not media.missing:
+            return content
+        _ask_for(store, media.missing)
+        while left := still_wanted(store):
+            if not (running := live_workers(store.redis)) or time.monotonic() > deadline:
+                then = "Try again in a minute." if running else "No worker is running: start `crowdjury worker`."
+                raise UserError(
+                    f"This download needs texts or images from Label Studio, and {left:,} are not read yet. {then} "
+                    f"`crowdjury export {store.project} --out DIR` reads them itself."
+                )
+            time.sleep(0.2)
+
+
+def _ask_for(store: Store, missing: set[str]) -> None:
+    want(store, missing)
+    queue_media(store.redis, store.project)

@@ -14,14 +14,12 @@ from crowdjury.errors import UserError
 from crowdjury.exporters import exports
 from crowdjury.live.jobs.survey import ask_for_survey, last_survey
 from crowdjury.live.stored.results import read, summary
-from crowdjury.live.stored.store import DISCOVERY_ERROR, Store, known_projects
+from crowdjury.live.stored.store import DISCOVERY_ERROR
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel import queries
 from crowdjury.readmodel.completion import completion
 from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import Result
-from crowdjury.readmodel.summary import TRAITS
-from crowdjury.readmodel.tables import BY_NEED, TASK_SORTS
 from crowdjury.report import annotators as annotator_views
 from crowdjury.report import details as detail_views
 from crowdjury.report import guideline as guideline_views
@@ -39,18 +37,17 @@ from crowdjury.server.api import TABLES
 from crowdjury.server.downloads import DOWNLOADS, Download, file_errors, gathered, send
 from crowdjury.server.frame import framed, link, no_worker, silence, site_of, studio_address, studio_link, title_of
 from crowdjury.server.guards import why_read_only
-from crowdjury.server.projects import choice, find_project, number
+from crowdjury.server.projects import choice, find_project, number, served_projects
 from crowdjury.server.routes import backend
+from crowdjury.server.task_filters import task_query
 
 MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "jsonl": "application/jsonl", "html": "text/html"}
 
 
 def projects() -> str:
     redis, listed = backend().redis, []
-    for project in filter(backend().settings.allows, known_projects(redis)):
-        store = Store(redis, project)
-        if state := store.state():
-            listed.append((project, link(project, "overview"), state, summary(store)))
+    for store, state in served_projects():
+        listed.append((store.project, link(store.project, "overview"), state, summary(store)))
     error: Any = redis.get(DISCOVERY_ERROR)
     body = render(
         "projects.html",
@@ -110,14 +107,7 @@ def filtered_tasks(project: int, most: int) -> list[Id]:
 
 
 def _task_query() -> Query:
-    filters = {
-        "status": choice("status", BY_NEED),
-        "trait": choice("trait", TRAITS),
-        **{name: request.args.get(name, "") for name in ("verdict", "worker", "one", "other")},
-    }
-    return _query(
-        TASK_SORTS, "asc", question=number("question", 0, 0), text=request.args.get("text", "").strip(), **filters
-    )
+    return task_query(number("question", 0, 0))
 
 
 def task(project: int, task: str) -> str:

@@ -203,9 +203,12 @@ def discovered(redis: Redis, settings: Settings) -> None:
     redis.set(_DISCOVERY, 1, px=round(settings.interval * 20_000))
 
 
-def _enqueue_once(redis: Redis, prefix: str, function: str, *args: int) -> None:
+def queue_media(redis: Redis, project: int) -> None:
+    """Have a worker read the files that the project's downloads want."""
+    _enqueue_once(redis, f"media-{project}-", "read_for_downloads", project, module="actions.media")
+
+
+def _enqueue_once(redis: Redis, prefix: str, function: str, *args: int, module: str = "live.jobs.job") -> None:
     queue = open_queue(redis)
     if not any(job.startswith(prefix) for job in queue.get_job_ids()):
-        queue.enqueue(
-            f"crowdjury.live.jobs.job.{function}", *args, job_id=prefix + secrets.token_hex(6), **_JOB_OPTIONS
-        )
+        queue.enqueue(f"crowdjury.{module}.{function}", *args, job_id=prefix + secrets.token_hex(6), **_JOB_OPTIONS)
