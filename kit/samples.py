@@ -12,7 +12,9 @@ import pytest
 from crowdjury.errors import UserError
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.pipeline import judge
+from crowdjury.model.ballots import GOLD_WORKER
 from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.unclear import ProposalError
 
 BINARY = """<View><Text name="text" value="$text"/>
 <Choices name="sentiment" toName="text"><Choice value="Yes"/><Choice value="No"/></Choices></View>"""
@@ -44,16 +46,46 @@ def judged(*paths, **options):
 
 def following(hint):
     """The options that a message tells the user to pass, up to the end of that sentence."""
-    words = shlex.split(re.search(r"--(?!label-config)\w.*?(?=\.( |$)|$)", hint[hint.lower().index("pass ") :])[0])
-    flags = list(zip(words[::2], words[1::2], strict=True))
-    options = {flag.removeprefix("--"): value for flag, value in flags if flag != "--column"}
-    return options | {"columns": [value for flag, value in flags if flag == "--column"]}
+    start = (re.search(r"pass:", hint) or re.search(r"\b[Pp]ass ", hint)).start()
+    words = shlex.split(re.search(r"(?m)--(?!label-config)\w.*?(?=\.( |$)|, or | with no name|$)", hint[start:])[0])
+    told = InputOptions().with_flags(words)
+    return {name: value for name, value in vars(told).items() if value != getattr(InputOptions, name)}
 
 
 def refusal(*paths, **options):
     with pytest.raises(UserError) as caught:
         read(*paths, **options)
     return str(caught.value)
+
+
+def proposed(*paths, **options):
+    """The flags of each reading that is proposed in place of a result."""
+    with pytest.raises(ProposalError) as caught:
+        read(*paths, **options)
+    return [list(reading.flags) for reading in caught.value.readings]
+
+
+def read_with(flags, *paths, **options):
+    return read_votes([Path(path) for path in paths], InputOptions(**options).with_flags(flags))
+
+
+def workbook(name, **sheets):
+    from openpyxl import Workbook
+
+    book = Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        page = book.create_sheet(title)
+        for row in rows:
+            page.append(row)
+    book.save(name)
+    return Path(name)
+
+
+def cast(ballots):
+    """The votes as they were read, each as task, worker, question and answer."""
+    votes = ballots.answers[(ballots.answers["reason"] == "") & (ballots.answers["worker"] != GOLD_WORKER)]
+    return sorted(zip(votes["task"], votes["worker"], votes["question"], votes["answer"], strict=True))
 
 
 def votes_of(judgement):

@@ -132,12 +132,11 @@ def test_a_target_storage_is_one_project():
     assert _labels() == dict(zip("123", BIRDS, strict=False))
 
 
-def test_toloka_needs_no_flags_and_its_known_answers_can_be_used():
+def test_toloka_needs_no_flags_and_its_known_answers_are_used():
     printed = _run("toloka", "infer assignments.tsv")
     assert "12 votes by 3 annotators on 4 tasks" in printed
     assert "left out 4 of 16 rows" in printed
-    assert "'GOLDEN:kind' were not used" in printed
-    _run("toloka", "infer assignments.tsv --gold assignments.tsv")
+    assert "its known answers count as an expert's" in printed
     assert _labels() == dict(zip(["t1", "t2", "t3", "t4"], BIRDS, strict=True))
 
 

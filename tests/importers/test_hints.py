@@ -114,8 +114,7 @@ def test_a_key_that_joins_tasks_with_other_data_gets_a_note():
 
 def test_labels_by_nobody_can_be_judged_as_the_refusal_says():
     path = write("v.csv", "task,label\n1,x\n1,x\n1,y\n")
-    assert "pass --column worker= with no name" in refusal(path)
-    found = judged(path, columns=["worker="])
+    found = judged(path, **following(refusal(path)))
     assert (column(found, "votes"), found.anonymous) == ({"1": 3}, True)
 
 

@@ -59,8 +59,7 @@ def test_a_workbook_is_read_as_it_is_shown():
 
 def test_a_workbook_with_two_tables_asks_which():
     _workbook(Old=ROWS[:2], New=ROWS).save("votes.xlsx")
-    with pytest.raises(UserError, match=r"'Old', 'New'.*--sheet"):
-        read("votes.xlsx")
+    assert samples.proposed("votes.xlsx") == [["--layout", "sheet-per-person"], ["--sheet", "Old"], ["--sheet", "New"]]
     assert _votes("votes.xlsx", sheet="new") == VOTES
 
 
@@ -131,4 +130,6 @@ def test_times_with_a_decimal_comma_are_read_and_others_pointed_out():
 
 
 def test_a_task_column_that_is_only_a_row_number_is_pointed_out():
-    assert "--column task=" in read(write("v.csv", "id,text,worker,label\n1,Hi,a,x\n2,Hi,b,x\n"))[0].notes[0]
+    path = write("v.csv", "id,text,worker,label\n1,Hi,a,x\n2,Hi,b,x\n")
+    assert samples.proposed(path) == [["--column", "task=text"], ["--column", "task=id"]]
+    assert "--column task=" in read(write("v.csv", "id,text,worker,label\n1,Hi,a,x\n2,Ho,b,x\n"))[0].notes[0]

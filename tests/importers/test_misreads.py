@@ -26,7 +26,8 @@ def test_tables_that_differ_in_remarks_merge_with_a_note():
 def test_a_second_column_of_answers_is_named_and_a_fact_about_annotators_is_not():
     path = write("v.csv", "task,worker,label,answer,land\n1,a,x,x,fr\n1,b,x,y,de\n2,a,y,y,fr\n2,b,y,y,de\n")
     assert "left out 'answer', where" in _notes(path)
-    assert "left out" not in _notes(path, columns=["label=label"])
+    assert "left out 'answer', where" in _notes(path, columns=["label=label"])
+    assert "left out" not in _notes(path, columns=["label=label", "label=answer"])
 
 
 @pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])

@@ -90,11 +90,13 @@ def test_a_figure_eight_report_without_test_questions_asks_for_the_answers():
     assert votes_of(judged(path, columns=["label=pet"])) == VOTES[:1]
 
 
-def test_a_platforms_known_answers_are_pointed_out_and_can_be_used():
+def test_a_platforms_known_answers_are_used_unless_declined():
     path = write("v.csv", '_unit_id,_worker_id,pet,pet_gold\n1,a,dog,cat\n1,b,cat,cat\n2,a,dog,"cat\ndog"\n3,a,dog,\n')
-    assert "pass this file as --gold too" in judged(path).warnings[0]
-    found = judged(path, gold=path)
-    assert (column(found, "label")["1"], column(found, "gold")) == ("cat", {"1": True, "2": False, "3": False})
+    for found in judged(path), judged(path, gold=path):
+        assert (column(found, "label")["1"], column(found, "gold")) == ("cat", {"1": True, "2": False, "3": False})
+        assert (found.data["1"], found.set_aside) == ({}, {})
+    assert not judged(path, **following(found.warnings[0])).tasks["gold"].any()
+    assert column(judged(path, gold=write("g.csv", "task,label\n1,dog\n")), "label")["1"] == "dog"
 
 
 def test_prodigys_decisions_on_a_suggested_label_are_the_votes():
@@ -173,3 +175,35 @@ def test_one_own_id_on_two_tasks_among_many_is_refused_with_a_key_that_works():
     tasks[1]["id"] = 1
     path = samples.export(tasks, "csv")
     assert column(judged(path, **following(refusal(path))), "votes") == {f"t{at}": 3 for at in range(20)}
+
+
+def test_potatos_json_is_read_with_its_ticks_scales_and_spans():
+    def record(task, who):
+        given = {"pet": {"cat": "1", "dog": "2"} if task else {"cat": "1"}, "size": {"scale_3": "3"}, "why": {}}
+        spans = [{"start": 2, "end": 5, "span": "cat", "annotation": "PET"}]
+        return {"user_id": who, "instance_id": task, "displayed_text": "A cat", "label_annotations": given} | {
+            "span_annotations": spans,
+            "behavioral_data": {"time_string": who},
+        }
+
+    ballots, _ = read(
+        write("v.jsonl", _lines(*(record(task, who) for task in (0, 1, "consent.html") for who in "abc")))
+    )
+    assert [vote[2:] for vote in samples.cast(ballots)][-3:] == [
+        ("pet", '["cat","dog"]'),
+        ("size", "3"),
+        ("spans", '[{"start":2,"end":5,"label":"PET"}]'),
+    ]
+    assert ballots.data == {task: {"displayed_text": "A cat"} for task in "01"}
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        {"entities": [{"id": 9, "label": "PET", "start_offset": 2, "end_offset": 5}], "relations": []},
+        {"labels": [[2, 5, "PET"]]},
+    ],
+)
+def test_doccanos_other_spans_are_read(marked):
+    paths = [write(f"{who}.jsonl", _lines({"id": 1, "text": "A cat"} | marked)) for who in "ab"]
+    assert [vote[3] for vote in samples.cast(read(*paths)[0])] == ['[{"start":2,"end":5,"label":"PET"}]'] * 2

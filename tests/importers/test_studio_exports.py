@@ -94,8 +94,7 @@ def test_comments_ratings_and_multiple_choices_are_not_taken_for_labels(form):
 def test_a_csv_export_that_does_not_show_its_answer_column_asks_for_it():
     rows = [({"text": f"text {at}", "label": "ab"[at % 2]}, ["xy"[at // 3]]) for at in range(6)]
     path = export(samples.project("verdict", rows), "csv")
-    with pytest.raises(UserError, match="--column label=NAME"):
-        read(path)
+    assert samples.proposed(path) == [["--column", "label=label"], ["--column", "label=verdict"]]
     assert list(column(judged(path, columns=["label=verdict"]), "label").values()) == list("xxxyyy")
 
 

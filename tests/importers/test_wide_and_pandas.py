@@ -26,7 +26,8 @@ SAVED = {
 
 @pytest.mark.parametrize("way", SAVED)
 def test_a_frame_gives_the_same_votes_however_pandas_saved_it(way):
-    found = judged(write("v.csv", SAVED[way].to_csv()))
+    path = write("v.csv", SAVED[way].to_csv())
+    found = judged(path, **(following(refusal(path)) if "pivoted" in way else {}))
     assert (votes_of(found), found.data) == (VOTES, {"t1": {}, "t2": {}, "t3": {}})
 
 
@@ -42,7 +43,9 @@ def test_arrays_of_choices_are_not_run_together():
     assert set(judged(write("v.csv", frame.to_csv())).tasks["verdict"]) == {'["cat","dog"]'}
 
 
-@pytest.mark.parametrize("people", [("annotator_1", "annotator_2"), ("Rater A", "Rater B"), ("w1_label", "w2_label")])
+@pytest.mark.parametrize(
+    "people", [("annotator_1", "annotator_2"), ("Rater A", "Rater B"), ("coder1_label", "coder2_label")]
+)
 def test_numbered_columns_are_annotators_whatever_they_hold(people):
     ballots, _ = read(write("v.csv", f"text,{','.join(people)},label\nHi,1,0,1\nBye,,,0\nSo,0,,0\n"))
     votes = ballots.answers[["task", "worker", "answer"]].to_numpy().tolist()
@@ -55,7 +58,7 @@ def test_a_crowds_pivot_of_numbers_is_read_without_its_gaps(gap):
     votes = [(str(task), f"X{(task + turn) % 5}", str(task % 2)) for task in range(10) for turn in range(2)]
     frame = pd.DataFrame(votes, columns=LONG.columns).astype({"label": int})
     wide = frame.pivot(index="task", columns="worker", values="label")
-    assert votes_of(judged(write("v.csv", wide.to_csv(na_rep=gap)))) == sorted(votes)
+    assert votes_of(judged(write("v.csv", wide.to_csv(na_rep=gap)), layout="column-per-person")) == sorted(votes)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +66,6 @@ def test_a_crowds_pivot_of_numbers_is_read_without_its_gaps(gap):
     [
         ("id,a1,a2,label\n1,foo,bar,1\n2,baz,qux,2\n", "no worker column"),
         ("id,premise,hypothesis\n1,p,q\n2,q,r\n3,r,s\n", "no worker column"),
-        ("id,worker1,label1,worker2,label2\n1,ann,x,bo,x\n2,bo,y,ann,y\n", "several sets of numbered columns"),
         ("id,annotator,label\n1,['a'],['x']\n", "a list of annotators"),
     ],
 )
@@ -71,8 +73,13 @@ def test_columns_that_only_look_like_annotators_are_refused(table, cause):
     assert cause in refusal(write("v.csv", table))
 
 
+def test_numbered_columns_may_say_who_gave_the_numbered_labels():
+    found = judged(write("v.csv", "id,worker1,label1,worker2,label2\n1,ann,x,bo,x\n2,bo,y,ann,x\n"))
+    assert votes_of(found) == [("1", "ann", "x"), ("1", "bo", "x"), ("2", "ann", "x"), ("2", "bo", "y")]
+
+
 def test_a_column_of_final_answers_is_no_annotator():
-    found = judged(write("v.csv", "id,ann,bo,Final label\n1,cat,cat,cat\n2,dog,dog,dog\n"))
+    found = judged(write("v.csv", "id,ann,bo,Final label\n1,cat,cat,cat\n2,dog,dog,dog\n"), layout="column-per-person")
     assert sorted(found.workers["worker"]) == ["ann", "bo"]
     assert "'ann', 'bo' were read as one annotator each" in found.warnings[0]
 

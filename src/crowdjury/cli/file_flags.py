@@ -6,11 +6,13 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from crowdjury import kinds
+from crowdjury.cli.proposals import choose
 from crowdjury.cli.terminal import printable_errors
-from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.options import LAYOUTS, ROLES, InputOptions
+from crowdjury.sheets.unclear import ProposalError
 
 _meaning = partial(Option, rich_help_panel="What the votes mean")
 _saved = partial(Option, rich_help_panel="How the file was saved")
@@ -20,7 +22,7 @@ _training = partial(Option, rich_help_panel="Training exports")
 
 Files = Annotated[
     list[Path],
-    Argument(metavar="FILE", help="Label Studio exports, or CSV, Excel or JSON Lines tables with a row a vote."),
+    Argument(metavar="FILE", help="Label Studio exports, or CSV, Excel or JSON Lines tables of votes."),
 ]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object, for a script, in place of the summary.")]
@@ -45,7 +47,8 @@ Reviews = Annotated[
     list[Path] | None, _review(metavar="FILE", help="Such a sheet, filled in. Repeat it for each sheet.")
 ]
 
-_COLUMN = "The column that is the task, worker, label, left, right, winner, group or prompt. Repeatable."
+_COLUMN = f"The column that plays a role: {', '.join(ROLES)}. Repeatable."
+_roles = partial(_meaning, metavar="ROLE=NAME", show_default=False)
 # The flag for each field of InputOptions.
 _INPUT = {
     "engine": Annotated[
@@ -57,9 +60,22 @@ _INPUT = {
     "kind": Annotated[str | None, _meaning(metavar="NAME", help=f"What a table holds: {', '.join(kinds.NAMES)}.")],
     "left": Annotated[str | None, _meaning(metavar="FIELD", help="The item on the left side.")],
     "right": Annotated[str | None, _meaning(metavar="FIELD", help="The item on the right side.")],
-    "columns": Annotated[list[str], _meaning("--column", metavar="ROLE=NAME", help=_COLUMN, show_default=False)],
+    "layout": Annotated[str | None, _meaning(metavar="NAME", help=f"A table's shape: {', '.join(LAYOUTS)}.")],
+    "columns": Annotated[list[str], _roles("--column", help=_COLUMN)],
+    "model_columns": Annotated[list[str], _roles("--model-column", help="The same in --models, with model and score.")],
+    "gold_columns": Annotated[list[str], _roles("--gold-column", help="The same in the file of known answers.")],
+    "choices": Annotated[
+        str | None, _meaning(metavar="A;B;C", help="A table's options, or its scale from low to high.")
+    ],
     "key": Annotated[str | None, _meaning(metavar="FIELD", help="Tasks with the same value here are one task.")],
     "same_annotators": Annotated[bool, _meaning("--same-annotators", help="One id in several files is one person.")],
+    "same_questions": Annotated[
+        list[str], _roles("--same-question", metavar="OLD=NEW", help="Two files' names for one question. Repeatable.")
+    ],
+    "decimal": Annotated[str | None, _saved(metavar="MARK", help="point or comma, where 1.150 may be either.")],
+    "dates": Annotated[
+        str | None, _saved(metavar="ORDER", help="day-first or month-first, where 3/4/26 may be either.")
+    ],
     "sheet": Annotated[str | None, _saved(metavar="NAME", help="A workbook's sheet of votes.")],
     "encoding": Annotated[str | None, _saved(metavar="NAME", help="Such as cp1252, for text that is not Unicode.")],
 }
@@ -70,13 +86,18 @@ def reads_votes(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     @printable_errors()
-    def run(**flags: Any) -> None:
-        command(InputOptions(**{name: flags.pop(name) for name in _INPUT}), **flags)
+    def run(context: Context, **flags: Any) -> None:
+        options = InputOptions(**{name: flags.pop(name) for name in _INPUT})
+        try:
+            command(options, **flags)
+        except ProposalError as proposal:
+            command(options.with_flags(choose(proposal, context.meta.get("words", ()))), **flags)
 
     _, *own = inspect.signature(command).parameters.values()
     shared = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(InputOptions, name), annotation=flag)
         for name, flag in _INPUT.items()
     ]
-    run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]  # Typer reads its flags here
+    context = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=Context)
+    run.__signature__ = inspect.Signature([*own, *shared, context])  # type: ignore[attr-defined]  # Typer's flags
     return run

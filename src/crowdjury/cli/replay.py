@@ -1,5 +1,6 @@
 """crowdjury replay"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,7 +51,7 @@ def replay(
     stated = {"min_votes": min_votes, "max_votes": max_votes, "confidence": confidence, "target_error": target_error}
     with_flags(make_policy({}), stated)  # refuses a wrong flag before the long read
     check_folder(out, [TABLE, PLOT], [*files, *filter(None, (truth, options.config, options.label_config))])
-    ballots, policy = read_votes(files, options)
+    ballots, policy = read_votes(files, replace(options, gold_columns=("label=",)))  # no expert takes part
     ballots, policy = fitted(ballots, with_flags(policy, stated))
     known, notes = read_truth(truth, ballots, policy, options) if truth else (None, ())
     for note in (*ballots.notes, *notes):

@@ -12,7 +12,10 @@ from crowdjury import kinds
 from crowdjury.kinds.tables import Seen, result_values
 from crowdjury.model.ballots import EMPTY, MISFIT
 from crowdjury.model.questions import Form, Question
+from crowdjury.sheets.limits import check_questions
 from crowdjury.sheets.sheet import decoded
+
+FREE_TEXT = "it looks like free text"
 
 # By control and result type: how often each cell or list of items was given, with its number of items.
 Given = Mapping[str, Mapping[str, Counter[tuple[Any, int]]]]
@@ -50,8 +53,9 @@ def type_of(cell: str) -> str:
     return "" if objects else plain_question("").type
 
 
-def form_of(columns: Mapping[str, pd.Series], chosen: bool) -> Form:
+def form_of(columns: Mapping[str, pd.Series], chosen: bool, where: str) -> Form:
     """The questions that these columns answer. Unless the user has `chosen` them, some may be free text."""
+    check_questions(where, len(columns))
     given: Given = defaultdict(lambda: defaultdict(Counter))
     typed = []
     for name, cells in columns.items():
@@ -59,7 +63,7 @@ def form_of(columns: Mapping[str, pd.Series], chosen: bool) -> Form:
         filled, words = read["reason"] != EMPTY, read["answer"][read["reason"] == ""]
         # A TextArea's cell looks like a choice, but hardly two people type the same.
         if len(columns) > 1 and not chosen and words.nunique() > max(2, filled.sum() / 2):
-            typed.append((name, "it looks like free text"))
+            typed.append((name, FREE_TEXT))
             continue
         for cell, count in cells[filled].value_counts().items():
             given[name][type_of(cell)][cell, 1] = count

@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +19,11 @@ from crowdjury.importers.studio_forms import as_tasks, is_studio
 from crowdjury.model.fields import plain
 from crowdjury.sheets.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_NESTING
 from crowdjury.sheets.options import InputOptions
-from crowdjury.sheets.sheet import KNOWN, Sheet
+from crowdjury.sheets.sheet import KNOWN, Sheet, listing
 
 _JSON = re.compile(rb'\s*(\[\s*[\[\]{]|\{\s*["}])')
 _JSON_LINES = re.compile(rb"\s*\{[^\r\n]*\}\s*[\r\n]\{")
+_PIECE = 2**20  # bytes, of a pipe
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password. Save it as .xlsx or CSV",
     b"\x1f\x8b": "compressed. Unpack it first",
@@ -42,7 +45,16 @@ class Export:
 
 
 def load(path: Path, options: InputOptions, names: Iterable[str] = ()) -> Sheet | Export:
-    """`names` are columns to expect, besides the usual ones and those in `options`."""
+    """A file that must hold one table or export, as known answers do."""
+    first, *others = load_all(path, options, names)
+    if others:
+        titles = listing(each.title for each in (first, *others) if isinstance(each, Sheet))
+        raise UserError(f"{path} has a table on each of the sheets {titles}. Save the right one as a file of its own.")
+    return first
+
+
+def load_all(path: Path, options: InputOptions, names: Iterable[str] = ()) -> Sequence[Sheet | Export]:
+    """`names` are columns to expect, besides the usual ones and those in `options`. Only a workbook gives several."""
     where, content = str(path), read_bytes(path, MAX_FILE_BYTES)
     given = [*names, options.key, options.kind, *options.all_named()]
     known = KNOWN | {plain(name) for name in given if name}
@@ -55,10 +67,10 @@ def load(path: Path, options: InputOptions, names: Iterable[str] = ()) -> Sheet 
     if options.encoding or json.detect_encoding(content) != "utf-8" or not _JSON.match(content):
         text = decode(where, content, options.encoding)
         if not _JSON.match(text[:10_000].encode()) and path.suffix.lower() not in (".json", ".jsonl"):
-            return read_delimited(where, text, known)
+            return [read_delimited(where, text, known)]
         content = text.encode()
     try:
-        return _from_json(where, content)
+        return [_from_json(where, content)]
     except RecursionError:
         raise UserError(f"{where} is nested deeper than the limit of {MAX_NESTING} levels.") from None
     except UnicodeDecodeError:
@@ -82,7 +94,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
             size = path.stat().st_size  # 0 for a pipe
-            content = b"" if size > limit else file.read(size or limit + 1)
+            # To ask for `limit` bytes at once would take that much memory, however few there are.
+            pieces = iter(partial(file.read, size or _PIECE), b"")
+            content = b"" if size > limit else b"".join(islice(pieces, 1 if size else limit // _PIECE + 1))
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     if max(size, len(content)) > limit:

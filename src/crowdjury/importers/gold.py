@@ -1,23 +1,27 @@
 """Read known answers: gold for the engines, or the truth that verdicts are scored against."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from crowdjury import kinds
+from crowdjury.errors import UserError
+from crowdjury.importers.candidates import columns_beside
 from crowdjury.importers.formats import Export, load
 from crowdjury.importers.keys import task_keys
-from crowdjury.importers.platforms import Platform, as_votes, gold_columns, recognise
+from crowdjury.importers.platforms import as_votes, recognise
 from crowdjury.importers.studio_json import read_export
 from crowdjury.importers.studio_rows import is_export, read_rows
 from crowdjury.model.ballots import GOLD_WORKER, Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.known import Known
-from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.options import ROLES, InputOptions
 from crowdjury.sheets.sheet import Sheet, listing
 from crowdjury.sheets.source import answer_table
+from crowdjury.sheets.unclear import NoColumnError, UnclearError
 
 TRUTH_COLUMNS = ["task", "question", "verdict"]
 
@@ -29,18 +33,16 @@ def read_truth(
 
     `verdict` is what `Judgement.tasks` would have. The file is a table, or an export of Label Studio or a platform.
     """
-    content = load(
-        path, replace(options, sheet=None), [*_names(ballots), *(each.kind for each in ballots.form.questions)]
-    )
+    names = [*_names(ballots), *(each.kind for each in ballots.form.questions)]
+    content = load(path, replace(options, sheet=None, columns=(*options.gold_columns,) or options.columns), names)
     platform = recognise(content.where, content.cells) if isinstance(content, Sheet) else None
     if isinstance(content, Sheet) and platform and platform.gold:
-        sheet, options = _platform_gold(content, platform, ballots, options), InputOptions()
+        if not (saved := as_votes(content, platform, options)[2]):
+            content.fail(f"it is {platform.name}, and holds no known answers. Give a table of task and label.")
+        sheet, options = saved, replace(options, columns=(), left=None, right=None, key=None)
     elif isinstance(content, Sheet) and not is_export(content):
-        # The flags name columns of the votes. They hold here too where this file has such a column.
-        own = [entry for entry in options.columns if content.column(entry.partition("=")[2])]
-        left, right = (options.left, options.right) if options.left and content.column(options.left) else (None, None)
-        key = options.key and content.column(options.key)
-        sheet, options = content, replace(options, columns=own, left=left, right=right, key=key)
+        sheet = replace(content, flag="--gold-column")
+        options = options_for(sheet, options, options.gold_columns, ROLES)
     else:
         sheet, options = _expert_export(content, ballots, options), InputOptions()
 
@@ -66,9 +68,17 @@ def read_known(
     return truth.reset_index(drop=True), tuple(dict.fromkeys(sheet.notes))
 
 
-def add_gold(ballots: Ballots, policy: Policy, options: InputOptions, path: Path) -> tuple[Ballots, Policy]:
-    """Gold enters as the answers of one more expert. They come last, so they outrank other experts'."""
-    truth, notes = read_truth(path, ballots, policy, options)
+def add_gold(ballots: Ballots, policy: Policy, options: InputOptions, saved: Sequence[Sheet]) -> tuple[Ballots, Policy]:
+    """Gold enters as the answers of one more expert. They come last, so they outrank other experts'.
+
+    `saved` is what a platform keeps beside its votes. The user's own file outranks that.
+    """
+    found = [_platform_gold(sheet, ballots, policy, options) for sheet in saved if "label=" not in options.gold_columns]
+    found += [read_truth(options.gold, ballots, policy, options)] if options.gold else []
+    if not found:
+        return ballots, policy
+    truth = pd.concat(table for table, _ in found).drop_duplicates(["task", "question"], keep="last", ignore_index=True)
+    notes = dict.fromkeys(note for _, own in found for note in own)
     for question in ballots.form.questions:
         rows, tables = truth["question"] == question.name, kinds.of(question).codec.tables
         truth.loc[rows, "verdict"] = tables.as_answers(question, policy.question(question.name), truth["verdict"][rows])
@@ -86,25 +96,33 @@ def add_gold(ballots: Ballots, policy: Policy, options: InputOptions, path: Path
     return replace(ballots, answers=answers, notes=(*ballots.notes, *notes)), policy
 
 
+def _platform_gold(
+    sheet: Sheet, ballots: Ballots, policy: Policy, options: InputOptions
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    without = "To judge without them, pass --gold-column label= with no name."
+    try:
+        truth, notes = read_known(sheet, ballots, policy, replace(options, columns=(), left=None, right=None, key=None))
+    except UnclearError:
+        raise
+    except UserError as error:
+        raise UserError(f"{error} That is among the file's own known answers. {without}") from None
+    return truth, (f"{sheet.where}: its known answers count as an expert's, {len(truth):,} in all. {without}", *notes)
+
+
 def _names(ballots: Ballots) -> list[str]:
     return [question.name for question in ballots.form.questions]
 
 
-def _platform_gold(sheet: Sheet, platform: Platform, ballots: Ballots, options: InputOptions) -> Sheet:
-    """The known answers that a platform saves beside the votes, as a table with a column for each question."""
-    sheet, options = as_votes(sheet, platform, options)
-    answers = [sheet.given(name) for name in options.answer_columns()]
-    known = gold_columns(sheet, platform, answers)
-    if not known:
-        sheet.fail(f"it is {platform.name}, and holds no known answers. Give a table of task and label.")
-    columns = {"task": sheet.text(sheet.need("task", options))}
-    columns |= {
-        name if answers[1:] else _names(ballots)[0]: sheet.text(twin)
-        for name, twin in known.items()
-        if ballots.form.questions
-    }
-    # A cell of several lines lists several accepted answers, so it gives no single truth.
-    return replace(sheet, cells=pd.DataFrame(columns, dtype=object).replace(r"(?s).*\n.*", "", regex=True))
+def options_for(sheet: Sheet, options: InputOptions, own: Sequence[str], shared: Sequence[str]) -> InputOptions:
+    """The options for a file beside the votes: its `own` columns, and those of the votes that it has too.
+
+    `shared` are the roles for which the votes' flags may hold.
+    """
+    told = InputOptions(columns=own)
+    both = {role: [name for name in options.named(role) if name and sheet.column(name)] for role in shared}
+    key = None if told.named("task") else options.key and sheet.column(options.key)
+    roles = {role: told.named(role) or both.get(role, []) for role in ROLES}
+    return replace(options, columns=(), left=None, right=None, key=key).with_roles(**roles)
 
 
 def _expert_export(content: Sheet | Export, ballots: Ballots, options: InputOptions) -> Sheet:
@@ -112,7 +130,7 @@ def _expert_export(content: Sheet | Export, ballots: Ballots, options: InputOpti
     if isinstance(content, Sheet):
         source = read_rows(content, ballots.form, options)
     else:
-        source = read_export(content, ballots.form, lambda *_: None)
+        source = read_export(content, ballots.form, lambda *_: None, options.renamed())
     answers = source.ballots.answers.sort_values("annotation")
     answers = answers[answers["reason"] == ""].drop_duplicates(["task", "question"], keep="last")
     keys = task_keys(source, options.key)
@@ -127,13 +145,16 @@ def question_truth(
 ) -> pd.DataFrame:
     """A table tells questions apart by a `question` column, or by a column of answers for each."""
     names = _names(ballots)
-    if (asked := sheet.column("question")) and sheet.text(asked).isin(names).any():
+    asked = sheet.find("question", options)
+    if asked and sheet.text(asked).isin(names).any():
         sheet = sheet.rows(sheet.text(asked) == question.name)
     elif names[1:] and not sheet.column(question.name):
         if not any(map(sheet.column, names)):
             sheet.fail(f"the votes answer {listing(names)}. Name each column of answers after its question.")
         return pd.DataFrame(columns=TRUTH_COLUMNS, dtype=object)
     known = Known(sheet, question, policy.question(question.name), ballots, options)
-    return (
-        kinds.of(question).codec.tables.read_known(known).assign(question=question.name)[TRUTH_COLUMNS].astype(object)
-    )
+    try:
+        found = kinds.of(question).codec.tables.read_known(known)
+    except NoColumnError as error:
+        raise error.with_answers(columns_beside(sheet, options, ballots, question)) from None
+    return found.assign(question=question.name)[TRUTH_COLUMNS].astype(object)

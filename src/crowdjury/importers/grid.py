@@ -2,19 +2,22 @@
 
 import csv
 import io
-import re
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
+from statistics import median_high
 from typing import Any
 
 import pandas as pd
 
 from crowdjury.errors import UserError
+from crowdjury.importers.columns import NO_PERSON
 from crowdjury.model.fields import plain
 from crowdjury.sheets.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_TITLE_ROWS, MAX_WORKBOOK_BYTES
-from crowdjury.sheets.sheet import NUMBERED_PERSON, UNNAMED, Sheet, as_text, listing
+from crowdjury.sheets.sheet import UNNAMED, Sheet, as_text, listing
 
 SEPARATORS = ",;\t|"
 
@@ -24,12 +27,12 @@ Rows = Iterable[Sequence[str]]
 def read_delimited(where: str, text: str, names: Collection[str]) -> Sheet:
     """`names` are what a header may call its columns, in `plain` form."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    top = re.split(r"\r\n?|\n", text[:1_000_000], maxsplit=MAX_TITLE_ROWS + 1)[: MAX_TITLE_ROWS + 1]
-    separator = max(SEPARATORS, key=lambda each: max(_header_score(line.split(each), names) for line in top))
+    separator = max(SEPARATORS, key=lambda each: _separator_score(text[:1_000_000], each, names))
     return _sheet(where, _records(where, text, separator), names)
 
 
-def read_workbook(where: str, content: bytes, names: Collection[str], wanted: str | None) -> Sheet:
+def read_workbook(where: str, content: bytes, names: Collection[str], wanted: str | None) -> list[Sheet]:
+    """The sheet that is `wanted`; or else the likeliest table of votes, and every sheet with much the same columns."""
     from openpyxl import load_workbook
 
     try:
@@ -37,13 +40,29 @@ def read_workbook(where: str, content: bytes, names: Collection[str], wanted: st
             if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise UserError(f"{where} unpacks to more than the limit of {MAX_WORKBOOK_BYTES:,} bytes. Use CSV.")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we do not read
-            page = _choose(where, load_workbook(io.BytesIO(content), read_only=True, data_only=True), names, wanted)
-            return _sheet(f"{where}, sheet {page.title!r}", _page_rows(page), names)
+            pages = load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
+            chosen, left_out = ([_named(where, pages, wanted)], []) if wanted else _tables(where, pages, names)
+            sheets = [
+                replace(_sheet(f"{where}, sheet {page.title!r}", _page_rows(page), names), title=page.title)
+                for page in chosen
+            ]
     # A damaged workbook surfaces as whatever the zip or XML reader met.
     except (zipfile.BadZipFile, KeyError, ValueError, TypeError, IndexError, OSError, SyntaxError, EOFError) as error:
         raise UserError(
             f"{where} is not a readable .xlsx workbook ({error}). If it is an archive, unpack it."
         ) from None
+    if left_out:
+        read = listing(page.title for page in chosen)
+        sheets[0].notes.append(f"{where}: read the sheet {read}, and left out {listing(left_out)}.")
+    return sheets
+
+
+def _separator_score(start: str, separator: str, names: Collection[str]) -> tuple[int, int, int]:
+    """The right one shows the most known names; failing that, it gives the most rows of one width."""
+    rows = list(islice(csv.reader(io.StringIO(start, newline=""), delimiter=separator), MAX_TITLE_ROWS + 1))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    evenly = max(((count, width) for width, count in widths.items()), default=(0, 0))
+    return max(_known_names(rows, names), default=0), *evenly
 
 
 def _records(where: str, text: str, separator: str) -> Iterator[list[str]]:
@@ -63,22 +82,31 @@ def _records(where: str, text: str, separator: str) -> Iterator[list[str]]:
         raise UserError(f"{where}, line {line + 1}: {message}") from None
 
 
-def _choose(where: str, book: Any, names: Collection[str], wanted: str | None) -> Any:
-    pages = book.worksheets
-    if wanted and len(pages) > 1:
-        if not (named := [page for page in pages if plain(page.title) == plain(wanted)]):
-            raise UserError(f"{where} has no sheet {wanted!r}. It has {listing(page.title for page in pages)}.")
-        return next((page for page in named if page.title == wanted), named[0])
-    pages = [page for page in pages if page.sheet_state == "visible"] or pages
-    scores = [
-        max((_header_score(row, names) for row in islice(_page_rows(page), MAX_TITLE_ROWS + 1)), default=(0, 0))
-        for page in pages
-    ]
-    tables = [page for page, (known, _) in zip(pages, scores, strict=True) if known >= max(2, min(3, max(scores)[0]))]
-    if len(tables) > 1:
-        titles = listing(page.title for page in tables)
-        raise UserError(f"{where} has a table on each of the sheets {titles}. Choose with --sheet NAME.")
-    return pages[scores.index(max(scores))]
+def _named(where: str, pages: Sequence[Any], wanted: str) -> Any:
+    if not (named := [page for page in pages if plain(page.title) == plain(wanted) or len(pages) == 1]):
+        raise UserError(f"{where} has no sheet {wanted!r}. It has {listing(page.title for page in pages)}.")
+    return next((page for page in named if page.title == wanted), named[0])
+
+
+def _tables(where: str, pages: Sequence[Any], names: Collection[str]) -> tuple[list[Any], list[str]]:
+    """The sheets to read, and the titles of the others that hold a table."""
+    tops = {page: list(islice(filter(any, _page_rows(page)), MAX_TITLE_ROWS + 1)) for page in pages}
+    headers = {page: {*map(plain, filter(None, _header(top, names)[1]))} for page, top in tops.items() if top}
+    if not headers:
+        raise UserError(f"{where} is empty.")
+    shown = [page for page in headers if page.sheet_state == "visible"] or list(headers)
+    shown = [page for page in shown if not NO_PERSON.search(page.title)] or shown
+    alike = {
+        page: [
+            other
+            for other in shown
+            if 2 * len(headers[page] & headers[other]) >= max(len(headers[page]), len(headers[other]))
+        ]
+        for page in shown
+    }
+    known = {page: max(_known_names(tops[page], names)) for page in shown}
+    best = max(shown, key=lambda page: (known[page] > 2, len(alike[page]), known[page], len(headers[page])))
+    return alike[best], [page.title for page in headers if page not in alike[best] and len(headers[page]) > 1]
 
 
 def _page_rows(page: Any) -> Iterator[list[str]]:
@@ -99,11 +127,15 @@ def _shown(cell: Any) -> str:
     return str(value).removesuffix(" 00:00:00")
 
 
-def _header_score(row: Sequence[str], names: Collection[str]) -> tuple[int, int]:
-    """How many of a row's cells we know as names of columns, and how many are filled. One name may be chance."""
-    filled = [cell for cell in row[: MAX_COLUMNS + 1] if cell.strip(SEPARATORS + " ")]
-    known = len({plain(cell) for cell in filled if len(cell) < 200} & set(names))
-    return known if known > 1 else 0, len(filled)
+def _known_names(rows: Sequence[Sequence[str]], names: Collection[str]) -> list[int]:
+    """How many of each row's cells we know as names of columns.
+
+    One name may be chance. So may one that stands in the same column of a different row, as `left` does among answers.
+    """
+    spelt = [tuple(plain(cell[:200]) for cell in row[: MAX_COLUMNS + 1]) for row in rows]
+    places = Counter(place for row in set(spelt) for place in enumerate(row))
+    counts = [len({cell for at, cell in enumerate(row) if cell in names and places[at, cell] == 1}) for row in spelt]
+    return [count if count > 1 else 0 for count in counts]
 
 
 def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
@@ -118,6 +150,7 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
 
     numbers, body = [], []
     shared: dict[str, str] = {}
+    nameless: set[int] = set()
     for number, row in chain(top[start + 1 :], numbered):
         if len(row) != width:
             if any(map(str.strip, row[len(header) :])):
@@ -125,6 +158,7 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
                     f"{where}, row {number}: it has {len(row)} cells under a header of {len(header)}. "
                     "Put quotation marks around a cell that holds the separator."
                 )
+            nameless.update(at for at, cell in enumerate(row[width:], width + 1) if cell.strip())
             row = [*row[:width], *[""] * (width - len(row))]
         # Files that were pasted together repeat their header, and its byte-order mark.
         if row[-1] != header[width - 1] or [*map(plain, row)] != [*map(plain, header[:width])]:
@@ -134,21 +168,26 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
     titles, twice = _titles(header[:width])
     cells = pd.DataFrame(body, index=numbers, columns=range(width), dtype=object)
     titles = {at: f"{UNNAMED}{at}" for at in range(min(titles)) if body and cells[at].all()} | titles
-    return Sheet(where, cells[list(titles)].set_axis(list(titles.values()), axis=1), twice=twice)
+    sheet = Sheet(where, cells[list(titles)].set_axis(list(titles.values()), axis=1), twice=twice)
+    nameless |= {at + 1 for at in range(width) if at not in titles and any(map(str.strip, cells[at]))}
+    if nameless:
+        sheet.notes.append(f"{where}: column {listing(sorted(nameless), 5)} has no name, and was left out.")
+    return sheet
 
 
-def _header(top: list[Sequence[str]], names: Collection[str]) -> tuple[int, Sequence[str]]:
-    """Which of the first rows names the columns, and its names."""
-    scores = [_header_score(row, names) for row in top]
-    # Rows of data may hold names too, so the header is the first row that is about as good as any.
-    enough = min(3, max(scores)[0])
-    start = next(at for at, score in enumerate(scores) if (score[0] >= enough if enough else score == max(scores)))
-    for at, row in enumerate(top[:start]):
-        filled = [bool(cell.strip()) for cell in row]
-        # Above an index that pandas saved, the header has a gap.
-        indexed = not enough and len(row) == len(top[start]) and sum(filled) > 1 and filled == sorted(filled)
-        if indexed or sum(bool(NUMBERED_PERSON.fullmatch(cell)) for cell in row if len(cell) < 200) > 1:
-            return at, row
+def _header(top: Sequence[Sequence[str]], names: Collection[str]) -> tuple[int, Sequence[str]]:
+    """Which of the first rows names the columns, and its names. A title above it fills fewer cells than a row does."""
+    known = _known_names(top, names)
+    if enough := min(3, max(known)):
+        return next((at, top[at]) for at, count in enumerate(known) if count >= enough)
+    filled = [[bool(cell.strip(SEPARATORS + " ")) for cell in row] for row in top]
+    counts = list(map(sum, filled))
+    usual = max(median_high(counts), max(counts) // 2 + 1)
+    start = next((at for at, count in enumerate(counts) if count >= usual), 0)
+    # Above an index that pandas saved, the header has a gap.
+    above = start - 1
+    if start and len(top[above]) == len(top[start]) and counts[above] > 1 and filled[above] == sorted(filled[above]):
+        start = above
     return start, top[start]
 
 

@@ -2,8 +2,9 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import pandas as pd
 
@@ -16,12 +17,15 @@ from crowdjury.model.tasks import Id
 from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import listing
 from crowdjury.sheets.source import UNKNOWN_WORKER, Source
+from crowdjury.sheets.spelling import fold
+from crowdjury.sheets.unclear import UnclearError
 
 
 def merge(sources: Sequence[Source], names: Sequence[str], options: InputOptions) -> Ballots:
     if len(sources) == 1 and not (options.key and sources[0].from_studio):
         return sources[0].ballots
-    sources = _widened(sources)
+    _check_ids_are_theirs(sources)
+    sources = _widened(_without_silent_questions(sources))
     form = _one_form(sources)
     swapping = {each.name: kinds.of(each).codec.tables.side_fields(form, sources, options) for each in form.questions}
     sides = list(dict.fromkeys(fields for own in swapping.values() for fields in own))
@@ -68,7 +72,7 @@ def merge(sources: Sequence[Source], names: Sequence[str], options: InputOptions
         # Keep each annotator's name from their own file, since the policy may list them by it.
         aliases |= {new: source.ballots.emails.get(old, str(old)) for old, new in workers.items()}
 
-    notes += _advice(sources, held, options) if len(sources) > 1 else []
+    notes += [*_advice(sources, held, options), *_twin_questions(sources)] if len(sources) > 1 else []
     return Ballots(
         form,
         data,
@@ -78,9 +82,76 @@ def merge(sources: Sequence[Source], names: Sequence[str], options: InputOptions
         emails=aliases,
         drafts=sum(source.ballots.drafts for source in sources),
         notes=tuple(dict.fromkeys(notes)),
+        numbered="" if options.key else next(filter(None, (source.ballots.numbered for source in sources)), ""),
         repeats_count=all(source.ballots.repeats_count for source in sources),
         anonymous=any(source.ballots.anonymous for source in sources if not source.from_studio or len(sources) == 1),
     )
+
+
+def with_names(source: Source, renamed: Mapping[str, str]) -> Source:
+    """The source with its questions under the names that --same-question gives them."""
+    ballots = source.ballots
+    if not renamed.keys() & {each.name for each in ballots.form.questions}:
+        return source
+    questions = tuple(replace(each, name=renamed.get(each.name, each.name)) for each in ballots.form.questions)
+    if len({each.name for each in questions}) < len(questions):
+        raise UserError(f"{source.where} asks both questions that --same-question names. It joins those of two files.")
+    answers, models = (
+        table.assign(question=table["question"].replace(renamed).astype(object))
+        for table in (ballots.answers, ballots.models)
+    )
+    ballots = replace(ballots, form=replace(ballots.form, questions=questions), answers=answers, models=models)
+    return replace(
+        source, ballots=ballots, settings={renamed.get(name, name): own for name, own in source.settings.items()}
+    )
+
+
+def _twin_questions(sources: Sequence[Source]) -> Iterator[str]:
+    """A note on two questions of one kind, which share answers and no file."""
+    asked: dict[str, tuple[Question, set[int], set[str]]] = {}
+    for at, source in enumerate(sources):
+        for question in source.ballots.form.questions:
+            _, files, used = asked.setdefault(question.name, (question, set(), set()))
+            files.add(at)
+            answers = source.ballots.answers
+            given = answers.loc[(answers["question"] == question.name) & (answers["reason"] == ""), "answer"].unique()
+            used.update(fold(each) for answer in given[:1000] for each in kinds.of(question).codec.chosen(answer))
+    for (one, its_files, its_answers), (other, files, used) in combinations(asked.values(), 2):
+        if one.kind == other.kind and not its_files & files and (its_answers & used or not (its_answers or used)):
+            yield (
+                f"{sources[min(its_files)].where} asks {one.name!r} and {sources[min(files)].where} asks "
+                f"{other.name!r}, with the same answers, and each was judged by itself. If they are one question, "
+                f"pass --same-question {shlex.quote(f'{one.name}={other.name}')}."
+            )
+
+
+def _check_ids_are_theirs(sources: Sequence[Source]) -> None:
+    """Row 5 of one table need not be row 5 of another. Exports without ids are compared by their data."""
+    numbered = next((each for each in sources if each.ballots.numbered and not each.from_studio), None)
+    if numbered and sources[1:]:
+        hint = key_hint(sources)
+        raise UnclearError(
+            f"{numbered.where} cannot be joined to the other files: it has no task ids, and we numbered its rows.",
+            *([["--column", f"task={shlex.split(hint)[1]}"]] if hint else []),
+            advice="Name the column that identifies a task in all of them, with --column task=NAME.",
+        )
+
+
+def _without_silent_questions(sources: Sequence[Source]) -> list[Source]:
+    """A file in which nobody answered a question does not show its kind, so the other files decide."""
+
+    def answered(source: Source) -> set[str]:
+        return set(source.ballots.answers.loc[source.ballots.answers["reason"] == "", "question"])
+
+    own = list(map(answered, sources))
+    anywhere, kept = set().union(*own), []
+    for source, names in zip(sources, own, strict=True):
+        form = source.ballots.form
+        questions = tuple(
+            each for each in form.questions if each.name in names or each.name not in anywhere or each.from_config
+        )
+        kept.append(replace(source, ballots=replace(source.ballots, form=replace(form, questions=questions))))
+    return kept
 
 
 def _widened(sources: Sequence[Source]) -> list[Source]:
@@ -138,7 +209,7 @@ def _is_email(worker: Id) -> bool:
 
 
 def _advice(sources: Sequence[Source], held: Sequence[set[Id]], options: InputOptions) -> list[str]:
-    notes = []
+    notes = [f"{each.where} has no votes." for each in sources if not each.ballots.answers["reason"].eq("").any()]
     files = Counter(task for tasks in held for task in tasks)
     apart = [each.where for each, tasks in zip(sources, held, strict=True) if {files[task] for task in tasks} == {1}]
     if apart:

@@ -5,10 +5,14 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+import pandas as pd
+
 from crowdjury.errors import UserError
-from crowdjury.importers.turk import by_field
+from crowdjury.importers.layouts import QUESTION
+from crowdjury.importers.unpacking import from_potato, from_qualtrics, from_turk
 from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import Sheet, listing
+from crowdjury.sheets.unclear import NoColumnError
 
 _A_ROW_A_VOTE = "Save a table with the columns task, worker and label, and a row for each vote."
 
@@ -24,9 +28,11 @@ class Platform:
     worker: tuple[str, ...] = ()
     answers: str = ""
     gold: str = ""  # the column of known answers, from the groups of `answers` or else its name
+    time: str = ""  # the column that dates a vote
     withdrawn: Mapping[str, str] = field(default_factory=dict)  # by column: the cells that mean "this is no vote"
     several: str = ""  # what stands between the choices in one cell
     bookkeeping: str = ""  # neither answers nor the task's data
+    keeps_names: bool = False  # its answers are the columns that `unpack` makes, and even a lone one keeps its name
     unpack: Callable[[Sheet], Sheet] | None = None  # for answers that do not have one column each
 
 
@@ -40,8 +46,9 @@ PLATFORMS = (
     Platform(
         "Mechanical Turk results",
         ("HITId|(?i:assignment[_ ]?status)", "WorkerId|(?i:assignment[_ ]?status)"),
-        unpack=by_field,
+        unpack=from_turk,
         answers=r"Answer\..+",
+        time="SubmitTime",
         withdrawn={"AssignmentStatus": "rejected"},
         several=r"\|",
         bookkeeping=r"HITTypeId|Reward|MaxAssignments|NumberOfSimilarHITs|Expiration|Assignment(Id|Status)|Approve"
@@ -60,6 +67,7 @@ PLATFORMS = (
         worker=("ASSIGNMENT:worker_id", "ASSIGNMENT:user_id"),
         answers="OUTPUT:(.+)",
         gold="GOLDEN:{}",
+        time="ASSIGNMENT:submitted",
         withdrawn={"ASSIGNMENT:status": "rejected|expired|skipped|active"},
         bookkeeping="(ASSIGNMENT|ACCEPT|HINT):.+",
     ),
@@ -111,6 +119,28 @@ PLATFORMS = (
         answers="label",
         several=r"(?<=\w)#(?=\w)",
     ),
+    Platform("a doccano export", ("id", "text", "entities", "relations"), answers="entities", bookkeeping="relations"),
+    Platform(
+        "a Potato export",
+        ("instance_id|id", ".+:::.+|label_annotations"),
+        unpack=from_potato,
+        task=("instance_id", "id"),
+        worker=("user", "user_id"),
+        keeps_names=True,
+        withdrawn=dict.fromkeys(("instance_id", "id"), r".+\.html"),  # its pages of consent and instructions
+        bookkeeping="behavioral_data",
+    ),
+    Platform(
+        "a Qualtrics export",
+        ("StartDate", "EndDate", "ResponseI[dD]"),
+        unpack=from_qualtrics,
+        worker=("PROLIFIC_PID", "workerId", "RecipientEmail", "ResponseId"),
+        time="EndDate",
+        withdrawn={"Status": "Survey Preview|Survey Test|Spam|1|2|8"},
+        bookkeeping=r"StartDate|Status|IPAddress|Progress|Duration \(in seconds\)|Finished|RecordedDate|ResponseI[dD]"
+        r"|Recipient\w+|ExternalReference|Location\w+|DistributionChannel|UserLanguage|.+_(DO(_.+)?|Click Count)"
+        r"|.+_(First Click|Last Click|Page Submit)",
+    ),
 )
 
 
@@ -122,35 +152,47 @@ def recognise(where: str, columns: Iterable[str]) -> Platform | None:
     return found
 
 
-def as_votes(sheet: Sheet, platform: Platform, options: InputOptions) -> tuple[Sheet, InputOptions]:
-    """The export as a plain table, and the options that name its columns. The user's own flags come first."""
+def as_votes(sheet: Sheet, platform: Platform, options: InputOptions) -> tuple[Sheet, InputOptions, Sheet | None]:
+    """The export as a plain table, the options that name its columns, and its known answers. Flags come first."""
     sheet = _without_withdrawn(sheet, platform)
-    if platform.unpack and not any(map(sheet.column, options.answer_columns())):
-        sheet = platform.unpack(sheet)
+    if platform.unpack and not (platform.unpack is from_turk and any(map(sheet.column, options.answer_columns()))):
+        before, sheet = set(sheet.cells), platform.unpack(sheet)
+        if platform.keeps_names:
+            made = [column for column in sheet.cells if column not in before]
+            platform = replace(platform, answers="|".join(map(re.escape, made)))
     sheet, roles = _identified(sheet, platform, options)
-    answers = [sheet.given(name) for name in options.answer_columns()]
+    if platform.time in sheet.cells and not options.named("time"):
+        roles.append(f"time={platform.time}")
+    answers = [sheet.column(name) or name for name in options.answer_columns()]
     if not answers:
         answers = _answer_columns(sheet, platform)
         roles += [f"label={column}" for column in answers]
     if not answers and platform.gold:
-        sheet.fail(
-            f"it is {platform.name}, and nothing shows which of {listing(_kept(sheet, platform, options))} holds "
-            "the answers. Name it with --column label=NAME, once for each question."
-        )
-    if not options.gold and (known := [*gold_columns(sheet, platform, answers).values()]):
-        sheet.notes.append(
-            f"The known answers in {listing(known)} were not used. To use them, pass this file as --gold too."
+        kept = _kept(sheet, platform, options)
+        raise NoColumnError(
+            f"{sheet.where}: it is {platform.name}, and nothing shows which of {listing(kept)} holds the answers.",
+            advice="Name it with --column label=NAME, once for each question.",
         )
     options = replace(options, columns=(*options.columns, *roles))
-    cells = sheet.cells[_kept(sheet, platform, options)]
+    # Known answers are no part of a task's data, which an expert's sheet may show.
+    known = _gold_columns(sheet, platform, answers)
+    cells = sheet.cells[[column for column in _kept(sheet, platform, options) if column not in known.values()]]
     if platform.several:
         split = re.compile(platform.several).split
         chosen = [column for column in answers if column in cells]
         cells = cells.assign(**{name: cells[name].map(lambda cell: _listed(cell, split)) for name in chosen})
-    return replace(sheet, cells=cells.astype(object)), options
+    if platform.keeps_names and len(answers) == 1:
+        cells, options = cells.assign(**{QUESTION: answers[0]}), options.with_roles(question=[QUESTION])
+    gold = None
+    if known:
+        # A cell of several lines lists several accepted answers, so it gives no single truth.
+        truth = {name if answers[1:] else "label": sheet.text(twin) for name, twin in known.items()}
+        table = pd.DataFrame(truth, dtype=object).replace(r"(?s).*\n.*", "", regex=True)
+        gold = replace(sheet, cells=table.assign(task=sheet.text(sheet.need("task", options))), notes=[])
+    return replace(sheet, cells=cells.astype(object)), options, gold
 
 
-def gold_columns(sheet: Sheet, platform: Platform, answers: Iterable[str]) -> dict[str, str]:
+def _gold_columns(sheet: Sheet, platform: Platform, answers: Iterable[str]) -> dict[str, str]:
     """For each column of answers, the column that holds known answers to it."""
     twins = {column: _gold_twin(column, platform) for column in answers if platform.gold}
     return {column: twin for column, twin in twins.items() if twin in sheet.cells and sheet.text(twin).any()}
@@ -184,6 +226,7 @@ def _identified(sheet: Sheet, platform: Platform, options: InputOptions) -> tupl
     workers = [
         name for name in map(sheet.column, platform.worker) if name and (sheet.text(name).any() or sheet.cells.empty)
     ]
+    workers.sort(key=lambda name: not sheet.text(name).all())
     if workers and not options.named("worker"):
         roles.append(f"worker={workers[0]}")
     parts = next(filter(None, (_matching(pattern, sheet.cells) for pattern in platform.task)), None)

@@ -1,7 +1,7 @@
 """The way in: files and options to the ballots and the policy that `judge` takes."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,26 +10,30 @@ import msgspec
 
 from crowdjury import kinds
 from crowdjury.errors import UserError
-from crowdjury.importers.formats import Export, decode, load, load_piece, read_bytes
+from crowdjury.importers.candidates import candidates
+from crowdjury.importers.checks import check_shared_answers
+from crowdjury.importers.formats import Export, decode, load_all, load_piece, read_bytes
 from crowdjury.importers.gold import add_gold
-from crowdjury.importers.merge import merge
+from crowdjury.importers.merge import merge, with_names
 from crowdjury.importers.models import add_models
 from crowdjury.importers.paths import short_names, without_folders
-from crowdjury.importers.platforms import as_votes, recognise
+from crowdjury.importers.proposals import propose
 from crowdjury.importers.studio_forms import as_tasks, own_id
 from crowdjury.importers.studio_json import read_export
 from crowdjury.importers.studio_rows import is_export, read_rows
-from crowdjury.importers.vote_table import read_long
-from crowdjury.importers.wide import as_long
+from crowdjury.importers.tables import read_table
 from crowdjury.labelstudio.config import MAX_XML_BYTES, parse_config
 from crowdjury.model.ballots import UNKNOWN_CONTROL, Ballots
 from crowdjury.model.policy import Policy, engine_name
 from crowdjury.model.questions import Form
 from crowdjury.settings import load_policy
-from crowdjury.sheets.limits import MAX_QUESTIONS
-from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.limits import check_questions
+from crowdjury.sheets.options import FILE_PER_PERSON, SHEET_PER_PERSON, InputOptions
+from crowdjury.sheets.scales import SCALE
 from crowdjury.sheets.sheet import Sheet, listing
 from crowdjury.sheets.source import Source, with_settings
+from crowdjury.sheets.spelling import lookalikes
+from crowdjury.sheets.unclear import NoColumnError, UnclearError
 
 Progress = Callable[[Path, int, int], None]  # given the file, the tasks read so far, and their total (0 if unknown)
 
@@ -39,7 +43,17 @@ _EXPORT_NAME = re.compile(r"project-([0-9]{1,18})-at-")  # as Label Studio names
 def read_votes(
     paths: Sequence[Path], options: InputOptions, progress: Progress = lambda *_: None
 ) -> tuple[Ballots, Policy]:
-    """Read and merge `paths`. The policy is the config file's, with what the options and the columns imply."""
+    """Read and merge `paths`. The policy is the config file's, with what the options and the columns imply.
+
+    Where that would take a guess, raise ProposalError with the readings that fit.
+    """
+    try:
+        return _read(paths, options, progress)
+    except UnclearError as unclear:
+        raise propose(unclear, lambda tried: _read(paths, tried, progress)[0], options) from None
+
+
+def _read(paths: Sequence[Path], options: InputOptions, progress: Progress) -> tuple[Ballots, Policy]:
     # What is quick to check comes before the long read.
     engine = engine_name(options.engine)
     if engine and not any(engine in kind.engine.names for kind in kinds.every()):
@@ -59,12 +73,13 @@ def read_votes(
         given.add(path.resolve())
 
     inputs = _inputs(paths, options)
-    names, notes, sources = short_names(list(inputs)), [], []
-    for (path, pieces), name in zip(inputs.items(), names, strict=True):
-        progress(path, 0, 0)
-        content = pieces or load(path, options, [question.name for question in form.questions] if form else ())
-        author = name if len(inputs) > 1 else None
-        sources.append(_read_source(content, author, form, policy, options, partial(progress, path)))
+    sources, names = _sources(inputs, form, policy, options, progress)
+    # One person may never have chosen the steps that show a scale to have seven, and not five.
+    scales = {(each.name, each.attributes.get(SCALE)) for source in sources for each in source.ballots.form.questions}
+    if len(worded := [each for each in scales if each[1]]) > len(dict(worded)) and not options.choices:
+        longest = max((scale or "" for _, scale in worded), key=lambda scale: (scale.count(";"), scale))
+        sources, names = _sources(inputs, form, policy, replace(options, choices=longest), progress)
+    notes = []
     if len(sources) == 1 and sources[0].from_studio:
         named = _EXPORT_NAME.match(paths[0].name)
         project = sources[0].project or (int(named[1]) if named else None)
@@ -85,12 +100,14 @@ def read_votes(
         ballots, policy = kind.codec.tables.complete(ballots, policy, options)
     if not (from_studio and form):  # else the answers are spelled as in the config, exactly as in the live project
         ballots = _respelled(ballots, policy)
-    notes += _check(ballots, policy, ", ".join(source.where for source in sources))
+    where = ", ".join(source.where for source in sources)
+    notes += _check(ballots, policy, where)
+    if not from_studio or (sources[1:] and not form):
+        check_shared_answers(ballots, policy, where)
     ballots = replace(ballots, notes=(*ballots.notes, *dict.fromkeys(notes)))
     if engine:
         policy = with_settings(policy, {name: {"engine": engine} for name in _judged_by(engine, ballots.form)})
-    if options.gold:
-        ballots, policy = add_gold(ballots, policy, options, options.gold)
+    ballots, policy = add_gold(ballots, policy, options, [source.gold for source in sources if source.gold])
     if options.models:
         ballots = add_models(ballots, policy, options, options.models)
     return without_folders(ballots, [*inputs, *filter(None, [options.gold, options.models])]), policy
@@ -99,9 +116,11 @@ def read_votes(
 def _read_form(path: Path) -> Form:
     xml = decode(str(path), read_bytes(path, MAX_XML_BYTES), None)
     try:
-        return parse_config(xml)
+        form = parse_config(xml)
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
+    check_questions(str(path), len(form.questions))
+    return form
 
 
 def _inputs(paths: Sequence[Path], options: InputOptions) -> dict[Path, Export | None]:
@@ -120,6 +139,52 @@ def _inputs(paths: Sequence[Path], options: InputOptions) -> dict[Path, Export |
     return {each: exports.get(each) for each in (within.get(path, path) for path in paths)}
 
 
+def _sources(
+    inputs: Mapping[Path, Export | None], form: Form | None, policy: Policy, options: InputOptions, progress: Progress
+) -> tuple[list[Source], list[str]]:
+    """Each file's or sheet's votes, and a short name for it."""
+    sources, names = [], []
+    try:
+        for path, name, content in _contents(inputs, form, options):
+            progress(path, 0, 0)
+            personal = len(inputs) > 1 or options.layout in (SHEET_PER_PERSON, FILE_PER_PERSON)
+            source = _read_source(content, name if personal else None, form, policy, options, partial(progress, path))
+            sources.append(with_names(source, options.renamed()))
+            names.append(name)
+    except NoColumnError as error:
+        tables = [
+            each for *_, each in _contents(inputs, form, options) if isinstance(each, Sheet) and not is_export(each)
+        ]
+        raise error.with_answers(candidates(tables, options)) from None
+    asked = {each.name for source in sources for each in source.ballots.form.questions}
+    check_questions(sources[-1].where, len(asked))
+    if unknown := [new for new in options.renamed().values() if new not in asked]:
+        raise UserError(
+            f"--same-question names no question of these files for {unknown[0]!r}. They ask {listing(asked)}."
+        )
+    return sources, names
+
+
+def _contents(
+    inputs: Mapping[Path, Export | None], form: Form | None, options: InputOptions
+) -> Iterator[tuple[Path, str, Sheet | Export]]:
+    expected = [question.name for question in form.questions] if form else ()
+    for (path, pieces), name in zip(inputs.items(), short_names(list(inputs)), strict=True):
+        contents = [pieces] if pieces else load_all(path, options, expected)
+        titles = [each.title for each in contents if isinstance(each, Sheet) and each.title]
+        if options.layout == SHEET_PER_PERSON and titles:
+            yield from ((path, title, each) for title, each in zip(titles, contents, strict=True))
+        elif titles[1:]:
+            raise UnclearError(
+                f"{path} has a table on each of the sheets {listing(titles)}.",
+                *([] if options.layout else [["--layout", SHEET_PER_PERSON]]),
+                *(["--sheet", title] for title in (titles if len(titles) == 2 else titles[:1])),
+                advice=f"Pass --layout {SHEET_PER_PERSON} to read them all, or choose one with --sheet NAME.",
+            )
+        else:
+            yield path, name, replace(contents[0], title="") if isinstance(contents[0], Sheet) else contents[0]
+
+
 def _read_source(
     content: Sheet | Export,
     author: str | None,
@@ -128,22 +193,16 @@ def _read_source(
     options: InputOptions,
     progress: Callable[[int, int], None],
 ) -> Source:
-    own_roles = options.named("task") or options.named("worker")
+    own_roles = options.named("task") or options.named("worker") or options.named("question")
     if isinstance(content, Export):
         if own_roles:
             raise UserError(
                 f"{content.where} is a JSON export, which has no columns. Export as CSV to use --column, or see --key."
             )
-        return read_export(content, form, progress)
+        return read_export(content, form, progress, options.renamed())
     if is_export(content) and not own_roles:
         return read_rows(content, form, options)
-    chosen = bool(options.named("label"))
-    platform = recognise(content.where, content.cells)
-    sheet, options = as_votes(content, platform, options) if platform else as_long(content, options, alone=not author)
-    readers = [kinds.named(options.kind)] if options.kind else kinds.every()
-    own = (kind.codec.tables.read_table(sheet, form, policy, options, author) for kind in readers)
-    source = next(filter(None, own), None) or read_long(sheet, form, policy, options, author, chosen)
-    return replace(source, known_people=bool(platform))
+    return read_table(content, form, policy, options, author)
 
 
 def _under_policy(source: Source, policy: Policy) -> Source:
@@ -164,12 +223,11 @@ def _respelled(ballots: Ballots, policy: Policy) -> Ballots:
 def _check(ballots: Ballots, policy: Policy, where: str) -> list[str]:
     """Refuse what is past a limit, and give the notes that are about all the files together."""
     questions, answers, notes = ballots.form.questions, ballots.answers, []
-    if len(questions) > MAX_QUESTIONS:
-        raise UserError(f"{where}: {len(questions):,} questions are over the limit of {MAX_QUESTIONS}.")
     for question in questions:
         notes += kinds.of(question).codec.tables.check(question, policy.question(question.name), ballots, where)
     if not (answers["reason"] == "").any():
         notes.append(f"There are no votes in {where}.")
+    notes += lookalikes(ballots.models["model"].unique(), "models")
     if strangers := listing(answers.loc[answers["reason"] == UNKNOWN_CONTROL, "question"].unique(), 3):
         notes.append(f"Answers to the control {strangers} were set aside: it is no question here.")
     return notes

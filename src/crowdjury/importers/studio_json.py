@@ -1,7 +1,7 @@
 """Read Label Studio's JSON export, with the same code that reads a live project."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypedDict
 
@@ -14,7 +14,7 @@ from crowdjury.judge.ballots import collect_ballots, read_answer
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id, Item, Task
-from crowdjury.sheets.limits import MAX_NESTING, too_deep
+from crowdjury.sheets.limits import MAX_NESTING, check_questions, too_deep
 from crowdjury.sheets.source import UNKNOWN_WORKER, Source
 
 Progress = Callable[[int, int], None]  # told the tasks read so far, and their number
@@ -65,7 +65,7 @@ class _Task(TypedDict, total=False):
     created_at: Any
 
 
-def read_export(export: Export, form: Form | None, progress: Progress) -> Source:
+def read_export(export: Export, form: Form | None, progress: Progress, renamed: Mapping[str, str]) -> Source:
     """Empties `export`, so that the file's bytes are freed before the table of answers is built."""
     decode = msgspec.json.Decoder(_Task, strict=False).decode
     tasks: dict[Id, Task] = {}
@@ -73,7 +73,7 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
     results = Counter[_Result]()
     targets: dict[str, str] = {}
     people: dict[Id, _Person] = {}
-    projects, unread = set(), 0
+    projects, unread, numbered = set(), 0, ""
     for number, entry in enumerate(export.tasks, 1):
         try:
             raw = decode(entry)
@@ -87,7 +87,9 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
         except UnicodeDecodeError:
             raise not_text(export.where) from None
         if raw.get("id") is None:  # as in a file made for importing
-            raw["id"] = number
+            raw["id"], numbered = number, "--key"
+        for item in _items(raw) if renamed else ():
+            item["from_name"] = renamed.get(str(item.get("from_name")), item.get("from_name"))
         task = read_task(raw)
         if tasks.setdefault(task.id, task) != task:
             raise UserError(
@@ -113,8 +115,13 @@ def read_export(export: Export, form: Form | None, progress: Progress) -> Source
     export.tasks.clear()
     entry = msgspec.Raw()  # even one entry keeps the whole file in memory
 
+    if not form:
+        given = _by_control(results)
+        check_questions(export.where, len(given))
+        form = guess_form(given, read_answer, targets)
     ballots = replace(
-        collect_ballots(tasks.values(), form or guess_form(_by_control(results), read_answer, targets)),
+        collect_ballots(tasks.values(), form),
+        numbered=numbered,
         names={worker: name for worker, person in people.items() if (name := _name(person))},
         # These workers are named by their email, so their id is kept as the other name that a policy may use.
         emails={worker: str(person["id"]) for worker, person in people.items() if person.get("id")},
@@ -140,11 +147,14 @@ def _by_control(results: Counter[_Result]) -> Given:
     return given
 
 
+def _items(raw: _Task) -> Iterator[dict[str, Any]]:
+    results = (annotation.get("result") for annotation in raw.get("annotations") or ())
+    return (item for result in results if isinstance(result, list) for item in result if isinstance(item, dict))
+
+
 def _targets(raw: _Task) -> dict[str, str]:
     """The object that each control points at, which an import file must repeat."""
-    results = (annotation.get("result") for annotation in raw.get("annotations") or ())
-    items = (item for result in results if isinstance(result, list) for item in result if isinstance(item, dict))
-    return {str(item.get("from_name", "")): str(item.get("to_name") or "") for item in items}
+    return {str(item.get("from_name", "")): str(item.get("to_name") or "") for item in _items(raw)}
 
 
 def _name(person: _Person) -> str:

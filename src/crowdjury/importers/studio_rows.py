@@ -8,23 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdjury.importers.cells import form_of, plain_question, read_cells, type_of
+from crowdjury import kinds
+from crowdjury.importers.cells import FREE_TEXT, form_of, plain_question, read_cells, type_of
+from crowdjury.kinds.regions.codec import RegionsCodec
 from crowdjury.model.ballots import EMPTY, UNJUDGED, Ballots
 from crowdjury.model.fields import plain
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id
 from crowdjury.sheets.options import InputOptions
-from crowdjury.sheets.sheet import NAMES, Sheet, as_text, listing, unlike_first
+from crowdjury.sheets.sheet import NAMES, Sheet, as_text, decoded, listing, unlike_first
 from crowdjury.sheets.source import (
     NOTE_COLUMNS,
     UNKNOWN_WORKER,
     Source,
     answer_table,
-    lead_times,
     other_answers,
-    stamps,
 )
 from crowdjury.sheets.spelling import join_ids
+from crowdjury.sheets.times import lead_times, stamps
+from crowdjury.sheets.unclear import UnclearError
 
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 _RENAMED = "_data_"  # the CSV export's mark on a data field that has a control's name
@@ -40,7 +42,7 @@ def is_export(sheet: Sheet) -> bool:
 
 def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
     own = {name: column for name in _OWN if (column := sheet.column(name))}
-    sheet = sheet.without_remarks()
+    sheet = replace(sheet, cells=sheet.cells.rename(columns=_free_names(sheet, options))).without_remarks()
     workers = sheet.text(own["annotator"])
     ids = _ids(sheet.filled(own["id"], "task id"))
     annotated = (workers != "") | sheet.numbers(own["annotation_id"]).notna()
@@ -61,19 +63,21 @@ def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
     choices = {question.name: question.choices for question in (form.questions if form else ())}
     cells = {name: _typed(rows, column, choices.get(name)) for name, column in controls.items()}
     if not form:
-        form = form_of(cells, chosen=bool(options.named("label")))
+        form = _without_per_region(form_of(cells, bool(options.named("label")), sheet.where), cells)
         # A note that few people left looks like edited data, and only its name tells.
         spare = [column for column in rest if column not in controls and plain(column) in NOTE_COLUMNS]
         notes = rows.varying(spare, ids[annotated])
         controls |= {column: column for column in notes}
-        form = replace(form, unjudged=(*form.unjudged, *((column, "it looks like free text") for column in notes)))
+        form = replace(form, unjudged=(*form.unjudged, *((column, FREE_TEXT) for column in notes)))
 
+    # Any other column of times is the task's data.
+    times = options.with_roles(seconds=[own.get("lead_time", "")], time=[own.get("updated_at", "")])
     who = {
         "task": ids[annotated],
         "worker": _ids(workers[annotated].replace(["", "None", "{}"], UNKNOWN_WORKER)),
         "annotation": _order(rows, own, ids[annotated]),
-        "seconds": lead_times(rows),
-        "stamp": stamps(rows),
+        "seconds": lead_times(rows, times, ids[annotated]),
+        "stamp": stamps(rows, times, ids[annotated]),
         "others": other_answers(rows, {name: controls[name] for name, _ in form.unjudged if name in controls}),
     }
     data = sheet.task_data([column for column in rest if column not in controls.values()], ids)
@@ -81,6 +85,10 @@ def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
         data = {task: {name.removeprefix(_RENAMED): row[name] for name in row} for task, row in data.items()}
     answers = _answers(rows.cells.index, who, cells, form)
     return Source(sheet.where, Ballots(form, data, answers, notes=tuple(sheet.notes)), from_studio=True)
+
+
+def _free_names(sheet: Sheet, options: InputOptions) -> dict[str, str]:
+    return {old: new for old, new in options.renamed().items() if new not in sheet.cells}
 
 
 def _ids(text: pd.Series) -> pd.Series:
@@ -122,6 +130,27 @@ def _ids_by_key(sheet: Sheet, field: str, options: InputOptions) -> pd.Series:
             f"Export as JSON, or pass --key {shlex.quote(field)}. If the ids are right, pass --key id."
         )
     return sheet.filled(sheet.column(_RENAMED + options.key) or sheet.given(options.key), "key")
+
+
+def _without_per_region(form: Form, cells: dict[str, pd.Series]) -> Form:
+    """A control that is asked of each region has a value for each, and the export does not say which is whose."""
+
+    def lengths(name: str) -> pd.Series:
+        values = {cell: decoded(cell) for cell in cells[name].unique()}
+        return cells[name].map(
+            {cell: len(each) if isinstance(each, list) else int(each != "") for cell, each in values.items()}
+        )
+
+    marking = [each.name for each in form.questions if isinstance(kinds.of(each).codec, RegionsCodec)]
+    if not marking:
+        return form
+    regions, each_region = sum(map(lengths, marking)), []
+    for name in (each.name for each in form.questions if each.name not in marking):
+        given = lengths(name)
+        if (given > 1).any() and (given <= regions).all() and (given == regions)[given > 1].mean() > 0.5:
+            each_region.append((name, "it is asked of each region, which takes a JSON export and --label-config"))
+    questions = tuple(each for each in form.questions if each.name not in dict(each_region))
+    return replace(form, questions=questions, unjudged=(*form.unjudged, *each_region))
 
 
 def _typed(rows: Sheet, column: str, choices: tuple[str, ...] | None) -> pd.Series:
@@ -184,9 +213,10 @@ def _controls(rows: Sheet, columns: list[str], tasks: pd.Series, options: InputO
         return usual
     if not usual and len(repeating) == 1:
         return repeating
-    return rows.fail(
-        f"nothing shows which of {listing(columns)} holds the answers. "
-        "Name it with --column label=NAME, or give --label-config FILE."
+    raise UnclearError(
+        f"{rows.where}: nothing shows which of {listing(columns)} holds the answers.",
+        *(["--column", f"label={column}"] for column in dict.fromkeys([*repeating, *usual])),
+        advice="Name it with --column label=NAME, or give --label-config FILE.",
     )
 
 

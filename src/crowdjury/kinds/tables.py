@@ -31,9 +31,14 @@ class Tables:
         value = decoded(cell.strip())
         return kinds.of(question).codec.read(question, result_values(value) or [{self.key or question.type: value}])
 
-    def obstacle(self, question: Question, cells: pd.Series) -> str | None:
-        """Why a table's column of answers is refused as a whole, where to set misfits aside would skew the rest."""
-        return None
+    def prepare(
+        self, question: Question, sheet: Sheet, cells: pd.Series, options: InputOptions
+    ) -> tuple[Question, pd.Series]:
+        """A column as people typed it, in the form that `read` takes; and the question, with what the column shows.
+
+        This is for what one cell cannot tell by itself, such as whether its comma marks decimals.
+        """
+        return question, cells
 
     def claim(self, question: Question, seen: Seen) -> Question | str:
         """For answers that come without a labeling config: their question, or why they are not this kind's."""
@@ -64,7 +69,8 @@ class Tables:
     def read_known(self, known: Known) -> pd.DataFrame:
         """The `task` and `verdict` in each row of a table of known answers."""
         sheet, tasks, column = known.answered("label")
-        verdicts = sheet.text(column).map(lambda cell: self.read(known.question, cell))
+        question, cells = self.prepare(known.question, sheet, sheet.text(column), known.options)
+        verdicts = cells.map(lambda cell: self.read(question, cell) if cell else "")
         if (misfit := verdicts.isna()).any():
             cell = listing(sheet.text(column)[misfit].iloc[:1])
             sheet.fail(f"{cell} is no answer to {known.question.name!r}. Mend it, or leave it empty.", misfit.idxmax())

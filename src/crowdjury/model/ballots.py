@@ -83,6 +83,7 @@ class Ballots:
     notes: tuple[str, ...] = ()  # what the reader wants the user to know
     repeats_count: bool = False  # each task is a pair of items, and every vote on it counts, even a worker's repeats
     anonymous: bool = False  # the file names no annotators, so the workers are stand-ins that say nothing of people
+    numbered: str = ""  # if the file has no task ids, so that we numbered its tasks: the flag that would name them
     review: pd.DataFrame | None = None  # every task that a review has drawn: task, draw, done
     history: History = field(default_factory=dict)  # only a live project has one
     models: pd.DataFrame = field(default_factory=model_table)

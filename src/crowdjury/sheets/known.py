@@ -10,8 +10,9 @@ from crowdjury.model.fields import as_cell, plain
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.options import InputOptions
-from crowdjury.sheets.sheet import Sheet, listing
+from crowdjury.sheets.sheet import Sheet, fields_of, listing
 from crowdjury.sheets.spelling import identity
+from crowdjury.sheets.unclear import UnclearError
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,25 @@ class Known:
 
     def tasks(self, sheet: Sheet) -> pd.Series:
         """Each row's task among the votes, or None. An id may come as our own tables write it."""
-        ids = {spell(task): task for spell in (as_cell, str) for task in self.ballots.data}
         names = sheet.filled(sheet.need("task", self.options), "task")
+        if self.ballots.numbered:
+            self._refuse_row_numbers(names)
+        ids = {spell(task): task for spell in (as_cell, str) for task in self.ballots.data}
         found = [ids.get(name, ids.get(identity(name).removesuffix(".0"))) for name in names]
         tasks = pd.Series(found, names.index, object)
         self.left_out("tasks", names[tasks.isna()].tolist())
         return tasks
+
+    def _refuse_row_numbers(self, names: pd.Series) -> None:
+        """Our numbers for the votes' rows say nothing about another file's. A field of the data may hold its ids."""
+        flag, wanted, data = self.ballots.numbered, set(map(identity, names)), self.ballots.data
+        values = {field: {identity(row.get(field)) for row in data.values()} for field in fields_of(data)[:50]}
+        fitting = [field for field, own in values.items() if len(own) == len(data) and own & wanted]
+        raise UnclearError(
+            f"{self.sheet.where} cannot be joined to the votes: they have no task ids, and only we numbered them.",
+            *([flag, field if flag == "--key" else f"task={field}"] for field in fitting),
+            advice=f"Give both files the same ids, and pass {flag} {'FIELD' if flag == '--key' else 'task=NAME'}.",
+        )
 
     def left_out(self, what: str, unknown: list[Any]) -> None:
         if unknown:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from crowdjury.errors import UserError
+
 MAX_FILE_BYTES = 4 * 2**30  # a JSON export of a million votes has 0.7 GB
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
 MAX_CELL_CHARACTERS = 10_000_000
@@ -9,6 +11,11 @@ MAX_COLUMNS = 2_000
 MAX_NESTING = 100  # of a task's data
 MAX_QUESTIONS = 200
 MAX_TITLE_ROWS = 50  # above a table's header
+
+
+def check_questions(where: str, count: int) -> None:
+    if count > MAX_QUESTIONS:
+        raise UserError(f"{where}: {count:,} questions are over the limit of {MAX_QUESTIONS}.")
 
 
 def too_deep(value: Any, room: int = MAX_NESTING) -> bool:

@@ -16,22 +16,32 @@ from crowdjury.model.fields import Data, item_name, plain
 from crowdjury.model.tasks import Id
 from crowdjury.sheets.limits import MAX_NESTING, too_deep
 from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.unclear import NoColumnError
 
 # A role's names in `plain` form, in tiers. The first tier that a table has a column of decides.
 # fmt: off
 NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
-    "task": (("task",), ("taskid", "questionid"), ("item", "itemid", "exampleid", "sampleid", "hitid"), ("id",)),
+    "task": (
+        ("task",), ("taskid", "questionid"), ("item", "itemid", "exampleid", "sampleid", "hitid", "instanceid"),
+        ("id",), ("pairid", "docid", "documentid", "imageid", "sentenceid", "textid", "uid"), ("idx",), ("index",),
+    ),
     "worker": (
         ("worker",),
         ("workerid", "annotator", "annotatorid", "judge", "rater", "raterid", "performer", "labeler", "completedby"),
+        ("annotatorname", "ratername", "judgeid", "labeller", "labelerid", "coder", "coderid"),
         ("user", "userid", "username"),
     ),
-    "label": (("label",), ("answer", "choice", "class", "category", "vote", "annotation"), ("response", "rating")),
+    "label": (
+        ("label",), ("answer", "choice", "class", "category", "vote", "annotation"), ("response", "rating"),
+        ("labels",),
+    ),
+    "question": (("question",), ("aspect", "criterion", "dimension")),
     "left": (("left",), ("modela", "itema", "leftitem", "item1", "model1")),
     "right": (("right",), ("modelb", "itemb", "rightitem", "item2", "model2")),
     "winner": (("winner",), ("label",), ("side", "choice", "preference", "preferred", "vote", "answer", "selected")),
     "group": (("group",), ("groupid",)),
     "prompt": (("prompt",), ("instruction",), ("question",), ("query",), ("context",), ("input",)),
+    "time": (),
     "truth": (("truth", "gold", "groundtruth", "truelabel", "goldlabel"),),
     "item": (("item",), ("itemid", "model")),
     "score": (("score",), ("rank",)),
@@ -39,12 +49,6 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
 # fmt: on
 KNOWN = {name for tiers in NAMES.values() for tier in tiers for name in tier} | {"annotationid", "leadtime"}
 
-# annotator_1, Rater B, label3, r2_label
-NUMBERED_PERSON = re.compile(
-    r"(?P<before>(.*[\W_])?(annotator|annotation|ann|anno|worker|rater|judge|coder|labell?er|reviewer|expert|user"
-    r"|label|vote|rating)|[arw])([\W_]*\d+|(?<=er|or|ge)[\W_]+[a-z])(?P<after>([\W_].*)?)",
-    re.IGNORECASE,
-)
 UNNAMED = "Unnamed: "  # and its position: what pandas calls a column without a name, such as an index that it saved
 
 _JSON_CELL = re.compile(r"""\[[\[{"']|\{["']""")
@@ -59,6 +63,8 @@ class Sheet:
     cells: pd.DataFrame
     unit: str = "row"
     twice: Collection[str] = ()  # columns whose name the header repeats
+    flag: str = "--column"  # the one that names this file's columns
+    title: str = ""  # of a workbook's sheet
     origin: pd.Index | None = None  # where one row was made into several: the user's number for each
     notes: list[str] = field(default_factory=list)  # for the user; every sheet made from this one adds to the same list
 
@@ -91,20 +97,21 @@ class Sheet:
         for tier in (*([(options.kind,)] if role == "label" and options.kind else []), *NAMES[role]):
             found = [name for name in free if plain(name) in tier]
             if len(found) > 1:
-                self.fail(f"any of {listing(found)} could be the {role} column. Choose with --column {role}=NAME.")
+                raise NoColumnError(
+                    f"{self.where}: any of {listing(found)} could be the {role} column.",
+                    *([self.flag, f"{role}={name}"] for name in found),
+                    advice=f"Choose with {self.flag} {role}=NAME.",
+                )
             if found:
                 return found[0]
         return None
 
     def need(self, role: str, options: InputOptions, taken: Collection[str | None] = ()) -> str:
         if not (found := self.find(role, options, taken)):
-            other = (
-                " If each person has a file, give them all. If each has a column, name each in that way. "
-                "If nobody is named, pass --column worker= with no name."
-            )
-            self.fail(
-                f"no {role} column among {listing(self.cells)}. Name it with --column {role}=NAME."
-                + (other if role == "worker" else "")
+            nobody = " If nobody is named, pass --column worker= with no name." if role == "worker" else ""
+            raise NoColumnError(
+                f"{self.where}: no {role} column among {listing(self.cells)}.",
+                advice=f"Name it with {self.flag} {role}=NAME.{nobody}",
             )
         return found
 
@@ -137,7 +144,7 @@ class Sheet:
     def rows(self, keep: pd.Series) -> "Sheet":
         return self if keep.all() else replace(self, cells=self.cells[keep])
 
-    def with_columns(self, columns: Mapping[str, pd.Series]) -> "Sheet":
+    def with_columns(self, columns: Mapping[str, pd.Series | str]) -> "Sheet":
         return replace(self, cells=self.cells.assign(**columns))
 
     def without_remarks(self) -> "Sheet":

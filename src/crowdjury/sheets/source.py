@@ -10,13 +10,11 @@ import pandas as pd
 from crowdjury.model.ballots import ANSWER_TYPES, Ballots
 from crowdjury.model.others import write_others
 from crowdjury.model.policy import Policy
-from crowdjury.sheets.sheet import Sheet, decoded, listing
+from crowdjury.sheets.sheet import Sheet, decoded
 from crowdjury.sheets.spelling import join_spellings
 
 UNKNOWN_WORKER = "unknown"
-TIME_COLUMNS = ("lead_time", "seconds", "WorkTimeInSeconds")
 NOTE_COLUMNS = ("note", "notes", "comment", "comments", "remark", "remarks", "feedback")
-STAMP_COLUMNS = ("updated_at", "voted_at")
 
 Settings = Mapping[str, Mapping[str, Any]]  # keys of the policy, by question
 
@@ -29,6 +27,7 @@ class Source:
     project: int | None = None
     settings: Settings = field(default_factory=dict)  # what the columns imply
     known_people: bool = False  # its annotators' ids are a platform's, and mean the same in every file
+    gold: Sheet | None = None  # the known answers that its platform saved beside the votes: task, question and label
 
 
 def answer_table(index: pd.Index, **columns: Any) -> pd.DataFrame:
@@ -54,22 +53,6 @@ def voters(sheet: Sheet, column: str | None, tasks: pd.Series, author: str | Non
             "If a column does name them, pass --column worker=NAME."
         )
     return turn.map(lambda earlier: f"{name} {earlier + 1}" if earlier else name).astype(object)
-
-
-def lead_times(sheet: Sheet) -> pd.Series | float:
-    """Each row's seconds. No verdict depends on them, so a time that is no number is only noted."""
-    if not (column := next(filter(None, map(sheet.column, TIME_COLUMNS)), None)):
-        return np.nan
-    numbers = sheet.numbers(column)
-    if unread := listing(filter(None, sheet.rows(numbers.isna()).text(column).unique()), 3):
-        sheet.notes.append(f"{sheet.where}: times in {column!r} that are no plain number were left out: {unread}.")
-    return numbers
-
-
-def stamps(sheet: Sheet) -> pd.Series | str:
-    """When each row's vote was cast, as the table has it. Only an ISO date or time is understood later."""
-    column = next(filter(None, map(sheet.column, STAMP_COLUMNS)), None)
-    return sheet.text(column) if column else ""
 
 
 def other_answers(sheet: Sheet, columns: Mapping[str, str]) -> pd.Series | str:

@@ -15,8 +15,9 @@ from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form, Question, Shown
 from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import Sheet, is_number, listing, unlike_first
-from crowdjury.sheets.source import Source, answer_table, lead_times, stamps, voters
+from crowdjury.sheets.source import Source, answer_table, voters
 from crowdjury.sheets.spelling import join_ids, lookalikes
+from crowdjury.sheets.times import lead_times, stamps
 
 
 def _side_columns(sheet: Sheet, known: Question | None, options: InputOptions) -> tuple[str, str] | None:
@@ -59,13 +60,13 @@ def read_pairs(
     sheet = sheet.without_remarks()
     if worker and winner:  # a pair that nobody has voted on yet
         sheet = sheet.rows((sheet.text(worker) != "") | (sheet.text(winner) != ""))
-    items = join_ids(pd.concat([sheet.filled(column, "item") for column in sides]))
+    items = join_ids(pd.concat(_items(sheet, sides, may_be_blank=bool(prompt) and not arena)))
     left, right = items.iloc[: len(sheet.cells)], items.iloc[len(sheet.cells) :]
     cleaned = {sides[0]: left, sides[1]: right} | {column: sheet.text(column) for column in (group,) if column}
     sheet = sheet.with_columns(cleaned)
     within = [column for column in (group, prompt) if column]
     tasks = _tasks(sheet, task, sides, within, arena, author)
-    workers, seconds = voters(sheet, worker, tasks, author), lead_times(sheet)
+    workers, seconds = voters(sheet, worker, tasks, author), lead_times(sheet, options, tasks)
     sheet.notes.extend(lookalikes(items.unique(), "items"))
 
     # A task's own left item is that of its first row. If the task is named "x vs y", it is x.
@@ -88,7 +89,7 @@ def read_pairs(
         answer=answer,
         reason=np.where(answer == "", EMPTY, "").astype(object),
         seconds=seconds,
-        stamp=stamps(sheet),
+        stamp=stamps(sheet, options, tasks),
         mirrored=mirrored,
     )
 
@@ -124,6 +125,14 @@ def read_pairs(
         anonymous=not worker and not workers.eq(author).all(),
     )
     return Source(sheet.where, ballots, from_studio=False, settings={name: settings})
+
+
+def _items(sheet: Sheet, sides: tuple[str, str], may_be_blank: bool) -> list[pd.Series]:
+    """The items on each side. A model may answer a prompt with nothing, and people may still vote on that."""
+    texts = [sheet.text(column) for column in sides]
+    if may_be_blank and not (texts[0].eq("") & texts[1].eq("")).any():
+        return texts
+    return [sheet.filled(column, "item") for column in sides]
 
 
 def _recur_across(items: pd.Series, prompts: pd.Series) -> bool:

@@ -1,5 +1,7 @@
 """Labels in files."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,8 @@ from crowdjury.model.fields import as_cell
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.known import Known
-from crowdjury.sheets.sheet import listing
+from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.sheet import Sheet, listing
 from crowdjury.sheets.spelling import NO_ANSWER, fold
 
 MAX_CLASSES = 1000  # every task has a probability for each
@@ -24,6 +27,16 @@ class LabelTables(ChoiceTables):
         # A control with several items in one result is asked per region.
         several = sum(count for (answer, items), count in seen.items() if answer is None or items > 1)
         return "its answers hold several choices" if several > max(1, SEVERAL * seen.total()) else question
+
+    def prepare(
+        self, question: Question, sheet: Sheet, cells: pd.Series, options: InputOptions
+    ) -> tuple[Question, pd.Series]:
+        """--choices is for the questions that have any of them."""
+        if question.choices or not {*map(fold, options.offered())} & {
+            *map(fold, cells.unique() if options.choices else ())
+        }:
+            return question, cells
+        return replace(question, choices=options.offered()), cells
 
     def check(self, question: Question, policy: QuestionPolicy, ballots: Ballots, where: str) -> list[str]:
         if not question.choices and len(given := _given(question, ballots)) > MAX_CLASSES:

@@ -1,15 +1,24 @@
 """Ratings in files."""
 
+from dataclasses import replace
+
 import pandas as pd
 
-from crowdjury.kinds.rating.numbers import as_text, number
+from crowdjury.kinds.rating.cells import scale_for, without_words
+from crowdjury.kinds.rating.numbers import as_text
 from crowdjury.kinds.tables import Seen, Tables
+from crowdjury.model.fields import plain
 from crowdjury.model.questions import Question
 from crowdjury.sheets.known import Known
-from crowdjury.sheets.sheet import listing
-from crowdjury.sheets.spelling import NO_ANSWER
+from crowdjury.sheets.numbers import read_numbers
+from crowdjury.sheets.options import DECIMALS, InputOptions
+from crowdjury.sheets.scales import SCALE, numbers_of
+from crowdjury.sheets.sheet import Sheet, is_number, listing
+from crowdjury.sheets.spelling import NO_ANSWER, fold
+from crowdjury.sheets.unclear import UnclearError
 
-SLIPS = 0.05  # if more of the cells are no number, the file has a way of its own to write some values
+_MOST_STEPS, _MANY_WORDS = 11, 0.15  # that many different words, in that share of the cells, are a scale
+_DECIMAL = "decimal mark"  # a key of the question's `attributes`: what --decimal said, for an expert's sheet too
 
 
 class RatingTables(Tables):
@@ -17,22 +26,42 @@ class RatingTables(Tables):
         several = any(items > 1 for _, items in seen)
         return "it is asked of each region or item, which takes --label-config" if several else question
 
-    def obstacle(self, question: Question, cells: pd.Series) -> str | None:
-        """To set aside every "5 - great" or "1,200" would leave only the votes for the rest of the scale."""
-        cells = cells.str.strip()
-        cells = cells[~cells.str.casefold().isin(["", *NO_ANSWER])]
-        odd = [cell for cell in cells.unique() if number(cell) is None and self.read(question, cell) is None]
-        if (count := cells.isin(odd).sum()) > max(1, SLIPS * len(cells)):
-            return (
-                f"{count:,} of {len(cells):,} answers to {question.name!r} are no plain number: {listing(odd, 3)}. "
-                "Write them as in 5 or 1200.5, or empty them. If the numbers are elsewhere, pass --column label=NAME."
+    def prepare(
+        self, question: Question, sheet: Sheet, cells: pd.Series, options: InputOptions
+    ) -> tuple[Question, pd.Series]:
+        typed = cells.drop_duplicates()
+        text = typed.map(str.strip).astype(object)
+        text = text.mask(text.map(fold).isin(NO_ANSWER) | (text == ""), "")
+        offered = options.offered() or tuple(filter(None, question.attributes.get(SCALE, "").split(";")))
+        listed = text.map(plain).isin(numbers_of(offered)) & ~text.map(is_number).astype(bool)
+        decimal = options.decimal or question.attributes.get(_DECIMAL)
+        numbers, either = read_numbers(without_words(text).mask(listed, "").astype(object), decimal)
+        if either.any() and sheet.unit == "record" and not text[either].str.contains(",|0$").any():
+            numbers, either = read_numbers(without_words(text).astype(object), "point")  # JSON's own numbers
+        if either.any():
+            row = either.idxmax()
+            raise UnclearError(
+                f"{sheet.place(row)}: the mark in {listing([text[row]])} may stand for decimals or for thousands.",
+                *(["--decimal", each] for each in DECIMALS),
             )
-        # A program that writes 500 without decimals would write one and a half as 1.5.
-        dotted = cells[cells.str.contains(".", regex=False)]
-        grouped = dotted.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}").all() and dotted.str.endswith("0").any()
-        if grouped and cells.str.fullmatch(r"-?\d{3}").any():
-            return f"the dot in {listing(dotted[:1])} may mark thousands. Save the numbers without such marks."
-        return None
+        words = text[numbers.isna() & (text != "") & ~text.str.startswith(("[", "{")).astype(bool)]
+        scale = scale_for(words, numbers.dropna(), offered) if len(words) else ()
+        steps = words.map(plain).map(numbers_of(scale)).astype(float).dropna().sort_values()
+        unknown = words.drop(steps.index)
+        if 1 < len(unknown) <= _MOST_STEPS and cells.isin(typed[unknown.index]).mean() > _MANY_WORDS:
+            sheet.fail(
+                f"{listing(unknown, 5)} are no numbers, and no scale that we know. List all its steps from the lowest "
+                "to the highest, as in --choices 'Bad;Fair;Good'. If the ratings are in another column, pass --column "
+                "label=NAME.",
+                unknown.index[0],
+            )
+        if len(steps) and scale is not offered:
+            read = ", ".join(f"{listing([words[row]])} as {step:g}" for row, step in steps.drop_duplicates().items())
+            sheet.notes.append(f"On {question.name!r}, read {read}. For other steps, list them with --choices.")
+        numbers = numbers.fillna(steps)
+        plainly = dict(zip(typed, numbers.map(as_text).where(numbers.notna(), text), strict=True))
+        learnt = {key: value for key, value in ((SCALE, ";".join(scale)), (_DECIMAL, decimal)) if value}
+        return replace(question, attributes=question.attributes | learnt), cells.map(plainly).astype(object)
 
     def read_known(self, known: Known) -> pd.DataFrame:
         found, answers = super().read_known(known), known.ballots.answers
