@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import msgspec
 import pytest
@@ -34,6 +35,14 @@ def test_the_page_of_models_answers_for_each_and_ranks_with_and_without_them(sho
     ranking = list(csv.DictReader(io.StringIO(get("/projects/1/downloads/ranking.csv").text)))
     assert sorted(row["rank_without_models"] for row in ranking) == ["1", "2", "3"]
     assert next(csv.DictReader(io.StringIO(get("/projects/1/downloads/tasks.csv").text)))["model_labelled"] == "False"
+
+
+def test_a_tasks_page_shows_each_models_answer_and_what_it_counted_for(show):
+    made = history(models=[("llm", 0.97), ("coin", 0.5), ("old", 0.9)])
+    page = words(show(BINARY, made, {"models": ["llm", "coin"]})("/projects/1/tasks/1000"))
+    assert re.search(r"llm (Yes|No) \+\d\.\d\d on average", page)
+    assert re.search(r"coin (Yes|No) Nothing: the votes have not shown it to be useful", page)
+    assert re.search(r"old (Yes|No) Nothing: the policy does not use this model", page)
 
 
 def test_an_annotator_who_is_a_model_is_listed_among_the_models_alone(show):

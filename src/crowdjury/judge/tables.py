@@ -9,7 +9,7 @@ from crowdjury.judge.by_model import with_means
 from crowdjury.judge.calibration import Calibrated
 from crowdjury.judge.findings import find, finding_warnings
 from crowdjury.judge.fitting import Predicted, stack
-from crowdjury.judge.models.evidence import model_warnings
+from crowdjury.judge.models.evidence import model_answers, model_warnings
 from crowdjury.judge.models.origins import leak_checks
 from crowdjury.judge.models.scores import score_models
 from crowdjury.judge.models.words import leak_warnings
@@ -60,6 +60,7 @@ def tabulate(
         names=ballots.names,
         anonymous=ballots.anonymous,
         review=calibrated.review,
+        model_answers=model_answers(predicted.scored_models, predicted.weighed_models),
     )
     if not whole:
         return judgement

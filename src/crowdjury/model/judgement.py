@@ -60,6 +60,8 @@ PEOPLE_ALONE = ["rank_without_models", "score_without_models"]  # of the ranking
 PAIR_COLUMNS = ["question", "group", "winner", "loser", "confidence", "difficulty", "hard", "votes", "overturned"]
 PAIR_COLUMNS += ["higher", "lower"]  # its two items as they are ranked. A tie has these, but no winner or loser
 
+MODEL_ANSWER_COLUMNS = ["task", "question", "model", "value", "score", "left_out"]  # the last says why, or is ""
+
 ALIKE, DECLINED = "answers alike", "accuracy fell"
 
 
@@ -120,5 +122,6 @@ class Judgement:
     review: Review = field(default_factory=Review)
     models: tuple[ModelScore, ...] = ()  # by question, the closest to people first
     findings: tuple[Finding, ...] = ()
+    model_answers: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=MODEL_ANSWER_COLUMNS))
     leaderboards: tuple[Leaderboard, ...] = ()  # of the questions that compare models' answers to prompts
     fitted: FittedState = field(default_factory=FittedState)  # for judging a few tasks later

@@ -22,7 +22,7 @@ from crowdjury.readmodel.tables import INDEXES, lay_out
 
 Row = dict[str, Any]
 
-FRAMES = ("tasks", "workers", "ranking", "pairs", "answers", "statuses")  # of a judgement
+FRAMES = ("tasks", "workers", "ranking", "pairs", "answers", "statuses", "model_answers")  # of a judgement
 SUMMED_UP = ["created", "imported", "expert"]  # of the answers, in their `standing`
 # An item may be a whole essay or an image's bytes. A long one stays outside the database, which holds its hash.
 ITEM_COLUMNS, LONG = {"item", "group", "left", "right", "winner", "loser", "higher", "lower"}, 80

@@ -5,6 +5,7 @@ from typing import Any
 
 from crowdjury import kinds
 from crowdjury.model.others import read_others
+from crowdjury.model.questions import Question
 from crowdjury.model.standing import MEANINGS
 from crowdjury.readmodel.result import Result, Row
 from crowdjury.report import content
@@ -62,14 +63,30 @@ def _question(
     classes = zip(result.head.classes.get(question.name, ()), verdict["shares"] or (), strict=False)
     ordered = sorted(zip(votes, people, strict=True), key=lambda both: (not both[0]["gold"], -(both[0]["weight"] or 0)))
     for vote in votes:
-        known = verdict["verdict"] is not None
-        vote["agrees"] = known and kinds.of(question).agree(question, [vote["value"]], [verdict["verdict"]])[0]
+        vote["agrees"] = _agrees(question, vote["value"], verdict)
     withheld = verdict["task"] in result.summary.withheld
     given = {"site": site, "result": result, "data": data, "verdict": verdict, "withheld": withheld}
     given["votes"] = [] if withheld else ordered
     return given | {
         "question": question,
         "parts": {name: kind_part(question, name, **given) for name in ("task", "verdict")},
+        "models": _models(result, question, verdict),
         "heaviest": max((abs(vote["weight"] or 0) for vote in votes), default=0),
         "classes": sorted(classes, key=lambda both: -both[1])[:LIKELIEST],
     }
+
+
+def _models(result: Result, question: Question, verdict: Row) -> list[Row]:
+    """Each model's answer, with its `weight` over the whole project."""
+    weights = {score.model: score.weight for score in result.summary.models if score.question == question.name}
+    rows = result.select(
+        "model_answers", "WHERE task = ? AND question = ? ORDER BY model", verdict["task"], question.name
+    )
+    for row in rows:
+        row["weight"], row["agrees"] = weights.get(row["model"]), _agrees(question, row["value"], verdict)
+    return rows
+
+
+def _agrees(question: Question, value: str, verdict: Row) -> bool:
+    known = verdict["verdict"] is not None
+    return known and bool(kinds.of(question).agree(question, [value], [verdict["verdict"]])[0])

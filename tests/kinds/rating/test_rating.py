@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 import crowdjury
 from crowdjury.cli import app
 from crowdjury.kinds.rating.numbers import number
+from crowdjury.report.offline import render_report
 from kit.builders import annotation, judged, task
 from tests.kinds.rating.example import PRICE, STARS, price, stars
 
@@ -23,6 +24,12 @@ def rated(rows, result=stars, config=STARS, **policy):
 )
 def test_a_number_is_read_as_people_write_it_unless_it_is_ambiguous(given, read):
     assert number(given) == read
+
+
+def test_a_tasks_page_says_how_far_off_a_rater_is():
+    judgement = rated([[true, true, true, true + 2] for true in [1, 2, 3, 4, 5] * 6])
+    offset = judgement.workers.set_index("worker")["offset"][4]
+    assert offset > 1 and f"rates {offset:.1f} too high" in render_report(judgement, "")
 
 
 def test_no_star_is_no_answer_and_a_star_past_the_scale_does_not_fit():

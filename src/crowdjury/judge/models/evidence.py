@@ -14,6 +14,7 @@ from crowdjury.judge.models.weighing import only_confirms
 from crowdjury.judge.people import find_people
 from crowdjury.kinds.engine import Verdicts, Votes
 from crowdjury.model.ballots import BY_MODEL, MISFIT, MODEL_TYPES, Ballots
+from crowdjury.model.judgement import MODEL_ANSWER_COLUMNS
 from crowdjury.model.parameters import Parameters
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
@@ -70,6 +71,17 @@ def weighable(models: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     """
     anchored = answers.loc[answers["prefilled"] & (answers["reason"] == ""), "task"]
     return models[models["used"] & ~models["task"].isin(anchored)]
+
+
+def model_answers(scored: pd.DataFrame, weighed: pd.DataFrame) -> pd.DataFrame:
+    """`Judgement.model_answers`."""
+    reasons = {
+        "the policy does not use this model": ~scored["used"].astype(bool),
+        "a vote on this task was pre-filled": ~scored.index.isin(weighed.index),
+        "it may have seen the votes": ~are_trusted(scored),
+    }
+    left_out = np.select(list(reasons.values()), np.array(list(reasons), object), "")
+    return scored.assign(left_out=left_out)[MODEL_ANSWER_COLUMNS].reset_index(drop=True)
 
 
 def without_model_verdicts(verdicts: Verdicts, votes: Votes, policy: Policy) -> Verdicts:
