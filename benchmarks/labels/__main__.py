@@ -1,5 +1,6 @@
 from benchmarks.command import run
 from benchmarks.labels import (
+    confidence,
     constants,
     copiers,
     dependence,
@@ -17,6 +18,8 @@ if __name__ == "__main__":
         public.main,
         public.few_votes,
         public.fewer_workers,
+        confidence.real,
+        confidence.simulated,
         constants.main,
         simulations.main,
         sweep.main,

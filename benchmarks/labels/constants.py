@@ -49,9 +49,7 @@ def main(data: Path | None, out: Output) -> None:
 
 
 def choose(grid: pd.DataFrame) -> tuple[float, float]:
-    """The least log-loss among the settings that are sure of at least half of the tasks."""
-    means = grid.groupby(SETTING).mean()
-    return means["log_loss"][means["sure_pct"] >= 50].idxmin()
+    return grid.groupby(SETTING)["log_loss"].mean().idxmin()
 
 
 if __name__ == "__main__":
