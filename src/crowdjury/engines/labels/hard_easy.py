@@ -194,12 +194,13 @@ def _posterior(crowd: Crowd, votes: LabelVotes, temperature: np.ndarray, indepen
     joint = log_joint(votes, log_confusion, np.log(crowd.few_classes.shares))
     posterior, _ = normalise(joint)
     by_class = normalise(joint, axis=0)[1]
+    weights = _evidence(votes, joint, by_class, log_confusion) / temperature[votes.task]  # first: the peak of memory
     lead = (by_class.max(axis=0) - by_class) / temperature
     odds = softened(lead, independence)
     return _Posterior(
         probabilities=(odds / odds.sum(axis=0)).T,
         chosen=softmax(-lead, axis=0)[votes.label, votes.task],
-        weights=_evidence(votes, joint, by_class, log_confusion) / temperature[votes.task],
+        weights=weights,
         types=posterior.sum(axis=1),
         right=posterior.reshape(2, -1).take(votes.label * votes.n_tasks + votes.task, axis=1),
     )
