@@ -32,6 +32,7 @@ INDEXES = (
     *(f"statuses ({column}, {', '.join(FILTERED_BY)})" for column in TASK_SORTS.values()),
     "statuses (task)",
     "answers (task)",
+    "answers (p_wrong, task) WHERE suggested IS NOT NULL",
     "person_days (person)",
     "groups (question, -size)",
 )

@@ -27,6 +27,7 @@ from crowdjury.report.ranking import LEADERS, ranked_questions, ranking
 from crowdjury.report.rendering import asset, render
 from crowdjury.report.review import review_page, training_files
 from crowdjury.report.site import LONGEST_TEXT, Page, Site
+from crowdjury.report.suspects import has_suspects, suspects, worst_tasks
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 
@@ -34,6 +35,7 @@ from crowdjury.report.why import why
 MOST_TASKS = 500
 MOST_ANNOTATORS = 150
 MOST_ITEMS = 1000
+MOST_SUSPECTS = 200
 MOST_GROUPS = 50  # of one question
 MOST_ANSWERS = 30  # of one task
 MOST_IMAGE_BYTES = 4_000_000
@@ -86,7 +88,7 @@ class _Contents:
         lists = [*(Query(status=status) for status in BY_NEED), Query(trait="overturned")]
         lists += [Query(trait="noted")]
         found = [queries.tasks(result, query, range(MOST_TASKS)) for query in lists]
-        tasks = _in_turn([*found, examples(result)], "task")
+        tasks = _in_turn([*found, examples(result), worst_tasks(result, MOST_SUSPECTS)], "task")
         self.tasks = {row["task"]: row["row"] for row in tasks[: MOST_TASKS // share or 1]}
 
         lists = [Query("accuracy", trait="flagged", question=number) for number in questions]
@@ -150,6 +152,8 @@ class _Images:
 
 def _pages(result: Result, site: Site, contents: _Contents) -> Iterator[tuple[str, Page]]:
     yield "details", details(result, site)
+    if has_suspects(result):
+        yield "suspects", suspects(result, replace(site, page_size=MOST_SUSPECTS))
     if result.summary.models:
         yield "models", models(result, site)
     for question, groups in contents.groups.items():

@@ -11,6 +11,7 @@ from crowdjury.report.progress import outlook
 from crowdjury.report.ranking import ranked_questions, title
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Offer, Page, Site
+from crowdjury.report.suspects import has_suspects
 
 
 def overview(result: Result, site: Site, from_files: bool = False) -> Page:
@@ -44,6 +45,7 @@ def tabs(result: Result) -> dict[str, str]:
     if result.summary.questions:
         found |= {"tasks": "Tasks"} | ({} if result.summary.anonymous else {"annotators": "Annotators"})
         found |= {"review": "Review", "progress": "Progress", "guideline": "Guideline"}
+    found |= {"suspects": "Suspects"} if has_suspects(result) else {}
     found |= {"models": "Models"} if result.summary.models else {}
     ranked = ranked_questions(result)
     return found | ({"ranking": title(result, ranked[0])} if ranked else {}) | {"details": "Details"}

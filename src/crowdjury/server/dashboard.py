@@ -33,6 +33,7 @@ ROUTES = {
     "annotator": "/projects/<int:project>/annotators/<path:worker>",
     "ranking": "/projects/<int:project>/ranking",
     "models": "/projects/<int:project>/models",
+    "suspects": "/projects/<int:project>/suspects",
     "review": "/projects/<int:project>/review",
     "details": "/projects/<int:project>/details",
     "progress": "/projects/<int:project>/progress",

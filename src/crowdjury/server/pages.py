@@ -28,6 +28,7 @@ from crowdjury.report import overview as overview_views
 from crowdjury.report import progress as progress_views
 from crowdjury.report import ranking as ranking_views
 from crowdjury.report import review as review_views
+from crowdjury.report import suspects as suspect_views
 from crowdjury.report.overview import tabs
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
@@ -41,7 +42,13 @@ from crowdjury.server.projects import choice, find_project, number, served_proje
 from crowdjury.server.routes import backend
 from crowdjury.server.task_filters import task_query
 
-MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "jsonl": "application/jsonl", "html": "text/html"}
+MEDIA_TYPES = {
+    "csv": "text/csv",
+    "xml": "application/xml",
+    "json": "application/json",
+    "jsonl": "application/jsonl",
+    "html": "text/html",
+}
 
 
 def projects() -> str:
@@ -145,6 +152,10 @@ def ranking(project: int) -> str:
 
 def models(project: int) -> str:
     return _show(project, model_views.models)
+
+
+def suspects(project: int) -> str:
+    return _show(project, lambda result, site: suspect_views.suspects(result, site, number("page", 1)))
 
 
 def progress(project: int) -> str:

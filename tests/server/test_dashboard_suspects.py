@@ -1,0 +1,27 @@
+from redis import Redis
+
+from crowdjury.settings import Settings
+from kit.builders import AGREED, tasks
+from kit.dashboard import logged_in
+from kit.forms import BINARY
+from kit.page_cases import words
+from kit.projects import Project
+
+
+def show(redis_url, *votes):
+    Project("Judged", BINARY, tasks(*votes), {}, {}).publish(Redis.from_url(redis_url), 1)
+    return logged_in(Settings(redis_url=redis_url)).get
+
+
+def test_the_page_lists_the_outvoted(redis_url):
+    get = show(redis_url, *AGREED, "YYYYN")
+    assert "/projects/1/suspects" in get("/projects/1/").text
+    page = words(get("/projects/1/suspects"))
+    assert "Of these 1, about 1 is wrong" in page
+    assert "5 No Yes" in page  # by whom, what was given, and what we suggest
+
+
+def test_there_is_no_tab_without_suspects(redis_url):
+    get = show(redis_url, *AGREED)
+    assert "/projects/1/suspects" not in get("/projects/1/").text
+    assert "No answer is suspect" in words(get("/projects/1/suspects"))
