@@ -13,6 +13,8 @@ from crowdjury.model.ballots import Ballots, model_table
 from crowdjury.model.questions import Form, Question
 from crowdjury.sheets.source import answer_table
 
+TEAM = (0.92, 0.9, 0.85)  # each one's accuracy
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -106,7 +108,7 @@ def as_project(data, with_probabilities=True):
     )
 
 
-def check_by_team(data, policy, accuracy=(0.92, 0.9, 0.85), batch=200, with_probabilities=True, seed=0):
+def check_by_team(data, policy, batch=200, with_probabilities=True, accuracy=TEAM, seed=0):
     """Yield each judgement. In between, up to `batch` of the votes that it wants are cast, the most valuable first."""
     random, ballots, earlier = np.random.default_rng(seed), as_project(data, with_probabilities), {}
     has_voted = np.zeros((len(data.given), len(accuracy)), bool)

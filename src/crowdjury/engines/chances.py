@@ -36,11 +36,11 @@ def as_table(cells: np.ndarray, classes: Sequence[Any], rename: Callable[[Any], 
         if isinstance(cell, Chances):
             rows_of.setdefault(id(cell.classes), []).append(row)
     for rows in rows_of.values():
-        given = np.stack([cell.values for cell in cells[rows]], axis=1)
+        given = np.array([cell.values for cell in cells[rows]]).T.copy()
         known, is_silent = np.zeros((len(classes), len(rows)), np.float32), np.ones((len(classes), len(rows)), bool)
         for name, values in zip(cells[rows[0]].classes, given, strict=True):
             if (at := position.get(rename(name))) is not None:
-                known[at] += np.nan_to_num(values)
+                known[at] += np.fmax(values, 0)
                 is_silent[at] &= np.isnan(values)
         if is_silent.any():
             known += is_silent * (np.maximum(1 - np.nansum(given, axis=0), 0) / np.maximum(is_silent.sum(axis=0), 1))

@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from statistics import median_high
@@ -15,6 +16,7 @@ import pandas as pd
 
 from crowdjury.errors import UserError
 from crowdjury.importers.columns import NO_PERSON
+from crowdjury.importers.probabilities import number_columns
 from crowdjury.model.fields import plain
 from crowdjury.sheets.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_TITLE_ROWS, MAX_WORKBOOK_BYTES
 from crowdjury.sheets.sheet import UNNAMED, Sheet, as_text, listing
@@ -150,6 +152,7 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
 
     numbers, body = [], []
     shared: dict[str, str] = {}
+    span = number_columns(header, top[min(start + 1, len(top) - 1)][1])
     nameless: set[int] = set()
     for number, row in chain(top[start + 1 :], numbered):
         if len(row) != width:
@@ -163,7 +166,7 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
         # Files that were pasted together repeat their header, and its byte-order mark.
         if row[-1] != header[width - 1] or [*map(plain, row)] != [*map(plain, header[:width])]:
             numbers.append(number)
-            body.append(tuple(map(shared.setdefault, row, row)))  # one copy of each text, for memory's sake
+            body.append(_compact(row, span, shared))
 
     titles, twice = _titles(header[:width])
     cells = pd.DataFrame(body, index=numbers, columns=range(width), dtype=object)
@@ -173,6 +176,14 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
     if nameless:
         sheet.notes.append(f"{where}: column {listing(sorted(nameless), 5)} has no name, and was left out.")
     return sheet
+
+
+def _compact(row: Sequence[str], span: slice | None, shared: dict[str, str]) -> tuple[Any, ...]:
+    """For memory's sake, one copy of each text, and the `span` as numbers if it holds nothing else."""
+    if span:
+        with suppress(ValueError):
+            return (*row[: span.start], *map(float, row[span]), *row[span.stop :])
+    return tuple(map(shared.setdefault, row, row))
 
 
 def _header(top: Sequence[Sequence[str]], names: Collection[str]) -> tuple[int, Sequence[str]]:

@@ -1,4 +1,4 @@
-"""Read `--models FILE`: a table of task, model, answer and, if it has them, score and date."""
+"""Read `--models FILE`: a table of task, model, answer and, if it has them, score, probabilities and date."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +12,7 @@ from crowdjury.errors import UserError
 from crowdjury.importers.formats import load
 from crowdjury.importers.gold import options_for, question_truth
 from crowdjury.importers.layouts import WORKER, spread
+from crowdjury.importers.probabilities import likeliest_answers
 from crowdjury.model.ballots import MODEL_TYPES, Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.sheets.options import ROLES, InputOptions
@@ -43,6 +44,7 @@ def add_models(ballots: Ballots, policy: Policy, options: InputOptions, path: Pa
     if columns[1:]:  # a column for each model
         sheet, options = spread(sheet, options, {column: (column, "") for column in columns}, WORKER)
         sheet, named = sheet.rows(sheet.text(WORKER) != ""), WORKER
+    sheet, likely = likeliest_answers(sheet, ballots, options, named, scored)
     # A column that is named as the answers is not the score too.
     scored = None if scored in map(sheet.column, options.answer_columns()) else scored
     stamps = sheet.text(dated) if dated else pd.Series("", sheet.cells.index)
@@ -55,6 +57,7 @@ def add_models(ballots: Ballots, policy: Policy, options: InputOptions, path: Pa
     scores = sheet.numbers(scored) if scored else pd.Series(np.nan, names.index)
     if scored and (unread := scores.isna() & (sheet.text(scored) != "")).any():
         sheet.fail(f"the {scored} is not a number such as 0.9. Mend it, or leave it empty.", unread.idxmax())
+    scores = likely["score"].reindex(scores.index).astype(float).fillna(scores)
     # A column of true answers beside the model's must not be taken for them.
     others = [column for column in (named, scored, dated, sheet.find("truth", options)) if column]
     sheet = replace(sheet, cells=sheet.cells.drop(columns=others))
@@ -73,10 +76,11 @@ def add_models(ballots: Ballots, policy: Policy, options: InputOptions, path: Pa
                 question, policy.question(question.name), rows["verdict"]
             )
             given = {"score": scores[rows.index].to_numpy(), "stamp": stamps[rows.index].to_numpy()}
+            given["chances"] = likely["chances"].reindex(rows.index).to_numpy(object)
             tables.append(rows.assign(model=name, answer=answers, mirrored=False, **given))
     if not sum(map(len, tables)):
         sheet.fail(f"it has no answer for any task of the votes. Their tasks are {listing(ballots.data, 3)}.")
-    added = [table[list(MODEL_TYPES)].astype(MODEL_TYPES) for table in tables]
+    added = [table[[*MODEL_TYPES, "chances"]].astype(MODEL_TYPES) for table in tables]
     models = pd.concat([ballots.models, *added], ignore_index=True)
     return replace(ballots, models=models, notes=(*ballots.notes, *dict.fromkeys(sheet.notes)))
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from crowdjury import kinds
 from crowdjury.importers.layouts import ROW_NUMBER, as_long
 from crowdjury.importers.platforms import as_votes, recognise
+from crowdjury.importers.probabilities import with_probabilities
 from crowdjury.importers.vote_table import read_long
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
@@ -16,6 +17,10 @@ from crowdjury.sheets.source import Source
 
 def read_table(sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, author: str | None) -> Source:
     """`author` names the file or the sheet, where it may be one person's work."""
+    return with_probabilities(sheet, options, lambda rest, told: _read_votes(rest, form, policy, told, author))
+
+
+def _read_votes(sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, author: str | None) -> Source:
     chosen, gold = bool(options.named("label")), None
     if platform := recognise(sheet.where, sheet.cells):
         sheet, options, gold = as_votes(sheet, platform, options)

@@ -1,9 +1,11 @@
 """Each vote's chance of being wrong, where the classes have probabilities, and the votes that are suspect."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
+
+from crowdjury.model.judgement import Judgement
 
 COLUMNS = ["task", "worker", "given", "suggested", "p_wrong"]
 # A label that models have checked is listed if some other class has this chance. Between them, the labels below it
@@ -43,6 +45,14 @@ def suspects_of(answers: pd.DataFrame) -> pd.DataFrame:
     found = answers[answers["suggested"].notna()] if "suggested" in answers else answers[:0]
     found = found.reindex(columns=["task", "worker", "question", "value", "suggested", "p_wrong"])
     return found.rename(columns={"value": "given"}).sort_values("p_wrong", ascending=False, kind="stable")
+
+
+def suspect_lines(judgement: Judgement) -> Iterator[str]:
+    if len(chances := suspects_of(judgement.answers)["p_wrong"]):
+        yield (
+            f"Suspect answers: {len(chances):,}. Expected to be wrong: {chances.sum():,.0f}. "
+            f"More likely wrong than right: {(chances > 0.5).sum():,}."
+        )
 
 
 def _rivals(values: np.ndarray, task: np.ndarray, given: np.ndarray) -> np.ndarray:

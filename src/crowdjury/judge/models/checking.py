@@ -5,7 +5,7 @@ decides which tasks are worth a vote. A model that has seen the labels would con
 a verdict, but makes none surer than people and the trusted answers do (`weighing.py`).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,17 @@ from crowdjury.engines import models as maths
 from crowdjury.engines.labels import label_check
 from crowdjury.engines.labels.votes import LabelVotes
 from crowdjury.engines.lookup import Lookup
-from crowdjury.kinds.engine import Votes
+from crowdjury.kinds.engine import Fit, Votes
 
 # Second votes go to the labels that look wrong, so people's engine then takes everybody for far worse than they are.
 # This is about what it gives a lone vote while it knows nothing.
-LEAST_CEILING = 0.7
+LEAST_CEILING = 0.65
 SUREST_SCORE = 0.9999
+
+_NO_SURER = (
+    "Models checked the single labels on {!r}. A model finds no fault with labels that it was trained on, so the check "
+    "makes none surer, and the claimed error is that of unchecked labels. A review measures the real one."
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,23 @@ def run_check(check: Check, people: LabelVotes, answers: maths.ModelAnswers) -> 
     answered = np.asarray(logs.any(axis=(0, 2)))
     found = label_check.predict(check.learnt, people, logs)
     return answered, found if answered.all() else found[answered]
+
+
+def with_findings(fit: Fit, check: Check, people: LabelVotes) -> Fit:
+    """The fit with a note for the lead, and with accuracies that asking only about suspects has not bent."""
+    assert fit.verdicts and fit.verdicts.checked is not None
+    checked = fit.verdicts.checked
+    if check.decides and not check.only_trusted:
+        fit = replace(fit, notes=(*fit.notes, _NO_SURER.format(fit.verdicts.question.name)))
+    if not (check.decides and (people.per_task > 1).any()):
+        return fit
+    task = checked.index.get_indexer(people.tasks)[people.task]
+    right = pd.Series(checked.to_numpy()[task, people.label]).where(task >= 0)
+    accuracy = right.groupby(people.worker).mean().set_axis(people.workers)
+    # The check has no intervals, and people's engine's are around its own figures.
+    unknown = dict.fromkeys(fit.workers.filter(like="accuracy_"), np.nan)
+    workers = fit.workers.assign(accuracy=accuracy, **unknown)
+    return replace(fit, workers=workers.sort_values("accuracy", ascending=False, kind="stable"))
 
 
 def no_surer_than(ceiling: np.ndarray, checked: np.ndarray) -> np.ndarray:

@@ -83,6 +83,7 @@ def _learn_classes(fit: Fit, verdicts: Verdicts, votes: Votes) -> Fit:
     weights = Weights(of_classes=learnt, check=check)
     verdicts, means = _weigh_classes(weights, verdicts, people, answers)
     fit = _with_weights(fit, weights, verdicts, pd.Series(means, answers.models))
+    fit = checking.with_findings(fit, check, people) if check else fit
     converged = fit.converged and learnt.trusted.converged
     return replace(fit, models=maths.tabulate_models(people, answers, means), converged=converged)
 
