@@ -1,8 +1,11 @@
 from dataclasses import replace
 
 import msgspec
+import pandas as pd
 import pytest
 
+from crowdjury.actions.export import write_files
+from crowdjury.exporters.exports import ExportOptions
 from crowdjury.model.tasks import Annotation, Task
 from kit import projects
 from kit.page_cases import case, flags, people, vote
@@ -16,6 +19,14 @@ def test_each_simulated_fault_is_flagged_for_what_it_is_and_nobody_else_is(name,
     assert found[GUESSER] == {"Close to guessing", "Very fast"}
     assert habit in found[ONE_ANSWER]
     assert found[SKIPPER] == {"Skips often"}
+
+
+def test_the_written_table_has_a_column_for_each_flag(tmp_path):
+    write_files(case("labels")[1], "", tmp_path / "out", ExportOptions())
+    workers = pd.read_csv(tmp_path / "out" / "workers.csv", index_col="worker")
+    raised = {name: set(workers.index[workers[name]]) for name in ("flagged", "very_fast", "leaning", "skips_often")}
+    assert raised["flagged"] == {GUESSER, ONE_ANSWER, SKIPPER} == set(workers["flag_evidence"].dropna().index)
+    assert (raised["very_fast"], raised["leaning"], raised["skips_often"]) == ({GUESSER}, {ONE_ANSWER}, {SKIPPER})
 
 
 def test_nobody_is_flagged_on_a_few_votes_however_bad():

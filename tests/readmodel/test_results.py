@@ -1,4 +1,4 @@
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import pandas as pd
 import pytest
@@ -9,6 +9,7 @@ from crowdjury.exporters.exports import export_all
 from crowdjury.live.stored import results
 from crowdjury.live.stored.results import load, read
 from crowdjury.live.stored.store import LostLockError, Store
+from crowdjury.model.flags import FLAG_COLUMNS
 from crowdjury.model.tasks import Task
 from crowdjury.readmodel import queries
 from crowdjury.readmodel.queries import Query
@@ -26,6 +27,7 @@ def redis(redis_url):
 @pytest.mark.parametrize("name", sorted(set(CASES) - {"no questions"}))
 def test_a_saved_judgement_comes_back_whole_and_gives_the_same_exports(redis, name):
     original, loaded = case(name)[1], load(publish(redis, name))
+    loaded = replace(loaded, workers=loaded.workers.drop(columns=list(FLAG_COLUMNS)))
     for field in fields(original):
         before, after = getattr(original, field.name), getattr(loaded, field.name)
         if isinstance(before, pd.DataFrame):

@@ -6,6 +6,7 @@ from redis import Redis
 from crowdjury.exporters import tables
 from crowdjury.live.stored.state import State
 from crowdjury.live.stored.store import Store
+from crowdjury.readmodel.result import build
 from crowdjury.settings import Settings
 from kit.dashboard import logged_in
 from kit.page_cases import case, publish
@@ -33,7 +34,7 @@ def test_following_next_gives_the_rows_and_columns_of_the_csv_table(redis, clien
         page = client.get(address).json
         assert len(page["rows"]) <= 35
         rows, address = rows + page["rows"], page["next"]
-    expected = tables.table(case(name)[1], f"{table}.csv")
+    expected = tables.table(build(case(name)[1])[0].judgement(), f"{table}.csv")
     assert page["total"] == len(expected)
     assert rows == expected.astype(object).where(expected.notna(), None).to_dict("records")
 

@@ -13,6 +13,7 @@ from crowdjury.kinds.media import Media
 from crowdjury.live.stored import results
 from crowdjury.live.stored.media import read_wanted
 from crowdjury.model.tasks import Task
+from crowdjury.readmodel.result import build
 from crowdjury.server import downloads
 from crowdjury.settings import Settings
 from kit import projects
@@ -50,10 +51,11 @@ def begun(client, name="tasks.csv"):
 @pytest.mark.parametrize("name", CASES)
 def test_every_table_is_streamed_with_the_bytes_that_export_writes(redis, client, name):
     publish(redis, name)
+    judgement = replace(case(name)[1], workers=build(case(name)[1])[0].workers())
     for table in TABLES:
         response = client.get(FOLDER + table)
         assert "Content-Length" not in response.headers
-        assert response.data == export_bytes(case(name)[1], table), table
+        assert response.data == export_bytes(judgement, table), table
 
 
 def test_a_field_that_only_the_last_task_has_gets_its_column(redis, client):

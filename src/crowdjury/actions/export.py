@@ -43,7 +43,7 @@ def write_files(
     judgement: Judgement, title: str, out: Path, options: ExportOptions, task_link: Callable[[Id], str] | None = None
 ) -> Written:
     result, _ = build(judgement)
-    files = export_all(judgement, options)
+    files = export_all(replace(judgement, workers=result.workers()), options)
     files = {
         REPORT: render_report(judgement, title, task_link, files[MANIFEST], result).encode(errors="replace")
     } | files

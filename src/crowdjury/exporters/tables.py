@@ -9,6 +9,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.model.fields import as_cell, fields_of
+from crowdjury.model.flags import FLAG_COLUMNS
 from crowdjury.model.judgement import PEOPLE_ALONE, RECORD_COLUMNS, Z_90, Judgement, ModelScore
 from crowdjury.model.leaderboard import CONTROLLED_COLUMNS, WIN_RATE_COLUMNS
 from crowdjury.model.others import read_others
@@ -54,6 +55,7 @@ def table(judgement: Judgement, name: str, fields: Sequence[str] | None = None) 
         workers = judgement.workers
         found = workers.assign(name=[judgement.names.get(worker) for worker in workers["worker"]])
         own = [column for question in judgement.questions for column in kinds.of(question).engine.worker_columns]
+        own += [column for column in FLAG_COLUMNS if column in workers]  # a saved result's annotators have them
     else:
         found, own = _with_intervals(judgement.ranking) if name == "ranking.csv" else judgement.pairs, []
         if PEOPLE_ALONE[0] in found:

@@ -98,9 +98,9 @@ def describe(
         one, other = np.random.default_rng(0).integers(len(said), size=(2, SAMPLE))
         chance = kind.view.chance_of_guess(question, said[one], verdict[other])
     team = Usual(chance, _median(table["accuracy"]), _median(table["seconds"]))
-    flags = raise_flags(question, table, team)
+    table |= raise_flags(question, table, team)
     # An excluded person's flags stay as the evidence, but ask nothing more of the reader.
-    return table | {"flags": flags, "flagged": flags.astype(bool) & ~people["excluded"]}, team
+    return table | {"flagged": table["flags"].astype(bool) & ~people["excluded"]}, team
 
 
 def add_findings(people: Table, findings: Sequence[Finding]) -> None:
@@ -108,7 +108,7 @@ def add_findings(people: Table, findings: Sequence[Finding]) -> None:
     for finding in findings:
         for person in places(people["worker"], objects(finding.workers)).tolist():
             people["flags"][person].append(Flag(finding.sort.capitalize(), finding.text))
-            people["flagged"][person] = True
+            people["flagged"][person] = people[finding.sort.replace(" ", "_")][person] = True
 
 
 def _modes(owner: np.ndarray, value: np.ndarray, width: int, size: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Say what is wrong with an annotator's votes, but only where the evidence leaves little doubt."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.special import bdtrc
 
 from crowdjury import kinds
 from crowdjury.model.columns import Table, length, objects
+from crowdjury.model.flags import FLAG_SORTS
 from crowdjury.model.questions import Question
 
 FEWEST = 20  # votes, or tasks, before anybody is flagged
@@ -30,20 +32,35 @@ class Usual(NamedTuple):
     seconds: float | None  # the median annotator's median
 
 
-def raise_flags(question: Question, people: Table, team: Usual) -> np.ndarray:
-    """A list of flags for each annotator."""
+def raise_flags(question: Question, people: Table, team: Usual) -> Table:
+    """For each annotator: the list of their `flags`, and a column for each sort of flag."""
     flags: list[list[Flag]] = [[] for _ in range(length(people))]
     level = FALSE_ALARM / max(len(flags), 1)
-    for found in (
-        _leaning(question, people, level),
-        _guessing(people, team),
-        _hasty(people, team, level),
-        _skipping(people, level),
-    ):
+    columns = {name: np.zeros(len(flags), bool) for name in FLAG_SORTS}
+    for name, found in {
+        "leaning": _leaning(question, people, level),
+        "guessing": _guessing(people, team),
+        "very_fast": _hasty(people, team, level),
+        "skips_often": _skipping(people, level),
+    }.items():
         for person, flag in found.items():
             if people["listed"][person]:
                 flags[person].append(flag)
-    return objects(flags)
+                columns[name][person] = True
+    return columns | {"flags": objects(flags)}
+
+
+def flag_columns(workers: Table, people: Table, questions: Sequence[Question]) -> Table:
+    """FLAG_COLUMNS for the rows of a judgement's `workers`."""
+    number = {question.name: at for at, question in enumerate(questions)}
+    row = {key: at for at, key in enumerate(zip(people.get("number", ()), people["worker"], strict=True))}
+    rows = [
+        row.get((number[name], worker)) for name, worker in zip(workers["question"], workers["worker"], strict=True)
+    ]
+    columns = {name: np.array([at is not None and people[name][at] for at in rows], bool) for name in FLAG_SORTS}
+    raised: list[list[Flag]] = [[] if at is None else people["flags"][at] for at in rows]
+    evidence = [" ".join(f"{title}: {text}" for title, text in own) or None for own in raised]
+    return {"flagged": np.array([*map(bool, raised)], bool), **columns, "flag_evidence": objects(evidence)}
 
 
 def _guessing(people: Table, team: Usual) -> dict[int, Flag]:

@@ -17,6 +17,7 @@ from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import make_policy
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel import database
+from crowdjury.readmodel.flags import flag_columns
 from crowdjury.readmodel.summary import Summary
 from crowdjury.readmodel.tables import INDEXES, lay_out
 
@@ -90,6 +91,10 @@ class Result:
             **{name: getattr(summary, name) for name in summary.COPIED},
         )
 
+    def workers(self) -> pd.DataFrame:
+        """The judgement's, with their flags."""
+        return self._frame("workers", self._columns("workers", "ORDER BY row", [], None))
+
     def frames(self, table: str, columns: Container[str], where: str, size: int) -> Iterator[pd.DataFrame]:
         """Some columns of one of FRAMES, `size` rows at a time."""
         names = ", ".join(f'"{name}"' for name in self.head.types[table] if name in columns)
@@ -124,6 +129,8 @@ def build(judgement: Judgement) -> tuple[Result, dict[bytes, str]]:
     frames["answers"] = judgement.answers.drop(columns=SUMMED_UP, errors="ignore")
     frames["statuses"] = judgement.statuses.rename_axis("task").reset_index()
     summary, tables = lay_out(judgement, frames)
+    flags = flag_columns(tables["workers"], tables["people"], judgement.questions)
+    tables["workers"], frames["workers"] = tables["workers"] | flags, judgement.workers.assign(**flags)
     connection, hashes = database.connect(), dict[str, bytes]()
     for name, table in tables.items():
         shorten(table, hashes)
