@@ -68,7 +68,7 @@ def gold(judgement):
 
 def test_two_sheets_are_drawn_filled_and_read_in_one_folder_and_neither_is_overwritten():
     printed = infer(pets(), "--draw-review", 30, "--target-error", 0.05)
-    assert "which is not measured" in printed and "The target of 5.0% takes about" in printed
+    assert "a claim, not measured" in printed and "The target of 5.0% takes about" in printed
     first = truthful(table())
     first.loc[24:, "label"] = ""
     first.to_csv(SHEET, index=False)
@@ -76,7 +76,7 @@ def test_two_sheets_are_drawn_filled_and_read_in_one_folder_and_neither_is_overw
 
     assert "has answers that this run did not read" in infer("votes.csv", "--draw-review", 5)
     printed = infer("votes.csv", "--review", SHEET, "--draw-review", 36)
-    assert "measured (90% interval" in printed and "--review out/review.csv --review out/review-2.csv" in printed
+    assert "wrong (90% interval" in printed and "--review out/review.csv --review out/review-2.csv" in printed
     second = truthful(table("out/review-2.csv"))
     assert sorted([*first["task"][:24], *second["task"]], key=int) == list(map(str, range(60)))
     second.to_csv("out/review-2.csv", index=False)

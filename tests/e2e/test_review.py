@@ -151,7 +151,7 @@ def test_an_audit_is_a_review_of_random_draws_and_the_worker_keeps_it_so(project
         answer_next(review, project.lead, "Y")
     wait_for_copies(review, 8)
     assert all(decode(copy["meta"]["draw"]).chance for copy in review.tasks())
-    assert "Measured error of all verdicts" in project.command("audit")
+    assert "90% interval" in project.command("audit")
 
     project.command("review", "--size", 12)
     assert not all(decode(copy["meta"]["draw"]).chance for copy in review.tasks())

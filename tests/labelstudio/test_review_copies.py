@@ -31,6 +31,9 @@ class OneTask:
         (self.copy,) = tasks
         return [100]
 
+    def call(self, method, path, task):
+        return self.copy["predictions"]
+
 
 def copied(draw, status="needs_expert", config=SPANS, answer=ADA, review_config=None, **hidden):
     (question,) = parse_config(config).questions

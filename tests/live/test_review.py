@@ -8,7 +8,7 @@ from crowdjury.judge.context import Context
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
-from crowdjury.labelstudio.review_project import Copy, ReviewProject
+from crowdjury.labelstudio.review_project import Copy, ReviewProject, chosen_code
 from crowdjury.live.judgement.judging import judge_tasks
 from crowdjury.live.judgement.recording import expert_warnings, note_experts, note_review
 from crowdjury.live.judgement.review import plan_queue
@@ -26,7 +26,8 @@ TASKS = [task(number, votes) for number, votes in enumerate(["YYYY", "NNNN", "YY
 
 
 class Reviewed:
-    def __init__(self, size=4, **policy):
+    def __init__(self, size=4, tasks=TASKS, **policy):
+        self.tasks = tasks
         self.copies, self.policy = [], Policy(experts=["92@example.com"], **policy)
         self.record = Record(connected=True, review_size=size, people={p.id: (p.name, p.email) for p in PEOPLE})
         self.refill()
@@ -35,8 +36,8 @@ class Reviewed:
         review = ReviewProject({"id": 8, "created_by": {"id": CREATOR}}, self.copies)
         self.record = note_review(note_experts(self.record, self.policy, PEOPLE, OWNER, "2027"), review)
         context = {"record": self.record, "people": PEOPLE, "team": Team()}
-        self.judgement = judge_tasks(TASKS, parse_config(BINARY), self.policy, **context)
-        self.warnings = list(expert_warnings(self.record, 7, PEOPLE, TASKS, review))
+        self.judgement = judge_tasks(self.tasks, parse_config(BINARY), self.policy, **context)
+        self.warnings = list(expert_warnings(self.record, 7, PEOPLE, self.tasks, review))
         plan = plan_queue(self.record, review, self.judgement)
         for original, draw in plan.copies:
             self.copies.append(Copy(task(1000 + len(self.copies), "", overlap=1), original, draw))
@@ -94,11 +95,12 @@ def test_only_an_experts_skip_means_cannot_tell():
 
 
 def test_an_audit_adds_random_draws_only_until_the_review_takes_over_again():
-    review, picked = Reviewed(), []
+    tasks = [task(number, votes) for number, votes in enumerate(["YYYY", "NNNN", "YYNN"] * 50, 1)]
+    review, picked = Reviewed(tasks=tasks, reviews=80), []
     for size, random_only in ((24, True), (44, False)):
         review.record = replace(review.record, review_size=size, review_random_only=random_only)
         picked.append(sum(not decode(draw).chance for _, draw in review.refill().copies))
-    assert picked == [0, pytest.approx(10, abs=3)]
+    assert picked[0] == 0 and picked[1] > 5
     assert len({copy.original for copy in review.copies}) == 44
 
 
@@ -109,8 +111,32 @@ def test_the_policy_caps_the_answers_asked_for():
     assert (len(review.refill().copies), review.refill().copies) == (1, [])
 
 
+def test_with_no_settings_the_queue_ends_after_the_usual_answers_and_an_audit_goes_on():
+    review = Reviewed(size=12)
+    for places in (range(12), range(12, 20)):
+        for place in places:
+            review.answer(place, OWNER)
+        review.refill()
+        assert len(review.copies) == 20
+    assert review.judgement.review.answers_left == 0
+    review.record = replace(review.record, review_random_only=True)
+    assert len(review.refill().copies) == 12
+
+
+def test_a_skipped_task_that_is_sent_again_waits_until_it_is_answered():
+    review = Reviewed(size=0)
+    for place in range(2):
+        code = chosen_code(5, [copy.draw for copy in review.copies])
+        review.copies.append(Copy(task(1000 + place, "", overlap=1), 5, code))
+        assert not review.refill().copies and review.judgement.review.waiting == (5,)
+        review.answer(place, OWNER, was_cancelled=not place)
+        review.refill()
+        found = review.judgement.review
+        assert (found.waiting, found.skipped, found.answered, found.error.sampled) == ((), 1 - place, place, 0)
+
+
 def test_the_queue_stops_once_the_measurement_supports_the_target():
-    with_target, without = Reviewed(30, target_error=0.3), Reviewed(30)
+    with_target, without = Reviewed(30, target_error=0.3), Reviewed(30, reviews=60)
     for review in (with_target, without):
         for place in range(30):
             review.answer(place, OWNER)

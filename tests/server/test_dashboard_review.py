@@ -57,22 +57,23 @@ def show(redis_url):
 def test_until_a_review_the_error_is_called_a_claim(show):
     judgement = reviewed(0, 0.05)
     page = show(judgement, "review")
-    assert f"Claimed error {judgement.review.error.claimed:.1%} not measured" in page
+    assert f"About {judgement.review.error.claimed:.1%} wrong A claim, not measured" in page
     assert f"The target of 5% takes about {judgement.review.reviews_needed} more answers" in page
-    assert "Target confidence 95%" in show(judgement, "details") and "Measured error" not in page
+    assert "Target confidence 95%" in show(judgement, "details") and "90% interval" not in page
 
 
 def test_the_review_page_sets_the_measured_error_beside_the_claim_and_times_the_next_answers(show):
     judgement = reviewed(60)
     error, page = judgement.review.error, show(judgement, "review")
-    assert f"Measured error {error.estimate:.1%} 90% interval {100 * error.low:.1f}\N{EN DASH}{error.high:.1%}" in page
-    assert f"The model claimed {error.claimed:.1%}" in page and "too little" not in page
+    interval = f"90% interval {error.low:.1%} to {error.high:.1%}, from {error.sampled} random answers"
+    assert f"{error.estimate:.1%} wrong {interval}" in page
+    assert f"The votes alone suggested {error.claimed:.1%}" in page and "too hopeful" not in page
     assert f"{error.estimate:.1%} wrong 90% interval {error.low:.1%} to {error.high:.1%}" in show(judgement)
-    assert re.search(r"class Yes \S+ \S+ No", page)
+    assert re.search(r"class Yes \d+ random answers \S+ No", page)
     answers, minutes = map(int, re.search(r"(\d+) answers \((\d+) min\) should bring", page).groups())
     assert minutes == round(answers * 6 / 60)
-    bold = replace(judgement.review, error=replace(error, claimed=error.low / 2))
-    assert "which is too little" in show(replace(judgement, review=bold), "review")
+    bold = replace(judgement.review, quality=(replace(judgement.review.quality[0], claimed=error.low / 2),))
+    assert "which is too hopeful" in show(replace(judgement, review=bold), "review")
 
 
 def test_the_downloads_page_gives_each_files_own_error_and_follows_the_review(show, monkeypatch):
@@ -84,9 +85,15 @@ def test_the_downloads_page_gives_each_files_own_error_and_follows_the_review(sh
 
 
 def test_a_report_describes_the_files_that_were_written_with_it():
-    manifest = export_bytes(reviewed(60), MANIFEST, ExportOptions(include_unsettled=False))
+    rows = reviewed(60).tasks
+    doubtful = (rows["verdict"] == "Yes") & ~rows["gold"] & (rows.index % 4 == 0)
+    rows = rows.assign(status=rows["status"].mask(doubtful, "doubtful"))
+    judgement = replace(
+        reviewed(60), tasks=rows, statuses=reviewed(60).statuses.assign(status=rows["status"].to_numpy())
+    )
+    manifest = export_bytes(judgement, MANIFEST, ExportOptions(include_unsettled=False))
     settled = json.loads(manifest)["files"]["labels.jsonl"]["rows"]
-    page = html.unescape(re.sub(r"<[^>]+>", " ", render_report(reviewed(60), "Pets", manifest=manifest)))
+    page = html.unescape(re.sub(r"<[^>]+>", " ", render_report(judgement, "Pets", manifest=manifest)))
     assert settled < 200 and re.search(rf"labels.jsonl\s+Measured error: [^)]+\) in {settled} verdicts", page)
     assert "'Yes' is under-represented" in page
 

@@ -11,6 +11,8 @@ from crowdjury.actions.tasks import chosen_tasks, named, undo_adding, without
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import review_project
 from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.record import REVIEW_SIZE
+from crowdjury.labelstudio.review_project import ReviewProject
 
 if TYPE_CHECKING:
     from crowdjury.model.judgement import Judgement
@@ -38,14 +40,11 @@ def review(project: Project, size: int | None = None, random_only: bool = False)
     with project.locked() as project:
         client, record = project.client, project.connected_record("A review")
         tasks, found = project.read_tasks(), project.read_review()
-        if not found:
+        size = size or record.review_size or REVIEW_SIZE
+        if not (found and record.review_size):
             check_reviewable(project.judge(tasks))
-        found = found or review_project.create_review(client, project.details)
-        review_project.mend_settings(client, project.details, found)
-        if record.backend_url:
-            with suppress(LabelStudioError):  # it may refuse the address by now, and then the review is polled
-                review_project.save_webhook(client, project.settings, project.id, found.id, record.backend_url)
-        saved = project.save(review=found.id, review_size=size or record.review_size, review_random_only=random_only)
+        found = _set_up(project, found)
+        saved = project.save(review=found.id, review_size=size, review_random_only=random_only)
         project = replace(project, stored=saved)
         seen = project.look(tasks, project.policy(), found)
         judgement = project.judge_by(record := project.note(seen), seen)
@@ -58,20 +57,34 @@ def review(project: Project, size: int | None = None, random_only: bool = False)
     return Reviewing(judgement, review_project.stream_link(project.settings, found.id), len(waiting), warnings)
 
 
+def _set_up(project: Project, found: ReviewProject | None) -> ReviewProject:
+    """Make the review's project, or mend it."""
+    client, url = project.client, project.record.backend_url
+    found = found or review_project.create_review(client, project.details)
+    review_project.mend_settings(client, project.details, found)
+    if url:
+        with suppress(LabelStudioError):  # it may refuse the address by now, and then the review is polled
+            review_project.save_webhook(client, project.settings, project.id, found.id, url)
+    return found
+
+
 def preview_review(project: Project, given: Given) -> Preview:
     record, found = project.connected_record("A review"), project.read_review()
-    size = whole_number(given, "size", 1, 200) or record.review_size
-    if not found:
-        check_reviewable(project.judge(project.read_tasks()))
+    size = whole_number(given, "size", 1, 200) or record.review_size or REVIEW_SIZE
+    judgement, started = project.judge(project.read_tasks()), bool(found and record.review_size)
+    if not started:
+        check_reviewable(judgement)
+    left, is_forecast = judgement.review.answers_left, judgement.policy.target_error is not None
     lines = [
         f"Keeps the review, project {found.id}, and mends its settings."
         if found
-        else "Makes a second project in Label Studio, with the same labeling config. crowdjury never deletes it.",
+        else "Makes a second project in Label Studio, with the same labeling config.",
         f"Keeps up to {counted(size, 'task')} waiting there, as copies with no votes.",
+        *([f"Asks for {'about ' * is_forecast}{counted(left, 'answer')} from here on, and then ends."] * bool(left)),
         *(["Adds doubtful tasks again, beside the audit's random draws."] if record.review_random_only else []),
         "Answers by an expert, or by the token's owner, settle their tasks and cost none of the budget.",
     ]
-    return Preview("Mend the review" if found else "Start the review", lines, {"size": size})
+    return Preview("Mend the review" if started else "Start the review", lines, {"size": size})
 
 
 def do_review(project: Project, plan: Mapping[str, Any]) -> Outcome:
@@ -84,41 +97,45 @@ def preview_send(project: Project, given: Given) -> Preview:
     project.connected_record("A review")
     tasks, found = project.read_tasks(), project.read_review()
     chosen, judgement = chosen_tasks(given, tasks), project.judge(tasks)
-    copies = found.copies if found else []
-    if not found:
-        check_reviewable(judgement)
     left_out = {
-        "already in the review": {copy.original for copy in copies},
         "answered by an expert": set(judgement.tasks.loc[judgement.tasks["gold"], "task"]),
+        "already waiting in the review": judgement.review.waiting if found else (),
     }
     chosen, lines = without(chosen, left_out)
     if not chosen:
         return Preview("Send to the review", [*lines, "There is nothing to send."])
-    if (most := judgement.policy.reviews) is not None and len(copies) + len(chosen) > most:
+    asked, waiting = judgement.review.draws, judgement.review.waiting
+    if (most := judgement.policy.reviews) is not None and len(asked) + len(chosen) > most:
         raise UserError(
-            f"The policy's `reviews` allows {max(most - len(copies), 0):,} more answers, and this asks for "
+            f"The policy's `reviews` allows {max(most - len(asked), 0):,} more answers, and this asks for "
             f"{len(chosen):,}. Raise it, or send fewer tasks."
         )
-    lines += [
-        *([] if found else ["Starts the review: a second project in Label Studio, which crowdjury never deletes."]),
-        f"Adds {counted(len(chosen), 'task')} to the review, after those that already wait.",
-        "The expert's answers settle them. They are no random sample, so they do not help to measure the error.",
-    ]
+    if not found:
+        lines.append("Makes a second project in Label Studio for the review, with the same labeling config.")
+    lines.append(f"Adds {counted(len(chosen), 'task')} to the review{', after those that wait' * bool(waiting)}.")
+    if skipped := sorted({draw.task for draw in asked if draw.done}.intersection(chosen)):
+        lines.append(f"The expert has skipped {named([*map(int, skipped)])} before, and is asked again.")
+    if not found:
+        again = f", but for {counted(len(waiting), 'task')} that waited in the deleted one" * bool(waiting)
+        lines.append(f"No other task is added until you start the review{again}.")
+    lines.append("The expert's answers settle them. They are no random sample, so they do not measure the quality.")
     return Preview(f"Send {named(chosen)} to the review", lines, chosen)
 
 
 def do_send(project: Project, chosen: list[int]) -> Outcome:
-    # Starting the review fills its queue, which may draw some of these very tasks.
-    if not (project.connected_record("A review").review and (found := project.read_review())):
-        review(project, random_only=project.record.review_random_only)
-        found = (project := project.read_again()).read_review()
-    if not found:
-        raise UserError("The review has just been deleted. Try again.")
-    there = {copy.original for copy in found.copies}
-    draws = [(task, review_project.chosen_code(task)) for task in chosen if task not in there]
+    record, found = project.connected_record("A review"), project.read_review()
+    earlier_size = None if found else record.review_size
+    if not (record.review and found):
+        size, found = record.review_size if found else 0, _set_up(project, found)
+        project.save(review=found.id, review_size=size)
+    # The job may have drawn some of these very tasks since the preview.
+    done = {each.draw for each in record.answers}
+    there = {copy.original for copy in found.copies if copy.draw not in done and not copy.task.annotations}
+    taken = done | {copy.draw for copy in found.copies}
+    draws = [(task, review_project.chosen_code(task, taken)) for task in chosen if task not in there]
     added = review_project.add_copies(project.client, project.id, found, draws)
-    after = project.read_review() or found
+    after = review_project.read_review(project.client, project.id, found.id) or found
     ours = [copy.task.id for copy in after.copies if (copy.original, copy.draw) in draws]
     lines = [f"Added {counted(added, 'task')} to the review."]
     lines += [f"{counted(len(chosen) - len(draws), 'task')} had been drawn already."] * (len(draws) < len(chosen))
-    return Outcome(lines, undo_adding(found.id, ours), f"/projects/{found.id}/data?labeling=1")
+    return Outcome(lines, undo_adding(found.id, ours, earlier_size), f"/projects/{found.id}/data?labeling=1")

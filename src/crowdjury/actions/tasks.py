@@ -77,8 +77,9 @@ def do_unvote(project: Project, tasks: list[int]) -> Outcome:
     return Outcome(["The votes are no longer asked for."])
 
 
-def undo_adding(project: int, tasks: Sequence[Id]) -> Call | None:
-    return Call("withdraw", {"project": project, "tasks": tasks}) if tasks else None
+def undo_adding(project: int, tasks: Sequence[Id], earlier_size: int | None = None) -> Call | None:
+    """`earlier_size` is the record's `review_size` from before, if the review's project was made for these tasks."""
+    return Call("withdraw", {"project": project, "tasks": tasks, "earlier_size": earlier_size}) if tasks else None
 
 
 def preview_delete_added(project: Project, given: Given) -> Preview:
@@ -87,6 +88,8 @@ def preview_delete_added(project: Project, given: Given) -> Preview:
         return Preview("Undo", ["Every task that was added has been answered or deleted. There is nothing to undo."])
     place = "the project" if given["project"] == project.id else "the review"
     lines = [f"Deletes {counted(len(tasks), 'added task')} from {place}. A task that somebody has begun stays."]
+    if _leaves_review_unused(project, given, tasks):
+        lines.append("Deletes the review's project too, which was made for them and has nothing else.")
     return Preview(f"Withdraw {counted(len(tasks), 'task')} from {place}", lines, {**given, "tasks": tasks})
 
 
@@ -98,7 +101,18 @@ def do_delete_added(project: Project, plan: Mapping[str, Any]) -> Outcome:
         if found and found["project"] == plan["project"] and not (found["annotations"] or found.get("drafts")):
             registration.delete(project.client, f"/api/tasks/{task}/")
             deleted += 1
-    return Outcome([f"Deleted {counted(deleted, 'task')}."])
+    if not _leaves_review_unused(project, plan, ()):
+        return Outcome([f"Deleted {counted(deleted, 'task')}."])
+    registration.delete(project.client, f"/api/projects/{plan['project']}/")
+    project.save(review=None, review_size=plan["earlier_size"], sent={})
+    return Outcome([f"Deleted {counted(deleted, 'task')}, and the review's project."])
+
+
+def _leaves_review_unused(project: Project, given: Given, deleted: Collection[Id]) -> bool:
+    """Whether the review's project was made for these tasks, has no others, and nobody has started the review since."""
+    if given.get("earlier_size") is None or project.record.review != given["project"] or project.record.reviewing:
+        return False
+    return all(task.id in deleted for page in project.client.pages(given["project"]) for task in page.tasks)
 
 
 def _untouched(project: Project, given: Given) -> Iterator[Id]:

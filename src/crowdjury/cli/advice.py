@@ -1,41 +1,36 @@
-"""What the terminal says of the error, and of a training file that came out nearly empty."""
+"""What the terminal says of the quality, and of a training file that came out nearly empty."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from crowdjury.kinds.training import UNDER_THRESHOLD, UNSETTLED
 from crowdjury.model.judgement import Judgement
+from crowdjury.model.review import Quality
 from crowdjury.model.statuses import SETTLED
+from crowdjury.sheets.sheet import listing
 
 NEARLY_EMPTY = 0.25  # of the verdicts that a file could hold
 
 
-def error_words(figures: Mapping[str, Any]) -> str:
-    """From an error's figures in the manifest."""
-    if figures["all_checked"]:
-        return f"an expert gave all {figures['rows']:,} verdicts, so there is nothing to measure"
-    if not figures["measured"]:
-        return f"the model claims {figures['claimed']:.1%}, which is not measured"
-    return (
-        f"{figures['estimate']:.1%} measured (90% interval {figures['low']:.1%} to {figures['high']:.1%}), "
-        f"where the model claimed {figures['claimed']:.1%}"
-    )
+def quality_lines(qualities: Sequence[Quality], title: str = "Quality") -> Iterator[str]:
+    for each in qualities:
+        yield f"{title}{f' of {listing(each.questions)}' * (len(qualities) > 1)}: {each}."
 
 
-def error_lines(judgement: Judgement, manifest: Mapping[str, Any], from_files: bool) -> Iterator[str]:
+def error_lines(judgement: Judgement, from_files: bool) -> Iterator[str]:
     review, target = judgement.review, judgement.policy.target_error
     if not review.error.rows:
         return
     if review.answered or review.skipped:
         yield f"Review: {review.answered:,} answered, {review.corrected:,} corrected, {review.skipped:,} skipped."
-    yield f"Error of all verdicts: {error_words(manifest['review']['error'])}."
+    yield from quality_lines(review.quality)
 
     def how(size: int) -> str:
         return f"pass --draw-review {size}" if from_files else "run `crowdjury review`"
 
     if target is None:
-        if not (review.error.measured or review.error.all_checked or review.waiting):
-            yield f"  To have an expert measure it, {how(min(100, len(judgement.data)))}."
+        if review.answers_left and not (review.error.measured or review.waiting):
+            yield f"  To have an expert measure it, {how(review.answers_left)}."
     elif review.target_met:
         yield f"  The target of {target:.1%} is met."
     elif review.reviews_needed:

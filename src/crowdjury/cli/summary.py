@@ -4,13 +4,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from crowdjury import kinds
-from crowdjury.cli.advice import error_lines, error_words, thin_file_notes
+from crowdjury.cli.advice import error_lines, quality_lines, thin_file_notes
 from crowdjury.cli.terminal import printable
 from crowdjury.judge.models.words import model_lines
 from crowdjury.kinds.training import TIE
 from crowdjury.model.ballots import DEFAULT, DRAFT, EMPTY, MISFIT, REPEATED, SAME_PREFILL, UNJUDGED
 from crowdjury.model.judgement import Judgement
+from crowdjury.model.review import Quality
 from crowdjury.model.statuses import COLLECTING, DOUBTFUL, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 from crowdjury.sheets.sheet import listing
 
@@ -55,7 +58,7 @@ def summary(
         found = {words: counts[status] for status, words in _STATUS_WORDS.items() if status in counts}
         hard = int(judgement.statuses["hard"].sum())
         lines.append(f"Tasks: {_reasons(found)}{f'; {hard:,} hard' if hard else ''}.")
-    lines += [*model_lines(judgement), *error_lines(judgement, manifest, from_files)]
+    lines += [*model_lines(judgement), *error_lines(judgement, from_files)]
 
     notes = manifest["warnings"]
     lines += [f"Note: {note}" for note in notes[:MAX_NOTES]]
@@ -66,8 +69,8 @@ def summary(
     for name, written in manifest["files"].items():
         left_out = f" (left out: {_reasons(written['left_out'])})" if written["left_out"] else ""
         lines.append(f"  {name}: {_count(written['rows'], 'row')}{left_out}")
-        if written["rows"]:
-            lines.append(f"    its error: {error_words(manifest['error'][name])}")
+        if (own := msgspec.convert(manifest["quality"][name], tuple[Quality, ...])) != judgement.review.quality:
+            lines += quality_lines(own, "    its quality")
     lines += thin_file_notes(judgement, manifest, from_files)
     return "\n".join(map(printable, lines))
 

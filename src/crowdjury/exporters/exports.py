@@ -14,7 +14,7 @@ from crowdjury.judge.review import measure
 from crowdjury.kinds.parts import training as parts
 from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile, thin_classes, together
 from crowdjury.model.judgement import Judgement
-from crowdjury.model.review import Error
+from crowdjury.model.review import Error, Quality
 
 __all__ = ["EXPORTS", "FORMAT", "MANIFEST", "TABLES", "ExportOptions", "applicable", "export_all", "export_bytes"]
 
@@ -64,8 +64,15 @@ def export_all(judgement: Judgement, options: ExportOptions = _DEFAULTS) -> dict
     return files | {MANIFEST: _manifest(judgement, options, selections)}
 
 
-def file_error(judgement: Judgement, name: str, options: ExportOptions, selection: Selection | None = None) -> Error:
-    """The error of exactly the verdicts in a training file. `selection` spares choosing them again."""
+def file_error(judgement: Judgement, name: str, options: ExportOptions) -> Error:
+    """The error of exactly the verdicts in a training file."""
+    return _measured(judgement, name, options)[0]
+
+
+def _measured(
+    judgement: Judgement, name: str, options: ExportOptions, selection: Selection | None = None
+) -> tuple[Error, tuple[Quality, ...]]:
+    """`selection` spares choosing the verdicts again."""
     select = _TRAINING[name].select
     return measure(
         judgement, lambda each: (selection if selection and each is judgement else select(each, options)).rows
@@ -123,6 +130,7 @@ def _shape(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
 
 def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[str, Selection]) -> bytes:
     answers, review = judgement.answers, judgement.review
+    measured = {name: _measured(judgement, name, options, each) for name, each in selections.items()}
     manifest: dict[str, Any] = {
         "format": FORMAT,
         "crowdjury": version("crowdjury"),
@@ -138,11 +146,14 @@ def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[
             name: {"rows": len(selection.records), "left_out": dict(sorted(selection.left_out.items()))}
             for name, selection in selections.items()
         },
-        "error": {name: _figures(file_error(judgement, name, options, each)) for name, each in selections.items()},
+        "quality": {name: quality for name, (_, quality) in measured.items()},
+        "error": {name: _figures(error) for name, (error, _) in measured.items()},
         "review": {
             "answered": review.answered,
             "skipped": review.skipped,
             "corrected": review.corrected,
+            "answers_left": review.answers_left,
+            "quality": review.quality,
             "error": _figures(review.error),
             "by_class": [{"question": name, "class": each, **_figures(error)} for name, each, error in review.by_class],
             "target_met": review.target_met,

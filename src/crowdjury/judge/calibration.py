@@ -14,12 +14,12 @@ from crowdjury import kinds
 from crowdjury.engines import review as maths
 from crowdjury.errors import UserError
 from crowdjury.judge.fitting import Predicted
-from crowdjury.judge.review import arrivals, assess, classes, summarise_review
+from crowdjury.judge.review import arrivals, assess, classes, drawn, draws_of, summarise_review
 from crowdjury.judge.standing import Evidence
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.parameters import FittedState
 from crowdjury.model.questions import Question
-from crowdjury.model.review import Draw, Review
+from crowdjury.model.review import Review
 
 Blind = Sequence[
     tuple[list[Hashable], pd.DataFrame]
@@ -37,21 +37,24 @@ class Calibrated:
 def folds_to_hide(ballots: Ballots) -> list[list[Hashable]]:
     """The reviewed tasks, in the groups whose answers are hidden together."""
     try:
-        return [] if ballots.review is None else maths.folds(ballots.review)
+        return [] if ballots.review is None else maths.folds(drawn(draws_of(ballots)))
     except ValueError as error:
         raise UserError(f"The review cannot be read: {error}.") from None
 
 
 def calibrate(evidence: Evidence, predicted: Predicted, blind: Blind, last: FittedState | None) -> Calibrated:
-    questions, drawn = predicted.questions, evidence.ballots.review
+    questions, draws = predicted.questions, draws_of(evidence.ballots)
     tasks = predicted.tasks.assign(
         blind_verdict=predicted.tasks["verdict"],
         blind_confidence=predicted.tasks["confidence"],
+        blind_loss=predicted.tasks["loss"],
+        blind_size=predicted.tasks["size"],
+        real_loss=np.nan,
+        real_size=np.nan,
         wrong=np.where(predicted.tasks["gold"], 0.0, np.nan),
         unstable=0.0,
         arrived=0.0,
     )
-    draws = () if drawn is None else tuple(map(Draw._make, drawn[list(Draw._fields)].to_numpy(object).tolist()))
     calibrator = last.calibrator if last else {}
     if draws:
         tasks = _with_blind_verdicts(tasks, blind, questions).assign(arrived=arrivals(tasks, predicted.answers))
@@ -103,17 +106,19 @@ def with_confidence(probabilities: pd.DataFrame, confidence: pd.Series) -> pd.Da
 def _with_blind_verdicts(tasks: pd.DataFrame, blind: Blind, questions: Sequence[Question]) -> pd.DataFrame:
     def compared(table: pd.DataFrame) -> pd.DataFrame:
         """A fit's verdicts, each beside the expert's where there is one."""
-        wrong = pd.Series(np.nan, table.index)
+        real = pd.DataFrame(np.nan, table.index, ["wrong", "real_loss", "real_size"])
         for question in questions:
             rows = (tasks["question"] == question.name) & tasks["gold"] & table["verdict"].notna()
-            wrong[rows] = 1.0 - kinds.of(question).agree(question, table["verdict"][rows], tasks["verdict"][rows])
-        label = classes(table, "verdict", questions)
-        return table[["task", "verdict", "confidence"]].assign(wrong=wrong, label=label).dropna(subset="verdict")
+            kind, pairs = kinds.of(question), (question, table["verdict"][rows], tasks["verdict"][rows])
+            real.loc[rows] = np.column_stack([1.0 - kind.agree(*pairs), *kind.distance.losses(*pairs)])
+        own = table[["task", "verdict", "confidence", "loss", "size"]].join(real)
+        return own.assign(label=classes(table, "verdict", questions)).dropna(subset="verdict")
 
     found = maths.held_out(compared(tasks), [(hidden, compared(table)) for hidden, table in blind]).reindex(tasks.index)
     return tasks.assign(
         blind_verdict=found["verdict"].astype(object),
         blind_confidence=found["confidence"],
-        wrong=found["wrong"],
-        unstable=found["unstable"],
+        blind_loss=found["loss"],
+        blind_size=found["size"],
+        **found[["wrong", "real_loss", "real_size", "unstable"]],
     )

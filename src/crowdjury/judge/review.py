@@ -1,7 +1,8 @@
 """An expert's blind review: add its answers, choose the next tasks, and measure the error of a set of verdicts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.engines import review as maths
 from crowdjury.judge.people import seconds
+from crowdjury.judge.quality import as_error, qualities
 from crowdjury.model.ballots import REVIEW_WORKER, Ballots
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy
@@ -38,8 +40,11 @@ def next_reviews(
     judgement: Judgement, size: int, seed: int = 0, queued: bool = True, random_only: bool = False
 ) -> pd.DataFrame:
     """The next tasks to ask the expert, in order: task and draw. With `queued`, those not yet done still wait."""
-    tasks, answers, draws = judgement.tasks, judgement.answers, judgement.review.draws
-    return plan_reviews(tasks, answers, judgement.questions, draws, size, seed, queued, random_only)
+    tasks, answers, review = judgement.tasks, judgement.answers, judgement.review
+    how = {"seed": seed, "queued": queued, "random_only": random_only, "target": judgement.policy.target_error}
+    # A queue is a small part of a longer review, while a sheet may be all of it.
+    how["to_come"] = review.answers_left if queued else 0
+    return plan_reviews(tasks, answers, judgement.questions, review.draws, size, **how)
 
 
 def plan_reviews(
@@ -48,14 +53,12 @@ def plan_reviews(
     questions: Sequence[Question],
     draws: Sequence[Draw],
     size: int,
-    seed: int,
-    queued: bool,
-    random_only: bool = False,
+    **how: Any,
 ) -> pd.DataFrame:
-    """`next_reviews`, from the calibrated tasks."""
+    """`next_reviews`, from the calibrated tasks. `how` is for `plan_review`."""
     voters = answers.loc[(answers["reason"] == "") & ~answers["gold"], ["task", "worker"]].drop_duplicates()
     state, _ = assess(tasks.assign(arrived=arrivals(tasks, answers)), questions, draws)
-    return maths.plan_review(state, size, seed=seed, voters=voters, queued=queued, random_only=random_only)
+    return maths.plan_review(state, size, voters=voters, **how)
 
 
 def without_answers(tasks: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw]) -> pd.DataFrame:
@@ -74,12 +77,17 @@ def summarise_review(
     tasks: pd.DataFrame, answers: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw], policy: Policy
 ) -> Review:
     state, rows = assess(tasks, questions, draws)
+    done = {draw.task for draw in draws if draw.done}
+    waiting = tuple(
+        dict.fromkeys(each.task for each in draws if each.task not in done or (each.sent and not each.done))
+    )
     if rows.empty:
-        return Review(tuple(draws), waiting=tuple(draw.task for draw in draws if not draw.done))
+        return Review(tuple(draws), waiting=waiting)
     given = answers[(answers["worker"] == REVIEW_WORKER) & answers["gold"]]
-    answered, done = set(given["task"]), {draw.task for draw in draws if draw.done}
+    answered = set(given["task"])
     error = as_error(maths.measure_error(state, rows=int(tasks["verdict"].notna().sum())))
-    forecast, target = maths.forecast(state), policy.target_error
+    target = policy.target_error
+    forecast = maths.forecast(state, target)
     steps = np.unique(np.geomspace(1, len(forecast.error), OUTLOOK_POINTS).round().astype(int)) - 1
     complete = tasks["verdict"].notna().groupby(tasks["task"], sort=False).any().all()
     met = bool(target is not None and complete and (error.measured or error.all_checked) and error.high <= target)
@@ -89,46 +97,42 @@ def summarise_review(
         answered=len(answered),
         skipped=len(done - answered),
         corrected=tasks.loc[tasks["wrong"] > 0, "task"].nunique(),
-        waiting=tuple(dict.fromkeys(draw.task for draw in draws if draw.task not in done)),
+        waiting=waiting,
         error=error,
-        quality=(_error_as_quality(error, questions),),
+        quality=qualities(state, np.ones(len(rows), bool), tasks[tasks["verdict"].notna()], questions),
         by_class=_by_class(state, tasks, rows, questions) if error.measured else (),
         outlook=tuple(Outlook(int(n), float(forecast.error[n]), float(forecast.high[n])) for n in steps),
         target_met=met,
         reviews_needed=needed,
-        answers_left=_answers_left(state, questions, policy, needed),
+        answers_left=_answers_left(state, questions, policy, needed, sum(draw.sent for draw in draws)),
         seconds=float(given["seconds"].median()) if given["seconds"].notna().any() else None,
     )
 
 
-def _answers_left(state: maths.Review, questions: Sequence[Question], policy: Policy, needed: int | None) -> int:
+def _answers_left(
+    state: maths.Review, questions: Sequence[Question], policy: Policy, needed: int | None, sent: int
+) -> int:
     """Without a target it falls by one with each answer or skip, whatever they show."""
     left = int(np.count_nonzero(state.by_task(~state.checked & ~state.reached)))
     reached = state.draws[state.draws["reached"]]
     if policy.reviews is not None:
-        left = min(left, max(policy.reviews - len(reached), 0))
+        left = min(left, max(policy.reviews - sent - len(reached), 0))
     if policy.target_error is not None:
         return min(left, needed or 0)
     if policy.reviews is not None:
         return left
     # An answer counts for the share of today's tasks that its draw could reach, so a project that grows asks again.
     given = np.searchsorted(np.sort(state.arrived), reached["newest"], side="right").sum() / len(state.tasks)
-    return int(np.clip(round(usual_answers(len(state.tasks), questions) - given), 0, left))
+    return int(np.clip(round(_usual_answers(len(state.tasks), questions) - given), 0, left))
 
 
-def usual_answers(tasks: int, questions: Sequence[Question]) -> int:
+def _usual_answers(tasks: int, questions: Sequence[Question]) -> int:
     slow = any(kinds.of(question).codec.prefill_review for question in questions)
     return min(max(round(USUAL_SHARE * tasks), FEWEST_ANSWERS), MOST_SLOW_ANSWERS if slow else MOST_ANSWERS)
 
 
-def _error_as_quality(error: Error, questions: Sequence[Question]) -> Quality:
-    estimate, low, high = (error.estimate, error.low, error.high) if error.measured else (None, None, None)
-    names = tuple(question.name for question in questions)
-    return Quality("error", names, error.claimed, estimate, low, high, error.rows, error.sampled, error.all_checked)
-
-
-def measure(judgement: Judgement, choose: Callable[[Judgement], pd.Index]) -> Error:
-    """The error of the rows of `judgement.tasks` that `choose` gives, such as those of a training file."""
+def measure(judgement: Judgement, choose: Callable[[Judgement], pd.Index]) -> tuple[Error, tuple[Quality, ...]]:
+    """The error and quality of the rows of `judgement.tasks` that `choose` gives, such as a training file's."""
     tasks, chosen = judgement.tasks, choose(judgement)
     state, rows = assess(tasks, judgement.questions, judgement.review.draws)
     among, reviewed = rows.isin(chosen), state.checked & state.reached
@@ -140,16 +144,32 @@ def measure(judgement: Judgement, choose: Callable[[Judgement], pd.Index]) -> Er
             status=by_task["settled"].all().map({True: SETTLED, False: ""}), confidence=by_task["confidence"].min()
         )
         among = np.where(reviewed, rows.isin(choose(replace(judgement, tasks=blind, statuses=statuses))), among)
-    return as_error(maths.measure_error(state, among, len(chosen))) if len(chosen) else Error()
+    if chosen.empty:
+        return Error(), ()
+    error = as_error(maths.measure_error(state, among, len(chosen)))
+    return error, qualities(state, among, tasks.loc[chosen], judgement.questions)
 
 
 def assess(tasks: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw]) -> tuple[maths.Review, pd.Index]:
     """The review's state, which has an entry for each of these rows of `tasks`: those with a blind verdict."""
     own = tasks[tasks["blind_confidence"].notna()]
-    verdicts = own[["task", "question", "wrong", "unstable", "arrived"]].assign(
-        confidence=own["blind_confidence"].clip(0, 1), label=classes(own, "blind_verdict", questions)
+    verdicts = own[["task", "question", "wrong", "unstable", "arrived", "real_loss", "real_size"]].assign(
+        confidence=own["blind_confidence"].clip(0, 1),
+        label=classes(own, "blind_verdict", questions),
+        loss=own["blind_loss"],
+        size=own["blind_size"].fillna(1.0),
     )
-    return maths.assess(verdicts, pd.DataFrame(draws, columns=list(Draw._fields), dtype=object)), own.index
+    return maths.assess(verdicts, drawn(draws)), own.index
+
+
+def draws_of(ballots: Ballots) -> tuple[Draw, ...]:
+    rows = [] if ballots.review is None else ballots.review[list(Draw._fields)].to_numpy(object).tolist()
+    return tuple(Draw(task, str(code), done) for task, code, done in rows)
+
+
+def drawn(draws: Sequence[Draw]) -> pd.DataFrame:
+    """As the maths takes them: without the tasks that were sent."""
+    return pd.DataFrame([draw for draw in draws if not draw.sent], columns=list(Draw._fields), dtype=object)
 
 
 def classes(tasks: pd.DataFrame, column: str, questions: Sequence[Question]) -> pd.Series:
@@ -174,7 +194,3 @@ def _by_class(
             error = as_error(maths.measure_error(state, (own & (tasks["blind_verdict"] == name))[rows], size))
             found += [(question.name, name, error)] if error.measured else []
     return tuple(found)
-
-
-def as_error(measured: maths.MeasuredError) -> Error:
-    return Error(**{field.name: np.asarray(getattr(measured, field.name)).item() for field in fields(Error)})

@@ -10,6 +10,7 @@ from crowdjury.labelstudio.overlaps import Overlaps
 from crowdjury.model.tasks import Annotation
 
 AUDIT_TAB = "Audit"  # earlier releases made it
+REVIEW_SIZE = 10
 
 
 class ExpertAnswer(Struct, frozen=True, omit_defaults=True):
@@ -49,15 +50,21 @@ class Record(Struct, frozen=True):
     answers: list[ExpertAnswer] = []
 
     review: int | None = None  # the review project, while there is one
-    review_size: int = 10  # how many tasks are kept waiting there
-    review_random_only: bool = False  # as `crowdjury audit` asks; otherwise half of the tasks are picked
+    review_size: int = REVIEW_SIZE  # how many drawn tasks are kept waiting there; 0 while it only has sent ones
+    review_random_only: bool = False  # as `crowdjury audit` asks; otherwise doubtful tasks are picked too
     review_seed: int = 0  # decides which steps are random draws, so it outlives the review project
     draws: dict[str, int] = {}  # each draw's code -> its task, in order
+    sent: dict[str, int] = {}  # the same for the copies of tasks that a lead has sent there
 
     audit: list[Any] = []  # what an earlier release's audit drew, until the worker has removed its tab
     asked: dict[int, int] = {}  # task -> the annotations that it is to reach, where a lead asked for one more vote
     borderline: list[tuple[int, str, str, int]] = []  # task, question, status, votes: see `judging.borderline`
     log: list[Entry] = []  # what the lead has done
+
+    @property
+    def reviewing(self) -> bool:
+        """The review is started: tasks are drawn for it, and not only sent."""
+        return bool(self.review and self.review_size)
 
     @property
     def counted(self) -> list[ExpertAnswer]:
@@ -73,4 +80,6 @@ class Record(Struct, frozen=True):
 
     def brief(self) -> "Record":
         """What pages need. It lacks the fields that grow with the project."""
-        return replace(self, overlaps=None, forms={}, config={}, people={}, answers=[], draws={}, borderline=[])
+        return replace(
+            self, overlaps=None, forms={}, config={}, people={}, answers=[], draws={}, sent={}, borderline=[]
+        )

@@ -1,8 +1,9 @@
 """The review project: a second project with the same labeling config, and copies of tasks that have no votes."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
+from itertools import count
 from typing import Any, NamedTuple
 
 from crowdjury import kinds
@@ -12,6 +13,7 @@ from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.registration import delete, webhook_settings
 from crowdjury.model.questions import Question
+from crowdjury.model.review import SENT
 from crowdjury.model.statuses import SETTLED
 from crowdjury.model.tasks import Id, Task
 from crowdjury.settings import Settings
@@ -48,12 +50,18 @@ class Copy(NamedTuple):
 
     @property
     def chosen(self) -> bool:
-        """A lead sent it, perhaps for its verdict. So its answer is gold, but says nothing about other tasks."""
-        return self.draw == chosen_code(self.original)
+        """A lead sent it, and it was not drawn."""
+        return _is_chosen(self.original, self.draw)
 
 
-def chosen_code(task: Id) -> str:
-    return f"chosen-{task}"
+def chosen_code(task: Id, taken: Container[str] = ()) -> str:
+    """A task that is sent again needs a new code, as the old one has its answer: a skip."""
+    codes = (f"{SENT}{task}" if number == 1 else f"{SENT}{task}-{number}" for number in count(1))
+    return next(code for code in codes if code not in taken)
+
+
+def _is_chosen(task: Id, draw: object) -> bool:
+    return bool(re.fullmatch(rf"{SENT}{task}(-\d+)?", str(draw)))
 
 
 class ReviewProject(NamedTuple):
@@ -123,7 +131,7 @@ def read_review(client: LabelStudio, project: int, review: int | None) -> Review
     copies, strays = [], 0
     for task in (task for page in client.pages(details["id"], meta_as_data=True) for task in page.tasks):
         original, draw = task.data.get("task"), task.data.get("draw")
-        if isinstance(original, int) and (draw == chosen_code(original) or _is_code(draw)):
+        if isinstance(original, int) and (_is_chosen(original, draw) or _is_code(draw)):
             copies.append(Copy(task, original, str(draw)))
         else:
             strays += not task.annotations
@@ -184,13 +192,25 @@ def add_copies(client: LabelStudio, project: int, review: ReviewProject, draws: 
         for task, draw in draws
         if task in data
     ]
-    return len(client.import_tasks(review.id, copies)) if copies else 0
+    added = client.import_tasks(review.id, copies) if copies else []
+    _restore_prefills(client, review, dict(zip(added, copies, strict=False)))
+    return len(added)
+
+
+def _restore_prefills(client: LabelStudio, review: ReviewProject, copies: Mapping[int, dict[str, Any]]) -> None:
+    """On SQLite, Label Studio retries an import that meets another write. It then drops all of its predictions."""
+    filled = {number: copy["predictions"][0] for number, copy in copies.items() if "predictions" in copy}
+    if not filled or client.call("GET", "/api/predictions/", task=min(filled)):
+        return
+    for number, prediction in filled.items():
+        client.call("POST", "/api/predictions/", prediction | {"task": number})
+    client.call("PATCH", f"/api/projects/{review.id}/", {"model_version": TO_CORRECT})
 
 
 def _is_random(task: Id, draw: str) -> bool:
     from crowdjury.engines.review.draws import decode
 
-    return draw != chosen_code(task) and decode(draw).chance > 0
+    return not _is_chosen(task, draw) and decode(draw).chance > 0
 
 
 def _to_correct(review: ReviewProject, result: Any) -> dict[str, Any]:

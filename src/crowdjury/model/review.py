@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from crowdjury.model.tasks import Id
 
+SENT = "chosen-"  # begins the code of a task that a lead sent to the review
+SHARES = {"error": "wrong", "share out of order": "of pairs out of order"}  # measures that are written as percentages
+
 
 @dataclass(frozen=True)
 class Error:
@@ -24,7 +27,7 @@ class Error:
 class Quality:
     """How good a set of verdicts is, in its kind's own measure. Those that an expert has checked count as right."""
 
-    measure: str = "error"  # or "F1", or "RMSE"
+    measure: str = "error"  # as named in kinds/measure.py
     questions: tuple[str, ...] = ()  # all that are measured by their error share one figure; each other has its own
     claimed: float = 0.0  # what the engine expects, before any review
     estimate: float | None = None  # this and its 90% interval are None until enough random draws are answered
@@ -49,11 +52,9 @@ class Quality:
             bound, value = ("at least ", self.low) if self.high >= 1 else ("", self.estimate)
         else:
             bound, value = ("at most ", self.high) if self.low <= 0 else ("", self.estimate)
-        return (
-            f"{bound}{self.write(value)} wrong"
-            if self.measure == "error"
-            else f"{self.measure} {bound}{self.write(value)}"
-        )
+        if self.measure in SHARES:
+            return f"{bound}{self.write(value)} {SHARES[self.measure]}"
+        return f"{self.measure} {bound}{self.write(value)}"
 
     @property
     def basis(self) -> str:
@@ -67,7 +68,7 @@ class Quality:
 
     def write(self, value: float, is_end: bool = False) -> str:
         """Only an end of the interval is ever rounded to perfection."""
-        if self.measure == "error":
+        if self.measure in SHARES:
             return f"{value if is_end else max(value, 0.001):.1%}"
         if self.measure == "F1":
             return f"{value if is_end else min(value, 0.99):.2f}"
@@ -81,6 +82,11 @@ class Draw(NamedTuple):
     task: Id
     draw: str  # a code for how it was drawn
     done: bool  # the expert has answered or skipped it
+
+    @property
+    def sent(self) -> bool:
+        """A lead chose it, perhaps for its verdict. So its answer is gold, but says nothing about other tasks."""
+        return self.draw.startswith(SENT)
 
 
 class Outlook(NamedTuple):
@@ -99,7 +105,7 @@ class Review:
     answered: int = 0  # tasks
     skipped: int = 0  # tasks of which the expert cannot tell
     corrected: int = 0  # answered tasks where the verdict would have been wrong
-    waiting: tuple[Id, ...] = ()  # drawn, and yet to be answered
+    waiting: tuple[Id, ...] = ()  # drawn or sent, and yet to be answered
     error: Error = Error()  # of all the verdicts
     quality: tuple[Quality, ...] = ()  # of all the verdicts, which is the complete file; empty while there are none
     by_class: tuple[tuple[str, str, Error], ...] = ()  # question, class and error, where that is measured

@@ -19,6 +19,7 @@ from crowdjury.model.ballots import GOLD_WORKER, REPEATED, REVIEW_WORKER, Ballot
 from crowdjury.model.judgement import Judgement, ModelScore
 from crowdjury.model.policy import make_policy
 from crowdjury.model.questions import Form, Question
+from crowdjury.model.review import Quality
 from crowdjury.public.review import Reviewable, read_sheet
 from crowdjury.public.stages import value_errors
 from crowdjury.sheets.source import answer_table
@@ -36,11 +37,13 @@ class AnswerResult(Reviewable):
             `difficulty`; `hard`; and the number of `votes`.
         workers: By worker, most accurate first: `votes`, and `accuracy` with its 90% interval.
         models: By model, as in `LabelResult`.
+        quality: Of all the answers, in the kind's own measure, such as F1. A review measures it.
     """
 
     tasks: pd.DataFrame
     workers: pd.DataFrame
     models: pd.DataFrame
+    quality: Quality | None
     _judgement: Judgement = field(repr=False)
     _answer = "answer"
 
@@ -106,7 +109,8 @@ def infer_answers(
     tasks, workers = (table.set_axis(table.index.infer_objects()) for table in (tasks, workers))
     scores = pd.DataFrame(judgement.models, columns=list(ModelScore._fields)).set_index("model")
     scores = scores[list(_MODEL_COLUMNS)].astype(_MODEL_COLUMNS)
-    return AnswerResult(tasks, workers, scores, judgement, error=None if review is None else judgement.review.error)
+    quality, error = next(iter(judgement.review.quality), None), None if review is None else judgement.review.error
+    return AnswerResult(tasks, workers, scores, quality, judgement, error=error)
 
 
 def _models(question: Question, models: pd.DataFrame, ballots: Ballots) -> pd.DataFrame:

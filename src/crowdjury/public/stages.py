@@ -128,7 +128,7 @@ class Run:
         assert self.fit.verdicts
         # The engine lists the votes that it counted, even if it gives them no weights.
         counted = self.fit.verdicts.weights.assign(reason="", gold=False, stamp="")
-        return plan_reviews(found.tasks, counted, predicted.questions, found.review.draws, size, seed, queued=False)
+        return plan_reviews(found.tasks, counted, predicted.questions, found.review.draws, size, seed=seed)
 
 
 @contextmanager

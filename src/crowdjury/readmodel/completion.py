@@ -16,6 +16,7 @@ from crowdjury.readmodel.summary import Summary
 if TYPE_CHECKING:
     from crowdjury.labelstudio.record import Record
 
+OPEN_REVIEW = "Open the review"
 StepName = Literal["config", "import", "connect", "policy", "votes", "send", "review", "download"]
 
 
@@ -112,7 +113,8 @@ def _for_review(summary: Summary, record: "Record | None", project: str) -> Iter
     done, left = len(review.draws) - len(review.waiting), math.inf if most is None else most - len(review.draws)
     unsent = max(tasks - summary.expert_asked, 0)
     answers = review.answers_left if most is None else min(review.answers_left, max(most - done, 0))
-    under_way = bool(record and record.review)
+    # A review's project that was only made for sent tasks has nothing to open once those are answered.
+    under_way = bool(record and record.review and (record.reviewing or review.waiting))
 
     def allow(why: str, more: int) -> Step:
         more = max(more, most + 1)
@@ -121,7 +123,7 @@ def _for_review(summary: Summary, record: "Record | None", project: str) -> Iter
 
     def ask(why: str, size: int) -> Step:
         command = f"crowdjury review {project}" if record else f"crowdjury infer FILE --draw-review {size}"
-        return Step("review", "Open the review" if under_way else "Start the review", why, command)
+        return Step("review", OPEN_REVIEW if under_way else "Start the review", why, command)
 
     if tasks:
         why = f"{_counted(tasks, 'task has', 'tasks have')} no usable verdict, and more votes cannot give one."

@@ -34,5 +34,5 @@ def _has_had(project: int, action: str) -> bool:
     with suppress(RedisError):  # the message may be that Redis is down
         if state := Store(backend().redis, project).state():
             record = state.project.record
-            return {"connect": record.connected, "review": bool(record.review)}.get(action, False)
+            return {"connect": record.connected, "review": record.reviewing}.get(action, False)
     return False

@@ -24,7 +24,7 @@ def offers(project: int, state: State, studio: str) -> list[Offer]:
         return [Offer("Connect", act(action="connect"))] if view in ("review", "details") else []
     match view:
         case "review":
-            return [_review(project, state, studio)]
+            return [_review(project, state, studio, record.reviewing)]
         case "details":
             return [Offer("Edit the policy", act(action="policy"))]
         case "ranking" if can_suggest(project):
@@ -50,6 +50,7 @@ def button(project: int, state: State, studio: str, step: "Step", tasks: Sequenc
     """What takes the overview's next step, which is no download."""
     from crowdjury.actions.policy import as_form
     from crowdjury.actions.tasks import MOST_TASKS
+    from crowdjury.readmodel.completion import OPEN_REVIEW
 
     act, record = partial(_address, "act", project), state.project.record
     pages = f"{studio}/projects/{project}"
@@ -57,11 +58,11 @@ def button(project: int, state: State, studio: str, step: "Step", tasks: Sequenc
         return Offer("Copy their link", f"{pages}/data", copies=f"{pages}/data?labeling=1")
     if page := {"config": "settings/labeling", "import": "data"}.get(step.name):
         return Offer(step.title, f"{pages}/{page}")
-    if why_read_only(backend().settings) and not (step.name == "review" and record.review):
+    if why_read_only(backend().settings) and step.title != OPEN_REVIEW:
         return None
     match step.name:
         case "review":
-            return _review(project, state, studio)
+            return _review(project, state, studio, step.title == OPEN_REVIEW)
         case "send":
             return Offer(step.title, act(action="send", tasks=",".join(map(str, tasks[:MOST_TASKS]))), True)
         case "policy":
@@ -69,9 +70,9 @@ def button(project: int, state: State, studio: str, step: "Step", tasks: Sequenc
     return Offer(step.title, act(action="connect"))
 
 
-def _review(project: int, state: State, studio: str) -> Offer:
-    if review := state.project.record.review:
-        return Offer("Open the review", f"{studio}/projects/{review}/data?labeling=1")
+def _review(project: int, state: State, studio: str, under_way: bool) -> Offer:
+    if under_way:
+        return Offer("Open the review", f"{studio}/projects/{state.project.record.review}/data?labeling=1")
     return Offer("Start the review", _address("act", project, action="review"), True)
 
 

@@ -18,29 +18,43 @@ def test_a_seed_fixes_the_plan_and_no_task_is_asked_twice():
     assert sheet(verdicts)["task"].nunique() == 100
 
 
-def test_half_are_picks_and_they_take_the_most_doubtful_tasks():
+def test_picks_of_the_most_doubtful_tasks_come_first_and_random_draws_follow():
     verdicts = world(0)
     draws = sheet(verdicts)
-    assert len(picks(draws)) == 50
-    assert set(verdicts.nsmallest(50, "confidence")["task"]) <= set(draws["task"])
+    assert len(picks(draws[:25])) == 20 and not picks(draws[75:])
+    assert set(verdicts.nsmallest(len(picks(draws)), "confidence")["task"]) <= set(draws["task"])
+
+
+def test_nothing_is_picked_where_it_would_hardly_lower_the_error():
+    assert not picks(sheet(world(0, tasks=50_000)))
+
+
+def test_the_nearer_the_target_the_more_of_the_answers_measure():
+    review = assess(world(0))  # it has 13% error
+    far, near = (plan_review(review, 50, target=target).assign(done=True) for target in (0.05, 0.25))
+    assert (len(picks(far)), len(picks(near))) == (40, 0)
 
 
 def test_a_random_draw_falls_as_often_as_its_code_says():
     review = assess(pd.DataFrame({"task": ["a", "b"], "confidence": [0.5, 1.0]}))
     firsts = [plan_review(review, 1, seed=seed).iloc[0] for seed in range(400)]
     drawn = [(row["task"], chance) for row in firsts if (chance := decode(row["draw"]).chance)]
-    stated = 0.03**0.5 / (0.03**0.5 + 0.53**0.5)
+    stated = 0.2**0.5 / (0.2**0.5 + 0.7**0.5)
     assert dict(drawn) == pytest.approx({"a": 1 - stated, "b": stated})
     assert np.mean([task == "b" for task, _ in drawn]) == pytest.approx(stated, abs=0.06)
 
 
 def test_among_equal_doubts_picks_reach_a_rare_class_and_a_seldom_seen_annotator():
-    verdicts = pd.DataFrame({"task": range(1000), "confidence": 0.8})
+    verdicts = pd.DataFrame({"task": range(1000), "confidence": [0.5] * 200 + [1] * 800})
     rare = verdicts["task"] < 10
     voters = pd.DataFrame({"task": verdicts["task"], "worker": rare})
-    assert min(picks(sheet(verdicts, 10))) >= 10
-    assert min(picks(sheet(verdicts.assign(label=rare), 10))) < 10
-    assert min(picks(plan_review(assess(verdicts), 10, voters=voters).assign(done=True))) < 10
+
+    def first_picked(verdicts, **how):
+        return min(picks(plan_review(assess(verdicts), 10, target=0.05, **how).assign(done=True)))
+
+    assert first_picked(verdicts) >= 10
+    assert first_picked(verdicts.assign(label=rare)) < 10
+    assert first_picked(verdicts, voters=voters) < 10
 
 
 def test_only_a_queue_keeps_the_draws_that_were_not_reached():

@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
+from crowdjury.engines.review.sample import FEWEST_DRAWS, sample_of
 from crowdjury.engines.review.state import Review
 
-Z = float(ndtri(0.95))
-FEWEST_DRAWS = 3
-"""Rows on which fewer random draws than this fell, or could be expected to, are not measured."""
+Z = float(ndtri(0.96))
+"""A little over a 90% interval's: with weighted draws and a fitted model, that one holds in only about 88% of runs."""
 NEAR_TIES = 0.03
 """Any refit turns over about this share of verdicts, as often for the better as for the worse. More is a warning."""
 ALIKE_PRIOR = 2.0
@@ -50,8 +49,8 @@ class MeasuredError:
 def measure_error(review: Review, among: ArrayLike | None = None, rows: int | None = None) -> MeasuredError:
     """The error of all verdicts, or of a set of them.
 
-    This is the model's own estimate, plus what the random draws say that it misses (Des Raj, 1956, for draws in
-    sequence; Zrnic and Candès, "Active Statistical Inference", 2024, for the use of the model).
+    This is the model's own estimate, plus what the random draws say that it misses (Zrnic and Candès, "Active
+    Statistical Inference", 2024).
 
     Args:
         review: From `assess`.
@@ -65,26 +64,15 @@ def measure_error(review: Review, among: ArrayLike | None = None, rows: int | No
     if rows < unchecked.sum():
         raise ValueError(f"`rows` is {rows}, but the set has {unchecked.sum()} unchecked rows alone")
     doubt = 1 - review.confidence
-    draws = review.draws[review.draws["reached"] & (review.draws["chance"] > 0)]
-    covered = _covered(review, draws)
-    drawn, known, unseen = _weights(review, draws, covered)
-
-    seen = among & review.reached & covered[review.task]
-    rest = unchecked & ~review.reached & covered[review.task]
-    sampled = np.count_nonzero(review.by_task(seen & review.checked) * drawn)
-    drawn, known = drawn[review.task][seen], known[review.task][seen]
-    skipped, outside = unchecked & review.reached, unchecked & ~review.reached & ~rest
+    sample = sample_of(review, among)
+    seen, weight, rest, skipped, outside = sample.seen, sample.weight, sample.rest, sample.skipped, sample.outside
     size = rest.sum()
-    if sampled < FEWEST_DRAWS or not size:
+    if not sample.is_enough:
         low, estimate, high, unanswerable, unreached = 0.0, doubt[rest].sum(), float(size), 0.0, float(size)
     else:
-        # Scaled so that the weights stand for exactly the rows that are left, however many draws fell in the set.
-        weight = drawn * (size + known.sum()) / drawn.sum() - known
         squares = rest.astype(float)
         squares[seen] = weight**2
-        totals, spread = _spread(
-            doubt, rest, squares * _design_effect(review, seen | rest), int(np.count_nonzero(drawn))
-        )
+        totals, spread = _spread(doubt, rest, squares * _design_effect(review, seen | rest), sample.draws)
         margin = Z * spread + max(review.unstable[rest].sum() - NEAR_TIES * size, 0)
         low, estimate, high = (
             np.clip(doubt[rest].sum() + weight @ (np.where(review.checked, review.wrong, guess) - doubt)[seen], 0, size)
@@ -96,7 +84,7 @@ def measure_error(review: Review, among: ArrayLike | None = None, rows: int | No
         low = min(estimate, totals[totals + margin + np.maximum(skew, 0) >= low].min(initial=size))
         high = max(estimate, totals[totals - margin <= high].max())
         unanswerable = np.clip(weight @ skipped[seen], 0, size)
-        unreached = min(size, unseen * len(review.task) / len(review.tasks))
+        unreached = sample.unreached
         low, high = low * (1 - unreached / size), high + (size - high) * unreached / size
 
     def share(count: float) -> float:
@@ -110,50 +98,8 @@ def measure_error(review: Review, among: ArrayLike | None = None, rows: int | No
         unanswerable=share(unanswerable + skipped.sum()),
         unreached=share(unreached + outside.sum()),
         rows=rows,
-        sampled=int(sampled),
+        sampled=sample.answered,
     )
-
-
-def _covered(review: Review, draws: pd.DataFrame) -> np.ndarray:
-    """By task: false for the newest tasks, as long as they could expect too few draws between them."""
-    arrivals, cohort, sizes = np.unique(review.arrived, return_inverse=True, return_counts=True)
-    chance = _sum_since(draws, 1 / draws["pool"].to_numpy(), arrivals)
-    expected = np.cumsum((sizes * chance)[::-1])[::-1]
-    # Tasks that had most of the draws are not new, however few they are.
-    return ((expected >= FEWEST_DRAWS) & (chance > 0) | (chance > chance.max(initial=0) / 2))[cohort]
-
-
-def _weights(review: Review, draws: pd.DataFrame, covered: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """Each random draw estimates the total over the tasks that were then left. This averages those estimates.
-
-    Returns:
-        By task, its weight in that average as a draw. By task, its weight as a part of those totals that has since
-        become known, and is to be taken off. And the mean number of tasks that a draw's pool must have lacked.
-    """
-    step, pool, newest, chance, position = (
-        draws[name].to_numpy() for name in ("step", "pool", "newest", "chance", "position")
-    )
-    # A draw counts for more if the project was smaller, and if more of it had been reviewed.
-    precision = (pool + step) / pool**2
-    total = _sum_since(draws, precision, review.arrived)
-    drawn, known = np.zeros((2, len(review.tasks)))
-    reached = np.flatnonzero(covered & np.isfinite(review.step))
-    waiting = np.sort(review.arrived[covered & np.isinf(review.step) & (review.by_task(~review.checked) > 0)])
-    lacked = np.searchsorted(waiting, newest, side="right") - pool
-    for t in range(len(draws)):
-        left = reached[(review.step[reached] >= step[t]) & (review.arrived[reached] <= newest[t])]
-        known[left] += precision[t] / total[left]
-        lacked[t] += len(left)
-        if position[t] in left:
-            drawn[position[t]] += precision[t] / total[position[t]] / chance[t]
-    return drawn, known, np.average(np.maximum(lacked, 0), weights=precision) if len(draws) else 0.0
-
-
-def _sum_since(draws: pd.DataFrame, values: np.ndarray, arrived: np.ndarray) -> np.ndarray:
-    """For each time of arrival, the sum of `values` over the draws that were made since."""
-    order = np.argsort(draws["newest"].to_numpy())
-    sums = np.append(np.cumsum(values[order][::-1])[::-1], 0)
-    return sums[np.searchsorted(draws["newest"].to_numpy()[order], arrived)]
 
 
 def _design_effect(review: Review, counted: np.ndarray) -> np.ndarray:

@@ -8,6 +8,8 @@ import pandas as pd
 from crowdjury.engines.review.calibration import Calibrator, calibrate, groupings
 from crowdjury.engines.review.draws import read_draws
 
+LOSS_COLUMNS = ("loss", "size", "real_loss", "real_size")
+
 
 @dataclass(frozen=True)
 class Review:
@@ -23,6 +25,7 @@ class Review:
     """From `held_out`."""
     label: np.ndarray | None
     """A number for each class of each question."""
+    question: pd.Index
     task: np.ndarray
     """A position in `tasks`."""
     tasks: pd.Index
@@ -33,6 +36,12 @@ class Review:
     draws: pd.DataFrame
     """From `read_draws`, with each task's `position` in `tasks`, or -1 if it is gone."""
     calibrator: Calibrator
+    losses: pd.DataFrame
+    """LOSS_COLUMNS. They are NaN for a verdict that is only right or wrong."""
+
+    @property
+    def has_losses(self) -> bool:
+        return bool(self.losses["loss"].notna().any())
 
     @property
     def checked(self) -> np.ndarray:
@@ -54,7 +63,9 @@ def assess(verdicts: pd.DataFrame, draws: pd.DataFrame | None = None) -> Review:
             did not see the expert's answers to it (`held_out`). Optional columns:
             `wrong`, from 0 to 1 where the expert has answered, and missing elsewhere;
             `question`, if there are several; `label`, the verdict's class;
-            `arrived`, a number that is larger for tasks that got their first verdict later.
+            `arrived`, a number that is larger for tasks that got their first verdict later;
+            for a verdict that can be partly right, its expected `loss` and `size`, as `measure_loss` takes them, and
+            `real_loss` and `real_size` where the expert has answered.
         draws: All that `plan_review` gave, with `done`: whether the expert has answered or skipped that row.
 
     Raises:
@@ -80,7 +91,11 @@ def assess(verdicts: pd.DataFrame, draws: pd.DataFrame | None = None) -> Review:
     calibrator, confidence = calibrate(verdicts.assign(confidence=claimed), right)
     label = [*groupings(verdicts)][-1][0] if "label" in verdicts else None
     unstable = np.nan_to_num(_numbers(verdicts, "unstable"))
-    return Review(confidence, claimed, wrong, unstable, label, task, tasks, arrived, step, table, calibrator)
+    losses = pd.DataFrame({name: _numbers(verdicts, name) for name in LOSS_COLUMNS})
+    question = pd.Index(verdicts["question"] if "question" in verdicts else np.zeros(len(task), int))
+    return Review(
+        confidence, claimed, wrong, unstable, label, question, task, tasks, arrived, step, table, calibrator, losses
+    )
 
 
 def _numbers(verdicts: pd.DataFrame, column: str) -> np.ndarray:

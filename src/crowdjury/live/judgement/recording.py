@@ -57,7 +57,7 @@ def note(record: Record, seen: Observation) -> Record:
     )
     record = note_experts(record, seen.policy, seen.people, seen.lead, now)
     if record.review == seen.review_sought:  # or a command has started another since
-        record = note_review(record, seen.review) if seen.review else replace(record, review=None)
+        record = note_review(record, seen.review) if seen.review else replace(record, review=None, sent={})
     return note_answers(record, seen.tasks)
 
 
@@ -78,6 +78,7 @@ def note_review(record: Record, review: ReviewProject) -> Record:
     for copy in review.copies:
         if not copy.chosen:
             draws.setdefault(copy.draw, copy.original)
+    record = replace(record, sent={copy.draw: copy.original for copy in review.copies if copy.chosen})
     record = replace(record, review=review.id, review_seed=record.review_seed or review.id, leads=leads, draws=draws)
     given = [
         ExpertAnswer(copy.original, row, copy.draw)

@@ -13,7 +13,7 @@ from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.labelstudio.client import LabelStudio, Person
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.record import ExpertAnswer, Record
-from crowdjury.labelstudio.review_project import ReviewProject, add_copies, chosen_code
+from crowdjury.labelstudio.review_project import ReviewProject, add_copies
 from crowdjury.live.judgement.recording import copies_of, listed
 from crowdjury.live.syncing.plan import Slots, slots_for
 from crowdjury.model.ballots import Ballots
@@ -26,10 +26,10 @@ from crowdjury.model.tasks import Id, Task
 def with_review(ballots: Ballots, record: Record, policy: Policy) -> Ballots:
     """The review comes from the record alone, so nothing that is done to its project changes a verdict."""
     given = _answers(record, policy)
-    if not (given or record.draws):
+    if not (asked := record.draws | {each.draw: each.task for each in given} | record.sent):
         return ballots
     done = {each.draw for each in given}
-    rows = [(task, draw, draw in done) for draw, task in record.draws.items()]
+    rows = [(task, draw, draw in done) for draw, task in asked.items()]
     draws = pd.DataFrame(rows, columns=["task", "draw", "done"], dtype=object).astype({"done": bool})
     return add_review(ballots, draws, collect_ballots(_as_tasks(given), ballots.form).answers)
 
@@ -74,6 +74,10 @@ def plan_queue(record: Record, review: ReviewProject, judgement: Judgement) -> Q
     room = record.review_size - len(waiting) - review.strays
     if policy.reviews is not None:
         room = min(room, policy.reviews - len(asked.keys() | done))
+    elif policy.target_error is None and not record.review_random_only:
+        # The usual review ends. A lead who keeps more tasks waiting than it asks for gets that many in all.
+        wanted_yet = judgement.review.answers_left - len(waiting.keys() & record.draws.keys())
+        room = min(room, max(wanted_yet, record.review_size - len(record.draws)))
     if room > 0 and not judgement.review.target_met and judgement.tasks["verdict"].notna().any():
         drawn = next_reviews(judgement, room, seed=record.review_seed, random_only=record.review_random_only)
         new += zip(drawn["task"].tolist(), drawn["draw"].tolist(), strict=True)
@@ -83,7 +87,7 @@ def plan_queue(record: Record, review: ReviewProject, judgement: Judgement) -> Q
 def with_new_draws(judgement: Judgement, plan: QueuePlan) -> Judgement:
     """The judgement once the plan is written. A draw that the expert has yet to reach changes no figure."""
     review, known = judgement.review, {each.draw for each in judgement.review.draws}
-    new = [Draw(task, draw, False) for task, draw in plan.copies if draw not in known and draw != chosen_code(task)]
+    new = [Draw(task, draw, False) for task, draw in plan.copies if draw not in known]
     waiting = tuple(dict.fromkeys([*review.waiting, *(each.task for each in new)]))
     return replace(judgement, review=replace(review, draws=(*review.draws, *new), waiting=waiting))
 
