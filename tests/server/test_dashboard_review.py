@@ -14,7 +14,7 @@ from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.policy import make_policy
-from crowdjury.model.review import Outlook, Review
+from crowdjury.model.review import Outlook, Quality, Review
 from crowdjury.report.offline import render_report
 from crowdjury.report.review import Step, next_step
 from crowdjury.server import downloads
@@ -76,12 +76,13 @@ def test_the_review_page_sets_the_measured_error_beside_the_claim_and_times_the_
     assert "which is too hopeful" in show(replace(judgement, review=bold), "review")
 
 
-def test_the_downloads_page_gives_each_files_own_error_and_follows_the_review(show, monkeypatch):
-    assert "Measured error" not in show(reviewed(0), "downloads")
+def test_the_downloads_page_gives_each_files_rows_and_quality_before_a_review_and_after(show, monkeypatch):
+    page = show(reviewed(0), "downloads")
+    assert f"200 rows. Nothing is left out. About {reviewed(0).review.error.claimed:.1%} wrong (a claim" in page
     error = file_error(reviewed(60), "labels.jsonl", ExportOptions())
-    assert f"every class. Measured error: {error.estimate:.1%}" in show(reviewed(60), "downloads")
+    assert f"{error.estimate:.1%} wrong (90% interval" in show(reviewed(60), "downloads")
     monkeypatch.setattr(downloads, "LARGE", 10)
-    assert "error is in manifest.json" in show(reviewed(60), "downloads")
+    assert "too large to count them" in show(reviewed(60), "downloads")
 
 
 def test_a_report_describes_the_files_that_were_written_with_it():
@@ -92,9 +93,9 @@ def test_a_report_describes_the_files_that_were_written_with_it():
         reviewed(60), tasks=rows, statuses=reviewed(60).statuses.assign(status=rows["status"].to_numpy())
     )
     manifest = export_bytes(judgement, MANIFEST, ExportOptions(include_unsettled=False))
-    settled = json.loads(manifest)["files"]["labels.jsonl"]["rows"]
+    own = Quality(**json.loads(manifest)["quality"]["labels.jsonl"][0])
     page = html.unescape(re.sub(r"<[^>]+>", " ", render_report(judgement, "Pets", manifest=manifest)))
-    assert settled < 200 and re.search(rf"labels.jsonl\s+Measured error: [^)]+\) in {settled} verdicts", page)
+    assert own.rows < 200 and own.basis != judgement.review.quality[0].basis and f"({own.basis})" in page
     assert "'Yes' is under-represented" in page
 
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from dataclasses import replace
 
 import msgspec
@@ -19,7 +20,7 @@ from crowdjury.settings import Settings
 from kit import projects
 from kit.builders import annotation, judged, task
 from kit.dashboard import logged_in
-from kit.page_cases import CASES, case, publish, vote
+from kit.page_cases import CASES, case, publish, vote, words
 from kit.regions import PARIS, SPANS, TEXT
 
 pytestmark = pytest.mark.slow
@@ -145,3 +146,20 @@ def test_a_download_that_needs_an_uploaded_text_is_refused_until_a_worker_has_re
     assert refused.status_code == 409 and "No worker is running" in refused.text
     read_wanted(store, Media({address: TEXT.encode()}.get), seconds=5)
     assert json.loads(client.get(FOLDER + "spans.jsonl").data)["text"] == TEXT
+
+
+def test_the_page_describes_the_very_file_that_its_link_gives(redis, client):
+    publish(redis, "labels")
+    page = client.get("/projects/1/downloads?min_confidence=0.8")
+    rows = [*map(json.loads, client.get(re.search(r'href="([^"]*labels.jsonl[^"]*)"', page.text)[1]).data.splitlines())]
+    claimed, unsure = 1 - sum(row["confidence"] for row in rows) / len(rows), 386 - len(rows)
+    left_out = f"Left out: no votes (14), under the confidence threshold ({unsure})."
+    assert f"{len(rows)} rows. {left_out} About {claimed:.1%} wrong" in words(page)
+
+
+def test_the_page_names_a_class_that_is_short_and_one_that_nobody_chose(redis, client):
+    said = ["Positive"] * 30 + ["Neutral"] * 2
+    tasks = [Task(number, {}, (vote(1, each), vote(2, each), vote(3, each))) for number, each in enumerate(said)]
+    project = projects.Project("", projects.LABEL_CONFIG, tasks, {})
+    project.publish(redis, 1, project.judge())
+    assert "Too few rows to learn from: Negative (0), Neutral (2)." in words(client.get("/projects/1/downloads"))

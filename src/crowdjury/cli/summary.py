@@ -71,6 +71,8 @@ def summary(
         lines.append(f"  {name}: {_count(written['rows'], 'row')}{left_out}")
         if (own := msgspec.convert(manifest["quality"][name], tuple[Quality, ...])) != judgement.review.quality:
             lines += quality_lines(own, "    its quality")
+        if short := manifest["short_classes"][name]:
+            lines.append(f"    too few rows to learn from: {listing([each['class'] for each in short], 8)}")
     lines += thin_file_notes(judgement, manifest, from_files)
     return "\n".join(map(printable, lines))
 

@@ -10,6 +10,7 @@ import msgspec
 from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.exporters import import_file, tables
+from crowdjury.exporters.short_classes import short_classes
 from crowdjury.judge.review import measure
 from crowdjury.kinds.parts import training as parts
 from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile, thin_classes, together
@@ -146,6 +147,7 @@ def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[
             name: {"rows": len(selection.records), "left_out": dict(sorted(selection.left_out.items()))}
             for name, selection in selections.items()
         },
+        "short_classes": {name: list(short_classes(judgement, each.rows)) for name, each in selections.items()},
         "quality": {name: quality for name, (_, quality) in measured.items()},
         "error": {name: _figures(error) for name, (error, _) in measured.items()},
         "review": {

@@ -4,10 +4,11 @@ import json
 from collections.abc import Collection
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from markupsafe import Markup
 
-from crowdjury.model.review import Error, Outlook, Review
+from crowdjury.model.review import Outlook, Quality, Review
 from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import Summary
 from crowdjury.report.formats import counted, duration, percent
@@ -29,7 +30,7 @@ class Step(NamedTuple):
 
 
 class Files(NamedTuple):
-    errors: dict[str, Error]  # by the name of a training file that has rows
+    quality: dict[str, tuple[Quality, ...]]  # by the name of a training file that has rows
     notes: list[str]
 
 
@@ -45,8 +46,8 @@ def review_page(result: Result, site: Site, files: Files | None = None) -> Page:
 def training_files(encoded: bytes, known: Collection[str]) -> Files:
     """From a manifest. `known` are the warnings that the overview has anyway."""
     manifest = json.loads(encoded)
-    errors = {name: Error(**figures) for name, figures in manifest["error"].items() if figures["rows"]}
-    return Files(errors, [note for note in manifest["warnings"] if note not in known])
+    quality = {name: msgspec.convert(own, tuple[Quality, ...]) for name, own in manifest["quality"].items() if own}
+    return Files(quality, [note for note in manifest["warnings"] if note not in known])
 
 
 def next_step(review: Review) -> Step | None:

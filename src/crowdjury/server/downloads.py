@@ -4,6 +4,7 @@ A table is streamed. The other files are built whole, because their first line d
 file starts with an example of each shape of record, preferences merge tasks, and the rest sum up the project.
 """
 
+import json
 import multiprocessing
 import tempfile
 import threading
@@ -13,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import pandas as pd
 from redis import Redis
@@ -32,7 +33,6 @@ from crowdjury.model.judgement import Judgement
 from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import Summary
 from crowdjury.report.offline import render_report
-from crowdjury.report.review import Files, training_files
 
 DOWNLOADS = (*EXPORTS, REPORT)
 NOT_JUDGED = "Nothing has been judged yet. Try again shortly."
@@ -43,7 +43,8 @@ PATIENCE = 45  # seconds, for a worker to read files from Label Studio. Proxies 
 
 # Each download holds a thread and a copy of the result, and one that is built whole holds all the tasks too.
 _places, _building = threading.BoundedSemaphore(3), threading.Lock()
-_errors: dict[int, tuple[Summary, Files]] = {}  # by project: an open page asks again every few seconds
+# By project, with what it was made from: an open page asks again every few seconds.
+_manifests: dict[int, tuple[tuple[Summary, ExportOptions], dict[str, Any]]] = {}
 
 # An annotation's other answers are repeated in its row for each question.
 _OTHERS = "row IN (SELECT min(row) FROM answers WHERE others != '' GROUP BY annotation)"
@@ -76,17 +77,26 @@ def gathered(pieces: ClosingIterator) -> tuple[IO[bytes], int]:
     return file, length
 
 
-def file_errors(project: int, result: Result) -> Files | None:
-    """Of the training files with the default settings.
+def described(store: Store, options: ExportOptions) -> tuple[dict[str, Any] | None, int]:
+    """The manifest of the files with these options, or else how many of Label Studio's files a worker has yet to read.
 
-    This reads the whole project, which pages otherwise never do. So a large one gets none, nor does a mere claim.
+    This reads the whole project, which pages otherwise never do. So a large one has no manifest.
     """
-    if not result.summary.review.error.measured or _is_large(result):
-        return None
-    if _errors.get(project, (None,))[0] != result.summary:
-        judgement = result.judgement()
-        _errors[project] = result.summary, training_files(export_bytes(judgement, MANIFEST), judgement.warnings)
-    return _errors[project][1]
+    with read(store) as result:
+        if result is None or _is_large(result):
+            return None, 0
+        key = result.summary, options
+    if (known := _manifests.get(store.project)) and known[0] == key:
+        return known[1], 0
+    if (judgement := load(store)) is None:
+        return None, 0
+    media = SharedMedia(store)
+    manifest = json.loads(export_bytes(judgement, MANIFEST, replace(options, media=media)))
+    if media.missing:
+        _ask_for(store, media.missing)
+        return None, len(media.missing)
+    _manifests[store.project] = key, manifest
+    return manifest, 0
 
 
 def _pieces(store: Store, redis_address: str, download: Download) -> Generator[bytes, None, None]:

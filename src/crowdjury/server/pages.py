@@ -29,13 +29,14 @@ from crowdjury.report import progress as progress_views
 from crowdjury.report import ranking as ranking_views
 from crowdjury.report import review as review_views
 from crowdjury.report import suspects as suspect_views
+from crowdjury.report.downloads import downloads_page
 from crowdjury.report.overview import tabs
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 from crowdjury.server.api import TABLES
-from crowdjury.server.downloads import DOWNLOADS, Download, file_errors, gathered, send
+from crowdjury.server.downloads import DOWNLOADS, Download, described, gathered, send
 from crowdjury.server.frame import framed, link, no_worker, silence, site_of, studio_address, studio_link, title_of
 from crowdjury.server.guards import why_read_only
 from crowdjury.server.projects import choice, find_project, number, served_projects
@@ -175,19 +176,10 @@ def guideline(project: int) -> str:
 
 
 def downloads(project: int) -> str:
-    def view(result: Result, _: Site) -> Page:
-        unused = () if ranking_views.ranked_questions(result) else ("ranking", "pairs")
-        body = render(
-            "downloads.html",
-            files=file_errors(project, result),
-            project=project,
-            names=[name for name in exports.applicable(result.judgement("tasks")) if name.split(".")[0] not in unused],
-            address=lambda name: link(project, "download", name=name),
-            api={name: url_for("api.rows", project=project, table=name) for name in TABLES if name not in unused},
-        )
-        return Page("downloads", "Downloads", body)
-
-    return _show(project, view)
+    options = _export_options()
+    manifest, unread = described(find_project(project)[0], options)
+    api = {name: url_for("api.rows", project=project, table=name) for name in TABLES}
+    return _show(project, lambda result, site: downloads_page(result, site, options, manifest, unread, api))
 
 
 def download(project: int, name: str) -> Response:
