@@ -4,13 +4,14 @@ import argparse
 import zlib
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.command import parse, run_named
-from benchmarks.review import tables
-from benchmarks.review.projects import Maker, comparison_sets, label_sets
+from benchmarks.review import kinds, signing, tables
+from benchmarks.review.projects import TEN, Maker, comparison_sets, label_sets
 from benchmarks.review.training_file import training_file
 from crowdjury.engines.review import forecast
 from kit.crowds import review_stress as stress
@@ -75,6 +76,9 @@ def main() -> None:
         "sequential": (10, lambda data: {name: partial(sequential, make) for name, make in label_sets(data).items()}),
         "pairs": (30, lambda data: {name: partial(one_sheet, make) for name, make in comparison_sets(data).items()}),
         "stress": (40, lambda _: {name: partial(_stressed, case) for name, case in stress.CASES.items()}),
+        "one_vote": (100, _one_vote),
+        "kinds": (20, kinds.runs),
+        "signing": (40, lambda _: signing.RUNS),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
@@ -89,6 +93,14 @@ def main() -> None:
     run_named(
         {f"review, {name}, {flags.runs or parts[name][0]} runs": partial(part, name) for name in flags.only}, flags.out
     )
+
+
+def _one_vote(data: Path | None) -> dict[str, Run]:
+    """A real set is chosen by the seed, so that the ten take no longer than the simulation."""
+    runs: dict[str, Run] = {"simulated": partial(_stressed, stress.CASES["one vote a task"])}
+    if sets := label_sets(data, votes=1):
+        runs["the ten sets"] = lambda seed: one_sheet(sets[TEN[seed % len(TEN)]], seed)
+    return runs
 
 
 def _stressed(case: Callable, seed: int) -> dict[str, float]:

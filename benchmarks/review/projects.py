@@ -21,10 +21,10 @@ Maker = Callable[[int], Project]
 """From a seed."""
 
 
-def label_sets(data: Path | None) -> dict[str, Maker]:
+def label_sets(data: Path | None, votes: int = VOTES) -> dict[str, Maker]:
     if not _are_present(data, "labels", (*TEN, "barzan")):
         return {}
-    return {name: partial(_cut, *load(data, name)) for name in (*TEN, "barzan")}
+    return {name: partial(_cut, *load(data, name), most=votes) for name in (*TEN, "barzan")}
 
 
 def comparison_sets(data: Path | None) -> dict[str, Maker]:
@@ -46,10 +46,10 @@ def _are_present(data: Path | None, kind: str, names: tuple[str, ...]) -> bool:
     return present
 
 
-def _cut(votes: pd.DataFrame, truth: pd.Series, seed: int, **how: Callable) -> Project:
+def _cut(votes: pd.DataFrame, truth: pd.Series, seed: int, most: int = VOTES, **how: Callable) -> Project:
     truth = truth[truth.index.isin(votes["task"])]
     truth = truth.sample(min(TASKS, len(truth)), random_state=seed)
-    kept = votes[votes["task"].isin(truth.index)].sample(frac=1, random_state=seed).groupby("task").head(VOTES)
+    kept = votes[votes["task"].isin(truth.index)].sample(frac=1, random_state=seed).groupby("task").head(most)
     return Project(kept.assign(task=truth.index.get_indexer(kept["task"])), truth.reset_index(drop=True), **how)
 
 

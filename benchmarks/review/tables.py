@@ -50,6 +50,36 @@ def stress(means: pd.DataFrame, out: Output) -> None:
     )
 
 
+def one_vote(means: pd.DataFrame, out: Output) -> None:
+    out.publish("review-one-vote", means, {"Votes": "{index}", "Error": "{error:.1f}"} | INTERVAL)
+
+
+def kinds(means: pd.DataFrame, out: Output) -> None:
+    columns = {
+        "Set": "{index}",
+        "Before: claimed, real": "{claimed before:.2f}, {real before:.2f}",
+        "After: measured, real": "{measured:.2f}, {real:.2f}",
+        "Mean gap": "{gap:.3f}",
+        "Runs within 0.05, %": "{close:.0f}",
+        "Interval holds, %": "{held:.0f}",
+        "Width": "{width:.2f}",
+    }
+    out.publish("review-kinds", means, columns)
+
+
+def signing(means: pd.DataFrame, out: Output) -> None:
+    columns = {
+        "File": "{index}",
+        "Error, %": "{error:.1f}",
+        "Our answers": "{ours:.0f}",
+        "Of them, picks": "{picks:.0f}",
+        "A plain sample's": "{plain:.0f}",
+        "Ratio": "{ratio:.2f}",
+        "Shown to be under 5% while over it, %": "{wrongly:.0f}",
+    }
+    out.publish("review-signing", means.assign(ratio=means["ours"] / means["plain"]), columns)
+
+
 def _mean(means: pd.DataFrame) -> pd.DataFrame:
     """One row. barzan is in no mean."""
     means = means.drop("barzan", errors="ignore")

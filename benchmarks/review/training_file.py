@@ -1,4 +1,4 @@
-"""The measured error of the labels.jsonl that the default policy writes, against that file's real error."""
+"""The measured error of the labels.jsonl of settled tasks only, against that file's real error."""
 
 import json
 
@@ -14,7 +14,7 @@ from crowdjury.model.questions import Form, Question
 from crowdjury.sheets.source import answer_table
 from kit.crowds.review_loop import ANSWERS
 
-FILE = "labels.jsonl"
+FILE, SETTLED_ONLY = "labels.jsonl", ExportOptions(include_unsettled=False)
 
 
 def training_file(make: Maker, seed: int) -> dict[str, float]:
@@ -30,9 +30,9 @@ def training_file(make: Maker, seed: int) -> dict[str, float]:
         draws.index, task=draws["task"], worker=REVIEW_WORKER, question="q", answer=draws["task"].map(truth)
     )
     judgement = judge(add_review(ballots, draws, given), Policy())
-    rows = [json.loads(line) for line in export_bytes(judgement, FILE).splitlines()]
+    rows = [json.loads(line) for line in export_bytes(judgement, FILE, SETTLED_ONLY).splitlines()]
     real = np.mean([row["label"] != truth[row["task"]] for row in rows])
-    error = file_error(judgement, FILE, ExportOptions())
+    error = file_error(judgement, FILE, SETTLED_ONLY)
     scores = {"tasks in the file": len(rows) / len(truth), "error": real, "measured": error.measured}
     # A file that has only the expert's own rows is right for certain, which would flatter the coverage.
     if error.measured and error.high > 0:

@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from crowdjury.engines.review.draws import decode
+from crowdjury.labelstudio.client import LabelStudio
 from kit.regions import ADA, PARIS, SPANS, SPLIT_BOXES, split_box, text_data
 from tests.e2e.projects import TEAM
 from tests.e2e.test_browser import log_in, open_stream  # noqa: F401
@@ -83,7 +84,12 @@ def test_a_region_drawn_in_the_editor_decides_the_verdict_which_the_editor_then_
         expect(regions.filter(has_text=f"{score:.2f}").first).to_be_visible()
 
 
-def test_in_the_review_only_the_doubtful_picks_open_on_our_verdict(projects):
+@pytest.mark.parametrize("dropped", [False, True])
+def test_in_the_review_only_the_doubtful_picks_open_on_our_verdict(projects, monkeypatch, dropped):
+    if dropped:  # as Label Studio does on SQLite, when an import meets another write
+        whole = LabelStudio.import_tasks
+        bare = lambda tasks: [{key: task[key] for key in ("data", "meta")} for task in tasks]  # noqa: E731
+        monkeypatch.setattr(LabelStudio, "import_tasks", lambda self, project, tasks: whole(self, project, bare(tasks)))
     project = projects.create(SPANS, [(text_data(n), [[ADA, PARIS], [ADA]]) for n in range(11)])
     project.connect()
     review, _ = start(projects, project, "--size", 11)
@@ -92,4 +98,4 @@ def test_in_the_review_only_the_doubtful_picks_open_on_our_verdict(projects):
         marked = [item["value"]["text"] for each in copy["predictions"] for item in each["result"]]
         opened.add((decode(copy["meta"]["draw"]).chance > 0, "Ada Lovelace" in marked))
         project.lead.submit(copy["id"], [ADA])
-    assert opened == {(True, False), (False, True)}  # of any 11 steps, at most 10 are of one sort
+    assert opened == {(True, False), (False, True)}

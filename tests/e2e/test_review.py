@@ -90,7 +90,7 @@ def test_experts_answers_become_gold_others_are_asked_again_and_nothing_done_by_
     assert lead.call("GET", "/api/projects/")["count"] == before
 
     review, said = start(projects, project, "--size", 3)
-    assert "only a claim" in said and "Waiting for the expert: 3" in said
+    assert "a claim, not measured" in said and "Waiting for the expert: 3" in said
     assert review.details()["title"] == "Review: Test project"
     assert guideline.items() <= review.details().items()
     assert all(set(copy["meta"]) == {"task", "draw"} and not copy["predictions"] for copy in review.tasks())
@@ -154,7 +154,31 @@ def test_an_audit_is_a_review_of_random_draws_and_the_worker_keeps_it_so(project
     assert "90% interval" in project.command("audit")
 
     project.command("review", "--size", 12)
-    assert not all(decode(copy["meta"]["draw"]).chance for copy in review.tasks())
+    assert not project.settle().project.record.review_random_only and len(review.tasks()) == 16
+
+
+def test_a_first_send_adds_only_its_tasks_undo_takes_all_back_and_a_skipped_task_is_sent_again(projects, studio):
+    project, lead = projects.binary(*VOTES), studio.lead
+    project.connect()
+    before, (first, second) = lead.call("GET", "/api/projects/")["count"], project.task_ids[:2]
+    assert "No other task is added" in project.command("send", f"{first},{second}", "--yes")
+    review = Project(project.stack, project.settle().project.record.review)
+    assert [copy["meta"]["task"] for copy in review.tasks()] == [first, second]
+    project.command("undo", "--yes")
+    record = project.settle().project.record
+    assert (record.review, record.review_size, lead.call("GET", "/api/projects/")["count"]) == (None, 10, before)
+
+    project.command("send", first, "--yes")
+    review = Project(project.stack, project.settle().project.record.review)
+    projects.callback(lead.send, "DELETE", f"/api/projects/{review.id}/")
+    assert "already waiting" in project.command("send", first, "--yes")
+    answer_next(review, lead, "Y", was_cancelled=True)
+    assert "is asked again" in project.command("send", first, "--yes")
+    project.settle()
+    copy = answer_next(review, lead, "N")
+    project.settle()
+    assert (original_meta(project, copy)["verdict"], len(review.tasks())) == ("No", 2)
+    assert "Waiting for the expert: 10" in project.command("review")
 
 
 def test_ten_reviews_take_at_most_25_key_presses(projects, stream):
