@@ -199,3 +199,14 @@ def test_a_flag_takes_the_other_end_of_the_default_range_along(flags, expected):
 def test_a_wrong_policy_flag_is_refused_before_any_file_is_read():
     with pytest.raises(UserError, match="target_error must be"):
         infer("missing.csv", "--target-error", 5)
+
+
+def test_a_sheet_of_an_earlier_release_counts_and_its_bad_news_asks_no_more_of_the_expert():
+    case = Path(__file__).parents[1] / "cases" / "stored-review-sheet"  # simulated votes, and 100 true answers
+    printed = infer(case / "votes.csv", "--models", case / "models.csv", "--review", case / "review.csv")
+    review = json.loads(Path("out/manifest.json").read_text())["review"]
+    assert (review["answered"], review["answers_left"]) == (100, 0) and "from 50 random answers" in printed
+    assert "needs_expert" not in set(pd.read_csv("out/tasks.csv")["status"])
+    labels = pd.read_json("out/labels.jsonl", lines=True).set_index("task")["label"]
+    real = (labels != pd.read_csv(case / "truth.csv", index_col="task")["label"][labels.index]).mean()
+    assert review["quality"][0]["low"] - 0.01 < real < review["quality"][0]["high"]
