@@ -35,7 +35,7 @@ def test_imported_labels_lose_to_three_people_and_measure_nothing(tmp_path):
 def test_verdicts_that_an_expert_gave_leave_nothing_to_measure(tmp_path):
     printed, tasks, manifest = infer("all-gold-measured", tmp_path)
     assert tasks["gold"].all()
-    assert "an expert gave all 6 verdicts, so there is nothing to measure" in printed
+    assert "an expert gave every verdict, so there is nothing to measure" in printed
     for error in (manifest["review"]["error"], *manifest["error"].values()):
         assert (error["measured"], error["estimate"], error["all_checked"]) == (False, None, True)
     assert "Measured error" not in (tmp_path / "out" / "report.html").read_text()

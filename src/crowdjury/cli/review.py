@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from crowdjury.actions import review as action
-from crowdjury.cli.advice import quality_lines
 from crowdjury.cli.project import ProjectId, open_project
 from crowdjury.cli.terminal import printable
 
@@ -27,6 +26,8 @@ def print_review(done: action.Reviewing) -> None:
 
 
 def _measurement(done: action.Reviewing) -> Iterator[str]:
+    from crowdjury.cli.advice import quality_lines
+
     review, target = done.judgement.review, done.judgement.policy.target_error
     if review.answered or review.skipped:
         yield f"Answered: {review.answered:,}. Verdicts corrected: {review.corrected:,}. Skipped: {review.skipped:,}."
