@@ -5,6 +5,9 @@ import tracemalloc
 
 import pytest
 
+from crowdjury import kinds
+from crowdjury.exporters.exports import export_bytes
+from kit import samples
 from kit.samples import cast, following, judged, proposed, read, read_with, refusal, write
 
 AGREE = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
@@ -135,6 +138,10 @@ def test_a_recordings_own_duration_and_date_are_its_data():
     assert (ballots.answers["seconds"].count(), set(ballots.answers["stamp"])) == (0, {""})
 
 
+def test_a_full_stop_or_wide_letters_make_no_new_class():
+    assert _answers(read(_table(["cat", "cat", "cat.", "\uff43\uff41\uff54"]))[0]) == ["cat"] * 4
+
+
 def test_an_empty_file_takes_no_memory():
     tracemalloc.start()
     message = refusal(write("v.csv", ""))
@@ -145,8 +152,6 @@ def test_an_empty_file_takes_no_memory():
 
 @pytest.mark.parametrize("shape", ["long", "export"])
 def test_too_many_questions_are_refused_before_any_is_read(shape, monkeypatch):
-    from crowdjury import kinds
-    from kit import samples
 
     monkeypatch.setattr(type(kinds.named("label").codec.tables), "claim", None)
     if shape == "long":
@@ -161,3 +166,9 @@ def test_one_model_in_two_spellings_is_one_with_a_note():
     votes = write("v.csv", "task,worker,label\n1,a,x\n2,a,y\n")
     ballots, _ = read(votes, models=write("m.csv", "task,model,label\n1,GPT,x\n2,gpt,y\n"))
     assert (set(ballots.models["model"]), ballots.notes[-1]) == ({"GPT"}, "'gpt' read as the model 'GPT'.")
+
+
+def test_a_data_key_for_each_task_makes_one_column_and_not_hundreds():
+    tasks = samples.project("pet", [({"text": "t", f"key {at}": at}, ["cat"]) for at in range(150)])
+    rows = samples.csv_rows(export_bytes(judged(samples.export(tasks)), "tasks.csv"))
+    assert list(rows[7].items())[-2:] == [("text", "t"), ("(rare fields)", '{"key 7": 7}')]

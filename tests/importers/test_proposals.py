@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from kit import samples
 from kit.samples import cast, following, proposed, read, read_with, refusal, workbook, write
 
 PEOPLE, PETS = ("Ann", "Bo", "Cy"), ("cat", "dog", "eel")
@@ -52,7 +53,10 @@ def _pets(task):
 ONE, TWO = _votes(label=_pet), _votes(pet=_pet, size=_size)
 QUALTRICS = ["StartDate", "EndDate", "Status", "IPAddress", "Duration (in seconds)", "ResponseId", "RecipientEmail"]
 TABLES = {
-    "long, in another language": (_long(["Bild", "Wer", "Urteil"], lambda t, w: [t, w, _pet(t, w)]), ONE),
+    "long, in another language": (
+        _long(["Bild", "Wer", "Urteil", "Dauer"], lambda t, w: [t, w, _pet(t, w), f"{t[1]}.{PEOPLE.index(w) + 1}"]),
+        ONE,
+    ),
     "long, among other columns": (
         _long(
             ["row_uuid", "tweet_id", "tweet", "source", "coder_email", "pet", "size", "secs_on_page_id"],
@@ -134,6 +138,34 @@ TABLES = {
         _long(["_unit_id", "_worker_id", "pet", "text"], lambda t, w: [t, w, _pet(t, w), f"About {t}"]),
         ONE,
     ),
+    "long, whose label is the task's own": (
+        _long(["id", "label", "annotator", "verdict"], lambda t, w: [t, _pet(t, "Ann"), w, _pet(t, w)]),
+        ONE,
+    ),
+    "a column for each name, beside the text's author": (
+        _by_task(["id", "user", "label", *PEOPLE], lambda t: [t, t < "t4", "cat", *_pets(t)]),
+        ONE,
+    ),
+    "each name merged over its questions": (
+        _csv(["", "Ann", "", "Bo", "", "Cy", ""])
+        + _by_task(["id", *["pet", "size"] * 3], lambda t: [t, *(say(t, w) for w in PEOPLE for say in (_pet, _size))]),
+        TWO,
+    ),
+    "a list of votes beside a list of names": (
+        _by_task(["id", "annotators", "annotations"], lambda t: [t, json.dumps(PEOPLE), json.dumps(_pets(t))]),
+        ONE,
+    ),
+    "an object of votes": (
+        _by_task(["id", "votes"], lambda t: [t, json.dumps(dict(zip(PEOPLE, _pets(t), strict=True)))]),
+        ONE,
+    ),
+    "a form that numbers its responses": (
+        _by_person(
+            ["ID", "Completion time", "Email", "Name", *TASKS],
+            lambda w: [PEOPLE.index(w), "2026-03-01 10:04", "anonymous", w, *(_pet(t, w) for t in TASKS)],
+        ),
+        ONE,
+    ),
     "ticks": (
         _long(["task", "worker", "label"], lambda t, w: [t, w, ["cat", "cat, dog", "dog"][TASKS.index(t) % 3]]),
         _votes(label=lambda t, w: ['["cat"]', '["cat","dog"]', '["dog"]'][TASKS.index(t) % 3]),
@@ -209,6 +241,29 @@ def test_a_file_for_each_person_may_have_any_columns():
     assert cast(read_with(proposed(*paths)[0], *paths)[0]) == TWO
 
 
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        (lambda w: ["id", f"label of {w}"], lambda t: []),
+        (lambda w: ["id", w], lambda t: []),
+        (lambda w: ["id", "user", "label"], lambda t: [t < "t4"]),
+        (lambda w: ["id", "label", "mine"], lambda t: ["cat"]),
+    ],
+)
+def test_in_a_file_for_each_person_other_columns_are_not_taken_for_the_person_or_their_answer(header, cells):
+    paths = [write(f"{w}.csv", _csv(header(w), *([t, *cells(t), _pet(t, w)] for t in TASKS))) for w in PEOPLE]
+    assert cast(read_with(proposed(*paths)[0], *paths)[0]) == ONE
+
+
+def test_counts_of_votes_are_not_proposed_as_annotators():
+    rows = ([at, at % 4, 3 - at % 4] for at in range(24))
+    assert "reading fits" not in refusal(write("v.csv", _csv(["id", "cat", "dog"], *rows)))
+
+
+def test_a_row_of_averages_is_no_task():
+    assert list(read(write("v.csv", "id,rater1,rater2\nt,1,2\nAverage,1,2\n"))[0].data) == ["t"]
+
+
 def test_a_files_name_is_the_person_when_the_layout_says_so():
     path = write("Ann.csv", "id,user,label\n1,author of the post,cat\n")
     assert cast(read(path, layout="file-per-person")[0]) == [("1", "Ann", "label", "cat")]
@@ -243,7 +298,7 @@ def test_answers_that_look_like_names_of_columns_are_not_taken_for_the_header():
 
 
 def test_nothing_is_proposed_for_a_table_without_a_header():
-    assert "reading fits" not in refusal(write("v.csv", _csv(*(vote[:2] + vote[3:] for vote in ONE))))
+    assert "add a header above it" in refusal(write("v.csv", _csv(*(vote[:2] + vote[3:] for vote in ONE))))
 
 
 NUMBERED = _by_task(["ref", "annotator1", "annotator2"], lambda t: [t, *_pets(t)[:2]])
@@ -316,7 +371,6 @@ def test_sentences_are_classes_if_they_recur_or_are_listed():
 
 
 def test_a_control_with_two_names_is_joined_under_one_labeling_config():
-    from kit import samples
 
     paths = [
         samples.export(samples.project(name, [({"text": "a"}, ["Yes"])]), stem=name) for name in ("tone", "sentiment")

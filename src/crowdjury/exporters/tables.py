@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from crowdjury import kinds
-from crowdjury.model.fields import as_cell, fields_of
+from crowdjury.model.fields import RARE_FIELDS, as_cell, fields_of
 from crowdjury.model.flags import FLAG_COLUMNS
 from crowdjury.model.judgement import PEOPLE_ALONE, RECORD_COLUMNS, Z_90, Judgement, ModelScore
 from crowdjury.model.leaderboard import CONTROLLED_COLUMNS, WIN_RATE_COLUMNS
@@ -119,6 +119,9 @@ def _tasks(judgement: Judgement, fields: Sequence[str] | None) -> pd.DataFrame:
     ours = tasks.reindex(columns=list(dict.fromkeys([*COLUMNS["tasks.csv"], *columns])))
     ids = tasks["task"].tolist()
     rows, fields = [judgement.data[task] for task in ids], fields_of(judgement.data, ids) if fields is None else fields
+    if RARE_FIELDS in fields:
+        common = set(fields)
+        rows = [{**row, RARE_FIELDS: {key: row[key] for key in row if key not in common} or None} for row in rows]
     own = {
         name: pd.Series([row.get(field) for row in rows], index=ours.index, dtype=object)
         for field, name in _free_names(fields, ours.columns).items()

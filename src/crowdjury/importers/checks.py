@@ -3,20 +3,22 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
 from crowdjury.errors import UserError
-from crowdjury.importers.columns import is_fact, is_sentence
+from crowdjury.importers.columns import is_fact, is_sentence, sharing
+from crowdjury.importers.layouts import may_be_a_person
 from crowdjury.judge.people import find_people
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.fields import is_bookkeeping
 from crowdjury.model.policy import Policy, QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.limits import MAX_QUESTIONS
-from crowdjury.sheets.options import InputOptions
-from crowdjury.sheets.sheet import Sheet, is_number, listing
+from crowdjury.sheets.options import COLUMN_PER_PERSON, FILE_PER_PERSON, ROW_PER_VOTE, InputOptions
+from crowdjury.sheets.sheet import Sheet, as_text, fields_of, is_number, listing
+from crowdjury.sheets.source import Source
 from crowdjury.sheets.spelling import NO_ANSWER, fold
 from crowdjury.sheets.unclear import UnclearError
 
@@ -24,6 +26,7 @@ FEW_CELLS, FEW_SHARE = 2, 0.02  # that many unreadable answers are slips. More a
 _MANY_REPEATS = 0.2  # of a table's rows
 _FEWEST_VOTES = 5  # with fewer, annotators may share no answer by chance
 _MOST_ANSWERS = 20  # different words, in a column that is still taken for a possible answer
+_A_THING = re.compile(r"sys|model|method|condition|id$", re.IGNORECASE)  # that is judged, sooner than a question
 _MOST_TRIED = 40  # columns
 
 
@@ -83,6 +86,7 @@ def check_repeats(
     workers: pd.Series | str,
     asked: str | None,
     varying: Sequence[str],
+    questions: int,
 ) -> None:
     """Only a person's last row on a task counts. Refuse to drop many rows that another column tells apart."""
     if not varying or options.named("question") == [""]:
@@ -94,20 +98,36 @@ def check_repeats(
         text = rows.text(column)
         recurs = 2 * len({*zip(tasks, text, strict=True)}) <= len(text) or 2 * text.nunique() <= len(text)
         if text.all() and recurs and votes.assign(other=text).duplicated().sum() <= repeats / 10:
-            parts = [] if options.named("task") else ["--column", f"task={task}"]
+            ways = [[*([] if options.named("task") else ["--column", f"task={task}"]), "--column", f"task={column}"]]
+            if questions == 1 and not asked and text.nunique() <= MAX_QUESTIONS:
+                ways.insert(int(bool(_A_THING.search(column))), ["--column", f"question={column}"])
             raise UnclearError(
                 f"{rows.where}: {repeats:,} of {len(votes):,} rows repeat an annotator's vote on a task, and "
                 f"{column!r} tells them apart. To keep only the last of each, pass --column question= with no name.",
-                *([["--column", f"question={column}"]] if not asked and text.nunique() <= MAX_QUESTIONS else []),
-                [*parts, "--column", f"task={column}"],
+                *ways,
             )
 
 
 def check_task_column(
-    rows: Sheet, options: InputOptions, task: str, tasks: pd.Series, workers: pd.Series, others: Sequence[str]
+    rows: Sheet,
+    options: InputOptions,
+    task: str,
+    tasks: pd.Series,
+    workers: pd.Series,
+    others: Sequence[str],
+    judged: Sequence[str],
 ) -> None:
-    """A column called `id` may number the votes, and not the tasks."""
-    if len(tasks) < 2 or not tasks.is_unique or options.named("task") or options.key:
+    """Where no task has two votes, `id` may number the votes, or `user` may be who wrote the text."""
+    if len(tasks) < 2 or not tasks.is_unique or options.layout or options.key:
+        return
+    likely = [name for name in others if may_be_a_person(name) and name not in rows.twice][:_MOST_TRIED]
+    groups = sharing(rows, [*judged, *likely]) if likely[1:] and not options.named("worker") else []
+    if len(alike := [name for group in groups if judged[0] in group for name in group if name not in judged]) > 1:
+        raise UnclearError(
+            f"{rows.where}: no value of {task!r} has two votes, while {listing(alike, 3)} hold such answers too.",
+            *(["--layout", layout] for layout in (COLUMN_PER_PERSON, ROW_PER_VOTE)),
+        )
+    if options.named("task"):
         return
     for column in [name for name in others if name not in rows.twice][:_MOST_TRIED]:
         text = rows.text(column)
@@ -124,7 +144,9 @@ def check_task_column(
     rows.notes.append(f"No value of {task!r} has two votes. If the task is another column, pass --column task=NAME.")
 
 
-def unread_columns(sheet: Sheet, varying: Sequence[str], judged: Iterable[str], worker: str) -> list[str]:
+def unread_columns(
+    sheet: Sheet, options: InputOptions, tasks: pd.Series, varying: Sequence[str], judged: Sequence[str], worker: str
+) -> list[str]:
     """A note on the columns that were not read, and look like votes: numbers or few words that differ in a task."""
 
     def like_answers(column: str) -> bool:
@@ -137,11 +159,49 @@ def unread_columns(sheet: Sheet, varying: Sequence[str], judged: Iterable[str], 
 
     if not (unread := list(filter(like_answers, varying))):
         return []
+    shared = int(tasks.value_counts().gt(1).sum())
+    if not options.named("label") and shared >= _FEWEST_VOTES and not sheet.varying(judged, tasks):
+        raise _data_or_answers(sheet.where, judged, unread)
     read = listing([name for name in judged if not name.startswith("(")], 5) or "the annotators' columns"
     return [
         f"{sheet.where}: judged {read}, and left out {listing(unread, 5)}, where a task's rows differ as answers do. "
         "To choose, pass --column label=NAME, once for each question."
     ]
+
+
+def _data_or_answers(where: str, judged: Sequence[str], unread: Sequence[str]) -> UnclearError:
+    return UnclearError(
+        f"{where}: all annotators of a task have the same {listing(judged)}, as with its data, while they differ in "
+        f"{listing(unread, 5)}.",
+        *([word for name in columns for word in ("--column", f"label={name}")] for columns in (unread, judged)),
+    )
+
+
+def check_files(sources: Sequence[Source], options: InputOptions) -> None:
+    """Tables of the same tasks must differ in their annotators, and in their answers sooner than in their data."""
+    if len(sources) < 2 or any(each.from_studio or not each.columns for each in sources):
+        return
+    one, other = (each.ballots for each in sources[:2])
+    votes = [each.answers.drop_duplicates("task").set_index("task") for each in (one, other)]
+    if len(shared := votes[0].index.intersection(votes[1].index)) < _FEWEST_VOTES:
+        return
+    where, (first, second) = f"{sources[0].where} and {sources[1].where}", (each.loc[shared] for each in votes)
+    named = options.layout or options.same_annotators or options.named("worker") or sources[0].known_people
+    lone = one.answers.drop_duplicates("annotation")["task"].is_unique
+    if not named and lone and first["worker"].nunique() > 1 and first["worker"].equals(second["worker"]):
+        raise UnclearError(
+            f"{where} name the same person for each task, so that may be who wrote it, and not who voted.",
+            *(["--layout", layout] for layout in (FILE_PER_PERSON, ROW_PER_VOTE)),
+        )
+    if not options.named("label") and first["answer"].equals(second["answer"]):
+        cells = {
+            field: [[as_text(each.data[task].get(field)) for task in shared] for each in (one, other)]
+            for field in fields_of(one.data)[:_MOST_TRIED]
+            if not is_fact(field) and field in other.data[shared[0]]
+        }
+        few = min(_MOST_ANSWERS, len(shared) / 2)
+        if unread := [field for field, (own, theirs) in cells.items() if own != theirs and len({*own}) <= few]:
+            raise _data_or_answers(where, sources[0].columns, unread)
 
 
 def check_shared_answers(ballots: Ballots, policy: Policy, where: str) -> None:

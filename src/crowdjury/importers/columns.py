@@ -9,7 +9,7 @@ import pandas as pd
 
 from crowdjury.model.fields import plain
 from crowdjury.sheets.scales import SCALE_WORDS
-from crowdjury.sheets.sheet import Sheet, is_number
+from crowdjury.sheets.sheet import Sheet, as_text
 from crowdjury.sheets.source import NOTE_COLUMNS
 from crowdjury.sheets.spelling import fold
 from crowdjury.sheets.times import is_time
@@ -18,12 +18,14 @@ MISSING = ("NA", "NaN", "nan", "<NA>", "#N/A")  # as R, pandas and Excel write a
 PERSON = "annotator|worker|rater|judge|coder|labell?er|reviewer|evaluator|grader|turker"
 # A column or a sheet that sums people up, or that they worked from.
 NO_PERSON = re.compile(
-    "gold|truth|final|majority|consensus|adjudic|resolved|agree|predict|expected|correct|summary|total|average|template"
-    r"|master|merged|combined|instruction|guideline|readme|\b(mean|median|avg|all)\b",
+    "gold(en)?(?![a-z])|goldlabel|truth|final|majority|consensus|adjudic|resolved|agree|predict|expected|correct|summary|total|average|template"
+    r"|master(?![a-z])|merged|combined|instruction|guideline|readme|\b(mean|median|avg|all)\b",
     re.IGNORECASE,
 )
 _FACTS = {"id", "uid", "idx", "index", "num", "no", "number", "row", "batch", "session", "order", "count", "length"}
 _FACTS |= {"age", "gender", "sex", "country", "year", "consent", "skipped", "duplicate", "status", "confidence"}
+_WHOLE = re.compile(r"^(-?[0-9]+)\.0$")
+_SAMPLE = 2000  # cells, that show what a column holds
 _SENTENCE = re.compile(r"(\S+\s+){3}\S|[^\x00-\u2e7f]{10}")  # four words, or as much in a script without spaces
 
 
@@ -33,7 +35,7 @@ def words_of(name: str) -> list[str]:
 
 def is_fact(column: str) -> bool:
     """Whether a name says that the column is no answer: a time, a note, a serial number or a fact about a person."""
-    words = words_of(column)
+    words = words_of(column.replace("#", " no"))
     return is_time(column) or plain(column) in NOTE_COLUMNS or (len(words) < 6 and bool({*words[-1:]} & _FACTS))
 
 
@@ -44,12 +46,13 @@ def is_sentence(text: str) -> bool:
 def answers_in(sheet: Sheet, column: str) -> pd.Series:
     """A column of a wide table, where a gap may be spelt out, and where pandas writes 1 as 1.0 because of the gaps."""
     text = sheet.text(column)
-    return text.mask(text.isin(MISSING), "").replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True).astype(object)
+    read = {cell: "" if cell in MISSING else _WHOLE.sub(r"\1", cell) for cell in text.unique()}
+    return pd.Series([read[cell] for cell in text.to_numpy()], text.index, object)
 
 
 def is_prose(sheet: Sheet, column: str) -> bool:
     """Whether most of its cells are sentences, and hardly two are the same."""
-    cells = [cell for cell in sheet.text(column).iloc[:1000] if cell]
+    cells = [cell for cell in map(as_text, sheet.cells[column].to_numpy()[:_SAMPLE]) if cell]
     return 2 * len({cell for cell in cells if is_sentence(cell) and plain(cell) not in SCALE_WORDS}) > len(cells) * 1.5
 
 
@@ -75,7 +78,8 @@ def sharing(sheet: Sheet, columns: Sequence[str], one_scale: bool = False) -> li
 
 def _answers(cells: pd.Series, one_scale: bool) -> Counter[str]:
     counts = Counter[str]()
-    for cell, count in cells[cells != ""].value_counts().items():
+    filled = [cell for cell in cells.to_numpy() if cell]
+    for cell, count in Counter(filled[:: len(filled) // _SAMPLE + 1]).items():
         for answer in _parts(fold(cell), one_scale):
             counts[answer] += count
     return counts
@@ -90,6 +94,6 @@ def _parts(cell: str, one_scale: bool) -> list[str]:
         return ["(a number)"]
     if step:
         return [step[1]]
-    if is_number(cell):
+    if re.fullmatch(r"[-+$\u20ac\u00a3]?\d[\d.,' ]*%?", cell):
         return ["(a number)"]
     return re.split(r"\s*[;,|]\s*", cell) if len(cell) < 200 else [cell]

@@ -146,6 +146,7 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
     if not top:
         raise UserError(f"{where} is empty.")
     start, header = _stacked_header([row for _, row in top]) or _header([row for _, row in top], names)
+    header = _with_row_above(header, top[start - 1][1] if start else ())
     width = max(at for at, name in enumerate(header, 1) if name.strip())
     if width > MAX_COLUMNS:
         raise UserError(f"{where} has {width:,} columns, over the limit of {MAX_COLUMNS:,}.")
@@ -200,6 +201,19 @@ def _header(top: Sequence[Sequence[str]], names: Collection[str]) -> tuple[int, 
     if start and len(top[above]) == len(top[start]) and counts[above] > 1 and filled[above] == sorted(filled[above]):
         start = above
     return start, top[start]
+
+
+def _with_row_above(header: Sequence[str], above: Sequence[str]) -> Sequence[str]:
+    """Where the same names come again under merged cells, as `tone` does under each person, join the two rows."""
+    names = list(filter(None, header))
+    if len(set(names)) == len(names) or len(list(filter(None, above))) < 2:
+        return header
+    over = pd.Series(above, dtype=object).replace("", None).reindex(range(len(header))).ffill().fillna("")
+    joined = [
+        f"{first} {name}" if first and names.count(name) > 1 else name
+        for first, name in zip(over, header, strict=False)
+    ]
+    return joined if len(set(filter(None, joined))) == len(names) else header
 
 
 def _stacked_header(top: list[Sequence[str]]) -> tuple[int, Sequence[str]] | None:

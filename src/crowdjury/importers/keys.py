@@ -114,6 +114,6 @@ def check_data(source: Source, data: Mapping[Id, Row], ids: Mapping[Id, Id], key
     note = (
         f"{source.where}: tasks have another {listing(differing, 3)} than an earlier one with their "
         f"{'key' if key else 'id'}, and were merged all the same. If they are different tasks, pass --key with "
-        "a field that tells them apart."
+        "a field that tells them apart. If that column holds votes, pass --column label=NAME for each question."
     )
     return [note] if differing else []

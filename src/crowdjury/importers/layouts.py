@@ -11,10 +11,10 @@ import pandas as pd
 
 from crowdjury.importers.columns import MISSING, NO_PERSON, PERSON, answers_in, is_fact, is_prose, sharing, words_of
 from crowdjury.model.fields import plain
-from crowdjury.sheets.limits import check_questions
+from crowdjury.sheets.limits import MAX_COLUMNS, check_questions
 from crowdjury.sheets.options import COLUMN_PER_PERSON, ROW_PER_PERSON, InputOptions
-from crowdjury.sheets.sheet import UNNAMED, Sheet, listing
-from crowdjury.sheets.times import is_time
+from crowdjury.sheets.sheet import UNNAMED, Sheet, as_text, decoded, listing
+from crowdjury.sheets.times import holds_dates, is_time
 from crowdjury.sheets.unclear import NoColumnError
 
 # The columns that we add. ROW_NUMBER marks tasks that the file gives no ids.
@@ -31,6 +31,8 @@ _NUMBERED = re.compile(
 _NUMBERED_ANSWER = re.compile(r"(label|answer|vote|rating|score|choice)[\W_]*(\d+)", re.IGNORECASE)
 _NAMES_A_PERSON = re.compile(rf"{PERSON}|user(name)?|e?mail|name|respondent|participant|subject|person|pid|who")
 REPEATED_NAME = re.compile(r" \(column \d+\)$")  # what makes a repeated name unique
+_PACKED = "label: "  # and the annotator: a column that we made of a cell of votes
+_TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 _FEWEST_CELLS = 4  # with fewer, a column may share no answer by chance
 
 
@@ -86,7 +88,9 @@ def _numbered(sheet: Sheet, columns: Sequence[str]) -> Places:
 
 def _from_columns(sheet: Sheet, options: InputOptions) -> tuple[Sheet, InputOptions]:
     """A row for each task, and a column for each annotator."""
-    task = sheet.find("task", options)
+    sheet, options = _unpacked(sheet, options)
+    if task := sheet.find("task", options):
+        sheet = without_totals(sheet, task)
     others = options.with_roles(worker=(), label=()).all_named()
     free = [name for name in sheet.named() if name not in (task, *map(sheet.column, filter(None, others)))]
     likely = [name for name in free if may_be_a_person(name) and name not in sheet.twice]
@@ -130,13 +134,49 @@ def _from_columns(sheet: Sheet, options: InputOptions) -> tuple[Sheet, InputOpti
     return sheet, options.with_roles(worker=[WORKER])
 
 
+def _unpacked(sheet: Sheet, options: InputOptions) -> tuple[Sheet, InputOptions]:
+    """Give each annotator a column, where `label` names one that has all of a task's votes, as an object or a list."""
+    label, worker = (
+        sheet.column(names[0]) if len(names) == 1 else None for names in map(options.named, ("label", "worker"))
+    )
+    if not label or not isinstance(decoded(next(filter(None, sheet.text(label)), "")), list | dict):
+        return sheet, options
+    rows: list[dict[str, str]] = []
+    for row, cell, listed in zip(sheet.cells.index, sheet.text(label), sheet.text(worker or label), strict=True):
+        given = decoded(cell) if cell else {}
+        if isinstance(given, list):
+            people = decoded(listed) if worker else [f"vote {at}" for at in range(1, len(given) + 1)]
+            if not isinstance(people, list) or len({*map(as_text, people)}) != len(given):
+                sheet.fail(f"{worker!r} does not list a different annotator for each answer in {label!r}.", row)
+            given = dict(zip(map(as_text, people), given, strict=True))
+        if not isinstance(given, dict):
+            sheet.fail(f"{label!r} holds no list or object of votes.", row)
+        rows.append({f"{_PACKED}{name}": as_text(answer) for name, answer in given.items()})
+    if len({name for row in rows for name in row}) > MAX_COLUMNS:
+        sheet.fail(f"{label!r} has more annotators than the limit of {MAX_COLUMNS:,}. Save a row for each vote.")
+    votes = pd.DataFrame(rows, sheet.cells.index, dtype=object).fillna("")
+    cells = pd.concat([sheet.cells.drop(columns=[label, worker or label]), votes], axis=1)
+    return replace(sheet, cells=cells), options.with_roles(worker=(), label=[f"{_PACKED}{{worker}}"])
+
+
+def without_totals(sheet: Sheet, task: str) -> Sheet:
+    """Leave out the last rows, if they sum the others up."""
+    while len(sheet.cells) and plain(sheet.text(task).iloc[-1]) in _TOTALS:
+        sheet.notes.append(f"{sheet.where}: {sheet.unit} {sheet.cells.index[-1]} holds totals, and was left out.")
+        sheet = replace(sheet, cells=sheet.cells.iloc[:-1])
+    return sheet
+
+
 def _from_rows(sheet: Sheet, options: InputOptions) -> tuple[Sheet, InputOptions]:
     """A row for each person, and a column for each task, as a form's answers are saved."""
     repeated, sheet = sheet.twice, replace(sheet, twice=())
     worker = sheet.find("worker", options)
     if not worker and not options.named("worker"):
-        worker = next((name for name in sheet.cells if names_a_person(name) and sheet.text(name).all()), None)
-    time = sheet.find("time", options) if options.named("time") else _stamp_column(sheet)
+        named = [name for name in sheet.cells if names_a_person(name) and sheet.text(name).all()]
+        worker = next((name for name in named if 2 * sheet.text(name).nunique() > len(sheet.cells)), None)
+    time = sheet.find("time", options)
+    if not options.named("time"):
+        time = next((name for name in sheet.cells if is_time(name) and holds_dates(sheet, name)), None)
     free = [name for name in sheet.named() if name not in (worker, time)]
     told = _matching(sheet, [*options.named("task"), *options.named("label")], free, "task")
     places = told or {column: (column, "") for column in form_answers(sheet, free)}
@@ -172,10 +212,6 @@ def form_answers(sheet: Sheet, columns: Sequence[str]) -> list[str]:
         return []
     between = likely[likely.index(first[0]) : likely.index(first[-1]) + 1]
     return [name for name in between if name in first or [name] in others]
-
-
-def _stamp_column(sheet: Sheet) -> str | None:
-    return next((name for name in sheet.cells if is_time(name) and not any(map(str.isdigit, sheet.text(name)))), None)
 
 
 def _row_numbers(sheet: Sheet) -> pd.Series:

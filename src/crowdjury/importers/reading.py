@@ -11,7 +11,7 @@ import msgspec
 from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.importers.candidates import candidates
-from crowdjury.importers.checks import check_shared_answers
+from crowdjury.importers.checks import check_files, check_shared_answers
 from crowdjury.importers.formats import Export, decode, load_all, load_piece, read_bytes
 from crowdjury.importers.gold import add_gold
 from crowdjury.importers.merge import merge, with_names
@@ -158,6 +158,7 @@ def _sources(
         raise error.with_answers(candidates(tables, options)) from None
     asked = {each.name for source in sources for each in source.ballots.form.questions}
     check_questions(sources[-1].where, len(asked))
+    check_files(sources, options)
     if unknown := [new for new in options.renamed().values() if new not in asked]:
         raise UserError(
             f"--same-question names no question of these files for {unknown[0]!r}. They ask {listing(asked)}."

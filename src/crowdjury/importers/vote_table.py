@@ -16,6 +16,7 @@ from crowdjury.importers.checks import (
     is_free_text,
     unread_columns,
 )
+from crowdjury.importers.layouts import without_totals
 from crowdjury.importers.unpacking import as_spans
 from crowdjury.model.ballots import MISFIT, UNJUDGED, UNKNOWN_CONTROL, Ballots
 from crowdjury.model.content import content_fields
@@ -30,8 +31,6 @@ from crowdjury.sheets.spelling import join_ids, lookalikes
 from crowdjury.sheets.times import lead_times, stamps
 from crowdjury.sheets.unclear import UnclearError
 
-_TOTALS = ("total", "totals", "grandtotal", "sum")
-
 
 def read_long(
     sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, author: str | None, chosen: bool
@@ -43,11 +42,12 @@ def read_long(
     task = sheet.need("task", options)
     worker = sheet.find("worker", options) if author or options.named("worker") else sheet.need("worker", options)
     worker = None if options.layout == FILE_PER_PERSON else worker
+    if author:
+        options = options.with_roles(label=[name.replace("{worker}", author) for name in options.named("label")])
     labels = _label_columns(sheet, form, policy, options, taken=(task, worker))
     sheet, notes = sheet.without_remarks() if worker else sheet, sheet.notes
-    if worker and len(sheet.cells) and plain(sheet.text(task).iloc[-1]) in _TOTALS and not sheet.text(worker).iloc[-1]:
-        notes.append(f"{sheet.where}: {sheet.unit} {sheet.cells.index[-1]} holds totals, and was left out.")
-        sheet = replace(sheet, cells=sheet.cells.iloc[:-1])
+    if worker and len(sheet.cells) and not sheet.text(worker).iloc[-1]:
+        sheet = without_totals(sheet, task)
     check_questions(sheet.where, len(labels))
     tasks = join_ids(sheet.filled(task, "task"))
     given = {name: _as_typed(sheet, column) for name, column in labels.items()}
@@ -58,15 +58,17 @@ def read_long(
 
     others = [column for column in sheet.named() if column not in (task, worker, *labels.values())]
     varying = sheet.varying(others, tasks)
+    if len(labels) > 1 and any(options.named("question")):
+        sheet.fail("--column question= is for one column of answers. Pass --column task=NAME for each part of a task.")
     asked = question_column(rows, options, tasks[voted], varying) if len(labels) == 1 else None
     given = {name: cells[voted] for name, cells in given.items()}
     if asked:
         given = dict(iter(next(iter(given.values())).groupby(rows.filled(asked, "question"), sort=False)))
     spare = [column for column in varying if column != asked]
     if worker or author:
-        check_repeats(rows, options, task, tasks[voted], workers, asked, spare)
+        check_repeats(rows, options, task, tasks[voted], workers, asked, spare, len(labels))
     if worker and not author:
-        check_task_column(rows, options, task, tasks[voted], workers, others)
+        check_task_column(rows, options, task, tasks[voted], workers, others, [*labels.values()])
 
     stated = {name: kind for name in given if (kind := options.kind or policy.question(name).kind)}
     form = form or _form(rows, given, tasks, stated, chosen or bool(asked), options)
@@ -78,7 +80,7 @@ def read_long(
         tables.append(base.loc[cells.index].assign(question=name, **read).astype({"question": object}))
     answers = pd.concat(tables or [base], ignore_index=True)
     notes += lookalikes(tasks.unique(), "tasks")
-    notes += unread_columns(sheet, spare, labels.values(), worker) if worker else []
+    notes += unread_columns(sheet, options, tasks, spare, [*labels.values()], worker) if worker else []
 
     written = {column: column for column in varying if plain(column) in NOTE_COLUMNS}
     form = replace(form, unjudged=tuple((dict.fromkeys(written, FREE_TEXT) | dict(form.unjudged)).items()))
@@ -95,7 +97,7 @@ def read_long(
         notes=tuple(notes),
         anonymous=not (worker or author),
     )
-    return Source(sheet.where, ballots, from_studio=False)
+    return Source(sheet.where, ballots, from_studio=False, columns=tuple(labels.values()))
 
 
 def question_column(rows: Sheet, options: InputOptions, tasks: pd.Series, varying: list[str]) -> str | None:

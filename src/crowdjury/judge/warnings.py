@@ -58,7 +58,8 @@ def _many_repeats(answers: pd.DataFrame, names: Mapping[Id, str]) -> Iterator[st
         yield (
             f"{len(repeated):,} annotators have {repeated.sum():,} repeated votes, and only each one's last on a task "
             "counts. If these come from a table, its task column may be the wrong one (pass --column task=NAME) or "
-            "hold rounded ids. Or the table is multi-label, which needs a yes-or-no question for each label."
+            "hold rounded ids. If a column says which question a row answers, pass --column question=NAME. If each row "
+            "is one of several ticks, put them in one cell, and pass --kind multilabel."
         )
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any
@@ -10,6 +11,9 @@ from crowdjury.model.tasks import Id
 
 Data = Mapping[Id, Mapping[str, Any]]  # each task's fields
 
+RARE_FIELDS = "(rare fields)"
+
+_RARE, _MOST_RARE = 0.01, 100  # a share of the tasks, and a number of fields
 _MARKS = (("left", "right"), ("first", "second"), ("a", "b"), ("1", "2"), ("0", "1"))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _BOOKKEEPING = {"id", "uid", "uuid", "guid", "hash", "index", "idx", "row", "number", "batch", "round", "split"}
@@ -20,8 +24,14 @@ _PROMPT = {"prompt", "question", "query", "instruction"}
 
 
 def fields_of(data: Data, tasks: Iterable[Id]) -> list[str]:
-    """Every field that any of these tasks has, in the order in which they first appear."""
-    return list(dict.fromkeys(chain.from_iterable(map(data.__getitem__, tasks))))
+    """The fields that these tasks have, in the order in which they first appear.
+
+    Where very many are rare, RARE_FIELDS stands for those: with a key for each task, tables would grow with the square.
+    """
+    rows = list(map(data.__getitem__, tasks))
+    counts = Counter(chain.from_iterable(rows))
+    common = [field for field, count in counts.items() if count > _RARE * len(rows)]
+    return list(counts) if len(counts) - len(common) <= _MOST_RARE else [*common, RARE_FIELDS]
 
 
 def field_value(data: Mapping[str, Any], field: str) -> Any:

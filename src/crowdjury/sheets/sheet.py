@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from typing import Any, NoReturn
 
 import msgspec
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.errors import UserError
+from crowdjury.model import fields
 from crowdjury.model.fields import Data, item_name, plain
 from crowdjury.model.tasks import Id
 from crowdjury.sheets.limits import MAX_NESTING, too_deep
@@ -83,7 +85,9 @@ class Sheet:
         return name if name in self.cells else next((each for each in self.cells if plain(each) == plain(name)), None)
 
     def given(self, name: str) -> str:
-        if not (found := self.column(name)):
+        """The column that a flag names. A * stands for any text, if just one column fits."""
+        fitting = [each for each in self.cells if fnmatchcase(each, name)] if "*" in name else []
+        if not (found := fitting[0] if len(fitting) == 1 else self.column(name)):
             self.fail(f"there is no column {name!r}. The columns are {listing(self.cells)}.")
         return found
 
@@ -109,11 +113,20 @@ class Sheet:
     def need(self, role: str, options: InputOptions, taken: Collection[str | None] = ()) -> str:
         if not (found := self.find(role, options, taken)):
             nobody = " If nobody is named, pass --column worker= with no name." if role == "worker" else ""
+            if self.lacks_header():
+                self.fail(
+                    f"no {role} column among {listing(self.cells)}. If that row is a vote, add a header above it."
+                )
             raise NoColumnError(
                 f"{self.where}: no {role} column among {listing(self.cells)}.",
                 advice=f"Name it with {self.flag} {role}=NAME.{nobody}",
             )
         return found
+
+    def lacks_header(self) -> bool:
+        """Whether the names of most columns stand among their own cells too."""
+        columns = self.named()[:50]
+        return 2 * sum(bool((self.cells[name] == name).any()) for name in columns) > len(columns)
 
     def text(self, column: str) -> pd.Series:
         if column in self.twice:
@@ -190,7 +203,7 @@ def unlike_first(values: pd.Series, tasks: pd.Series) -> pd.Series:
 
 
 def fields_of(data: Data) -> list[str]:
-    return list(dict.fromkeys(name for row in data.values() for name in row))
+    return fields.fields_of(data, data)
 
 
 def is_number(text: str) -> bool:

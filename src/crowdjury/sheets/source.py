@@ -12,6 +12,7 @@ from crowdjury.model.others import write_others
 from crowdjury.model.policy import Policy
 from crowdjury.sheets.sheet import Sheet, decoded
 from crowdjury.sheets.spelling import join_spellings
+from crowdjury.sheets.unclear import NoColumnError
 
 UNKNOWN_WORKER = "unknown"
 NOTE_COLUMNS = ("note", "notes", "comment", "comments", "remark", "remarks", "feedback")
@@ -27,6 +28,7 @@ class Source:
     project: int | None = None
     settings: Settings = field(default_factory=dict)  # what the columns imply
     known_people: bool = False  # its annotators' ids are a platform's, and mean the same in every file
+    columns: tuple[str, ...] = ()  # those of a table that were read as answers
     gold: Sheet | None = None  # the known answers that its platform saved beside the votes: task, question and label
 
 
@@ -43,7 +45,9 @@ def voters(sheet: Sheet, column: str | None, tasks: pd.Series, author: str | Non
     if column:
         workers = sheet.filled(column, "annotator")
         if len(workers) and isinstance(decoded(workers.iloc[0]), list):
-            sheet.fail(f"{column!r} holds a list of annotators. Save the table with a row for each vote.")
+            raise NoColumnError(
+                f"{sheet.where}: {column!r} holds a list of annotators.", advice="Save a row for each vote."
+            )
         return join_spellings(workers, "annotator", sheet.notes)
     name = author or UNKNOWN_WORKER
     turn = tasks.groupby(pd.factorize(tasks)[0]).cumcount()

@@ -21,8 +21,10 @@ _UPLOAD = re.compile(
 
 
 def fold(text: str) -> str:
-    """What is left of a spelling without letter case, spacing, and the .0 that programs add to whole numbers."""
-    folded = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    """What is left of a spelling without letter case, width, spacing, a word's full stop, or a whole number's .0."""
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if folded.endswith(".") and folded[-2:-1].isalpha():
+        return folded[:-1]
     return found[1] if (found := _WHOLE_NUMBER.fullmatch(folded)) else folded
 
 

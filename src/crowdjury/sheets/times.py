@@ -9,16 +9,16 @@ import pandas as pd
 from crowdjury.model.fields import plain
 from crowdjury.sheets.numbers import read_numbers
 from crowdjury.sheets.options import DATES, InputOptions
-from crowdjury.sheets.sheet import Sheet, listing
+from crowdjury.sheets.sheet import Sheet, as_text, listing
 
 # Names in `plain` form. The second of each pair may as well be about the task, as a recording's duration is.
 _SPENT = r"(lead|work|response|reaction|completion|annotation|elapsed)time|time(spent|taken|elapsed|ontask)|elapsed|rt"
 _UNITS = {"s|secs?|seconds": 1, "ms|msecs?|millis|milliseconds": 0.001, "mins?|minutes": 60}
-_UNIT = rf"(in)?(?P<unit>{'|'.join(_UNITS)})"
-_SECONDS = (rf"({_SPENT})({_UNIT})?|seconds(spent|taken)?", rf"(duration|time(?!$)|minutes(spent|taken)?)({_UNIT})?")
+_UNIT = rf"(in)?({'|'.join(_UNITS)})"
+_SECONDS = (rf"({_SPENT})({_UNIT})?|seconds(spent|taken)?", rf"(duration|time|minutes(spent|taken)?)({_UNIT})?")
 _STAMP = (
     r"(updated|voted|annotated|labell?ed|rated|submitted|answered|completed)(at|on)|submit(ted)?(time|date)",
-    r"timestamp|createdat|date|datetime",
+    r"timestamp|createdat|date|datetime|time|completiontime",
 )
 _DAY_AND_MONTH = r"^(\d{1,2})([./-])(\d{1,2})[./-]\d{2,4}"
 _EXCEL_DAYS, _UNIX_SECONDS = (30_000, 80_000), (1e9, 1e10)  # the ranges that mean our times
@@ -30,7 +30,7 @@ def is_time(column: str) -> bool:
 
 def lead_times(sheet: Sheet, options: InputOptions, tasks: pd.Series) -> pd.Series | float:
     """Each row's seconds, from a number in the unit that the column's name gives, or from 0:01:30 or 90s."""
-    if not (column := _column(sheet, options.named("seconds"), _SECONDS, tasks)):
+    if not (column := _column(sheet, options.named("seconds"), _SECONDS, tasks, dated=False)):
         return np.nan
     name = plain(column)
     unit = next((size for names, size in _UNITS.items() if re.search(f"({names})$", name) and size != 1), 1)
@@ -54,7 +54,7 @@ def lead_times(sheet: Sheet, options: InputOptions, tasks: pd.Series) -> pd.Seri
 
 def stamps(sheet: Sheet, options: InputOptions, tasks: pd.Series) -> pd.Series | str:
     """When each row's vote was cast, in ISO form."""
-    if not (column := _column(sheet, options.named("time"), _STAMP, tasks)):
+    if not (column := _column(sheet, options.named("time"), _STAMP, tasks, dated=True)):
         return ""
     text = sheet.text(column)
     typed = text[[bool(cell) and not (cell[4:5] == "-" and cell[-1] not in "Mm") for cell in text]].drop_duplicates()
@@ -92,11 +92,23 @@ def _moments(typed: pd.Series, day_first: bool) -> pd.Series:
     return pd.to_datetime(bare.where(dated), format="mixed", dayfirst=day_first, utc=True, errors="coerce")
 
 
-def _column(sheet: Sheet, named: list[str], names: tuple[str, str], tasks: pd.Series) -> str | None:
+def _column(sheet: Sheet, named: list[str], names: tuple[str, str], tasks: pd.Series, dated: bool) -> str | None:
     if named:
         return sheet.given(named[0]) if named[0] else None
     sure, loose = ([column for column in sheet.cells if re.fullmatch(each, plain(column))] for each in names)
-    return next(iter(sure or sheet.varying(loose, tasks)), None)
+    # A column called `time` may be either, and its first cell tells which.
+    fitting = [
+        name
+        for name in (*sure, *sheet.varying(loose, tasks))
+        if (dated and name in sure) or holds_dates(sheet, name) == dated
+    ]
+    return next(iter(fitting), None)
+
+
+def holds_dates(sheet: Sheet, column: str) -> bool:
+    first = next((cell for cell in map(as_text, sheet.cells[column]) if cell), "")
+    spent = re.fullmatch("|".join(_SECONDS), plain(column))
+    return bool(re.search(r"\d[./-]\w+[./-]\d|[A-Za-z]{3}.*\d{4}|^\d{10}", first) or (first and not spent))
 
 
 def _left_out(sheet: Sheet, column: str, cells: pd.Series, why: str) -> None:
