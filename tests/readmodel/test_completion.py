@@ -5,11 +5,17 @@ from dataclasses import replace
 import msgspec
 import pytest
 
+from crowdjury.judge.ballots import collect_ballots
+from crowdjury.judge.pipeline import judge
+from crowdjury.judge.review import add_review, next_reviews
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
+from crowdjury.model.policy import make_policy
 from crowdjury.model.review import Draw, Error
 from crowdjury.readmodel.completion import completion
 from crowdjury.readmodel.result import build
-from kit.builders import AGREED, judged, tasks
+from kit.builders import AGREED, annotation, judged, task, tasks
+from kit.forms import BINARY
 
 CONNECTED = Record(connected=True, policy={"target_error": 0.05})
 
@@ -51,6 +57,27 @@ def test_one_person_who_has_voted_on_everything_need_not_wait_for_a_bystander():
     changes = step_of(summary_of(*rows, pool=pool)).changes
     assert changes == {"min_votes": 1, "max_votes": 1}
     assert step_of(summary_of(*rows, pool=pool, **changes)).name in ("review", "send")
+
+
+@pytest.mark.parametrize("team", [1, 2, 3, 6])
+def test_a_team_of_any_size_finishes_with_no_settings_however_it_disagrees(team):
+    rows = [(pattern * team)[:team] for pattern in ("Y", "N", "YN", "NYY")] * 3
+    ballots, policy = collect_ballots(tasks(*rows), parse_config(BINARY)), make_policy({})
+    judgement = judge(ballots, policy)
+    assert step_of(build(judgement)[0].summary).title == "Start the review"
+    draws = next_reviews(judgement, judgement.review.answers_left).assign(done=True)
+    answers = collect_ballots(
+        [task(number, [annotation(9, "Y")]) for number in draws["task"][1:]], ballots.form
+    ).answers
+    assert step_of(build(judge(add_review(ballots, draws, answers), policy))[0].summary).name == "download"
+
+
+def test_a_project_can_finish_without_somebody_who_has_stopped():
+    rows = [*AGREED, "YN", "NY"]
+    assert step_of(summary_of(*rows, "")).instead is None
+    step = step_of(summary_of(*rows))
+    assert step.name == "votes"
+    assert step_of(summary_of(*rows, **step.instead.changes)).name == "review"
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ class Step(Struct, frozen=True):
     why: str
     command: str = ""  # does the same, where a command can
     changes: dict[str, Any] = {}  # to the policy, if `name` is "policy". None takes a key out
+    instead: "Step | None" = None  # a way to finish for a lead who cannot take this step
 
 
 class FileQuality(Struct, frozen=True):
@@ -64,7 +65,7 @@ def _steps(summary: Summary, record: "Record | None", project: str) -> Iterator[
     if not summary.questions:
         yield Step("config", "Add a question", "The labeling config has no control that crowdjury can judge.")
     if not summary.tasks:
-        yield Step("import", "Import tasks", "Verdicts appear as votes come in.")
+        yield Step("import", "Import tasks", "Import tasks in Label Studio. Verdicts appear as votes come in.")
     for step in (*_for_votes(summary, record, project), *_for_review(summary, record, project)):
         if record and not record.connected:
             why = "crowdjury only watches this project. Once connected, it asks for the answers that are missing."
@@ -79,6 +80,11 @@ def _for_votes(summary: Summary, record: "Record | None", project: str) -> Itera
         return
     policy, votes = summary.policy, max(summary.to_come, 1)
     needs = f"{_counted(tasks, 'task takes', 'tasks take')} about {_counted(votes, 'more vote')}."
+    fewest, team = summary.by_votes[0][0], max(about.voters for about in summary.questions)
+    # Only the lead can know that an annotator has left for good, or that there is no more money.
+    enough = {"min_votes": min(fewest, policy["min_votes"]), "max_votes": fewest}
+    stop = Step("policy", "Finish with the votes that are in", "Are no more votes coming?", changes=enough)
+    instead = stop if fewest else None
     if policy["budget"] is not None and summary.spent >= policy["budget"]:
         budget = summary.spent + votes
         yield Step(
@@ -87,14 +93,14 @@ def _for_votes(summary: Summary, record: "Record | None", project: str) -> Itera
             f"The budget of {policy['budget']:,} is spent. {needs}",
             f"crowdjury connect {project} --budget {budget}" if record else "",
             {"budget": budget},
+            instead,
         )
     if not record:
         yield Step("votes", "Collect more votes", needs)
         return
-    fewest, team = summary.by_votes[0][0], max(about.voters for about in summary.questions)
     if fewest and not policy["reopen"]:
         why = f"{needs} While `reopen` is false, Label Studio may never ask for them."
-        yield Step("policy", "Let crowdjury reopen tasks", why, changes={"reopen": True})
+        yield Step("policy", "Let crowdjury reopen tasks", why, changes={"reopen": True}, instead=instead)
     if 0 < team <= fewest < policy["min_votes"]:  # Label Studio serves nobody a task twice
         yield Step(
             "policy",
@@ -104,7 +110,8 @@ def _for_votes(summary: Summary, record: "Record | None", project: str) -> Itera
             f"crowdjury connect {project} --min-votes {team} --max-votes {team}",
             {"min_votes": team, "max_votes": team},
         )
-    yield Step("votes", "Ask your annotators", f"{needs} Ask your annotators to work through Label All Tasks.")
+    why = f"{needs} Annotators give them in Label All Tasks."
+    yield Step("votes", "Ask your annotators", why, instead=instead)
 
 
 def _for_review(summary: Summary, record: "Record | None", project: str) -> Iterator[Step]:
