@@ -260,6 +260,12 @@ def test_counts_of_votes_are_not_proposed_as_annotators():
     assert "reading fits" not in refusal(write("v.csv", _csv(["id", "cat", "dog"], *rows)))
 
 
+def test_numbered_columns_of_names_are_no_votes():
+    rows = ([at, PEOPLE[at % 3], PEOPLE[(at + 1) % 3], "cat"] for at in range(20))
+    assert "may say who voted" in refusal(write("v.csv", _csv(["id", "reviewer1", "reviewer2", "decision"], *rows)))
+    assert len(cast(read("v.csv", choices=";".join(PEOPLE))[0])) == 40
+
+
 def test_a_row_of_averages_is_no_task():
     assert list(read(write("v.csv", "id,rater1,rater2\nt,1,2\nAverage,1,2\n"))[0].data) == ["t"]
 

@@ -33,6 +33,7 @@ _NAMES_A_PERSON = re.compile(rf"{PERSON}|user(name)?|e?mail|name|respondent|part
 REPEATED_NAME = re.compile(r" \(column \d+\)$")  # what makes a repeated name unique
 _PACKED = "label: "  # and the annotator: a column that we made of a cell of votes
 _TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
+_MANY_ROWS = 20  # on that many, annotators agree at least once
 _FEWEST_CELLS = 4  # with fewer, a column may share no answer by chance
 
 
@@ -79,11 +80,15 @@ def _numbered(sheet: Sheet, columns: Sequence[str]) -> Places:
     # Beside label1 and label2, worker1 and worker2 say who gave them, if no row has one of their values twice.
     answers = {match[2]: match[0] for column in columns if (match := _NUMBERED_ANSWER.fullmatch(column))}
     beside = {column: answers.get(re.sub(r"\D", "", column), "") for column in places}
-    if places and all(beside.values()) and len(people) == 1:
-        names = pd.DataFrame({column: sheet.text(column) for column in places}).replace("", None)
-        if names.nunique(axis=1).equals(names.count(axis=1)):
-            return {each: (name, role) for name in places for each, role in ((name, "name"), (beside[name], "label"))}
+    if places and all(beside.values()) and len(people) == 1 and _never_agree(sheet, list(places)):
+        return {each: (name, role) for name in places for each, role in ((name, "name"), (beside[name], "label"))}
     return places
+
+
+def _never_agree(sheet: Sheet, columns: Sequence[str]) -> bool:
+    rows = zip(*(sheet.text(column).iloc[:2000] for column in columns), strict=True)
+    filled = [cells for row in rows if len(cells := list(filter(None, row))) > 1]
+    return bool(filled) and all(len(set(cells)) == len(cells) for cells in filled)
 
 
 def _from_columns(sheet: Sheet, options: InputOptions) -> tuple[Sheet, InputOptions]:
@@ -248,6 +253,12 @@ def _check_sharing(sheet: Sheet, places: Places, options: InputOptions) -> None:
     questions = dict.fromkeys(question for _, question in places.values())
     for question in questions if options.kind in (None, "label") and not options.choices else ():
         own = [column for column, place in places.items() if place[1] == question]
+        few = len({cell for column in own for cell in sheet.text(column).unique()}) < len(sheet.cells) / 2
+        if len(questions) == 1 and few and len(sheet.cells) >= _MANY_ROWS and _never_agree(sheet, own):
+            sheet.fail(
+                f"no two of {listing(own, 3)} ever agree, so they may say who voted, and not what. Save a row for each "
+                "vote. If these are votes, list the answers with --choices 'A;B;C'."
+            )
         groups = sharing(sheet, [column for column in own if answers_in(sheet, column).ne("").sum() >= _FEWEST_CELLS])
         if len(groups) > 1 and (len(questions) == 1 or len(groups[0]) > 1) and not is_fact(question):
             one, other = (
