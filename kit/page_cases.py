@@ -117,6 +117,7 @@ CASES = {
     "groups": lambda: projects.ranking(150, items=84, groups=12),
     "preferences": lambda: projects.preferences(60),
     "leaderboard": lambda: projects.leaderboard(60),
+    "evaluation": projects.evaluation,
     "majority": lambda: replace(projects.labels(30), policy={"questions": {"sentiment": {"engine": "majority"}}}),
     "cycle": cycle,
     "noted": noted,

@@ -26,6 +26,7 @@ from crowdjury.live.stored.store import Store
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import make_policy
 from crowdjury.model.tasks import Annotation, Id, Item, Task
+from kit.crowds import evaluations
 
 CLASSES = ("Positive", "Neutral", "Negative")
 LABEL_CONFIG = f"""<View><Text name="text" value="$text"/><Choices name="sentiment" toName="text">
@@ -34,6 +35,15 @@ IMAGE_CONFIG = """<View><Image name="a" value="$image_a"/><Image name="b" value=
 <Pairwise name="larger" toName="a,b"/></View>"""
 ANSWER_CONFIG = """<View><Text name="prompt" value="$prompt"/><Text name="a" value="$answer1"/>
 <Text name="b" value="$answer2"/><Pairwise name="better" toName="a,b"/></View>"""
+EVALUATION_CONFIG = ANSWER_CONFIG.replace(
+    "</View>",
+    "".join(
+        f"""<Rating name="stars{place}" toName="{side}"/>
+<Choices name="faults{place}" toName="{side}" choice="multiple"><Choice value="Too long"/><Choice value="None"/></Choices>"""
+        for place, side in enumerate("ab", 1)
+    )
+    + '<TextArea name="why" toName="prompt"/></View>',
+)
 
 # Three annotators have a fault, for the flags to find.
 GUESSER, ONE_ANSWER, SKIPPER = 3, 5, 7
@@ -152,6 +162,32 @@ def preferences(tasks: int = 300, annotators: int = 12, seed: int = 0) -> Projec
 def leaderboard(tasks: int = 300, annotators: int = 12, seed: int = 0) -> Project:
     policy = {"questions": {"better": {"left_item": "model1", "right_item": "model2"}}}
     return replace(preferences(tasks, annotators, seed), title="Model arena (simulated)", policy=policy)
+
+
+def evaluation(tasks: int = 240, seed: int = 0) -> Project:
+    """The crowd likes long answers, which model-c writes. model-d is the best at code, and the worst at all else."""
+    rng, names = np.random.default_rng(seed), [f"model-{letter}" for letter in "abcd"]
+    made = evaluations.world(rng, [2, 1, 0.5, -3], wordy=2, pull=3)
+    made.quality[:15, 3] += 9
+    every = []
+    for number, shown in enumerate(made.every_task(rng)[:tasks], 1):
+        prompt, *models = shown.tolist()
+        data = {"prompt": f"Simulated prompt {prompt}", "category": "code" if prompt < 15 else "prose"}
+        side = "left" if made.vote(rng, shown[None])[0] else "right"
+        items = [
+            item("better", "pairwise", side),
+            Item("why", "textarea", json.dumps({"text": [f"{side} is clearer"]})),
+        ]
+        for place, model in enumerate(models, 1):
+            text, quality = f"Simulated answer {prompt}.{model}", made.quality[prompt, model]
+            data |= {f"model{place}": names[model], f"answer{place}": text.ljust(int(made.length[prompt, model]), ".")}
+            items.append(Item(f"stars{place}", "rating", json.dumps({"rating": int(np.clip(3 + quality / 2, 1, 5))})))
+            items += [item(f"faults{place}", "choices", "Too long" if made.length[prompt, model] > 700 else "None")]
+        stamp = f"{FIRST_DAY + timedelta(minutes=number):%Y-%m-%dT%H:%M:%S.%fZ}"
+        every.append(Task(number, data, (Annotation(number, 1 + number % 5, stamp, tuple(items)),)))
+    policy = {"questions": {"better": {"left_item": "model1", "right_item": "model2"}}}
+    people = {worker: f"annotator-{worker:02}" for worker in range(1, 6)}
+    return Project("Model evaluation (simulated)", EVALUATION_CONFIG, every, people, policy)
 
 
 KINDS: dict[str, Callable[..., Project]] = {kind.__name__: kind for kind in (labels, ranking, preferences, leaderboard)}

@@ -1,16 +1,19 @@
 """Simulated models that answer prompts, and simulated annotators and judges who compare the answers."""
 
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations, islice
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from crowdjury.engines.leaderboard.regression import Tasks, length_lead, task_weights
+from crowdjury.engines.leaderboard.planning import LEAST_WORTH, MOST_VOTES, pick_votes
+from crowdjury.engines.leaderboard.regression import Tasks, length_lead, regress, task_weights
+from crowdjury.engines.leaderboard.stopping import Gaps, Goal
 
 PROMPTS, ANNOTATORS = 60, 5
-ANSWER_SD = 1.75  # of an answer's quality about its model's. Two annotators then agree on about 73% of tasks
+ANSWER_SD = 1.75  # of an answer's quality about its model's. Two annotators then agree on about 75% of tasks
 LENGTH_SD = 0.4  # of an answer's log length about its model's
 
 
@@ -95,3 +98,21 @@ def world(
     length = np.rint(400 * np.exp(wordiness + rng.normal(0, LENGTH_SD, shape)))
     quality = strength + rng.normal(0, answer_sd, shape)
     return World(strength, wordiness, quality, length, rng.uniform(0.5, 1.5, ANNOTATORS), pull, answer_sd)
+
+
+def planned(rng: np.random.Generator, made: World, goal: Goal, queue: int = ANNOTATORS) -> Iterator[Gaps]:
+    """The leaderboard after each vote that the planner asks for, until the prompts have little more to tell."""
+    size, has_answer = len(made.strength), np.ones(made.quality.shape, bool)
+    shown, (for_left, votes), rows = np.zeros((0, 3), int), np.zeros((2, 0)), {}
+    gaps = Gaps.read(pd.DataFrame(), range(size))
+    while picks := list(
+        islice(pick_votes(gaps, goal, has_answer, shown, votes, 0 * votes, MOST_VOTES, LEAST_WORTH, rng), queue)
+    ):
+        for *task, _ in picks:
+            if (row := rows.setdefault(tuple(task), len(shown))) == len(shown):
+                shown, for_left, votes = np.vstack([shown, task]), np.append(for_left, 0), np.append(votes, 0)
+            worker = np.array([(row + int(votes[row])) % ANNOTATORS])
+            for_left[row] += made.vote(rng, shown[[row]], worker)[0]
+            votes[row] += 1
+            found = regress(made.tasks(shown, for_left, votes), size)
+            yield (gaps := replace(gaps, lead=found.gap, variance=found.gap_variance))

@@ -7,6 +7,7 @@ from crowdjury import infer_ranking
 from crowdjury.engines.leaderboard import Goal, answer_goal, next_tasks, plan_evaluation
 from crowdjury.engines.leaderboard.regression import regress
 from crowdjury.engines.leaderboard.stopping import is_decided, votes_needed
+from kit.crowds import pairs as crowds
 from kit.crowds.evaluations import world
 
 NO_TASKS = pd.DataFrame(columns=["prompt", "left", "right", "votes", "pending"])
@@ -78,6 +79,18 @@ def test_one_more_vote_moves_the_scores_only_a_little(tasks):
     assert pd.DataFrame(scores).diff().abs().max(axis=None) < 2 / np.sqrt(tasks)
 
 
+def test_one_more_agreeing_vote_moves_recurring_items_scores_only_a_little():
+    rng = np.random.default_rng(0)
+    votes = crowds.recurring(rng, crowds.crowd(rng, 3), 6, 30, 2, sd=500).votes
+    scores = [infer_ranking(votes[:count]).items["score"] for count in range(28, 44)]
+    assert pd.DataFrame(scores).diff().abs().max(axis=None) < 1
+
+
+def test_a_crowd_that_only_clicks_left_decides_nothing_though_one_model_is_always_there():
+    votes = voted([0, 0], prompts=200, each=3).assign(left="m0", right="m1", winner="m0")
+    assert infer_ranking(votes, per_task=True).pairs["votes_needed"].min() > 0
+
+
 def test_a_category_that_reverses_the_order_is_pointed_out_and_no_other():
     prose, code = voted([2, 0, -2], prompts=120), voted([-2, 1, -4], prompts=40, seed=1)
     code = code.assign(task=code["task"] + 10_000, prompt=code["prompt"] + 1000, category="code")
@@ -132,6 +145,10 @@ def test_the_votes_that_are_said_to_be_needed_are_just_enough():
     lead, variance = np.array([0.5]), np.array([0.1])
     information = votes_needed(lead, variance) * expit(lead) * expit(-lead)
     assert [is_decided(lead, 1 / (1 / variance + share * information))[0] for share in (0.95, 1.01)] == [False, True]
+
+
+def test_a_lead_of_nothing_is_never_said_to_be_nearly_decided():
+    assert votes_needed(np.zeros(2), np.array([0.1, 0.001])).min() > 500
 
 
 @pytest.mark.parametrize(

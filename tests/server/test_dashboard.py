@@ -152,9 +152,22 @@ def test_a_ranking_is_paged_in_order_and_a_leaderboard_names_models(redis, clien
     assert re.findall(r"disc-\d+", pages) == case("ranking")[1].ranking["item"].tolist()
     board = words(client.get("/projects/2/ranking"))
     order = case("leaderboard")[1].ranking["item"].tolist()
-    ranked, head_to_head = (re.findall(r"model-\w", part) for part in board.split("Head to head"))
+    _, ranked, _, head_to_head = (
+        re.findall(r"model-\w", part) for part in re.split("Likely rank Score|Each two models|Head to head", board)
+    )
     assert (ranked, head_to_head) == (order, order + order)  # the columns, then the rows
     assert "Simulated answer" not in board
+
+
+def test_a_leaderboard_opens_with_its_answer_and_with_what_qualifies_it(redis, client):
+    publish(redis, "evaluation")
+    top, rest = words(client.get("/projects/1/ranking")).split("Likely rank Score")
+    assert re.search(
+        "model-c (leads|is the best).*length held equal, model-a is first.*code. reverses.*there model-d", top
+    )
+    for pair in case("evaluation")[1].pairs.itertuples():
+        assert f"{pair.higher} over {pair.lower} {pair.win_rate:.0%} {pair.win_rate_low:.0%} to" in rest
+    assert re.search("By category.*reverses: 1.*Ratings and ticks.*Too long.*What sways the votes.*People 240", rest)
 
 
 def test_after_the_first_page_a_large_project_is_read_no_more_than_one_a_third_its_size(redis, client):

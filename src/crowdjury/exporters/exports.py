@@ -144,7 +144,11 @@ def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[
         "unjudged": dict(judgement.unjudged),
         "warnings": [*judgement.warnings, *_notes(judgement, selections)],
         "files": {
-            name: {"rows": len(selection.records), "left_out": dict(sorted(selection.left_out.items()))}
+            name: {
+                "rows": len(selection.records),
+                "left_out": dict(sorted(selection.left_out.items())),
+                **selection.figures,
+            }
             for name, selection in selections.items()
         },
         "short_classes": {name: list(short_classes(judgement, each.rows)) for name, each in selections.items()},
@@ -162,6 +166,7 @@ def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[
             "reviews_needed": review.reviews_needed,
         },
         "models": list(dict.fromkeys(score.model for score in judgement.models)),
+        "leaderboards": judgement.leaderboards,
         "not_written": _obstacles(judgement),
     }
     return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"

@@ -24,7 +24,7 @@ def with_means(board: Leaderboard, judgement: Judgement) -> Leaderboard:
 
 def _asked_of_both(compared: Question, questions: tuple[Question, ...]) -> Iterator[tuple[Question, Question]]:
     """Each question about the left answer, with the next of its type about the right one."""
-    others = [question for question in questions if not question.left and not question.per_part]
+    others = [question for question in questions if question.kind != compared.kind and not question.per_part]
     if compared.from_config:
         shown = (compared.left, compared.right)
         lefts, rights = ([q for q in others if side and q.target and q.target.field == side.field] for side in shown)
@@ -40,7 +40,7 @@ def _asked_of_both(compared: Question, questions: tuple[Question, ...]) -> Itera
 def _means(judgement: Judgement, compared: Question, two: tuple[Question, Question]) -> Iterator[ModelMean]:
     """Each of a model's answers counts once, however many tasks showed it."""
     answers, tasks, names = judgement.answers, judgement.tasks, [question.name for question in two]
-    tasks = tasks[(tasks["question"] == compared.name) & tasks["left"].notna()].set_index("task")
+    tasks = tasks[(tasks["question"] == compared.name) & tasks["group"].notna()].set_index("task")
     said = answers[answers["question"].isin(names) & (answers["reason"] == "") & answers["task"].isin(tasks.index)]
     on_left, tasks = ((said["question"] == names[0]) != said["mirrored"]).to_numpy(), tasks.loc[said["task"]]
     texts = [
@@ -53,14 +53,18 @@ def _means(judgement: Judgement, compared: Question, two: tuple[Question, Questi
             said["task"], [compared.left if left else compared.right for left in on_left], strict=True
         )
     ]
-    keys = [tasks["group"].to_numpy(), np.where(on_left, tasks["left"], tasks["right"]), np.array(texts, object)]
+    keys = [
+        tasks["group"].map(str).to_numpy(),
+        np.where(on_left, tasks["left"], tasks["right"]),
+        np.array(texts, object),
+    ]
     title = stem(*names) or " and ".join(names)
     for option, values in _as_numbers(two[0], said["value"].astype(object)).items():
         ends = (values.min(), values.max()) if option is None else (0, 1)
-        by_answer = values.groupby(keys, dropna=False, sort=False).mean()
-        for (group, item), own in by_answer.groupby(level=[0, 1], dropna=False, sort=False):
+        by_answer = values.groupby(keys, sort=False).mean()
+        for (group, item), own in by_answer.groupby(level=[0, 1], sort=False):
             mean = Estimate(*map(float, mean_interval(own.to_numpy(), np.arange(len(own)), *ends)))
-            yield ModelMean(title, option, item_name(pd.Series([group]).tolist()[0]), item, len(own), mean)
+            yield ModelMean(title, option, group, item, len(own), mean)
 
 
 def _as_numbers(question: Question, values: pd.Series) -> dict[str | None, pd.Series]:

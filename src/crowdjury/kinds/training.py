@@ -58,6 +58,7 @@ class Selection:
     rows: pd.Index  # of `judgement.tasks`: the verdicts that the records hold
     notes: tuple[str, ...] = ()
     document: Any = None  # what a .json file holds, if that is more than the list of records
+    figures: Mapping[str, float] = field(default_factory=dict)  # about the records, for the manifest
 
 
 class TrainingFile(NamedTuple):

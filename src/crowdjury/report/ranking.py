@@ -1,8 +1,9 @@
 """Rankings: the groups of a question, and the items of a group."""
 
+from crowdjury.model.judgement import Z_90
 from crowdjury.readmodel import queries
 from crowdjury.readmodel.result import Result, Row
-from crowdjury.report import content
+from crowdjury.report import content, leaderboard
 from crowdjury.report.paging import window
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
@@ -29,6 +30,7 @@ def ranking(result: Result, site: Site, question: int, group: int | None = None,
         [row] = queries.groups(result, question, range(1)) if group is None else result.rows("groups", [group])
         group, shown = row["row"], window(row["size"], page, site.page_size)
         groups = [_filled(result, site, question, row, shown.positions)]
+    board = leaderboard.find(result, question)
     body = render(
         "ranking.html",
         site=site,
@@ -40,6 +42,9 @@ def ranking(result: Result, site: Site, question: int, group: int | None = None,
         chosen=group,
         groups=groups,
         window=shown,
+        board=board,
+        more=board and group is not None and leaderboard.sections(result, board, groups[0]),
+        z_90=Z_90,
     )
     return Page("ranking", title(result, question), body)
 

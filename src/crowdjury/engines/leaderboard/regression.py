@@ -4,8 +4,8 @@
 
 So the sigmoid of a gap between two scores is a win rate over prompts. A model's answer to a prompt recurs in all its
 pairs, so the prompts are the sample: the covariance is the sandwich estimate, summed by prompt. That is too small where
-prompts are few or all agree. We add to it some imaginary prompts on which a model wins or loses everything, as Agresti
-and Coull add trials to a proportion.
+prompts are few or all agree. We add to it the variance of two imaginary prompts with evenly matched answers, as
+Agresti and Coull add trials to a proportion.
 
 A judge's forecasts enter as in prediction-powered inference (Angelopoulos and others, 2023). They say how far the tasks
 that people voted on differ from all the tasks of their pair, and the estimate is corrected by that much. What the judge
@@ -23,6 +23,7 @@ SLOPE_PRECISION = 0.02
 IMAGINARY_PROMPTS = 2
 FORECAST_PRIOR_TASKS = 10  # tasks on which the judge told nothing, added to those that measure it
 SHARED_BY_VOTES = 0.5  # the correlation of two votes on one task
+SHARED_BY_TASKS = 0.25  # and on two tasks that show one answer
 BLOCK = 4096  # prompts that are summed at once
 
 
@@ -134,7 +135,8 @@ class _Design:
         for block in self._by_prompt(tasks.weight, tasks.weight):
             met, squares = met + block.sum(axis=0), squares + (block**2).sum(axis=0)
         on_a_prompt = squares[:-1] / np.maximum(met[:-1], 1e-9)
-        meat += np.diag(np.append(IMAGINARY_PROMPTS * unexplained * (on_a_prompt / 2) ** 2, 0))
+        usual_square = on_a_prompt * (1 + SHARED_BY_TASKS * np.maximum(on_a_prompt - 1, 0)) / 4
+        meat += np.diag(np.append(IMAGINARY_PROMPTS * unexplained * usual_square, 0))
         bread = np.linalg.inv(self.information(tasks.weight * chance * (1 - chance)))
         covariance = bread @ meat @ bread
         own = covariance.diagonal()[:-1]

@@ -18,7 +18,7 @@ from crowdjury.engines.leaderboard.regression import SCORE_PRECISION
 
 RISK = 0.1
 USUAL_GAP = 0.6  # in log-odds, a win rate of 65%. The sequence is tightest for gaps of about this size
-SMALLEST_GAP = float(logit(0.55))  # a smaller lead counts as this, in a forecast of votes
+SMALLEST_GAP = float(logit(0.55))  # a smaller lead counts as this in a forecast of votes, or as half the radius if less
 UNKNOWN_VARIANCE = 2 / SCORE_PRECISION  # of the gap between models that no votes connect
 
 
@@ -124,8 +124,11 @@ def is_resolved(lead: np.ndarray, variance: np.ndarray, margin: float | None) ->
 def votes_needed(lead: np.ndarray, variance: np.ndarray, margin: float | None = None) -> np.ndarray:
     """Further votes on a pair, each on a new prompt, that would resolve it if its lead stays as it is."""
     size = np.abs(lead)
-    room = np.maximum(size, SMALLEST_GAP if margin is None else logit(0.5 + margin) - size)
+    room = np.maximum(
+        size, np.minimum(SMALLEST_GAP, radius(variance) / 2) if margin is None else logit(0.5 + margin) - size
+    )
     variances = np.geomspace(1e-7, UNKNOWN_VARIANCE, 400)
     enough = np.interp(room, radius(variances), variances)
     votes = (1 / enough - 1 / np.maximum(variance, 1e-12)) / (expit(size) * expit(-size))
-    return np.where(is_resolved(lead, variance, margin), 0, np.ceil(np.maximum(votes, 1))).astype(int)
+    step = 10 ** np.floor(np.log10(np.maximum(votes, 10)) - 1)  # two digits are all that a forecast deserves
+    return np.where(is_resolved(lead, variance, margin), 0, step * np.ceil(np.maximum(votes, 1) / step)).astype(int)

@@ -19,12 +19,17 @@ from crowdjury.model.fields import (
 )
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question, shown_value
+from crowdjury.sheets.sheet import decoded
 
 _TEXTS = {"text", "hypertext", "markdown", "paragraphs", "chat"}
 
 
 def category_field(fields: Iterable[str]) -> str | None:
     return next((field for field in fields if plain(field) == "category"), None)
+
+
+def length_fields(fields: Iterable[str]) -> tuple[str, str] | None:
+    return next((twins for twins in twin_fields(fields) if stem(*twins).endswith("length")), None)
 
 
 def describe(question: Question, policy: QuestionPolicy, data: Data, tasks: pd.Index) -> pd.DataFrame:
@@ -41,8 +46,14 @@ def describe(question: Question, policy: QuestionPolicy, data: Data, tasks: pd.I
     return pd.DataFrame({name: pd.Series(cells, tasks, cells.dtype) for name, cells in columns.items()})
 
 
+def shows_texts(question: Question) -> bool:
+    return bool(question.left and question.left.tag in _TEXTS)
+
+
 def answer_length(answer: Any) -> int:
     """In characters. In a chat, the user's and the system's turns do not count."""
+    if isinstance(answer, str) and answer.startswith("[{"):  # a table holds a list as JSON
+        answer = decoded(answer)
     if isinstance(answer, list) and all(isinstance(turn, dict) for turn in answer):
         return sum(
             len(item_name(turn.get("content") or turn.get("text") or turn.get("value")) or "")
@@ -73,12 +84,10 @@ def _several_answers(question: Question, rows: list[Any]) -> bool:
 
 def _lengths(question: Question, policy: QuestionPolicy, fields: list[str], rows: list[Any]) -> list[np.ndarray]:
     """From fields such as left_length and right_length, or else from the texts that were shown."""
-    if given := [twins for twins in twin_fields(fields) if stem(*twins).endswith("length")]:
-        numbers = [
-            pd.to_numeric(pd.Series([item_name(row.get(field)) for row in rows]), "coerce") for field in given[0]
-        ]
+    if given := length_fields(fields):
+        numbers = [pd.to_numeric(pd.Series([item_name(row.get(field)) for row in rows]), "coerce") for field in given]
         return [each.where(each.between(0, np.inf, "left")).to_numpy(float) for each in numbers]
     left, right = question.left, question.right
-    if not (left and right) or left.tag not in _TEXTS or left.field == policy.left_item:
+    if not (left and right) or not shows_texts(question) or left.field == policy.left_item:
         return [np.full(len(rows), np.nan)] * 2
     return [np.array([answer_length(shown_value(row, side)) for row in rows], float) for side in (left, right)]

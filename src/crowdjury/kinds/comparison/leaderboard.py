@@ -16,7 +16,8 @@ from crowdjury.engines.leaderboard.regression import SHARED_BY_VOTES, Scores, Ta
 from crowdjury.engines.leaderboard.stopping import votes_needed
 from crowdjury.engines.leaks import FAILED, MISDATED, are_fair, are_trusted
 from crowdjury.engines.pairs import RankingResult
-from crowdjury.engines.pairs.crowd_check import CrowdCheck, capped
+from crowdjury.engines.pairs.cgem import NEARLY_CERTAIN
+from crowdjury.engines.pairs.crowd_check import CrowdCheck
 from crowdjury.engines.pairs.ranks import rank_intervals, ranks
 from crowdjury.kinds.comparison.about_answers import describe
 from crowdjury.kinds.comparison.layout import Layout
@@ -159,9 +160,6 @@ def _pairs(
     met, lead = np.zeros((2, len(items), len(items)))
     np.add.at(met, (voted.left, voted.right), 1)
     np.add.at(lead, (voted.left, voted.right), share - 0.5)
-    confidence = ndtr(gap / np.sqrt(variance))
-    if result.crowd:
-        confidence = capped(np.column_stack([confidence, 0 * confidence, 1 - confidence]), result.crowd)[:, 0]
     groups, names = items["group"].to_numpy(object), items.index.to_numpy(object)
     earlier = {
         frozenset(((within, one), (within, other))): rest
@@ -175,7 +173,7 @@ def _pairs(
         "group": items["group"].array.take(high),
         "winner": items.index.array.take(high),
         "loser": items.index.array.take(low),
-        "confidence": confidence,
+        "confidence": np.minimum(ndtr(gap / np.sqrt(variance)), NEARLY_CERTAIN),
         "difficulty": difficulty.astype(float),
         "hard": pd.array(hard, "boolean"),
         "votes": (met + met.T)[high, low].astype(int),

@@ -27,7 +27,7 @@ def in_words(
         yield f"With length held equal, {change}. {seen}Length may be merit or padding, so neither order is the truth."
     for each in board.reversals[:MOST_REVERSALS]:
         yield (
-            f"The category {_short(each.category)} reverses the order: there {_short(each.winner)} beats "
+            f"The category “{_short(each.category)}” reverses the order: there {_short(each.winner)} beats "
             f"{_short(each.loser)}, with a win rate of {each.win_rate:.0%}."
         )
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
+from crowdjury.kinds.comparison.about_answers import length_fields
 from crowdjury.kinds.comparison.side_fields import authors_of
 from crowdjury.kinds.comparison.winners import one_hot_columns, read_one_hot, read_sides
 from crowdjury.model.ballots import EMPTY, Ballots
@@ -15,9 +16,11 @@ from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form, Question, Shown
 from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import Sheet, is_number, listing, unlike_first
-from crowdjury.sheets.source import Source, answer_table, voters
+from crowdjury.sheets.source import Source, answer_table, other_answers, voters
 from crowdjury.sheets.spelling import join_ids, lookalikes
 from crowdjury.sheets.times import lead_times, stamps
+
+_REASONS = {"reason", "reasons", "rationale", "explanation", "justification"}
 
 
 def _side_columns(sheet: Sheet, known: Question | None, options: InputOptions) -> tuple[str, str] | None:
@@ -91,7 +94,10 @@ def read_pairs(
         seconds=seconds,
         stamp=stamps(sheet, options, tasks),
         mirrored=mirrored,
+        others=other_answers(sheet, {column: column for column in sheet.named() if plain(column) in _REASONS}),
     )
+    if task and not prompt and tasks.nunique() > sheet.text(task).nunique() and not sheet.column("prompt_id"):
+        sheet = sheet.with_columns({"prompt_id": sheet.text(task)})  # one id for several tasks names their prompt
 
     upright, used = _turned(sheet, sides, mirrored), (task, worker, winner, *one_hot.values())
     varying = upright.varying(set(sheet.named()) - {*used, *sides, *within}, tasks)
@@ -99,8 +105,9 @@ def read_pairs(
     data = upright.task_data([column for column in sheet.cells if column in kept], tasks)
 
     if prompt and not arena and _recur_across(items, sheet.text(prompt)):
-        # If the prompts are only numbers, the items that recur under them are taken for models.
-        arena = all(map(is_number, sheet.text(prompt).unique())) and not options.named("prompt")
+        # Items that recur are taken for models if their answers have lengths, or if the prompts are only numbers.
+        numbered = all(map(is_number, sheet.text(prompt).unique())) and not options.named("prompt")
+        arena = numbered or bool(length_fields(sheet.named()))
         if not arena and not group and not authors_of(sides, data):
             sheet.notes.append(
                 f"The same items meet under several prompts, and are ranked within each {prompt!r}. If they are "

@@ -3,11 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from crowdjury.kinds.comparison.about_answers import answer_length, category_field, shows_texts
 from crowdjury.kinds.comparison.prompts import prompt_fields, sides_are_names
+from crowdjury.kinds.comparison.side_fields import model_fields
 from crowdjury.kinds.training import (
     CLEAR_PREFERENCE,
     TIE,
@@ -18,8 +21,9 @@ from crowdjury.kinds.training import (
     select,
     weight,
 )
-from crowdjury.model.fields import field_value, item_name
+from crowdjury.model.fields import field_value, fields_of, item_name
 from crowdjury.model.judgement import Judgement
+from crowdjury.model.others import read_others
 from crowdjury.model.questions import Question, shown_value
 from crowdjury.model.statuses import SETTLED
 
@@ -57,6 +61,7 @@ class _Verdict(NamedTuple):
     prompt: list[str | Chat]
     chosen: str | Chat
     rejected: str | Chat
+    side: str
 
 
 def obstacle(judgement: Judgement) -> str | None:
@@ -81,17 +86,21 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
             left_out[why] += 1
             continue
         chosen, rejected = reversed(sides) if verdict == "right" else sides
-        found = _Verdict(gold, confidence, votes, status, task, row, verdict == "tie", prompt, chosen, rejected)
+        found = _Verdict(
+            gold, confidence, votes, status, task, row, verdict == "tie", prompt, chosen, rejected, verdict
+        )
         pairs.setdefault((name, item_name(prompt), frozenset(map(item_name, sides))), []).append(found)
 
     kept = [(name, best, alike) for (name, _, _), alike in pairs.items() if (best := _merge(alike, left_out))]
     # A column has one type, so one conversation makes the whole file _as_chat.
     chats = any(isinstance(part, list) for _, best, _ in kept for part in (*best.prompt, best.chosen, best.rejected))
+    origins = _Origins(judgement)
     records = [
         (_as_chat(best.prompt, best.chosen, best.rejected) if chats else _as_text(best))
         | {"confidence": best.confidence, "weight": weight(best.confidence)}
         | {"votes": sum(each.votes for each in alike), "status": best.status}
         | {"task": best.task, "question": name, "expert_checked": best.gold}
+        | origins(name, alike, best)
         | provenance(judgement, judgement.tasks.at[best.row, "model_labelled"])
         for name, best, alike in kept
     ]
@@ -102,7 +111,51 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
         "pass --column prompt=FIELD to `infer`, or show it in the labeling config."
         for name in dict.fromkeys(record["question"] for record in records if record["prompt"] in blank)
     ]
-    return Selection(records, left_out, pd.Index([best.row for _, best, _ in kept]), tuple(notes))
+    longer = [answer_length(each["chosen"]) - answer_length(each["rejected"]) for each in records]
+    unequal = [
+        lead > 0 for lead, (name, _, _) in zip(longer, kept, strict=True) if lead and shows_texts(questions[name])
+    ]
+    figures = {"chosen_is_longer": fmean(unequal)} if unequal else {}
+    return Selection(records, left_out, pd.Index([best.row for _, best, _ in kept]), tuple(notes), figures=figures)
+
+
+class _Origins:
+    """Who wrote a row's answers, its prompt's category, and why people chose as they did.
+
+    A column has one type, so every row has each key that the project has at all.
+    """
+
+    def __init__(self, judgement: Judgement) -> None:
+        self._data, self._category = judgement.data, category_field(fields_of(judgement.data, judgement.data))
+        self._authors = {
+            name: model_fields(question, judgement.policy.question(name), judgement.data)
+            for name, question in _questions(judgement).items()
+        }
+        answers = judgement.answers
+        written = answers[answers["others"].astype(bool)].drop_duplicates("annotation")
+        notes = {
+            annotation: [text for _, text, is_note in read_others(cell) if is_note]
+            for annotation, cell in zip(written["annotation"], written["others"], strict=True)
+        }
+        cast = answers[(answers["reason"] == "") & answers["annotation"].isin(list(notes))]
+        self._reasons: dict[tuple[Any, ...], list[str]] = {}
+        for annotation, *key in cast[["annotation", "task", "question", "value"]].itertuples(index=False):
+            self._reasons.setdefault(tuple(key), []).extend(notes[annotation])
+        self._has_reasons = any(self._reasons.values())
+
+    def __call__(self, question: str, alike: list[_Verdict], best: _Verdict) -> dict[str, Any]:
+        data, found = self._data[best.task], dict[str, Any]()
+        if any(self._authors.values()):
+            names = [item_name(field_value(data, field)) for field in self._authors[question] or ()] or [None, None]
+            found["chosen_model"], found["rejected_model"] = reversed(names) if best.side == "right" else names
+        if self._category:
+            found["category"] = item_name(data.get(self._category))
+        if self._has_reasons:  # of those who voted for the chosen answer
+            agreeing = [each for each in alike if each.chosen == best.chosen and not each.tie]
+            found["reasons"] = [
+                text for each in agreeing for text in self._reasons.get((each.task, question, each.side), ())
+            ]
+        return found
 
 
 def _questions(judgement: Judgement) -> dict[str, Question]:

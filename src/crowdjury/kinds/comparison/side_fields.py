@@ -45,6 +45,13 @@ def leaderboard_hint(question: Question, policy: QuestionPolicy, ballots: Ballot
     return []
 
 
+def model_fields(question: Question, policy: QuestionPolicy, data: Data) -> tuple[str, str] | None:
+    """The fields that name who wrote each side's answer."""
+    if question.left and policy.left_item and policy.right_item and policy.left_item != question.left.field:
+        return (policy.left_item, policy.right_item) if question.per_task else _models(data)
+    return _models(data)
+
+
 def place_sides(ballots: Ballots, policy: Policy, options: InputOptions) -> tuple[Ballots, Policy]:
     """Give an export's comparisons the sides, the group and the prompt that the flags or the policy name."""
     questions, notes, fields = list(ballots.form.questions), list(ballots.notes), fields_of(ballots.data)
