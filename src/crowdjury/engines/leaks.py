@@ -139,6 +139,8 @@ def _camps(votes: pd.DataFrame, agree: Agreement) -> np.ndarray:
 
 
 def _check(met: pd.DataFrame, steered: bool) -> str:
+    if not steered and only_suspects_were_asked_again(met):
+        return UNCLEAR
     tasks = _Tasks.of(met)
     several, exposed = tasks.votes > 1, ~tasks.fair
     if tasks.gain(tasks.fair & several, among=tasks.fair) > BEYOND_DATES:
@@ -151,6 +153,20 @@ def _check(met: pd.DataFrame, steered: bool) -> str:
     if not steered and (exposed & ~several).any() and tasks.gain(exposed) > SUSPICIOUS_WITH_LONE_VOTES:
         return UNCLEAR
     return UNCLEAR if gain > SUSPICIOUS else PASSED
+
+
+def only_suspects_were_asked_again(met: pd.DataFrame) -> bool:
+    """Whether second votes went where the model doubted the first. It then sides with them, as a copy of them would.
+
+    No copy contradicts most of the first votes, or most votes by the people whose lone ones it confirms.
+    `met` has each vote's `task` and `worker`, the earliest first, and `hit` where the model agrees.
+    """
+    lone = ~met["task"].duplicated(keep=False)
+    if lone.sum() < FEWEST_TASKS or lone.all():
+        return False
+    hit, half = met["hit"], met.loc[lone, "hit"].mean() / 2
+    firsts, by_the_same = ~met["task"].duplicated(), met["worker"].isin(met.loc[lone, "worker"])
+    return any(len(own := hit[~lone & each]) and own.mean() < half for each in (firsts, by_the_same))
 
 
 @dataclass(frozen=True)

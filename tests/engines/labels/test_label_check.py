@@ -79,6 +79,16 @@ def test_one_that_has_learnt_the_labels_does_not_hide_what_a_trusted_one_finds()
     assert cases.average_precision(data.wrong, cases.p_wrong(found.suspects, 1000)) > 0.9
 
 
+def test_second_votes_on_the_suspects_do_not_make_the_model_pass_for_a_copy_of_them():
+    data = cases.simulate()
+    asked = np.flatnonzero(p_wrong(data) > 0.2)
+    second = pd.DataFrame({"task": asked, "worker": "second", "label": data.truth[asked]})
+    found = infer_labels(pd.concat([data.votes(), second]), models=data.models())
+    assert found.models.loc["model", "leak_check"] == "unclear"
+    assert (found.tasks["label"] != data.truth).sum() < data.wrong.sum() / 10
+    assert found.workers.loc["given", "accuracy"] == pytest.approx(1 - data.wrong.mean(), abs=0.03)
+
+
 def test_in_a_crowd_probabilities_tell_more_than_the_likeliest_label():
     data, random = cases.simulate(1500, classes=5, skill=1.5), np.random.default_rng(1)
     task = np.arange(1500).repeat(2)

@@ -13,12 +13,13 @@ import pandas as pd
 from crowdjury.engines import models as maths
 from crowdjury.engines.labels import label_check
 from crowdjury.engines.labels.votes import LabelVotes
+from crowdjury.engines.leaks import only_suspects_were_asked_again
 from crowdjury.engines.lookup import Lookup
 from crowdjury.kinds.engine import Fit, Votes
 
-# Second votes go to the labels that look wrong, so people's engine then takes everybody for far worse than they are.
-# This is about what it gives a lone vote while it knows nothing.
-LEAST_CEILING = 0.65
+# Once second votes have gone to the suspects, people's engine has learnt from the worst labels, and misjudges the rest.
+# This is about the confidence that it gives a lone vote while it knows nothing.
+UNKNOWN_VOTER = 0.65
 SUREST_SCORE = 0.9999
 
 _NO_SURER = (
@@ -35,7 +36,7 @@ class Check:
     scores_are_chances: Lookup  # by model: its scores are all from 0 to 1
     only_trusted: bool  # one that repeats the labels would outweigh those that have not seen them
     decides: bool  # verdicts follow it. Otherwise it only finds suspects
-    least_ceiling: float
+    steered: bool  # second votes went to the suspects
 
 
 def learn_check(votes: Votes, people: LabelVotes, answers: maths.ModelAnswers, before: np.ndarray) -> Check | None:
@@ -60,8 +61,9 @@ def learn_check(votes: Votes, people: LabelVotes, answers: maths.ModelAnswers, b
     names, floors = answers.models[useful].tolist(), [_floor(answers, at) for at in np.flatnonzero(useful).tolist()]
     log_chances = _log_chances(names, floors, in_range, only_trusted, people, answers)
     learnt = label_check.fit(people, log_chances, know_shares=has_chances)
-    least = LEAST_CEILING if (people.per_task > 1).any() else 0.0
-    return Check(learnt, names, floors, in_range, only_trusted, has_chances or were_imported, least)
+    hit = log_chances.sum(axis=0).argmax(axis=1)[people.task] == people.label
+    steered = only_suspects_were_asked_again(pd.DataFrame({"task": people.task, "worker": people.worker, "hit": hit}))
+    return Check(learnt, names, floors, in_range, only_trusted, has_chances or were_imported, steered)
 
 
 def run_check(check: Check, people: LabelVotes, answers: maths.ModelAnswers) -> tuple[np.ndarray, np.ndarray]:
@@ -78,7 +80,7 @@ def with_findings(fit: Fit, check: Check, people: LabelVotes) -> Fit:
     checked = fit.verdicts.checked
     if check.decides and not check.only_trusted:
         fit = replace(fit, notes=(*fit.notes, _NO_SURER.format(fit.verdicts.question.name)))
-    if not (check.decides and (people.per_task > 1).any()):
+    if not (check.decides and check.steered):
         return fit
     task = checked.index.get_indexer(people.tasks)[people.task]
     right = pd.Series(checked.to_numpy()[task, people.label]).where(task >= 0)
@@ -87,6 +89,16 @@ def with_findings(fit: Fit, check: Check, people: LabelVotes) -> Fit:
     unknown = dict.fromkeys(fit.workers.filter(like="accuracy_"), np.nan)
     workers = fit.workers.assign(accuracy=accuracy, **unknown)
     return replace(fit, workers=workers.sort_values("accuracy", ascending=False, kind="stable"))
+
+
+def ceilings(check: Check, people: LabelVotes, by_people: np.ndarray, with_trusted: np.ndarray) -> np.ndarray:
+    """By task: the most confidence that the check may give."""
+    ceiling = np.maximum(by_people.max(axis=1), with_trusted.max(axis=1))
+    if not check.steered:
+        return ceiling
+    return np.where(
+        (people.per_task == 1) & (not check.only_trusted), UNKNOWN_VOTER, np.maximum(ceiling, UNKNOWN_VOTER)
+    )
 
 
 def no_surer_than(ceiling: np.ndarray, checked: np.ndarray) -> np.ndarray:

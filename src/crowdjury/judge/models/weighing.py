@@ -116,7 +116,7 @@ def _weigh_classes(
         answered, found = checking.run_check(check, people, answers)
         checked = pd.DataFrame(found, people.tasks[answered], people.classes.rename(None), copy=False)
         if check.decides:
-            ceiling = np.maximum(np.maximum(before.max(axis=1), after.max(axis=1)), check.least_ceiling)
+            ceiling = checking.ceilings(check, people, before, after)
             after[answered] = checking.no_surer_than(ceiling[answered], found)
             tasks = tasks.assign(doubt=checking.chance_all_wrong(found, answered, people)[np.argsort(rows)])
     after = after[np.argsort(rows)]
