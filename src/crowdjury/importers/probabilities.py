@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -131,7 +132,7 @@ def likeliest_answers(
         task = task + " on " + sheet.text(asked)
     rows = {"task": task, "model": sheet.text(model) if model else MODEL, "label": label}
     try:
-        said = one_row_an_answer(pd.DataFrame(rows | {"probability": _numbers(sheet, str(column))}))
+        said = one_row_an_answer(pd.DataFrame(rows | {"probability": _numbers(sheet, [str(column)])[:, 0]}))
     except ValueError as error:
         sheet.fail(f"{error}.")
     cells = sheet.cells.loc[said.index.sort_values()].drop(columns=column)
@@ -140,7 +141,7 @@ def likeliest_answers(
 
 def _answers(sheet: Sheet, columns: Mapping[str, str], labels: list[str]) -> pd.DataFrame:
     """By row: the likeliest `answer`, its `score` and the `chances`. A row without any has no answer."""
-    classes, values = list(columns), np.column_stack([_numbers(sheet, column) for column in columns.values()])
+    classes, values = list(columns), _numbers(sheet, list(columns.values()))
     if (misfit := first_misfit(values)) is not None:
         sheet.fail(
             f"{listing(columns.values(), 3)} add up to {np.nansum(values[misfit]):.3g}. Each must be from 0 to 1, and "
@@ -158,10 +159,18 @@ def _answers(sheet: Sheet, columns: Mapping[str, str], labels: list[str]) -> pd.
     return pd.DataFrame({"answer": answer, "score": score, "chances": as_cells(classes, values)}, sheet.cells.index)
 
 
-def _numbers(sheet: Sheet, column: str) -> np.ndarray:
+def _numbers(sheet: Sheet, columns: list[str]) -> np.ndarray:
+    """By row and column. An empty cell is NaN."""
+    if twice := [column for column in columns if column in sheet.twice]:
+        sheet.fail(f"two columns are named {twice[0]!r}. Rename or remove one.")
+    with suppress(ValueError, TypeError, OverflowError):  # row by row is several times as quick
+        return np.ascontiguousarray(sheet.cells[columns].to_numpy()).astype(float)
+    return np.column_stack([_typed_numbers(sheet, column) for column in columns])
+
+
+def _typed_numbers(sheet: Sheet, column: str) -> np.ndarray:
     numbers = sheet.numbers(column)
-    if column in sheet.twice or numbers.isna().any():
-        text = sheet.rows(numbers.isna()).text(column)
-        if len(unread := text[~text.str.casefold().isin(["", "na", "nan"])]):
-            sheet.fail(f"{listing(unread[:1])} in {column!r} is not a probability such as 0.9.", unread.index[0])
-    return numbers.to_numpy(np.float32)
+    text = sheet.rows(numbers.isna()).text(column)
+    if len(unread := text[~text.str.casefold().isin(["", "na", "nan"])]):
+        sheet.fail(f"{listing(unread[:1])} in {column!r} is not a probability such as 0.9.", unread.index[0])
+    return numbers.to_numpy(float)

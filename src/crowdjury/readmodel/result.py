@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from crowdjury.errors import UserError
@@ -77,9 +78,11 @@ class Result:
         tasks, probabilities, summary = tables["tasks"], {}, self.summary
         for name, classes in self.head.classes.items():
             own = zip(tasks["task"], tasks["question"], tasks["shares"], strict=True)
-            shares = {task: cells for task, question, cells in own if question == name and cells is not None}
+            shares = {task: np.frombuffer(cells) for task, question, cells in own if question == name and cells}
             index = pd.Index(list(shares), object, name="task")
-            probabilities[name] = pd.DataFrame(list(shares.values()), index, classes, float)
+            probabilities[name] = pd.DataFrame(
+                np.reshape([*shares.values()], (len(index), len(classes))), index, classes
+            )
         named = (f"WHERE worker {AMONG}", list(tables["workers"]["worker"])) if only else ("",)
         return Judgement(
             policy=make_policy(summary.policy),

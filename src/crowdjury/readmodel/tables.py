@@ -33,6 +33,7 @@ INDEXES = (
     "statuses (task)",
     "answers (task)",
     "answers (p_wrong, task) WHERE suggested IS NOT NULL",
+    "model_answers (task)",
     "person_days (person)",
     "groups (question, -size)",
 )
@@ -104,11 +105,11 @@ def sort_keys(statuses: Table, tasks: Table, judgement: Judgement) -> Table:
 
 
 def shares_of(judgement: Judgement, question: str, ids: np.ndarray, classes: list[str] | None = None) -> np.ndarray:
-    """Each task's list of the classes' probabilities, or None."""
+    """Each task's probabilities of the classes, as the bytes of an array; or None."""
     if (shares := judgement.probabilities.get(question)) is None:
         return np.full(len(ids), None)
     shares = shares if classes is None else shares.reindex(columns=classes, fill_value=0)
-    return pick(objects(shares.to_numpy(float).tolist()), places(shares.index.to_numpy(), ids), None)
+    return pick(objects([row.tobytes() for row in shares.to_numpy(float)]), places(shares.index.to_numpy(), ids), None)
 
 
 def _people(judgement: Judgement, workers: np.ndarray) -> Table:

@@ -1,5 +1,6 @@
 """Why one task has its verdict."""
 
+from array import array
 from collections.abc import Mapping
 from typing import Any
 
@@ -60,7 +61,7 @@ def _question(
     [verdict] = result.rows("tasks", [number * result.size("statuses") + row])
     votes = [answer for answer in answers if answer["question"] == question.name and not answer["reason"]]
     people = result.rows("people", (number * result.summary.people + vote["person"] for vote in votes))
-    classes = zip(result.head.classes.get(question.name, ()), verdict["shares"] or (), strict=False)
+    classes = zip(result.head.classes.get(question.name, ()), array("d", verdict["shares"] or b""), strict=False)
     ordered = sorted(zip(votes, people, strict=True), key=lambda both: (not both[0]["gold"], -(both[0]["weight"] or 0)))
     for vote in votes:
         vote["agrees"] = _agrees(question, vote["value"], verdict)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 from crowdjury.kinds.training import RECORD_COLUMNS, ExportOptions, Selection, record, select
 from crowdjury.model.fields import is_bookkeeping, item_name
 from crowdjury.model.judgement import Judgement
@@ -19,10 +21,12 @@ def soft_labels(judgement: Judgement, options: ExportOptions) -> Selection:
     records = []
     for question, table in judgement.probabilities.items():
         rows, classes = tasks[tasks["question"] == question], list(map(str, table.columns))
-        chances = table.reindex(rows["task"]).to_numpy(float).tolist()
+        chances = table.reindex(rows["task"]).to_numpy(float)
         for row, chance in zip(rows[["label", *RECORD_COLUMNS]].to_dict("records"), chances, strict=True):
             own = {"label": row["label"], "confidence": row["confidence"]}
-            records.append(record(judgement, row, **own, probabilities=dict(zip(classes, chance, strict=True))))
+            # As JSON at once: with a hundred classes, the objects would take twice the memory.
+            encoded = msgspec.Raw(msgspec.json.encode(dict(zip(classes, chance.tolist(), strict=True))))
+            records.append(record(judgement, row, **own, probabilities=encoded))
     notes = (_contradictions(question, records) for question in judgement.questions)
     return Selection(records, left_out, tasks.index, tuple(filter(None, notes)))
 
