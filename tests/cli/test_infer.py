@@ -29,6 +29,7 @@ def test_an_export_becomes_tables_training_files_and_a_report():
         "pairs.csv",
         "ranking.csv",
         "report.html",
+        "suspects.csv",
         "tasks.csv",
         "workers.csv",
     ]

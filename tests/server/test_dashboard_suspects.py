@@ -13,12 +13,15 @@ def show(redis_url, *votes):
     return logged_in(Settings(redis_url=redis_url)).get
 
 
-def test_the_page_lists_the_outvoted(redis_url):
+def test_the_page_and_the_download_list_the_outvoted(redis_url):
     get = show(redis_url, *AGREED, "YYYYN")
     assert "/projects/1/suspects" in get("/projects/1/").text
     page = words(get("/projects/1/suspects"))
     assert "Of these 1, about 1 is wrong" in page
     assert "5 No Yes" in page  # by whom, what was given, and what we suggest
+    assert "Each answer that may be wrong" in words(get("/projects/1/downloads"))
+    with get("/projects/1/downloads/suspects.csv") as download:
+        assert download.text.startswith("task,worker,given,suggested,p_wrong\r\n10,5,No,Yes,0.9")
 
 
 def test_there_is_no_tab_without_suspects(redis_url):

@@ -10,6 +10,7 @@ from crowdjury import kinds
 from crowdjury.cli.advice import error_lines, quality_lines, thin_file_notes
 from crowdjury.cli.terminal import printable
 from crowdjury.judge.models.words import model_lines
+from crowdjury.judge.suspects import suspect_lines
 from crowdjury.kinds.training import TIE
 from crowdjury.model.ballots import DEFAULT, DRAFT, EMPTY, MISFIT, REPEATED, SAME_PREFILL, UNJUDGED
 from crowdjury.model.judgement import Judgement
@@ -58,7 +59,7 @@ def summary(
         found = {words: counts[status] for status, words in _STATUS_WORDS.items() if status in counts}
         hard = int(judgement.statuses["hard"].sum())
         lines.append(f"Tasks: {_reasons(found)}{f'; {hard:,} hard' if hard else ''}.")
-    lines += [*model_lines(judgement), *error_lines(judgement, from_files)]
+    lines += [*model_lines(judgement), *suspect_lines(judgement), *error_lines(judgement, from_files)]
 
     notes = manifest["warnings"]
     lines += [f"Note: {note}" for note in notes[:MAX_NOTES]]

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from importlib.metadata import version
+from itertools import accumulate
 from typing import Any
 
 import msgspec
 
 from crowdjury import kinds
 from crowdjury.errors import UserError
-from crowdjury.exporters import import_file, tables
+from crowdjury.exporters import import_file, suspects, tables
 from crowdjury.exporters.short_classes import short_classes
 from crowdjury.judge.review import measure
 from crowdjury.kinds.parts import training as parts
@@ -34,7 +35,7 @@ _TRAINING = {
 _TRAINING |= parts.FILES
 _TRAINING["label-studio-import.json"] = TrainingFile(import_file.obstacle, import_file.import_tasks)
 TABLES = (*tables.COLUMNS, tables.MODELS, tables.OTHERS)
-EXPORTS = (*TABLES, *_TRAINING, MANIFEST)
+EXPORTS = (*TABLES, *suspects.FILES, *_TRAINING, MANIFEST)
 
 _DEFAULTS = ExportOptions()
 
@@ -42,7 +43,8 @@ _DEFAULTS = ExportOptions()
 def applicable(judgement: Judgement) -> tuple[str, ...]:
     """The names in EXPORTS that this judgement can be written as. The four tables and the manifest always can."""
     held = {tables.MODELS: judgement.models, tables.OTHERS: judgement.unjudged}
-    return tuple(name for name in EXPORTS if name not in _obstacles(judgement) and held.get(name, True))
+    obstacles = _obstacles(judgement) | suspects.obstacles(judgement)
+    return tuple(name for name in EXPORTS if name not in obstacles and held.get(name, True))
 
 
 def export_bytes(judgement: Judgement, name: str, options: ExportOptions = _DEFAULTS) -> bytes:
@@ -50,6 +52,8 @@ def export_bytes(judgement: Judgement, name: str, options: ExportOptions = _DEFA
         raise UserError(f"There is no export {name!r}. The exports are {', '.join(EXPORTS)}.")
     if why := _obstacles(judgement).get(name):
         raise UserError(f"There is no {name} for this project: {why}.")
+    if name in suspects.FILES:
+        return suspects.file_bytes(judgement, name)
     if name in TABLES:
         return tables.csv_bytes(tables.table(judgement, name))
     if name in _TRAINING:
@@ -60,7 +64,9 @@ def export_bytes(judgement: Judgement, name: str, options: ExportOptions = _DEFA
 def export_all(judgement: Judgement, options: ExportOptions = _DEFAULTS) -> dict[str, bytes]:
     """Every applicable file, by name."""
     selections = _select_all(judgement, options)
-    files = {name: export_bytes(judgement, name) for name in applicable(judgement) if name.endswith(".csv")}
+    files = {
+        name: export_bytes(judgement, name) for name in applicable(judgement) if name in (*TABLES, *suspects.FILES)
+    }
     files |= {name: _encode(name, selection) for name, selection in selections.items()}
     return files | {MANIFEST: _manifest(judgement, options, selections)}
 
@@ -106,8 +112,9 @@ def _encode(name: str, selection: Selection) -> bytes:
     encoder = msgspec.json.Encoder()
     if not name.endswith(".jsonl"):
         return encoder.encode(selection.records if selection.document is None else selection.document)
-    lines = encoder.encode_lines(selection.records)
-    return lines if len(lines) <= SAMPLED else encoder.encode_lines(_examples_first(selection.records))
+    sizes = accumulate(len(encoder.encode(record)) + 1 for record in selection.records)
+    is_long = any(size > SAMPLED for size in sizes)
+    return encoder.encode_lines(_examples_first(selection.records) if is_long else selection.records)
 
 
 def _examples_first(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -117,7 +124,7 @@ def _examples_first(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     rest: list[dict[str, Any]] = []
     for record in records:
         known = len(seen)
-        seen.update(_shape(record))
+        seen.update(_shape(record), [(record.get("question"),)])  # each has its own classes, which are JSON by now
         (examples if len(seen) > known else rest).append(record)
     return examples + rest
 
@@ -167,6 +174,7 @@ def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[
         },
         "models": list(dict.fromkeys(score.model for score in judgement.models)),
         "leaderboards": judgement.leaderboards,
+        "suspects": [name for name in suspects.FILES if name not in suspects.obstacles(judgement)],
         "not_written": _obstacles(judgement),
     }
     return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"

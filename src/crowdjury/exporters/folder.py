@@ -85,7 +85,7 @@ def _written_before(folder: Path) -> set[str]:
         if not {"crowdjury", "format"} <= manifest.keys():
             return set()
         tables = [name for name, key in ((MODELS, "models"), (OTHERS, "unjudged")) if manifest.get(key)]
-        return _EVERY_RUN | ({*manifest["files"], *tables} & set(EXPORTS))
+        return _EVERY_RUN | ({*manifest["files"], *manifest.get("suspects", ()), *tables} & set(EXPORTS))
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return set()
 
