@@ -49,6 +49,7 @@ def calibrate(evidence: Evidence, predicted: Predicted, blind: Blind, last: Fitt
         blind_confidence=predicted.tasks["confidence"],
         blind_loss=predicted.tasks["loss"],
         blind_size=predicted.tasks["size"],
+        refit_confidence=np.nan,
         real_loss=np.nan,
         real_size=np.nan,
         wrong=np.where(predicted.tasks["gold"], 0.0, np.nan),
@@ -120,5 +121,5 @@ def _with_blind_verdicts(tasks: pd.DataFrame, blind: Blind, questions: Sequence[
         blind_confidence=found["confidence"],
         blind_loss=found["loss"],
         blind_size=found["size"],
-        **found[["wrong", "real_loss", "real_size", "unstable"]],
+        **found.reindex(columns=["wrong", "real_loss", "real_size", "unstable", "refit_confidence"]),
     )

@@ -153,7 +153,9 @@ def measure(judgement: Judgement, choose: Callable[[Judgement], pd.Index]) -> tu
 def assess(tasks: pd.DataFrame, questions: Sequence[Question], draws: Sequence[Draw]) -> tuple[maths.Review, pd.Index]:
     """The review's state, which has an entry for each of these rows of `tasks`: those with a blind verdict."""
     own = tasks[tasks["blind_confidence"].notna()]
-    verdicts = own[["task", "question", "wrong", "unstable", "arrived", "real_loss", "real_size"]].assign(
+    verdicts = own[
+        ["task", "question", "wrong", "unstable", "refit_confidence", "arrived", "real_loss", "real_size"]
+    ].assign(
         confidence=own["blind_confidence"].clip(0, 1),
         label=classes(own, "blind_verdict", questions),
         loss=own["blind_loss"],

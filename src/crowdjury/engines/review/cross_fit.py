@@ -23,8 +23,9 @@ def held_out(verdicts: pd.DataFrame, refits: Sequence[tuple[list[Hashable], pd.D
     """The verdicts, with each reviewed task's rows replaced by those of the fit that hid its answers.
 
     If there is a `label`, the other rows gain `unstable`: the share of those fits that gave another label. What holds
-    for those fits need not hold for such a verdict, so it widens the interval. Their `loss` and `size`, if any,
-    become those fits' means: the draws correct those fits' expectations, and not what the last one has learnt.
+    for those fits need not hold for such a verdict, so it widens the interval. They also gain those fits' mean
+    `refit_confidence`, and any `loss` and `size` become those fits' means. The draws show what those fits miss, so
+    adding that to what the last fit has learnt from the same draws would count it twice.
 
     Args:
         verdicts: From the fit that has every answer, as for `assess`.
@@ -34,9 +35,10 @@ def held_out(verdicts: pd.DataFrame, refits: Sequence[tuple[list[Hashable], pd.D
     others = verdicts[~verdicts["task"].isin([task for hidden, _ in refits for task in hidden])]
     parts = [fit[fit["task"].isin(hidden)] for hidden, fit in refits]
     changed = [_differ(others["label"], fit["label"].reindex(others.index)) for _, fit in refits if "label" in verdicts]
-    if refits and "loss" in verdicts:
-        means = pd.concat([fit[["loss", "size"]] for _, fit in refits]).groupby(level=0).mean().reindex(others.index)
-        others = others.assign(**means.fillna(others[["loss", "size"]]))
+    if refits:
+        expected = [name for name in ("confidence", "loss", "size") if name in verdicts]
+        means = pd.concat([fit[expected] for _, fit in refits]).groupby(level=0).mean().reindex(others.index)
+        others = others.assign(**means.fillna(others[expected]).rename(columns={"confidence": "refit_confidence"}))
     found = pd.concat([others.assign(unstable=np.mean(changed, axis=0) if changed else 0.0), *parts])
     return found.loc[verdicts.index.intersection(found.index, sort=False)]
 

@@ -63,7 +63,7 @@ def measure_error(review: Review, among: ArrayLike | None = None, rows: int | No
     rows = int(among.sum()) if rows is None else rows
     if rows < unchecked.sum():
         raise ValueError(f"`rows` is {rows}, but the set has {unchecked.sum()} unchecked rows alone")
-    doubt = 1 - review.confidence
+    doubt = 1 - review.baseline
     sample = sample_of(review, among)
     seen, weight, rest, skipped, outside = sample.seen, sample.weight, sample.rest, sample.skipped, sample.outside
     size = rest.sum()

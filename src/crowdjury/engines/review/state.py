@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from crowdjury.engines.review.calibration import Calibrator, calibrate, groupings
+from crowdjury.engines.review.calibration import Calibrator, apply_calibrator, calibrate, groupings
 from crowdjury.engines.review.draws import read_draws
 
 LOSS_COLUMNS = ("loss", "size", "real_loss", "real_size")
@@ -17,6 +17,8 @@ class Review:
 
     confidence: np.ndarray
     """Calibrated. For a reviewed verdict, it is what it would be without the expert's answer."""
+    baseline: np.ndarray
+    """The same by the fits that `held_out` compared with the expert. The measured error starts from this."""
     claimed: np.ndarray
     """The confidence that was given."""
     wrong: np.ndarray
@@ -89,12 +91,27 @@ def assess(verdicts: pd.DataFrame, draws: pd.DataFrame | None = None) -> Review:
     # An expert who chose a task may have seen that its verdict was wrong, so only drawn tasks calibrate.
     right = np.where(np.isfinite(step)[task], 1 - wrong, np.nan)
     calibrator, confidence = calibrate(verdicts.assign(confidence=claimed), right)
+    refit = _numbers(verdicts, "refit_confidence")
+    baseline = np.where(np.isnan(refit), confidence, apply_calibrator(calibrator, verdicts.assign(confidence=refit)))
     label = [*groupings(verdicts)][-1][0] if "label" in verdicts else None
     unstable = np.nan_to_num(_numbers(verdicts, "unstable"))
     losses = pd.DataFrame({name: _numbers(verdicts, name) for name in LOSS_COLUMNS})
     question = pd.Index(verdicts["question"] if "question" in verdicts else np.zeros(len(task), int))
     return Review(
-        confidence, claimed, wrong, unstable, label, question, task, tasks, arrived, step, table, calibrator, losses
+        confidence,
+        baseline,
+        claimed,
+        wrong,
+        unstable,
+        label,
+        question,
+        task,
+        tasks,
+        arrived,
+        step,
+        table,
+        calibrator,
+        losses,
     )
 
 
