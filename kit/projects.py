@@ -35,14 +35,10 @@ IMAGE_CONFIG = """<View><Image name="a" value="$image_a"/><Image name="b" value=
 <Pairwise name="larger" toName="a,b"/></View>"""
 ANSWER_CONFIG = """<View><Text name="prompt" value="$prompt"/><Text name="a" value="$answer1"/>
 <Text name="b" value="$answer2"/><Pairwise name="better" toName="a,b"/></View>"""
+_OF_A_SIDE = """<Rating name="stars{0}" toName="{1}"/>
+<Choices name="faults{0}" toName="{1}" choice="multiple"><Choice value="Too long"/><Choice value="None"/></Choices>"""
 EVALUATION_CONFIG = ANSWER_CONFIG.replace(
-    "</View>",
-    "".join(
-        f"""<Rating name="stars{place}" toName="{side}"/>
-<Choices name="faults{place}" toName="{side}" choice="multiple"><Choice value="Too long"/><Choice value="None"/></Choices>"""
-        for place, side in enumerate("ab", 1)
-    )
-    + '<TextArea name="why" toName="prompt"/></View>',
+    "</View>", f'{_OF_A_SIDE.format(1, "a")}{_OF_A_SIDE.format(2, "b")}<TextArea name="why" toName="prompt"/></View>'
 )
 
 # Three annotators have a fault, for the flags to find.

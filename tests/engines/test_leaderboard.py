@@ -44,6 +44,14 @@ def test_two_models_win_rate_is_their_share_of_the_votes():
     assert (pair.win_rate_high - pair.win_rate_low) / 2 == pytest.approx(1.645 * np.sqrt(0.24 / 400), abs=0.003)
 
 
+def test_experts_alone_give_a_leaderboard_and_lengths_may_be_unknown_but_not_words():
+    votes = voted([2, 0, -2]).assign(left_length=None, right_length=None)
+    items = infer_ranking(votes[:0], gold=votes.drop(columns="worker"), per_task=True).items
+    assert (items.index.tolist(), items["controlled_score"].isna().all()) == (["m0", "m1", "m2"], True)
+    with pytest.raises(ValueError, match="left_length and right_length"):
+        infer_ranking(votes.assign(left_length="long"), per_task=True)
+
+
 def test_many_votes_on_one_prompt_decide_nothing():
     votes = voted([3, 0, 0, 0, 0, 0], prompts=1, each=5)
     assert infer_ranking(votes, per_task=True).pairs["votes_needed"].min() > 0
@@ -69,6 +77,13 @@ def test_annotators_who_answer_backwards_do_not_flatten_the_leaderboard():
     spoilt = votes.assign(winner=votes["winner"].mask(votes["worker"] == 0, other))
     clean, found = (infer_ranking(each, per_task=True).pairs["win_rate"] for each in (votes, spoilt))
     assert found.tolist() == pytest.approx(clean.tolist(), abs=0.02)
+
+
+def test_lone_votes_on_equal_models_all_count_alike():
+    """Trusting those who agree with the ranking would make its noise look real."""
+    votes = voted([0] * 4, tasks=180)
+    named, unnamed = (infer_ranking(each, per_task=True).items for each in (votes, votes.assign(worker=0)))
+    assert named["score"].to_dict() == pytest.approx(unnamed["score"].to_dict())
 
 
 @pytest.mark.parametrize("tasks", [12, 40, 200])

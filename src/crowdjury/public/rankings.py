@@ -107,7 +107,7 @@ def infer_ranking(
     if "group" in votes:
         columns["group"], policy["group"] = _as_text(data.group[items[:, 0]]), "group"
     if per_task:
-        columns |= _about_answers([votes] if models is None else [votes, models], shown, len(items))
+        columns |= _about_answers([votes, gold, models], shown, len(items))
     rows = zip(*columns.values(), strict=True)
     task_data: dict[Any, Any] = {task: dict(zip(columns, row, strict=True)) for task, row in enumerate(rows)}
     said = None if models is None else _models(models, data, shown)
@@ -134,14 +134,16 @@ def _as_text(numbers: np.ndarray) -> list[str]:
     return np.array([f"{number:010}" for number in distinct.tolist()], object)[place].tolist()
 
 
-def _about_answers(tables: list[pd.DataFrame], shown: pd.DataFrame, size: int) -> dict[str, Any]:
+def _about_answers(tables: list[Any], shown: pd.DataFrame, size: int) -> dict[str, Any]:
     """Each task's prompt, category and lengths, from the first row that gives them. They are None where none does."""
     found = {}
-    rows = pd.concat([table.filter(["task", "left", *_ABOUT_ANSWERS]) for table in tables if "left" in table])
+    tables = [table for table in tables if isinstance(table, pd.DataFrame) and {"task", "left"} <= {*table}]
+    rows = pd.concat([table.filter(["task", "left", *_ABOUT_ANSWERS]) for table in tables])
     rows = rows.assign(task=look_up(rows["task"], shown.index.to_numpy())).query("task >= 0")
     if "left_length" in rows or "right_length" in rows:
         lengths = rows.reindex(columns=["left_length", "right_length"]).apply(pd.to_numeric, errors="coerce")
-        if lengths.isna().all().any() or (lengths < 0).any(axis=None):
+        given = rows.filter(lengths.columns)
+        if given.shape[1] < 2 or (given.notna() & ~(lengths >= 0)).any(axis=None):
             raise ValueError("left_length and right_length must both be there, with numbers of 0 or more")
         mirrored = rows["left"].to_numpy(object) != shown["left"].to_numpy()[rows["task"]]
         rows[lengths.columns] = np.where(mirrored[:, None], lengths.iloc[:, ::-1], lengths)

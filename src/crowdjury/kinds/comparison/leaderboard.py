@@ -31,6 +31,7 @@ from crowdjury.model.policy import QuestionPolicy
 MOST_MODELS = 200  # every two of them get a row
 MOST_CATEGORIES = 12  # the largest
 FULLY_TRUSTED = 0.7  # an annotator whose votes weigh this share of the usual counts in full
+PLAIN_RANKING = (4, 8)  # the scores' squares over their errors': chance may give the first, and hardly the second
 FALSE_REVERSALS = 0.05  # the chance of pointing out any where there is none
 _FOR_LEFT = {"left": 1.0, "tie": 0.5, "right": 0.0}
 
@@ -53,10 +54,12 @@ def as_leaderboard(votes: Votes, layout: Layout, result: RankingResult) -> tuple
     answers = _with_shares(votes.answers, sides.index)
     if answers.empty:
         return result, None
-    share, weight = _tally(answers, result.weights, len(sides))
     longer = length_lead(about["left_length"].to_numpy(), about["right_length"].to_numpy())
-    tasks = Tasks(left, right, about["prompt"].to_numpy(), share, weight, longer)
     size, group = len(items), pd.factorize(items["group"], use_na_sentinel=False)[0]
+    cast, nothing = answers[~answers["gold"]], np.zeros(len(sides))
+    tasks = Tasks(left, right, about["prompt"].to_numpy(), nothing, nothing, longer)
+    alike = regress(_tallied(tasks, answers, np.ones(len(cast))), size)
+    tasks = _tallied(tasks, answers, _trust(cast, (result.without_models or result).weights, alike, group))
 
     said = _with_shares(votes.models, sides.index)
     used = said[_is_usable(said, votes, result)] if len(said) else said
@@ -77,7 +80,6 @@ def as_leaderboard(votes: Votes, layout: Layout, result: RankingResult) -> tuple
         alone = regress(tasks, size).score
         items["rank_without_models"], items["score_without_models"] = ranks(alone, group).astype(float), alone
 
-    cast = answers[~answers["gold"]]
     pairs = _pairs(items, group, scores, tasks[cast["row"].to_numpy()], cast["share"].to_numpy(), result)
     sways = [_sway(None, cast, tasks, size)]
     sways += [
@@ -86,7 +88,7 @@ def as_leaderboard(votes: Votes, layout: Layout, result: RankingResult) -> tuple
     ]
     categories, reversals = _by_category(about["category"], tasks, judged, items, group, result.crowd)
     board = Leaderboard(
-        votes.question.name, len(np.unique(tasks.prompt[weight > 0])), tuple(sways), categories, reversals, ()
+        votes.question.name, len(np.unique(tasks.prompt[tasks.weight > 0])), tuple(sways), categories, reversals, ()
     )
     board = replace(board, words=tuple(in_words(board, items, pairs, scores, controlled)))
     return replace(result, items=items.iloc[np.lexsort((items["rank"], group))], pairs=pairs), board
@@ -114,21 +116,30 @@ def _with_shares(answers: pd.DataFrame, tasks: pd.Index) -> pd.DataFrame:
     return answers[(rows >= 0) & answers["share"].notna()]
 
 
-def _tally(answers: pd.DataFrame, weights: pd.DataFrame, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each task's share for the left, and its weight. An expert's answer stands for any number of votes.
+def _trust(cast: pd.DataFrame, weights: pd.DataFrame, alike: Scores, group: np.ndarray) -> np.ndarray:
+    """What each vote counts for: 1, unless C-GEM finds that its annotator answers at random or backwards.
 
-    People count alike, so that a win rate is a share of votes. But a vote counts less, or the other way, where C-GEM
-    finds that its annotator answers at random or backwards.
+    Where a task has one vote, C-GEM can judge it only by the ranking. Among equal models it would then favour whoever
+    agrees with the noise, and so make the noise look real. So we heed it as far as the annotator shares tasks with
+    others, or the ranking is plain even with everybody counted `alike`.
     """
-    cast, gold, keys = answers[~answers["gold"]], answers[answers["gold"]], ["task", "worker"]
+    keys, worker = ["task", "worker"], pd.factorize(cast["worker"])[0]
     weight = cast[keys].astype(object).merge(weights.astype(dict.fromkeys(keys, object)), "left", keys)["weight"]
-    own = weight.where(cast["share"].to_numpy() != 0.5).groupby(pd.factorize(cast["worker"])[0]).transform("mean")
+    own = weight.where(cast["share"].to_numpy() != 0.5).groupby(worker).transform("mean")
     trust = (own / (FULLY_TRUSTED * own.abs().mean())).fillna(1).clip(-1, 1).to_numpy()
+    shared = cast["row"].duplicated(keep=False).groupby(worker).transform("mean").to_numpy(float)
+    plain = np.interp((alike.score**2).sum() / (alike.sd(group) ** 2).sum(), PLAIN_RANKING, [0, 1])
+    return 1 - np.maximum(shared, plain) * (1 - trust)
+
+
+def _tallied(tasks: Tasks, answers: pd.DataFrame, trust: np.ndarray) -> Tasks:
+    """With each task's share for the left, and its weight. An expert's answer stands for any number of votes."""
+    cast, gold, size = answers[~answers["gold"]], answers[answers["gold"]], len(tasks.left)
     count = np.bincount(cast["row"], np.abs(trust), size)
     share = 0.5 + np.bincount(cast["row"], trust * (cast["share"] - 0.5), size) / np.maximum(count, 1e-12)
     weight, decided = task_weights(count), gold["share"].groupby(gold["row"]).mean()
     share[decided.index], weight[decided.index] = decided, 1 / SHARED_BY_VOTES
-    return share, weight
+    return replace(tasks, share=share, weight=weight)
 
 
 def _is_usable(said: pd.DataFrame, votes: Votes, result: RankingResult) -> pd.Series:
