@@ -1,17 +1,16 @@
 """Run the demo: python -m demo [--votes FILE]"""
 
 import argparse
+import html
 import os
 import shutil
 import signal
 import sys
 import tempfile
 import webbrowser
-from collections import Counter
 from pathlib import Path
 
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.stored.store import Store
 from demo import regions, scenes
 from demo.recording import Recording
@@ -55,12 +54,11 @@ def run(folder: Path, recording: Recording | None, size: int) -> None:
         projects = _replay(stack, recording) if recording else _simulate(stack, size)
         for project in projects:
             say(_summary(stack, project))
-        say(f"\nA blind review of {stack.state(projects[0]).project.title!r} waits for you, the lead.")
-        say("Press an answer's number, then Ctrl+Enter. The dashboard shows the measured error as you go.")
-        say(stack.run("review", projects[0]).splitlines()[-1])
+        if recording:  # nobody knows its truth
+            say("\nYou are the lead: the dashboard's one button goes on from here.")
         _links(stack)
         if sys.stdout.isatty() and (sys.platform == "darwin" or os.environ.get("DISPLAY")):
-            webbrowser.open(stack.link())
+            _open(stack.link(f"/projects/{projects[0]}/"), folder)
         while True:
             signal.pause()
 
@@ -87,7 +85,25 @@ def _simulate(stack: Stack, size: int) -> list[int]:
         while not stack.wants_no_votes(project):
             label_until_done(crowd, project, scene.answer, lambda: stack.wants_no_votes(project), pause=1.5)  # noqa: B023
             stack.settle(project)
+        _review(stack, project, scene)
     return projects
+
+
+def _review(stack: Stack, project: int, scene: scenes.Scene) -> None:
+    """Give the true answers, as the lead, until the project is finished."""
+    lead, ids = stack.studio.lead, [task["id"] for task in stack.studio.tasks(project, include="id")]
+    say(f"A simulated expert reviews {scene.title!r}.")
+    while not (found := stack.completion(project)).finished:
+        if found.next_step.name == "send":
+            rows = stack.http.get(f"{stack.url}/api/v1/projects/{project}/tasks?page_size=1000").json()["rows"]
+            tasks = [str(row["task"]) for row in rows if row["status"] == "needs_expert"]
+            stack.run("send", project, ",".join(tasks), "--yes")
+        elif not (review := stack.state(project).project.record.review):
+            stack.run("review", project)
+        else:
+            while copy := lead.next_task(review):
+                lead.submit(copy["id"], scene.truth(ids.index(copy["meta"]["task"])), lead_time=6)
+        stack.settle(project)
 
 
 def _replay(stack: Stack, recording: Recording) -> list[int]:
@@ -109,11 +125,17 @@ def _connect(stack: Stack, title: str, config: str, tasks: list[dict], policy: s
 
 
 def _summary(stack: Stack, project: int) -> str:
-    tasks = Store(stack.redis, project).tasks()
-    statuses = Counter(meta["status"] for task in tasks if task.ours for meta in metas(task.ours[0].result).values())
-    counts = ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in statuses.most_common())
-    votes = sum(len(task.submitted) for task in tasks)
-    return f"{stack.state(project).project.title!r}: {len(tasks)} tasks, {votes} votes; {counts}."
+    found, title = stack.completion(project), stack.state(project).project.title
+    votes = sum(len(task.submitted) for task in Store(stack.redis, project).tasks())
+    quality = "; ".join(each.text for each in found.quality)
+    return f"{title!r} is {'' if found.finished else 'not '}finished: {found.tasks} tasks, {votes} votes; {quality}."
+
+
+def _open(link: str, folder: Path) -> None:
+    """The link holds the secret, and any account can read a browser's command line. Only ours can read `folder`."""
+    page = folder.absolute() / "dashboard.html"
+    page.write_text(f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">')
+    webbrowser.open(page.as_uri())
 
 
 def _links(stack: Stack) -> None:

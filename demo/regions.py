@@ -39,9 +39,12 @@ def entities(count: int) -> Scene:
             result += [span(marked, given, text=task["data"]["text"])] if chance.random() > slips else []
         return result
 
+    def right(at: int) -> Result:
+        return [span(words, label, text=tasks[at]["text"]) for words, label in zip(truth[at], labels, strict=True)]
+
     tasks = [{"text": _SENTENCE.format(*words)} for words in truth]
     config = (ROOT / "config" / "spans.xml").read_text()
-    return Scene("Mark the dates, places and goods", config, tasks, answer, earlier=count * 3 // 4)
+    return Scene("Mark the dates, places and goods", config, tasks, answer, right, earlier=count * 3 // 4)
 
 
 def shapes(count: int) -> Scene:
@@ -63,6 +66,10 @@ def shapes(count: int) -> Scene:
                 result += box(x, given, y=y, width=width, height=height, size=pictures.PIXELS)
         return result
 
+    def right(at: int) -> Result:
+        drawn = (box(x, label, y=y, width=side, height=side, size=pictures.PIXELS) for x, y, side, label in truth[at])
+        return [item for each in drawn for item in each]
+
     tasks = [{"image": pictures.shapes(objects, seed)} for seed, objects in enumerate(truth)]
     config = (ROOT / "config" / "boxes.xml").read_text()
-    return Scene("Draw a box around each shape", config, tasks, answer, earlier=count * 3 // 4)
+    return Scene("Draw a box around each shape", config, tasks, answer, right, earlier=count * 3 // 4)

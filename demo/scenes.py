@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ class Scene(NamedTuple):
     config: str
     tasks: list[dict[str, Any]]
     answer: Behaviour
+    truth: Callable[[int], Result]  # of a task, by its place in `tasks`
     policy: str = ""  # TOML, with ID for the project's number
     earlier: int = 0  # this many tasks were labeled at a fixed overlap before crowdjury came
 
@@ -52,7 +53,11 @@ def rings(count: int) -> Scene:
         right = chance.random() < SKILLS[annotator][hazy]
         return choice("ring", "image", "Broken" if broken == right else "Whole")
 
-    return Scene("Is the ring broken?", (ROOT / "config" / "binary.xml").read_text(), tasks, answer, earlier=count // 2)
+    def right(at: int) -> Result:
+        return choice("ring", "image", "Broken" if truth[at][0] else "Whole")
+
+    config = (ROOT / "config" / "binary.xml").read_text()
+    return Scene("Is the ring broken?", config, tasks, answer, right, earlier=count // 2)
 
 
 def landscapes(items: int, comparisons: int) -> Scene:
@@ -68,5 +73,9 @@ def landscapes(items: int, comparisons: int) -> Scene:
         keenness = 2.4 * (sum(SKILLS[annotator]) - 1)
         return side("sharper", "left" if chance.random() < 1 / (1 + math.exp(-keenness * lead)) else "right")
 
+    def right(at: int) -> Result:
+        return side("sharper", "left" if blur[pairs[at][0]] < blur[pairs[at][1]] else "right")
+
+    config = (ROOT / "config" / "pairwise.xml").read_text()
     policy = '[projects.ID.questions.sharper]\nleft_item = "left_name"\nright_item = "right_name"\n'
-    return Scene("Which photograph is sharper?", (ROOT / "config" / "pairwise.xml").read_text(), tasks, answer, policy)
+    return Scene("Which photograph is sharper?", config, tasks, answer, right, policy)
