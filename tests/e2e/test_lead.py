@@ -67,8 +67,9 @@ def url(studio, page, tmp_path_factory):
 
 
 @pytest.fixture
-def projects(studio):
-    with Projects(SimpleNamespace(studio=studio)) as made:
+def projects(studio, tmp_path):
+    (unread := tmp_path / "unread.toml").touch()  # `up` has no config file, and so runs on the defaults
+    with Projects(SimpleNamespace(studio=studio, config=unread)) as made:
         yield made
 
 
