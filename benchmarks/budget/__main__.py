@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.command import parse, run_named
-from crowdjury.triage.budget import expected_votes
+from crowdjury.judge.forecast import votes_to_come
 from kit.builders import judged, task
 from kit.output import Output, same
 from kit.parts import saved
@@ -45,7 +45,7 @@ def forecasts(out: Output) -> None:
             for n, own in first
         ]
         early = judged([*begun, *(task(n, "") for n in range(len(begun), TASKS))], pool=range(1, 7))
-        forecast = early.spent + expected_votes(early.statuses, early.policy)
+        forecast = early.spent + votes_to_come(early)
         rows.append({"Annotators' accuracy": f"{accuracy:.0%}", "Forecast": forecast, "Spent": done.spent})
     out.publish("budget-forecast", pd.DataFrame(rows).set_index("Annotators' accuracy"))
 

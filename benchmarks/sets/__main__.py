@@ -35,7 +35,7 @@ REPLAY = {
     "Votes a task": "{votes_per_task:.1f}",
     "Error": "{error_pct:.1f}%",
     "With every vote: votes, error": "{fixed_votes:.1f}, {fixed_error_pct:.1f}%",
-    "Need an expert": "{expert_pct:.0f}%",
+    "Doubtful": "{doubtful_pct:.0f}%",
     "Error when settled": "{settled_error_pct:.1f}%",
 }
 
@@ -70,7 +70,7 @@ def _replay(crowd: sets.Crowd) -> dict[str, float]:
     ballots = Ballots(Form((question,)), judged.data, judged.answers.drop(columns=["value", "gold", "weight"]))
     replay = Replay(ballots, make_policy({"min_votes": 2, "max_votes": 7}), truth)
     ours, fixed = replay.adaptive(0.9), replay.fixed(replay.most_votes, "")
-    figures = {key: ours[key] for key in ("votes_per_task", "error_pct", "settled_error_pct", "expert_pct")}
+    figures = {key: ours[key] for key in ("votes_per_task", "error_pct", "settled_error_pct", "doubtful_pct")}
     return figures | {"fixed_votes": fixed["votes_per_task"], "fixed_error_pct": fixed["error_pct"]}
 
 

@@ -37,7 +37,7 @@ def test_a_change_can_mend_a_broken_policy(redis_url):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"max_votes": 2}, "over max_votes"),
+        ({"max_votes": 1}, "over max_votes"),
         ({"votes": 2}, "unknown key"),
         ({"questions": {"label": {"engine": "x"}}}, "engine"),
     ],

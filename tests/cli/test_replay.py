@@ -10,10 +10,12 @@ from crowdjury.errors import UserError
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge import replay as replaying
 from crowdjury.sheets.options import InputOptions
+from kit.processes import ROOT
 
 pytestmark = pytest.mark.slow
 
 TASKS = 40
+CASE = ROOT / "tests" / "cases" / "replay-with-a-model"
 
 
 def run(*words):
@@ -40,9 +42,16 @@ def _simulated_votes():
 def test_replay_sets_cost_against_error_beside_the_baselines():
     assert "scored against the truth file: 40" in run("--truth", "truth.csv", "--max-votes", "5").output
     rows = table()
-    assert set(rows.index.get_level_values("policy")) == {"crowdjury", "majority", "dawid-skene", "lead"}
+    ours, plain = (
+        {"yours", "thrifty", "usual", "careful", "crowdjury"},
+        {"tie-break", "majority", "dawid-skene", "lead"},
+    )
+    assert set(rows.index.get_level_values("policy")) == ours | plain
+    votes = rows["votes_per_task"].droplevel("setting")
+    assert 2 < votes["thrifty"] <= votes["yours"] == votes["usual"] <= votes["careful"]
+    assert 2 < votes["tie-break"] < 2.4
     assert rows.loc[("majority", 5), "votes_per_task"] == rows["votes_per_task"].max() == 5
-    assert 3 <= rows.loc[("crowdjury", 0.7), "votes_per_task"] < rows.loc[("crowdjury", 0.95), "votes_per_task"] < 5
+    assert 2 <= rows.loc[("crowdjury", 0.7), "votes_per_task"] < rows.loc[("crowdjury", 0.95), "votes_per_task"] < 5
     assert 10 <= rows.loc[("crowdjury", 0.9), "error_pct"] <= 15
     assert Path("out/replay.png").read_bytes().startswith(b"\x89PNG")
 
@@ -64,6 +73,14 @@ def test_a_vote_is_seen_only_after_it_was_asked_for(monkeypatch):
         asked = asked + judgement.statuses["wanted"]
     assert len(rounds) > 2
     assert row["votes_per_task"] == asked.mean()
+
+
+def test_a_model_that_the_first_tasks_bear_out_saves_votes_on_the_later_ones():
+    def votes_a_task(models):
+        options = InputOptions(models=models)
+        return replaying.Replay(*read_votes([CASE / "votes.csv"], options)).yours()["votes_per_task"]
+
+    assert votes_a_task(CASE / "models.csv") < 2 < votes_a_task(None)
 
 
 def test_a_lead_stops_as_soon_as_it_is_reached():

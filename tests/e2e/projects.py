@@ -15,12 +15,20 @@ from kit.forms import BINARY, result
 from kit.processes import wait_for
 
 TEAM = [f"annotator-{number}" for number in range(1, 9)]
+# Most tests here count slots, which is easiest where a task takes three votes, and more until it is 90% sure.
+THREE_VOTES = "[defaults]\nmin_votes = 3\nconfidence = 0.9\n"
 
 
 class Projects(ExitStack):
     def __init__(self, stack):
         super().__init__()
         self.stack, self.studio = stack, stack.studio
+        if not stack.config.read_text():
+            stack.config.write_text(THREE_VOTES)
+            self.callback(stack.config.write_text, "")
+
+    def use_default_policy(self):
+        self.stack.config.write_text("")
 
     def create(self, config, rows, **settings):
         """`rows` are (data, answers): a result or a letter (Y, N, L, R; "." for none) for each annotator in turn."""
@@ -70,7 +78,8 @@ class Project:
     def set_policy(self, text="", **policy):
         keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in policy.items())
         if keys or text:
-            self.stack.config.write_text(f"[projects.{self.id}]\n{keys}{text.replace('ID', str(self.id))}")
+            shared = self.stack.config.read_text().partition("[projects.")[0]
+            self.stack.config.write_text(f"{shared}[projects.{self.id}]\n{keys}{text.replace('ID', str(self.id))}")
 
     def settle(self):
         # The worker leaves a changed backend alone until Label Studio must have saved it. By now it has.
@@ -130,7 +139,8 @@ class Project:
         export = self.lead.send("GET", f"/api/projects/{self.id}/export", exportType="JSON", download_all_tasks="true")
         (folder / "export.json").write_bytes(export.content)
         (folder / "config.xml").write_text(self.details()["label_config"])
-        (folder / "policy.toml").write_text(self.stack.config.read_text().replace(f"projects.{self.id}", "defaults"))
+        own = self.stack.config.read_text().replace(THREE_VOTES, "").replace(f"projects.{self.id}", "defaults")
+        (folder / "policy.toml").write_text(own)
         flags = ["--label-config", folder / "config.xml", "--config", folder / "policy.toml"]
         run(self.stack, "infer", folder / "export.json", "--out", folder / "out", *flags)
         table = pd.read_csv(folder / "out" / "tasks.csv", index_col="task")

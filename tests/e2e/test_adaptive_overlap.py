@@ -46,11 +46,12 @@ def is_hard(number):
     return number % 5 == 4
 
 
-def test_every_task_ends_settled_or_with_an_expert_and_hard_ones_get_more_votes(projects, stack):
+def test_every_task_ends_closed_with_a_verdict_and_hard_ones_get_more_votes(projects, stack):
     rows = [""] * TASKS + [earlier_votes(number) for number in range(TASKS, TASKS + EARLIER)]
     project = projects.create(BINARY, [({"text": str(number)}, row) for number, row in enumerate(rows)])
+    projects.use_default_policy()
     project.connect()
-    # Somebody opens a task and walks away, holding one of its three slots for a day.
+    # Somebody opens a task and walks away, holding one of its two slots for a day.
     abandoned = project.studio.user("walked-away").next_task(project.id)["id"]
     deadline = time.monotonic() + 900
 
@@ -67,7 +68,7 @@ def test_every_task_ends_settled_or_with_an_expert_and_hard_ones_get_more_votes(
     tasks = everything[:TASKS]
     assert {meta(task)["status"] for task in tasks} == {"settled", "doubtful"}
     assert any(annotation["was_cancelled"] for task in tasks for annotation in task["annotations"])
-    assert next(meta(task)["votes"] for task in tasks if task["id"] == abandoned) >= 3
+    assert next(meta(task)["votes"] for task in tasks if task["id"] == abandoned) >= 2
     votes = [meta(task)["votes"] for task in tasks]
     hard, easy = ([count for number, count in enumerate(votes) if is_hard(number) == kind] for kind in (True, False))
     assert mean(hard) > mean(easy)

@@ -103,7 +103,7 @@ def test_soft_labels_can_be_of_settled_tasks_only_and_the_manifest_counts_the_re
     assert first["probabilities"] == pytest.approx({"Yes": first["confidence"], "No": 1 - first["confidence"]})
     manifest = _manifest(found, SETTLED_ONLY)
     assert manifest["files"]["labels.jsonl"] == {"rows": 2, "left_out": {"no votes": 1, "not settled": 2}}
-    assert (manifest["format"], manifest["policy"]["min_votes"], manifest["set_aside"]) == (1, 3, {"empty result": 1})
+    assert (manifest["format"], manifest["policy"]["min_votes"], manifest["set_aside"]) == (1, 2, {"empty result": 1})
 
 
 def test_preferences_are_the_answers_that_were_shown_even_when_models_are_ranked():

@@ -52,7 +52,7 @@ def advised():
 
 
 def test_agreement_raises_confidence_and_dissent_lowers_it_and_the_verdicts_stay_people_s(advised):
-    both, alone = (judge(advised.ballots, make_policy(policy)).tasks for policy in ({}, {"models": []}))
+    both, alone = (judge(advised.ballots, make_policy({"min_votes": 3} | keys)).tasks for keys in ({}, {"models": []}))
     pd.testing.assert_series_equal(both["verdict"], alone["verdict"])
     assert not both["model_labelled"].any()
     agrees = both["verdict"] == both["task"].map(advised.ballots.models.set_index("task")["answer"])

@@ -66,7 +66,7 @@ def test_prefilled_votes_teach_nothing_about_a_model(mark):
         made.append(task(number, votes, predictions=[prediction("llm", letter)]))
     judgement = judged(made)
     assert judgement.tasks["votes"].eq(1).all()
-    assert judgement.tasks["least"].eq(3).all()
+    assert judgement.tasks["least"].eq(2).all()
     assert [(each.agreement, each.weight) for each in judgement.models] == [(None, None)]
 
 
@@ -76,9 +76,9 @@ def test_one_blind_vote_that_a_trusted_model_confirms_settles_a_task(config, let
     cases = [
         (predicted(FREE[0], "", yes), "collecting", 1),
         (predicted(FREE[1], yes, yes), "settled", 0),
-        (predicted(FREE[2], no, yes), "collecting", 2),
-        (predicted(FREE[3], yes, yes, parent_prediction=1), "collecting", 2),
-        (read_task(raw_task(FREE[4], yes, [])), "collecting", 2),
+        (predicted(FREE[2], no, yes), "collecting", 1),
+        (predicted(FREE[3], yes, yes, parent_prediction=1), "collecting", 1),
+        (read_task(raw_task(FREE[4], yes, [])), "collecting", 1),
         (predicted(MEASURED[0], "", yes), "collecting", 2),
         (predicted(MEASURED[1], yes, yes), "collecting", 1),
         (predicted(MEASURED[2], yes * 2, yes), "settled", 0),
@@ -89,7 +89,7 @@ def test_one_blind_vote_that_a_trusted_model_confirms_settles_a_task(config, let
 
 def test_a_short_budget_still_pays_for_the_second_votes_that_keep_models_measured():
     made = [predicted(MEASURED[0], "Y", "Y"), predicted(FREE[0], "N", "Y"), *history()]
-    assert judged(made, policy={"budget": 453}).statuses["wanted"].tolist()[:2] == [1, 0]
+    assert judged(made, policy={"budget": 453, "min_votes": 3}).statuses["wanted"].tolist()[:2] == [1, 0]
 
 
 @pytest.mark.parametrize(

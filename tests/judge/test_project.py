@@ -86,10 +86,11 @@ def test_a_settled_task_loses_the_benefit_of_the_doubt_with_its_verdict_or_a_vot
 
 def test_a_skipper_cannot_be_asked_again_nor_the_last_person_of_a_stalled_task():
     skipped = [annotation(1, "Y"), annotation(2, "Y"), annotation(3, [], was_cancelled=True)]
-    statuses = judged(tasks(skipped, "YY", "YYY")).statuses
+    three = {"min_votes": 3}
+    statuses = judged(tasks(skipped, "YY", "YYY"), policy=three).statuses
     assert statuses["status"].tolist() == ["doubtful", "collecting", "settled"]
     assert statuses["exhausted"].tolist() == [True, False, False]
-    assert judged(tasks(skipped, "YY", "YYY"), stalled=[1]).statuses["status"][1] == "doubtful"
+    assert judged(tasks(skipped, "YY", "YYY"), policy=three, stalled=[1]).statuses["status"][1] == "doubtful"
     unsure = judged(tasks("YYY", "YYYN"), policy={"confidence": 0.99}, stalled=[0])
     assert unsure.statuses["status"][0] == "doubtful"
 
@@ -97,7 +98,7 @@ def test_a_skipper_cannot_be_asked_again_nor_the_last_person_of_a_stalled_task()
 def test_tasks_that_share_a_verdict_share_its_voters_but_each_person_counts_once():
     def statuses(second):
         rows = [({"a": "x", "b": "y"}, "LL"), ({"a": "y", "b": "x"}, second), ({"a": "y", "b": "z"}, "LLLL")]
-        return compared(rows, policy={"confidence": 0.6}).statuses["status"].tolist()[:2]
+        return compared(rows, policy={"min_votes": 3, "confidence": 0.6}).statuses["status"].tolist()[:2]
 
     assert statuses("..RR") == ["settled", "settled"]
     assert statuses("RR") == ["collecting", "collecting"]

@@ -33,6 +33,7 @@ from kit.memory_studio import MemoryStudio
 pytestmark = pytest.mark.slow
 
 SIZE = 60
+THREE_VOTES = {"min_votes": 3, "confidence": 0.9}
 
 
 class Large:
@@ -48,6 +49,7 @@ class Large:
             for number in range(1, SIZE + 1)
         ]
         self.studio = MemoryStudio([task(number, votes, overlap=3) for number, votes in enumerate(rows, 1)])
+        self.studio.policy = THREE_VOTES
         self.settings, self.redis = Settings(small_project=10, redis_url=redis_url), Redis.from_url(redis_url)
         self.store, self.judged, self.full_fits = Store(self.redis, 7), [], 0
         monkeypatch.setattr("crowdjury.live.jobs.job.LabelStudio", lambda _: self.studio)
@@ -91,7 +93,7 @@ class Large:
         self.studio.put(replace(now, annotations=now.annotations + added, total_annotations=now.total_annotations + 1))
 
     def set_policy(self, **policy):
-        self.studio.policy, state = policy, self.store.state()
+        self.studio.policy, state = THREE_VOTES | policy, self.store.state()
         if state:
             self.store.save(replace(state, project=replace(state.project, backend_read_at=0)))
 

@@ -24,8 +24,8 @@ MEMBERS = [Person(number, "", "", "2026-01-31T09:00:00Z") for number in (5, 6)]
 
 
 def judged_live(made, people=(), waited=False, connected=True, **policy):
-    policy = Policy(**policy)
-    context = {"people": people, "team": find_team(made, people, [6], policy.min_votes), "waited": waited}
+    policy = Policy(**{"min_votes": 3} | policy)
+    context = {"people": people, "team": find_team(made, people, [6], policy.people_wanted), "waited": waited}
     return judge_tasks(made, parse_config(BINARY), policy, record=Record(connected=connected), **context)
 
 
@@ -98,8 +98,20 @@ def test_the_last_open_tasks_get_a_spare_slot_for_each_wait_until_somebody_votes
 
 def test_the_pool_drops_the_long_absent_and_counts_on_other_members_only_while_it_is_small():
     absent = task(9, [annotation(8, "Y", updated_at="2026-01-01T00:00:00Z")])
-    assert find_team([absent, *tasks("YYY")], MEMBERS, leads=[6], min_votes=3).pool(waited=False) == {1, 2, 3}
-    assert find_team([absent, *tasks("Y")], MEMBERS, leads=[6], min_votes=3).pool(waited=True) == {1, 5}
+    assert find_team([absent, *tasks("YYY")], MEMBERS, leads=[6], wanted=3).pool(waited=False) == {1, 2, 3}
+    assert find_team([absent, *tasks("Y")], MEMBERS, leads=[6], wanted=3).pool(waited=True) == {1, 5}
+    assert find_team(tasks(""), MEMBERS, leads=[6], wanted=3).pool(waited=True) == {5}
+
+
+def test_by_default_a_tie_between_the_first_two_people_waits_for_a_third_member():
+    def statuses(waited):
+        made, policy = tasks("YN", *["YY", "NN"] * 5), Policy()
+        team = find_team(made, MEMBERS, [6], policy.people_wanted)
+        context = {"record": Record(connected=True), "people": MEMBERS, "team": team, "waited": waited}
+        return judge_tasks(made, parse_config(BINARY), policy, **context).statuses.loc[0, ["status", "exhausted"]]
+
+    assert statuses(waited=False).tolist() == ["needs_votes", False]
+    assert statuses(waited=True).tolist() == ["doubtful", True]
 
 
 def test_a_team_of_two_settles_at_once_when_alone_and_among_bystanders_after_a_wait_that_locks_nobody_out():

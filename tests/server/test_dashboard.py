@@ -66,7 +66,8 @@ def test_the_overview_gives_progress_and_quality_and_the_details_give_the_spendi
     assert f"About {1 - judgement.tasks['confidence'].mean():.1%} wrong A claim, not measured" in page
     assert "can see predictions" not in page
     page = words(client.get("/projects/1/details"))
-    assert f"Votes spent {judgement.spent:,} Finished tasks took {7 * len(finished) - spent:,} fewer" in page
+    by_rule = sum(2 + (task.submitted[0].items != task.submitted[1].items) for task in finished)
+    assert f"Votes spent {judgement.spent:,} Finished tasks took {spent - by_rule:,} more" in page
     assert f"and {spent - 3 * len(finished):,} more" in page
     assert f"pressed Skip. {judgement.set_aside['skipped']}" in page
 

@@ -46,15 +46,16 @@ def agreed(tasks, voters, **policy):
 )
 def test_three_people_who_vote_on_everything_save_nothing_whoever_else_drops_in(redis, client, extra, policy):
     project = agreed(30, (1, 2, 3), **policy)
-    replace(project, tasks=[with_votes(project.tasks[0], extra), *project.tasks[1:]]).publish(redis, 1)
-    assert "Finished tasks took as many as at a fixed overlap of 3." in words(client.get("/projects/1/details"))
+    replace(project, tasks=[with_votes(project.tasks[0], extra), *project.tasks[1:]]).publish(redis, 1, fixed_overlap=7)
+    said = "took 30 more (50%) than two votes and a third on a tie, and as many as the former overlap of 3."
+    assert said in words(client.get("/projects/1/details"))
 
 
 def test_a_skip_is_no_saving(redis, client):
     project, skip = agreed(30, (1, 2), min_votes=2), Annotation(0, 3, "", (), skipped=True)
     tasks = [with_votes(task, skip if task.id > 10 else vote(3, "Neutral")) for task in project.tasks]
-    replace(project, tasks=tasks).publish(redis, 1)
-    assert "as many as at a fixed overlap of 3." in words(client.get("/projects/1/details"))
+    replace(project, tasks=tasks).publish(redis, 1, fixed_overlap=3)
+    assert "as many as the former overlap of 3." in words(client.get("/projects/1/details"))
 
 
 def test_the_votes_to_go_are_what_finishing_takes_and_the_budget_is_told_apart(redis, client):

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crowdjury.model.policy import Policy
-from crowdjury.triage.budget import expected_votes, within_budget
+from crowdjury.triage.budget import within_budget
 from kit.builders import judged, tasks
 from kit.spending import spend
 
@@ -18,22 +17,12 @@ def test_a_budget_covers_every_task_first_and_then_goes_by_priority(left, grante
 
 
 def test_a_budget_that_covers_min_votes_reserves_them_all():
-    statuses = judged(tasks("YNYN", "", "Y"), policy={"budget": 10}, pool=range(1, 9)).statuses
+    statuses = judged(tasks("YNYN", "", "Y"), policy={"budget": 10, "min_votes": 3}, pool=range(1, 9)).statuses
     assert statuses["wanted"].tolist() == [0, 3, 2]
 
 
-def test_two_votes_a_task_leave_none_unseen_and_settle_some():
+def test_two_votes_a_task_leave_none_unseen_and_close_most():
     judgement, _ = spend(np.random.default_rng(0), size=30, accuracy=[0.9] * 5, policy={"budget": 60})
     assert (judgement.spent, judgement.statuses["votes"].min()) == (60, 1)
     assert judgement.statuses["votes"].max() > 2
-    assert (judgement.statuses["status"] == "settled").any()
-
-
-def test_the_forecast_follows_how_well_the_project_agrees_and_the_size_of_its_team():
-    def forecast(voted, team):
-        judgement = judged(tasks(*voted * 20, *[""] * 100), pool=range(1, team + 1))
-        return expected_votes(judgement.statuses, Policy())
-
-    assert forecast(["YYY", "NNN"], 8) == 300
-    assert forecast(["YYN", "NYN", "YNY", "NNY"], 8) > 600
-    assert forecast(["YYN", "NYN", "YNY", "NNY"], 3) == 300
+    assert judgement.statuses["status"].isin(["settled", "doubtful"]).mean() > 0.5

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from crowdjury import kinds
 from crowdjury.actions.action import Given, Outcome, Preview, whole_number
 from crowdjury.actions.effects import describe_models, describe_policy
+from crowdjury.actions.offers import Offer, describe_forecast, offers
 from crowdjury.actions.open_points import OpenPoint, open_points, with_answers
 from crowdjury.actions.policy import Changes, changed_keys, check_unchanged, stored, typed
 from crowdjury.actions.project import Project
@@ -38,6 +39,7 @@ class ConnectPlan(NamedTuple):
     policy_changes: Changes
     lines: list[str]  # what will change, for people
     points: list[OpenPoint]  # what to ask the lead
+    offers: list[Offer]
 
     @property
     def title(self) -> str:
@@ -62,6 +64,7 @@ def plan_connect(project: Project, backend_url: str | None = None, changes: Chan
 
     tasks, wanted = project.read_tasks(), _wanted_settings(policy)
     judgement = project.judge(tasks, policy)
+    offered = offers(judgement)
     lines = [
         *([] if support.tested else [support.text]),
         *_describe(project, url, refusal, _changes(project.details, wanted), judgement),
@@ -69,8 +72,9 @@ def plan_connect(project: Project, backend_url: str | None = None, changes: Chan
         *describe_models(judgement),
         *(warning for warning in form.warnings if warning not in judgement.warnings),
         *_redis_fault(project),
+        *(describe_forecast(judgement) if offered else ()),
     ]
-    return ConnectPlan(project, tasks, url, refusal, wanted, changes, lines, open_points(judgement))
+    return ConnectPlan(project, tasks, url, refusal, wanted, changes, lines, open_points(judgement), offered)
 
 
 def connect(plan: ConnectPlan) -> str:
@@ -244,12 +248,14 @@ def preview_reconnect(project: Project, given: Given) -> Preview:
 def _preview(project: Project, url: str, changes: Changes) -> Preview:
     plan = plan_connect(project, url, changes)
     later = {"url": plan.url, "changes": changes, "before": stored(project, changes), "points": plan.points}
-    return Preview(plan.title, plan.lines, later)
+    return Preview(plan.title, plan.lines, later | {"offers": plan.offers})
 
 
 def do_connect(project: Project, plan: Mapping[str, Any]) -> Outcome:
     check_unchanged(stored(project, plan["changes"]), plan["before"])
     changes = with_answers(plan["changes"], project.record.policy, plan.get("points", []))
+    if spending := plan.get("spending"):  # the lead chose another offer
+        changes["spending"] = spending
     now = plan_connect(project, plan["url"], changes)
     noticing = connect(now)
     said = "The project is connected. Ask annotators to work through Label All Tasks, which is blind."

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 def describe_policy(changes: Mapping[str, Any], tasks: list[Task], judgement: "Judgement") -> Iterator[str]:
     """What the policy of `judgement` will do to the project."""
+    from crowdjury.judge.forecast import votes_to_come
     from crowdjury.live.syncing.plan import slots_wanted
-    from crowdjury.triage.budget import expected_votes
 
     policy, values = judgement.policy, judgement.policy.model_dump(mode="json")
     yield from (describe_key(key, values[key]) for key in plain_keys(changes) if key in values)
@@ -22,8 +22,11 @@ def describe_policy(changes: Mapping[str, Any], tasks: list[Task], judgement: "J
         wanted = slots_wanted(judgement)
         reopen = sum(task.is_labeled and wanted[task.id] > 0 for task in tasks)
         close = sum(not task.is_labeled and not wanted[task.id] for task in tasks)
-        votes = expected_votes(judgement.statuses, policy)
-        yield f"Tasks get {policy.min_votes} to {policy.max_votes} votes, until we are {policy.settles_at:.0%} sure."
+        votes = votes_to_come(judgement)
+        until = f"until we are {policy.settles_at:.0%} sure"
+        if policy.confidence is None:
+            until += f" or another is not worth its price ({policy.spending} spending)"
+        yield f"Tasks get {policy.min_votes} to {policy.max_votes} votes, {until}."
         yield f"{_tasks(reopen, 'finished', 'reopen')}, and {_tasks(close, 'open', 'close')} early."
         yield f"Finishing the project takes {f'about {votes:,}' if votes else 'no'} more votes."
         if policy.budget is not None:
@@ -52,10 +55,10 @@ def _describe_budget(judgement: "Judgement", budget: int, needed: int) -> Iterat
     yield f"The budget allows {left:,} more{short}."
     if (unseen := int((judgement.statuses["confidence"].isna() & (judgement.statuses["wanted"] == 0)).sum())) and short:
         yield f"Warning: {unseen:,} of {size:,} tasks will get no vote at all. Raise the budget, or import fewer."
-    elif not covers(policy, size):
+    elif short and not covers(policy, size):
         yield (
-            f"Warning: that is under {policy.min_votes} votes a task. Every task gets one, the rest go where they help "
-            f"most, and a task may settle on {affordable(policy, size).min_votes}."
+            f"Warning: that is under {policy.people_wanted} votes a task. Every task gets one, the rest go where they "
+            f"help most, and a task may settle on {affordable(policy, size).min_votes}."
         )
 
 

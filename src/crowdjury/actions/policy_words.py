@@ -6,9 +6,10 @@ from typing import Any
 from crowdjury.model.policy import QuestionPolicy
 
 MEANINGS = {
+    "spending": "How readily a doubtful task gets another vote",
     "min_votes": "The fewest votes that a task gets",
     "max_votes": "The most votes that a task gets",
-    "confidence": "How sure a verdict must be to settle",
+    "confidence": "Ask for votes until a verdict is this sure, in place of spending",
     "reopen": "Whether crowdjury opens and closes tasks",
     "experts": "Whose answers settle a task",
     "use_ground_truth": "Whether an annotation marked as ground truth settles its task",

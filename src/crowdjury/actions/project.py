@@ -203,7 +203,7 @@ class Project:
         from crowdjury.live.judgement.judging import judge_tasks
         from crowdjury.live.judgement.team import find_team
 
-        team = find_team(seen.tasks, seen.people, record.leads, seen.policy.min_votes)
+        team = find_team(seen.tasks, seen.people, record.leads, seen.policy.people_wanted)
         return judge_tasks(
             seen.tasks,
             parse_config(self.details["label_config"]),

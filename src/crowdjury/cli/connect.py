@@ -1,12 +1,13 @@
 """crowdjury connect"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from crowdjury.actions import connect as action
 from crowdjury.actions.open_points import OpenPoint, with_answers
 from crowdjury.cli.project import ProjectId, Yes, confirm, log_command, open_project, print_plan
+from crowdjury.cli.terminal import printable
 from crowdjury.model.policy import as_list
 
 _ANSWERS = {"y": True, "yes": True, "n": False, "no": False, "": None}
@@ -15,9 +16,10 @@ _ANSWERS = {"y": True, "yes": True, "n": False, "no": False, "": None}
 def connect(
     project_id: ProjectId,
     backend_url: Annotated[str | None, typer.Option(help="Where Label Studio reaches crowdjury.")] = None,
+    spending: Annotated[str | None, typer.Option(help="thrifty, usual or careful. Each gets its forecast.")] = None,
     min_votes: Annotated[int | None, typer.Option(help="The fewest votes that a task gets.")] = None,
     max_votes: Annotated[int | None, typer.Option(help="The most votes that a task gets.")] = None,
-    confidence: Annotated[float | None, typer.Option(help="How sure a verdict must be to settle, as in 0.9.")] = None,
+    confidence: Annotated[float | None, typer.Option(help="Ask until a verdict is this sure, as in 0.9.")] = None,
     target_error: Annotated[
         float | None, typer.Option(help="The share of verdicts that may be wrong, as in 0.05.")
     ] = None,
@@ -28,10 +30,15 @@ def connect(
 ) -> None:
     """Hand a project to crowdjury: blind voting, tabs, and as many votes as each task needs."""
     project = open_project(project_id)
-    flags = {"min_votes": min_votes, "max_votes": max_votes, "confidence": confidence, "target_error": target_error}
+    flags: dict[str, Any] = {"spending": spending, "min_votes": min_votes, "max_votes": max_votes}
+    flags |= {"confidence": confidence, "target_error": target_error}
     flags |= {"budget": budget, "experts": as_list(",".join(expert)) if expert else None}
     plan = action.plan_connect(project, backend_url, {key: value for key, value in flags.items() if value is not None})
     print_plan(project, plan.lines)
+    if plan.offers:
+        print("Choose how much to spend with --spending:")
+    for offer in plan.offers:
+        print(f"  {'*' if offer['chosen'] else ' '} {printable(offer['text'])}")
     if dry_run:
         print("This was a dry run: nothing was changed.")
         return

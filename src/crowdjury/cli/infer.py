@@ -29,7 +29,7 @@ def infer(
 ) -> None:
     """Judge an export or a table of votes. Write tables, training files and a report."""
     from crowdjury.actions.export import check_out, write_files
-    from crowdjury.cli.file_policy import fitted, with_flags
+    from crowdjury.cli.file_policy import with_flags
     from crowdjury.cli.outputs import sum_up
     from crowdjury.cli.sheets import check_shown, unread_sheets, write_sheet
     from crowdjury.exporters.exports import ExportOptions
@@ -48,7 +48,7 @@ def infer(
         ballots, policy = read_votes(
             files, options, lambda _, done, total: bar.update(step, completed=done, total=total or None)
         )
-        ballots, policy = fitted(ballots, with_flags(policy, stated))
+        policy = with_flags(policy, stated)
         check_shown(ballots, show or ())
         if sheets:
             ballots = add_sheets(ballots, policy, sheets)

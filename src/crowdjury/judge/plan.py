@@ -42,5 +42,5 @@ def plan(evidence: Evidence, predicted: Predicted, calibrated: Calibrated, conte
     blind = own
     if review.draws:  # a training file's error is measured on the tasks that it would have held without the review
         blind, _ = decide(without_answers(calibrated.tasks, questions, review.draws), replace(context, earlier={}))
-    tasks = calibrated.tasks.assign(**own, **blind.add_prefix("blind_"))
+    tasks = calibrated.tasks.assign(**own, **blind.drop(columns=["stake", "unanimous"]).add_prefix("blind_"))
     return Plan(tasks, statuses.assign(spent=spent_on.reindex(statuses.index, fill_value=0)), spent)

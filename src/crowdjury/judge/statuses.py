@@ -28,7 +28,7 @@ def assign_statuses(
     spent: int,
     target_met: bool = False,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`status` and `in_doubt` for each row of `tasks`, and the table of statuses by task.
+    """`status`, `in_doubt`, `stake` and `unanimous` for each row of `tasks`, and the table of statuses by task.
 
     Once the measured error has met `target_error`, every verdict is good enough.
     """
@@ -62,11 +62,13 @@ def assign_statuses(
     refused = _set_aside(tasks, answers, kinds.limits(questions))
     futile = (refused >= min(policy.min_votes, 2)) & (refused > tasks["votes"])
     evidence = tasks[["confidence", "difficulty", "least", "gold"]].assign(
+        stake=_stakes(tasks, questions),
         votes=voters,
         disputed=disputed,
         futile=futile,
         target_met=target_met,
-        unanimous=unanimous & ~given_up & ~contradicted,
+        unanimous=unanimous,
+        mistrusted=given_up | contradicted,
         asked=asked.mask(futile, policy.max_votes),
         available=available.astype(int).mask(given_up, 0),
         before=_before(tasks, questions, context.earlier),
@@ -83,21 +85,32 @@ def assign_statuses(
         status=needs["status"].mask(idle, SETTLED),
         wanted=needs["wanted"].mask(idle, 0),
         priority=needs["priority"].mask(idle, 0.0),
+        exhausted=needs["exhausted"] & ~idle,
     )
     statuses = neediest(deciding.set_axis(pd.Index(tasks["task"], dtype=object)))
 
-    unasked = (evidence["available"] == 0) & (evidence["asked"] < policy.max_votes)
     statuses = statuses.assign(
         confidence=by_task["confidence"].min(),
         votes=by_task["votes"].max(),
         hard=tasks["hard"].fillna(False).astype(bool).groupby(tasks["task"], sort=False).any(),
-        exhausted=unasked.groupby(tasks["task"], sort=False).any() & statuses["status"].isin([NEEDS_EXPERT, DOUBTFUL]),
+        exhausted=statuses["exhausted"] & statuses["status"].isin([NEEDS_EXPERT, DOUBTFUL]),
     )
     if policy.budget is not None:
         statuses["wanted"] = within_budget(statuses, policy.budget - spent, reserved.max().to_numpy(int))
     follows_task = idle & (needs["status"] != SETTLED)
     status = needs["status"].mask(follows_task, tasks["task"].map(statuses["status"]))
-    return pd.DataFrame({"status": status, "in_doubt": follows_task & (tasks["votes"] > 0)}), statuses
+    own = evidence[["stake", "unanimous"]].assign(status=status, in_doubt=follows_task & (tasks["votes"] > 0))
+    return own, statuses
+
+
+def _stakes(tasks: pd.DataFrame, questions: Sequence[Question]) -> np.ndarray:
+    """Where a review lowers confidence, it has found the crowd wrong together, which more votes would not mend."""
+    doubt, stakes = 1 - np.fmax(tasks["confidence"], tasks["untempered"]).to_numpy(float), np.full(len(tasks), np.nan)
+    loss, size = (tasks[name].to_numpy(float) for name in ("loss", "size"))
+    for question in questions:
+        rows = (tasks["question"] == question.name).to_numpy(bool)
+        stakes[rows] = kinds.of(question).distance.stake(question, loss[rows], size[rows], doubt[rows])
+    return stakes
 
 
 def _set_aside(tasks: pd.DataFrame, answers: pd.DataFrame, reasons: Sequence[str]) -> np.ndarray:
@@ -130,7 +143,7 @@ def _support(
 def _before(
     tasks: pd.DataFrame, questions: Sequence[Question], earlier: Mapping[tuple[Id, str], Earlier]
 ) -> list[str] | str:
-    """Each row's last status, or "" if it has since lost a vote or changed its verdict."""
+    """Each row's last status, or "" if it has since lost a vote or changed the verdict that it was settled on."""
     if not earlier:
         return ""
     by_name = {question.name: (kinds.of(question), question) for question in questions}
@@ -142,7 +155,9 @@ def _before(
     rows = zip(*(tasks[column].tolist() for column in ("task", "question", "votes", "label")), strict=True)
     return [
         last.status
-        if (last := earlier.get((task, name))) and last.votes <= votes and kept(name, last.label, label)
+        if (last := earlier.get((task, name)))
+        and last.votes <= votes
+        and (last.status == DOUBTFUL or kept(name, last.label, label))
         else ""
         for task, name, votes, label in rows
     ]

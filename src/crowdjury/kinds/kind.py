@@ -8,7 +8,7 @@ import numpy as np
 
 from crowdjury.kinds.codec import Codec
 from crowdjury.kinds.engine import Engine
-from crowdjury.kinds.measure import ERROR, Measure
+from crowdjury.kinds.measure import ERROR, RMSE, Measure
 from crowdjury.kinds.training import TrainingFile
 from crowdjury.kinds.view import View
 from crowdjury.model.questions import Question
@@ -39,6 +39,16 @@ class Distance:
             return loss, np.ones(len(loss))
         size = np.array([self.items(a) + self.items(b) for a, b in zip(verdicts, truths, strict=True)], float)
         return loss * size if self.is_share else loss, size
+
+    def stake(self, question: Question, loss: np.ndarray, size: np.ndarray, doubt: np.ndarray) -> np.ndarray:
+        """Expected losses on the scale that prices a vote, where 1 is a task that is wholly wrong.
+
+        `doubt` is the chance of being wrong. A number is wholly wrong at a squared error of twice its tolerance's.
+        """
+        if self.measure is ERROR:
+            return doubt
+        whole = 2 * question.tolerance**2 if self.measure is RMSE else np.maximum(size, 1)
+        return np.minimum(loss / whole, 1)
 
     def barely_moved(self, question: Question, old: str, new: str) -> bool:
         """Every vote in a project nudges a number."""

@@ -29,6 +29,8 @@ TASK_TYPES: dict[str, Any] = {
     "gold": bool,
     "status": object,  # the question's own, or the task's for a question that holds no task open
     "in_doubt": bool,  # such a question's verdict would not have settled by itself
+    "stake": float,  # the loss that a vote's gain is reckoned from, where 1 is a task that is wholly wrong
+    "unanimous": bool,  # every vote agrees with the verdict
     "unit": int,  # tasks that share a verdict have one number, under the number of tasks
     "mirrored": bool,  # it shows the sides of its unit's first task the other way round
     "least": int,  # the fewest votes that it can settle on: min_votes, or fewer with trusted models behind it

@@ -27,6 +27,11 @@ def engine_name(value: Any) -> Any:
 
 People = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 Side = Annotated[Literal["left", "right", "tie", "none"], BeforeValidator(lower_case)]
+Spending = Annotated[Literal["thrifty", "usual", "careful"], BeforeValidator(lower_case)]
+
+# The least that a vote must gain, as a share of one wrong task. `usual` pays at most 16 votes to put one task right.
+PRICES = {"thrifty": 0.108, "usual": 0.062, "careful": 0.033}
+SETTLES_AT = 0.9  # unless `confidence` is set
 
 
 class _Strict(BaseModel):
@@ -68,9 +73,12 @@ class QuestionPolicy(_Strict):
 class Policy(_Strict):
     """When a project stops asking for votes, and whose answers count."""
 
-    min_votes: int = Field(3, ge=1, le=1000, description="a whole number from 1 to max_votes")
+    min_votes: int = Field(2, ge=1, le=1000, description="a whole number from 1 to max_votes")
     max_votes: int = Field(7, ge=1, le=1000, description="a whole number from min_votes to 1000")
-    confidence: float = Field(0.9, ge=0.5, lt=1, description="a probability from 0.5 to just under 1, such as 0.9")
+    confidence: float | None = Field(  # if it is set, tasks get votes until they reach it, whatever the price
+        None, ge=0.5, lt=1, description="a probability from 0.5 to just under 1, such as 0.9"
+    )
+    spending: Spending = Field("usual", description="thrifty, usual or careful")
     budget: int | None = Field(None, ge=0, description="the most votes that the whole project may take, 0 or more")
     target_error: float | None = Field(
         None, gt=0, lt=0.5, description="the share of all verdicts that may be wrong, under 0.5, such as 0.05"
@@ -103,7 +111,17 @@ class Policy(_Strict):
     @property
     def settles_at(self) -> float:
         """The confidence that settles a task. Under `target_error`, no task may be more doubtful than the whole."""
-        return max(self.confidence, 1 - (self.target_error or 1))
+        return max(self.confidence or SETTLES_AT, 1 - (self.target_error or 1))
+
+    @property
+    def price(self) -> float:
+        """Under `target_error`, a task with two votes is worth a third while it is more doubtful than the target."""
+        return min(PRICES[self.spending], (self.target_error or 1) / 3)
+
+    @property
+    def people_wanted(self) -> int:
+        """How many must have turned up before we stop expecting more. It takes three to break a tie."""
+        return self.min_votes if "min_votes" in self.model_fields_set else min(3, self.max_votes)
 
     def question(self, name: str) -> QuestionPolicy:
         return self.questions.get(name, QuestionPolicy())

@@ -9,6 +9,8 @@ from msgspec import Struct
 
 from crowdjury import kinds
 from crowdjury.judge.agreement import Agreement, agreement
+from crowdjury.judge.forecast import votes_to_come
+from crowdjury.judge.tie_break import tie_break_votes
 from crowdjury.kinds.training import ExportOptions, select, thin_classes
 from crowdjury.model.ballots import GOLD_WORKER, SKIPPED
 from crowdjury.model.columns import Table, length
@@ -19,7 +21,6 @@ from crowdjury.model.review import Review
 from crowdjury.model.statuses import CLOSED, NEEDS_EXPERT, SETTLED, STATUSES
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel.flags import Usual
-from crowdjury.triage.budget import expected_votes
 
 CONFIDENCE_BINS = 20
 COMMONEST = 8  # verdicts that are counted by name
@@ -82,6 +83,7 @@ class Summary(Struct, frozen=True):
     to_come: int  # roughly how many more votes finishing takes, whatever the budget
     finished: list[tuple[int, int]]  # how many of the team could have voted, and the finished tasks with that number
     finished_spent: int  # the team's annotations on those tasks
+    finished_by_rule: int  # what two votes a task, and a third on a tie, would have taken there
     expected_right: float | None  # the mean confidence of all verdicts
     expected_right_settled: float | None
     by_confidence: list[int]  # verdicts, in equal bins from 0 to 1
@@ -122,7 +124,7 @@ def summarise(
 ) -> Summary:
     counts: Counter[Any] = Counter(zip(*(statuses[name].tolist() for name in ("status", *TRAITS)), strict=True))
     task_counts: list[Any] = [(*key, count) for key, count in counts.items()]
-    finished, finished_spent = _finished(judgement, tasks, statuses, answers, people)
+    finished, finished_spent, finished_by_rule = _finished(judgement, tasks, statuses, answers, people)
     judged = ~np.isnan(tasks["confidence"])
     confidence = tasks["confidence"][judged]
     settled, _ = select(judgement, [question.name for question in judgement.questions], ExportOptions())
@@ -142,9 +144,10 @@ def summarise(
         people=length(people),
         annotators=int(people["listed"].sum()),
         gold=int((answers["worker"] == GOLD_WORKER).sum()),
-        to_come=int(expected_votes(judgement.statuses, judgement.policy)) if length(statuses) else 0,
+        to_come=votes_to_come(judgement),
         finished=finished,
         finished_spent=finished_spent,
+        finished_by_rule=finished_by_rule,
         expected_right=_mean(confidence),
         expected_right_settled=_mean(confidence[tasks["status"][judged] == SETTLED]),
         by_confidence=np.histogram(confidence.clip(0, 1), CONFIDENCE_BINS, (0, 1))[0].tolist(),
@@ -154,8 +157,8 @@ def summarise(
 
 def _finished(
     judgement: Judgement, tasks: Table, statuses: Table, answers: Table, people: Table
-) -> tuple[list[tuple[int, int]], int]:
-    """What a fixed overlap is compared with. Experts and excluded people are on neither side of the comparison."""
+) -> tuple[list[tuple[int, int]], int, int]:
+    """What a plain rule is compared with. Experts and excluded people are on neither side of the comparison."""
     size, person, task = length(statuses), answers["person"], answers["task_row"]
     usable, gold, skipped = answers["reason"] == "", answers["gold"].astype(bool), answers["reason"] == SKIPPED
     votes, decisions = (np.bincount(person[usable & kind], minlength=length(people)) for kind in (~gold, gold))
@@ -168,7 +171,8 @@ def _finished(
     skips = pd.Index(turn[counted & skipped]).unique()
     declined = skips[~skips.isin(turn[counted & ~skipped])].to_numpy() // max(length(people), 1)
     could_vote = team.sum() - np.bincount(declined, minlength=size)
-    return _tally(could_vote[finished]), len(pd.unique(answers["annotation"][counted & ~skipped]))
+    by_rule = round(np.minimum(tie_break_votes(judgement), could_vote)[finished].sum())
+    return _tally(could_vote[finished]), len(pd.unique(answers["annotation"][counted & ~skipped])), by_rule
 
 
 def _agreement(question: Question, tasks: Table, votes: Table) -> Agreement:

@@ -14,9 +14,9 @@ PODIUM = 5
 
 
 class Baseline(NamedTuple):
-    """A fixed overlap to compare with. Only finished tasks count: an open one has not saved anything yet."""
+    """A rule to compare with. Only finished tasks count: an open one has not saved anything yet."""
 
-    overlap: int
+    rule: str
     saved: int  # negative where we spent more
     share: float
 
@@ -43,20 +43,15 @@ def is_steered(summary: Summary, state: Any) -> bool:
 
 
 def baselines(summary: Summary, state: Any) -> list[Baseline]:
-    """`max_votes` and the former overlap, where we steer. A report cannot tell whether anything was steered."""
+    """The tie-break rule and the former overlap, where we steer. A report cannot tell if anything was."""
     if not summary.finished_spent or not is_steered(summary, state):
         return []
-    team = summary.finished[-1][0]  # a team of three could never have given seven
-    overlaps = [min(overlap, team) for overlap in (summary.policy["max_votes"], state.project.fixed_overlap)]
-    costs = {
-        overlap: sum(min(overlap, could_vote) * tasks for could_vote, tasks in summary.finished)
-        for overlap in overlaps
-        if overlap > 1
-    }
-    return [
-        Baseline(overlap, cost - summary.finished_spent, 1 - summary.finished_spent / cost)
-        for overlap, cost in costs.items()
-    ]
+    costs = {"two votes and a third on a tie": summary.finished_by_rule}
+    if (overlap := min(state.project.fixed_overlap, summary.finished[-1][0])) > 1:  # three people never give five
+        cost = sum(min(overlap, could_vote) * tasks for could_vote, tasks in summary.finished)
+        costs[f"the former overlap of {overlap}"] = cost
+    spent = summary.finished_spent
+    return [Baseline(rule, cost - spent, 1 - spent / cost) for rule, cost in costs.items() if cost]
 
 
 def _question(result: Result, site: Site, number: int) -> dict[str, Any]:

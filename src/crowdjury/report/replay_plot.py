@@ -6,7 +6,12 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from crowdjury.model.policy import PRICES
+
 _LINES = {
+    "yours": ("your policy", "#a4262c", "*", ""),
+    "tie-break": ("two, and a third on a tie", "#000000", "X", ""),
+    "spending": ("crowdjury: thrifty, usual, careful", "#6b3fa0", "P", "-"),
     "crowdjury": ("crowdjury, by confidence", "#0b5fa5", "o", "-"),
     "lead": ("stop at a lead of 2, 3, 4", "#b35c00", "^", "-."),
     "majority": ("majority, fixed overlap", "#666666", "s", "--"),
@@ -19,9 +24,10 @@ def replay_plot(table: pd.DataFrame, measure: str) -> bytes:
     """A PNG. `measure` says what error is measured against."""
     figure = Figure(figsize=(7.5, 4.6), dpi=130, layout="constrained")
     axes = figure.subplots()
-    for policy, rows in table.groupby("policy", sort=False):
+    for policy, rows in table.groupby(table["policy"].mask(table["policy"].isin(PRICES), "spending"), sort=False):
         label, colour, marker, style = _LINES[policy]
-        axes.plot(rows["votes_per_task"], rows["error_pct"], style, color=colour, marker=marker, ms=5, label=label)
+        line: dict[str, Any] = {"ls": style, "color": colour, "marker": marker, "ms": 5 if style else 11}
+        axes.plot(rows["votes_per_task"], rows["error_pct"], label=label, **line)
     room, last = (table["votes_per_task"].max() - table["votes_per_task"].min()) / 20, -1.0
     for row in table[table["policy"] == "crowdjury"].itertuples():
         if row.votes_per_task - last > room:  # closer labels would overlap

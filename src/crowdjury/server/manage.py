@@ -9,6 +9,7 @@ from flask_wtf.csrf import generate_csrf
 from werkzeug.exceptions import NotFound, ServiceUnavailable
 
 from crowdjury.actions.action import Field
+from crowdjury.actions.offers import Offer
 from crowdjury.actions.open_points import OpenPoint
 from crowdjury.actions.table import ACTIONS, EVERY, can_undo
 from crowdjury.actions.tasks import MOST_TASKS
@@ -81,6 +82,8 @@ def run(project: int, run: str) -> Any:
             session["name"] = " ".join(request.form.get("name", "").split())[:LONGEST_NAME]
             for number, point in enumerate(_open_points(found)):
                 point["answer"] = {"yes": True, "no": False}.get(request.form.get(f"point-{number}", ""))
+            if (spending := request.form.get("spending")) in [o["spending"] for o in _offers(found) if not o["chosen"]]:
+                found.plan["spending"] = spending
             runs.confirm(found, _who())
         return redirect(link(project, "run", run=run), 303)
 
@@ -97,6 +100,7 @@ def run(project: int, run: str) -> Any:
         title=title,
         waiting=waiting,
         points=_open_points(found),
+        offers=_offers(found),
         again=action in ACTIONS and link(project, "act", action=action),
         back=_back(project),
         onward=found.link and studio_address() + found.link,
@@ -127,6 +131,10 @@ def _undo_of(project: int, run: str) -> Call | None:
 def _open_points(run: ActionRun) -> list[OpenPoint]:
     """What the preview asks. The answers go back to the worker in the plan."""
     return run.plan.get("points", []) if isinstance(run.plan, dict) else []
+
+
+def _offers(run: ActionRun) -> list[Offer]:
+    return run.plan.get("offers", []) if isinstance(run.plan, dict) else []
 
 
 def _judged_since(state: State, run: str) -> bool:

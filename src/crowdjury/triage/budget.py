@@ -1,21 +1,14 @@
-"""Share out a budget of votes, and forecast how many finishing takes."""
+"""Share out a budget of votes."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from crowdjury.model.policy import Policy
-from crowdjury.model.statuses import COLLECTING, NEEDS_VOTES
-from crowdjury.triage.status import TYPICAL_ERROR
-
-# Until a project has about this many votes of its own, a vote is taken to be worth what a typical one is.
-PRIOR_VOTES = 30
-SUREST = 0.999  # so that a few certain tasks do not make every vote look decisive
 
 
 def covers(policy: Policy, tasks: int) -> bool:
-    """Whether the budget can give every task its `min_votes`."""
-    return policy.budget is None or policy.budget >= policy.min_votes * tasks
+    """Whether the budget can give every task its `min_votes`, or three where that is not set."""
+    return policy.budget is None or policy.budget >= policy.people_wanted * tasks
 
 
 def affordable(policy: Policy, tasks: int) -> Policy:
@@ -39,19 +32,3 @@ def within_budget(needs: pd.DataFrame, left: int, reserved: int | np.ndarray) ->
     turn[turn >= np.broadcast_to(reserved, len(needs))[task]] = np.inf
     granted = task[np.lexsort((-worth, turn))[: max(left, 0)]]
     return pd.Series(np.bincount(granted, minlength=len(needs)), index=needs.index)
-
-
-def expected_votes(statuses: pd.DataFrame, policy: Policy) -> int:
-    """Roughly how many more votes finishing takes, whatever the budget.
-
-    A task's log-odds climb by what a vote has been worth in this project, until the target or until it has no `room`.
-    """
-    votes = statuses["votes"].to_numpy(float)
-    log_odds = logit(np.clip(statuses["confidence"].fillna(0.5).to_numpy(float), 0.5, SUREST))
-    telling = (votes > 1) & (statuses["confidence"] < 1).to_numpy()  # a lone vote meets no dissent, and gold is no vote
-    typical = (1 - 2 * TYPICAL_ERROR) * logit(1 - TYPICAL_ERROR)
-    worth = (log_odds[telling].sum() + PRIOR_VOTES * typical) / (votes[telling].sum() + PRIOR_VOTES)
-    # A task passes the target between two votes, which costs half a vote on average.
-    steps = np.maximum((logit(policy.settles_at) - log_odds) / worth + 0.5, 1)
-    steps = np.maximum(np.minimum(steps, statuses["room"].to_numpy(float)), policy.min_votes - votes)
-    return round(steps[statuses["status"].isin([COLLECTING, NEEDS_VOTES]).to_numpy()].sum())

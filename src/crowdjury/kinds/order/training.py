@@ -45,7 +45,7 @@ def order_keys(question: Question, row: Mapping[str, Any]) -> dict[str, Any]:
 
 def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
     """An order of n items gives up to n(n - 1)/2 rows, but says only n - 1 things. So weights are scaled by 2/n."""
-    least = max(options.min_confidence, 0 if options.include_unsettled else judgement.policy.confidence)
+    least = max(options.min_confidence, 0 if options.include_unsettled else judgement.policy.settles_at)
     questions = questions_of(judgement, "order")
     tasks, left_out = select(judgement, questions, options)
     prompts = {name: _prompt_fields(question, judgement) for name, question in questions.items()}

@@ -237,7 +237,8 @@ def _policy(settings: Settings, project: int, record: Record) -> str:
     policy, warning = command_policy(connect_redis(settings, timeout=2), project, record.policy, record.config)
     if warning:
         raise _NoteError(warning)
-    return f"{policy.min_votes} to {policy.max_votes} votes, confidence {policy.confidence:g}"
+    until = f"{policy.spending} spending" if policy.confidence is None else f"confidence {policy.confidence:g}"
+    return f"{policy.min_votes} to {policy.max_votes} votes, {until}"
 
 
 def _blind(project: dict[str, Any], record: Record) -> str:

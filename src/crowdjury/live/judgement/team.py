@@ -22,7 +22,7 @@ MASKED = "Deleted"
 
 class Team(NamedTuple):
     annotators: frozenset[Id] = frozenset()
-    bystanders: frozenset[Id] = frozenset()  # members who have not voted, while the annotators are fewer than min_votes
+    bystanders: frozenset[Id] = frozenset()  # members who have not voted, while the annotators are too few
     joined_at: float = 0  # when the newest annotator began
 
     def pool(self, waited: bool) -> frozenset[Id]:
@@ -30,18 +30,19 @@ class Team(NamedTuple):
         return self.annotators if waited and len(self.annotators) > 1 else self.annotators | self.bystanders
 
 
-def find_team(tasks: Sequence[Task], people: Sequence[Person], leads: Collection[int], min_votes: int) -> Team:
+def find_team(tasks: Sequence[Task], people: Sequence[Person], leads: Collection[int], wanted: int) -> Team:
+    """While the annotators are fewer than `wanted`, the other members may yet join them."""
     stamps: dict[Id, list[str]] = defaultdict(list)
     for task in tasks:
         for annotation in task.annotations:
             stamps[annotation.worker].append(annotation.stamp)
     if not stamps:
-        return Team()
+        return Team(bystanders=frozenset({p.id for p in people if p.email != MASKED} - {*leads}))
     last = {worker: datetime.fromisoformat(max(own)) for worker, own in stamps.items()}
     cutoff = max(last.values()) - ABSENCE
     recent = frozenset(worker for worker, stamp in last.items() if stamp >= cutoff)
     active = {p.id for p in people if p.last_active and datetime.fromisoformat(p.last_active) >= cutoff}
-    bystanders = frozenset(active - recent - {*leads} if len(recent) < min_votes else ())
+    bystanders = frozenset(active - recent - {*leads} if len(recent) < wanted else ())
     return Team(recent, bystanders, datetime.fromisoformat(max(map(min, stamps.values()))).timestamp())
 
 

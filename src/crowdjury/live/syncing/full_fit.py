@@ -44,7 +44,7 @@ class FullFit:
         self.inputs, self.store, self.large = inputs, store, large
         people, judging = inputs.state.project.people, inputs.state.judging
         tasks = store.tasks()
-        self.team = find_team(tasks, people, inputs.record.leads, inputs.policy.min_votes)
+        self.team = find_team(tasks, people, inputs.record.leads, inputs.policy.people_wanted)
         judging.waiting, judging.joined_at = abandoned.still_waiting(judging.waiting, tasks), self.team.joined_at
         spare, waited = inputs.spare_slots, inputs.waited
         self.judgement = judgement = self._judge(tasks)

@@ -1,0 +1,1 @@
+"""Votes against quality, under each way of spending."""

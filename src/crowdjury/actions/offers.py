@@ -1,0 +1,62 @@
+"""The choice that `connect` offers: thrifty, usual or careful spending, each with its forecast."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypedDict
+
+from crowdjury import kinds
+from crowdjury.model.policy import PRICES
+
+if TYPE_CHECKING:
+    from crowdjury.model.judgement import Judgement
+
+FEW = 30  # tasks with two votes, under which a forecast is mostly a typical crowd's
+
+
+class Offer(TypedDict):
+    spending: str
+    text: str
+    chosen: bool
+
+
+def offers(judgement: "Judgement") -> list[Offer]:
+    """There are none where the price of a vote decides nothing."""
+    from crowdjury.judge.forecast import forecast
+
+    policy, tasks = judgement.policy, len(judgement.statuses)
+    if not (policy.reopen and tasks and policy.confidence is None and policy.min_votes < policy.max_votes):
+        return []
+    found = []
+    for spending in PRICES:
+        votes, figures = forecast(judgement, spending)
+        text = f"{spending}: {_more(votes, judgement)}"
+        for question in (question for question in judgement.questions if question.name in figures):
+            measure = kinds.of(question).distance.measure
+            of = f" of {question.name}" * (len(judgement.questions) > 1)
+            text += f"; {measure.name}{of} about {measure.text(figures[question.name])}"
+        found.append(Offer(spending=spending, text=text, chosen=spending == policy.spending))
+    return found
+
+
+def describe_forecast(judgement: "Judgement") -> Iterator[str]:
+    """What the offers are to be compared with, and how far they can be trusted."""
+    import numpy as np
+
+    from crowdjury.judge.tie_break import tie_break_votes
+
+    statuses = judgement.statuses
+    known, reach = int((statuses["votes"] > 1).sum()), statuses["votes"] + statuses["room"]
+    rule = round((np.minimum(tie_break_votes(judgement), reach) - statuses["votes"]).clip(lower=0).sum())
+    yield f"To compare: two votes a task, and a third on a tie, would take {_more(rule, judgement)}."
+    start = f"The forecasts allow for the people who can vote, so for at most {reach.max()} a task."
+    if known < FEW:
+        yield f"{start} Few tasks have two votes yet, so they are for a typical crowd, and yours may be far from it."
+    else:
+        yield (
+            f"{start} They rest on {known:,} tasks with two votes, and the votes are usually right to within a tenth. "
+            "The quality is the engine's own claim, which only a review can check."
+        )
+
+
+def _more(votes: int, judgement: "Judgement") -> str:
+    each = (judgement.statuses["votes"].sum() + votes) / len(judgement.statuses)
+    return f"{f'about {votes:,}' if votes else 'no'} more vote{'s' * (votes != 1)}, for {each:.1f} a task"
