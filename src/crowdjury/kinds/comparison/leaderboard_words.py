@@ -7,7 +7,7 @@ import pandas as pd
 
 from crowdjury.engines.leaderboard.regression import Scores
 from crowdjury.model.judgement import Z_90
-from crowdjury.model.leaderboard import Leaderboard
+from crowdjury.model.leaderboard import Leaderboard, Reversal
 
 MOST_REVERSALS = 3
 LONGEST_NAME = 60
@@ -25,7 +25,10 @@ def in_words(
         longer = board.sways[0].longer_wins
         seen = f"The longer answer wins {longer.value:.0%} of the votes. " if longer else ""
         yield f"With length held equal, {change}. {seen}Length may be merit or padding, so neither order is the truth."
-    for each in board.reversals[:MOST_REVERSALS]:
+    clearest: dict[str, Reversal] = {}
+    for each in board.reversals:
+        clearest.setdefault(each.category, each)
+    for each in list(clearest.values())[:MOST_REVERSALS]:
         yield (
             f"The category “{_short(each.category)}” reverses the order: there {_short(each.winner)} beats "
             f"{_short(each.loser)}, with a win rate of {each.win_rate:.0%}."
