@@ -77,7 +77,7 @@ def describe_models(judgement: "Judgement") -> Iterator[str]:
         yield f"Scores, but does not use: {', '.join(unused)}."
     if used:
         yield (
-            f"Uses as evidence on labels and comparisons, as far as blind votes bear them out: {', '.join(used)}. "
+            f"Uses as evidence, as far as blind votes bear them out: {', '.join(used)}. "
             f"A task can then settle on one vote that they confirm, but a random {MEASURED_SHARE:.0%} of tasks cannot. "
             "To use none, write [] under `models` in the policy."
         )
