@@ -15,7 +15,7 @@ from kit.forms import BINARY, PAIRWISE, result
 from kit.processes import ROOT, wait_for
 from kit.stack import Stack
 from kit.studio import User
-from tests.e2e.projects import TEAM, Project, Projects, meta, ours, run
+from tests.e2e.projects import TEAM, THREE_VOTES, Project, Projects, meta, ours, run
 
 # The first release does not judge the Rating.
 RATED = BINARY.replace("</View>", '<Rating name="stars" toName="text"/></View>')
@@ -106,7 +106,7 @@ def test_projects_of_the_first_release_survive_an_upgrade_and_can_be_left(studio
         ranking = projects.create(PAIRWISE, rows, maximum_annotations=2, skip_queue="REQUEUE_FOR_ME")
         both = (labels, ranking)
         before = [original(project) for project in both]
-        old.config.write_text(f'[projects.{labels.id}]\nexperts = ["{expert.email}"]\n')
+        old.config.write_text(f'{THREE_VOTES}[projects.{labels.id}]\nexperts = ["{expert.email}"]\n')
 
         def seen():
             return [(verdicts(project), tabs(project)) for project in both]
@@ -145,6 +145,9 @@ def test_projects_of_the_first_release_survive_an_upgrade_and_can_be_left(studio
         assert (tasks[waiting][0], views.pop()[1:]) == (None, ("Audit", {task}))
         tasks[waiting] = ("Yes" if "Y" in votes[waiting] else "No", *tasks[waiting][1:])
         next(shown for _, title, shown in views if title == "Consensus").add(task)
+        # A task that has a verdict and all its votes no longer needs an expert.
+        tasks[1] = (None, "doubtful", *tasks[1][2:])
+        next(shown for _, title, shown in views if title == "Needs expert").remove(labels.task_ids[1])
         assert sum(row[-1] for row in released_results[0]) == len(answered)
 
         with old.config.open("a") as config:  # or the Rating would now be given votes too

@@ -33,7 +33,7 @@ from kit.memory_studio import MemoryStudio
 pytestmark = pytest.mark.slow
 
 SIZE = 60
-THREE_VOTES = {"min_votes": 3, "confidence": 0.9}
+THREE_VOTES = {"min_votes": 3, "confidence": 0.8}
 
 
 class Large:
