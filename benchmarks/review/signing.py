@@ -18,7 +18,7 @@ Z = 1.645
 def answers_to_sign(skill: dict[str, float], error: float, seed: int) -> dict[str, float]:
     """Both stop at the first look at which the upper end is at the target. The engine is fitted only once.
 
-    A crowd with this `skill` gives three votes a task, and is then fooled together on enough tasks to reach the `error`.
+    A crowd with this `skill` gives three votes a task, and is then fooled together until the file has this `error`.
     """
     project, rng = crowd(seed, TASKS, **skill), np.random.default_rng([seed, 4])
     result = infer(project)
