@@ -38,7 +38,7 @@ def test_verdicts_that_an_expert_gave_leave_nothing_to_measure(tmp_path):
     assert "an expert gave every verdict, so there is nothing to measure" in printed
     for error in (manifest["review"]["error"], *manifest["error"].values()):
         assert (error["measured"], error["estimate"], error["all_checked"]) == (False, None, True)
-    assert "Measured error" not in (tmp_path / "out" / "report.html").read_text()
+    assert "there is nothing to measure" in (tmp_path / "out" / "report.html").read_text()
 
 
 def test_a_control_that_was_added_later_has_no_verdict_on_the_earlier_tasks(tmp_path):

@@ -58,6 +58,10 @@ def judged(*arguments, **keywords):
     return judge(ballots(*arguments, **keywords), make_policy({}))
 
 
+def manifest_quality(judgement, name):
+    return json.loads(export_all(judgement)["manifest.json"])["quality"][name]
+
+
 def lines(judgement, name, **options):
     return [*map(json.loads, export_all(judgement, ExportOptions(**options))[name].splitlines())]
 
@@ -124,6 +128,9 @@ def test_preferences_come_from_the_verdict_and_a_task_weighs_one_less_than_its_i
     assert [(row["chosen"][0], row["rejected"][0]) for row in rows] == [("c", "b"), ("c", "d"), ("b", "d")]
     assert {(row["prompt"], row["votes"]) for row in rows} == {("prompt 1", 5)}
     assert sum(row["weight"] / row["confidence"] ** 2 for row in rows) == pytest.approx(2)
+    pairs, (quality,) = lines(judgement, "preferences.jsonl"), manifest_quality(judgement, "preferences.jsonl")
+    claimed = 1 - sum(row["confidence"] for row in pairs) / len(pairs)
+    assert (quality["rows"], quality["claimed"]) == (len(pairs), pytest.approx(claimed))
 
 
 def test_a_pair_that_the_voters_split_on_is_no_preference():

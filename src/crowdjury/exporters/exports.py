@@ -81,9 +81,10 @@ def _measured(
 ) -> tuple[Error, tuple[Quality, ...]]:
     """`selection` spares choosing the verdicts again."""
     select = _TRAINING[name].select
-    return measure(
-        judgement, lambda each: (selection if selection and each is judgement else select(each, options)).rows
-    )
+    chosen = selection or select(judgement, options)
+    error, quality = measure(judgement, lambda each: (chosen if each is judgement else select(each, options)).rows)
+    own = {question for each in chosen.quality for question in each.questions}
+    return error, (*(each for each in quality if own.isdisjoint(each.questions)), *chosen.quality)
 
 
 def _notes(judgement: Judgement, selections: Mapping[str, Selection]) -> Iterator[str]:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from crowdjury.kinds.measure import RMSE
 from crowdjury.kinds.media import Media
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
+from crowdjury.model.review import Quality
 from crowdjury.model.statuses import DOUBTFUL, SETTLED
 
 # Why a verdict is not in a training export. These words are in the manifest.
@@ -59,6 +61,7 @@ class Selection:
     notes: tuple[str, ...] = ()
     document: Any = None  # what a .json file holds, if that is more than the list of records
     figures: Mapping[str, float] = field(default_factory=dict)  # about the records, for the manifest
+    quality: tuple[Quality, ...] = ()  # of questions whose records are not whole verdicts, which a review measures
 
 
 class TrainingFile(NamedTuple):
@@ -73,6 +76,23 @@ def questions_of(judgement: Judgement, kind: str) -> dict[str, Question]:
 def file_of(kind: str, missing: str, records: Callable[[Judgement, ExportOptions], Selection]) -> TrainingFile:
     """A file that needs only a question of this kind. `missing` says that there is none."""
     return TrainingFile(lambda judgement: None if questions_of(judgement, kind) else missing, records)
+
+
+def file_of_pieces(kind: str, missing: str, records: Callable[[Judgement, ExportOptions], Selection]) -> TrainingFile:
+    """Like `file_of`, where a record is a piece of a verdict with its own `confidence`, such as a pair of an order.
+
+    Its quality is what those claim. The verdicts' own figure would count the pieces that are left out, the worst ones.
+    """
+
+    def with_quality(judgement: Judgement, options: ExportOptions) -> Selection:
+        chosen = records(judgement, options)
+        if not (pieces := chosen.records):
+            return chosen
+        questions = tuple(dict.fromkeys(piece["question"] for piece in pieces))
+        claimed = fmean(1 - piece["confidence"] for piece in pieces)
+        return replace(chosen, quality=(Quality("error", questions, claimed, rows=len(pieces)),))
+
+    return file_of(kind, missing, with_quality)
 
 
 def row_per_verdict(
@@ -100,7 +120,8 @@ def together(files: Sequence[TrainingFile]) -> TrainingFile:
         first, *rest = (file.select(judgement, options) for file in files if not file.obstacle(judgement))
         for part in rest:
             rows, notes = first.rows.append(part.rows), first.notes + part.notes
-            first = Selection(first.records + part.records, first.left_out + part.left_out, rows, notes)
+            left_out, quality = first.left_out + part.left_out, first.quality + part.quality
+            first = Selection(first.records + part.records, left_out, rows, notes, quality=quality)
         return first
 
     return TrainingFile(obstacle, records)

@@ -18,7 +18,7 @@ from crowdjury.kinds.order.answers import DEFAULT, ORDERED, UNPLACED, as_answer,
 from crowdjury.kinds.order.engine import OrderEngine
 from crowdjury.kinds.order.view import OrderView
 from crowdjury.kinds.tables import Tables, result_values
-from crowdjury.kinds.training import file_of, row_per_verdict
+from crowdjury.kinds.training import file_of_pieces, row_per_verdict
 from crowdjury.model.ballots import MISFIT
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
@@ -100,6 +100,6 @@ KIND = Kind(
     OrderView(),
     {
         "orders.jsonl": row_per_verdict("order", _NO_ORDER, training.order_keys),
-        "preferences.jsonl": file_of("order", _NO_ORDER, training.preferences),
+        "preferences.jsonl": file_of_pieces("order", _NO_ORDER, training.preferences),
     },
 )
