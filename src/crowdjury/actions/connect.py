@@ -19,7 +19,6 @@ from crowdjury.labelstudio.log import Call
 from crowdjury.labelstudio.overlaps import note_overlaps
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.labelstudio.versions import check_version
-from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Task
 from crowdjury.settings import check_address
 
@@ -62,8 +61,8 @@ def plan_connect(project: Project, backend_url: str | None = None, changes: Chan
         reasons = "".join(f" {name}: {why}." for name, why in form.unjudged)
         raise UserError(f"Project {project.id} has no question. {kinds.NO_QUESTION}{reasons}")
 
-    tasks, wanted = project.read_tasks(), _wanted_settings(policy)
-    judgement = project.judge(tasks, policy)
+    judgement = project.judge(tasks := project.read_tasks(), policy)
+    wanted = _wanted_settings(judgement)
     offered = offers(judgement)
     lines = [
         *([] if support.tested else [support.text]),
@@ -176,11 +175,13 @@ def _changes(details: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in wanted.items() if details[key] != value}
 
 
-def _wanted_settings(policy: Policy) -> dict[str, Any]:
-    wanted = dict(_BLIND)
+def _wanted_settings(judgement: "Judgement") -> dict[str, Any]:
+    policy, tasks, wanted = judgement.policy, judgement.tasks, dict(_BLIND)
+    # More than one would reopen every label that a model has checked, for the worker to close one by one.
+    mostly_checked = "doubt" in tasks and (tasks["doubt"].notna() & (tasks["least"] == 1)).mean() > 0.5
     if policy.reopen:
         wanted |= {
-            "maximum_annotations": policy.min_votes,
+            "maximum_annotations": 1 if mostly_checked else policy.min_votes,
             "overlap_cohort_percentage": 100,
             "skip_queue": "REQUEUE_FOR_OTHERS",  # the others hold the slot, or close the task a vote short
         }

@@ -27,7 +27,9 @@ class Plan:
 def plan(evidence: Evidence, predicted: Predicted, calibrated: Calibrated, context: Context) -> Plan:
     ballots, policy, answers, questions = evidence.ballots, evidence.policy, predicted.answers, predicted.questions
     unpaid = [*NO_PERSON, *find_people(ballots, policy.model_annotators)]
-    paid = answers.loc[(answers["reason"] != SKIPPED) & ~answers["worker"].isin(unpaid), ["task", "annotation"]]
+    # Labels that were imported to be checked are not what a budget is for.
+    is_free = answers["worker"].isin(unpaid) | (answers["imported"] & ("doubt" in calibrated.tasks))
+    paid = answers.loc[(answers["reason"] != SKIPPED) & ~is_free, ["task", "annotation"]]
     spent_on = paid["task"][~paid["annotation"].duplicated()].value_counts(sort=False)
     spent, review = int(spent_on.sum()) + context.spent_elsewhere, calibrated.review
     parameters = {question: predicted.parameters[question.name] for question in questions}

@@ -15,7 +15,7 @@ from crowdjury.model.questions import Question
 from crowdjury.model.statuses import DOUBTFUL, NEEDS_EXPERT, SETTLED
 from crowdjury.model.tasks import Id
 from crowdjury.triage.budget import affordable, covers, within_budget
-from crowdjury.triage.status import REOPEN_FACTOR, TYPICAL_ERROR, neediest, triage
+from crowdjury.triage.status import DISPUTED, REOPEN_FACTOR, TYPICAL_ERROR, neediest, triage
 
 
 def assign_statuses(
@@ -62,7 +62,7 @@ def assign_statuses(
     refused = _set_aside(tasks, answers, kinds.limits(questions))
     futile = (refused >= min(policy.min_votes, 2)) & (refused > tasks["votes"])
     evidence = tasks[["confidence", "difficulty", "least", "gold"]].assign(
-        stake=_stakes(tasks, questions),
+        stake=_stakes(tasks, questions, disputed),
         votes=voters,
         disputed=disputed,
         futile=futile,
@@ -103,14 +103,18 @@ def assign_statuses(
     return own, statuses
 
 
-def _stakes(tasks: pd.DataFrame, questions: Sequence[Question]) -> np.ndarray:
+def _stakes(tasks: pd.DataFrame, questions: Sequence[Question], disputed: pd.Series) -> np.ndarray:
     """Where a review lowers confidence, it has found the crowd wrong together, which more votes would not mend."""
     doubt, stakes = 1 - np.fmax(tasks["confidence"], tasks["untempered"]).to_numpy(float), np.full(len(tasks), np.nan)
     loss, size = (tasks[name].to_numpy(float) for name in ("loss", "size"))
     for question in questions:
         rows = (tasks["question"] == question.name).to_numpy(bool)
         stakes[rows] = kinds.of(question).distance.stake(question, loss[rows], size[rows], doubt[rows])
-    return stakes
+    stakes[disputed.to_numpy(bool)] = 1 - DISPUTED
+    # Where models have checked the labels, what is wrong is mostly a slip. A second vote mends nearly all of that
+    # doubt, and not the usual half.
+    checked = tasks.reindex(columns=["doubt"])["doubt"].to_numpy(float)
+    return np.where(np.isnan(checked), stakes, 2 * checked)
 
 
 def _set_aside(tasks: pd.DataFrame, answers: pd.DataFrame, reasons: Sequence[str]) -> np.ndarray:

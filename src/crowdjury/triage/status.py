@@ -56,7 +56,7 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
     quorum = min(policy.min_votes, max(team, 2))
     least = np.minimum(evidence["least"].to_numpy(int), policy.min_votes)
     collecting = votes < least
-    gain = gain_of_a_vote(np.where(usable, evidence["stake"].to_numpy(float), 1 - confidence), votes)
+    gain = gain_of_a_vote(np.where(usable | disputed, evidence["stake"].to_numpy(float), 1 - confidence), votes)
 
     def worth_asking(room: Counts) -> NDArray[np.bool_]:
         if policy.confidence is not None:

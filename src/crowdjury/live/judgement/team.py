@@ -35,7 +35,8 @@ def find_team(tasks: Sequence[Task], people: Sequence[Person], leads: Collection
     stamps: dict[Id, list[str]] = defaultdict(list)
     for task in tasks:
         for annotation in task.annotations:
-            stamps[annotation.worker].append(annotation.stamp)
+            if not (annotation.imported and annotation.worker in leads):  # an import comes under the importer's name
+                stamps[annotation.worker].append(annotation.stamp)
     if not stamps:
         return Team(bystanders=frozenset({p.id for p in people if p.email != MASKED} - {*leads}))
     last = {worker: datetime.fromisoformat(max(own)) for worker, own in stamps.items()}

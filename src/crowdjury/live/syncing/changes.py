@@ -44,7 +44,7 @@ def judge_changes(inputs: JobInputs, writer: Writer, may_go_on: Callable[[Edit],
     tasks = store.tasks(entries) if len(entries) <= MOST_TASKS else []
     entries = {task.id: entries[task.id] for task in tasks}
     policy = make_policy(last.policy)  # a new policy comes into force with its full fit
-    team = _with_newcomers(last.team, find_team(tasks, [], (), policy.people_wanted))
+    team = _with_newcomers(last.team, find_team(tasks, [], inputs.record.leads, policy.people_wanted))
     waiting = inputs.state.judging.waiting
     inputs.state.judging.waiting = abandoned.still_waiting(waiting, store.tasks(waiting))
 
