@@ -31,7 +31,7 @@ def test_the_suspects_are_written_as_python_finds_them_and_shown_on_a_page():
     assert written["p_wrong"].is_monotonic_decreasing
     in_python = infer_labels(DATA.votes(), models=DATA.models()).suspects
     assert cases.p_wrong(written, 300) == pytest.approx(cases.p_wrong(in_python, 300), abs=0.01)
-    assert f"Suspect answers: {len(written)}. Expected to be wrong: {written['p_wrong'].sum():.0f}." in printed
+    assert f"suspects.csv lists {len(written)}, of which about {written['p_wrong'].sum():.0f} should be" in printed
     page = Path("out/report.html").read_text().partition("<h1>Suspects</h1>")[2].partition("</table>")[0]
     assert f">{written['task'][0]}</a>" in page.partition("<tbody>")[2].partition("</tr>")[0]
     assert "&lt;b&gt;bold" in page

@@ -62,6 +62,8 @@ def test_many_columns_are_read_alike_and_a_bad_cell_among_them_is_named():
     ballots = read(table.to_csv(index=False))
     assert np.array([*chances(ballots, data.classes).values()]) == pytest.approx(data.probabilities, abs=1e-4)
     assert set(ballots.form.questions[0].choices) == set(data.classes)  # also those that no label has
+    with_commas = read(table.to_csv(index=False, sep=";", decimal=","))
+    assert chances(with_commas, data.classes) == chances(ballots, data.classes)
     table = table.astype(object)
     table.loc[5, "p_c7"] = "oops"
     with pytest.raises(UserError, match="row 7: 'oops' in 'p_c7'"):

@@ -89,6 +89,28 @@ def one_row_an_answer(models: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([found, plain.drop(columns="probability")]) if len(plain) else found
 
 
+def from_columns(models: pd.DataFrame, classes: Iterable[Any]) -> pd.DataFrame:
+    """As `one_row_an_answer`, from a column p_CLASS for some of these classes. Any other table stays as it is."""
+    known = {f"p_{name}": name for name in classes}
+    columns = [name for name in models if str(name).startswith("p_")]
+    if len(columns) < 2 or not known.keys() & set(columns):
+        return models
+    names, values = [known.get(name, name[2:]) for name in columns], models[columns].to_numpy(float, na_value=np.nan)
+    if (misfit := first_misfit(values)) is not None:
+        raise ValueError(
+            f"in row {models.index[misfit]} of models, the probabilities add up to {np.nansum(values[misfit]):.3g}: "
+            "each must be from 0 to 1, and together they may be at most 1"
+        )
+    best = np.fmax(values, -1).argmax(axis=1)
+    found = models.drop(columns=columns).assign(
+        model=models.get("model", "classifier"),
+        label=np.fromiter(names, object)[best],
+        score=values[np.arange(len(best)), best],
+        chances=as_cells(names, values),
+    )
+    return found[found["score"].notna()]
+
+
 def _whose(models: pd.DataFrame, answer: np.ndarray, which: int) -> str:
     task, model = models.iloc[[(answer == which).argmax()]][["task", "model"]].to_numpy(object)[0]
     return f"the answer of {model!r} to task {task!r}"

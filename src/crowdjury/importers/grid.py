@@ -12,6 +12,7 @@ from itertools import chain, islice
 from statistics import median_high
 from typing import Any
 
+import msgspec
 import pandas as pd
 
 from crowdjury.errors import UserError
@@ -22,6 +23,7 @@ from crowdjury.sheets.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_TITLE_
 from crowdjury.sheets.sheet import UNNAMED, Sheet, as_text, listing
 
 SEPARATORS = ",;\t|"
+_NUMBERS = msgspec.json.Decoder(list[float])
 
 Rows = Iterable[Sequence[str]]
 
@@ -182,8 +184,10 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
 def _compact(row: Sequence[str], span: slice | None, shared: dict[str, str]) -> tuple[Any, ...]:
     """For memory's sake, one copy of each text, and the `span` as numbers if it holds nothing else."""
     if span:
-        with suppress(ValueError):
-            return (*row[: span.start], *map(float, row[span]), *row[span.stop :])
+        with suppress(msgspec.MsgspecError):  # five times as quick as `float` on each
+            numbers = _NUMBERS.decode(f"[{','.join(row[span])}]")
+            if len(numbers) == span.stop - span.start:  # a decimal comma would make two of one
+                return (*row[: span.start], *numbers, *row[span.stop :])
     return tuple(map(shared.setdefault, row, row))
 
 

@@ -50,8 +50,8 @@ def suspects_of(answers: pd.DataFrame) -> pd.DataFrame:
 def suspect_lines(judgement: Judgement) -> Iterator[str]:
     if len(chances := suspects_of(judgement.answers)["p_wrong"]):
         yield (
-            f"Suspect answers: {len(chances):,}. Expected to be wrong: {chances.sum():,.0f}. "
-            f"More likely wrong than right: {(chances > 0.5).sum():,}."
+            f"Answers that are probably wrong: {(chances > 0.5).sum():,}. "
+            f"suspects.csv lists {len(chances):,}, of which about {chances.sum():,.0f} should be wrong."
         )
 
 

@@ -71,7 +71,7 @@ def tabulate(
         *find_warnings(ballots, policy, answers, questions, fits),
         *finding_warnings(findings),
         *model_warnings(evidence.all_models, ballots, policy),
-        *leak_warnings(scores, len(questions)),
+        *leak_warnings(scores, len(questions), checking=_checked_questions(plan.tasks)),
     )
     checks, target_met = leak_checks(predicted.scored_models), calibrated.review.target_met
     fitted = FittedState(predicted.parameters, evidence.facts, checks, calibrated.calibrator, target_met)
@@ -86,6 +86,10 @@ def with_task_confidence(pairs: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFra
     keys = ["question", "task"]
     corrected = pairs[keys].astype(object).merge(tasks[[*keys, "confidence"]], "left", keys)["confidence"]
     return pairs.assign(confidence=corrected.fillna(pairs["confidence"]))
+
+
+def _checked_questions(tasks: pd.DataFrame) -> set[str]:
+    return set(tasks.loc[tasks["doubt"].notna(), "question"]) if "doubt" in tasks else set()
 
 
 def _keyed(table: pd.DataFrame, key: str, question: str) -> pd.DataFrame:

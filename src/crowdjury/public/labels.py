@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.engines import labels
-from crowdjury.engines.chances import Chances
+from crowdjury.engines.chances import Chances, from_columns
 from crowdjury.engines.labels.result import NO_MODELS
 from crowdjury.engines.labels.votes import NO_GOLD, NumberedRows, number_rows
 from crowdjury.engines.models import check_models, positions
@@ -94,7 +94,7 @@ def infer_labels(
             `te-split` or `pgd-split`.
         gold: Known labels, by task. Such a task gets that label with confidence 1, even if it has no votes.
         models: Models' answers: `task`, `model`, `label` and, optionally, a `score` that is higher when the model is
-            surer. Or a row for each task, model and label, with its `probability`.
+            surer. Or a row for each task, model and label, with its `probability`; or a column `p_CLASS` for each.
             `hard-easy` weighs them by how well they foretell people's votes, which must have been cast without
             seeing them. A task that only models answered gets a row with 0 `votes`. An answer has weight only if its
             `time` is before that of its task's votes, or if the votes show that the model has not seen them.
@@ -107,7 +107,7 @@ def infer_labels(
     """
     rows, said = number_rows(votes, gold), None
     if models is not None:
-        models = check_models(models)
+        models = check_models(from_columns(models, rows.classes) if isinstance(models, pd.DataFrame) else models)
         if (positions(models["task"], rows.tasks) < 0).any():
             rows = number_rows(votes, gold, more_tasks=models["task"].drop_duplicates())
         task, label = positions(models["task"], rows.tasks), positions(models["label"], rows.classes)

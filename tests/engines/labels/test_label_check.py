@@ -120,6 +120,14 @@ def test_suspects_have_the_callers_ids_whatever_the_order_of_the_rows():
     pd.testing.assert_frame_equal(shuffled.suspects, found, atol=1e-5)
 
 
+def test_probabilities_may_have_a_column_for_each_class():
+    data = cases.simulate(300, classes=3)
+    table = pd.DataFrame(data.probabilities).add_prefix("p_").assign(task=range(300))
+    assert cases.p_wrong(infer_labels(data.votes(), models=table).suspects, 300) == pytest.approx(p_wrong(data))
+    with pytest.raises(ValueError, match="row 0 of models"):
+        infer_labels(data.votes(), models=table * 100)
+
+
 def test_the_likeliest_few_classes_or_a_score_are_enough():
     data = cases.simulate()
     ranked = data.models().sort_values("probability", ascending=False).groupby("task")

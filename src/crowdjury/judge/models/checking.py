@@ -23,8 +23,10 @@ UNKNOWN_VOTER = 0.65
 SUREST_SCORE = 0.9999
 
 _NO_SURER = (
-    "Models checked the single labels on {!r}. A model finds no fault with labels that it was trained on, so the check "
-    "makes none surer, and the claimed error is that of unchecked labels. A review measures the real one."
+    "Models checked the single labels on {!r}. Those that are probably wrong stay out of the training files until a "
+    "person decides. If the models were not trained on these labels, the suspects are nearly all the wrong ones. We "
+    "cannot tell, so the claimed quality is that of unchecked labels, and likely far too low. A review measures the "
+    "real one."
 )
 
 

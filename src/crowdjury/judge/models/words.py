@@ -1,6 +1,6 @@
 """Say what became of a model, in the same words on the pages and in the terminal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from crowdjury.engines.leaks import FAILED, MISDATED, UNCLEAR
 from crowdjury.model.judgement import Judgement, ModelScore
@@ -26,10 +26,11 @@ def leak(score: ModelScore) -> str:
     return _LEAKS.get(score.leak_check or "", "")
 
 
-def leak_warnings(scores: Iterable[ModelScore], questions: int) -> Iterator[str]:
+def leak_warnings(scores: Iterable[ModelScore], questions: int, checking: Container[str] = ()) -> Iterator[str]:
+    """Where models are `checking` single labels, a note of the check's own says what follows from UNCLEAR."""
     names: dict[str, list[str]] = {}
     for score in scores:
-        if score.used and leak(score):
+        if score.used and leak(score) and not (score.leak_check == UNCLEAR and score.question in checking):
             names.setdefault(leak(score), []).append(_name(score, questions))
     for reason, own in names.items():
         yield f"{'The model' if len(own) == 1 else 'Each of the models'} {', '.join(own)} {reason}."
