@@ -56,7 +56,7 @@ def stopping(data: Path | None, out: Output) -> None:
     for name, strength, goal, runs in (
         ("2 equal models", [0, 0], Goal(), 200),
         ("4 equal models, the whole order", [0] * 4, Goal(), 40),
-        ("the best 2 of 4 are equal, the best model", [0, 0, -1.5, -1.5], Goal(top=1), 200),
+        ("the best 2 of 4 are equal, the best model", [0, 0, -1.5, -1.5], Goal(top=1), 500),
     ):
         rng, found = np.random.default_rng(0), []
         equal = np.triu(np.equal.outer(strength, strength) & np.equal(strength, 0), 1)
