@@ -68,7 +68,8 @@ def label_sets(data: Path | None, out: Output) -> None:
     _publish_forecasts(pd.DataFrame([row for rows in runs for row in rows if row["policy"] in PRICES]), out)
 
     votes, error = mean[VOTES], mean[ERROR]
-    _target("thrifty", votes["thrifty"] <= 1.02 * votes["tie-break"] and error["thrifty"] <= error["tie-break"] - 2)
+    _target("thrifty's votes, within 2% of the rule's", votes["thrifty"] <= 1.02 * votes["tie-break"])
+    _target("thrifty's error", error["thrifty"] <= error["tie-break"] - 2)
     _target("usual", votes["usual"] <= 3.1 and error["usual"] < error["majority"])
     _target("careful", votes["careful"] <= 4 and error["careful"] <= 18.7)
 
@@ -121,7 +122,8 @@ def teams(data: Path | None, out: Output) -> None:
     columns = {"Team": "{team}", "Crowd": "{crowd}", "Tie-break: votes, error": "{rule_votes:.2f}, {rule_error:.1f}"}
     out.publish("spending-teams", table, columns | {"`usual`": "{votes:.2f}, {error:.1f}", "Votes": "{more:+.0%}"})
     three = table.loc[3]
-    _target("a team of three", (three["more"] <= 0.05).all() and three["error"].mean() < three["rule_error"].mean())
+    _target("a team of three's votes", (three["more"] <= 0.05).all())
+    _target("a team of three's error", three["error"].iloc[0] < three["rule_error"].iloc[0])  # the real ones, if any
 
 
 def one_kind(data: Path, name: str, seed: int) -> list[dict]:

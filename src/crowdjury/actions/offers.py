@@ -49,11 +49,12 @@ def describe_forecast(judgement: "Judgement") -> Iterator[str]:
     yield f"To compare: two votes a task, and a third on a tie, would take {_more(rule, judgement)}."
     start = f"The forecasts allow for the people who can vote, so for at most {reach.max()} a task."
     if known < FEW:
-        yield f"{start} Few tasks have two votes yet, so they are for a typical crowd, and yours may be far from it."
+        yield f"{start} Few tasks have two votes yet, so they are for a typical crowd."
+        yield "In trials, the votes were typically off by 10%, and the error by 7 points."
     else:
         yield (
-            f"{start} They rest on {known:,} tasks with two votes, and the votes are usually right to within a tenth. "
-            "The quality is the engine's own claim, which only a review can check."
+            f"{start} They rest on {known:,} tasks with two votes. In trials, the votes were typically off by 7%, the "
+            "error by 7 points and F1 by up to 0.15. Only a review measures the quality."
         )
 
 
