@@ -173,6 +173,20 @@ def test_the_overviews_button_raises_a_spent_budget_by_enough_to_reopen_the_task
     assert "Copy their link" in dashboard.read("/projects/7/")
 
 
+def test_the_overview_finishes_with_the_votes_that_are_in_and_sends_on_a_task_that_everybody_skipped(dashboard):
+    dashboard.studio.put(task(20, "YN"))
+    dashboard.sync()
+    (address,) = re.findall(r'formaction="([^"]+)">Finish with the votes', dashboard.client.get("/projects/7/").text)
+    run = dashboard.post(html.unescape(address)).location
+    dashboard.work()
+    dashboard.confirm(run)
+    assert "All 13 tasks have a verdict" in dashboard.read("/projects/7/")
+
+    dashboard.studio.put(task(21, [annotation(worker, [], was_cancelled=True) for worker in range(1, 6)]))
+    dashboard.sync()
+    assert 'do/send?tasks=21">Send 1 task to the review' in dashboard.client.get("/projects/7/").text
+
+
 def test_a_project_with_an_unmet_target_is_not_finished_until_the_lead_gives_it_up(dashboard):
     dashboard.studio.policy = {"target_error": 0.05, "reviews": 0}
     dashboard.sync()
