@@ -199,8 +199,13 @@ def test_a_review_that_was_saved_as_text_gives_the_experts_own_options():
     assert crowdjury.infer_answers(votes, "multilabel", review=sheet).tasks.at[1, "answer"] == ["beak", "wing"]
 
 
-def test_a_model_is_scored_but_not_called_evidence_where_the_engine_weighs_none():
-    votes = pd.DataFrame({"task": 1, "worker": [1, 2], "answer": [["wing"]] * 2})
-    models = pd.DataFrame({"task": [1], "model": "gpt", "answer": [["wing"]]})
-    said = list(describe_models(crowdjury.infer_answers(votes, "multilabel", models=models)._judgement))
-    assert said[-1] == "Scores, but does not use: gpt."
+@pytest.mark.parametrize(
+    ("policy", "said"),
+    [({}, "Uses as evidence, as far as blind votes bear them out: gpt."), ({"models": []}, "Scores, but does not use")],
+)
+def test_a_model_of_several_choices_is_called_evidence_unless_the_policy_leaves_it_out(policy, said):
+    task = {"id": 1, "data": {"t": "a bird"}, "annotations": [annotation(worker, parts("wing")) for worker in (1, 2)]}
+    task["predictions"] = [{"id": 1, "model_version": "gpt", "result": parts("wing")}]
+    form = parse_config(f'<View><Text name="t" value="$t"/>{PARTS.format("")}</View>')
+    judgement = judge(collect_ballots([read_task(task)], form), make_policy(policy))
+    assert list(describe_models(judgement))[-1].startswith(said)
