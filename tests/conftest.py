@@ -101,15 +101,20 @@ def _label_studio(folders, config, database, *, stock):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    from playwright.sync_api import sync_playwright
-
+def chromium():
     program = next(filter(None, map(shutil.which, BROWSERS)), None)
     assert program, "Chromium is not on PATH; `make test` installs it"
+    return program
+
+
+@pytest.fixture(scope="session")
+def browser(chromium):
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         # No name resolves, so a page can reach nothing but the servers under test.
         flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        yield playwright.chromium.launch(executable_path=program, args=flags)
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 def pytest_ignore_collect(collection_path, config):

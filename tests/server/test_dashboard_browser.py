@@ -1,5 +1,4 @@
 import io
-import shutil
 import threading
 from contextlib import contextmanager
 from urllib.parse import urlsplit
@@ -150,7 +149,7 @@ def test_selected_text_holds_the_figures_and_says_so_but_banners_still_come(page
     expect(page.locator("#step")).to_be_hidden()
 
 
-def test_an_upload_shows_when_the_browser_knows_label_studio_as_localhost(browser, redis, redis_url, studio):
+def test_an_upload_shows_when_the_browser_knows_label_studio_as_localhost(browser, chromium, redis, redis_url, studio):
     number, picture = studio.create_project("Uploads", IMAGE_LABELS, []), io.BytesIO()
     Image.new("RGB", (9, 9)).save(picture, "PNG")
     studio.lead.session.post(
@@ -163,10 +162,7 @@ def test_an_upload_shows_when_the_browser_knows_label_studio_as_localhost(browse
     flags = ["--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with (
         served(Settings(redis_url=redis_url, label_studio_url=known_as)) as address,
-        browser.browser_type.launch(
-            executable_path=next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))),
-            args=flags,
-        ) as own,
+        browser.browser_type.launch(executable_path=chromium, args=flags) as own,
     ):
         login = {"name": "sessionid", "value": studio.lead.session.cookies["sessionid"], "sameSite": "Lax"}
         for scripts, width in ((False, 0), (True, 9)):  # without our script, the browser withholds the login
