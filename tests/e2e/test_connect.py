@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.tabs import FIRST
@@ -118,3 +119,23 @@ def test_a_bad_policy_is_shown_and_the_last_good_one_stays(bad, message, project
 
     project.vote(0, 3, "N")
     project.wait_for_meta(0, votes=4, status="doubtful")
+
+
+def test_a_lead_chooses_how_much_to_spend_by_its_forecast(projects, stack, browser):
+    projects.use_default_policy()
+    project = projects.binary(*[""] * 10, "YN", *AGREED)
+    said = project.command("connect", "--dry-run", "--spending", "thrifty")
+    assert "* thrifty: about 2" in said and "  careful: about " in said and "a third on a tie, would take" in said
+    with pytest.raises(UserError, match="spending must be thrifty, usual or careful"):
+        project.command("connect", "--dry-run", "--spending", "lavish")
+
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(stack.link(f"/projects/{project.id}/do/connect"))
+        page.get_by_role("button", name="Preview").click()
+        expect(page.get_by_role("radio", name="Usual: about")).to_be_checked(timeout=60_000)
+        page.get_by_role("radio", name="Careful: about").check()
+        page.get_by_role("button", name="Confirm").click()
+        expect(page.get_by_role("heading", name="Done")).to_be_visible(timeout=60_000)
+    assert "* careful: " in project.command("connect", "--dry-run")
+    assert project.details()["maximum_annotations"] == 2

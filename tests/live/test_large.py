@@ -33,7 +33,7 @@ from kit.memory_studio import MemoryStudio
 pytestmark = pytest.mark.slow
 
 SIZE = 60
-THREE_VOTES = {"min_votes": 3, "confidence": 0.8}
+THREE_VOTES = {"min_votes": 3, "confidence": 0.86}  # no task is so near it that a refit changes its status
 
 
 class Large:
