@@ -17,6 +17,7 @@ from crowdjury.model.ballots import Ballots
 from crowdjury.model.content import content_fields
 from crowdjury.model.fields import plain, twin_fields
 from crowdjury.model.questions import Question
+from crowdjury.sheets.known import tasks_by_text
 from crowdjury.sheets.numbers import read_numbers
 from crowdjury.sheets.options import COLUMN_PER_PERSON, ROW_PER_PERSON, ROW_PER_VOTE, InputOptions
 from crowdjury.sheets.sheet import NAMES, UNNAMED, Sheet, as_text, decoded
@@ -95,6 +96,8 @@ def columns_beside(sheet: Sheet, options: InputOptions, ballots: Ballots, questi
     if question.kind == "rating" and role == "label":
         shares = {name: sheet.numbers(name).notna().mean() for name in shares}
     likely = sorted((name for name in shares if shares[name] > 0.5), key=lambda name: -shares[name])
+    if role == "task" and not likely:
+        likely = [name for name in list(shares)[:5] if tasks_by_text(ballots, sheet.text(name))]
     return [[sheet.flag, f"{role}={name}"] for name in likely]
 
 
@@ -160,6 +163,10 @@ def _long(sheet: Sheet, options: InputOptions, workers: Sequence[str], named: bo
         flags = _flags(options, task=task, worker=[worker])
         score, answers = _agreement(tasks, sheet.text(labels[0])), pd.concat(map(sheet.text, labels))
         score += 0.1 * (sizes[worker] < tasks.nunique())  # most projects have fewer people than tasks
+        # Votes that agree across rows speak against a row for each task, whatever other column has such answers.
+        score += _NAMED * (not named and len(labels) == 1 and score > _MARGIN + 0.1)
+        # A column of seconds or scores tells a task's rows apart too, but by chance, and so not all of them.
+        score -= _NAMED * (bool(single) and not (named or told) and codes.duplicated([*task, worker]).mean() > 0.01)
         twins = [pair for pair in twin_fields(rest) if not {*pair} & {*labels}]
         if len(labels) == 1 == len(twins) and not (options.left or options.kind or options.named("label")):
             yield score, [*flags, "--left", twins[0][0], "--right", twins[0][1], "--column", f"winner={labels[0]}"]

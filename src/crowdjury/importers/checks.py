@@ -27,6 +27,7 @@ _MANY_REPEATS = 0.2  # of a table's rows
 _FEWEST_VOTES = 5  # with fewer, annotators may share no answer by chance
 _MOST_ANSWERS = 20  # different words, in a column that is still taken for a possible answer
 _A_THING = re.compile(r"sys|model|method|condition|id$", re.IGNORECASE)  # that is judged, sooner than a question
+_OTHER_SCALE = 5  # times another's rating of one task, which no two steps from 1 to 5 exceed
 _MOST_TRIED = 40  # columns
 
 
@@ -213,6 +214,8 @@ def check_shared_answers(ballots: Ballots, policy: Policy, where: str) -> None:
     votes = answers[
         (answers["reason"] == "") & ~answers["worker"].isin(find_people(ballots, policy.exclude_annotators))
     ]
+    for question in (each for each in ballots.form.questions if each.kind == "rating"):
+        _check_one_scale(votes[votes["question"] == question.name], question.name, where)
     for question in (each for each in ballots.form.questions if each.kind == "label" and not each.choices):
         own, joined = votes[votes["question"] == question.name], policy.question(question.name).label_map
         if len(own) < 2 * _FEWEST_VOTES:
@@ -239,4 +242,27 @@ def check_shared_answers(ballots: Ballots, policy: Policy, where: str) -> None:
                 f"{where}: the annotators of {question.name!r} share no answers: {one}, and {other}. Spell the answers "
                 f"alike, or join them with label_map under [defaults.questions.{question.name}] in the config file. "
                 "If these are no annotators, name the column that has them with --column worker=NAME."
+            )
+
+
+def _check_one_scale(votes: pd.DataFrame, name: str, where: str) -> None:
+    """Refuse those who rate out of 100 where the others give stars. An offset, or one wild rater, the engine takes."""
+    own = pd.DataFrame({"task": pd.factorize(votes["task"])[0], "worker": votes["worker"]})
+    own = own.assign(size=votes["answer"].astype(float).abs()).query("size > 0")
+    own = own[own.groupby("worker", sort=False)["size"].transform("nunique") > 1]
+    own = own[own.duplicated("task", keep=False)]
+    by_task = own.groupby("task")["size"]
+    low, high = (own["task"].map(by_task.quantile(0.5, interpolation=end)) for end in ("lower", "higher"))
+    for far in (own["size"] > _OTHER_SCALE * low, own["size"] * _OTHER_SCALE < high):
+        by_worker = far.groupby(own["worker"], sort=False)
+        apart = (by_worker.transform("mean") >= 0.8) & (by_worker.transform("size") >= _FEWEST_VOTES)
+        if 0.1 <= apart.mean() < 1:
+            one, other = (
+                f"{listing(each['worker'].unique(), 3)} gave {each['size'].min():g} to {each['size'].max():g}"
+                for each in (own[apart], own[~apart])
+            )
+            raise UserError(
+                f"{where}: the annotators of {name!r} share no scale: {one}, and {other}. Put the ratings on one "
+                "scale, or leave people out with exclude_annotators in the config file. If these are no annotators, "
+                "name the right columns with --column worker=NAME."
             )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdjury.model.fields import plain
-from crowdjury.sheets.scales import SCALE_WORDS
+from crowdjury.sheets.scales import SCALE_WORDS, SCALES, numbers_of
 from crowdjury.sheets.sheet import Sheet, as_text
 from crowdjury.sheets.source import NOTE_COLUMNS
 from crowdjury.sheets.spelling import fold
@@ -22,6 +22,8 @@ NO_PERSON = re.compile(
     r"|master(?![a-z])|merged|combined|instruction|guideline|readme|\b(mean|median|avg|all)\b",
     re.IGNORECASE,
 )
+MOST = 0.65  # of a form's columns: what that many have in common, its tasks have
+_STEP = re.compile(r"(-?\d|10)( .*)?")
 _FACTS = {"id", "uid", "idx", "index", "num", "no", "number", "row", "batch", "session", "order", "count", "length"}
 _FACTS |= {"age", "gender", "sex", "country", "year", "consent", "skipped", "duplicate", "status", "confidence"}
 _WHOLE = re.compile(r"^(-?[0-9]+)\.0$")
@@ -76,6 +78,18 @@ def sharing(sheet: Sheet, columns: Sequence[str], one_scale: bool = False) -> li
     return sorted(found, key=len, reverse=True)
 
 
+def on_one_scale(sheet: Sheet, columns: list[str]) -> list[str]:
+    """Where most columns keep to one scale, leave out those that have none of its steps, such as an age."""
+    given = {name: {*map(fold, answers_in(sheet, name).iloc[:_SAMPLE].unique())} - {""} for name in columns}
+    cells = {cell: plain(cell) for own in given.values() for cell in own}
+    numbered = set(filter(_STEP.fullmatch, cells))
+    scales = (numbered | {cell for cell in cells if cells[cell] in words} for words in map(numbers_of, SCALES))
+    fitting = max(([name for name in columns if given[name] <= scale] for scale in scales), key=len)
+    used = {cell for name in fitting for cell in given[name]}
+    used = {cell for own in given.values() if own & used for cell in own}  # such as "mixed" or "unsure"
+    return [name for name in columns if given[name] & used] if len(fitting) >= MOST * len(columns) else columns
+
+
 def _answers(cells: pd.Series, one_scale: bool) -> Counter[str]:
     counts = Counter[str]()
     filled = [cell for cell in cells.to_numpy() if cell]
@@ -89,7 +103,7 @@ def _parts(cell: str, one_scale: bool) -> list[str]:
     """Ticks count one by one. Numbers that are no class count by their size, and lists and objects as one answer."""
     if cell.startswith(("[", "{")):
         return ["(a list)"]
-    step = re.fullmatch(r"(-?\d|10)( .*)?", cell)
+    step = _STEP.fullmatch(cell)
     if one_scale and (step or plain(cell) in SCALE_WORDS):
         return ["(a number)"]
     if step:

@@ -9,7 +9,18 @@ from fnmatch import fnmatchcase
 import numpy as np
 import pandas as pd
 
-from crowdjury.importers.columns import MISSING, NO_PERSON, PERSON, answers_in, is_fact, is_prose, sharing, words_of
+from crowdjury.importers.columns import (
+    MISSING,
+    MOST,
+    NO_PERSON,
+    PERSON,
+    answers_in,
+    is_fact,
+    is_prose,
+    on_one_scale,
+    sharing,
+    words_of,
+)
 from crowdjury.model.fields import plain
 from crowdjury.sheets.limits import MAX_COLUMNS, check_questions
 from crowdjury.sheets.options import COLUMN_PER_PERSON, ROW_PER_PERSON, InputOptions
@@ -215,8 +226,18 @@ def form_answers(sheet: Sheet, columns: Sequence[str]) -> list[str]:
     first, *others = sharing(sheet, likely, one_scale=True) or [[]]
     if len(first) < 2:
         return []
-    between = likely[likely.index(first[0]) : likely.index(first[-1]) + 1]
+    alike = _worded_alike(sheet, on_one_scale(sheet, first))
+    between = likely[likely.index(alike[0]) : likely.index(alike[-1]) + 1]
     return [name for name in between if name in first or [name] in others]
+
+
+def _worded_alike(sheet: Sheet, columns: list[str]) -> list[str]:
+    """Where most titles differ only in a number or in a grid's row, one of its own asks about something else."""
+    titles = (REPEATED_NAME.sub("", sheet.wording.get(name, name)) for name in columns)
+    stems = [re.sub(r"(?s)\d+|\[.*\]$| - .*", "", title) for title in titles]
+    uses = Counter(stems)
+    alike = [name for name, stem in zip(columns, stems, strict=True) if uses[stem] > 1]
+    return alike if len(alike) >= max(4, MOST * len(columns)) else columns
 
 
 def _row_numbers(sheet: Sheet) -> pd.Series:
@@ -253,12 +274,6 @@ def _check_sharing(sheet: Sheet, places: Places, options: InputOptions) -> None:
     questions = dict.fromkeys(question for _, question in places.values())
     for question in questions if options.kind in (None, "label") and not options.choices else ():
         own = [column for column, place in places.items() if place[1] == question]
-        few = len({cell for column in own for cell in sheet.text(column).unique()}) < len(sheet.cells) / 2
-        if len(questions) == 1 and few and len(sheet.cells) >= _MANY_ROWS and _never_agree(sheet, own):
-            sheet.fail(
-                f"no two of {listing(own, 3)} ever agree, so they may say who voted, and not what. Save a row for each "
-                "vote. If these are votes, list the answers with --choices 'A;B;C'."
-            )
         groups = sharing(sheet, [column for column in own if answers_in(sheet, column).ne("").sum() >= _FEWEST_CELLS])
         if len(groups) > 1 and (len(questions) == 1 or len(groups[0]) > 1) and not is_fact(question):
             one, other = (
@@ -268,6 +283,12 @@ def _check_sharing(sheet: Sheet, places: Places, options: InputOptions) -> None:
                 f"{sheet.where}: {listing(groups[0], 3)} and {listing(groups[1], 3)} cannot be annotators of one "
                 f"question, as they share no answers: {one} against {other}.",
                 advice="Name only the annotators' columns, each with --column worker=NAME, or spell the answers alike.",
+            )
+        few = len({cell for column in own for cell in sheet.text(column).unique()}) < len(sheet.cells) / 2
+        if len(questions) == 1 and few and len(sheet.cells) >= _MANY_ROWS and _never_agree(sheet, own):
+            sheet.fail(
+                f"no two of {listing(own, 3)} ever agree, so they may say who voted, and not what. Save a row for each "
+                "vote. If these are votes, list the answers with --choices 'A;B;C'."
             )
 
 

@@ -41,7 +41,7 @@ def _preview(ballots: Ballots, flags: Flags) -> Iterator[str]:
     votes, gold = (
         answers[(answers["reason"] == "") & (own == (answers["worker"] == GOLD_WORKER))] for own in (False, True)
     )
-    rows, noun, who = votes, "vote", "annotator"
+    rows, noun, who = votes.drop_duplicates(["task", "worker", "question"], keep="last"), "vote", "annotator"
     if "--model-column" in flags:
         rows, noun, who = ballots.models.rename(columns={"model": "worker"}), "answer", "model"
     elif "--gold-column" in flags:

@@ -1,7 +1,7 @@
 """The way in: files and options to the ballots and the policy that `judge` takes."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -36,6 +36,7 @@ from crowdjury.sheets.spelling import lookalikes
 from crowdjury.sheets.unclear import NoColumnError, UnclearError
 
 Progress = Callable[[Path, int, int], None]  # given the file, the tasks read so far, and their total (0 if unknown)
+Loaded = dict[tuple[Path, str | None], list[Sheet]]  # by file and --sheet, so that trying a reading parses nothing
 
 _EXPORT_NAME = re.compile(r"project-([0-9]{1,18})-at-")  # as Label Studio names a download
 
@@ -47,13 +48,14 @@ def read_votes(
 
     Where that would take a guess, raise ProposalError with the readings that fit.
     """
+    loaded: Loaded = {}
     try:
-        return _read(paths, options, progress)
+        return _read(paths, options, progress, loaded)
     except UnclearError as unclear:
-        raise propose(unclear, lambda tried: _read(paths, tried, progress)[0], options) from None
+        raise propose(unclear, lambda tried: _read(paths, tried, progress, loaded)[0], options) from None
 
 
-def _read(paths: Sequence[Path], options: InputOptions, progress: Progress) -> tuple[Ballots, Policy]:
+def _read(paths: Sequence[Path], options: InputOptions, progress: Progress, loaded: Loaded) -> tuple[Ballots, Policy]:
     # What is quick to check comes before the long read.
     engine = engine_name(options.engine)
     if engine and not any(engine in kind.engine.names for kind in kinds.every()):
@@ -73,12 +75,12 @@ def _read(paths: Sequence[Path], options: InputOptions, progress: Progress) -> t
         given.add(path.resolve())
 
     inputs = _inputs(paths, options)
-    sources, names = _sources(inputs, form, policy, options, progress)
+    sources, names = _sources(inputs, form, policy, options, progress, loaded)
     # One person may never have chosen the steps that show a scale to have seven, and not five.
     scales = {(each.name, each.attributes.get(SCALE)) for source in sources for each in source.ballots.form.questions}
     if len(worded := [each for each in scales if each[1]]) > len(dict(worded)) and not options.choices:
         longest = max((scale or "" for _, scale in worded), key=lambda scale: (scale.count(";"), scale))
-        sources, names = _sources(inputs, form, policy, replace(options, choices=longest), progress)
+        sources, names = _sources(inputs, form, policy, replace(options, choices=longest), progress, loaded)
     notes = []
     if len(sources) == 1 and sources[0].from_studio:
         named = _EXPORT_NAME.match(paths[0].name)
@@ -140,12 +142,17 @@ def _inputs(paths: Sequence[Path], options: InputOptions) -> dict[Path, Export |
 
 
 def _sources(
-    inputs: Mapping[Path, Export | None], form: Form | None, policy: Policy, options: InputOptions, progress: Progress
+    inputs: Mapping[Path, Export | None],
+    form: Form | None,
+    policy: Policy,
+    options: InputOptions,
+    progress: Progress,
+    loaded: Loaded,
 ) -> tuple[list[Source], list[str]]:
     """Each file's or sheet's votes, and a short name for it."""
     sources, names = [], []
     try:
-        for path, name, content in _contents(inputs, form, options):
+        for path, name, content in _contents(inputs, form, options, loaded):
             progress(path, 0, 0)
             personal = len(inputs) > 1 or options.layout in (SHEET_PER_PERSON, FILE_PER_PERSON)
             source = _read_source(content, name if personal else None, form, policy, options, partial(progress, path))
@@ -153,7 +160,9 @@ def _sources(
             names.append(name)
     except NoColumnError as error:
         tables = [
-            each for *_, each in _contents(inputs, form, options) if isinstance(each, Sheet) and not is_export(each)
+            each
+            for *_, each in _contents(inputs, form, options, loaded)
+            if isinstance(each, Sheet) and not is_export(each)
         ]
         raise error.with_answers(candidates(tables, options)) from None
     asked = {each.name for source in sources for each in source.ballots.form.questions}
@@ -167,11 +176,11 @@ def _sources(
 
 
 def _contents(
-    inputs: Mapping[Path, Export | None], form: Form | None, options: InputOptions
+    inputs: Mapping[Path, Export | None], form: Form | None, options: InputOptions, loaded: Loaded
 ) -> Iterator[tuple[Path, str, Sheet | Export]]:
     expected = [question.name for question in form.questions] if form else ()
     for (path, pieces), name in zip(inputs.items(), short_names(list(inputs)), strict=True):
-        contents = [pieces] if pieces else load_all(path, options, expected)
+        contents = [pieces] if pieces else _load(path, loaded, options, expected)
         titles = [each.title for each in contents if isinstance(each, Sheet) and each.title]
         if options.layout == SHEET_PER_PERSON and titles:
             yield from ((path, title, each) for title, each in zip(titles, contents, strict=True))
@@ -184,6 +193,15 @@ def _contents(
             )
         else:
             yield path, name, replace(contents[0], title="") if isinstance(contents[0], Sheet) else contents[0]
+
+
+def _load(path: Path, loaded: Loaded, options: InputOptions, names: Iterable[str]) -> Sequence[Sheet | Export]:
+    if (key := (path, options.sheet)) not in loaded:
+        contents = load_all(path, options, names)
+        if isinstance(contents[0], Export):  # too large to keep
+            return contents
+        loaded[key] = [each for each in contents if isinstance(each, Sheet)]
+    return [replace(each, notes=[*each.notes]) for each in loaded[key]]
 
 
 def _read_source(

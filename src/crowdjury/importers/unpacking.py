@@ -1,15 +1,20 @@
 """Give each question one column, where a platform saves its answers in some other way."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from crowdjury.sheets.sheet import Sheet, as_text, decoded
+from crowdjury.model.fields import plain
+from crowdjury.sheets.sheet import Sheet, as_text, decoded, listing
+from crowdjury.sheets.source import NOTE_COLUMNS
 
 _PACKED = "Answer.taskAnswers"  # the whole form, as JSON
+_OF_AN_ITEM = re.compile(r"((?:Input|Answer)\..*?[^\W\d_])[\W_]?(\d+)")
+_A_QUESTION = re.compile(r"Answer\.q(uestion)?", re.IGNORECASE)
 _SPANS = "span_annotation"
 _SPAN_KEYS = (("start", "start_offset"), ("end", "end_offset"), ("label", "annotation"))
 
@@ -25,7 +30,38 @@ def from_turk(sheet: Sheet) -> Sheet:
         marks = pd.DataFrame({choice: sheet.text(column).str.lower() for choice, column in columns.items()})
         if len(columns) > 1 and marks.isin(["true", "false", ""]).all(axis=None):
             sheet = _in_place_of(sheet, list(columns.values()), {f"Answer.{field}": _ticked(marks.eq("true"))})
-    return sheet
+    answers = {name: sheet.text(name).replace("{}", "") for name in sheet.cells if name.startswith("Answer.")}
+    sheet = sheet.with_columns(answers)  # {} is a text box that was left empty
+    remarks = {name: own for name in answers if plain(own := name.removeprefix("Answer.")) in NOTE_COLUMNS}
+    return _an_item_a_row(replace(sheet, cells=sheet.cells.rename(columns=remarks if answers.keys() - remarks else {})))
+
+
+def _an_item_a_row(sheet: Sheet) -> Sheet:
+    """A HIT may show several items, Input.text1 to Input.text5, and ask the same of each: Answer.label1 and so on."""
+    series: dict[str, dict[str, str]] = {}
+    for match in filter(None, map(_OF_AN_ITEM.fullmatch, sheet.cells)):
+        series.setdefault(match[1], {})[match[2]] = match[0]
+    asked = [name for name in series if name.startswith("Answer.")]
+    numbers = series[asked[0]].keys() if asked else {}.keys()
+    shown = [name for name in series if name not in asked and series[name].keys() == numbers]
+    if len(numbers) < 2 or not shown or "HITId" not in sheet.cells or any(name in sheet.cells for name in series):
+        return sheet
+    # Answer.q1 and Answer.q2 may well be two questions about one pair of texts.
+    if any(series[name].keys() != numbers or (len(numbers) == 2 and _A_QUESTION.fullmatch(name)) for name in asked):
+        return sheet
+    rest, items = sheet.cells.drop(columns=[each for name in (*shown, *asked) for each in series[name].values()]), []
+    if "WorkTimeInSeconds" in rest:
+        rest = rest.assign(WorkTimeInSeconds=(sheet.numbers("WorkTimeInSeconds") / len(numbers)).map(str))
+    for number in numbers:
+        own = {name: sheet.text(series[name][number]) for name in (*shown, *asked)}
+        item = rest.assign(HITId=sheet.text("HITId") + f"/{number}", **own)
+        items.append(item[item[shown].ne("").any(axis=1)])  # the last HIT may not be full
+    sheet.notes.append(
+        f"{sheet.where}: each HIT shows {len(numbers)} items, and each item is a task. If "
+        f"{listing(series[asked[0]].values(), 3)} are different questions, pass --column label=NAME for each."
+    )
+    cells = pd.concat(items).sort_index(kind="stable")
+    return replace(sheet, cells=cells.reset_index(drop=True).astype(object), origin=cells.index)
 
 
 def from_potato(sheet: Sheet) -> Sheet:
@@ -55,7 +91,8 @@ def from_qualtrics(sheet: Sheet) -> Sheet:
     """Under the names of its columns, it writes a row of the questions' texts and a row of their ids."""
     first = sheet.text(sheet.given("StartDate")).iloc[:2]
     titles = first.index[[not any(map(str.isdigit, cell)) or "ImportId" in cell for cell in first]]
-    return replace(sheet, cells=sheet.cells.drop(index=titles))
+    wording = sheet.cells.loc[titles[0]].map(as_text).to_dict() if len(titles) else {}
+    return replace(sheet, cells=sheet.cells.drop(index=titles), wording=wording)
 
 
 def as_spans(cell: str) -> str:

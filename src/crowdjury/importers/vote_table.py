@@ -16,9 +16,10 @@ from crowdjury.importers.checks import (
     is_free_text,
     unread_columns,
 )
-from crowdjury.importers.layouts import without_totals
+from crowdjury.importers.layouts import WORKER, without_totals
+from crowdjury.importers.long_rows import skip_column, skip_marks, skipped_rows, with_ticks_joined
 from crowdjury.importers.unpacking import as_spans
-from crowdjury.model.ballots import MISFIT, UNJUDGED, UNKNOWN_CONTROL, Ballots
+from crowdjury.model.ballots import MISFIT, SKIPPED, UNJUDGED, UNKNOWN_CONTROL, Ballots
 from crowdjury.model.content import content_fields
 from crowdjury.model.fields import plain
 from crowdjury.model.policy import Policy
@@ -58,10 +59,14 @@ def read_long(
 
     others = [column for column in sheet.named() if column not in (task, worker, *labels.values())]
     varying = sheet.varying(others, tasks)
+    # In a row of several people's votes, the mark does not say who skipped.
+    skips = skip_column(varying if worker == WORKER else others)
+    others, varying = ([column for column in each if column != skips] for each in (others, varying))
+    skipped = skipped_rows(rows, skips)
     if len(labels) > 1 and any(options.named("question")):
         sheet.fail("--column question= is for one column of answers. Pass --column task=NAME for each part of a task.")
     asked = question_column(rows, options, tasks[voted], varying) if len(labels) == 1 else None
-    given = {name: cells[voted] for name, cells in given.items()}
+    given = {name: cells[voted].mask(skipped, "") for name, cells in given.items()}
     if asked:
         given = dict(iter(next(iter(given.values())).groupby(rows.filled(asked, "question"), sort=False)))
     spare = [column for column in varying if column != asked]
@@ -71,13 +76,17 @@ def read_long(
         check_task_column(rows, options, task, tasks[voted], workers, others, [*labels.values()])
 
     stated = {name: kind for name in given if (kind := options.kind or policy.question(name).kind)}
+    may_ask = not form and len(given) == 1 and options.named("question") != [""]
     form = form or _form(rows, given, tasks, stated, chosen or bool(asked), options)
     who = {"task": tasks[voted], "worker": workers, "question": "", "answer": ""}
     who |= {"seconds": lead_times(rows, options, tasks[voted]), "stamp": stamps(rows, options, tasks[voted])}
     base, tables = answer_table(rows.cells.index, **who), []
     for name, cells in given.items():
         form, read = _read(rows, name, cells, form, policy, options)
-        tables.append(base.loc[cells.index].assign(question=name, **read).astype({"question": object}))
+        read["reason"] = read["reason"].mask(skipped[cells.index], SKIPPED)
+        votes = base.loc[cells.index].assign(question=name, **read).astype({"question": object})
+        kind = next((each.kind for each in form.questions if each.name == name), "")
+        tables.append(with_ticks_joined(rows, votes, kind, may_ask and name not in stated))
     answers = pd.concat(tables or [base], ignore_index=True)
     notes += lookalikes(tasks.unique(), "tasks")
     notes += unread_columns(sheet, options, tasks, spare, [*labels.values()], worker) if worker else []
@@ -162,6 +171,9 @@ def _read(
     question, plainly = kinds.of(question).codec.tables.prepare(question, rows, cells, options)
     form = replace(form, questions=tuple(question if each.name == name else each for each in form.questions))
     read = read_cells(plainly, name, form)
+    if question.kind == "label":
+        skipped = skip_marks(rows, name, cells, (*question.choices, *policy.question(name).label_map))
+        read.loc[skipped, ["answer", "reason"]] = ["", SKIPPED]
     check_readable(rows, question, policy.question(name), cells, read["answer"], read["reason"] == MISFIT)
     return form, read
 

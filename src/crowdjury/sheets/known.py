@@ -9,10 +9,24 @@ from crowdjury.model.ballots import Ballots
 from crowdjury.model.fields import as_cell, plain
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
+from crowdjury.model.tasks import Id
 from crowdjury.sheets.options import InputOptions
-from crowdjury.sheets.sheet import Sheet, fields_of, listing
+from crowdjury.sheets.sheet import Sheet, fields_of, is_number, listing
 from crowdjury.sheets.spelling import identity
 from crowdjury.sheets.unclear import UnclearError
+
+
+def tasks_by_text(ballots: Ballots, names: pd.Series) -> dict[str, Id]:
+    """For a file without ids: each task by the field of its data that most `names` are from. Numbers prove nothing."""
+    for field in fields_of(ballots.data)[:50]:
+        texts = pd.Series({task: identity(row.get(field)) for task, row in ballots.data.items()}, dtype=object)
+        texts = texts.drop_duplicates(keep=False)
+        own = {
+            text: task for task, text in zip(texts.index.tolist(), texts, strict=True) if text and not is_number(text)
+        }
+        if 2 * len(own) > len(ballots.data) and 2 * sum(identity(name) in own for name in names) > len(names):
+            return own
+    return {}
 
 
 @dataclass(frozen=True)
@@ -44,9 +58,11 @@ class Known:
     def tasks(self, sheet: Sheet) -> pd.Series:
         """Each row's task among the votes, or None. An id may come as our own tables write it."""
         names = sheet.filled(sheet.need("task", self.options), "task")
+        ids = {spell(task): task for spell in (as_cell, str) for task in self.ballots.data}
         if self.ballots.numbered:
             self._refuse_row_numbers(names)
-        ids = {spell(task): task for spell in (as_cell, str) for task in self.ballots.data}
+        if len(names) and not names.isin(ids).any():
+            ids = tasks_by_text(self.ballots, names) or ids
         found = [ids.get(name, ids.get(identity(name).removesuffix(".0"))) for name in names]
         tasks = pd.Series(found, names.index, object)
         self.left_out("tasks", names[tasks.isna()].tolist())

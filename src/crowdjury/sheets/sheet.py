@@ -67,6 +67,7 @@ class Sheet:
     twice: Collection[str] = ()  # columns whose name the header repeats
     flag: str = "--column"  # the one that names this file's columns
     title: str = ""  # of a workbook's sheet
+    wording: Mapping[str, str] = field(default_factory=dict)  # what a survey asked, for a column called Q7
     origin: pd.Index | None = None  # where one row was made into several: the user's number for each
     notes: list[str] = field(default_factory=list)  # for the user; every sheet made from this one adds to the same list
 
@@ -141,7 +142,9 @@ class Sheet:
         try:
             numbers = self.cells[column].astype(float)
         except (ValueError, TypeError, OverflowError):
-            numbers = pd.to_numeric(self.text(column).str.replace(",", "."), errors="coerce").astype(float)
+            codes, typed = pd.factorize(self.text(column))
+            read = pd.to_numeric(typed.str.replace(",", "."), errors="coerce")
+            numbers = pd.Series(np.asarray(read, float)[codes], self.cells.index)
         return numbers.where(np.isfinite(numbers))
 
     def filled(self, column: str, role: str) -> pd.Series:

@@ -1,5 +1,6 @@
 """Labels in files."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,17 +10,19 @@ from crowdjury.errors import UserError
 from crowdjury.kinds.choices import ChoiceTables, classes
 from crowdjury.kinds.tables import Seen
 from crowdjury.model.ballots import Ballots
-from crowdjury.model.fields import as_cell
+from crowdjury.model.fields import as_cell, plain
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.known import Known
 from crowdjury.sheets.options import InputOptions
+from crowdjury.sheets.scales import SCALE_WORDS
 from crowdjury.sheets.sheet import Sheet, listing
 from crowdjury.sheets.spelling import NO_ANSWER, fold
 
 MAX_CLASSES = 1000  # every task has a probability for each
 SEVERAL = 0.2  # if more of a control's answers hold several choices, it allows them. Fewer are slips, and set aside.
 NEAR = 0.8  # on a scale, votes that differ are at most this far apart, as a share of what chance gives
+_STEP_IN_WORDS = re.compile(r"\d+ ?[-\u2013=:.)] ?[^\W\d]")  # 5 - Excellent
 
 
 class LabelTables(ChoiceTables):
@@ -75,6 +78,12 @@ def _given(question: Question, ballots: Ballots) -> list[str]:
 def _about_numbers(question: Question, ballots: Ballots) -> list[str]:
     """Labels that are numbers may be ratings, and R and pandas write a missing one as a word."""
     given = _given(question, ballots)
+    steps_in_words = [label for label in given if plain(label) in SCALE_WORDS or _STEP_IN_WORDS.match(label)]
+    if len(steps_in_words) > max(3, len(given) - 3):
+        return [
+            f"The steps of a scale on {listing([question.name])} were judged as classes, in no order. If they are a "
+            "table's ratings, pass --kind rating."
+        ]
     gaps = [label for label in given if fold(label) in NO_ANSWER]
     if len(given) - len(gaps) < 2 or pd.to_numeric(pd.Series(given), errors="coerce").count() < len(given) - len(gaps):
         return []

@@ -1,5 +1,6 @@
 """Ratings in files."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -19,6 +20,12 @@ from crowdjury.sheets.unclear import UnclearError
 
 _MOST_STEPS, _MANY_WORDS = 11, 0.15  # that many different words, in that share of the cells, are a scale
 _DECIMAL = "decimal mark"  # a key of the question's `attributes`: what --decimal said, for an expert's sheet too
+_OPTS_OUT = re.compile(r"(n/a|not applicable|skip(ped)?|(i )?(don.?t|do not) know|can(no|.)t (judge|tell|say))\b\D*")
+
+
+def _is_no_rating(cell: str) -> bool:
+    """A form offers a way out beside its scale."""
+    return not cell or fold(cell) in NO_ANSWER or bool(_OPTS_OUT.fullmatch(fold(cell)))
 
 
 class RatingTables(Tables):
@@ -31,7 +38,7 @@ class RatingTables(Tables):
     ) -> tuple[Question, pd.Series]:
         typed = cells.drop_duplicates()
         text = typed.map(str.strip).astype(object)
-        text = text.mask(text.map(fold).isin(NO_ANSWER) | (text == ""), "")
+        text = text.mask(text.map(_is_no_rating).astype(bool), "")
         offered = options.offered() or tuple(filter(None, question.attributes.get(SCALE, "").split(";")))
         listed = text.map(plain).isin(numbers_of(offered)) & ~text.map(is_number).astype(bool)
         decimal = options.decimal or question.attributes.get(_DECIMAL)
