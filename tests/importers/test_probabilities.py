@@ -96,3 +96,33 @@ def test_columns_that_name_no_class_stay_the_tasks_data():
 def test_what_cannot_be_one_models_probabilities_is_refused_with_its_cause(text, message):
     with pytest.raises(UserError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,label,prob_cat,prob_big_dog\n1,cat,0.9,0.1\n2,big dog,0.25,0.75\n",
+        "id,label,cat,big dog\n1,cat,0.9,0.1\n2,big dog,0.25,0.75\n",
+        "id,label,cat_score,big dog_score\n1,cat,0.9,0.1\n2,big dog,0.25,0.75\n",
+        "id,label,pred,confidence\n1,cat,cat,0.9\n2,big dog,big dog,0.75\n",
+    ],
+)
+def test_a_models_columns_may_have_their_usual_names(text):
+    assert chances(read(text)) == {"1": [0.9, 0.1], "2": [0.25, 0.75]}
+
+
+def test_a_file_of_models_may_have_the_usual_names_too():
+    assert chances(read(VOTES, "task,prob_cat,prob_big_dog\n1,0.9,0.1\n")) == {"1": [0.9, 0.1]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,label,cat,dog\n1,cat,1,0\n2,dog,0,1\n",
+        "id,label,pred,score\n1,cat,cat,0.1\n2,dog,dog,0.9\n",
+        "id,label,Ann,Bo,pred,score\n1,cat,cat,cat,cat,0.9\n2,dog,dog,cat,dog,0.9\n",
+    ],
+)
+def test_marks_other_scores_and_peoples_columns_are_not_passed_over_for_a_model(text):
+    with pytest.raises(UserError, match="no worker column"):
+        read(text)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.engines.chances import as_cells, first_misfit, one_row_an_answer
+from crowdjury.importers.model_columns import with_p_names
 from crowdjury.model.ballots import MODEL_TYPES, Ballots
 from crowdjury.model.fields import plain
 from crowdjury.sheets.options import InputOptions
@@ -117,7 +118,7 @@ def likeliest_answers(
     if any(question.kind != kinds.NAMES[0] for question in questions):
         return sheet, none
     labels = [*(choice for each in questions for choice in each.choices), *ballots.answers["answer"].unique()]
-    if columns := probability_columns(sheet, labels):
+    if columns := probability_columns(sheet := with_p_names(sheet, labels), labels):
         said = _answers(sheet, columns, [*filter(None, dict.fromkeys(labels))]).dropna(subset="answer")
         # Any label beside the probabilities may be the one that is to be checked.
         own = {sheet.find("label", options) or "label", *filter(None, (sheet.column(each.name) for each in questions))}

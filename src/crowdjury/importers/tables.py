@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from crowdjury import kinds
 from crowdjury.importers.layouts import ROW_NUMBER, as_long
+from crowdjury.importers.model_columns import beside_single_labels
 from crowdjury.importers.platforms import as_votes, recognise
 from crowdjury.importers.probabilities import with_probabilities
 from crowdjury.importers.vote_table import read_long
@@ -17,6 +18,7 @@ from crowdjury.sheets.source import Source
 
 def read_table(sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions, author: str | None) -> Source:
     """`author` names the file or the sheet, where it may be one person's work."""
+    sheet = sheet if author or recognise(sheet.where, sheet.cells) else beside_single_labels(sheet, options)
     return with_probabilities(sheet, options, lambda rest, told: _read_votes(rest, form, policy, told, author))
 
 
