@@ -12,7 +12,7 @@ from pathlib import Path
 
 from crowdjury.errors import UserError
 from crowdjury.live.stored.store import Store
-from demo import regions, scenes
+from demo import evaluation, regions, scenes
 from demo.recording import Recording
 from kit.crowd import label_until_done
 from kit.processes import ROOT
@@ -56,6 +56,8 @@ def run(folder: Path, recording: Recording | None, size: int) -> None:
             say(_summary(stack, project))
         if recording:  # nobody knows its truth
             say("\nYou are the lead: the dashboard's one button goes on from here.")
+        else:
+            _evaluate(stack)
         _links(stack)
         if sys.stdout.isatty() and (sys.platform == "darwin" or os.environ.get("DISPLAY")):
             _open(stack.link(f"/projects/{projects[0]}/"), folder)
@@ -87,6 +89,12 @@ def _simulate(stack: Stack, size: int) -> list[int]:
             stack.settle(project)
         _review(stack, project, scene)
     return projects
+
+
+def _evaluate(stack: Stack) -> None:
+    project, crowd = evaluation.start(stack), [stack.studio.user(name) for name in scenes.CROWD[:5]]
+    say(f"{len(crowd)} simulated annotators compare four models' answers: {stack.link(f'/projects/{project}/')}")
+    say(evaluation.vote(stack, project, crowd))
 
 
 def _review(stack: Stack, project: int, scene: scenes.Scene) -> None:

@@ -20,6 +20,7 @@ def test_the_demo_finishes_its_projects_ends_on_the_dashboard_and_stops_on_ctrl_
         wait_for(lambda: log.read_text().count("Dashboard:") == 2 or process.poll() is not None, "the crowd", 600)
         said = log.read_text()
         assert len(re.findall(r"is finished: \d+ tasks, \d+ votes; ", said)) == 4, said
+        assert "birch wins. Its win rate against" in said
         assert said.strip().splitlines()[-1].startswith("Dashboard:")
         studio, dashboard = (re.findall(rf"{name}: +(http://[\d.:]+)", said)[-1] for name in ("Studio", "Dashboard"))
         link = re.findall(r"Dashboard: +(\S+)", said)[-1]

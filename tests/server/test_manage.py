@@ -1,6 +1,7 @@
 """The dashboard's actions, through their forms, with a real Redis. tests/e2e/test_manage.py has Label Studio."""
 
 import html
+import io
 import json
 import re
 
@@ -525,3 +526,17 @@ def test_a_message_links_to_the_action_in_place_of_its_command_unless_nobody_may
     read_only = logged_in(Settings(redis_url=redis_url, read_only=True)).get("/projects/7/")
     assert "crowdjury review 7" in words(read_only)
     assert "/do/" not in read_only.text
+
+
+def test_an_upload_that_is_faulty_or_too_large_is_refused_and_its_name_stays_text(dashboard, monkeypatch):
+    form = dashboard.form("/evaluate")
+    run = dashboard.post("/evaluate", form, answers=(io.BytesIO(b"prompt,answer\np,1"), "<b>.csv")).location
+    dashboard.work()
+    page = dashboard.client.get(run).text
+    assert "&lt;b&gt;.csv: there is no model column" in page and 'type="file"' in page
+    assert "was not made from a file of answers" in dashboard.read(dashboard.preview("evaluate"))
+
+    monkeypatch.setattr("crowdjury.server.manage.MAX_ANSWER_BYTES", 1000)
+    refused = dashboard.post("/evaluate", form, answers=(io.BytesIO(b"x" * 20_000), "a.csv"))
+    assert refused.status_code == 413 and "over the limit of 1,000 bytes" in refused.text
+    assert dashboard.runs() == []

@@ -13,7 +13,7 @@ Given = Mapping[str, Any]  # the texts of a form or a command by name, or what a
 class Field(NamedTuple):
     name: str
     label: str
-    kind: str  # text, number, date or person
+    kind: str  # text, number, date, person or file
     help: str
     required: bool = False
     value: str | None = None  # what is stored now. The form sends it back as `was.NAME`

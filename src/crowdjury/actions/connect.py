@@ -92,7 +92,9 @@ def connect(plan: ConnectPlan) -> str:
             review_project.save_webhook(client, project.settings, project.id, review.id, url)
         elif review:
             review_project.remove_webhook(client, review.id)
-        made = tabs.add_tabs(client, project.id, tabs.STANDARD, record.tabs)
+        named = (own for own in project.policy(warn=False).questions.values() if own.per_task)
+        models = [field for own in named for field in (own.left_item, own.right_item) if field]
+        made = tabs.add_tabs(client, project.id, tabs.STANDARD, record.tabs, hidden=models)
         # Read again: adding or deleting a backend can change the project's model version.
         changes = _changes(client.project(project.id), plan.settings)
         if not refusal:  # hiding predictions clears the model version, so the two are always sent together

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from crowdjury.actions.disconnect import disconnect, plan_disconnect
 from crowdjury.actions.project import Observer, Project, check_allowed
 from crowdjury.labelstudio import review_project
+from crowdjury.labelstudio.answer_store import erase_answers
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.record_store import DamagedError, RecordStore, left_behind
 from crowdjury.settings import Settings
@@ -37,6 +38,8 @@ def plan_forget(settings: Settings, number: int, observer: Observer) -> ForgetPl
             f"Erases the record, for good: the policy, the log, and the {len(record.counted):,} experts' "
             "answers that it holds. No annotation is deleted."
         )
+    if record.evaluation:
+        lines.append("Erases the models' answers that no task shows yet.")
     if review:
         lines.append(f"Project {review.id} stops being its review, and becomes an ordinary project.")
     return ForgetPlan(settings, number, project, lines)
@@ -49,7 +52,8 @@ def forget(plan: ForgetPlan) -> list[str]:
         shortfalls = disconnect(plan.project)
     review_project.release_reviews(client, plan.id)
     if details := client.find(f"/api/projects/{plan.id}/"):
-        RecordStore(plan.settings, client, details).clear()
+        (records := RecordStore(plan.settings, client, details)).clear()
+        erase_answers(records)
     else:
         files, labels = left_behind(plan.settings, client, plan.id)
         for label in labels:

@@ -6,11 +6,12 @@ import traceback
 from collections.abc import Iterable
 from dataclasses import replace
 
+from crowdjury.actions import evaluate
 from crowdjury.actions.action import Preview
 from crowdjury.actions.project import Item, Observer, Project
 from crowdjury.actions.table import EVERY, perform
 from crowdjury.errors import UserError
-from crowdjury.live.jobs.action_runs import ActionRun, ActionRuns
+from crowdjury.live.jobs.action_runs import NEW_PROJECT, ActionRun, ActionRuns
 from crowdjury.live.jobs.job import worker_settings
 from crowdjury.live.stored.store import connect_redis
 from crowdjury.settings import Settings
@@ -50,9 +51,12 @@ def advance(settings: Settings, run_id: str) -> None:
         try:
             if settings.read_only:
                 raise UserError("The worker has CROWDJURY_READ_ONLY set, so it does nothing for the dashboard.")
-            project = Project.read(settings, run.project, _Progress(runs, run))
-            project = replace(project, mirrored=EVERY[run.call.action].reads_mirror)
-            (_preview if previewing else _do)(project, run)
+            if run.project == NEW_PROJECT:
+                _start_evaluation(settings, run, previewing)
+            else:
+                project = Project.read(settings, run.project, _Progress(runs, run))
+                project = replace(project, mirrored=EVERY[run.call.action].reads_mirror)
+                (_preview if previewing else _do)(project, run)
         except Exception as error:  # the page must hear of every fault
             run.stage, run.error = "refused" if previewing else "failed", _describe(error)
         runs.save(run)
@@ -68,6 +72,14 @@ def _do(project: Project, run: ActionRun) -> None:
     run.lines, run.undo, run.link = perform(project, run.call, preview, run.who, run.id)
     log.info("project %d: %s was done from the dashboard", project.id, run.call.action)
     run.stage, run.plan = "done", None
+
+
+def _start_evaluation(settings: Settings, run: ActionRun, previewing: bool) -> None:
+    if previewing:
+        (run.title, run.lines, run.plan), run.stage = evaluate.preview_new(settings, run.call.given), "ready"
+    else:
+        run.made, run.lines = evaluate.do_new(settings, run.plan, run.who, run.id)
+        run.stage, run.plan = "done", None
 
 
 def _describe(error: Exception) -> str:

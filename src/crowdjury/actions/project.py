@@ -11,6 +11,7 @@ import msgspec
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration
+from crowdjury.labelstudio.answer_store import load_answers
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.log import Call, Entry, with_entry
@@ -101,6 +102,10 @@ class Project:
         return take_edits(self.stored, self.backends, self.id)[0]
 
     @property
+    def records(self) -> RecordStore:
+        return RecordStore(self.settings, self.client, self.details)
+
+    @property
     def link(self) -> str:
         return f"{self.settings.label_studio_link}/projects/{self.id}/data"
 
@@ -137,7 +142,7 @@ class Project:
             hints.add()
 
     def _store(self, change: Callable[[Record], Record]) -> Record:
-        store = RecordStore(self.settings, self.client, self.details)
+        store = self.records
         record = store.change(lambda kept: change(take_edits(kept, self.backends, self.id)[0]))
         if store.warning:
             self.observer.warn(store.warning)
@@ -200,11 +205,12 @@ class Project:
         return self.judge_by(note(self.record, seen) if policy else self.note(seen), seen)
 
     def judge_by(self, record: Record, seen: "Observation") -> "Judgement":
+        from crowdjury.live.judgement.evaluation import evaluate
         from crowdjury.live.judgement.judging import judge_tasks
         from crowdjury.live.judgement.team import find_team
 
         team = find_team(seen.tasks, seen.people, record.leads, seen.policy.people_wanted)
-        return judge_tasks(
+        judgement = judge_tasks(
             seen.tasks,
             parse_config(self.details["label_config"]),
             seen.policy,
@@ -213,3 +219,9 @@ class Project:
             team=team,
             waited=time.time() - team.joined_at > self.settings.abandoned_after,
         )
+        prompts = []
+        try:
+            prompts = load_answers(self.records, record.evaluation.answers) if record.evaluation else []
+        except UserError as error:
+            self.observer.warn(str(error))
+        return evaluate(judgement, seen.tasks, record, prompts, team)[0]

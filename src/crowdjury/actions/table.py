@@ -4,15 +4,30 @@ To add one, write a function that previews it and one that does it, and list the
 name it in `cli.TABLE_COMMANDS`.
 """
 
-from crowdjury.actions import connect, disconnect, people, policy, review, suggest, tasks, withdraw
+from crowdjury.actions import connect, disconnect, evaluate, people, policy, review, suggest, tasks, withdraw
 from crowdjury.actions.action import Action, Field, Outcome, Preview
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.log import Call
 from crowdjury.labelstudio.record import Record
+from crowdjury.sheets.limits import MAX_ANSWER_BYTES
 
 _WORKER = Field("worker", "Annotator", "person", "Their email or id.", required=True)
 _TASKS = Field("tasks", "Tasks", "text", f"Up to {tasks.MOST_TASKS} task numbers, with commas between.", required=True)
+_ANSWERS = Field(
+    "answers",
+    "Answers",
+    "file",
+    "CSV, .xlsx or JSON Lines, with a row for each answer: prompt, model, answer and, optionally, category. "
+    f"A prompt or an answer may be a chat. Up to {MAX_ANSWER_BYTES // 10**6} MB.",
+)
+QUESTION = Field("question", "Question", "text", "What to find out: best, order, or two models, as in B vs A.")
+MARGIN = Field(
+    "margin",
+    "Margin",
+    "text",
+    "A difference too small to matter. With 0.05, win rates of 45% to 55% count as equal. 0 for none.",
+)
 
 ACTIONS = {
     "connect": Action(
@@ -99,6 +114,13 @@ ACTIONS = {
         ),
         reads_mirror=False,
     ),
+    "evaluate": Action(
+        "Add answers, or change the question",
+        "Add a model or more prompts to this evaluation. What you leave empty stays as it is.",
+        evaluate.preview_change,
+        evaluate.do_change,
+        (_ANSWERS, QUESTION, MARGIN),
+    ),
     "check": Action(
         "Check the connection", "Test each link with Label Studio. Changes nothing.", connect.preview_check
     ),
@@ -110,6 +132,17 @@ ACTIONS = {
         reads_mirror=False,
     ),
 }
+# The form for an evaluation that has no project yet. `actions.job` makes one.
+NEW_EVALUATION = ACTIONS["evaluate"]._replace(
+    title="Evaluate models",
+    about="Upload models' answers. crowdjury makes a project to compare them, and asks only for the votes that decide.",
+    fields=(
+        _ANSWERS._replace(required=True),
+        QUESTION._replace(otherwise="best"),
+        MARGIN._replace(otherwise="0"),
+        Field("title", "Title", "text", "Annotators see it, so name no model.", otherwise=evaluate.TITLE),
+    ),
+)
 # These are given what an earlier action stored, and never what a person typed. The log keeps their names.
 UNDOS = {
     "revert": Action("Undo", "", policy.preview_revert, policy.do_change),

@@ -21,6 +21,7 @@ COMMANDS = (
     "worker",
     "dashboard",
     "connect",
+    "evaluate",
     "disconnect",
     "forget",
     "doctor",

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from crowdjury.actions import connect as action
-from crowdjury.actions.open_points import OpenPoint, with_answers
+from crowdjury.actions.open_points import LEADERBOARD, OpenPoint, with_answers
 from crowdjury.cli.project import ProjectId, Yes, confirm, log_command, open_project, print_plan
 from crowdjury.cli.terminal import printable
 from crowdjury.model.policy import as_list
@@ -25,6 +25,7 @@ def connect(
     ] = None,
     budget: Annotated[int | None, typer.Option(help="The most votes that the whole project may take.")] = None,
     expert: Annotated[list[str] | None, typer.Option(help="An expert's email. Repeat it to name them all.")] = None,
+    leaderboard: Annotated[bool, typer.Option("--leaderboard", help="Rank the models that the tasks name.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and stop.")] = False,
     yes: Yes = False,
 ) -> None:
@@ -39,11 +40,21 @@ def connect(
         print("Choose how much to spend with --spending:")
     for offer in plan.offers:
         print(f"  {'*' if offer['chosen'] else ' '} {printable(offer['text'])}")
+    offered = [point for point in plan.points if point["key"] == LEADERBOARD]
+    if leaderboard and not offered:
+        print(
+            "  - Adds no leaderboard: there is one already, or no two fields such as model_a and model_b name models."
+        )
+    for point in offered if leaderboard or yes or dry_run else ():
+        print(f"  - {printable(point['text'])} {'Yes.' if leaderboard else 'For that, pass --leaderboard.'}")
     if dry_run:
         print("This was a dry run: nothing was changed.")
         return
     confirm(yes)
-    points = [] if yes else [ask(point) for point in plan.points]
+    points = [
+        point | {"answer": True} if leaderboard and point in offered else point if yes else ask(point)
+        for point in plan.points
+    ]
     plan = plan._replace(policy_changes=with_answers(plan.policy_changes, project.record.policy, points))
     noticing = action.connect(plan)
     log_command(project, "connect", plan.title, plan.undo)

@@ -59,6 +59,8 @@ def _lines(found: Mapping[str, Any]) -> Iterator[str]:
     step = found["next_step"]
     yield f"Project {found['id']}, {found['title']!r}: {'finished' if found['finished'] else 'not finished'}."
     yield f"  {found['text']}"
+    if (evaluation := found.get("evaluation")) and evaluation["headline"]:
+        yield f"  {evaluation['headline']}. {' '.join(evaluation['words'])}"
     if found["tasks"]:
         yield "  Tasks: " + ", ".join(f"{count:,} {name}" for name, count in found["statuses"].items() if count) + "."
     to_come = f", about {found['votes_to_come']:,} to come" if found["votes_to_come"] else ""

@@ -55,7 +55,11 @@ def load(path: Path, options: InputOptions, names: Iterable[str] = ()) -> Sheet 
 
 def load_all(path: Path, options: InputOptions, names: Iterable[str] = ()) -> Sequence[Sheet | Export]:
     """`names` are columns to expect, besides the usual ones and those in `options`. Only a workbook gives several."""
-    where, content = str(path), read_bytes(path, MAX_FILE_BYTES)
+    return parse(str(path), read_bytes(path, MAX_FILE_BYTES), options, names)
+
+
+def parse(where: str, content: bytes, options: InputOptions, names: Iterable[str] = ()) -> Sequence[Sheet | Export]:
+    """`load_all` for a file that has been read already. `where` is its name."""
     given = [*names, options.key, options.kind, *options.all_named()]
     known = KNOWN | {plain(name) for name in given if name}
     if content.startswith(b"PK\x03\x04"):
@@ -66,7 +70,7 @@ def load_all(path: Path, options: InputOptions, names: Iterable[str] = ()) -> Se
     # An export can be as large as memory allows, so one in plain UTF-8 is not copied.
     if options.encoding or json.detect_encoding(content) != "utf-8" or not _JSON.match(content):
         text = decode(where, content, options.encoding)
-        if not _JSON.match(text[:10_000].encode()) and path.suffix.lower() not in (".json", ".jsonl"):
+        if not _JSON.match(text[:10_000].encode()) and not where.lower().endswith((".json", ".jsonl")):
             return [read_delimited(where, text, known)]
         content = text.encode()
     try:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from crowdjury.labelstudio.log import Entry
 from crowdjury.labelstudio.overlaps import Overlaps
+from crowdjury.model.evaluation import Evaluation
 from crowdjury.model.tasks import Annotation
 
 AUDIT_TAB = "Audit"  # earlier releases made it
@@ -55,6 +56,8 @@ class Record(Struct, frozen=True):
     review_seed: int = 0  # decides which steps are random draws, so it outlives the review project
     draws: dict[str, int] = {}  # each draw's code -> its task, in order
     sent: dict[str, int] = {}  # the same for the copies of tasks that a lead has sent there
+
+    evaluation: Evaluation | None = None  # where we make the project's tasks from models' answers
 
     audit: list[Any] = []  # what an earlier release's audit drew, until the worker has removed its tab
     asked: dict[int, int] = {}  # task -> the annotations that it is to reach, where a lead asked for one more vote

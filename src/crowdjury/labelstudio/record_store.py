@@ -96,6 +96,11 @@ class RecordStore:
             number = max((each.number for each in known if each), default=0) + 1
             self._write(Revision(self.title, number, time.time(), Record()), label)
 
+    def write_beside(self, path: Path, content: bytes) -> None:
+        """Write another file of the project's, in the record's folder."""
+        with self._lock():
+            _replace_file(path, content)
+
     def _mend(self) -> tuple[Revision | None, Label | None]:
         """The later revision, and its copy's place. Both places hold it afterwards."""
         ours, last_seen = self._read_file()
@@ -119,7 +124,7 @@ class RecordStore:
         file = _File(seal(revision))
         self._write_file(file)
         try:
-            label = self._write_label(file.sealed, label)
+            label = save_label(self.client, self.project, self.title, msgspec.to_builtins(file.sealed), label)
         except LabelStudioError as error:
             self.warning = f"The record is saved at {self.path}, but its copy in Label Studio is behind. {error}"
             return label
@@ -149,16 +154,12 @@ class RecordStore:
         return unseal(file.sealed, self.title), file.label
 
     def _write_file(self, file: _File) -> None:
-        with open(draft := self.path.with_suffix(".new"), "wb", opener=_for_owner) as out:
-            out.write(msgspec.json.encode(file))
-            out.flush()
-            os.fsync(out.fileno())
-        draft.replace(self.path)
+        _replace_file(self.path, msgspec.json.encode(file))
 
     def _find_label(self, last_seen: Label | None) -> Label | None:
         found = last_seen and self.client.find(f"/api/labels/{last_seen[0]}/", fields="id,title,updated_at")
         if not found or found["title"] != self.title:
-            found = next((label for label in _labels(self.client) if label["title"] == self.title), None)
+            found = next((label for label in all_labels(self.client) if label["title"] == self.title), None)
         return (found["id"], found["updated_at"]) if found else None
 
     def _read_label(self, label: int) -> Revision | None:
@@ -168,17 +169,17 @@ class RecordStore:
         except msgspec.ValidationError:
             return None
 
-    def _write_label(self, sealed: Sealed, label: Label | None) -> Label:
-        body = {"value": msgspec.to_builtins(sealed)}
-        if label:
-            number = label[0]
-        else:  # Label Studio wants a link to a project, and gives back any label that already has the title
-            new = body | {"title": self.title, "project": self.project, "from_name": "crowdjury"}
-            number = self.client.call("POST", "/api/labels/", [new])[0]["id"]
-        saved = self.client.call("PATCH", f"/api/labels/{number}/", body)
-        for link in saved["links"]:
-            self.client.call("DELETE", f"/api/label_links/{link}/")
-        return number, saved["updated_at"]
+
+def save_label(client: LabelStudio, project: int, title: str, value: Any, label: Label | None = None) -> Label:
+    if label:
+        number = label[0]
+    else:  # Label Studio wants a link to a project, and gives back any label that already has the title
+        new = {"value": value, "title": title, "project": project, "from_name": "crowdjury"}
+        number = client.call("POST", "/api/labels/", [new])[0]["id"]
+    saved = client.call("PATCH", f"/api/labels/{number}/", {"value": value})
+    for link in saved["links"]:
+        client.call("DELETE", f"/api/label_links/{link}/")
+    return number, saved["updated_at"]
 
 
 def record_title(details: Mapping[str, Any]) -> str:
@@ -198,14 +199,14 @@ def copy_stamp(client: LabelStudio, project: int) -> list[str]:
 
 def record_stamps(client: LabelStudio) -> dict[int, str]:
     """For every project, a text that changes with its record's copy, and when its number is used again."""
-    stamps = {label["title"]: label["updated_at"] for label in _labels(client)}
+    stamps = {label["title"]: label["updated_at"] for label in all_labels(client)}
     listed = client.projects("created_at")
     return {each["id"]: f"{each['created_at']} {stamps.get(record_title(each), '')}" for each in listed}
 
 
 def recorded_projects(client: LabelStudio) -> list[int]:
     """Those of which Label Studio holds our record."""
-    titles = {label["title"] for label in _labels(client)}
+    titles = {label["title"] for label in all_labels(client)}
     return sorted(each["id"] for each in client.projects("created_at") if record_title(each) in titles)
 
 
@@ -235,10 +236,10 @@ def _record(revision: Revision | None) -> Record | None:
 
 def _labels_of(client: LabelStudio, project: int) -> list[dict[str, Any]]:
     start = record_title({"id": project, "created_at": ""})
-    return [label for label in _labels(client) if label["title"].startswith(start)]
+    return [label for label in all_labels(client) if label["title"].startswith(start)]
 
 
-def _labels(client: LabelStudio) -> Iterator[dict[str, Any]]:
+def all_labels(client: LabelStudio) -> Iterator[dict[str, Any]]:
     for page in count(1):
         reply = client.call("GET", "/api/labels/", page=page, fields="id,title,updated_at")
         yield from reply["results"]
@@ -253,6 +254,14 @@ def _folder(settings: Settings, client: LabelStudio) -> Path:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _replace_file(path: Path, content: bytes) -> None:
+    with open(draft := path.with_suffix(".new"), "wb", opener=_for_owner) as out:
+        out.write(content)
+        out.flush()
+        os.fsync(out.fileno())
+    draft.replace(path)
 
 
 def _for_owner(path: str, flags: int) -> int:

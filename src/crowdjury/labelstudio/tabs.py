@@ -54,8 +54,13 @@ def survey_tabs(client: LabelStudio, project: int, known: Known) -> Survey:
     )
 
 
-def add_tabs(client: LabelStudio, project: int, titles: Sequence[str], known: Known = ()) -> dict[str, int]:
-    """Add those that are missing, mend the others, and keep the blind tab first. Returns title -> id."""
+def add_tabs(
+    client: LabelStudio, project: int, titles: Sequence[str], known: Known = (), hidden: Sequence[str] = ()
+) -> dict[str, int]:
+    """Add those that are missing, mend the others, and keep the blind tab first. Returns title -> id.
+
+    `hidden` are the fields of the tasks that annotators should not see.
+    """
     present = _ours(_views(client, project), known)
     for title in titles:
         if title not in present:
@@ -64,8 +69,8 @@ def add_tabs(client: LabelStudio, project: int, titles: Sequence[str], known: Kn
     for title, (view, *others) in _ours(views, known).items():
         kept[title] = view["id"]
         copies |= {other["id"] for other in others}
-        if not _has_filter(view, title):
-            data = view["data"] | {"filters": _tab(title)["filters"]}
+        data = _hiding(view["data"], hidden) | ({} if _has_filter(view, title) else {"filters": _tab(title)["filters"]})
+        if data != view["data"]:
             client.call("PATCH", f"/api/dm/views/{view['id']}/", {"project": project, "data": data})
     for copy in copies:
         delete(client, f"/api/dm/views/{copy}/")
@@ -106,6 +111,12 @@ def _recognise(view: View) -> str | None:
     title = data.get("title", "")
     has_width = _VERDICT_WIDTH.items() <= (data.get("columnsWidth") or {}).items()
     return title if title == FIRST or (title in _ALL_TOKENS and (has_width or _has_filter(view, title))) else None
+
+
+def _hiding(data: dict[str, Any], fields: Sequence[str]) -> dict[str, Any]:
+    own, columns = data.get("hiddenColumns") or {}, [f"tasks:data.{field}" for field in fields]
+    hidden = {mode: list(dict.fromkeys([*own.get(mode, ()), *columns])) for mode in ("explore", "labeling")}
+    return data | {"hiddenColumns": hidden} if fields else data
 
 
 def _has_filter(view: View, title: str) -> bool:

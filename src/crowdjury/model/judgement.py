@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from crowdjury.model.evaluation import Progress
 from crowdjury.model.leaderboard import Leaderboard
 from crowdjury.model.parameters import FittedState
 from crowdjury.model.policy import Policy
@@ -126,4 +127,5 @@ class Judgement:
     findings: tuple[Finding, ...] = ()
     model_answers: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=MODEL_ANSWER_COLUMNS))
     leaderboards: tuple[Leaderboard, ...] = ()  # of the questions that compare models' answers to prompts
+    evaluation: Progress | None = None  # of a live project that was made from models' answers
     fitted: FittedState = field(default_factory=FittedState)  # for judging a few tasks later

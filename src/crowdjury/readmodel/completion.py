@@ -2,6 +2,7 @@
 
 The overview, the report, `crowdjury status` and the API all say this, so they cannot disagree. A project is finished
 once no task waits for a vote or an expert, and the review has had its answers or met the `target_error`.
+An evaluation is finished once its question is answered and its queue has run out.
 """
 
 import math
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
+from crowdjury.model.evaluation import Progress
 from crowdjury.model.statuses import COLLECTING, NEEDS_EXPERT, NEEDS_VOTES
 from crowdjury.readmodel.summary import Summary
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from crowdjury.labelstudio.record import Record
 
 OPEN_REVIEW = "Open the review"
-StepName = Literal["config", "import", "connect", "policy", "votes", "send", "review", "download"]
+StepName = Literal["config", "import", "connect", "policy", "votes", "evaluate", "send", "review", "download"]
 
 
 class Step(Struct, frozen=True):
@@ -54,9 +56,10 @@ class Completion(Struct, frozen=True):
 def completion(summary: Summary, record: "Record | None" = None, project: int | None = None) -> Completion:
     """A live project has a `record` and a number. Votes from a file have neither."""
     step = next(_steps(summary, record, "PROJECT_ID" if project is None else str(project)))
-    waiting = _short_of_votes(summary) + _for_expert(summary)
+    evaluation = summary.evaluation
+    waiting = evaluation.waiting if evaluation else _short_of_votes(summary) + _for_expert(summary)
     finished = step.name == "download"
-    text = _progress(summary, waiting, finished)
+    text = evaluation.text if evaluation else _progress(summary, waiting, finished)
     return Completion(finished, text, summary.tasks, waiting, list(_quality(summary)), step)
 
 
@@ -64,15 +67,42 @@ def _steps(summary: Summary, record: "Record | None", project: str) -> Iterator[
     """What is left to do, in order. Only the first is right, as each takes the earlier ones to be done."""
     if not summary.questions:
         yield Step("config", "Add a question", "The labeling config has no control that crowdjury can judge.")
-    if not summary.tasks:
+    if not (summary.tasks or summary.evaluation):
         yield Step("import", "Import tasks", "Import tasks in Label Studio. Verdicts appear as votes come in.")
-    for step in (*_for_votes(summary, record, project), *_for_review(summary, record, project)):
+    if summary.evaluation:
+        steps = list(_for_evaluation(summary, summary.evaluation, project))
+    else:
+        steps = [*_for_votes(summary, record, project), *_for_review(summary, record, project)]
+    for step in steps:
         if record and not record.connected:
             why = "crowdjury only watches this project. Once connected, it asks for the answers that are missing."
             yield Step("connect", "Connect", why, f"crowdjury connect {project}")
         yield step
     command = f"crowdjury export {project}" if record else ""
     yield Step("download", "Download the file", "No more votes or answers are needed.", command)
+
+
+def _for_evaluation(summary: Summary, progress: Progress, project: str) -> Iterator[Step]:
+    if progress.answered:
+        if progress.waiting:
+            why = (
+                f"No task is added any more. The queue's last {_counted(progress.waiting, 'task waits', 'tasks wait')}"
+            )
+            yield Step("votes", "Ask your annotators", f"{why} in Label All Tasks.")
+        return
+    if progress.exhausted:
+        why = "Add answers to more prompts, or name a margin within which two models count as equal."
+        why += f" A margin of {progress.margin_needed:g} would end it now." if progress.margin_needed else ""
+        yield Step("evaluate", "Add prompts or a margin", why, f"crowdjury evaluate FILE --project {project}")
+    votes = max(progress.votes_needed, progress.waiting, 1)
+    needs = f"The closest pair takes about {_counted(votes, 'more vote')}, if its lead holds." * bool(progress.headline)
+    if (budget := summary.policy["budget"]) is not None and summary.spent >= budget:
+        why, more = f"The budget of {budget:,} is spent. {needs}".strip(), summary.spent + votes
+        command = f"crowdjury connect {project} --budget {more}"
+        yield Step("policy", f"Raise the budget by {more - budget:,}", why, command, {"budget": more})
+    yield Step(
+        "votes", "Ask your annotators", f"{needs} Annotators vote in Label All Tasks, until it runs out.".strip()
+    )
 
 
 def _for_votes(summary: Summary, record: "Record | None", project: str) -> Iterator[Step]:

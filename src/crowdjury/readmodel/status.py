@@ -26,7 +26,7 @@ def progress_of(summary: Summary, record: "Record | None" = None, project: int |
         "review": {"answered": review.answered, "skipped": review.skipped, "answers_left": review.answers_left},
         "quality": msgspec.to_builtins(done.quality),
         "next_step": {key: getattr(done.next_step, key) for key in ("name", "title", "why", "command")},
-    }
+    } | ({"evaluation": msgspec.to_builtins(summary.evaluation)} if summary.evaluation else {})
 
 
 def project_status(project: int, title: str, record: "Record", summary: Summary | None) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from crowdjury.judge.tie_break import tie_break_votes
 from crowdjury.kinds.training import ExportOptions, select, thin_classes
 from crowdjury.model.ballots import GOLD_WORKER, SKIPPED
 from crowdjury.model.columns import Table, length
+from crowdjury.model.evaluation import Progress
 from crowdjury.model.judgement import Finding, Judgement, ModelScore
 from crowdjury.model.leaderboard import Leaderboard
 from crowdjury.model.questions import Question
@@ -56,6 +57,7 @@ class Summary(Struct, frozen=True):
         "models",
         "findings",
         "leaderboards",
+        "evaluation",
     )
 
     policy: dict[str, Any]
@@ -88,6 +90,7 @@ class Summary(Struct, frozen=True):
     expected_right_settled: float | None
     by_confidence: list[int]  # verdicts, in equal bins from 0 to 1
     by_votes: list[tuple[int, int]]  # a number of votes, and the tasks that have it
+    evaluation: Progress | None = None
 
     @property
     def withheld(self) -> tuple[Id, ...]:

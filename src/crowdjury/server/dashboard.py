@@ -9,6 +9,7 @@ from redis import RedisError
 from werkzeug.exceptions import Conflict, HTTPException, ServiceUnavailable
 
 from crowdjury.errors import UserError
+from crowdjury.live.jobs.action_runs import NEW_PROJECT
 from crowdjury.live.stored.redis_faults import explain
 from crowdjury.report.rendering import ASSETS, asset, command_links
 from crowdjury.server.commands import command_link
@@ -66,6 +67,11 @@ for _view, _rule in MANAGE_ROUTES.items():
     blueprint.add_url_rule(
         _rule, _view, partial(_serve, "manage", _view), methods=["GET"] if _view == "manage" else ["GET", "POST"]
     )
+# An evaluation has no project until its run has made one.
+blueprint.add_url_rule(
+    "/evaluate", "act", defaults={"project": NEW_PROJECT, "action": "evaluate"}, methods=["GET", "POST"]
+)
+blueprint.add_url_rule("/evaluate/<run>", "run", defaults={"project": NEW_PROJECT}, methods=["GET", "POST"])
 
 
 @blueprint.get(f"/assets/<any({', '.join(map(repr, ASSETS))}):name>")

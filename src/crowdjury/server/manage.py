@@ -6,20 +6,22 @@ from typing import Any
 
 from flask import redirect, request, session, url_for
 from flask_wtf.csrf import generate_csrf
-from werkzeug.exceptions import NotFound, ServiceUnavailable
+from werkzeug.datastructures import FileStorage
+from werkzeug.exceptions import NotFound, RequestEntityTooLarge, ServiceUnavailable
 
-from crowdjury.actions.action import Field
+from crowdjury.actions.action import Action, Field
 from crowdjury.actions.offers import Offer
 from crowdjury.actions.open_points import OpenPoint
-from crowdjury.actions.table import ACTIONS, EVERY, can_undo
+from crowdjury.actions.table import ACTIONS, EVERY, NEW_EVALUATION, can_undo
 from crowdjury.actions.tasks import MOST_TASKS
 from crowdjury.labelstudio.log import Call, fits_log
-from crowdjury.live.jobs.action_runs import ActionRun, ActionRuns
+from crowdjury.live.jobs.action_runs import KEPT_SECONDS, NEW_PROJECT, ActionRun, ActionRuns
 from crowdjury.live.jobs.survey import last_survey
 from crowdjury.live.stored.results import read
 from crowdjury.live.stored.shared_config import workers_tables
 from crowdjury.live.stored.state import State
 from crowdjury.live.stored.store import Store
+from crowdjury.live.stored.uploads import Upload, keep_upload
 from crowdjury.report.overview import tabs
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page
@@ -29,13 +31,16 @@ from crowdjury.server.guards import check_may_act, why_read_only
 from crowdjury.server.offers import can_suggest
 from crowdjury.server.projects import find_project
 from crowdjury.server.routes import backend
+from crowdjury.sheets.limits import MAX_ANSWER_BYTES
 
 LONGEST_NAME = 60
+FORM_BYTES = 10_000  # what a form sends besides its file
 
 
 def manage(project: int) -> str:
     record = find_project(project)[1].project.record
-    offered = [name for name in ACTIONS if name != "suggest" or can_suggest(project)]
+    fits = {"suggest": can_suggest(project) and not record.evaluation, "evaluate": bool(record.evaluation)}
+    offered = [name for name in ACTIONS if fits.get(name, True)]
     body = render(
         "manage/manage.html",
         actions={name: ACTIONS[name] for name in (offered if record.connected else ("connect", "check", "disconnect"))},
@@ -51,13 +56,28 @@ def manage(project: int) -> str:
 
 def act(project: int, action: str) -> Any:
     """GET shows the action's form, and POST asks for its preview."""
+    if (request.content_length or 0) > MAX_ANSWER_BYTES + FORM_BYTES:  # before anything reads the form
+        raise RequestEntityTooLarge(f"The file is over the limit of {MAX_ANSWER_BYTES:,} bytes. Nothing was changed.")
     check_may_act(backend().settings)
-    if action not in ACTIONS or not backend().settings.allows(project):
+    known = action in ACTIONS and (project != NEW_PROJECT or action == "evaluate")
+    if not known or not backend().settings.allows(project):
         raise NotFound("There is no such action, or the project is not in CROWDJURY_ALLOWED_PROJECTS.")
     if request.method == "GET":
         return _form(project, action, request.args)
     names = {name for field in _fields(project, action) for name in (field.name, f"was.{field.name}")}
-    return _submit(project, Call(action, {name: text for name, text in request.values.items() if name in names}))
+    given = {name: text for name, text in request.values.items() if name in names}
+    for field in _fields(project, action):
+        if field.kind == "file":
+            given[field.name] = _keep(request.files.get(field.name))
+    return _submit(project, Call(action, given))
+
+
+def _keep(file: FileStorage | None) -> str:
+    """A worker gets an uploaded file by its ticket. Empty if no file was chosen."""
+    if not (file and file.filename):
+        return ""
+    _check_worker()
+    return keep_upload(backend().redis, Upload(file.filename[-LONGEST_NAME:], file.read()), KEPT_SECONDS)
 
 
 def send_list(project: int) -> Any:
@@ -87,13 +107,13 @@ def run(project: int, run: str) -> Any:
             runs.confirm(found, _who())
         return redirect(link(project, "run", run=run), 303)
 
-    state, action = _state(project), found.call.action
+    state, action = _state(found.made or project), found.call.action
     if found.stage == "refused" and action in ACTIONS and _fields(project, action):
         return _form(project, action, found.call.given, found.error)
     # Wait a little for the job that follows, so that the other pages already show the change.
     shown = state is None if action == "disconnect" else bool(state and _judged_since(state, run))
     waiting = found.pending or (found.stage == "done" and not shown and runs.is_recent(found))
-    title = found.title or EVERY[action].title
+    title = found.title or _action(project, action).title
     body = render(
         "manage/run.html",
         run=found,
@@ -102,7 +122,7 @@ def run(project: int, run: str) -> Any:
         points=_open_points(found),
         offers=_offers(found),
         again=action in ACTIONS and link(project, "act", action=action),
-        back=_back(project),
+        back=_back(found.made or project),
         onward=found.link and studio_address() + found.link,
         undo=_undo_of(project, run) and link(project, "undo", run=run),
         name=session.get("name", ""),
@@ -152,11 +172,11 @@ def _form(project: int, name: str, given: Mapping[str, Any], problem: str = "") 
     # A refused form comes back with what was typed, over what is stored now.
     edited = {key: text for key, text in given.items() if text != given.get(f"was.{key}")}
     listed = [each.title for each in survey.projects if each.id == project] if survey and not state else []
-    title = " ".join([ACTIONS[name].title, *listed])
+    title = " ".join([_action(project, name).title, *listed])
     body = render(
         "manage/form.html",
         title=title,
-        action=ACTIONS[name],
+        action=_action(project, name),
         address=link(project, "act", action=name),
         fields=[(field, edited.get(field.name, field.value or "")) for field in fields],
         emails=[person.email for person in state.project.people] if state else survey.emails if survey else [],
@@ -167,8 +187,12 @@ def _form(project: int, name: str, given: Mapping[str, Any], problem: str = "") 
     return _framed(project, title, body, refreshes=False)
 
 
+def _action(project: int, name: str) -> Action:
+    return NEW_EVALUATION if project == NEW_PROJECT else EVERY[name]
+
+
 def _fields(project: int, action: str) -> list[Field]:
-    fields = ACTIONS[action].fields
+    fields = _action(project, action).fields
     if callable(fields):
         fields = fields(workers_tables(backend().redis) or {}, project, find_project(project)[1].project.record.policy)
     return list(fields)

@@ -27,6 +27,8 @@ def offers(project: int, state: State, studio: str) -> list[Offer]:
             return [_review(project, state, studio, record.reviewing)]
         case "details":
             return [Offer("Edit the policy", act(action="policy"))]
+        case "overview" | "ranking" if record.evaluation:
+            return [Offer("Add answers, or change the question", act(action="evaluate"))]
         case "ranking" if can_suggest(project):
             return [Offer("Add suggested comparisons", act(action="suggest"))]
         case "tasks":
@@ -63,6 +65,8 @@ def button(project: int, state: State, studio: str, step: "Step", tasks: Sequenc
     match step.name:
         case "review":
             return _review(project, state, studio, step.title == OPEN_REVIEW)
+        case "evaluate":
+            return Offer(step.title, act(action="evaluate"))
         case "send":
             return Offer(step.title, act(action="send", tasks=",".join(map(str, tasks[:MOST_TASKS]))), True)
         case "policy":

@@ -12,6 +12,7 @@ from werkzeug.wsgi import wrap_file
 
 from crowdjury.errors import UserError
 from crowdjury.exporters import exports
+from crowdjury.live.jobs.action_runs import NEW_PROJECT
 from crowdjury.live.jobs.survey import ask_for_survey, last_survey
 from crowdjury.live.stored.results import read, summary
 from crowdjury.live.stored.store import DISCOVERY_ERROR
@@ -62,6 +63,7 @@ def projects() -> str:
         projects=listed,
         silence=silence,
         completion=completion,
+        evaluate=not (no_worker() or why_read_only(backend().settings)) and link(NEW_PROJECT, "act", action="evaluate"),
         no_worker=no_worker(),
         discovery_error=error and error.decode(),
     )

@@ -11,6 +11,9 @@ MAX_COLUMNS = 2_000
 MAX_NESTING = 100  # of a task's data
 MAX_QUESTIONS = 200
 MAX_TITLE_ROWS = 50  # above a table's header
+MAX_ANSWER_BYTES = 50_000_000  # of a file of models' answers, and of all that one evaluation holds
+MAX_ANSWERS = 100_000
+MAX_ANSWER_CHARACTERS = 200_000  # of one prompt or answer, which a person has to read
 
 
 def check_questions(where: str, count: int) -> None:

@@ -1,6 +1,7 @@
 """A leaderboard's answer in a few sentences, for the top of its page and for the terminal."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,20 +31,28 @@ def in_words(
         clearest.setdefault(each.category, each)
     for each in list(clearest.values())[:MOST_REVERSALS]:
         yield (
-            f"The category “{_short(each.category)}” reverses the order: there {_short(each.winner)} beats "
-            f"{_short(each.loser)}, with a win rate of {each.win_rate:.0%}."
+            f"The category “{short_name(each.category)}” reverses the order: there {short_name(each.winner)} beats "
+            f"{short_name(each.loser)}, with a win rate of {each.win_rate:.0%}."
         )
 
 
-def _winner(pairs: pd.DataFrame) -> str:
+def how_sure(pairs: pd.DataFrame) -> str:
     """From the pairs of the model that leads."""
-    rival = pairs.loc[(pairs["gap"] / pairs["gap_sd"]).idxmin()]
-    best, other, needed = _short(rival["higher"]), _short(rival["lower"]), pairs["votes_needed"].max()
+    other = short_name((rival := _closest(pairs))["lower"])
     sure = "over 99%" if rival["confidence"] > 0.99 else f"{rival['confidence']:.0%}"
-    figures = (
+    return (
         f"Its win rate against {other}{', its closest rival,' * (len(pairs) > 1)} is {rival['win_rate']:.0%} "
         f"({rival['win_rate_low']:.0%} to {rival['win_rate_high']:.0%}), and the chance that it is better is {sure}."
     )
+
+
+def _closest(pairs: pd.DataFrame) -> Any:
+    return pairs.loc[(pairs["gap"] / pairs["gap_sd"]).idxmin()]
+
+
+def _winner(pairs: pd.DataFrame) -> str:
+    rival, figures = _closest(pairs), how_sure(pairs)
+    best, other, needed = short_name(rival["higher"]), short_name(rival["lower"]), pairs["votes_needed"].max()
     if not needed:
         return f"{best} is the best model. {figures}"
     if not rival["gap"]:
@@ -66,9 +75,9 @@ def _change_with_length(items: pd.DataFrame, plain: Scores, controlled: Scores) 
     ):
         if found.any():
             risen, fallen = min(np.argwhere(found).tolist(), key=lambda two: (rank[two[1]], rank[two[0]]))
-            return words.format(_short(items.index[risen]), _short(items.index[fallen]))
+            return words.format(short_name(items.index[risen]), short_name(items.index[fallen]))
     return None
 
 
-def _short(name: str) -> str:
+def short_name(name: str) -> str:
     return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 3]}..."

@@ -80,8 +80,8 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
     columns = tasks[["task", "question", "verdict", "gold", "confidence", "votes", "status"]]
     for row, task, name, verdict, gold, confidence, votes, status in columns.itertuples():
         question, data = questions[name], judgement.data[task]
-        sides = [_text_or_chat(shown_value(data, side)) for side in (question.left, question.right) if side]
-        prompt = [part for field in prompts[name] if _filled(part := _text_or_chat(field_value(data, field)))]
+        sides = [text_or_chat(shown_value(data, side)) for side in (question.left, question.right) if side]
+        prompt = [part for field in prompts[name] if _filled(part := text_or_chat(field_value(data, field)))]
         if why := _why_unusable(sides, lacks_prompt=bool(prompts[name]) and not prompt):
             left_out[why] += 1
             continue
@@ -213,7 +213,7 @@ def _as_text(verdict: _Verdict) -> dict[str, Any]:
     return {"prompt": "\n\n".join(map(str, verdict.prompt)), "chosen": verdict.chosen, "rejected": verdict.rejected}
 
 
-def _text_or_chat(value: Any) -> str | Chat:
+def text_or_chat(value: Any) -> str | Chat:
     """A dialogue between named people has no roles to train on, and becomes a transcript."""
     turns = _decoded(value)
     for who, what in _KEYS if isinstance(turns, list) and turns else ():

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from statistics import fmean
+from typing import Any
 
 from crowdjury.errors import UserError
+from crowdjury.kinds.comparison.winners import side_of_choice
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.fields import Data, field_value, item_name, plain, twin_fields
 from crowdjury.model.policy import Policy, QuestionPolicy
@@ -50,6 +52,23 @@ def model_fields(question: Question, policy: QuestionPolicy, data: Data) -> tupl
     if question.left and policy.left_item and policy.right_item and policy.left_item != question.left.field:
         return (policy.left_item, policy.right_item) if question.per_task else _models(data)
     return _models(data)
+
+
+def leaderboard_settings(question: Question, policy: QuestionPolicy, data: Data) -> dict[str, Any]:
+    """The keys that would rank the models, where tasks name them and the policy does not yet. Otherwise none."""
+    if policy.left_item or question.kind not in ("comparison", "label") or not (question.left and question.right):
+        return {}
+    shown, models = (question.left.field, question.right.field), _models(data)
+    if not models or _distinct(shown, data) <= _distinct(models, data):
+        return {}
+    if shown[::-1] in twin_fields(shown):  # the form shows the second answer on the left
+        models = (models[1], models[0])
+    keys = {"left_item": models[0], "right_item": models[1], "per_task": True}
+    if question.kind == "comparison":
+        return keys
+    sides = {choice: side_of_choice(choice) for choice in question.choices}
+    is_clear = all(sides.values()) and {"left", "right"} <= {*sides.values()} and shown in twin_fields(shown)
+    return keys | {"sides": sides} if is_clear else {}
 
 
 def place_sides(ballots: Ballots, policy: Policy, options: InputOptions) -> tuple[Ballots, Policy]:

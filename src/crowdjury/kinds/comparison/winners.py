@@ -1,5 +1,7 @@
 """Read a column that says who won each comparison, by the item's name or by its side."""
 
+import re
+
 import pandas as pd
 
 from crowdjury.model.fields import plain
@@ -14,6 +16,7 @@ _WORDS = {
 }
 # fmt: on
 _SIDES = {word: side for side, words in _WORDS.items() for word in words}
+_FILLER = re.compile(r"\b(is|are|the|much|slightly|better|wins|prefer|preferred|answer|response|output|option|one)\b")
 _ONE_HOT = {"left": "winner_model_a", "right": "winner_model_b", "tie": "winner_tie"}
 
 
@@ -46,6 +49,12 @@ def read_sides(sheet: Sheet, column: str, left: pd.Series, right: pd.Series, tit
         "Map other words with `sides` in the config file, or pass --column label=NAME if these are labels.",
         row,
     )
+
+
+def side_of_choice(choice: str) -> str | None:
+    """The side that a form's choice names, as "Response A is better" does. None if its words leave any doubt."""
+    word = plain(_FILLER.sub("", choice.lower().replace("_", " ")))
+    return (_SIDES | {"1": "left", "model1": "left", "2": "right", "model2": "right"}).get(word) if word else None
 
 
 def one_hot_columns(sheet: Sheet) -> dict[str, str]:

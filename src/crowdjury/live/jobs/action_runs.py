@@ -18,6 +18,7 @@ from crowdjury.live.stored.locks import LEASE_SECONDS, repeating
 from crowdjury.settings import Settings
 
 KEPT_SECONDS = 3600  # after which a preview is too old to confirm
+NEW_PROJECT = 0  # in place of a project's number, for a run that makes one
 
 Stage = Literal["previewing", "ready", "queued", "running", "done", "refused", "failed", "lapsed", "broken"]
 # What each stage turns into when its lease runs out: nothing was begun, or the worker died at it.
@@ -37,6 +38,7 @@ class ActionRun(Struct):
     error: str = ""
     link: str = ""  # a path in Label Studio to go on at
     undo: Call | None = None
+    made: int = 0  # the project that it has made
 
     @property
     def pending(self) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.live.judgement.evaluation import evaluate
 from crowdjury.live.judgement.judging import borderline
 from crowdjury.live.judgement.recording import expert_warnings
 from crowdjury.live.judgement.review import QueuePlan, plan_queue, with_new_draws, write_queue
@@ -47,7 +48,8 @@ class FullFit:
         self.team = find_team(tasks, people, inputs.record.leads, inputs.policy.people_wanted)
         judging.waiting, judging.joined_at = abandoned.still_waiting(judging.waiting, tasks), self.team.joined_at
         spare, waited = inputs.spare_slots, inputs.waited
-        self.judgement = judgement = self._judge(tasks)
+        judgement, self.top_up = evaluate(self._judge(tasks), tasks, inputs.record, inputs.prompts, self.team)
+        self.judgement = judgement
         self.borderline = borderline(judgement)
         self.warnings = list(expert_warnings(inputs.record, store.project, people, tasks, inputs.review))
         # The result and the digest allow for our own refill of the review, so that it calls for no second fit.

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -24,6 +24,7 @@ from crowdjury.live.stored import results
 from crowdjury.live.stored.state import State
 from crowdjury.live.syncing import abandoned
 from crowdjury.live.syncing.plan import Mode, Slots
+from crowdjury.model.evaluation import Prompt
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.policy import Policy, make_policy
 from crowdjury.model.questions import Form
@@ -40,6 +41,7 @@ class JobInputs:
     review: ReviewProject | None
     state: State
     abandoned_after: float  # the setting
+    prompts: list[Prompt] = field(default_factory=list)  # of an evaluation
 
     @cached_property
     def form(self) -> Form:
@@ -73,7 +75,7 @@ class JobInputs:
         review, record = self.review, self.record
         copies = review and [(c.original, c.draw, c.task.annotations, Slots.of(c.task)) for c in review.copies]
         asked = review and (copies, review.strays, review.details["label_config"])
-        return digest(self.rules_digest, people, asked, record.answers, record.draws)
+        return digest(self.rules_digest, people, asked, record.answers, record.draws, len(self.prompts))
 
     def after(self, plan: QueuePlan) -> Self:
         """As the next job will find them once this plan is written, unless something else changes too."""

@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration, tabs
+from crowdjury.labelstudio.answer_store import load_answers
 from crowdjury.labelstudio.client import Counts, LabelStudio, counts_of
 from crowdjury.labelstudio.params import is_outdated, take_edits
 from crowdjury.labelstudio.predictions import Change
@@ -17,6 +18,7 @@ from crowdjury.labelstudio.record_store import RecordStore
 from crowdjury.labelstudio.review_project import ReviewProject, read_review, reviewed_project, save_webhook
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live.jobs.queue import ProjectQueue
+from crowdjury.live.judgement.evaluation import write_top_up
 from crowdjury.live.judgement.recording import Observation, note
 from crowdjury.live.judgement.team import read_people
 from crowdjury.live.stored.locks import action_lock
@@ -29,6 +31,7 @@ from crowdjury.live.syncing.inputs import JobInputs, digest, last_good_policy
 from crowdjury.live.syncing.mirror import Mirror
 from crowdjury.live.syncing.plan import Edit
 from crowdjury.live.syncing.writer import Writer
+from crowdjury.model.evaluation import Prompt
 from crowdjury.model.policy import Policy
 from crowdjury.settings import Settings, load_policy
 
@@ -44,8 +47,11 @@ class NotOursError(Exception):
 
 
 def is_large(state: State, settings: Settings) -> bool:
-    """Whether the project's votes are judged a few tasks at a time, with its full fits beside them."""
-    return Counts(*state.mirror.tally).tasks > settings.small_project
+    """Whether the project's votes are judged a few tasks at a time, with its full fits beside them.
+
+    An evaluation's never are: each of its next tasks is chosen by a full fit.
+    """
+    return Counts(*state.mirror.tally).tasks > settings.small_project and not state.project.record.evaluation
 
 
 def _experts_digest(record: Record) -> str:
@@ -80,14 +86,15 @@ class Sync:
         policy = self._policy()
         review = read_review(self.client, self.store.project, self.record.review)
         self._note(project, policy, review)
-        inputs = JobInputs(project, policy, self.record, review, state, self.settings.abandoned_after)
+        prompts, lost = self._prompts()
+        inputs = JobInputs(project, policy, self.record, review, state, self.settings.abandoned_after, prompts)
         if self.record.connected and state.project.blind and project["model_version"] != MODEL_VERSION:
             self._set_model_version()
         state.mirror.stale |= inputs.digest != self.state.judging.inputs
         changed_at = state.mirror.changed_at
         in_step = self._judge_large(inputs, step) if is_large(state, self.settings) else self._judge_small(inputs)
-        if self.records.warning and self.records.warning not in state.health.warnings:
-            state.health.warnings += (self.records.warning,)
+        for warning in {self.records.warning, lost} - {"", *state.health.warnings}:
+            state.health.warnings += (warning,)
         # The routine read of a large project takes minutes, so it comes last and gives way to new votes.
         read_all = self.mirror.continue_full_read(
             counts, lambda: time.monotonic() > deadline or self.queue.pending() > 0
@@ -199,6 +206,13 @@ class Sync:
             self.state.health.policy_error = ""
         return policy
 
+    def _prompts(self) -> tuple[list[Prompt], str]:
+        """An evaluation's, or else why they are missing. Its votes are judged all the same."""
+        try:
+            return load_answers(self.records, self.record.evaluation.answers) if self.record.evaluation else [], ""
+        except UserError as error:
+            return [], str(error)
+
     def _set_model_version(self) -> None:
         """The Data Manager shows only the scores of the project's own model version."""
         if self.mirror.tally.predictions and any(task.ours for task in self.store.tasks()):
@@ -218,8 +232,22 @@ class Sync:
         fit = FullFit(inputs.frozen(), self.store, large=False)
         self.wrote_all = fit.write(inputs, self.writer, self.write_limit(fit.seconds)) and fit.saved
         self.keep_borderline(fit)
+        topped_up = self._top_up(fit, inputs)
         # A write can collide with a Submit, so the project is only in step once a pass has nothing to write.
-        return not fit.wrote
+        return not (fit.wrote or topped_up)
+
+    def _top_up(self, fit: FullFit, inputs: JobInputs) -> bool:
+        """Add to an evaluation's queue. True if that changed anything."""
+        if not (top_up := fit.top_up) or not (top_up.new or top_up.twins or top_up.asked != self.record.asked):
+            return False
+        self.state.judging.inputs = ""  # so another fit is due, whatever comes of this
+        if counts_of(inputs.details).tasks > self.mirror.tally.tasks:  # those that we have not read may be ours
+            return False
+        write_top_up(self.client, self.store.project, top_up, self.store.check_lock)
+        self.writer.written["tasks"] += len(top_up.new)
+        if top_up.asked != self.record.asked:
+            self._set_record(self.records.change(lambda kept: replace(kept or self.record, asked=top_up.asked)))
+        return True
 
     def _judge_large(self, inputs: JobInputs, step: RefitStep | None) -> bool:
         """Judge the tasks that have changed, and say when the next full fit is due."""
