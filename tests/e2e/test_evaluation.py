@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from crowdjury.errors import UserError
-from crowdjury.labelstudio.evaluation_form import QUESTION
+from crowdjury.labelstudio.evaluation_form import QUESTION, label_config, task_data
+from crowdjury.model.evaluation import Prompt
 from kit.crowd import label_until_done
 from kit.evaluation import Contest
 from kit.studio import choice
@@ -164,3 +165,13 @@ def test_the_queue_outlives_redis_and_our_files_and_a_late_import_leaves_no_twin
     assert len(copies()) == 1
     project.command("forget", "--yes")
     assert not kept.exists() and not copies()
+
+
+def test_connect_offers_the_leaderboard_to_a_project_whose_tasks_name_the_models(projects):
+    prompts = [Prompt(f"Say {n}.", "", {"ash": f"Well, {n}.", "oak": f"{n} it is."}) for n in range(4)]
+    rows = [(task_data(prompt, "ash", "oak"), [choice(QUESTION, "prompt", "B is better")]) for prompt in prompts]
+    project = projects.create(label_config(prompts[0]), rows)
+    assert "For that, pass --leaderboard." in project.command("connect", "--dry-run")
+    project.command("connect", "--leaderboard", "--yes")
+    project.settle()
+    assert "oak leads" in project.stack.http.get(f"{project.stack.url}/projects/{project.id}/ranking").text
