@@ -90,7 +90,7 @@ def preview_delete_added(project: Project, given: Given) -> Preview:
     lines = [f"Deletes {counted(len(tasks), 'added task')} from {place}. A task that somebody has begun stays."]
     if _leaves_review_unused(project, given, tasks):
         lines.append("Deletes the review's project too, which was made for them and has nothing else.")
-    return Preview(f"Withdraw {counted(len(tasks), 'task')} from {place}", lines, {**given, "tasks": tasks})
+    return Preview(f"Remove {counted(len(tasks), 'task')} from {place}", lines, {**given, "tasks": tasks})
 
 
 def do_delete_added(project: Project, plan: Mapping[str, Any]) -> Outcome:

@@ -14,7 +14,7 @@ from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.settings import BACKEND_USER, WEBHOOK_HEADER, Settings
 
-BLOCKED = "Label Studio calls no local or private address, as is its default."
+BLOCKED = "Label Studio blocks its own calls to local and private addresses, as it does by default."
 # Anyone who reads a backend makes Label Studio save it again, which can undo our write. So we check, and repeat.
 _ATTEMPTS, _CHECK_AFTER = 5, 0.5
 
