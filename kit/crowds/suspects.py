@@ -9,6 +9,7 @@ from scipy.special import softmax
 from crowdjury.engines.chances import as_cells
 from crowdjury.judge.context import Context, Earlier
 from crowdjury.judge.pipeline import judge
+from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.model.ballots import Ballots, model_table
 from crowdjury.model.questions import Form, Question
 from crowdjury.sheets.source import answer_table
@@ -126,6 +127,13 @@ def check_by_team(data, policy, batch=200, with_probabilities=True, accuracy=TEA
         ballots = replace(ballots, answers=pd.concat([ballots.answers, votes], ignore_index=True))
         last = judgement.tasks[["task", "question", "status", "votes", "label"]].itertuples(index=False)
         earlier = {(task, question): Earlier(*rest) for task, question, *rest in last}
+
+
+def reviewed(data, ballots, judgement, size):
+    """The judgement after an expert, who is always right, has answered `size` tasks."""
+    draws = next_reviews(judgement, size, queued=False).assign(done=True)
+    tasks = draws["task"].unique().astype(int)
+    return judge(add_review(ballots, draws, _answers(data, tasks, "expert", data.truth[tasks], 0)), judgement.policy)
 
 
 def left_wrong(data, judgement):

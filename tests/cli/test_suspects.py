@@ -1,6 +1,7 @@
 """A table of single labels and probabilities, through `infer`."""
 
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -35,6 +36,21 @@ def test_the_suspects_are_written_as_python_finds_them_and_shown_on_a_page():
     page = Path("out/report.html").read_text().partition("<h1>Suspects</h1>")[2].partition("</table>")[0]
     assert f">{written['task'][0]}</a>" in page.partition("<tbody>")[2].partition("</tr>")[0]
     assert "&lt;b&gt;bold" in page
+
+
+def test_no_output_claims_an_error_and_the_labels_that_are_left_out_are_counted():
+    printed = infer(write("labels.csv", DATA.table().to_csv(index=False)))
+    manifest, page = json.loads(Path("out/manifest.json").read_text()), Path("out/report.html").read_text()
+    rows = pd.read_json("out/labels.jsonl", lines=True)
+    assert "Quality: not known until a review (models find about" in printed
+    assert f"{300 - len(rows)} tasks are not in this file, because models find another answer likelier" in printed
+    assert {manifest["error"]["labels.jsonl"]["claimed"], manifest["review"]["quality"][0]["claimed"]} == {None}
+    assert rows["confidence_assumed"].all()
+    assert pd.read_csv("out/tasks.csv")["confidence_assumed"].all()
+    assert "Not known until a review" in page
+    assert "bring the error from" not in page
+    assert not re.search(r'Confidence(</dt><dd>|">)\d', page)
+    assert json.loads(infer("labels.csv", "--json"))["status"]["quality"][0]["value"] is None
 
 
 @pytest.mark.parametrize("key", ["task", "id"])

@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
+from crowdjury.actions.effects import describe_models
+from crowdjury.actions.offers import offers
 from crowdjury.judge.pipeline import judge
+from crowdjury.kinds.training import ExportOptions, select
 from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.policy import Policy, make_policy
 from crowdjury.model.statuses import OPEN, SETTLED
@@ -42,7 +45,44 @@ def test_a_model_that_has_learnt_the_labels_settles_none_of_them(learnt):
     for judgement in cases.check_by_team(cases.trained_on_labels(DATA, learnt), Policy(), 60):
         lone = judgement.tasks[judgement.tasks["votes"] == 1]
         assert not (lone["status"] == SETTLED).any()
-        assert any("A review measures the real one" in each for each in judgement.warnings)
+        assert any("A review measures how many are left" in each for each in judgement.warnings)
+        assert judgement.review.quality[0].figure == "not known until a review"
+
+
+@pytest.mark.parametrize("models", [None, []])
+def test_the_prior_of_a_lone_vote_is_no_claim_until_a_review_has_measured_it(models):
+    ballots, policy = cases.as_project(DATA), make_policy({"models": models, "target_error": 0.01})
+    before = judge(ballots, policy)
+    (quality,) = before.review.quality
+    assert (quality.claimed, before.review.error.claimed, before.review.outlook) == (None, None, ())
+    assert quality.found_by_models == (pytest.approx(DATA.wrong.mean(), rel=0.3) if models is None else None)
+    assert before.review.reviews_needed == 100
+    assert before.workers.filter(like="accuracy").isna().all(axis=None)
+
+    after = cases.reviewed(DATA, ballots, before, 100)
+    (quality,), wrong = after.review.quality, after.tasks["verdict"].map(DATA.classes.index) != DATA.truth
+    assert quality.low <= wrong.mean() <= quality.high < 0.15
+    assert not after.tasks["confidence_assumed"].any()
+
+
+def test_the_weights_of_unchecked_labels_fall_as_their_doubt_rises():
+    judgement = judge(cases.as_project(DATA), Policy())
+    rows, _ = select(judgement, ["label"], ExportOptions())
+    weight = rows["weight"].sort_values()
+    assert (
+        cases.average_precision(DATA.wrong[rows.index], 1 - rows["weight"].to_numpy())
+        > 10 * DATA.wrong[rows.index].mean()
+    )
+    assert weight.iloc[0] < weight.median() / 2
+
+
+def test_connect_says_that_only_suspects_open_and_forecasts_no_error():
+    judgement = next(cases.check_by_team(DATA, Policy()))
+    told = " ".join([*describe_models(judgement), *(offer["text"] for offer in offers(judgement))])
+    assert "Only the suspects among them open" in told
+    assert "usual: about" in told
+    assert "random" not in told
+    assert "error" not in told
 
 
 def test_a_few_tasks_are_checked_as_in_the_whole_project():

@@ -75,11 +75,17 @@ def describe_models(judgement: "Judgement") -> Iterator[str]:
     used = dict.fromkeys(score.model for score in models if score.used)
     if unused := dict.fromkeys(score.model for score in models if score.model not in used):
         yield f"Scores, but does not use: {', '.join(unused)}."
-    if used:
+    tasks = judgement.tasks
+    if used and "doubt" in tasks and (tasks["doubt"].notna() & (tasks["least"] == 1)).mean() > 0.5:
+        yield (
+            f"Checks the imported labels against: {', '.join(used)}. Only the suspects among them open for votes, and "
+            "the other tasks close with their label. To use no model, write [] under `models` in the policy."
+        )
+    elif used:
         yield (
             f"Uses as evidence, as far as blind votes bear them out: {', '.join(used)}. "
             f"A task can then settle on one vote that they confirm, but a random {MEASURED_SHARE:.0%} of tasks cannot. "
             "To use none, write [] under `models` in the policy."
         )
-        if policy.settle_on_models:
-            yield "settle_on_models is true, so a task can also settle with no vote. It is marked as model-labelled."
+    if used and policy.settle_on_models:
+        yield "settle_on_models is true, so a task can also settle with no vote. It is marked as model-labelled."

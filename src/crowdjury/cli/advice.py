@@ -33,6 +33,8 @@ def error_lines(judgement: Judgement, from_files: bool) -> Iterator[str]:
             yield f"  To have an expert measure it, {how(review.answers_left)}."
     elif review.target_met:
         yield f"  The target of {target:.1%} is met."
+    elif review.reviews_needed and review.unknown:
+        yield f"  To learn how far off the target of {target:.1%} is, {how(review.reviews_needed)}."
     elif review.reviews_needed:
         needed = review.reviews_needed
         yield f"  The target of {target:.1%} takes about {needed:,} more of the expert's answers: {how(needed)}."

@@ -11,7 +11,7 @@ from crowdjury.cli.advice import error_lines, quality_lines, thin_file_notes
 from crowdjury.cli.terminal import printable
 from crowdjury.judge.models.words import model_lines
 from crowdjury.judge.suspects import suspect_lines
-from crowdjury.kinds.training import TIE
+from crowdjury.kinds.training import BY_MODELS, TIE, overruled_note
 from crowdjury.model.ballots import DEFAULT, DRAFT, EMPTY, MISFIT, REPEATED, SAME_PREFILL, UNJUDGED
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.review import Quality
@@ -70,6 +70,8 @@ def summary(
     for name, written in manifest["files"].items():
         left_out = f" (left out: {_reasons(written['left_out'])})" if written["left_out"] else ""
         lines.append(f"  {name}: {_count(written['rows'], 'row')}{left_out}")
+        if overruled := written["left_out"].get(BY_MODELS):
+            lines.append(f"    {overruled_note(overruled)}")
         if (own := msgspec.convert(manifest["quality"][name], tuple[Quality, ...])) != judgement.review.quality:
             lines += quality_lines(own, "    its quality")
         if short := manifest["short_classes"][name]:

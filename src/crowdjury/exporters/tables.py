@@ -116,6 +116,7 @@ def _tasks(judgement: Judgement, fields: Sequence[str] | None) -> pd.DataFrame:
     tasks = judgement.tasks
     columns = [column for question in judgement.questions for column in kinds.of(question).engine.task_columns]
     columns += ["model_labelled"] if any(score.weight for score in judgement.models) else []
+    columns += ["confidence_assumed"] if judgement.review.error.claimed is None else []
     ours = tasks.reindex(columns=list(dict.fromkeys([*COLUMNS["tasks.csv"], *columns])))
     ids = tasks["task"].tolist()
     rows, fields = [judgement.data[task] for task in ids], fields_of(judgement.data, ids) if fields is None else fields

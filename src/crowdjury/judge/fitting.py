@@ -9,6 +9,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.errors import UserError
+from crowdjury.judge.lone_votes import are_assumed
 from crowdjury.judge.models.evidence import without_model_verdicts
 from crowdjury.judge.models.origins import with_checks
 from crowdjury.judge.models.weighing import learn_weights, weigh
@@ -41,7 +42,10 @@ def fit_question(votes: Votes) -> Fit:
     with _naming(votes.question):
         found = engine.fit(votes)
         found = replace(found, verdicts=found.verdicts or engine.predict(found.parameters, votes))
-        return learn_weights(found, votes) if len(votes.models) and found.models is None else found
+        found = learn_weights(found, votes) if len(votes.models) and found.models is None else found
+    if are_assumed(found, votes):
+        return replace(found, parameters=replace(found.parameters, lone_votes_assumed=True))
+    return found
 
 
 def predict_question(parameters: Parameters, votes: Votes) -> Verdicts:
@@ -63,10 +67,11 @@ def predict(
             verdicts = without_model_verdicts(verdicts, votes, evidence.policy)
         found.append(verdicts)
     checks = {name: each.model_checks for name, each in parameters.items()}
+    tables = [_task_table(evidence, answers, each, parameters[each.question.name]) for each in found]
     return Predicted(
         tuple(each.question for each in found),
         parameters,
-        stack([_task_table(evidence, answers, each) for each in found], TASK_TYPES).astype(TASK_TYPES),
+        stack(tables, TASK_TYPES).astype(TASK_TYPES),
         answers,
         {each.question.name: each.probabilities for each in found if each.probabilities is not None},
         with_checks(evidence.scored_models, checks),
@@ -96,7 +101,7 @@ def _weights(votes: Votes, verdicts: Verdicts) -> np.ndarray:
     return votes.answers[keys].astype(object).merge(weights, how="left", on=keys)["weight"].to_numpy(float)
 
 
-def _task_table(evidence: Evidence, answers: pd.DataFrame, verdicts: Verdicts) -> pd.DataFrame:
+def _task_table(evidence: Evidence, answers: pd.DataFrame, verdicts: Verdicts, parameters: Parameters) -> pd.DataFrame:
     question, gold = verdicts.question, answers[answers["gold"]]
     table = verdicts.tasks.reindex(pd.Index(list(evidence.ballots.data), dtype=object, name="task"))
     is_gold = table.index.isin(gold.loc[gold["question"] == question.name, "task"])
@@ -106,6 +111,7 @@ def _task_table(evidence: Evidence, answers: pd.DataFrame, verdicts: Verdicts) -
         gold=is_gold,
         untempered=table["confidence"],
         confidence=np.where(is_gold, 1.0, table["confidence"].to_numpy(float)),
+        confidence_assumed=(table["votes"] == 1) & ~is_gold & parameters.lone_votes_assumed,
         unit=table.get("unit", np.arange(len(table))),
         mirrored=table.get("mirrored", False),
         least=0,

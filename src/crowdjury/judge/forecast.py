@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import expit, logit, softmax
 
 from crowdjury import kinds
+from crowdjury.judge.lone_votes import assumed
 from crowdjury.judge.models.evidence import is_measured
 from crowdjury.judge.tie_break import TYPICAL_TIES, first_two_differ
 from crowdjury.kinds.measure import ERROR
@@ -90,7 +91,8 @@ def _play(
         after = crowd.after(votes, asked)
         now = pd.DataFrame({name: np.where(asked, after.get(name, now[name]), now[name]) for name in _STATE})
     judged = now[(votes > 0) | gold]
-    has_figure = len(judged) and (is_merged or measure is ERROR)
+    stay_assumed = (assumed(tasks) & (votes == start)).any()
+    has_figure = len(judged) and (is_merged or measure is ERROR) and not stay_assumed
     return votes - start, measure.figure(judged["loss"].to_numpy(), judged["size"].to_numpy()) if has_figure else None
 
 

@@ -1,13 +1,14 @@
 """How good a set of verdicts is, in each kind's own measure, by the review's random draws."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.engines import review as maths
+from crowdjury.judge.lone_votes import assumed
 from crowdjury.kinds.measure import ERROR, Measure
 from crowdjury.model.questions import Question
 from crowdjury.model.review import Error, Quality
@@ -44,8 +45,15 @@ def _quality(
         claimed, interval = maths.measure_loss(state, among, by_expert, is_share=measure.power == 1)
     low, estimate, high = sorted(map(measure.of_ratio, interval)) if interval else (None, None, None)
     claimed, names = measure.of_ratio(claimed), tuple(question.name for question in questions)
-    return Quality(measure.name, names, claimed, estimate, low, high, len(own), error.sampled, error.all_checked)
+    quality = Quality(measure.name, names, claimed, estimate, low, high, len(own), error.sampled, error.all_checked)
+    if not assumed(own).any():
+        return quality
+    doubt = own.reindex(columns=["doubt"])["doubt"].mask(own["gold"], 0.0)
+    is_checked = doubt[assumed(own)].notna().mean() > 0.5
+    return replace(quality, claimed=None, found_by_models=float(doubt.mean()) if is_checked else None)
 
 
-def as_error(measured: maths.MeasuredError) -> Error:
-    return Error(**{field.name: np.asarray(getattr(measured, field.name)).item() for field in fields(Error)})
+def as_error(measured: maths.MeasuredError, chosen: pd.DataFrame) -> Error:
+    """`chosen` are the set's rows of `Judgement.tasks`."""
+    error = Error(**{field.name: np.asarray(getattr(measured, field.name)).item() for field in fields(Error)})
+    return replace(error, claimed=None) if assumed(chosen).any() else error

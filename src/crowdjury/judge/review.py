@@ -85,13 +85,15 @@ def summarise_review(
         return Review(tuple(draws), waiting=waiting)
     given = answers[(answers["worker"] == REVIEW_WORKER) & answers["gold"]]
     answered = set(given["task"])
-    error = as_error(maths.measure_error(state, rows=int(tasks["verdict"].notna().sum())))
+    error = as_error(maths.measure_error(state, rows=int(tasks["verdict"].notna().sum())), tasks)
     target = policy.target_error
     forecast = maths.forecast(state, target)
     steps = np.unique(np.geomspace(1, len(forecast.error), OUTLOOK_POINTS).round().astype(int)) - 1
     complete = tasks["verdict"].notna().groupby(tasks["task"], sort=False).any().all()
     met = bool(target is not None and complete and (error.measured or error.all_checked) and error.high <= target)
     needed = None if target is None else forecast.reviews_for(target)
+    if error.claimed is None and not error.measured:  # a forecast would start from an error that we do not know
+        steps, needed = steps[:0], needed and min(needed, _usual_answers(len(state.tasks), questions))
     return Review(
         draws=tuple(draws),
         answered=len(answered),
@@ -146,7 +148,7 @@ def measure(judgement: Judgement, choose: Callable[[Judgement], pd.Index]) -> tu
         among = np.where(reviewed, rows.isin(choose(replace(judgement, tasks=blind, statuses=statuses))), among)
     if chosen.empty:
         return Error(), ()
-    error = as_error(maths.measure_error(state, among, len(chosen)))
+    error = as_error(maths.measure_error(state, among, len(chosen)), tasks.loc[chosen])
     return error, qualities(state, among, tasks.loc[chosen], judgement.questions)
 
 
@@ -193,6 +195,7 @@ def _by_class(
         own = tasks["question"] == question.name
         sizes = tasks.loc[own & tasks["verdict"].isin(question.classes), "verdict"].value_counts()
         for name, size in sizes.head(MOST_CLASSES).items():
-            error = as_error(maths.measure_error(state, (own & (tasks["blind_verdict"] == name))[rows], size))
+            among = own & (tasks["blind_verdict"] == name)
+            error = as_error(maths.measure_error(state, among[rows], size), tasks[among])
             found += [(question.name, name, error)] if error.measured else []
     return tuple(found)

@@ -9,6 +9,7 @@ from crowdjury.judge.by_model import with_means
 from crowdjury.judge.calibration import Calibrated
 from crowdjury.judge.findings import find, finding_warnings
 from crowdjury.judge.fitting import Predicted, stack
+from crowdjury.judge.lone_votes import without_assumed_accuracy
 from crowdjury.judge.models.evidence import model_answers, model_warnings
 from crowdjury.judge.models.origins import leak_checks
 from crowdjury.judge.models.scores import score_models
@@ -48,7 +49,7 @@ def tabulate(
         unjudged=ballots.form.unjudged,
         tasks=plan.tasks,
         statuses=plan.statuses,
-        workers=stack(workers, WORKER_COLUMNS),
+        workers=without_assumed_accuracy(stack(workers, WORKER_COLUMNS), plan.tasks, answers),
         ranking=ranking.filter([*RANKING_COLUMNS, *RECORD_COLUMNS, *PEOPLE_ALONE, *CONTROLLED_COLUMNS]),
         pairs=with_task_confidence(pairs, plan.tasks),
         answers=with_doubts(answers, calibrated.probabilities, predicted.checked),

@@ -178,6 +178,15 @@ def barred(judgement: Judgement) -> pd.Series:
     return judgement.tasks["model_labelled"] & (not judgement.policy.settle_on_models)
 
 
+def overruled_note(count: int) -> str:
+    """For the rows that a file leaves out as BY_MODELS."""
+    tasks = "1 task is" if count == 1 else f"{count:,} tasks are"
+    return (
+        f"{tasks} not in this file, because models find another answer likelier than any that people gave. "
+        "Each comes back once a person has decided it."
+    )
+
+
 def provenance(judgement: Judgement, by_models: bool) -> dict[str, bool]:
     """The mark that every record carries, in a project that lets models label."""
     return {"model_labelled": bool(by_models)} if judgement.policy.settle_on_models else {}

@@ -33,6 +33,7 @@ class Parameters:
     model_checks: Mapping[str, str] = field(default_factory=dict)  # where the engine knows more than the leak check
     models: Any = None  # what `judge/models/weighing.py` has learnt, as plain data
     whole_only: bool = False  # they serve only the votes that they were fitted to, as a baseline engine's do
+    lone_votes_assumed: bool = False  # their confidence is only a prior, as judge/lone_votes.py explains
 
     def shared_as(self, cls: type[_Shared]) -> _Shared:
         """A dataclass that has been stored comes back as a dict, and its annotations say how to rebuild it."""

@@ -16,7 +16,7 @@ class Error:
     estimate: float = 0.0
     low: float = 0.0  # of a 90% interval
     high: float = 1.0
-    claimed: float = 0.0  # what the engine's confidences promised, before the review corrected them
+    claimed: float | None = 0.0  # what the confidences promised before the review; None if they are only assumed
     measured: bool = False  # until then `estimate` is only a claim, and the interval says nothing
     rows: int = 0
     sampled: int = 0  # the random draws in the set that the expert has answered
@@ -29,13 +29,14 @@ class Quality:
 
     measure: str = "error"  # as named in kinds/measure.py
     questions: tuple[str, ...] = ()  # all that are measured by their error share one figure; each other has its own
-    claimed: float = 0.0  # what the engine expects, before any review
+    claimed: float | None = 0.0  # what the engine expects, before any review; None if confidences are only assumed
     estimate: float | None = None  # this and its 90% interval are None until enough random draws are answered
     low: float | None = None
     high: float | None = None
     rows: int = 0
     sampled: int = 0  # the random draws in the set that the expert has answered
     all_checked: bool = False  # an expert gave every verdict, so there is nothing to measure
+    found_by_models: float | None = None  # the share of the labels that is wrong, if the models have not seen them
 
     @property
     def measured(self) -> bool:
@@ -47,6 +48,8 @@ class Quality:
         if self.all_checked:
             return "all checked"
         if self.estimate is None or self.low is None or self.high is None:
+            if self.claimed is None:
+                return "not known until a review"
             bound, value = "about ", self.claimed
         elif self.measure == "F1":
             bound, value = ("at least ", self.low) if self.high >= 1 else ("", self.estimate)
@@ -62,9 +65,14 @@ class Quality:
         if self.all_checked:
             return "an expert gave every verdict, so there is nothing to measure"
         answers = f"{self.sampled or 'no'} random answer{'s' * (self.sampled != 1)}"
-        if self.low is None or self.high is None:
+        if self.low is not None and self.high is not None:
+            return f"90% interval {self.write(self.low, True)} to {self.write(self.high, True)}, from {answers}"
+        if self.claimed is not None:
             return f"a claim, not measured: {answers} so far"
-        return f"90% interval {self.write(self.low, True)} to {self.write(self.high, True)}, from {answers}"
+        if self.found_by_models is None:
+            return "most tasks have one vote, and nothing to check it against"
+        found = self.write(self.found_by_models)
+        return f"models find about {found} of the labels wrong; more are, if the models were trained on them"
 
     def write(self, value: float, is_end: bool = False) -> str:
         """Only an end of the interval is ever rounded to perfection."""
@@ -109,8 +117,13 @@ class Review:
     error: Error = Error()  # of all the verdicts
     quality: tuple[Quality, ...] = ()  # of all the verdicts, which is the complete file; empty while there are none
     by_class: tuple[tuple[str, str, Error], ...] = ()  # question, class and error, where that is measured
-    outlook: tuple[Outlook, ...] = ()  # from no more reviews until no task is left
+    outlook: tuple[Outlook, ...] = ()  # from no more reviews until no task is left; empty while the error is unknown
     target_met: bool = False  # every task has a verdict, and the interval ends at `target_error` or under it
     reviews_needed: int | None = None  # to meet `target_error`; None without one, or if no number would do
     seconds: float | None = None  # the expert's usual time for a task
     answers_left: int = 0  # that the review still asks of the expert, started or not; for a target, a forecast
+
+    @property
+    def unknown(self) -> bool:
+        """The error is neither measured nor claimed. Then `reviews_needed` are only those that first measure it."""
+        return self.error.claimed is None and not self.error.measured

@@ -23,6 +23,7 @@ class Baseline(NamedTuple):
 
 def details(result: Result, site: Site) -> Page:
     summary = result.summary
+    has_confidences = any(summary.by_confidence) and summary.review.error.claimed is not None
     body = render(
         "details.html",
         site=site,
@@ -32,7 +33,7 @@ def details(result: Result, site: Site) -> Page:
         steered=is_steered(summary, site.state),
         baselines=baselines(summary, site.state),
         questions=[_question(result, site, number) for number in range(len(summary.questions))],
-        confidence_chart=any(summary.by_confidence) and charts.confidence(summary.by_confidence, summary.settles_at),
+        confidence_chart=has_confidences and charts.confidence(summary.by_confidence, summary.settles_at),
         votes_chart=any(summary.by_confidence) and charts.votes_per_task(summary.by_votes),
     )
     return Page("details", "Details", body)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from crowdjury.exporters.exports import MANIFEST, ExportOptions, applicable
+from crowdjury.kinds.training import BY_MODELS, overruled_note
 from crowdjury.model.review import Quality
 from crowdjury.readmodel.result import Result
 from crowdjury.report.ranking import ranked_questions
@@ -48,4 +49,6 @@ def downloads_page(
 
 def _about(manifest: Mapping[str, Any], name: str) -> dict[str, Any]:
     quality = [Quality(**each) for each in manifest["quality"][name]]
-    return {**manifest["files"][name], "quality": quality, "short": manifest["short_classes"][name]}
+    file, short = manifest["files"][name], manifest["short_classes"][name]
+    overruled = file["left_out"].get(BY_MODELS)
+    return {**file, "quality": quality, "short": short, "overruled": overruled and overruled_note(overruled)}

@@ -75,7 +75,8 @@ def _progress() -> Iterable[Metric]:
             gauges["tasks"].add_metric([project, status], count)
         for each in found["quality"]:
             labels = [project, ",".join(each["questions"]), each["measure"], str(each["measured"]).lower()]
-            gauges["quality"].add_metric(labels, each["value"])
+            if each["value"] is not None:
+                gauges["quality"].add_metric(labels, each["value"])
     return gauges.values()
 
 

@@ -21,12 +21,11 @@ from crowdjury.kinds.engine import Fit, Votes
 # This is about the confidence that it gives a lone vote while it knows nothing.
 UNKNOWN_VOTER = 0.65
 SUREST_SCORE = 0.9999
+FEWEST_CHECKED = 30  # tasks with a second vote or gold, under which people's engine has little but its prior
 
 _NO_SURER = (
-    "Models checked the single labels on {!r}. Those that are probably wrong stay out of the training files until a "
-    "person decides. If the models were not trained on these labels, the suspects are nearly all the wrong ones. We "
-    "cannot tell, so the claimed quality is that of unchecked labels, and likely far too low. A review measures the "
-    "real one."
+    "Models checked the single labels on {!r}. If they were not trained on these labels, the suspects are nearly all "
+    "the wrong ones. We cannot tell, so they settle none of the others. A review measures how many are left."
 )
 
 
@@ -82,7 +81,10 @@ def with_findings(fit: Fit, check: Check, people: LabelVotes) -> Fit:
     checked = fit.verdicts.checked
     if check.decides and not check.only_trusted:
         fit = replace(fit, notes=(*fit.notes, _NO_SURER.format(fit.verdicts.question.name)))
-    if not (check.decides and check.steered):
+    if check.decides and check.steered and not check.only_trusted:  # each has UNKNOWN_VOTER for its ceiling
+        fit = replace(fit, parameters=replace(fit.parameters, lone_votes_assumed=True))
+    knows_better = check.steered or (check.only_trusted and people.checked.sum() < FEWEST_CHECKED)
+    if not (check.decides and knows_better):
         return fit
     task = checked.index.get_indexer(people.tasks)[people.task]
     right = pd.Series(checked.to_numpy()[task, people.label]).where(task >= 0)

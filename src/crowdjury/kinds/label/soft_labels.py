@@ -18,12 +18,13 @@ def obstacle(judgement: Judgement) -> str | None:
 
 def soft_labels(judgement: Judgement, options: ExportOptions) -> Selection:
     tasks, left_out = select(judgement, list(judgement.probabilities), options)
+    own_keys = ["label", "confidence", *["confidence_assumed"] * (judgement.review.error.claimed is None)]
     records = []
     for question, table in judgement.probabilities.items():
         rows, classes = tasks[tasks["question"] == question], list(map(str, table.columns))
         chances = table.reindex(rows["task"]).to_numpy(float)
-        for row, chance in zip(rows[["label", *RECORD_COLUMNS]].to_dict("records"), chances, strict=True):
-            own = {"label": row["label"], "confidence": row["confidence"]}
+        for row, chance in zip(rows[[*{*own_keys, *RECORD_COLUMNS}]].to_dict("records"), chances, strict=True):
+            own = {key: row[key] for key in own_keys}
             # As JSON at once: with a hundred classes, the objects would take twice the memory.
             encoded = msgspec.Raw(msgspec.json.encode(dict(zip(classes, chance.tolist(), strict=True))))
             records.append(record(judgement, row, **own, probabilities=encoded))
