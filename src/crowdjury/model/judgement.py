@@ -22,6 +22,7 @@ TASK_TYPES: dict[str, Any] = {
     "label": object,  # the answer that shows the verdict in the control
     "confidence": float,
     "untempered": float,  # the confidence before a review corrected it
+    "confidence_assumed": bool,  # it is only the prior for a lone vote, as judge/lone_votes.py explains
     "loss": float,  # these two are expected values, as kinds/measure.py describes. Gold has no loss
     "size": float,
     "difficulty": float,

@@ -36,7 +36,7 @@ class FileQuality(Struct, frozen=True):
 
     questions: tuple[str, ...]
     measure: str  # error, F1 or RMSE
-    value: float
+    value: float | None  # None while nothing is known of it
     low: float | None  # of a 90% interval, once it is measured
     high: float | None
     measured: bool  # or else it is only the model's claim
@@ -183,6 +183,8 @@ def _for_review(summary: Summary, record: "Record | None", project: str) -> Iter
         return
     elif needed := review.reviews_needed:
         why = f"The target of {100 * target:g}% error takes about {_counted(needed, 'more answer')} by an expert."
+        if review.unknown:
+            why = f"{_counted(needed, 'answer')} by an expert will show how far off the target of {100 * target:g}% is."
         yield allow(why, done + needed) if most is not None and not answers else ask(why, needed)
     else:
         why = f"No review can show the target of {100 * target:g}% error, as too many tasks were skipped."
