@@ -139,3 +139,13 @@ def test_a_lead_chooses_how_much_to_spend_by_its_forecast(projects, stack, brows
         expect(page.get_by_role("heading", name="Done")).to_be_visible(timeout=60_000)
     assert "* careful: " in project.command("connect", "--dry-run")
     assert project.details()["maximum_annotations"] == 2
+
+
+def test_the_record_is_copied_though_the_project_has_another_programs_webhook(projects, stack):
+    project = projects.binary(*AGREED)
+    project.lead.call("POST", "/api/webhooks/", {"project": project.id, "url": f"{stack.studio.url}/health"})
+    before = project.lead.call("GET", "/api/projects/")["count"]
+    assert "is behind" not in project.command("connect", "--yes")
+    labels = project.lead.call("GET", "/api/labels/")["results"]
+    assert [label["links"] for label in labels if f"record of project {project.id}," in label["title"]] == [[]]
+    assert project.lead.call("GET", "/api/projects/")["count"] == before

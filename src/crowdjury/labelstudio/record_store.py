@@ -171,15 +171,31 @@ class RecordStore:
 
 
 def save_label(client: LabelStudio, project: int, title: str, value: Any, label: Label | None = None) -> Label:
-    if label:
-        number = label[0]
-    else:  # Label Studio wants a link to a project, and gives back any label that already has the title
-        new = {"value": value, "title": title, "project": project, "from_name": "crowdjury"}
-        number = client.call("POST", "/api/labels/", [new])[0]["id"]
+    number = label[0] if label else _create_label(client, project, title, value)
     saved = client.call("PATCH", f"/api/labels/{number}/", {"value": value})
     for link in saved["links"]:
         client.call("DELETE", f"/api/label_links/{link}/")
     return number, saved["updated_at"]
+
+
+def _create_label(client: LabelStudio, project: int, title: str, value: Any) -> int:
+    """Label Studio wants a link to a project, and gives back any label that already has the title."""
+
+    def linked_to(project: int) -> int:
+        new = {"value": value, "title": title, "project": project, "from_name": "crowdjury"}
+        return int(client.call("POST", "/api/labels/", [new])[0]["id"])
+
+    try:
+        return linked_to(project)
+    except LabelStudioError as error:
+        if error.status != 500:
+            raise
+    # Version 1.23 crashes as it tells a project's webhook of the link, and every ML backend brings a webhook.
+    without_webhooks = client.call("POST", "/api/projects/", {"title": "crowdjury (temporary)"})["id"]
+    try:
+        return linked_to(without_webhooks)
+    finally:
+        client.call("DELETE", f"/api/projects/{without_webhooks}/")
 
 
 def record_title(details: Mapping[str, Any]) -> str:
