@@ -103,7 +103,8 @@ def world(
 def planned(rng: np.random.Generator, made: World, goal: Goal, queue: int = ANNOTATORS) -> Iterator[Gaps]:
     """The leaderboard after each vote that the planner asks for, until the prompts have little more to tell."""
     size, has_answer = len(made.strength), np.ones(made.quality.shape, bool)
-    shown, (for_left, votes), rows = np.zeros((0, 3), int), np.zeros((2, 0)), {}
+    shown, (for_left, votes) = np.zeros((0, 3), int), np.zeros((2, 0))
+    rows: dict[tuple[float, ...], int] = {}
     gaps = Gaps.read(pd.DataFrame(), range(size))
     while picks := list(
         islice(pick_votes(gaps, goal, has_answer, shown, votes, 0 * votes, MOST_VOTES, LEAST_WORTH, rng), queue)
