@@ -76,11 +76,11 @@ def users_rows(project):
 
 
 def at_write(number, proxy, action):
-    """Do something as the worker's `number`th write arrives. Returns the event that says it has happened."""
+    """Do something at the worker's `number`th write of tasks or predictions. Returns the event that says it has."""
     writes, happened = itertools.count(1), threading.Event()
 
     def fault(request):
-        if request.is_write and next(writes) == number:
+        if request.is_write and "/api/labels/" not in request.path and next(writes) == number:
             try:
                 return action(request)
             finally:

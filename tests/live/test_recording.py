@@ -1,5 +1,7 @@
 """Whether an answer is an expert's is decided when it is given."""
 
+import dataclasses
+
 import pytest
 from msgspec.structs import replace
 
@@ -11,7 +13,7 @@ from crowdjury.live.judgement.judging import borderline, judge_tasks
 from crowdjury.live.judgement.recording import note_answers, note_experts, note_review, with_expert_answers
 from crowdjury.live.judgement.team import Team, keep_names
 from crowdjury.model.policy import Policy
-from crowdjury.model.statuses import SETTLED
+from crowdjury.model.statuses import DOUBTFUL, SETTLED
 from kit.builders import AGREED, annotation, task, tasks
 from kit.forms import BINARY, result
 
@@ -112,3 +114,11 @@ def test_a_task_that_stayed_settled_on_a_little_less_confidence_stays_so_without
     held = [(0, "label", SETTLED, 4)]
     kept = judged(Record(borderline=held), stricter)
     assert (kept.statuses.at[0, "status"], borderline(kept)) == (SETTLED, held)
+
+
+def test_the_record_keeps_only_the_doubtful_tasks_that_would_reopen_without_it():
+    policy, team = Policy(), Team(frozenset(range(1, 6)))
+    judged = judge_tasks(tasks("YY", "NN"), parse_config(BINARY), policy, record=Record(), people=(), team=team)
+    worth_a_third_vote = 3 * policy.price
+    rows = judged.tasks.assign(status=DOUBTFUL, stake=[0.9 * worth_a_third_vote, 1.1 * worth_a_third_vote])
+    assert borderline(dataclasses.replace(judged, tasks=rows)) == [(1, "label", DOUBTFUL, 2)]

@@ -23,6 +23,7 @@ from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
 from crowdjury.model.statuses import DOUBTFUL, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 from crowdjury.model.tasks import Id, Task
+from crowdjury.triage.status import gain_of_a_vote
 
 
 def judge_tasks(
@@ -69,6 +70,8 @@ def borderline(judgement: Judgement) -> list[tuple[int, str, str, int]]:
     rows, policy = judgement.tasks, judgement.policy
     unsure = (rows["status"] == SETTLED) & (rows["confidence"] < policy.settles_at) & (not judgement.review.target_met)
     given_up = rows["status"].isin([NEEDS_EXPERT, DOUBTFUL]) & (rows["votes"] < policy.max_votes)
+    if policy.confidence is None:  # most tasks are doubtful, and would close whatever they were before
+        given_up &= ~(gain_of_a_vote(rows["stake"].to_numpy(float), rows["votes"].to_numpy(int)) < policy.price)
     columns = (rows.loc[unsure | given_up, name].tolist() for name in ("task", "question", "status", "votes"))
     return list(zip(*columns, strict=True))
 
