@@ -53,6 +53,19 @@ def test_no_output_claims_an_error_and_the_labels_that_are_left_out_are_counted(
     assert json.loads(infer("labels.csv", "--json"))["status"]["quality"][0]["value"] is None
 
 
+@pytest.mark.parametrize("name", ["c7", 'a "b" \\ é'])
+def test_the_soft_labels_of_many_classes_are_short_and_add_up_to_one(name):
+    table = cases.simulate(200, classes=40, skill=4).table().replace("c7", name).rename(columns={"p_c7": f"p_{name}"})
+    infer(write("labels.csv", table.to_csv(index=False)))
+    rows = [json.loads(line) for line in Path("out/labels.jsonl").read_text().splitlines()]
+    assert name in {row["label"] for row in rows}
+    for row in rows:
+        chances = row["probabilities"]
+        assert sum(chances.values()) == pytest.approx(1, abs=1e-12)
+        assert chances.pop(row["label"]) == pytest.approx(row["confidence"], abs=1e-5)
+        assert [round(each, 7) == each for each in chances.values()] == [True] * 39
+
+
 @pytest.mark.parametrize("key", ["task", "id"])
 def test_the_suspects_go_to_label_studio_and_its_export_corrects_the_labels(key):
     table = DATA.table().assign(**{"image url": "https://example.com/a.png"}).rename(columns={"task": key})

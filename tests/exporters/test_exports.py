@@ -59,7 +59,7 @@ def test_no_data_column_is_lost_to_a_clash_of_names():
     data = {"label": "a", "data.label": "b", "Status": "c", "tags": ["d"], "size": 3}
     task = csv_rows(export_bytes(judged(export(samples.project("q", [(data, ["x"])]))), "tasks.csv"))[0]
     assert task["label"] == "x"
-    assert list(task.items())[11:] == [
+    assert list(task.items())[12:] == [
         ("data.data.label", "a"),
         ("data.label", "b"),
         ("data.Status", "c"),

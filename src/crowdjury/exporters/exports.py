@@ -106,7 +106,8 @@ def _obstacles(judgement: Judgement) -> dict[str, str]:
 
 
 def _select_all(judgement: Judgement, options: ExportOptions) -> dict[str, Selection]:
-    return {name: _TRAINING[name].select(judgement, options) for name in applicable(judgement) if name in _TRAINING}
+    obstacles = _obstacles(judgement)
+    return {name: file.select(judgement, options) for name, file in _TRAINING.items() if name not in obstacles}
 
 
 def _encode(name: str, selection: Selection) -> bytes:
@@ -123,11 +124,25 @@ def _examples_first(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     seen: set[tuple[Any, ...]] = set()
     examples: list[dict[str, Any]] = []
     rest: list[dict[str, Any]] = []
+    outlines: set[tuple[Any, ...]] = set()
     for record in records:
+        if (outline := _outline(record)) in outlines:
+            rest.append(record)
+            continue
+        outlines.update([outline] if outline else ())
         known = len(seen)
         seen.update(_shape(record), [(record.get("question"),)])  # each has its own classes, which are JSON by now
         (examples if len(seen) > known else rest).append(record)
     return examples + rest
+
+
+def _outline(record: dict[str, Any]) -> tuple[Any, ...] | None:
+    """A quick stand-in for `_shape`, for the usual record: one with nothing nested but its flat `data`."""
+    data = record.get("data")
+    if not isinstance(data, dict):
+        return None
+    types = [*map(type, record.values()), *map(type, data.values())]
+    return (record.get("question"), *record, *data, *types) if types.count(dict) == 1 and list not in types else None
 
 
 def _shape(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
@@ -140,6 +155,7 @@ def _shape(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
 def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[str, Selection]) -> bytes:
     answers, review = judgement.answers, judgement.review
     measured = {name: _measured(judgement, name, options, each) for name, each in selections.items()}
+    lacking = suspects.obstacles(judgement)
     manifest: dict[str, Any] = {
         "format": FORMAT,
         "crowdjury": version("crowdjury"),
@@ -175,7 +191,7 @@ def _manifest(judgement: Judgement, options: ExportOptions, selections: Mapping[
         },
         "models": list(dict.fromkeys(score.model for score in judgement.models)),
         "leaderboards": judgement.leaderboards,
-        "suspects": [name for name in suspects.FILES if name not in suspects.obstacles(judgement)],
+        "suspects": [name for name in suspects.FILES if name not in lacking],
         "not_written": _obstacles(judgement),
     }
     return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"

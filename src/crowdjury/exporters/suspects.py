@@ -43,10 +43,11 @@ def file_bytes(judgement: Judgement, name: str) -> bytes:
 def _to_ask(judgement: Judgement) -> pd.DataFrame:
     """The worst suspect of each task that has no vote to rely on. A vote that others have outvoted needs no asking."""
     answers, keys = judgement.answers, ["task", "question"]
-    found = suspects_of(answers)
-    if (found := found[found["p_wrong"] >= WORTH_ASKING]).empty:
+    if (found := suspects_of(answers[answers["p_wrong"] >= WORTH_ASKING] if "p_wrong" in answers else answers)).empty:
         return found
-    others = answers[(answers["reason"] == "") & ~answers.index.isin(found.index) & answers["task"].isin(found["task"])]
+    others = answers.loc[~answers.index.isin(found.index), [*keys, "reason"]]
+    others = others[others["task"].isin(found["task"])]
+    others = others[others["reason"] == ""]
     sound = found[keys].merge(others[keys].drop_duplicates().assign(sound=True), "left")["sound"].notna().to_numpy()
     return found[~sound].drop_duplicates("task")
 

@@ -4,15 +4,16 @@ import csv
 import io
 import warnings
 import zipfile
+from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from statistics import median_high
 from typing import Any
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from crowdjury.errors import UserError
@@ -154,8 +155,9 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
         raise UserError(f"{where} has {width:,} columns, over the limit of {MAX_COLUMNS:,}.")
 
     numbers, body = [], []
-    shared: dict[str, str] = {}
+    shared: dict[str, str] = {}  # for memory's sake, one copy of each text
     span = number_columns(header, top[min(start + 1, len(top) - 1)][1])
+    apart = _NumberColumns(span) if span else None
     nameless: set[int] = set()
     for number, row in chain(top[start + 1 :], numbered):
         if len(row) != width:
@@ -169,10 +171,13 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
         # Files that were pasted together repeat their header, and its byte-order mark.
         if row[-1] != header[width - 1] or [*map(plain, row)] != [*map(plain, header[:width])]:
             numbers.append(number)
-            body.append(_compact(row, span, shared))
+            row = apart.take_from(row) if apart else row
+            body.append(tuple(map(shared.setdefault, row, row)))
 
     titles, twice = _titles(header[:width])
-    cells = pd.DataFrame(body, index=numbers, columns=range(width), dtype=object)
+    texts = [at for at in range(width) if not (span and span.start <= at < span.stop)]
+    cells = pd.DataFrame(body, index=numbers, columns=texts, dtype=object)
+    cells = pd.concat([cells, apart.table(cells.index)], axis=1) if apart else cells
     titles = {at: f"{UNNAMED}{at}" for at in range(min(titles)) if body and cells[at].all()} | titles
     sheet = Sheet(where, cells[list(titles)].set_axis(list(titles.values()), axis=1), twice=twice)
     nameless |= {at + 1 for at in range(width) if at not in titles and any(map(str.strip, cells[at]))}
@@ -181,14 +186,31 @@ def _sheet(where: str, rows: Rows, names: Collection[str]) -> Sheet:
     return sheet
 
 
-def _compact(row: Sequence[str], span: slice | None, shared: dict[str, str]) -> tuple[Any, ...]:
-    """For memory's sake, one copy of each text, and the `span` as numbers if it holds nothing else."""
-    if span:
-        with suppress(msgspec.MsgspecError):  # five times as quick as `float` on each
-            numbers = _NUMBERS.decode(f"[{','.join(row[span])}]")
-            if len(numbers) == span.stop - span.start:  # a decimal comma would make two of one
-                return (*row[: span.start], *numbers, *row[span.stop :])
-    return tuple(map(shared.setdefault, row, row))
+class _NumberColumns:
+    """Columns side by side that should hold only numbers. Millions of those are quicker in one array than as cells."""
+
+    def __init__(self, span: slice) -> None:
+        self.span, self.width = span, span.stop - span.start
+        self.numbers = array("d")
+        self.texts: dict[int, Sequence[str]] = {}  # by position, the rows that hold something else
+
+    def take_from(self, row: Sequence[str]) -> list[str]:
+        """Keep the row's numbers, and give its other cells."""
+        try:  # five times as quick as `float` on each
+            found = _NUMBERS.decode(f"[{','.join(row[self.span])}]")
+        except msgspec.MsgspecError:
+            found = []
+        if len(found) != self.width:  # a decimal comma would make two of one
+            self.texts[len(self.numbers) // self.width], found = row[self.span], [0.0] * self.width
+        self.numbers.fromlist(found)
+        return [*row[: self.span.start], *row[self.span.stop :]]
+
+    def table(self, index: pd.Index) -> pd.DataFrame:
+        cells: np.ndarray = np.asarray(self.numbers).reshape(-1, self.width)
+        if self.texts:
+            cells = cells.astype(object)
+            cells[list(self.texts)] = list(self.texts.values())
+        return pd.DataFrame(cells, index, range(self.span.start, self.span.stop), cells.dtype, copy=False)
 
 
 def _header(top: Sequence[Sequence[str]], names: Collection[str]) -> tuple[int, Sequence[str]]:

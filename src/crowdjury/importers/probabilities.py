@@ -165,7 +165,7 @@ def _numbers(sheet: Sheet, columns: list[str]) -> np.ndarray:
     if twice := [column for column in columns if column in sheet.twice]:
         sheet.fail(f"two columns are named {twice[0]!r}. Rename or remove one.")
     with suppress(ValueError, TypeError, OverflowError):  # row by row is several times as quick
-        return np.ascontiguousarray(sheet.cells[columns].to_numpy()).astype(float)
+        return np.ascontiguousarray(sheet.cells[columns].to_numpy()).astype(float, copy=False)
     return np.column_stack([_typed_numbers(sheet, column) for column in columns])
 
 

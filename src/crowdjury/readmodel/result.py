@@ -54,14 +54,14 @@ class Result:
     def sql(self, query: str, *arguments: Any) -> sqlite3.Cursor:
         return self.database.execute(query, [_as_json(each) if isinstance(each, list) else each for each in arguments])
 
-    def select(self, table: str, clauses: str, *arguments: Any) -> list[Row]:
-        columns = self._columns(table, clauses, arguments, CHANGED)
+    def select(self, table: str, clauses: str, *arguments: Any, without: str = "") -> list[Row]:
+        columns = self._columns(table, clauses, arguments, CHANGED, without)
         return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
-    def rows(self, table: str, numbers: Iterable[int]) -> list[Row]:
-        """Without those that a change has deleted."""
+    def rows(self, table: str, numbers: Iterable[int], without: str = "") -> list[Row]:
+        """Without those that a change has deleted. `without` is a column that is dear to read, and not needed."""
         numbers = list(numbers)
-        found = {row["row"]: row for row in self.select(table, f"WHERE row {AMONG}", numbers)}
+        found = {row["row"]: row for row in self.select(table, f"WHERE row {AMONG}", numbers, without=without)}
         return [found[number] for number in numbers if number in found]
 
     def size(self, table: str) -> int:
@@ -109,8 +109,12 @@ class Result:
         types = self.head.types[table].items()
         return pd.DataFrame({name: pd.Series(columns[name], dtype=kind) for name, kind in types if name in columns})
 
-    def _columns(self, table: str, clauses: str, arguments: Sequence[Any], lost: str | None) -> dict[str, Any]:
-        found = self.sql(f"SELECT * FROM {table} {clauses}", *arguments)
+    def _columns(
+        self, table: str, clauses: str, arguments: Sequence[Any], lost: str | None, without: str = ""
+    ) -> dict[str, Any]:
+        every = self.sql(f"SELECT * FROM {table} LIMIT 0").description if without else ()
+        names = ", ".join(f'"{name}"' for name, *_ in every if name != without) or "*"
+        found = self.sql(f"SELECT {names} FROM {table} {clauses}", *arguments)
         return self._by_column(found, found.fetchall(), lost)
 
     def _by_column(self, found: sqlite3.Cursor, rows: list[Any], lost: str | None) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Why one task has its verdict."""
 
 from array import array
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from crowdjury import kinds
@@ -25,7 +25,7 @@ def why(result: Result, site: Site, row: int, page: int = 1) -> Page:
     shown = window(total, page, site.page_size)
     clauses = "WHERE task = ? ORDER BY gold DESC, row LIMIT ? OFFSET ?"
     answers = result.select("answers", clauses, task["task"], len(shown.positions), shown.positions.start)
-    for answer, person in zip(answers, result.rows("people", (a["person"] for a in answers)), strict=True):
+    for answer, person in zip(answers, _people(result, (a["person"] for a in answers)), strict=True):
         answer["label"] = person["label"]
     asked = {about.question.name: about.question for about in summary.questions}
     for answer in answers:
@@ -60,7 +60,7 @@ def _question(
     question = result.summary.questions[number].question
     [verdict] = result.rows("tasks", [number * result.size("statuses") + row])
     votes = [answer for answer in answers if answer["question"] == question.name and not answer["reason"]]
-    people = result.rows("people", (number * result.summary.people + vote["person"] for vote in votes))
+    people = _people(result, (number * result.summary.people + vote["person"] for vote in votes))
     classes = zip(result.head.classes.get(question.name, ()), array("d", verdict["shares"] or b""), strict=False)
     ordered = sorted(zip(votes, people, strict=True), key=lambda both: (not both[0]["gold"], -(both[0]["weight"] or 0)))
     for vote in votes:
@@ -75,6 +75,10 @@ def _question(
         "heaviest": max((abs(vote["weight"] or 0) for vote in votes), default=0),
         "classes": sorted(classes, key=lambda both: -both[1])[:LIKELIEST],
     }
+
+
+def _people(result: Result, rows: Iterable[int]) -> list[Row]:
+    return result.rows("people", rows, without="confusion")  # it has a cell for each two classes
 
 
 def _models(result: Result, question: Question, verdict: Row) -> list[Row]:

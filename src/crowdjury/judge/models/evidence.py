@@ -134,7 +134,7 @@ def backing(
         was_settled = [(last := earlier.get((task, name))) is not None and last.status == SETTLED for task in ids]
         enough = np.where(was_settled, TRUSTED / 2, TRUSTED)
         confirmed = np.where(voted, chosen & (support >= enough), heard >= enough)
-        least[rows[confirmed]] = np.minimum(1 + is_measured(ids), policy.min_votes)[confirmed]
+        least[rows[confirmed]] = np.minimum(1 + is_measured(own["task"][confirmed].tolist()), policy.min_votes)
         least[rows[by_models[rows] & ~voted & (own["confidence"] >= policy.settles_at)]] = 0
     if "doubt" in tasks:  # an import that models have checked gets a second vote only where that is worth its price
         imported = tasks["task"].isin(cast.loc[cast["imported"], "task"])

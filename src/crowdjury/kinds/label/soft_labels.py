@@ -1,8 +1,10 @@
 """Each task's label with the probability of every class."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from crowdjury.kinds.training import RECORD_COLUMNS, ExportOptions, Selection, record, select
 from crowdjury.model.fields import is_bookkeeping, item_name
@@ -10,6 +12,7 @@ from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, shown_value
 
 MOST_COPIES = 3  # of a task, on average
+MANY_CLASSES, DECIMALS = 30, 7  # with more, probabilities are rounded, and the likeliest makes up the sum
 
 
 def obstacle(judgement: Judgement) -> str | None:
@@ -23,13 +26,25 @@ def soft_labels(judgement: Judgement, options: ExportOptions) -> Selection:
     for question, table in judgement.probabilities.items():
         rows, classes = tasks[tasks["question"] == question], list(map(str, table.columns))
         chances = table.reindex(rows["task"]).to_numpy(float)
-        for row, chance in zip(rows[[*{*own_keys, *RECORD_COLUMNS}]].to_dict("records"), chances, strict=True):
-            own = {key: row[key] for key in own_keys}
-            # As JSON at once: with a hundred classes, the objects would take twice the memory.
-            encoded = msgspec.Raw(msgspec.json.encode(dict(zip(classes, chance.tolist(), strict=True))))
-            records.append(record(judgement, row, **own, probabilities=encoded))
+        columns = {name: rows[name].tolist() for name in (*own_keys, *RECORD_COLUMNS)}
+        for cells, encoded in zip(zip(*columns.values(), strict=True), _as_json(classes, chances), strict=True):
+            row = dict(zip(columns, cells, strict=True))
+            records.append(record(judgement, row, **{key: row[key] for key in own_keys}, probabilities=encoded))
     notes = (_contradictions(question, records) for question in judgement.questions)
     return Selection(records, left_out, tasks.index, tuple(filter(None, notes)))
+
+
+def _as_json(classes: list[str], chances: np.ndarray) -> Iterator[msgspec.Raw]:
+    """Each row as an object by class. With a hundred classes, dicts would take twice the memory and the time."""
+    if len(classes) > MANY_CLASSES:  # the further digits would be half of the file
+        likeliest, chances = chances.argmax(axis=1), chances.round(DECIMALS)
+        chances[np.arange(len(chances)), likeliest] += 1 - chances.sum(axis=1)
+    # A struct's keys are written as they stand, so they must need no escaping.
+    if any(msgspec.json.encode(name) != f'"{name}"'.encode() for name in classes):
+        return (msgspec.Raw(msgspec.json.encode(dict(zip(classes, row.tolist(), strict=True)))) for row in chances)
+    fields = {f"class_{at}": name for at, name in enumerate(classes)}
+    by_class = msgspec.defstruct("ByClass", list(fields), rename=fields, gc=False)
+    return (msgspec.Raw(msgspec.json.encode(by_class(*row.tolist()))) for row in chances)
 
 
 def _contradictions(question: Question, records: list[dict[str, Any]]) -> str | None:
