@@ -11,7 +11,7 @@ from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.record import Record
 from crowdjury.model.policy import make_policy
-from crowdjury.model.review import Draw, Error
+from crowdjury.model.review import SENT, Draw, Error
 from crowdjury.readmodel.completion import completion
 from crowdjury.readmodel.result import build
 from kit.builders import AGREED, annotation, judged, task, tasks
@@ -110,3 +110,17 @@ def test_a_task_without_a_verdict_goes_to_the_expert_and_a_skip_there_ends_the_m
     assert after(Draw(3, "", True)).next_step.changes == {"reviews": 2}
     skipped = after(Draw(10, "", True))
     assert skipped.finished and skipped.text == "10 of 11 tasks have a verdict. The expert skipped the rest."
+
+
+@pytest.mark.parametrize("policy", [{"reviews": 0}, {"target_error": 0.05}])
+def test_a_task_that_the_lead_sent_holds_the_file_up_and_a_spare_draw_does_not(policy):
+    summary = reviewed(summary_of(*AGREED, **policy), target_met="target_error" in policy)
+    record = Record(connected=True, review=8)
+
+    def after(draw):
+        return completion(reviewed(summary, draws=(draw,), waiting=() if draw.done else (draw.task,)), record)
+
+    waiting = after(Draw(3, f"{SENT}3", False))
+    assert not waiting.finished and waiting.next_step.title == "Open the review" and "not met" not in waiting.text
+    assert after(Draw(3, f"{SENT}3", True)).finished
+    assert after(Draw(3, "", False)).finished

@@ -73,6 +73,7 @@ def _steps(summary: Summary, record: "Record | None", project: str) -> Iterator[
         steps = list(_for_evaluation(summary, summary.evaluation, project))
     else:
         steps = [*_for_votes(summary, record, project), *_for_review(summary, record, project)]
+        steps += _for_sent(summary, record, project)
     for step in steps:
         if record and not record.connected:
             why = "crowdjury only watches this project. Once connected, it asks for the answers that are missing."
@@ -193,6 +194,14 @@ def _for_review(summary: Summary, record: "Record | None", project: str) -> Iter
         yield Step("policy", "Loosen the target", f"{why} Raise `target_error`, or take it out of the config file.")
 
 
+def _for_sent(summary: Summary, record: "Record | None", project: str) -> Iterator[Step]:
+    """A lead who sends a task doubts its verdict, so the file waits for the answer."""
+    sent = {draw.task for draw in summary.review.draws if draw.sent and not draw.done} & set(summary.review.waiting)
+    if record and sent:
+        why = f"{_counted(len(sent), 'task was', 'tasks were')} sent to the review. An answer or a skip ends the wait."
+        yield Step("review", OPEN_REVIEW if record.review else "Start the review", why, f"crowdjury review {project}")
+
+
 def _progress(summary: Summary, waiting: int, finished: bool) -> str:
     if not (summary.questions and summary.tasks):
         return "There are no tasks yet." if summary.questions else "There is no question to judge."
@@ -202,7 +211,8 @@ def _progress(summary: Summary, waiting: int, finished: bool) -> str:
     if none := summary.statuses[NEEDS_EXPERT]:
         said = f"{summary.tasks - none:,} of {summary.tasks:,} tasks have a verdict. The expert skipped the rest."
     if (target := summary.policy["target_error"]) is not None:
-        return f"{said} The target of {100 * target:g}% error is {'met' if finished else 'not met'}."
+        met = finished or summary.review.target_met
+        return f"{said} The target of {100 * target:g}% error is {'met' if met else 'not met'}."
     return said if finished else f"{said} The review is {'under way' if summary.review.draws else 'still to do'}."
 
 
