@@ -21,6 +21,18 @@ from crowdjury.model.review import Quality
             "at most 47.0% wrong (90% interval 0.0% to 47.0%, from 3 random answers)",
         ),
         (
+            Quality(estimate=0.01, low=0, high=0.47, sampled=3),
+            "at most 47.0% wrong (90% interval 0.0% to 47.0%, from 3 random answers)",
+        ),
+        (
+            Quality(estimate=0.054, low=0, high=0.202, sampled=18),
+            "5.4% wrong (90% interval 0.0% to 20.2%, from 18 random answers)",
+        ),
+        (
+            Quality("F1", estimate=0.95, low=0.8, high=1, sampled=24),
+            "F1 0.95 (90% interval 0.80 to 1.00, from 24 random answers)",
+        ),
+        (
             Quality("F1", estimate=1, low=0.9, high=1, sampled=24),
             "F1 at least 0.90 (90% interval 0.90 to 1.00, from 24 random answers)",
         ),

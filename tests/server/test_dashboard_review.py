@@ -13,6 +13,7 @@ from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.record import Record
 from crowdjury.model.policy import make_policy
 from crowdjury.model.review import Outlook, Quality, Review
 from crowdjury.report.offline import render_report
@@ -47,8 +48,8 @@ def reviewed(size, target=None):
 def show(redis_url):
     client = logged_in(Settings(redis_url=redis_url))
 
-    def page(judgement, name=""):
-        PROJECT.publish(Redis.from_url(redis_url), 1, judgement)
+    def page(judgement, name="", **state):
+        PROJECT.publish(Redis.from_url(redis_url), 1, judgement, **state)
         return words(client.get(f"/projects/1/{name}"))
 
     return page
@@ -60,6 +61,12 @@ def test_until_a_review_the_error_is_called_a_claim(show):
     assert f"About {judgement.review.error.claimed:.1%} wrong A claim, not measured" in page
     assert f"The target of 5% takes about {judgement.review.reviews_needed} more answers" in page
     assert "Target confidence 95%" in show(judgement, "details") and "90% interval" not in page
+
+
+def test_an_audit_is_not_said_to_begin_with_the_doubtful_tasks(show):
+    assert "doubtful tasks come first" in show(reviewed(60), "review")
+    page = show(reviewed(60), "review", record=Record(connected=True, review=8, review_random_only=True))
+    assert "only random draws" in page and "come first" not in page
 
 
 def test_the_review_page_sets_the_measured_error_beside_the_claim_and_times_the_next_answers(show):

@@ -27,12 +27,13 @@ def describe_policy(changes: Mapping[str, Any], tasks: list[Task], judgement: "J
         if policy.confidence is None:
             until += f" or another is not worth its price ({policy.spending} spending)"
         yield f"Tasks get {policy.min_votes} to {policy.max_votes} votes, {until}."
-        yield f"{_tasks(reopen, 'finished', 'reopen')}, and {_tasks(close, 'open', 'close')} early."
+        if reopen or close:
+            yield f"{_tasks(reopen, 'finished', 'reopen')}, and {_tasks(close, 'open', 'close')} early."
         yield f"Finishing the project takes {f'about {votes:,}' if votes else 'no'} more votes."
         if policy.budget is not None:
             yield from _describe_budget(judgement, policy.budget, votes)
     else:
-        yield "0 finished tasks reopen: reopen is false, so doubtful tasks are only flagged."
+        yield "No finished task reopens: reopen is false, so tasks that need votes are only flagged."
     if judgement.set_aside:
         yield (
             "Not counted as votes: " + ", ".join(f"{count:,} {why}" for why, count in judgement.set_aside.items()) + "."

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from crowdjury.model.tasks import Id
 
+# A best guess under this share of its interval's far end says only that few answers have found no fault. In a plain
+# sample, one wrong answer puts it at about a fifth.
+NEXT_TO_PERFECT = 0.1
 SENT = "chosen-"  # begins the code of a task that a lead sent to the review
 SHARES = {"error": "wrong", "share out of order": "of pairs out of order"}  # measures that are written as percentages
 
@@ -44,7 +47,7 @@ class Quality:
 
     @property
     def figure(self) -> str:
-        """As "3.1% wrong" or "F1 0.82". An interval that reaches perfection gives its other end, and no best guess."""
+        """As "3.1% wrong" or "F1 0.82". A best guess that is next to perfect gives way to the interval's far end."""
         if self.all_checked:
             return "all checked"
         if self.estimate is None or self.low is None or self.high is None:
@@ -52,9 +55,11 @@ class Quality:
                 return "not known until a review"
             bound, value = "about ", self.claimed
         elif self.measure == "F1":
-            bound, value = ("at least ", self.low) if self.high >= 1 else ("", self.estimate)
+            flawless = self.high >= 1 and 1 - self.estimate <= NEXT_TO_PERFECT * (1 - self.low)
+            bound, value = ("at least ", self.low) if flawless else ("", self.estimate)
         else:
-            bound, value = ("at most ", self.high) if self.low <= 0 else ("", self.estimate)
+            flawless = self.low <= 0 and self.estimate <= NEXT_TO_PERFECT * self.high
+            bound, value = ("at most ", self.high) if flawless else ("", self.estimate)
         if self.measure in SHARES:
             return f"{bound}{self.write(value)} {SHARES[self.measure]}"
         return f"{self.measure} {bound}{self.write(value)}"
