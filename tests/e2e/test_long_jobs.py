@@ -113,7 +113,12 @@ def test_a_backlog_of_writes_stays_on_show_while_the_next_job_reads(projects, st
 def test_a_job_in_the_middle_of_connect_does_not_make_each_task_cost_a_write(projects, stack, monkeypatch):
     project = projects.binary(*[""] * 6)
     add_tabs = tabs.add_tabs
-    monkeypatch.setattr(tabs, "add_tabs", lambda *args: (jobs_until_in_step(stack, project.id), add_tabs(*args))[1])
+
+    def add_tabs_after_a_job(*args, **keywords):
+        jobs_until_in_step(stack, project.id)
+        return add_tabs(*args, **keywords)
+
+    monkeypatch.setattr(tabs, "add_tabs", add_tabs_after_a_job)
     writes = stack.counter("writes")
     project.command("connect", "--yes")
     jobs_until_in_step(stack, project.id)
