@@ -86,3 +86,18 @@ def test_a_later_file_adds_to_the_known_answers_and_leaves_them_unchanged():
 def test_a_faulty_file_is_refused_with_its_cause(content, said):
     with pytest.raises(UserError, match=said):
         read_answers("answers.csv", content, [])
+
+
+def test_a_reference_answer_beside_the_models_own_is_not_taken_for_them():
+    table = pd.DataFrame(ROWS).rename(columns={"answer": "response"}).assign(answer="The reference")
+    assert read_answers("a.csv", table.to_csv().encode(), []) == READ
+    with pytest.raises(UserError, match="any of 'answer', 'response' could hold"):
+        read_answers("a.csv", table[:1].assign(model="elm").to_csv().encode(), READ)
+    with pytest.raises(UserError, match="the same on every prompt"):
+        read_answers("a.csv", table.rename(columns={"response": "text"}).to_csv().encode(), [])
+
+
+def test_a_category_is_one_whatever_its_letter_case():
+    content = b"prompt,model,answer,category\np,ash,1,Chat\np,oak,2,CHAT\nq,ash,3,Chat"
+    assert [each.category for each in read_answers("a.csv", content, [])] == ["Chat"] * 2
+    assert [each.category for each in read_answers("a.csv", content, READ)] == ["chat"] * 3

@@ -151,7 +151,8 @@ def _with_question(evaluation: Evaluation, given: Given, prompts: list[Prompt]) 
     if question.lower() in ("best", "order"):
         evaluation = replace(evaluation, top=1 if question.lower() == "best" else None, between=None)
     elif question:
-        one, _, other = map(str.strip, question.partition(" vs "))
+        spelt = {model.casefold(): model for model in models}
+        one, _, other = (spelt.get(name.strip(), "") for name in question.casefold().partition(" vs "))
         evaluation = replace(evaluation, top=None, between=(one, other))
     if evaluation.between and len({*evaluation.between} & {*models}) != 2:
         raise UserError(f"The question must be best, order, or 'B vs A' with two of these models: {listing(models)}.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+import pandas as pd
 
 from crowdjury.errors import UserError
 from crowdjury.importers.formats import parse
@@ -14,9 +15,10 @@ from crowdjury.model.fields import item_name
 from crowdjury.sheets.limits import MAX_ANSWER_BYTES, MAX_ANSWER_CHARACTERS, MAX_ANSWERS
 from crowdjury.sheets.options import InputOptions
 from crowdjury.sheets.sheet import Sheet, as_text, from_json, listing
+from crowdjury.sheets.spelling import join_spellings
 
 LONGEST_NAME = 200
-# Each column's names, in `plain` form. The first that the table has decides.
+# Each column's names, in `plain` form. The first that the table has decides, but see `_answer_column`.
 COLUMNS = {
     "prompt": ("prompt", "messages", "instruction", "question"),
     "model": ("model", "modelname", "modelid", "generator"),
@@ -32,7 +34,7 @@ def read_answers(where: str, content: bytes, known: list[Prompt], encoding: str 
     )
     if others or not isinstance(sheet, Sheet):
         raise UserError(f"{where} must be one table, with a row for each answer: prompt, model and answer.")
-    rows = list(_rows(sheet))
+    rows = list(_rows(sheet, {each.category for each in known}))
     prompt_chats, answer_chats = (any(isinstance(row[at], list) for row in rows) for at in (1, 3))
     if known:
         had = isinstance(known[0].content, list), isinstance(next(iter(known[0].answers.values())), list)
@@ -58,7 +60,7 @@ def read_answers(where: str, content: bytes, known: list[Prompt], encoding: str 
     return found
 
 
-def _rows(sheet: Sheet) -> Iterator[tuple[int, Content, str, Content, str]]:
+def _rows(sheet: Sheet, known_categories: set[str]) -> Iterator[tuple[int, Content, str, Content, str]]:
     """Each row's number, prompt, model, answer and category."""
     columns = {role: next(filter(None, map(sheet.column, names)), "") for role, names in COLUMNS.items()}
     if missing := [role for role in ("prompt", "model", "answer") if not columns[role]]:
@@ -68,11 +70,12 @@ def _rows(sheet: Sheet) -> Iterator[tuple[int, Content, str, Content, str]]:
         )
     if not 0 < len(sheet.cells) <= MAX_ANSWERS:
         sheet.fail(f"it has {len(sheet.cells):,} answers, and must have from 1 to {MAX_ANSWERS:,}.")
+    columns["answer"] = _answer_column(sheet, sheet.filled(columns["prompt"], "prompt"))
     if twice := [column for column in columns.values() if column in sheet.twice]:
         sheet.fail(f"two columns are named {twice[0]!r}. Rename or remove one.")
-    sheet.filled(columns["prompt"], "prompt")
     models = sheet.filled(columns["model"], "model")
-    categories = sheet.text(columns["category"]) if columns["category"] else [""] * len(models)
+    categories = sheet.text(columns["category"]) if columns["category"] else pd.Series("", models.index)
+    categories = join_spellings(categories, "category", sheet.notes, known_categories)
     prompts, answers = (sheet.cells[columns[role]] for role in ("prompt", "answer"))
     for row, prompt, model, answer, category in zip(
         sheet.cells.index, prompts, models, answers, categories, strict=True
@@ -80,6 +83,16 @@ def _rows(sheet: Sheet) -> Iterator[tuple[int, Content, str, Content, str]]:
         if max(len(model), len(category)) > LONGEST_NAME:
             sheet.fail(f"a model's name or a category is over the limit of {LONGEST_NAME} characters.", row)
         yield row, _content(sheet, row, prompt), model, _content(sheet, row, answer), category
+
+
+def _answer_column(sheet: Sheet, prompts: pd.Series) -> str:
+    """A benchmark's `answer` is often the reference, the same for every model, beside each model's `response`."""
+    found = [*filter(None, map(sheet.column, COLUMNS["answer"]))]
+    if found[1:] and len(differing := sheet.varying(found, prompts)) == 1:
+        found = differing
+    if found[1:]:
+        sheet.fail(f"any of {listing(found)} could hold the models' answers. Rename or remove the others.")
+    return found[0]
 
 
 def _content(sheet: Sheet, row: int, cell: Any) -> Content:
@@ -106,6 +119,9 @@ def _check(sheet: Sheet, prompts: list[Prompt]) -> None:
         sheet.fail(f"an evaluation compares from 2 to {MOST_MODELS} models, and these are {listing(models, 5)}.")
     if sum(len(each.answers) for each in prompts) > MAX_ANSWERS or len(msgspec.json.encode(prompts)) > MAX_ANSWER_BYTES:
         sheet.fail(f"an evaluation holds at most {MAX_ANSWERS:,} answers and {MAX_ANSWER_BYTES:,} bytes in all.")
+    compared = [each.answers.values() for each in prompts if len(each.answers) > 1]
+    if compared and all(len(set(map(item_name, answers))) == 1 for answers in compared):
+        sheet.fail("the models' answers are the same on every prompt. Name the column of their own texts answer.")
     spellings: dict[str, str] = {}
     for model in models:
         if (first := spellings.setdefault(model.casefold(), model)) != model:
