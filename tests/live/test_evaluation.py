@@ -124,3 +124,18 @@ def test_connect_offers_the_leaderboard_where_the_tasks_name_models_and_the_choi
         judgement = judged(tasks, config, with_answers({}, {}, [point | {"answer": True}]))
         assert judgement.leaderboards[0].words[0].startswith("oak is the best model")
         assert open_points(judgement) == []
+
+
+def test_a_high_chance_that_decides_nothing_yet_says_why():
+    offered = prompts(60)
+    high, even = (look(offered, made(offered, *votes))[1].words[0] for votes in ("OOOA" * 5, "OA" * 5 + "O"))
+    assert high.endswith("because we look after every vote.") and "every vote" not in even
+
+
+def test_the_votes_to_come_are_those_that_the_question_needs_and_not_only_the_queue():
+    offered = prompts(60)
+    tasks, record = made(offered, *"OOA" * 4, ""), Record(connected=True, evaluation=Evaluation(""))
+    form = parse_config(label_config(offered[0]))
+    judgement = judge_tasks(tasks, form, make_policy(POLICY), record=record, people=(), team=TEAM)
+    judgement = evaluate(judgement, tasks, record, offered, TEAM)[0]
+    assert build(judgement)[0].summary.to_come == judgement.evaluation.votes_needed > 10

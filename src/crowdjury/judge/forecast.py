@@ -39,6 +39,8 @@ class Forecast(NamedTuple):
 
 
 def votes_to_come(judgement: Judgement) -> int:
+    if progress := judgement.evaluation:  # its open tasks are only a short queue
+        return max(progress.waiting, 0 if progress.exhausted else progress.votes_needed)
     return _forecast(judgement, judgement.policy, judgement.statuses["status"].isin(OPEN).to_numpy()).votes
 
 

@@ -27,6 +27,7 @@ from crowdjury.model.tasks import Id, Task
 # Everybody holds one task and finds the next one waiting. A longer queue would be chosen on older votes.
 SHORTEST_QUEUE, QUEUE_PER_PERSON = 10, 2
 MOST_NAMED = 8  # models, in a sentence
+LOOKS_SURE = 0.9  # a chance at which people wonder why the voting goes on
 _COLUMNS = ["prompt", "left", "right", "votes", "pending"]
 
 
@@ -165,7 +166,10 @@ def _result(answer: Answer, goal: Goal, pairs: pd.DataFrame, judgement: Judgemen
         headline = f"{_listed([order[0], *level])} are about equal"
     else:
         headline = f"{best} beats {short_name(order[1])}" if goal.between else f"{best} wins"
-    return headline, (how_sure(own), *_notes(answer, goal, order), *board.words[1:])
+    sure = how_sure(own)
+    if undecided and own["confidence"].min() >= LOOKS_SURE and own["votes_needed"].any():
+        sure += " That does not decide it yet, because we look after every vote."
+    return headline, (sure, *_notes(answer, goal, order), *board.words[1:])
 
 
 def _notes(answer: Answer, goal: Goal, order: list[str]) -> Iterator[str]:
