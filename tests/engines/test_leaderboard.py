@@ -212,3 +212,17 @@ def test_second_votes_come_after_new_prompts_and_in_the_end_the_prompts_run_out(
     assert found.iloc[2][["prompt", "left", "right"]].tolist() == [0, "b", "a"]
     full = pd.DataFrame({"prompt": range(5), "left": "a", "right": "b", "votes": 3, "pending": 0})
     assert plan_evaluation(answers, full, pairs, Goal(), 10).exhausted
+
+
+def test_a_judges_rows_without_lengths_do_not_move_a_wordy_models_win_rate():
+    rng = np.random.default_rng(0)
+    made = world(rng, [0, 0], wordy=0, pull=3, prompts=1500, answer_sd=0.5)
+    shown = made.every_task(rng)
+    votes = made.votes(rng, shown[:1000]).assign(time=1)
+    said = made.table(shown, made.judge(rng, shown, pull=2)).assign(model="judge", time=0)
+    given, bare = (
+        infer_ranking(votes, per_task=True, models=each)
+        for each in (said, said.drop(columns=["left_length", "right_length"]))
+    )
+    assert bare.pairs.at[0, "win_rate"] == pytest.approx(given.pairs.at[0, "win_rate"], abs=0.005)
+    assert bare.sways.at[1, "twice_as_long_wins"] == pytest.approx(given.sways.at[1, "twice_as_long_wins"], abs=0.03)

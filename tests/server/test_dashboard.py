@@ -164,7 +164,7 @@ def test_a_leaderboard_opens_with_its_answer_and_with_what_qualifies_it(redis, c
     publish(redis, "evaluation")
     top, rest = words(client.get("/projects/1/ranking")).split("Likely rank Score")
     assert re.search(
-        "model-c (leads|is the best).*length held equal, model-a is first.*code. reverses.*there model-d", top
+        "model-c (leads|wins the votes).*length held equal, model-a is first.*code. reverses.*there model-d", top
     )
     for pair in case("evaluation")[1].pairs.itertuples():
         assert f"{pair.higher} over {pair.lower} {pair.win_rate:.0%} {pair.win_rate_low:.0%} to" in rest

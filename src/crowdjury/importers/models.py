@@ -15,6 +15,7 @@ from crowdjury.importers.layouts import WORKER, spread
 from crowdjury.importers.probabilities import likeliest_answers
 from crowdjury.model.ballots import MODEL_TYPES, Ballots
 from crowdjury.model.policy import Policy
+from crowdjury.sheets.known import Known
 from crowdjury.sheets.options import ROLES, InputOptions
 from crowdjury.sheets.sheet import Sheet, listing
 from crowdjury.sheets.spelling import join_spellings
@@ -61,6 +62,11 @@ def add_models(ballots: Ballots, policy: Policy, options: InputOptions, path: Pa
     # A column of true answers beside the model's must not be taken for them.
     others = [column for column in (named, scored, dated, sheet.find("truth", options)) if column]
     sheet = replace(sheet, cells=sheet.cells.drop(columns=others))
+
+    for question in ballots.form.questions:
+        known = Known(sheet, question, policy.question(question.name), ballots, options)
+        sheet, unvoted = kinds.of(question).codec.tables.unvoted_tasks(known)
+        ballots = replace(ballots, data={**ballots.data, **unvoted}) if unvoted else ballots
 
     tables = []
     for name in names.unique():

@@ -8,6 +8,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.model.ballots import Ballots
+from crowdjury.model.fields import Data
 from crowdjury.model.policy import Policy, QuestionPolicy
 from crowdjury.model.questions import Form, Question
 from crowdjury.sheets.known import Known
@@ -75,6 +76,13 @@ class Tables:
             cell = listing(sheet.text(column)[misfit].iloc[:1])
             sheet.fail(f"{cell} is no answer to {known.question.name!r}. Mend it, or leave it empty.", misfit.idxmax())
         return pd.DataFrame({"task": tasks, "verdict": verdicts}, dtype=object)[verdicts != ""]
+
+    def unvoted_tasks(self, known: Known) -> tuple[Sheet, Data]:
+        """A table of models' answers with its tasks named as in the votes, and the data of those that it alone has.
+
+        Only a kind that learns from a task without votes gives any.
+        """
+        return known.sheet, {}
 
     def as_answers(self, question: Question, policy: QuestionPolicy, verdicts: pd.Series) -> pd.Series:
         """What an annotator would have answered, to give these verdicts."""

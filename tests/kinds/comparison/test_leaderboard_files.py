@@ -89,3 +89,33 @@ def test_one_question_id_under_several_pairs_is_their_prompt_and_a_reason_is_kep
     assert CliRunner().invoke(app, ["infer", str(path), "--out", str(out := tmp_path / "out")]).exit_code == 0
     assert json.loads((out / "manifest.json").read_text())["leaderboards"][0]["prompts"] == 4
     assert json.loads((out / "preferences.jsonl").read_text().splitlines()[0])["reasons"] == ["Clearer"]
+
+
+@pytest.mark.parametrize("ids", ["of tasks", "of prompts"])
+def test_a_judges_file_counts_on_tasks_without_votes_as_it_does_in_python(tmp_path, ids):
+    rng = np.random.default_rng(0)
+    made = world(rng, [1, 0.5, 0, -1], prompts=20)
+    shown = made.every_task(rng)
+    votes, said = made.votes(rng, shown[:50], 2), made.table(shown, made.judge(rng, shown)).assign(model="judge")
+    expected, alone = (infer_ranking(votes, per_task=True, models=each).pairs for each in (said, None))
+    for name, table in (("votes", votes), ("judge", said)):
+        table = table.rename(columns={"left": "model_a", "right": "model_b"})
+        if ids == "of prompts":
+            table = table.drop(columns="task").rename(columns={"prompt": "question_id"})
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    command = ["infer", f"{tmp_path}/votes.csv", "--models", f"{tmp_path}/judge.csv", "--out", f"{tmp_path}/out"]
+    assert "left out: '" not in CliRunner().invoke(app, command).output
+    found = pd.read_csv(tmp_path / "out" / "pairs.csv")["win_rate_low"].tolist()
+    assert found == pytest.approx(expected["win_rate_low"].tolist(), abs=1e-3)
+    assert found != pytest.approx(alone["win_rate_low"].tolist(), abs=1e-2)
+
+
+@pytest.mark.parametrize(("pull", "wins"), [(3, "wins the votes"), (0, "is the best model")])
+def test_the_answer_says_so_if_most_of_the_lead_goes_with_length_though_the_order_stays(tmp_path, pull, wins):
+    rng = np.random.default_rng(0)
+    made = world(rng, [1 if pull else 3, 0], wordy=0, pull=pull, prompts=200)
+    votes = made.votes(rng, made.every_task(rng), 2)
+    votes.to_csv(path := tmp_path / "votes.csv", index=False)
+    said = " ".join(CliRunner().invoke(app, ["infer", str(path), "--out", str(tmp_path / "out")]).output.split())
+    assert f"m0 {wins}." in said
+    assert ("With length held equal, m0's win rate against m1 is only" in said) == bool(pull)

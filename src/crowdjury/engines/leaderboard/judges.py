@@ -26,4 +26,4 @@ def forecasts(tasks: Tasks, size: int, said: np.ndarray) -> np.ndarray:
     shows = csr_array((np.repeat([1.0, -1.0], len(said)), (np.tile(np.arange(len(said)), 2), answer)))
     seen = shows[np.flatnonzero(judged)]
     quality = cg(seen.T @ seen + QUALITY_PRECISION * identity(shows.shape[1]), shows.T @ surprise, rtol=1e-8)[0]
-    return np.column_stack([shows @ quality, surprise, tasks.longer])
+    return np.column_stack([shows @ quality, surprise, tasks.with_usual_lengths().longer])

@@ -41,6 +41,23 @@ class Tasks:
     def __getitem__(self, rows: np.ndarray) -> "Tasks":
         return Tasks(*(getattr(self, each.name)[rows] for each in fields(self)))
 
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """A number for each task's two models, and 1 or -1 for which of them is on the left."""
+        low, high = np.minimum(self.left, self.right), np.maximum(self.left, self.right)
+        pair = np.unique(low * (high.max(initial=0) + 1) + high, return_inverse=True)[1]
+        return pair, np.where(self.left == low, 1, -1)
+
+    @property
+    def has_lengths(self) -> np.ndarray:
+        """A task that only a judge has answered may come without them."""
+        return (self.weight > 0) | (self.longer != 0)
+
+    def with_usual_lengths(self) -> "Tasks":
+        """Tasks without votes or lengths get their pair's mean. Taken for even, they would bias the win rate."""
+        (pair, turn), known = self.pairs(), self.has_lengths
+        usual = np.bincount(pair, turn * self.longer) / np.maximum(np.bincount(pair, known), 1)
+        return replace(self, longer=np.where(known, self.longer, turn * usual[pair]))
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -72,6 +89,7 @@ def length_lead(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 def regress(tasks: Tasks, size: int, equal_lengths: bool = False, forecasts: np.ndarray | None = None) -> Scores:
     """The scores of `size` models. `forecasts` has a row for each task, from `judges.forecasts`."""
+    tasks = tasks if forecasts is None else tasks.with_usual_lengths()
     design = _Design(tasks, tasks.longer * equal_lengths, size)
     found = design.solve(np.zeros(size + 1))
     surprise = tasks.weight * (tasks.share - design.chance(found))
@@ -157,8 +175,7 @@ class _Design:
 def _correction(design: _Design, surprise: np.ndarray, forecasts: np.ndarray) -> np.ndarray:
     """Per task: the surprise that the judge foretells, times its weight beyond the mean of its pair's tasks."""
     tasks = design.tasks
-    low, high = np.minimum(tasks.left, tasks.right), np.maximum(tasks.left, tasks.right)
-    pair, turn = np.unique(low * design.size + high, return_inverse=True)[1], np.where(tasks.left == low, 1, -1)
+    pair, turn = tasks.pairs()
 
     def pair_mean(values: np.ndarray) -> np.ndarray:
         return (np.bincount(pair, values) / np.bincount(pair))[pair]

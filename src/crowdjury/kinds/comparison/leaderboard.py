@@ -213,7 +213,8 @@ def _sway(judge: str | None, answers: pd.DataFrame, tasks: Tasks, size: int) -> 
     if longer.any():
         count = np.bincount(rows, minlength=len(tasks.left))
         mean = np.bincount(rows, share, len(count)) / np.maximum(count, 1)
-        found = regress(replace(tasks, share=mean, weight=task_weights(count)), size, equal_lengths=True)
+        weight = task_weights(count) * tasks.has_lengths if judge else task_weights(count)
+        found = regress(replace(tasks, share=mean, weight=weight), size, equal_lengths=True)
         slopes = found.slope + Z_90 * np.sqrt(found.slope_variance) * np.array([0, -1, 1])
         twice = Estimate(*expit(slopes * length_lead(np.array(2), np.array(1))).tolist())
     mirrored = answers["mirrored"].to_numpy(bool) if "mirrored" in answers else False

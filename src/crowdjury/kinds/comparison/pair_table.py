@@ -11,11 +11,12 @@ from crowdjury.kinds.comparison.about_answers import length_fields
 from crowdjury.kinds.comparison.side_fields import authors_of
 from crowdjury.kinds.comparison.winners import one_hot_columns, read_one_hot, read_sides
 from crowdjury.model.ballots import EMPTY, Ballots
-from crowdjury.model.fields import plain, twin_fields
+from crowdjury.model.fields import Data, names_a_prompt, plain, twin_fields
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form, Question, Shown
+from crowdjury.sheets.known import Known
 from crowdjury.sheets.options import InputOptions
-from crowdjury.sheets.sheet import Sheet, is_number, listing, unlike_first
+from crowdjury.sheets.sheet import Sheet, fields_of, is_number, listing, unlike_first
 from crowdjury.sheets.source import Source, answer_table, other_answers, voters
 from crowdjury.sheets.spelling import join_ids, lookalikes
 from crowdjury.sheets.times import lead_times, stamps
@@ -132,6 +133,41 @@ def read_pairs(
         anonymous=not worker and not workers.eq(author).all(),
     )
     return Source(sheet.where, ballots, from_studio=False, settings={name: settings})
+
+
+def judged_tasks(known: Known) -> tuple[Sheet, Data]:
+    """A judge narrows a leaderboard's intervals only through tasks without votes, which a table of votes lacks."""
+    sheet, options, policy, data = known.sheet, known.options, known.policy, known.ballots.data
+    from_table = all(isinstance(task, str) for task in data)
+    if not (from_table and policy.per_task and policy.left_item and policy.right_item):
+        return sheet, {}
+    if not (task := sheet.find("task", options)):
+        return sheet, {}
+    fields = fields_of(data)
+    columns = {field: sheet.column(field) for field in fields}
+    left, right = sheet.find("left", options), sheet.find("right", options)
+    columns |= {policy.left_item: left, policy.right_item: right}
+    if left and right:  # where one id stands for several tasks, the votes' names have the turn and the pair too
+        ids, pairs = sheet.text(task), map(_pair_name, sheet.text(left), sheet.text(right))
+        pair = ": " + pd.Series(list(pairs), ids.index, object)
+        turns = [ids + "." + sheet.text(turn) for turn in [sheet.column("turn")] if turn]
+        names = max([ids, *turns, *(each + pair for each in (ids, *turns))], key=lambda each: each.isin(data).sum())
+        if names is not ids:
+            numbered = {} if sheet.column("prompt_id") else {"prompt_id": ids}
+            sheet = sheet.with_columns({task: names, **numbered})
+            columns |= {field: field for field in numbered if field in fields}
+    unvoted = replace(known, sheet=replace(sheet, notes=[])).tasks(sheet).isna()
+    if unvoted.all() or not unvoted.any():
+        return sheet, {}
+    prompt = [each.field for each in known.question.context] or [*filter(names_a_prompt, fields)]
+    needed = [policy.left_item, policy.right_item, *prompt, *filter(None, [policy.group])]
+    if missing := [field for field in needed if not columns.get(field)]:
+        sheet.notes.append(f"{sheet.where}: tasks without votes can narrow the intervals. Add {listing(missing)}.")
+        return sheet, {}
+    rows = sheet.rows(unvoted)
+    rows = rows.rows(~rows.text(task).duplicated())
+    cells = pd.DataFrame({field: rows.cells[column] for field, column in columns.items() if column})
+    return sheet, replace(rows, cells=cells).task_data(list(cells), rows.text(task))
 
 
 def _items(sheet: Sheet, sides: tuple[str, str], may_be_blank: bool) -> list[pd.Series]:

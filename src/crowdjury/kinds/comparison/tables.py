@@ -78,6 +78,7 @@ class ComparisonTables(ChoiceTables):
     key = "selected"
     read_table = staticmethod(pair_table.read_pairs)
     read_known = staticmethod(read_winners)
+    unvoted_tasks = staticmethod(pair_table.judged_tasks)
     complete = staticmethod(side_fields.place_sides)
     check = staticmethod(side_fields.leaderboard_hint)
     side_fields = staticmethod(side_fields.swapping_fields)
