@@ -114,7 +114,7 @@ def test_markup_in_an_answer_is_shown_as_text(projects, stack, page, tmp_path, c
         {
             "prompt": said("user", f"{MARKUP} $answer_a {number}"),
             "model": model,
-            "answer": said("assistant", f"{MARKUP}\n\nif x:\n    y"),
+            "answer": said("assistant", f"{MARKUP}\n\nif x:\n    y = {len(model)}"),
         }
         for number in (1, 2)
         for model in ("one", f"two {MARKUP}")
