@@ -126,6 +126,7 @@ def test_the_names_of_workers_change_nothing(crowd):
 def test_a_change_of_units_changes_only_the_units(crowd, scale, shift):
     converted = infer_ratings(crowd.votes.assign(answer=crowd.votes["answer"] * scale + shift)).tasks
     converted[["answer", "low", "high"]] = (converted[["answer", "low", "high"]] - shift) / scale
+    converted["loss"] /= scale**2  # a squared error
     assert_frame_equal(converted, infer_ratings(crowd.votes).tasks)
 
 
