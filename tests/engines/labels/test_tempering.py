@@ -8,7 +8,7 @@ from scipy.stats import gamma
 from crowdjury.engines.labels import infer_labels
 from crowdjury.engines.labels.tempering import SHARED_ERROR, TRUST_SHAPE, learnt_tempering, softened, usual_tempering
 from crowdjury.engines.labels.votes import encode
-from kit.crowds.labels import simulate, skills
+from kit.crowds.labels import simulate, skills, spoil
 from kit.crowds.labels_dependence import BUILT_TO_BREAK, confused, independent, measure
 from kit.crowds.labels_metrics import score
 
@@ -24,6 +24,14 @@ def test_independent_annotators_are_trusted_and_the_trust_holds(n_tasks, most_op
     figures = pd.DataFrame(measure(independent(seed, n_tasks)) for seed in range(8)).mean()
     assert figures["below_0.9_pct"] < most_open
     assert figures["wrong_at_0.9_pct"] < 4
+
+
+@pytest.mark.parametrize("n_classes", [5, 10])
+def test_a_team_of_three_with_two_who_guess_is_sure_of_little_since_no_vote_shows_who_knows(n_classes):
+    rates = spoil(skills(0, 3, easy=0.8, spread=0, n_classes=n_classes), "random", share=2 / 3)
+    for seed in range(4):
+        confidence = infer_labels(simulate(seed, rates, 100, votes=3, hard_share=0).votes).tasks["confidence"]
+        assert confidence.mean() < 0.65 and confidence.max() < 0.9
 
 
 def test_a_crowd_that_confuses_classes_together_is_trusted_less():

@@ -28,6 +28,8 @@ INDEPENDENT = 0.75
 """The temperature for independent votes. It is below 1 because the fit presumes hard tasks, and there are none."""
 ALIKE = (0.03, 0.06)
 """Workers count as alike if their agreement with the others has a spread below the first, and not past the second."""
+BEYOND_CHANCE = (0.1, 0.15)
+"""Nor do they if the crowd's kappa is below the first. From the second on, it is high enough for a spread to show."""
 TRUST_SHAPE = 6
 """How alike tasks are in how far their votes can be trusted. The lower it is, the more a clear lead is cut."""
 
@@ -84,7 +86,9 @@ def _dependence(votes: LabelVotes) -> tuple[float, float]:
     independence = np.clip(evidence[0] - logsumexp(evidence[1:]), 0, 1)
     if independence > 0:
         # Unequal workers make the tallies more even, which would hide their dependence.
-        independence *= np.interp(_spread_of_workers(votes), ALIKE, (1, 0))
+        # So would guessing, and one good worker among guessers agrees with the rest no more than they do.
+        kappa, spread = _agreement_of_workers(votes)
+        independence *= np.interp(spread, ALIKE, (1, 0)) * np.interp(kappa, BEYOND_CHANCE, (0, 1))
     return look_alike, independence
 
 
@@ -110,8 +114,8 @@ def _log_likelihoods(votes: LabelVotes) -> np.ndarray:
     return fits.max(axis=1)
 
 
-def _spread_of_workers(votes: LabelVotes) -> float:
-    """The standard deviation of workers' agreement with the others on their tasks, less what luck explains."""
+def _agreement_of_workers(votes: LabelVotes) -> tuple[float, float]:
+    """How workers agree with the others on their tasks: the crowd's kappa, and the spread that luck cannot explain."""
     others = votes.per_task[votes.task] - 1
     agreement, worker = (
         ((votes.tally[votes.task, votes.label] - 1) / np.maximum(others, 1))[others > 0],
@@ -119,4 +123,6 @@ def _spread_of_workers(votes: LabelVotes) -> float:
     )
     count = np.bincount(worker)
     between = (np.bincount(worker, agreement - agreement.mean()) ** 2 / np.maximum(count, 1)).sum()
-    return float(np.sqrt(max(between - (np.count_nonzero(count) - 1) * agreement.var(), 0) / len(agreement)))
+    spread = np.sqrt(max(between - (np.count_nonzero(count) - 1) * agreement.var(), 0) / len(agreement))
+    chance = np.square(votes.tally.sum(axis=0) / len(votes.task)).sum()
+    return float((agreement.mean() - chance) / max(1 - chance, 1e-9)), float(spread)
