@@ -139,8 +139,12 @@ def _camps(votes: pd.DataFrame, agree: Agreement) -> np.ndarray:
 
 
 def _check(met: pd.DataFrame, steered: bool) -> str:
-    if not steered and only_suspects_were_asked_again(met):
-        return UNCLEAR
+    found = _weigh_evidence(met, steered)
+    excused = found in (FAILED, MISDATED) and not steered and only_suspects_were_asked_again(met)
+    return UNCLEAR if excused else found
+
+
+def _weigh_evidence(met: pd.DataFrame, steered: bool) -> str:
     tasks = _Tasks.of(met)
     several, exposed = tasks.votes > 1, ~tasks.fair
     if tasks.gain(tasks.fair & several, among=tasks.fair) > BEYOND_DATES:
