@@ -171,7 +171,7 @@ def test_a_leaderboard_opens_with_its_answer_and_with_what_qualifies_it(redis, c
     assert re.search("By category.*reverses: 1.*Ratings and ticks.*Too long.*What sways the votes.*People 240", rest)
 
 
-def test_after_the_first_page_a_large_project_is_read_no_more_than_one_a_third_its_size(redis, client):
+def test_after_the_first_page_a_large_project_is_read_no_more_than_one_a_third_its_size(redis, client, monkeypatch):
     def sent(address):
         before = redis.info("stats")["total_net_output_bytes"]
         assert client.get(address).status_code == 200
@@ -181,8 +181,13 @@ def test_after_the_first_page_a_large_project_is_read_no_more_than_one_a_third_i
         project = projects.labels(size, annotators=size // 10)
         project.publish(redis, number)
         sent(f"/projects/{number}/")  # fetches the database
-    for page in ("", "tasks?sort=confidence&page=9", "tasks/700", "annotators/1", "downloads"):
-        assert sent(f"/projects/2/{page}") < 1.8 * sent(f"/projects/1/{page}"), page
+    with monkeypatch.context() as patched:
+        patched.setattr("crowdjury.server.downloads.LARGE", 1000)
+        for page in ("", "tasks?sort=confidence&page=9", "tasks/700", "annotators/1", "downloads"):
+            assert sent(f"/projects/2/{page}") < 1.8 * sent(f"/projects/1/{page}"), page
+    # Under that size, Downloads reads the project to describe its files, but only once for each result.
+    first, second = sent("/projects/1/downloads"), sent("/projects/1/downloads")
+    assert second < first / 10
 
 
 def test_the_list_of_tasks_is_filtered_by_verdict_and_text_and_its_links_keep_both(redis, client):
