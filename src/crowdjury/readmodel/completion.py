@@ -101,9 +101,8 @@ def _for_evaluation(summary: Summary, progress: Progress, project: str) -> Itera
         why, more = f"The budget of {budget:,} is spent. {needs}".strip(), summary.spent + votes
         command = f"crowdjury connect {project} --budget {more}"
         yield Step("policy", f"Raise the budget by {more - budget:,}", why, command, {"budget": more})
-    yield Step(
-        "votes", "Ask your annotators", f"{needs} Annotators vote in Label All Tasks, until it runs out.".strip()
-    )
+    how = "Annotators vote in Label All Tasks. When it runs out, they should try once more."
+    yield Step("votes", "Ask your annotators", f"{needs} {how}".strip())
 
 
 def _for_votes(summary: Summary, record: "Record | None", project: str) -> Iterator[Step]:
