@@ -111,6 +111,7 @@ def test_a_backlog_of_writes_stays_on_show_while_the_next_job_reads(projects, st
 
 
 def test_a_job_in_the_middle_of_connect_does_not_make_each_task_cost_a_write(projects, stack, monkeypatch):
+    projects.use_default_policy()  # the job would copy a config file's keys into the record, which is a write
     project = projects.binary(*[""] * 6)
     add_tabs = tabs.add_tabs
 
@@ -123,7 +124,7 @@ def test_a_job_in_the_middle_of_connect_does_not_make_each_task_cost_a_write(pro
     project.command("connect", "--yes")
     jobs_until_in_step(stack, project.id)
     assert stack.state(project.id).project.record.connected
-    assert {task["overlap"] for task in project.tasks()} == {3}
+    assert {task["overlap"] for task in project.tasks()} == {2}
     assert stack.counter("writes") == writes
 
 
