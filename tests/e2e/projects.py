@@ -29,6 +29,8 @@ class Projects(ExitStack):
 
     def use_default_policy(self):
         self.stack.config.write_text("")
+        # With no keys of its own, a command takes those that a worker last saw, perhaps in the previous test.
+        self.stack.redis.delete("crowdjury:config")
 
     def create(self, config, rows, **settings):
         """`rows` are (data, answers): a result or a letter (Y, N, L, R; "." for none) for each annotator in turn."""
