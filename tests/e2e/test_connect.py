@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crowdjury.errors import UserError
+from crowdjury.labelstudio.record_store import all_labels
 from crowdjury.labelstudio.tabs import FIRST
 from crowdjury.live.stored.store import known_projects
 from kit.forms import BINARY, result
@@ -146,6 +147,6 @@ def test_the_record_is_copied_though_the_project_has_another_programs_webhook(pr
     project.lead.call("POST", "/api/webhooks/", {"project": project.id, "url": f"{stack.studio.url}/health"})
     before = project.lead.call("GET", "/api/projects/")["count"]
     assert "is behind" not in project.command("connect", "--yes")
-    labels = project.lead.call("GET", "/api/labels/")["results"]
-    assert [label["links"] for label in labels if f"record of project {project.id}," in label["title"]] == [[]]
+    (copy,) = [label for label in all_labels(project.lead) if f"record of project {project.id}," in label["title"]]
+    assert project.lead.call("GET", f"/api/labels/{copy['id']}/")["links"] == []
     assert project.lead.call("GET", "/api/projects/")["count"] == before

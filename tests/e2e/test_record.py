@@ -160,7 +160,9 @@ def test_no_deletion_edit_or_departure_and_no_loss_of_our_store_changes_an_expor
     assert "Nothing to do" in project.command("forget")
     project.lead.call("DELETE", f"/api/projects/{project.id}/")
     project.command("forget", "--yes")
-    assert not member.call("GET", "/api/labels/")["results"] and not list(stack.folder.glob("state/records/*/*"))
+    titles = [label["title"] for label in member.call("GET", "/api/labels/")["results"]]  # other tests leave theirs
+    assert not [title for title in titles if f"project {project.id}," in title]
+    assert not list(stack.folder.glob("state/records/*/*"))
 
 
 def test_where_only_the_backend_is_allowed_connect_leaves_none_behind(stack, tmp_path):
