@@ -14,7 +14,7 @@ import msgspec
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.http import LabelStudioError
-from crowdjury.labelstudio.record_store import Label, RecordStore, all_labels, save_label
+from crowdjury.labelstudio.record_store import Label, RecordStore, find_label, save_label
 from crowdjury.model.evaluation import Prompt
 
 
@@ -56,8 +56,7 @@ def erase_answers(records: RecordStore, but: str = "") -> None:
 
 
 def _find_copy(records: RecordStore) -> Label | None:
-    found = (label for label in all_labels(records.client) if label["title"] == _title(records))
-    return next(((label["id"], label["updated_at"]) for label in found), None)
+    return find_label(records.client, _title(records))
 
 
 @lru_cache(4)

@@ -159,8 +159,8 @@ class RecordStore:
     def _find_label(self, last_seen: Label | None) -> Label | None:
         found = last_seen and self.client.find(f"/api/labels/{last_seen[0]}/", fields="id,title,updated_at")
         if not found or found["title"] != self.title:
-            found = next((label for label in all_labels(self.client) if label["title"] == self.title), None)
-        return (found["id"], found["updated_at"]) if found else None
+            return find_label(self.client, self.title)
+        return found["id"], found["updated_at"]
 
     def _read_label(self, label: int) -> Revision | None:
         found = self.client.find(f"/api/labels/{label}/") or {}
@@ -168,6 +168,10 @@ class RecordStore:
             return unseal(msgspec.convert(found.get("value"), Sealed), self.title)
         except msgspec.ValidationError:
             return None
+
+
+def find_label(client: LabelStudio, title: str) -> Label | None:
+    return next(((label["id"], label["updated_at"]) for label in all_labels(client) if label["title"] == title), None)
 
 
 def save_label(client: LabelStudio, project: int, title: str, value: Any, label: Label | None = None) -> Label:
