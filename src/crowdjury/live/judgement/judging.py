@@ -131,7 +131,7 @@ def _advice(judgement: Judgement, tasks: Sequence[Task], team: Team, record: Rec
     """Why tasks wait for votes that may never come."""
     policy, statuses = judgement.policy, judgement.statuses
     waiting = statuses["status"].isin(["collecting", "needs_votes"])
-    all_begun = all(task.annotations for task in tasks)
+    too_few_vote = team.bystanders and len(team.annotators) < policy.min_votes
     if not (record.connected and policy.reopen):
         collecting = statuses.index[statuses["status"] == "collecting"]
         if closed := len({task.id for task in tasks if task.is_labeled}.intersection(collecting)):
@@ -142,7 +142,7 @@ def _advice(judgement: Judgement, tasks: Sequence[Task], team: Team, record: Rec
     elif policy.budget is not None and judgement.spent >= policy.budget and waiting.any():
         over = f", with {judgement.spent - policy.budget:,} more" if judgement.spent > policy.budget else ""
         yield f"The budget of {policy.budget:,} is spent{over}. Raise it for the {waiting.sum():,} still wanting votes."
-    elif team.bystanders and len(team.annotators) < policy.min_votes and waiting.any() and all_begun:
+    elif too_few_vote and waiting.any() and all(task.annotations for task in tasks):
         yield (
             f"People who vote here: {len(team.annotators)}, and min_votes is {policy.min_votes}. "
             "If nobody else is coming, lower it."
