@@ -26,6 +26,28 @@ sys.platform = system
 del os.fork
 crowdjury.live.worker.work()
 """
+TOLD_TO_STOP = """
+import signal
+from unittest.mock import Mock
+from redis import TimeoutError
+from crowdjury.live import worker
+from crowdjury.live.jobs.polling import Poller
+from crowdjury.live.stored.state import State
+from crowdjury.live.stored.store import Store
+
+signals = [signal.SIGTERM]  # a second would force it
+
+def stop(*_):
+    if signals:
+        signal.raise_signal(signals.pop())
+
+{when}
+worker.work()
+"""
+AWKWARD_MOMENTS = {
+    "in a probe": "Store.state, Poller._ask, Poller.poll = lambda _: State(), stop, lambda poller: poller.probe(7)",
+    "waiting for Redis": "Poller.poll, worker.time = Mock(side_effect=TimeoutError), Mock(sleep=stop)",
+}
 
 
 @pytest.fixture
@@ -103,3 +125,11 @@ def test_a_worker_with_the_advised_rules_takes_jobs_and_is_healthy_after_a_flush
         takes_a_job()
         assert {refused["object"] for refused in admin.acl_log()} <= {"client|list"}  # which RQ does without
     assert not healthy()
+
+
+@pytest.mark.parametrize("when", AWKWARD_MOMENTS.values(), ids=AWKWARD_MOMENTS)
+def test_a_worker_stops_cleanly_whenever_it_is_told_to(when, redis_url, tmp_path):
+    variables = {"REDIS_URL": redis_url, "LABEL_STUDIO_API_KEY": "x"}
+    variables["LABEL_STUDIO_URL"] = f"http://127.0.0.1:{free_port()}"
+    with running([sys.executable, "-c", TOLD_TO_STOP.format(when=when)], tmp_path / "worker.log", variables) as worker:
+        assert worker.wait(60) == 0

@@ -17,7 +17,7 @@ from crowdjury.errors import UserError
 from crowdjury.live.jobs.job import worker_settings
 from crowdjury.live.jobs.polling import Poller
 from crowdjury.live.jobs.queue import ProjectQueue, claim_refit, discover_soon, open_queue, tick
-from crowdjury.live.jobs.refit import refit_project
+from crowdjury.live.jobs.refit import exit_on_signals, refit_project
 from crowdjury.live.stored.locks import repeating
 from crowdjury.live.stored.redis_faults import check_redis, explain
 from crowdjury.live.stored.shared_config import publish
@@ -68,6 +68,8 @@ class Worker(_Base):
             publish(self.connection)
             tick(self.connection, self.settings)
             self.poller.poll()
+            if self.stopping:  # RQ's signal handler raises an exception, which a probe takes for a fault of its own
+                return None
             self._start_refit()
             if timeout is None:  # burst mode
                 if self.refitting:
@@ -112,6 +114,7 @@ def work() -> None:
         except (RedisError, UserError) as error:
             fault = explain(error, worker_settings()) if isinstance(error, RedisError) else error
             log.error("%s Trying again in %d s.", fault, pause)
+        exit_on_signals()
         if worker and (worker.stopping or worker._stop_requested):
             return
         time.sleep(pause)

@@ -27,10 +27,15 @@ WRITE_TIME_FACTOR = 10  # write for this many times the fit's duration, and leav
 RETRY_SECONDS = 5  # until the next fit, when an action has kept this one from refilling the review's queue
 
 
+def exit_on_signals() -> None:
+    """In place of RQ's handlers. To exit in this way releases the locks."""
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda *_: sys.exit())
+
+
 def refit_project(project: int) -> None:
     """The whole life of a process that a worker starts."""
-    for stop in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop, lambda *_: sys.exit())  # which releases the locks
+    exit_on_signals()
     settings = worker_settings()
     try:
         refit(settings, connect_redis(settings), project)
