@@ -5,8 +5,9 @@ import pytest
 from crowdjury.engines.review.draws import Draw, encode
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.copies import STREAM, TO_CORRECT, CopyProject
 from crowdjury.labelstudio.predictions import Verdict, new_prediction
-from crowdjury.labelstudio.review_project import STREAM, TO_CORRECT, ReviewProject, add_copies, chosen_code
+from crowdjury.labelstudio.review_copies import add_draws, chosen_code
 from crowdjury.labelstudio.tasks import read_task
 from kit.forms import BINARY
 from kit.regions import SPANS, text_data
@@ -38,7 +39,7 @@ class OneTask:
 def copied(draw, status="needs_expert", config=SPANS, answer=ADA, review_config=None, **hidden):
     (question,) = parse_config(config).questions
     client = OneTask(new_prediction([Verdict(question, answer, 0.6, status, False, 3)], status, **hidden).result)
-    assert add_copies(client, 7, ReviewProject({"id": 8, "label_config": review_config or config}, []), [(1, draw)])
+    assert add_draws(client, 7, CopyProject({"id": 8, "label_config": review_config or config}, []), [(1, draw)])
     return client.copy
 
 
@@ -76,7 +77,7 @@ def test_any_other_copy_is_blank(case):
 )
 def test_no_other_model_may_fill_a_copy_in(config, version, wrong):
     details = STREAM | {"label_config": config, "show_collab_predictions": True, "model_version": version}
-    assert ReviewProject(details, []).wrong_settings() == wrong
+    assert CopyProject(details, []).wrong_settings() == wrong
 
 
 @pytest.mark.parametrize(
@@ -92,5 +93,5 @@ def test_no_other_model_may_fill_a_copy_in(config, version, wrong):
 )
 def test_a_review_keeps_changes_to_its_look_but_not_to_its_questions(old, new, harmless):
     assert old in BINARY
-    review = ReviewProject({"label_config": BINARY.replace(old, new)}, [])
+    review = CopyProject({"label_config": BINARY.replace(old, new)}, [])
     assert review.asks_the_same({"label_config": BINARY}) == harmless

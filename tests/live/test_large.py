@@ -12,8 +12,8 @@ from rq import Worker
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import Person
+from crowdjury.labelstudio.copies import Copy, CopyProject
 from crowdjury.labelstudio.predictions import metas
-from crowdjury.labelstudio.review_project import Copy, ReviewProject
 from crowdjury.live.jobs.job import run_job
 from crowdjury.live.jobs.queue import REFITS, ProjectQueue, claim_refit, open_queue, refit_lease
 from crowdjury.live.jobs.refit import RETRY_SECONDS, refit
@@ -115,11 +115,11 @@ class Review:
     def __init__(self, project, monkeypatch):
         self.studio, self.copies = project.studio, []
         self.studio.record = replace(self.studio.record, review=8, review_size=4)
-        monkeypatch.setattr("crowdjury.live.syncing.sync.read_review", self._read)
+        monkeypatch.setattr("crowdjury.live.syncing.sync.read_copies", self._read)
         monkeypatch.setattr(full_fit, "write_queue", self._write)
 
     def _read(self, *_):
-        return ReviewProject({"id": 8, "label_config": self.studio.details["label_config"]}, list(self.copies))
+        return CopyProject({"id": 8, "label_config": self.studio.details["label_config"]}, list(self.copies))
 
     def _write(self, client, original, review, plan, before_write):
         assert not plan.slots
@@ -377,9 +377,9 @@ def test_a_last_fit_that_cannot_judge_a_vote_gives_way_to_a_full_fit(project, mo
 
 
 def test_a_review_that_cannot_be_refilled_yet_does_not_set_off_one_fit_after_another(project, monkeypatch):
-    review = ReviewProject({"id": 8, "label_config": project.studio.details["label_config"], "task_number": 0}, [])
+    review = CopyProject({"id": 8, "label_config": project.studio.details["label_config"], "task_number": 0}, [])
     project.settle()
-    monkeypatch.setattr("crowdjury.live.syncing.sync.read_review", lambda *_: review)
+    monkeypatch.setattr("crowdjury.live.syncing.sync.read_copies", lambda *_: review)
     with action_lock(project.redis, 7, patience=0):  # an action is under way
         project.refit()
         project.job()

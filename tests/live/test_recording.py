@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.copies import Copy, CopyProject
 from crowdjury.labelstudio.record import Record
-from crowdjury.labelstudio.review_project import Copy, ReviewProject, chosen_code
+from crowdjury.labelstudio.review_copies import chosen_code
 from crowdjury.live.judgement.judging import borderline, judge_tasks
 from crowdjury.live.judgement.recording import note_answers, note_experts, note_review, with_expert_answers
 from crowdjury.live.judgement.team import Team, keep_names
@@ -85,13 +86,13 @@ def test_a_new_tokens_owner_is_an_expert_in_the_review_from_then_on():
     rows = [annotation(LEAD, "Y"), annotation(MEMBER, "Y"), annotation(MEMBER, "Y", updated_at=LATER)]
     copies = [Copy(task(100 + number, [row]), number, chosen_code(number)) for number, row in enumerate(rows)]
     record = naming(Policy(), AFTER, naming(Policy(), BEFORE), lead=MEMBER)
-    assert [each.task for each in note_review(record, ReviewProject({"id": 8}, copies)).counted] == [0, 2]
+    assert [each.task for each in note_review(record, CopyProject({"id": 8}, copies)).counted] == [0, 2]
 
 
 def test_a_copy_that_was_edited_to_name_another_task_answers_nothing():
-    record = note_review(naming(Policy(), BEFORE), ReviewProject({"id": 8}, [Copy(task(100, ""), 1, "code")]))
+    record = note_review(naming(Policy(), BEFORE), CopyProject({"id": 8}, [Copy(task(100, ""), 1, "code")]))
     moved = Copy(task(100, [annotation(LEAD, "Y")]), 2, "code")
-    assert note_review(record, ReviewProject({"id": 8}, [moved])) == record
+    assert note_review(record, CopyProject({"id": 8}, [moved])) == record
 
 
 def test_a_name_that_the_policy_lists_can_be_neither_shed_nor_taken():

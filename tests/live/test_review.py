@@ -7,8 +7,9 @@ from crowdjury.engines.review.draws import decode
 from crowdjury.judge.context import Context
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.copies import Copy, CopyProject
 from crowdjury.labelstudio.record import Record
-from crowdjury.labelstudio.review_project import Copy, ReviewProject, chosen_code
+from crowdjury.labelstudio.review_copies import chosen_code
 from crowdjury.live.judgement.judging import judge_tasks
 from crowdjury.live.judgement.recording import expert_warnings, note_experts, note_review
 from crowdjury.live.judgement.review import plan_queue
@@ -33,7 +34,7 @@ class Reviewed:
         self.refill()
 
     def refill(self):
-        review = ReviewProject({"id": 8, "created_by": {"id": CREATOR}}, self.copies)
+        review = CopyProject({"id": 8, "created_by": {"id": CREATOR}}, self.copies)
         self.record = note_review(note_experts(self.record, self.policy, PEOPLE, OWNER, "2027"), review)
         context = {"record": self.record, "people": PEOPLE, "team": Team()}
         self.judgement = judge_tasks(self.tasks, parse_config(BINARY), self.policy, **context)
@@ -126,7 +127,7 @@ def test_with_no_settings_the_queue_ends_after_the_usual_answers_and_an_audit_go
 def test_a_skipped_task_that_is_sent_again_waits_until_it_is_answered():
     review = Reviewed(size=0)
     for place in range(2):
-        code = chosen_code(5, [copy.draw for copy in review.copies])
+        code = chosen_code(5, [copy.code for copy in review.copies])
         review.copies.append(Copy(task(1000 + place, "", overlap=1), 5, code))
         assert not review.refill().copies and review.judgement.review.waiting == (5,)
         review.answer(place, OWNER, was_cancelled=not place)

@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 from rq import Worker
 
-from crowdjury.labelstudio.review_project import REVIEW_HEADER
+from crowdjury.labelstudio.copies import ORIGINAL_HEADER
 from crowdjury.live.jobs.queue import ProjectQueue, open_queue
 from crowdjury.live.stored import metrics
 from crowdjury.live.stored.state import Health, State
@@ -43,7 +43,7 @@ def test_a_webhook_queues_its_project(client, redis):
 )
 def test_a_reviews_webhook_queues_the_original_project_alone(client, redis, header, status, jobs):
     event = {"action": "ANNOTATION_CREATED", "project": {"id": 12}}
-    reply = client(allowed_projects=[7]).post("/webhook", json=event, headers={REVIEW_HEADER: header})
+    reply = client(allowed_projects=[7]).post("/webhook", json=event, headers={ORIGINAL_HEADER: header})
     assert (reply.status_code, queued(redis)) == (status, jobs)
 
 

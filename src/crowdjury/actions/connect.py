@@ -13,7 +13,7 @@ from crowdjury.actions.open_points import OpenPoint, open_points, with_answers
 from crowdjury.actions.policy import Changes, changed_keys, check_unchanged, stored, typed
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
-from crowdjury.labelstudio import registration, review_project, tabs
+from crowdjury.labelstudio import copies, registration, tabs
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.log import Call
 from crowdjury.labelstudio.overlaps import note_overlaps
@@ -84,14 +84,15 @@ def connect(plan: ConnectPlan) -> str:
     with plan.project.locked() as project:
         # The record goes first: whatever happens next, `disconnect` knows what to put back.
         project = replace(project, stored=project.save(**_beginning(plan, project)))
-        client, review = project.client, project.read_review()  # a review outlives `disconnect`
+        client, review = project.client, project.read_review()  # copies outlive `disconnect`
         record = project.note(project.look(plan.tasks, project.policy(warn=False), review))
 
         url, refusal = _register(plan, project)
-        if review and url:
-            review_project.save_webhook(client, project.settings, project.id, review.id, url)
-        elif review:
-            review_project.remove_webhook(client, review.id)
+        for beside in record.copy_projects.values():
+            if url:
+                copies.save_webhook(client, project.settings, project.id, beside, url)
+            else:
+                copies.remove_webhook(client, beside)
         named = (own for own in project.policy(warn=False).questions.values() if own.per_task)
         models = [field for own in named for field in (own.left_item, own.right_item) if field]
         made = tabs.add_tabs(client, project.id, tabs.STANDARD, record.tabs, hidden=models)

@@ -8,7 +8,7 @@ from typing import Any
 from crowdjury.actions.action import Given, Outcome, Preview
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
-from crowdjury.labelstudio import registration, review_project, tabs
+from crowdjury.labelstudio import copies, registration, tabs
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.log import Call
 from crowdjury.labelstudio.overlaps import restored_overlaps
@@ -36,6 +36,8 @@ def plan_disconnect(project: Project, keeps: bool = True) -> list[str]:
         lines += ["Puts the project's settings back.", *_describe_overlaps(project)]
     if keeps and record.review:
         lines.append(f"Keeps the review, project {record.review}, and stops refilling it.")
+    if keeps and (others := [str(each.project) for each in record.copies.values() if each.project]):
+        lines.append(f"Keeps the copies of tasks, in project {' and '.join(others)}, and their answers.")
     if keeps:
         lines.append("Keeps the policy, the experts' answers and the log, for `export` and for a later `connect`.")
     return lines
@@ -61,8 +63,8 @@ def _disconnect(project: Project) -> list[str]:
     for task in project.observer.track(tasks, "Restoring tasks", len(tasks)):
         _restore_task(project, task, *states.get(task.id, (task.overlap, task.is_labeled)))
     tabs.remove_tabs(project.client, project.id, record.tabs)
-    if review := project.read_review():
-        review_project.remove_webhook(project.client, review.id)
+    for beside in filter(None, map(project.read_copies, copies.PURPOSES.values())):
+        copies.remove_webhook(project.client, beside.id)
     if record.backend_url:  # it stays when somebody deletes the backend
         registration.remove_webhooks(project.client, project.id, record.backend_url)
     registration.remove_backends(project.client, project.id, project.backends)

@@ -12,8 +12,8 @@ from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.answer_store import erase_answers, load_answers, save_answers
 from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.labelstudio.copies import LONGEST_TITLE
 from crowdjury.labelstudio.evaluation_form import POLICY, label_config
-from crowdjury.labelstudio.review_project import LONGEST_TITLE
 from crowdjury.labelstudio.versions import check_version
 from crowdjury.live.stored.uploads import Upload, uploaded
 from crowdjury.model.evaluation import Evaluation, Prompt, models_of

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from crowdjury.actions.disconnect import disconnect, plan_disconnect
 from crowdjury.actions.project import Observer, Project, check_allowed
-from crowdjury.labelstudio import review_project
+from crowdjury.labelstudio import copies
 from crowdjury.labelstudio.answer_store import erase_answers
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.record_store import DamagedError, RecordStore, left_behind
@@ -40,6 +40,8 @@ def plan_forget(settings: Settings, number: int, observer: Observer) -> ForgetPl
         )
     if record.evaluation:
         lines.append("Erases the models' answers that no task shows yet.")
+    if answers := sum(len(rows) for each in record.copies.values() for rows in each.answers.values()):
+        lines.append(f"The {answers:,} answers that annotators gave to copies of tasks stop counting.")
     if review:
         lines.append(f"Project {review.id} stops being its review, and becomes an ordinary project.")
     return ForgetPlan(settings, number, project, lines)
@@ -50,7 +52,7 @@ def forget(plan: ForgetPlan) -> list[str]:
     client, shortfalls = LabelStudio(plan.settings), []
     if plan.project:
         shortfalls = disconnect(plan.project)
-    review_project.release_reviews(client, plan.id)
+    copies.release_projects(client, plan.id)
     if details := client.find(f"/api/projects/{plan.id}/"):
         (records := RecordStore(plan.settings, client, details)).clear()
         erase_answers(records)

@@ -14,11 +14,11 @@ from crowdjury.labelstudio import registration
 from crowdjury.labelstudio.answer_store import load_answers
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.copies import REVIEW, CopyProject, Purpose, check_not_copies, read_copies, search_project
 from crowdjury.labelstudio.log import Call, Entry, with_entry
 from crowdjury.labelstudio.params import take_edits
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.record_store import RecordStore
-from crowdjury.labelstudio.review_project import ReviewProject, check_not_review, read_review, search_review
 from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Task
 from crowdjury.settings import Settings
@@ -64,7 +64,7 @@ class Project:
         client = LabelStudio(settings)
         # In this order: `connect` saves its record before it changes a setting.
         details = client.project(project)
-        check_not_review(details)
+        check_not_copies(details)
         stored = RecordStore(settings, client, details).read()
         backends = registration.our_backends(client, project)
         return cls(settings, client, project, details, backends, stored, observer or Observer())
@@ -171,23 +171,26 @@ class Project:
         tasks = (task for page in self.client.pages(self.id) for task in page.tasks)
         return list(self.observer.track(tasks, "Reading tasks", self.details["task_number"] or 0))
 
-    def read_review(self) -> ReviewProject | None:
+    def read_review(self) -> CopyProject | None:
+        return self.read_copies(REVIEW)
+
+    def read_copies(self, purpose: Purpose) -> CopyProject | None:
         record = self.record
-        if recorded := read_review(self.client, self.id, record.review):
+        if recorded := read_copies(self.client, purpose, self.id, record.copy_projects.get(purpose.name)):
             return recorded
-        found = read_review(self.client, self.id, search_review(self.client, self.id))
+        found = read_copies(self.client, purpose, self.id, search_project(self.client, purpose, self.id))
         # Any member can give a project that description.
         return found if found and (not record.leads or found.creator in record.leads) else None
 
-    def look(self, tasks: list[Task], policy: Policy, review: ReviewProject | None) -> "Observation":
-        from crowdjury.live.judgement.recording import Observation
+    def look(self, tasks: list[Task], policy: Policy, review: CopyProject | None) -> "Observation":
+        from crowdjury.live.judgement.recording import Observation, read_others
         from crowdjury.live.judgement.team import read_people
 
-        record = self.record
-        people = read_people(self.client, self.client.people(), record, policy, tasks, review)
+        record, others = self.record, read_others(self.client, self.id, self.record)
+        people = read_people(self.client, self.client.people(), record, policy, tasks, review, *others.values())
         # Whoever only judges the project, as `export` does, does not become its lead by that.
         lead = self.client.own_id() if self.has_lock or not record.leads else next(iter(record.leads))
-        return Observation(self.details, time.time(), policy, people, lead, tasks, record.review, review)
+        return Observation(self.details, time.time(), policy, people, lead, tasks, record.review, review, others)
 
     def note(self, seen: "Observation") -> Record:
         """Save what is new. A project that has no record is not given one."""

@@ -1,18 +1,17 @@
 """Start a project's blind review, mend and refill it, or send chosen tasks to it."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crowdjury.actions.action import Given, Outcome, Preview, counted, whole_number
+from crowdjury.actions.copies import set_up
 from crowdjury.actions.project import Project
 from crowdjury.actions.tasks import chosen_tasks, named, undo_adding, without
 from crowdjury.errors import UserError
-from crowdjury.labelstudio import review_project
-from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.copies import REVIEW, read_copies, stream_link
 from crowdjury.labelstudio.record import REVIEW_SIZE
-from crowdjury.labelstudio.review_project import ReviewProject
+from crowdjury.labelstudio.review_copies import add_draws, chosen_code
 
 if TYPE_CHECKING:
     from crowdjury.model.judgement import Judgement
@@ -43,7 +42,7 @@ def review(project: Project, size: int | None = None, random_only: bool = False)
         size = size or record.review_size or REVIEW_SIZE
         if not (found and record.review_size):
             check_reviewable(project.judge(tasks))
-        found = _set_up(project, found)
+        found = set_up(project, REVIEW, found)
         saved = project.save(review=found.id, review_size=size, review_random_only=random_only)
         project = replace(project, stored=saved)
         seen = project.look(tasks, project.policy(), found)
@@ -54,18 +53,7 @@ def review(project: Project, size: int | None = None, random_only: bool = False)
     project.tell_workers()
     waiting = {*judgement.review.waiting, *(task for task, _ in plan.copies if added)}
     warnings = [*judgement.warnings, *expert_warnings(record, project.id, seen.people, tasks, found)]
-    return Reviewing(judgement, review_project.stream_link(project.settings, found.id), len(waiting), warnings)
-
-
-def _set_up(project: Project, found: ReviewProject | None) -> ReviewProject:
-    """Make the review's project, or mend it."""
-    client, url = project.client, project.record.backend_url
-    found = found or review_project.create_review(client, project.details)
-    review_project.mend_settings(client, project.details, found)
-    if url:
-        with suppress(LabelStudioError):  # it may refuse the address by now, and then the review is polled
-            review_project.save_webhook(client, project.settings, project.id, found.id, url)
-    return found
+    return Reviewing(judgement, stream_link(project.settings, found.id), len(waiting), warnings)
 
 
 def preview_review(project: Project, given: Given) -> Preview:
@@ -126,16 +114,16 @@ def do_send(project: Project, chosen: list[int]) -> Outcome:
     record, found = project.connected_record("A review"), project.read_review()
     earlier_size = None if found else record.review_size
     if not (record.review and found):
-        size, found = record.review_size if found else 0, _set_up(project, found)
+        size, found = record.review_size if found else 0, set_up(project, REVIEW, found)
         project.save(review=found.id, review_size=size)
     # The job may have drawn some of these very tasks since the preview.
     done = {each.draw for each in record.answers}
-    there = {copy.original for copy in found.copies if copy.draw not in done and not copy.task.annotations}
-    taken = done | {copy.draw for copy in found.copies}
-    draws = [(task, review_project.chosen_code(task, taken)) for task in chosen if task not in there]
-    added = review_project.add_copies(project.client, project.id, found, draws)
-    after = review_project.read_review(project.client, project.id, found.id) or found
-    ours = [copy.task.id for copy in after.copies if (copy.original, copy.draw) in draws]
+    there = {copy.original for copy in found.copies if copy.code not in done and not copy.task.annotations}
+    taken = done | {copy.code for copy in found.copies}
+    draws = [(task, chosen_code(task, taken)) for task in chosen if task not in there]
+    added = add_draws(project.client, project.id, found, draws)
+    after = read_copies(project.client, REVIEW, project.id, found.id) or found
+    ours = [copy.task.id for copy in after.copies if (copy.original, copy.code) in draws]
     lines = [f"Added {counted(added, 'task')} to the review."]
     lines += [f"{counted(len(chosen) - len(draws), 'task')} had been drawn already."] * (len(draws) < len(chosen))
     return Outcome(lines, undo_adding(found.id, ours, earlier_size), f"/projects/{found.id}/data?labeling=1")

@@ -29,6 +29,14 @@ class ExpertAnswer(Struct, frozen=True, omit_defaults=True):
         return self.task, self.annotation.id
 
 
+class Copies(Struct, frozen=True, omit_defaults=True):
+    """Tasks that were copied for one purpose, and what anybody answered. It outlives their project."""
+
+    project: int | None = None  # while there is one
+    tasks: dict[str, int] = {}  # each copy's code -> its task, in order
+    answers: dict[str, list[Annotation]] = {}  # by code, with skips, as their authors last left them
+
+
 class Record(Struct, frozen=True):
     """To extend it, add a field whose default is right for the records that lack it."""
 
@@ -56,6 +64,7 @@ class Record(Struct, frozen=True):
     review_seed: int = 0  # decides which steps are random draws, so it outlives the review project
     draws: dict[str, int] = {}  # each draw's code -> its task, in order
     sent: dict[str, int] = {}  # the same for the copies of tasks that a lead has sent there
+    copies: dict[str, Copies] = {}  # by purpose, for all but the review: see copies.py
 
     evaluation: Evaluation | None = None  # where we make the project's tasks from models' answers
 
@@ -68,6 +77,15 @@ class Record(Struct, frozen=True):
     def reviewing(self) -> bool:
         """The review is started: tasks are drawn for it, and not only sent."""
         return bool(self.review and self.review_size)
+
+    @property
+    def copy_projects(self) -> dict[str, int]:
+        """The number of each project of copies, the review's too, by its purpose."""
+        numbers = {"review": self.review} | {purpose: each.project for purpose, each in self.copies.items()}
+        return {purpose: number for purpose, number in numbers.items() if number}
+
+    def with_copies(self, purpose: str, copies: Copies) -> "Record":
+        return replace(self, copies=self.copies | {purpose: copies})
 
     @property
     def counted(self) -> list[ExpertAnswer]:
@@ -83,6 +101,7 @@ class Record(Struct, frozen=True):
 
     def brief(self) -> "Record":
         """What pages need. It lacks the fields that grow with the project."""
+        short = replace(self, copies={purpose: Copies(each.project) for purpose, each in self.copies.items()})
         return replace(
-            self, overlaps=None, forms={}, config={}, people={}, answers=[], draws={}, sent={}, borderline=[]
+            short, overlaps=None, forms={}, config={}, people={}, answers=[], draws={}, sent={}, borderline=[]
         )

@@ -7,7 +7,7 @@ import msgspec
 from flask import Blueprint, current_app, request
 from werkzeug.exceptions import BadRequest
 
-from crowdjury.labelstudio.review_project import REVIEW_HEADER
+from crowdjury.labelstudio.copies import ORIGINAL_HEADER
 from crowdjury.live.stored.store import known_projects
 from crowdjury.server.backend import Backend, Event, Number, Predict, Row, Setup
 
@@ -50,7 +50,7 @@ def webhook() -> dict[str, Any]:
 
 def read_events(backend: Backend) -> list[Event]:
     """What a webhook tells. A long one is only searched, because Label Studio hangs up after a second."""
-    if original := request.headers.get(REVIEW_HEADER):
+    if original := request.headers.get(ORIGINAL_HEADER):
         return [Event(Row(_decode(original.encode(), Number)))]
     piece = _read_piece()
     if len(piece) < PIECE_BYTES:

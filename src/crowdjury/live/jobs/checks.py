@@ -9,7 +9,7 @@ from redis import Redis, RedisError
 
 from crowdjury import kinds
 from crowdjury.errors import UserError
-from crowdjury.labelstudio import review_project
+from crowdjury.labelstudio import copies
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.params import current_record
@@ -101,7 +101,7 @@ def project_checks(settings: Settings, client: LabelStudio, store: Store | None,
         if not settings.allows(number):
             raise UserError("It is not in CROWDJURY_ALLOWED_PROJECTS. Add it there.")
         project, backends = client.project(number), our_backends(client, number)
-        review_project.check_not_review(project)
+        copies.check_not_copies(project)
     except UserError as error:
         yield Finding("FAIL", name, str(error))
         return
@@ -269,18 +269,14 @@ def _tabs(client: LabelStudio, project: int, record: Record) -> str:
 
 def _review(settings: Settings, client: LabelStudio, project: dict[str, Any], record: Record, url: str) -> str:
     command = f"`crowdjury review {project['id']}`"
-    if not (review := review_project.read_review(client, project["id"], record.review)):
+    if not (review := copies.read_copies(client, copies.REVIEW, project["id"], record.review)):
         raise _NoteError(f"Its project has been deleted, and its answers are kept. {command} carries on in a new one.")
     faults = [f"Its {key} has been changed." for key in review.wrong_settings()]
     if not review.asks_the_same(project):
         faults.append("Its labeling config asks other questions than the project's.")
     if faults:
         raise UserError(f"{' '.join(faults)} {command} mends it.")
-    if (
-        url
-        and not review_project.has_webhook(client, settings, project["id"], review.id, url)
-        and not refusal(client, url)
-    ):
+    if url and not copies.has_webhook(client, settings, project["id"], review.id, url) and not refusal(client, url):
         raise _NoteError(f"Its webhook is missing or wrong, so its answers are noticed by polling. {command} mends it.")
     return f"project {review.id}, with {len(review.copies):,} tasks"
 

@@ -89,7 +89,7 @@ def probe() -> str:
 def _run(settings: Settings, store: Store, queue: ProjectQueue, step: RefitStep | None) -> None:
     began, state = time.time(), store.state() or State()
     queue.come_back_in(min(settings.interval, settings.lock_seconds))  # in case this job is killed
-    sync, review, quiet = None, state.project.record.review, queue.job_began(began) >= settings.interval
+    sync, copies, quiet = None, state.project.record.copy_projects, queue.job_began(began) >= settings.interval
     try:
         if not settings.allows(store.project):
             raise NotOursError
@@ -126,7 +126,7 @@ def _run(settings: Settings, store: Store, queue: ProjectQueue, step: RefitStep 
         else:
             queue.add()
     store.save(state)
-    queue.start_probing(at_once=state.project.record.review != review)  # the expert is about to begin
+    queue.start_probing(at_once=state.project.record.copy_projects != copies)  # somebody is about to begin
     _log_and_count(store, sync, time.time() - began, failed=bool(state.health.failures))
 
 

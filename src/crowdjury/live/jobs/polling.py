@@ -111,7 +111,7 @@ class Poller:
 
     def _ask(self, store: Store, state: State, seen: Seen) -> None:
         """Update `seen` with the answers whose turn it is. Each turn would show a new vote in the project."""
-        project, review = store.project, state.project.record.review
+        project, copies = store.project, state.project.record.copy_projects
         every = EDITS_EVERY_FAST if _is_fast(store, seen) else EDITS_EVERY_IDLE
 
         def changed(name: str, answer: object) -> bool:
@@ -120,14 +120,14 @@ class Poller:
 
         # A job that is writing would take its own writes for news, and stop to read them.
         if not self.redis.exists(lock_key(project)):
-            if review and seen.probes % (2 * every) == 0:
-                changed("review", self.client.latest_changes(review))
+            for purpose, number in copies.items() if seen.probes % (2 * every) == 0 else ():
+                changed(purpose, self.client.latest_changes(number))
             if seen.probes % (4 * every) == every:  # a command that cannot reach our Redis has no other way to tell us
                 changed("record", copy_stamp(self.client, project))
             if seen.probes % every == 1 and not changed("tasks", self.client.latest_changes(project)):
                 return
         asked_at = time.time()
-        if changed("counts", self.client.outlines([project, review] if review else [project])):
+        if changed("counts", self.client.outlines([project, *copies.values()])):
             seen.changed_after, seen.changed_before = seen.counted_at, time.time()
         seen.counted_at = asked_at
 

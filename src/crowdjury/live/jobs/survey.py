@@ -8,7 +8,7 @@ from msgspec import Struct
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.config import parse_config
-from crowdjury.labelstudio.review_project import reviewed_project
+from crowdjury.labelstudio.copies import copied_from
 from crowdjury.live.jobs.checks import Finding, first_checks
 from crowdjury.live.jobs.queue import open_queue
 from crowdjury.live.stored.store import connect_redis
@@ -63,7 +63,7 @@ def make_survey(settings: Settings) -> Survey:
     try:
         client = LabelStudio(settings)
         listed = client.projects("title", "label_config", "task_number")
-        projects = [_candidate(each) for each in listed if settings.allows(each["id"]) and not reviewed_project(each)]
+        projects = [_candidate(each) for each in listed if settings.allows(each["id"]) and not copied_from(each)]
         return Survey(findings, projects, sorted(person.email for person in client.people() if "@" in person.email))
     except UserError as error:
         return Survey([*findings, Finding("FAIL", "projects", str(error))])

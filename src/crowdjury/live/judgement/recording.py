@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from crowdjury.judge.people import Match, match_people
-from crowdjury.labelstudio.client import Person
+from crowdjury.labelstudio.client import LabelStudio, Person
 from crowdjury.labelstudio.config import parse_config
-from crowdjury.labelstudio.record import ExpertAnswer, Record
-from crowdjury.labelstudio.review_project import Copy, ReviewProject
+from crowdjury.labelstudio.copies import PURPOSES, Copy, CopyProject, read_copies
+from crowdjury.labelstudio.record import Copies, ExpertAnswer, Record
 from crowdjury.live.judgement.team import MASKED
 from crowdjury.model.history import with_form
 from crowdjury.model.policy import Policy
@@ -42,8 +42,15 @@ class Observation(NamedTuple):
     lead: int  # the token's owner
     tasks: Sequence[Task]  # at least those that have changed
     review_sought: int | None  # the review project that the record named
-    review: ReviewProject | None
+    review: CopyProject | None
+    others: Mapping[int, CopyProject | None] = {}  # from `read_others`
     config: dict[str, Any] | None = None  # a worker's, as `Record.config`
+
+
+def read_others(client: LabelStudio, project: int, record: Record) -> dict[int, CopyProject | None]:
+    """The projects of copies that the record names, but for the review, by number. None for a deleted one."""
+    named = {each.project: PURPOSES[name] for name, each in record.copies.items() if each.project and name in PURPOSES}
+    return {number: read_copies(client, purpose, project, number) for number, purpose in named.items()}
 
 
 def note(record: Record, seen: Observation) -> Record:
@@ -58,7 +65,25 @@ def note(record: Record, seen: Observation) -> Record:
     record = note_experts(record, seen.policy, seen.people, seen.lead, now)
     if record.review == seen.review_sought:  # or a command has started another since
         record = note_review(record, seen.review) if seen.review else replace(record, review=None, sent={})
+    for purpose, kept in record.copies.items():
+        if kept.project and kept.project in seen.others:
+            record = record.with_copies(purpose, note_copies(kept, seen.others[kept.project]))
     return note_answers(record, seen.tasks)
+
+
+def note_copies(kept: Copies, found: CopyProject | None) -> Copies:
+    """An answer follows its author's edits, and stays when it is deleted."""
+    if not found:
+        return replace(kept, project=None)
+    answers = dict(kept.answers)
+    for copy in found.copies:
+        if copy.task.annotations and kept.tasks.get(copy.code) == copy.original:
+            rows = {row.id: row for row in answers.get(copy.code, ())}
+            for row in copy.task.annotations:
+                if not row.imported and (row.id not in rows or (row.stamp >= rows[row.id].stamp and not row.editor)):
+                    rows[row.id] = row
+            answers[copy.code] = list(rows.values())
+    return replace(kept, answers=answers)
 
 
 def note_experts(record: Record, policy: Policy, people: Sequence[Person], lead: int, now: str) -> Record:
@@ -70,18 +95,18 @@ def note_experts(record: Record, policy: Policy, people: Sequence[Person], lead:
     return replace(record, experts=experts, leads=leads)
 
 
-def note_review(record: Record, review: ReviewProject) -> Record:
+def note_review(record: Record, review: CopyProject) -> Record:
     """The review's draws, and the experts' answers to them."""
     leads, draws = dict(record.leads), dict(record.draws)
     if review.creator:  # they made it with their token
         leads.setdefault(review.creator, "")
     for copy in review.copies:
         if not copy.chosen:
-            draws.setdefault(copy.draw, copy.original)
-    record = replace(record, sent={copy.draw: copy.original for copy in review.copies if copy.chosen})
+            draws.setdefault(copy.code, copy.original)
+    record = replace(record, sent={copy.code: copy.original for copy in review.copies if copy.chosen})
     record = replace(record, review=review.id, review_seed=record.review_seed or review.id, leads=leads, draws=draws)
     given = [
-        ExpertAnswer(copy.original, row, copy.draw)
+        ExpertAnswer(copy.original, row, copy.code)
         for copy in copies_of(record, review)
         for row in copy.task.annotations
     ]
@@ -100,9 +125,9 @@ def note_answers(record: Record, tasks: Sequence[Task]) -> Record:
     return _with_answers(record, given)
 
 
-def copies_of(record: Record, review: ReviewProject) -> list[Copy]:
+def copies_of(record: Record, review: CopyProject) -> list[Copy]:
     """The copies that are still what they were drawn as."""
-    return [copy for copy in review.copies if record.draws.get(copy.draw, copy.original) == copy.original]
+    return [copy for copy in review.copies if record.draws.get(copy.code, copy.original) == copy.original]
 
 
 def _as_corrected(record: Record, row: Annotation) -> Annotation:
@@ -161,7 +186,7 @@ def with_expert_answers(tasks: Sequence[Task], record: Record) -> Sequence[Task]
 
 
 def expert_warnings(
-    record: Record, project: int, people: Sequence[Person], tasks: Sequence[Task], review: ReviewProject | None
+    record: Record, project: int, people: Sequence[Person], tasks: Sequence[Task], review: CopyProject | None
 ) -> Iterator[str]:
     """Where Label Studio differs from the record. No verdict depends on it, so these are no part of an export."""
     copies = copies_of(record, review) if review else []

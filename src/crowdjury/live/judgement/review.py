@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from crowdjury.errors import UserError
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.labelstudio.client import LabelStudio, Person
-from crowdjury.labelstudio.http import LabelStudioError
+from crowdjury.labelstudio.copies import CopyProject, copy_config
 from crowdjury.labelstudio.record import ExpertAnswer, Record
-from crowdjury.labelstudio.review_project import ReviewProject, add_copies
+from crowdjury.labelstudio.review_copies import add_draws
 from crowdjury.live.judgement.recording import copies_of, listed
 from crowdjury.live.syncing.plan import Slots, slots_for
 from crowdjury.model.ballots import Ballots
@@ -50,14 +49,14 @@ class QueuePlan(NamedTuple):
     copies: list[tuple[Id, str]]  # to add: the original task and its draw's code
 
 
-def plan_queue(record: Record, review: ReviewProject, judgement: Judgement) -> QueuePlan:
+def plan_queue(record: Record, review: CopyProject, judgement: Judgement) -> QueuePlan:
     """What keeps enough tasks waiting for the expert. A copy that waits is never withdrawn or moved.
 
     `review` has been noted in `record`, and `judgement` knows all its draws.
     """
     policy, copies = judgement.policy, copies_of(record, review)
-    newest = {copy.draw: copy for copy in copies}
-    asked = record.draws | {copy.draw: copy.original for copy in copies}
+    newest = {copy.code: copy for copy in copies}
+    asked = record.draws | {copy.code: copy.original for copy in copies}
     done = {each.draw for each in _answers(record, policy)}
     waiting = {draw: task for draw, task in asked.items() if draw not in done and task in judgement.data}
     # Label Studio serves nobody a task twice. So where an expert's answer does not count, it takes another copy.
@@ -95,14 +94,14 @@ def with_new_draws(judgement: Judgement, plan: QueuePlan) -> Judgement:
 def write_queue(
     client: LabelStudio,
     original: Mapping[str, Any],
-    review: ReviewProject,
+    review: CopyProject,
     plan: QueuePlan,
     before_write: Callable[[], None] = lambda: None,
 ) -> int:
     """Needs the project's action lock. Returns how many copies it added."""
     if not review.asks_the_same(original):
         before_write()
-        _copy_config(client, original, review)
+        copy_config(client, original, review)
     for copy, slots in plan.slots.items():
         before_write()
         client.call("PATCH", f"/api/tasks/{copy}/", slots._asdict())
@@ -110,17 +109,4 @@ def write_queue(
     if not plan.copies or client.counts(review.id).tasks != (review.details["task_number"] or 0):
         return 0
     before_write()
-    return add_copies(client, original["id"], review, plan.copies)
-
-
-def _copy_config(client: LabelStudio, original: Mapping[str, Any], review: ReviewProject) -> None:
-    try:
-        client.call("PATCH", f"/api/projects/{review.id}/", {"label_config": original["label_config"]})
-    except LabelStudioError as error:
-        if error.status != 400:
-            raise
-        raise UserError(
-            f"The review (project {review.id}) asks other questions than project {original['id']}, so it gets no new "
-            "tasks. Paste the project's labeling config into the review's settings: Label Studio says which answers "
-            "are in the way."
-        ) from None
+    return add_draws(client, original["id"], review, plan.copies)

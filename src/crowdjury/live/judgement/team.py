@@ -9,8 +9,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from crowdjury.labelstudio.client import LabelStudio, Person
+from crowdjury.labelstudio.copies import CopyProject
 from crowdjury.labelstudio.record import Record
-from crowdjury.labelstudio.review_project import ReviewProject
 from crowdjury.model.policy import Policy
 from crowdjury.model.tasks import Id, Task
 
@@ -53,10 +53,10 @@ def read_people(
     record: Record,
     policy: Policy,
     tasks: Sequence[Task],
-    review: ReviewProject | None,
+    *beside: CopyProject | None,
 ) -> list[Person]:
     """Everybody, past and present. Label Studio is asked again only if somebody is missing from those `known`."""
-    tasks = [*tasks, *(copy.task for copy in (review.copies if review else ()))]
+    tasks = [*tasks, *(copy.task for each in beside if each for copy in each.copies)]
     authors = {who for task in tasks for row in task.annotations for who in (row.worker, row.editor or row.worker)}
     if authors - {person.id for person in known} - {"unknown"}:
         known = client.people()

@@ -14,8 +14,8 @@ import msgspec
 from crowdjury.errors import UserError
 from crowdjury.judge.context import Context
 from crowdjury.labelstudio.config import parse_config
+from crowdjury.labelstudio.copies import Copy, CopyProject
 from crowdjury.labelstudio.record import Record
-from crowdjury.labelstudio.review_project import Copy, ReviewProject
 from crowdjury.live.judgement.judging import controls_overlap, judge_tasks
 from crowdjury.live.judgement.recording import note_review
 from crowdjury.live.judgement.review import QueuePlan
@@ -38,10 +38,11 @@ class JobInputs:
     details: dict[str, Any]  # the project, as Label Studio describes it
     policy: Policy
     record: Record
-    review: ReviewProject | None
+    review: CopyProject | None
     state: State
     abandoned_after: float  # the setting
     prompts: list[Prompt] = field(default_factory=list)  # of an evaluation
+    others: dict[int, CopyProject | None] = field(default_factory=dict)  # the other projects of copies, by number
 
     @cached_property
     def form(self) -> Form:
@@ -73,9 +74,9 @@ class JobInputs:
         """Of what was read as the job began. The other inputs move with the clock."""
         people = [(each.id, each.name, each.email, each.last_active[:10]) for each in self.state.project.people]
         review, record = self.review, self.record
-        copies = review and [(c.original, c.draw, c.task.annotations, Slots.of(c.task)) for c in review.copies]
+        copies = review and [(c.original, c.code, c.task.annotations, Slots.of(c.task)) for c in review.copies]
         asked = review and (copies, review.strays, review.details["label_config"])
-        return digest(self.rules_digest, people, asked, record.answers, record.draws, len(self.prompts))
+        return digest(self.rules_digest, people, asked, record.answers, record.draws, record.copies, len(self.prompts))
 
     def after(self, plan: QueuePlan) -> Self:
         """As the next job will find them once this plan is written, unless something else changes too."""

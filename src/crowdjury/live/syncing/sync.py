@@ -11,15 +11,15 @@ from crowdjury.errors import UserError
 from crowdjury.labelstudio import registration, tabs
 from crowdjury.labelstudio.answer_store import load_answers
 from crowdjury.labelstudio.client import Counts, LabelStudio, counts_of
+from crowdjury.labelstudio.copies import REVIEW, CopyProject, copied_from, read_copies, save_webhook
 from crowdjury.labelstudio.params import is_outdated, take_edits
 from crowdjury.labelstudio.predictions import Change
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.record_store import RecordStore
-from crowdjury.labelstudio.review_project import ReviewProject, read_review, reviewed_project, save_webhook
 from crowdjury.labelstudio.tasks import MODEL_VERSION
 from crowdjury.live.jobs.queue import ProjectQueue
 from crowdjury.live.judgement.evaluation import write_top_up
-from crowdjury.live.judgement.recording import Observation, note
+from crowdjury.live.judgement.recording import Observation, note, read_others
 from crowdjury.live.judgement.team import read_people
 from crowdjury.live.stored.locks import action_lock
 from crowdjury.live.stored.shared_config import local_tables, project_tables
@@ -84,10 +84,11 @@ class Sync:
             return False
 
         policy = self._policy()
-        review = read_review(self.client, self.store.project, self.record.review)
-        self._note(project, policy, review)
+        review = read_copies(self.client, REVIEW, self.store.project, self.record.review)
+        others = read_others(self.client, self.store.project, self.record)
+        self._note(project, policy, review, others)
         prompts, lost = self._prompts()
-        inputs = JobInputs(project, policy, self.record, review, state, self.settings.abandoned_after, prompts)
+        inputs = JobInputs(project, policy, self.record, review, state, self.settings.abandoned_after, prompts, others)
         if self.record.connected and state.project.blind and project["model_version"] != MODEL_VERSION:
             self._set_model_version()
         state.mirror.stale |= inputs.digest != self.state.judging.inputs
@@ -104,7 +105,7 @@ class Sync:
     def _read_project(self) -> dict[str, Any]:
         if not (project := self.client.find(f"/api/projects/{self.store.project}/")):
             raise NotOursError
-        if reviewed_project(project):  # even if it was given our backend, a review must get no predictions
+        if copied_from(project):  # even if their project was given our backend, copies must get no predictions
             raise NotOursError
         if self.state.project.origin != project["created_at"]:
             self.store.forget()
@@ -167,8 +168,8 @@ class Sync:
             if ours and not registration.has_login(backend):
                 registration.renew_login(self.client, self.settings, backend)
                 backend = backend | self.settings.backend_login
-                if record.review:
-                    save_webhook(self.client, self.settings, self.store.project, record.review, backend["url"])
+                for beside in record.copy_projects.values():
+                    save_webhook(self.client, self.settings, self.store.project, beside, backend["url"])
             if ours and outdated:
                 registration.show_policy(self.client, backend, record)
 
@@ -178,13 +179,15 @@ class Sync:
         self.record, self.state.project.record = record, record.brief()
         self.state.project.expert_tasks = sorted({each.task for each in record.counted if not each.annotation.skipped})
 
-    def _note(self, project: dict[str, Any], policy: Policy, review: ReviewProject | None) -> None:
+    def _note(
+        self, project: dict[str, Any], policy: Policy, review: CopyProject | None, others: dict[int, CopyProject | None]
+    ) -> None:
         """Put what is new into the record, before anything is judged by it."""
         state, record = self.state.project, self.record
         changed = self.store.tasks(self.store.changed_since(state.noted_to)) if state.noted_for else []
-        state.people = read_people(self.client, state.people, record, policy, changed, review)
+        state.people = read_people(self.client, state.people, record, policy, changed, review, *others.values())
         at = self.state.mirror.cursor + 1  # a Date header tells whole seconds
-        seen = Observation(project, at, policy, state.people, state.own_id, changed, record.review, review)
+        seen = Observation(project, at, policy, state.people, state.own_id, changed, record.review, review, others)
         if _experts_digest(note(record, seen._replace(tasks=[], review=None))) != state.noted_for:
             tasks = self.store.tasks()
             state.people = read_people(self.client, state.people, record, policy, tasks, review)
