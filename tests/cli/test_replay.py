@@ -92,3 +92,17 @@ def test_max_votes_under_the_configs_min_votes_is_refused():
     Path("crowdjury.toml").write_text("[defaults]\nmin_votes = 3")
     with pytest.raises(UserError, match="min_votes is 3, over max_votes, which is 2"):
         run("--max-votes", "2")
+
+
+@pytest.mark.parametrize("by_need", [True, False])
+def test_votes_that_were_gathered_by_need_keep_their_order_and_so_their_cost(by_need):
+    def votes(task):
+        right, wrong = "yn" if task % 2 else "ny"
+        if task % 4 > 1:
+            return [right, right]
+        return [wrong, right, right] if by_need or task % 8 < 4 else [right, right, wrong]
+
+    rows = [f"{t},w{(t + at) % 6},{label}" for t in range(TASKS) for at, label in enumerate(votes(t))]
+    Path("votes.csv").write_text("\n".join(["task,worker,label", *rows]))
+    assert ("in their own order" in run().output) == by_need
+    assert (table().loc["tie-break", "votes_per_task"].item() == 2.5) == by_need

@@ -1,5 +1,6 @@
 """crowdjury replay"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -62,14 +63,18 @@ def replay(
         print(printable(note))
 
     dealt, rows = Replay(ballots, policy, known), []
+    seeds: Sequence[int | None] = range(orders)
+    if dealt.gathered_by_need():
+        seeds = [None]
+        print("Tasks got more votes where the first ones differed, so the votes are replayed in their own order.")
     with progress() as bar:
         step = bar.add_task("Replaying", total=None)
-        for seed in range(orders):
+        for done, seed in enumerate(seeds, 1):
             dealt.deal(seed)
             for row in dealt.rows(sorted({*CONFIDENCES, policy.settles_at})):
                 rows.append(row)
                 bar.advance(step)
-            bar.update(step, total=len(rows) // (seed + 1) * orders)
+            bar.update(step, total=len(rows) // done * len(seeds))
     table = mean_table(rows).round(dict.fromkeys(COLUMNS[2:], 3))
     measure = "wrong verdicts, %" if truth else "verdicts that differ from those of all the votes, %"
     write_folder(out, {TABLE: csv_bytes(table), PLOT: replay_plot(table, measure)})

@@ -72,11 +72,26 @@ class Replay:
     def most_votes(self) -> int:
         return min(int(self._recorded.max()), self._policy.max_votes)
 
-    def deal(self, seed: int) -> None:
+    def gathered_by_need(self) -> bool:
+        """Whether tasks got more votes because their first two differed.
+
+        Shuffled, such a task could begin with two that agree, and seem cheaper than it was. The sign is that first
+        two votes differ clearly more often than last two.
+        """
+        asked = self._recorded * (self._recorded > 2)
+        if asked.all() or not asked.any():
+            return False
+        whole = self._judge(asked, self._policy)
+        backwards = whole.answers.assign(annotation=-whole.answers["annotation"].rank(method="dense"))
+        excess = first_two_differ(whole) - first_two_differ(replace(whole, answers=backwards))
+        return bool(excess.sum() > 2 * np.sqrt(excess.abs().sum()))
+
+    def deal(self, seed: int | None) -> None:
+        """Without a seed, in the order in which the votes were given."""
         annotation, numbers = pd.factorize(self._votes["annotation"])
         task = np.empty(len(numbers), int)
         task[annotation] = self._task
-        draws = pd.Series(np.random.default_rng(seed).random(len(numbers)))
+        draws = pd.Series(numbers if seed is None else np.random.default_rng(seed).random(len(numbers)))
         self._place = draws.groupby(task).rank(method="first").to_numpy(int)[annotation] - 1
         self._recorded = np.bincount(task)
 
