@@ -23,7 +23,7 @@ COLUMNS = {
     "prompt": ("prompt", "messages", "instruction", "question"),
     "model": ("model", "modelname", "modelid", "generator"),
     "answer": ("answer", "response", "completion", "output"),
-    "category": ("category",),
+    "category": ("category", "topic"),
 }
 
 
