@@ -125,7 +125,7 @@ CASES = {
     "marked up": marked_up,
     "no votes": unvoted,
     "no tasks": lambda: Project("Empty", LABEL_CONFIG, [], {}),
-    "no questions": lambda: replace(projects.labels(5), config='<View><TextArea name="note" toName="text"/></View>'),
+    "no questions": lambda: replace(projects.labels(5), config='<View><DateTime name="note" toName="text"/></View>'),
 }
 
 

@@ -182,5 +182,5 @@ def test_the_webhook_is_broken_and_connect_mends_it(damage, cause, project):
 
 
 def test_the_labeling_config_has_no_question(projects):
-    project = projects.create('<View><Text name="t" value="$t"/><TextArea name="notes" toName="t"/></View>', [])
+    project = projects.create('<View><Text name="t" value="$t"/><DateTime name="notes" toName="t"/></View>', [])
     assert "such as Choices or Pairwise. Cannot judge notes" in failure(project)

@@ -144,7 +144,7 @@ def test_an_alias_stands_for_its_choice():
         ('<Number name="c" toName="t" perRegion="true" defaultValue="3"/>', "starts with an answer"),
         ('<Choices name="c" toName="t" value="$options"/>', "differ from task to task"),
         ('<Choices name="c" toName="t"><Choice value="Flag"/></Choices>', "fewer than two"),
-        ('<TextArea name="c" toName="t"/>', "does not judge TextArea"),
+        ('<DateTime name="c" toName="t"/>', "does not judge DateTime"),
         ('<Pairwise name="c" toName="t"/>', "two objects"),
     ],
 )

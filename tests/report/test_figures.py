@@ -154,8 +154,8 @@ def test_long_ids_names_and_classes_that_begin_alike_can_be_told_apart(table):
 
 
 def test_an_answer_to_a_control_that_is_not_judged_is_not_called_empty():
-    config = '<View><Text name="text" value="$text"/><TextArea name="kind" toName="text"/></View>'
-    answer = [{"from_name": "kind", "to_name": "text", "type": "textarea", "value": {"text": ["Heron"]}}]
+    config = '<View><Text name="text" value="$text"/><DateTime name="kind" toName="text"/></View>'
+    answer = [{"from_name": "kind", "to_name": "text", "type": "datetime", "value": {"datetime": "2024-05-01"}}]
     page = words(builders.judged([builders.task(1, [builders.annotation(w, answer) for w in (1, 2)])], config))
     assert "Answers only a control that crowdjury does not judge. 2" in page
     assert "nothing chosen" not in page

@@ -14,6 +14,7 @@ from crowdjury.judge.suspects import suspect_lines
 from crowdjury.kinds.training import BY_MODELS, TIE, overruled_note
 from crowdjury.model.ballots import DEFAULT, DRAFT, EMPTY, MISFIT, REPEATED, SAME_PREFILL, UNJUDGED
 from crowdjury.model.judgement import Judgement
+from crowdjury.model.questions import NOTE
 from crowdjury.model.review import Quality
 from crowdjury.model.statuses import COLLECTING, DOUBTFUL, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 from crowdjury.sheets.sheet import listing
@@ -50,7 +51,7 @@ def summary(
             f"  {listing([each.name])}: {kinds.of(each).view.headline(judgement, each, listing)}."
             for each in judgement.questions
         ),
-        *(f"  {listing([name])} was not judged: {why}." for name, why in judgement.unjudged),
+        *(f"  {listing([name])} was not judged: {why}." for name, why in judgement.unjudged if why != NOTE),
     ]
     if judgement.set_aside:
         lines.append(f"Set aside: {_reasons(manifest['set_aside'])}.")

@@ -74,9 +74,10 @@ def form_of(columns: Mapping[str, pd.Series], chosen: bool, where: str) -> Form:
 def guess_form(given: Given, read: Callable[[Question, Any], str | None], targets: Mapping[str, str]) -> Form:
     """Each control has its commonest type of result, and goes to the first kind that claims its answers."""
     found: dict[str, Question | str] = {}
+    tags = {}
     for control in sorted(filter(None, given)):
         tag, counts = max(given[control].items(), key=lambda entry: entry[1].total())
-        claims = []
+        tags[control], claims = tag, []
         for kind in (kind for kind in kinds.every() if tag in kind.codec.types):
             question, seen = Question(control, kind.name, tag, targets.get(control, "")), Seen()
             for (raw, items), count in counts.items():
@@ -85,4 +86,5 @@ def guess_form(given: Given, read: Callable[[Question, Any], str | None], target
         claims.append("crowdjury does not judge this type of control")
         found[control] = next((claim for claim in claims if isinstance(claim, Question)), claims[0])
     questions = tuple(claim for claim in found.values() if isinstance(claim, Question))
-    return Form(questions, tuple((control, why) for control, why in found.items() if isinstance(why, str)))
+    form = Form(questions, tuple((control, why) for control, why in found.items() if isinstance(why, str)))
+    return kinds.with_optional_aside(form, tags)

@@ -15,7 +15,7 @@ from crowdjury.importers.platforms import as_votes, recognise
 from crowdjury.importers.studio_json import read_export
 from crowdjury.importers.studio_rows import is_export, read_rows
 from crowdjury.model.ballots import GOLD_WORKER, Ballots
-from crowdjury.model.policy import Policy
+from crowdjury.model.policy import Policy, make_policy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.known import Known
 from crowdjury.sheets.options import ROLES, InputOptions
@@ -130,7 +130,7 @@ def _expert_export(content: Sheet | Export, ballots: Ballots, options: InputOpti
     if isinstance(content, Sheet):
         source = read_rows(content, ballots.form, options)
     else:
-        source = read_export(content, ballots.form, lambda *_: None, options.renamed())
+        source = read_export(content, ballots.form, lambda *_: None, options.renamed(), make_policy({}))
     answers = source.ballots.answers.sort_values("annotation")
     answers = answers[answers["reason"] == ""].drop_duplicates(["task", "question"], keep="last")
     keys = task_keys(source, options.key)

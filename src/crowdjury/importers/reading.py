@@ -67,7 +67,7 @@ def _read(paths: Sequence[Path], options: InputOptions, progress: Progress, load
     for stated in (options.kind, *(question.kind for question in policy.questions.values())):
         if stated and stated not in kinds.NAMES:
             raise UserError(f"There is no kind {stated!r}. Choose from {', '.join(kinds.NAMES)}.")
-    form = _read_form(options.label_config) if options.label_config else None
+    form = kinds.with_requested(_read_form(options.label_config), policy) if options.label_config else None
     given = set()
     for path in paths:
         if path.resolve() in given:
@@ -88,6 +88,9 @@ def _read(paths: Sequence[Path], options: InputOptions, progress: Progress, load
         if (own := load_policy(project, config=options.config)) != policy:
             notes.append(f"The export is of project {project}, so [projects.{project}] of the config file applies.")
             policy = own
+            if kinds.with_requested(read := sources[0].ballots.form, policy) != read:
+                form = form and kinds.with_requested(form, policy)
+                sources, names = _sources(_inputs(paths, options), form, policy, options, progress, loaded)
     for source in sources:
         policy = with_settings(policy, source.settings, override=False)
 
@@ -218,7 +221,7 @@ def _read_source(
             raise UserError(
                 f"{content.where} is a JSON export, which has no columns. Export as CSV to use --column, or see --key."
             )
-        return read_export(content, form, progress, options.renamed())
+        return read_export(content, form, progress, options.renamed(), policy)
     if is_export(content) and not own_roles:
         return read_rows(content, form, options)
     return read_table(content, form, policy, options, author)

@@ -7,11 +7,13 @@ from typing import Any, TypedDict
 
 import msgspec
 
+from crowdjury import kinds
 from crowdjury.errors import UserError
 from crowdjury.importers.cells import Given, guess_form
 from crowdjury.importers.formats import Export, not_text
 from crowdjury.judge.ballots import collect_ballots, read_answer
 from crowdjury.labelstudio.tasks import read_task
+from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id, Item, Task
 from crowdjury.sheets.limits import MAX_NESTING, check_questions, too_deep
@@ -65,7 +67,9 @@ class _Task(TypedDict, total=False):
     created_at: Any
 
 
-def read_export(export: Export, form: Form | None, progress: Progress, renamed: Mapping[str, str]) -> Source:
+def read_export(
+    export: Export, form: Form | None, progress: Progress, renamed: Mapping[str, str], policy: Policy
+) -> Source:
     """Empties `export`, so that the file's bytes are freed before the table of answers is built."""
     decode = msgspec.json.Decoder(_Task, strict=False).decode
     tasks: dict[Id, Task] = {}
@@ -118,7 +122,7 @@ def read_export(export: Export, form: Form | None, progress: Progress, renamed: 
     if not form:
         given = _by_control(results)
         check_questions(export.where, len(given))
-        form = guess_form(given, read_answer, targets)
+        form = kinds.with_requested(guess_form(given, read_answer, targets), policy)
     ballots = replace(
         collect_ballots(tasks.values(), form),
         numbered=numbered,

@@ -67,6 +67,7 @@ def assign_statuses(
         disputed=disputed,
         futile=futile,
         target_met=target_met,
+        open_ended=tasks["question"].isin([question.name for question in questions if question.open_ended]),
         unanimous=unanimous,
         mistrusted=given_up | contradicted,
         asked=asked.mask(futile, policy.max_votes),

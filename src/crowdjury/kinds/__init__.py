@@ -1,6 +1,6 @@
 """The table of kinds of question. Each has a folder here, and nothing outside asks which one it holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from crowdjury.model.questions import Form, Question
 if TYPE_CHECKING:
     from crowdjury.kinds.kind import Kind
 
-NAMES = ("label", "comparison", "rating", "multilabel", "taxonomy", "order", "spans", "boxes", "segments")
+NAMES = ("label", "comparison", "rating", "multilabel", "taxonomy", "order", "spans", "boxes", "segments", "text")
 PARTS = "parts"  # one of those, asked of each region or item. Only a labeling config can say so
 
 NO_QUESTION = "Add a control that crowdjury judges, such as Choices or Pairwise."
@@ -38,9 +38,31 @@ def limits(questions: Iterable[Question]) -> list[str]:
     return [reason for question in questions for reason in of(question).codec.limits]
 
 
+def with_optional_aside(form: Form, controls: Mapping[str, str]) -> Form:
+    """The form without the questions that wait for the lead's word. `controls` has every control's tag, by name."""
+    why = {each.name: of(each).codec.why_optional(each, controls) for each in form.questions}
+    return replace(
+        form,
+        questions=tuple(each for each in form.questions if not why[each.name]),
+        optional=tuple(each for each in form.questions if why[each.name]),
+        unjudged=(*form.unjudged, *((name, reason) for name, reason in why.items() if reason)),
+    )
+
+
+def with_requested(form: Form, policy: Policy) -> Form:
+    """The form with the optional questions that the policy asks for. Answers must be read with this one."""
+    on = {each.name: each for each in form.optional if policy.question(each.name).judge}
+    return replace(
+        form,
+        questions=(*form.questions, *on.values()),
+        optional=tuple(each for each in form.optional if each.name not in on),
+        unjudged=tuple((name, why) for name, why in form.unjudged if name not in on),
+    )
+
+
 def judged_form(form: Form, policy: Policy) -> Form:
     """The form as the policy has it."""
-    off = [question.name for question in form.questions if not policy.question(question.name).judge]
+    off = [question.name for question in form.questions if policy.question(question.name).judge is False]
     # An answer about a region is shown and exported on that region's verdict.
     off += [
         each.name

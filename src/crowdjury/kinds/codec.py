@@ -22,6 +22,7 @@ Value = dict[str, Any]  # the `value` of a result item
 class Codec(ABC):
     types: ClassVar[tuple[str, ...]]  # the tags of the controls that it reads, in lower case
     json_answers: ClassVar[bool] = True  # its answers are JSON, so `infer_answers` takes them
+    typed_answers: ClassVar[bool] = False  # they are text as it was typed, which `infer_answers` takes too
     meta_columns: ClassVar[tuple[str, ...]] = ()  # of its tasks, for a prediction's `meta`
     prefill_review: ClassVar[bool] = False  # an expert corrects our verdict far sooner than they answer from nothing
     per_part: ClassVar[bool] = False  # it may be asked of each region or item, in one result item for each
@@ -31,6 +32,10 @@ class Codec(ABC):
     def configure(self, control: Control, question: Question) -> Question | str:
         """The question with what only this kind can read from its control, or why the control cannot be judged."""
         return question
+
+    def why_optional(self, question: Question, controls: Mapping[str, str]) -> str:
+        """Why it is judged only if the policy says so, or "". `controls` has the tag of each one in the form."""
+        return ""
 
     def take_over(self, question: Question, policy: QuestionPolicy) -> Question | None:
         """Another kind's question, made one of this kind because the policy says so."""

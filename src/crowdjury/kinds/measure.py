@@ -6,6 +6,7 @@ Each verdict has a `loss` and a `size`, and both add up over tasks. The figure f
     error     1 if it is wrong                   1
     F1        its wrong and its missing items    the items of the verdict and of the truth
     RMSE      its squared error                  1
+    words     its wrong, extra and missing words the words of the truth
 """
 
 from collections.abc import Callable
@@ -33,4 +34,5 @@ class Measure:
 ERROR = Measure("error")
 F1 = Measure("F1", lambda ratio: 1 - ratio, "{:.2f}", higher_is_better=True)
 RMSE = Measure("RMSE", lambda ratio: ratio**0.5, "{:.3g}", power=2)
+WORD_ERROR = Measure("word error")
 MISORDERED = Measure("share out of order")

@@ -41,7 +41,8 @@ def parse_config(xml: str) -> Form:
             questions.append(found)
             warnings += _warnings(control, found)
     unjudged = [(name, why) for name, why in unjudged if not any(name in each.parts for each in questions)]
-    return Form(tuple(questions), tuple(unjudged), tuple(warnings))
+    form = Form(tuple(questions), tuple(unjudged), tuple(warnings))
+    return kinds.with_optional_aside(form, {control.get("name"): control.tag for control, _ in asking})
 
 
 def _parse(xml: str) -> Element:

@@ -60,7 +60,7 @@ class QuestionPolicy(_Strict):
     per_task: bool | None = None
     sides: dict[str, Side] = {}
     ordered_buckets: bool | None = None  # a Ranker's buckets go from best to worst, and are no mere categories
-    judge: bool = True  # or else leave the control alone
+    judge: bool | None = None  # false leaves the control alone; true judges even a comment box
     silence_is_none: bool = False  # even in annotations from before the question, or one of its options, was added
 
     @model_validator(mode="after")

@@ -11,6 +11,7 @@ from crowdjury.model.fields import field_value, item_name, plain
 VARIABLE = re.compile(r"\$(?!\d+\b)(\w+(?:\.\w+|\[\d+\])*)", re.ASCII)
 OBJECTS = {"text", "hypertext", "image", "audio", "audioplus", "video", "paragraphs", "table", "list", "pdf", "chat"}
 OBJECTS |= {"timeseries", "markdown"}
+NOTE = "it is a comment box"  # a reason for not judging a control, and one that needs no mention
 
 _SERIAL = re.compile(r"(task|pair|row|comparison)?(id|uuid|index|idx)|(task|pair|row)(no|number)")
 
@@ -79,6 +80,7 @@ class Question:
     tolerance: float = 0  # an answer at most this far from another agrees with it
     per_task: bool = True  # a task's verdict comes from its own votes alone
     ranked: bool = False  # its items are in `Judgement.ranking`
+    open_ended: bool = False  # many answers are right, as for a caption, so more votes would bring no agreement
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class Form:
     questions: tuple[Question, ...]
     unjudged: tuple[tuple[str, str], ...] = ()  # (control, why we cannot judge it)
     warnings: tuple[str, ...] = ()  # what in the config may mislead
+    optional: tuple[Question, ...] = ()  # of the unjudged controls, those that the policy may ask us to judge
 
 
 def shown_value(data: Mapping[str, Any], shown: Shown) -> Any:

@@ -9,7 +9,8 @@ from crowdjury.model.tasks import Id
 # sample, one wrong answer puts it at about a fifth.
 NEXT_TO_PERFECT = 0.1
 SENT = "chosen-"  # begins the code of a task that a lead sent to the review
-SHARES = {"error": "wrong", "share out of order": "of pairs out of order"}  # measures that are written as percentages
+# The measures that are written as percentages.
+SHARES = {"error": "wrong", "share out of order": "of pairs out of order", "word error": "word error"}
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,8 @@ def infer_answers(
     Raises:
         ValueError: The kind is unknown, a column or a value is missing, or an answer is not of this kind.
     """
-    if kind not in (known := [each.name for each in kinds.every() if each.codec.json_answers]):
+    known = [each.name for each in kinds.every() if each.codec.json_answers or each.codec.typed_answers]
+    if kind not in known:
         raise ValueError(f"unknown kind {kind!r}: choose from {', '.join(known)}")
     check_table(votes, "votes", ["task", "worker", "answer"], "task, worker and answer")
     if any(isinstance(task, tuple) for task in votes["task"].tolist()):
@@ -100,7 +101,9 @@ def infer_answers(
         raise ValueError(f"an answer to task {task!r} cannot be used: {why}. Correct it or drop it")
 
     tasks = judgement.tasks.dropna(subset="verdict").set_index("task")
-    verdicts = pd.Series(list(map(msgspec.json.decode, tasks["verdict"])), tasks.index)
+    verdicts = tasks["verdict"]
+    if own.codec.json_answers:
+        verdicts = pd.Series(list(map(msgspec.json.decode, verdicts)), tasks.index)
     tasks = tasks.assign(answer=verdicts).reindex(
         columns=["answer", "confidence", "difficulty", "hard", "votes", *own.engine.task_columns]
     )
@@ -133,11 +136,12 @@ def _answers(question: Question, rows: list[tuple[Any, Any, Any]], typed: bool =
     table = pd.DataFrame(
         [(*who, encode(answer).decode()) for *who, answer in rows], None, ["task", "worker", "cell"], object
     )
-    tables = kinds.of(question).codec.tables
-    read = {cell: tables.read(question, cell) for cell in table["cell"].unique()}
-    for cell, (*_, answer) in zip(table["cell"], rows, strict=True):
+    codec, read = kinds.of(question).codec, {}
+    for cell, answer in dict(zip(table["cell"], (row[-1] for row in rows), strict=True)).items():
         if isinstance(answer, str):  # as JSON it has quotation marks, which would become part of an option's name
-            read[cell] = tables.read(question, answer) if typed else None
+            read[cell] = codec.tables.read(question, answer) if typed or codec.typed_answers else None
+        else:
+            read[cell] = codec.tables.read(question, cell) if typed or codec.json_answers else None
     if misfits := [at for at, cell in enumerate(table["cell"]) if not read[cell]]:
         task, _, answer = rows[misfits[0]]
         raise ValueError(f"the answer {answer!r:.80} to task {task!r} is not of the kind {question.kind!r}")

@@ -41,6 +41,7 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
         disputed                        the verdict is the models', against every vote
         futile                          most answers were past the kind's limits
         target_met                      the measured error is low enough
+        open_ended                      many answers are right, so more votes would bring no agreement
     """
     votes, available = evidence["votes"].to_numpy(int), evidence["available"].to_numpy(int)
     before, unanimous = evidence["before"].to_numpy(object), evidence["unanimous"].to_numpy(bool)
@@ -66,12 +67,14 @@ def triage(evidence: pd.DataFrame, policy: Policy, team: int) -> pd.DataFrame:
         return collecting | ~usable | ((gain >= price) & ~cannot_turn)
 
     all_agree = (votes >= quorum) & (available == 0) & unanimous & ~evidence["mistrusted"].to_numpy(bool)
+    open_ended = np.asarray(evidence.get("open_ended", False), bool)
     given_up = np.where(usable, DOUBTFUL, NEEDS_EXPERT)
     # The first rule that holds gives the status.
     rules: dict[str, tuple[Any, Any]] = {
         "an expert has answered": (SETTLED, evidence["gold"].to_numpy(bool)),
         "the project's target is met": (SETTLED, evidence["target_met"].to_numpy(bool) & usable),
         "it is sure enough": (SETTLED, (votes >= np.minimum(quorum, least)) & (confidence >= target)),
+        "people write freely": (SETTLED, (votes >= np.minimum(quorum, least)) & usable & open_ended),
         "everybody agrees": (SETTLED, all_agree),
         "it can get no more votes": (given_up, room == 0),
         "more votes are not worth their price": (given_up, ~worth_asking(room)),

@@ -9,7 +9,7 @@ from msgspec import json
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.context import Context, Earlier
 from crowdjury.judge.pipeline import judge
-from crowdjury.kinds import judged_form
+from crowdjury.kinds import judged_form, with_requested
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.record import Record
@@ -40,7 +40,7 @@ def judge_tasks(
 ) -> Judgement:
     """With a `last_fit`, these are only some of the tasks, and none that the review has an answer to."""
     ballots = replace(
-        collect_ballots(with_expert_answers(tasks, record), form),
+        collect_ballots(with_expert_answers(tasks, record), with_requested(form, policy)),
         names={person.id: person.name for person in people},
         emails={person.id: person.email for person in people},
         history=record.first_asked,
