@@ -43,6 +43,7 @@ services:
       LABEL_STUDIO_URL: ${LABEL_STUDIO_URL:-http://label-studio:8080}
       LABEL_STUDIO_API_KEY: ${LABEL_STUDIO_API_KEY:-}
       CROWDJURY_BACKEND_URL: ${CROWDJURY_BACKEND_URL:-http://backend.crowdjury.internal:9090}
+      CROWDJURY_NOTIFY_URL: ${CROWDJURY_NOTIFY_URL:-}
       CROWDJURY_STATE_DIR: /state
       REQUESTS_CA_BUNDLE: ${CROWDJURY_CA_BUNDLE:-}
     volumes:

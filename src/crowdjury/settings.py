@@ -101,6 +101,7 @@ class Settings(BaseSettings):
     public_url: Link = ""  # where a browser reaches us
     label_studio_public_url: Link = ""  # where a browser reaches Label Studio
     webhook_secret: SecretStr = SecretStr("")
+    notify_url: SecretStr = SecretStr("")  # where messages to the lead go, as Apprise takes it
     allowed_projects: Annotated[tuple[int, ...], NoDecode, BeforeValidator(as_list)] = ()  # empty: all
     read_only: bool = False  # the dashboard offers no actions
     state_dir: Path = Field(default_factory=lambda: Path.home() / ".local" / "state" / "crowdjury")

@@ -13,7 +13,7 @@ from crowdjury.cli import COMMANDS, TABLE_COMMANDS, app
 pytestmark = pytest.mark.slow
 
 SERVICES = {"flask", "werkzeug", "gunicorn", "redis", "rq", "requests", "urllib3", "prometheus_client"}
-SELDOM_USED = {"matplotlib", "cvxpy", "networkx", "openpyxl", "scipy.stats"}
+SELDOM_USED = {"apprise", "matplotlib", "cvxpy", "networkx", "openpyxl", "scipy.stats"}
 INFER = ("infer", "votes.csv", "--out", "out")
 
 

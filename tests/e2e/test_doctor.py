@@ -51,7 +51,7 @@ def test_a_healthy_project_passes_and_its_webhook_gets_past_the_secret(project, 
     project.vote(1, 0, "N")
     project.wait_for_meta(1, verdict="No")
     lines = run(stack, "doctor").splitlines()
-    assert len(lines) == 11
+    assert len(lines) == 12
     assert all(line.startswith("ok") for line in lines)
     assert f"ok    project {project.id}, votes: noticed at once, by the webhook" in lines
 

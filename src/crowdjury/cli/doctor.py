@@ -1,5 +1,6 @@
 """crowdjury doctor"""
 
+from itertools import chain
 from typing import Annotated
 
 import typer
@@ -11,12 +12,14 @@ def doctor(
     project_id: Annotated[
         int | None, typer.Argument(min=1, help="Without one, every project of ours is checked.")
     ] = None,
+    send: Annotated[bool, typer.Option("--send", help="Also send a test message to CROWDJURY_NOTIFY_URL.")] = False,
 ) -> None:
     """Check each link in both directions, and name the broken one and its fix."""
     from crowdjury.live.jobs.checks import run_checks
+    from crowdjury.live.messages.checks import check_messages
 
-    failed = False
-    for finding in run_checks(load_settings(), project_id):
+    settings, failed = load_settings(), False
+    for finding in chain(run_checks(settings, project_id), check_messages(settings, send)):
         print(f"{finding.level:<5} {finding.link}: {finding.text}", flush=True)
         failed |= finding.level == "FAIL"
     raise typer.Exit(int(failed))

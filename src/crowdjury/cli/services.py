@@ -17,7 +17,7 @@ from crowdjury.settings import CONFIG_FILE, Settings, load_settings
 
 log = logging.getLogger(__name__)
 
-_SECRET_LINE = re.compile(rb"(?im)^[^#\n]*(api.key|auth.pass|webhook.secret|redis.url)\W*=")
+_SECRET_LINE = re.compile(rb"(?im)^[^#\n]*(api.key|auth.pass|webhook.secret|redis.url|notify.url)\W*=")
 
 Host = Annotated[
     str | None, typer.Option(help="Address to listen on. Any but loopback needs credentials.", show_default="127.0.0.1")

@@ -18,6 +18,8 @@ from crowdjury.live.jobs.job import worker_settings
 from crowdjury.live.jobs.polling import Poller
 from crowdjury.live.jobs.queue import ProjectQueue, claim_refit, discover_soon, open_queue, tick
 from crowdjury.live.jobs.refit import exit_on_signals, refit_project
+from crowdjury.live.messages.outbox import Outbox
+from crowdjury.live.messages.sending import run_sender
 from crowdjury.live.stored.locks import repeating
 from crowdjury.live.stored.redis_faults import check_redis, explain
 from crowdjury.live.stored.shared_config import publish
@@ -47,12 +49,15 @@ class Worker(_Base):
 
     stopping = False
     refitting: Process | None = None  # RQ runs one job at a time, and votes must not wait for this one
+    sending: Process | None = None  # nor for this
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs.update(serializer=JSONSerializer, log_job_description=False)
         super().__init__(*args, **kwargs)
         self.settings = worker_settings()
         self.poller = Poller(self.settings, self.connection)
+        self.outbox = Outbox(self.settings)
+        self.outbox.start()
         kinds.every()  # each job is a fork, and would otherwise import the engines anew
         gc.freeze()
 
@@ -71,9 +76,10 @@ class Worker(_Base):
             if self.stopping:  # RQ's signal handler raises an exception, which a probe takes for a fault of its own
                 return None
             self._start_refit()
+            self._start_sending()
             if timeout is None:  # burst mode
-                if self.refitting:
-                    self.refitting.join()
+                for process in filter(None, (self.refitting, self.sending)):
+                    process.join()
                 return super().dequeue_job_and_maintain_ttl(None)
             if found := super().dequeue_job_and_maintain_ttl(1, max_idle_time=1):
                 return found
@@ -88,6 +94,11 @@ class Worker(_Base):
             name = f"The full fit of project {project}"
             self.refitting = Process(target=refit_project, args=[project], name=name, daemon=True)
             self.refitting.start()
+
+    def _start_sending(self) -> None:
+        if not (self.sending and self.sending.is_alive()) and self.outbox.has_due():
+            self.sending = Process(target=run_sender, args=[self.settings], daemon=True)
+            self.sending.start()
 
     def _register_again(self) -> None:
         """In an emptied Redis a heartbeat alone names no host, and the container's health check looks for that."""

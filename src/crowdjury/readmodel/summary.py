@@ -91,6 +91,7 @@ class Summary(Struct, frozen=True):
     by_confidence: list[int]  # verdicts, in equal bins from 0 to 1
     by_votes: list[tuple[int, int]]  # a number of votes, and the tasks that have it
     evaluation: Progress | None = None
+    last_day: int = 0  # of any answer, as its ordinal; 0 if none has a date
 
     @property
     def withheld(self) -> tuple[Id, ...]:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from crowdjury import kinds
 from crowdjury.model.ballots import BY_MODEL, EXCLUDED, GOLD_WORKER, NO_PERSON, REVIEW_WORKER
@@ -91,7 +92,8 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
         "noted": np.bincount(tables["notes"]["task_row"], minlength=len(ids)) > 0,
         "place": natural_places(ids),
     }
-    return summarise(judgement, summaries, tasks, statuses, answers, everyone), tables
+    summary = summarise(judgement, summaries, tasks, statuses, answers, everyone)
+    return replace(summary, last_day=int(tables["days"]["day"].max(initial=0))), tables
 
 
 def sort_keys(statuses: Table, tasks: Table, judgement: Judgement) -> Table:

@@ -13,6 +13,7 @@ from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.record_store import record_stamps
 from crowdjury.live.jobs.queue import DUE, ProjectQueue, discovered
+from crowdjury.live.messages.outbox import Outbox
 from crowdjury.live.stored import last_fit, metrics
 from crowdjury.live.stored.state import State
 from crowdjury.live.stored.store import DISCOVERY_ERROR, LostLockError, Store, connect_redis, known_projects
@@ -98,6 +99,7 @@ def _run(settings: Settings, store: Store, queue: ProjectQueue, step: RefitStep 
     except NotOursError:
         if store.project in known_projects(store.redis):
             log.info("project %d: deleted, disconnected or not allowed, so it is forgotten", store.project)
+        Outbox(settings).note(store, None)
         store.forget()
         queue.retire()
         return
@@ -126,6 +128,7 @@ def _run(settings: Settings, store: Store, queue: ProjectQueue, step: RefitStep 
         else:
             queue.add()
     store.save(state)
+    Outbox(settings).note(store, state)
     queue.start_probing(at_once=state.project.record.copy_projects != copies)  # somebody is about to begin
     _log_and_count(store, sync, time.time() - began, failed=bool(state.health.failures))
 
