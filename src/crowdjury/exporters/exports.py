@@ -28,7 +28,7 @@ SAMPLED = 1_000_000
 
 
 _TRAINING = {
-    name: together([each.training[name] for each in kinds.every() if name in each.training])
+    name: together(list(dict.fromkeys(each.training[name] for each in kinds.every() if name in each.training)))
     for kind in kinds.every()
     for name in kind.training
 }

@@ -1,4 +1,5 @@
 import json
+import math
 import re
 
 import pandas as pd
@@ -8,7 +9,6 @@ import crowdjury
 from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.pipeline import judge
-from crowdjury.kinds.boxes.kind import ROTATED
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import Verdict, new_prediction
 from crowdjury.model.policy import make_policy
@@ -47,10 +47,34 @@ def test_a_rectangle_without_labels_is_judged():
     assert (len(found["annotations"]), found["categories"]) == (1, [{"id": 1, "name": "object"}])
 
 
-def test_an_answer_with_a_rotated_box_is_set_aside_by_name():
-    turned = box(5, "cat") + box(40, "dog", rotation=30)
-    judgement = judged([voted(1, turned, box(5, "cat", rotation=360))], BOXES)
-    assert (judgement.set_aside, judgement.tasks["votes"].tolist()) == ({ROTATED: 1}, [1])
+def test_one_rotated_box_is_the_same_from_whichever_corner_it_was_drawn():
+    """On an image of 400 by 200, it is 100 by 50 pixels, and starts at (200, 20) along the sides 4, 3 and -3, 4."""
+    angle = math.degrees(math.atan2(3, 4))
+    drawn = [
+        box(50, "cat", y=10, width=25, height=25, rotation=angle),
+        box(70, "cat", y=40, width=12.5, height=50, rotation=angle + 90),
+        box(62.5, "cat", y=60, width=25, height=25, rotation=angle - 180),
+        box(70, "cat", y=40, width=-25, height=25, rotation=angle),
+    ]
+    judgement = judged([voted(1, *drawn)], BOXES)
+    (found,) = json.loads(coco(judgement))["annotations"]
+    corners = sorted(zip(found["segmentation"][0][::2], found["segmentation"][0][1::2], strict=True))
+    assert corners == [(170, 60), (200, 20), (250, 120), (280, 80)]
+    assert (found["bbox"], found["area"]) == ([170, 20, 110, 100], pytest.approx(5000, abs=0.1))
+    assert judgement.workers["accuracy"].min() > 0.8
+
+
+@pytest.mark.parametrize(("angles", "verdict"), [((350, 4, 6), 4), ((340, 350, 10), 350), ((0, 0, 12), None)])
+def test_the_angle_of_a_box_is_the_middle_one(angles, verdict):
+    judgement = judged([voted(1, *(box(40, "cat", rotation=angle) for angle in angles))], BOXES)
+    (found,) = json.loads(judgement.tasks.at[0, "verdict"])
+    assert found.get("rotation") == (verdict and pytest.approx(verdict, abs=1.5))
+
+
+def test_thin_boxes_that_cross_are_two_objects():
+    cross = [box(40, "cat", height=2, rotation=angle) for angle in (20, 70)]
+    (found,) = json.loads(judged([voted(1, *[cross[0]] * 4, cross[1])], BOXES).tasks.at[0, "verdict"])
+    assert found["rotation"] == 20
 
 
 def test_a_prediction_gives_each_box_its_score_its_image_size_and_one_id_for_both_its_items():
@@ -91,7 +115,8 @@ def test_pycocotools_loads_the_export_and_scores_the_true_boxes_as_perfect(tmp_p
 
 def test_the_why_page_draws_the_verdict_and_every_vote():
     report = render_report(judged([voted(1, *[box(5, "cat")] * 4, box(5, "dog"))], BOXES), "")
-    assert report.count('<g class="colour-0"><rect x="5.0%" y="10.0%" width="20.5%" height="40.0%"/>') == 5
+    assert report.count('<g class="colour-0">') == 5
+    assert report.count('<path d="M5,10 25.5,10 25.5,50 5,50Z"/>') == 6
     assert report.count('<g class="colour-1 differs">') == 1
 
 
@@ -121,19 +146,18 @@ def test_infer_answers_takes_boxes_in_any_unit():
     assert crowdjury.infer_answers(votes, "boxes").tasks.at[1, "answer"] == [boxes[1]]
 
 
-@pytest.mark.parametrize(("count", "rotation", "why"), [(1, 30, "a rotated box"), (3001, 0, "over 3,000 regions")])
-def test_infer_answers_refuses_what_a_project_would_set_aside(count, rotation, why):
-    answer = [{"x": x, "y": 0, "width": 1, "height": 1, "rotation": rotation, "label": "car"} for x in range(count)]
-    with pytest.raises(ValueError, match=f"task 7 cannot be used: .*{why}"):
+def test_infer_answers_refuses_what_a_project_would_set_aside():
+    answer = [{"x": x, "y": 0, "width": 1, "height": 1, "label": "car"} for x in range(3001)]
+    with pytest.raises(ValueError, match=r"task 7 cannot be used: .*over 3,000 regions"):
         crowdjury.infer_answers(pd.DataFrame({"task": [7], "worker": "a", "answer": [answer]}), "boxes")
 
 
-TURNED, CROWD = box(5, "cat", rotation=30), [each for at in range(1501) for each in box(at / 20, "cat")]
+AWAY, CROWD = box(130, "cat"), [each for at in range(1501) for each in box(at / 20, "cat")]
 
 
 @pytest.mark.parametrize(
     ("results", "status"),
-    [([TURNED, box(5, "cat")], "collecting"), ([TURNED] * 2, "needs_expert"), ([CROWD] * 2, "needs_expert")],
+    [([AWAY, box(5, "cat")], "collecting"), ([AWAY] * 2, "needs_expert"), ([CROWD] * 2, "needs_expert")],
 )
 def test_a_task_whose_answers_cannot_be_judged_is_named_and_stops_asking_for_more(results, status):
     judgement = judged([voted(1, *[box(5, "cat")] * 7), voted(2, *results)], BOXES)
@@ -144,7 +168,7 @@ def test_a_task_whose_answers_cannot_be_judged_is_named_and_stops_asking_for_mor
 def test_another_question_does_not_settle_a_task_whose_boxes_cannot_be_judged():
     config = BOXES.replace("</View>", '<Rating name="stars" toName="image"/></View>')
     stars = [{"from_name": "stars", "to_name": "image", "type": "rating", "value": {"rating": 3}}]
-    judgement = judged([voted(number, *[TURNED + stars] * 7) for number in range(5)], config)
+    judgement = judged([voted(number, *[AWAY + stars] * 7) for number in range(5)], config)
     assert set(judgement.statuses["status"]) == {"needs_expert"}
 
 

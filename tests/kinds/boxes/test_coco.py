@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 from crowdjury.exporters.exports import ExportOptions, export_all
-from crowdjury.kinds.boxes.coco import INCOMPLETE, NO_SIZE
 from crowdjury.kinds.boxes.kind import KIND
 from crowdjury.kinds.media import Media, file_name
+from crowdjury.kinds.regions.coco import INCOMPLETE, NO_SIZE
 from kit.builders import annotation, judged, task
 from kit.regions import BOXES, box, box_item
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from crowdjury.engines.regions.geometry import iou
+from crowdjury.engines.regions.geometry import Shape
 from crowdjury.engines.regions.votes import GOLD, RegionVotes
 
 MIN_OVERLAP = 0.3
@@ -34,7 +34,7 @@ def match(votes: RegionVotes) -> Candidates:
     """Average-linkage clustering of each task's marks, in which no group has two marks of one answer."""
     of_mark, count = np.zeros(len(votes.mark_task), int), 0
     for rows in runs(votes.mark_task):
-        groups = _cluster(votes.corners[rows], votes.mark_vote[rows], votes.mark_label[rows])
+        groups = _cluster(votes.shape, votes.corners[rows], votes.mark_vote[rows], votes.mark_label[rows])
         of_mark[rows] = count + groups
         count += groups.max() + 1
     task, gold_mark, is_gold = np.zeros(count, int), np.full(count, -1), votes.mark_vote == GOLD
@@ -57,13 +57,13 @@ def runs(codes: np.ndarray) -> list[slice]:
     return list(map(slice, edges[:-1], edges[1:]))
 
 
-def _cluster(corners: np.ndarray, vote: np.ndarray, label: np.ndarray) -> np.ndarray:
+def _cluster(shape: Shape, corners: np.ndarray, vote: np.ndarray, label: np.ndarray) -> np.ndarray:
     if vote[0] == vote[-1]:
         return np.arange(len(vote))
     # Ties go by position, so the marks are put in an order that does not depend on the workers' names.
     order = np.lexsort((label, *corners.T[::-1]))
     corners, vote, label = corners[order], vote[order], label[order]
-    apart = 1 - iou(corners[:, None], corners[None])
+    apart = 1 - shape.overlap(corners[:, None], corners[None])
     apart[label[:, None] != label] += _OTHER_LABEL
     apart[vote[:, None] == vote] = _NEVER
     tree = linkage(squareform(apart, checks=False), "average")

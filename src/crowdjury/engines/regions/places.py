@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from crowdjury.engines.lookup import Lookup
-from crowdjury.engines.regions.geometry import BOX_MATCH, iou
+from crowdjury.engines.regions.geometry import BOX_MATCH
 from crowdjury.engines.regions.matching import Candidates
 from crowdjury.engines.regions.options import Choice, Confusions, EndOptions
 from crowdjury.engines.regions.votes import GOLD, RegionVotes
@@ -58,21 +58,21 @@ def fit_places(votes: RegionVotes, candidates: Candidates, real: np.ndarray) -> 
 
 
 def predict_places(precision: Precision, votes: RegionVotes, candidates: Candidates, real: np.ndarray) -> Places:
-    """Without exact ends, each edge is the median of the marks' edges, in which precise workers weigh more."""
+    """Without exact ends, the shape merges the marks, among which precise workers weigh more."""
     if precision.ends:
         return _at_ends(votes, EndOptions(votes, candidates).predict(precision.ends, real))
     assert precision.noise
     group, is_gold = candidates.of_mark, votes.mark_vote == GOLD
     before, noise = np.column_stack([precision.noise[votes.workers], [BOX_PRIOR] * 2])[:, _mark_worker(votes)]
     weight, error = _weigh(votes, group, before)
-    corners = np.column_stack([_weighted_median(group, edge, weight) for edge in votes.corners.T])
+    corners = votes.shape.merge(votes.corners, group, weight)
     size = np.bincount(group)
     level = (np.bincount(group, error / noise) + 2 + (size == 1)) / (size + 2)
     expected = level * np.sqrt((1 + SHARED_ERROR * size) / np.bincount(group, noise**-2))
     right = ndtr(np.log((1 - BOX_MATCH) / expected) / ERROR_SPREAD)
     right[candidates.gold_mark >= 0] = 1
     corners[group[is_gold]] = votes.corners[is_gold]
-    return Places(corners, right, right[group] * (iou(votes.corners, corners[group]) >= BOX_MATCH))
+    return Places(corners, right, right[group] * (votes.shape.overlap(votes.corners, corners[group]) >= BOX_MATCH))
 
 
 def _at_ends(votes: RegionVotes, ends: Choice) -> Places:
@@ -87,17 +87,6 @@ def _mark_worker(votes: RegionVotes) -> np.ndarray:
 def _weigh(votes: RegionVotes, group: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """By mark: its weight, and its 1 - IoU with the truth, as its candidate's weighted mean suggests."""
     weight = np.where(votes.mark_vote == GOLD, 1e6, 1 / noise)
-    total = np.bincount(group, weight)
-    mean = np.column_stack([np.bincount(group, weight * edge) for edge in votes.corners.T]) / total[:, None]
+    error, total = 1 - votes.shape.nearness(votes.corners, group, weight), np.bincount(group, weight)
     # A mark pulls the mean toward itself, and so seems closer to it than it is to the truth.
-    return weight, (1 - iou(votes.corners, mean[group])) / np.sqrt(np.maximum(1 - weight / total[group], 0.1))
-
-
-def _weighted_median(group: np.ndarray, values: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """By group, the mean of the middle fifth of the weight, so that two like votes meet half way."""
-    order = np.lexsort((values, group))
-    group, values, share = group[order], values[order], (weight / np.bincount(group, weight)[group])[order]
-    above = np.cumsum(share) - group
-    inside = np.clip(above, 0.4, 0.6) - np.clip(above - share, 0.4, 0.6)
-    first = values[np.searchsorted(group, np.arange(group.max(initial=-1) + 1))]
-    return first + np.bincount(group, inside * (values - first[group])) / np.bincount(group, inside)
+    return weight, error / np.sqrt(np.maximum(1 - weight / total[group], 0.1))

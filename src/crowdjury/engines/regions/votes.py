@@ -27,6 +27,7 @@ class RegionVotes:
     """`GOLD` for a region of a known answer."""
     mark_label: np.ndarray
     corners: np.ndarray
+    """By mark, the row that its shape makes of it."""
     is_gold: np.ndarray
     """By task."""
     shape: Shape
@@ -53,7 +54,7 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape) -> Region
     keys = sorted(last)
     task, worker = np.divmod(np.array(keys, int), max(len(workers), 1))
 
-    answers = [(task[vote], vote, last[key]) for vote, key in enumerate(keys)]
+    answers = [(int(task[vote]), vote, last[key]) for vote, key in enumerate(keys)]
     answers += [(code, GOLD, answer) for code, answer in zip(gold_task, known.values(), strict=True)]
     rows, labels = [], []
     for code, vote, answer in answers:
@@ -65,8 +66,9 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape) -> Region
         labels += [region["label"] for region in answer]
     (label,), names = encode_ids(pd.Series(labels, dtype=object, name="label"))
     # Sorted, and without a region that one answer holds twice.
-    marks = np.unique(np.column_stack([np.array(rows, float).reshape(-1, 2 + 2 * shape.axes), label]), axis=0)
-    mark_task, mark_vote, label = marks[:, [0, 1, -1]].T.astype(int)
+    marks = sorted({(*row, code) for row, code in zip(rows, label.tolist(), strict=True)})
+    table: np.ndarray = np.array(marks, shape.dtype).reshape(-1, 3 + shape.width)
+    mark_task, mark_vote, label = table[:, [0, 1, -1]].T.astype(int)
     if (count := np.bincount(mark_task)).max(initial=0) > MAX_REGIONS:
         raise ValueError(
             f"the answers to task {tasks[count.argmax()]} hold {count.max():,} regions, and the limit is "
@@ -79,7 +81,7 @@ def encode(votes: pd.DataFrame, gold: GoldByTask | None, shape: Shape) -> Region
         mark_task,
         mark_vote,
         label,
-        marks[:, 2:-1],
+        table[:, 2:-1],
         is_gold,
         shape,
         tasks,

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from crowdjury.engines.regions.geometry import Region, Shape, iou
+from crowdjury.engines.regions.geometry import Region, Shape
 from crowdjury.engines.regions.matching import MIN_OVERLAP
 from crowdjury.kinds.codec import Value
 from crowdjury.kinds.regions.codec import NO_LABEL, RegionsCodec, is_number
@@ -55,10 +54,7 @@ def is_asked_of(question: Question, labels: Sequence[str]) -> bool:
 
 def same_places(shape: Shape, one: Sequence[Region], other: Sequence[Region]) -> dict[int, int]:
     """For each of `one` that marks the same thing as one of `other`, the position of that. Labels play no part."""
-    if not one or not other:
-        return {}
-    ours, theirs = (np.array([shape.to_corners(*shape.numbers(at)) for at in side], float) for side in (one, other))
-    overlap = iou(ours[:, None], theirs[None])
+    overlap = shape.overlaps(one, other)
     overlap[overlap < MIN_OVERLAP] = 0
     pairs = zip(
         *linear_sum_assignment(overlap**2, maximize=True), strict=True

@@ -1,4 +1,4 @@
-"""The boxes as a COCO data set for object detection, in pixels."""
+"""The regions on images as one COCO data set, in pixels."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -6,10 +6,11 @@ from typing import Any
 
 from msgspec import json
 
-from crowdjury.engines.regions.geometry import BOX, Region
-from crowdjury.kinds.boxes.geometry import SIZE, WHOLE, is_outside, size_of
+from crowdjury import kinds
+from crowdjury.engines.regions.geometry import SIZE, Region
 from crowdjury.kinds.media import StoredFile, file_name, stored_file
-from crowdjury.kinds.training import ExportOptions, Selection, never_asked, not_asked, questions_of, select
+from crowdjury.kinds.regions.image import ImageCodec, size_of
+from crowdjury.kinds.training import ExportOptions, Selection, TrainingFile, never_asked, not_asked, select
 from crowdjury.model.fields import field_value
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
@@ -22,6 +23,7 @@ NO_IMAGE = "its image is unknown"
 NO_SIZE = "its image's size is unknown"
 OUTSIDE = "a box lies outside its image"
 INCOMPLETE = "another question's boxes on its image are left out"
+NO_QUESTION = "no question marks regions on an image"
 
 Row = dict[Any, Any]  # of `judgement.tasks`, with its `index`
 Picture = tuple[Id, str | None]  # a task, and the field that has the image
@@ -29,7 +31,8 @@ Picture = tuple[Id, str | None]  # a task, and the field that has the image
 
 def dataset(judgement: Judgement, options: ExportOptions) -> Selection:
     """An image comes once, with the boxes of every question or not at all: a trainer takes the rest for background."""
-    questions = questions_of(judgement, "boxes")
+    codecs = _codecs(judgement)
+    questions = {question.name: question for question in judgement.questions if question.name in codecs}
     tasks, left_out = select(judgement, questions, options)
     chosen: dict[Picture, list[Row]] = defaultdict(list)
     for row in tasks.reset_index().to_dict("records"):
@@ -48,7 +51,7 @@ def dataset(judgement: Judgement, options: ExportOptions) -> Selection:
             refused[INCOMPLETE].append(task)
         elif not isinstance(address, str) or not address:
             refused[NO_IMAGE].append(task)
-        elif any(is_outside(box) for _, box, _ in drawn):  # only a box that came without its image's size gets so far
+        elif any(codecs[row["question"]].is_outside(box) for row, box, _ in drawn):  # it came without its image's size
             refused[OUTSIDE].append(task)
         elif not (size := sizes.get((task, field)) or options.media.size(address)):
             refused[NO_SIZE].append(task)
@@ -57,7 +60,9 @@ def dataset(judgement: Judgement, options: ExportOptions) -> Selection:
             kept += [row["index"] for row in rows]
             for row, box, confidence in drawn:
                 ids = {"id": len(boxes) + 1, "image_id": len(images), "category_id": categories[str(box["label"])]}
-                boxes.append(ids | _in_pixels(box, size) | {"confidence": confidence, "question": row["question"]})
+                place = codecs[row["question"]].in_coco(box, size)
+                boxes.append(ids | place | {"iscrowd": 0, "confidence": confidence, "question": row["question"]})
+    _outline_all(boxes)
     folder_note = _name_files(images)
     document = {
         "info": {"description": "Consensus boxes from crowdjury"},
@@ -67,6 +72,15 @@ def dataset(judgement: Judgement, options: ExportOptions) -> Selection:
     }
     left_out += Counter({why: len(named) for why, named in refused.items()})
     return Selection(images, left_out, tasks.loc[kept].index, (*_notes(refused), *folder_note), document=document)
+
+
+def _codecs(judgement: Judgement) -> dict[str, ImageCodec]:
+    """Of the questions that mark regions on an image."""
+    codecs = {question.name: kinds.of(question).codec for question in judgement.questions}
+    return {name: codec for name, codec in codecs.items() if isinstance(codec, ImageCodec)}
+
+
+FILES = {"coco.json": TrainingFile(lambda judgement: None if _codecs(judgement) else NO_QUESTION, dataset)}
 
 
 def _picture(questions: Mapping[str, Question], task: Id, question: str) -> Picture:
@@ -122,12 +136,13 @@ def _image(address: str, size: tuple[int, int], rows: list[Row]) -> dict[str, An
     }
 
 
-def _in_pixels(box: Region, size: tuple[int, int]) -> dict[str, Any]:
-    """The corners are rounded, and not the sides, so that no box ends past its image."""
-    corners = zip(BOX.to_corners(*BOX.numbers(box)), 2 * size, strict=True)
-    left, top, right, bottom = (round(min(max(each, 0), WHOLE) * side / WHOLE, 2) for each, side in corners)
-    width, height = round(right - left, 2), round(bottom - top, 2)
-    return {"bbox": [left, top, width, height], "area": round(width * height, 2), "iscrowd": 0}
+def _outline_all(boxes: list[dict[str, Any]]) -> None:
+    """A trainer that reads `segmentation` needs it of every annotation. That of an upright box is its corners."""
+    if any("segmentation" in box for box in boxes):
+        for box in boxes:
+            left, top, width, height = box["bbox"]
+            right, bottom = round(left + width, 2), round(top + height, 2)
+            box.setdefault("segmentation", [[left, top, right, top, right, bottom, left, bottom]])
 
 
 def _name_files(images: list[dict[str, Any]]) -> list[str]:
