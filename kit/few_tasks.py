@@ -40,7 +40,7 @@ class Project:
         evidence = decide_standing(self.ballots, self.policy, last)
         (question,) = evidence.ballots.form.questions
         votes, name = evidence.votes[question.name], question.name
-        fit = None if last else fit_question(votes)
+        fit = None if last else fit_question(votes, self.ballots.earlier.get(name, ()))
         state = last or FittedState({name: fit.parameters}, evidence.facts, leak_checks(evidence.scored_models))
         verdicts = fit.verdicts if fit else predict_question(state.parameters[name], votes)
         return Judged(**vars(verdicts), state=state, fit=fit)

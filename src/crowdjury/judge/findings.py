@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import pandas as pd
+
 from crowdjury.kinds.engine import Fit
 from crowdjury.model.judgement import ALIKE, DECLINED, Finding
 from crowdjury.model.tasks import Id
@@ -21,6 +23,13 @@ def find(fits: Mapping[str, Fit], names: Mapping[Id, str]) -> Iterator[Finding]:
                 "guidelines, or both be experts: a review tells which."
             )
             yield Finding(ALIKE, name, both, text)
+        for worker, before, now in fit.worse_than_earlier.itertuples():
+            if worker not in fit.changes.get("worker", pd.Series()).tolist():
+                text = (
+                    f"The accuracy of {names.get(worker, worker)}{where} is {now:.0%} here, and was {before:.0%} "
+                    "before this project. Their votes weigh by how they do now."
+                )
+                yield Finding(DECLINED, name, (worker,), text)
         for change in fit.changes.to_dict("records"):
             if change["accuracy_since"] < change["accuracy_before"]:
                 worker, day = change["worker"], f"{change['since']:%Y-%m-%d}"

@@ -9,12 +9,15 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.errors import UserError
+from crowdjury.judge.earlier.changes import still_believed
+from crowdjury.judge.earlier.joining import with_earlier, without_earlier
 from crowdjury.judge.lone_votes import are_assumed
 from crowdjury.judge.models.evidence import without_model_verdicts
 from crowdjury.judge.models.origins import with_checks
 from crowdjury.judge.models.weighing import learn_weights, weigh
 from crowdjury.judge.standing import Evidence
 from crowdjury.kinds.engine import Fit, Verdicts, Votes
+from crowdjury.model.earlier import EarlierTask
 from crowdjury.model.judgement import TASK_TYPES
 from crowdjury.model.parameters import Parameters
 from crowdjury.model.questions import Question
@@ -33,17 +36,24 @@ class Predicted:
 
 
 def fit(evidence: Evidence) -> dict[str, Fit]:
-    return {name: fit_question(votes) for name, votes in evidence.votes.items()}
+    earlier = evidence.ballots.earlier
+    return {name: fit_question(votes, earlier.get(name, ())) for name, votes in evidence.votes.items()}
 
 
-def fit_question(votes: Votes) -> Fit:
+def fit_question(votes: Votes, earlier: Sequence[EarlierTask] = ()) -> Fit:
     """The engine's fit, with its verdicts, and with the models weighed."""
-    engine = kinds.of(votes.question).engine
+    engine, both, worse = kinds.of(votes.question).engine, votes, pd.DataFrame()
     with _naming(votes.question):
-        found = engine.fit(votes)
-        found = replace(found, verdicts=found.verdicts or engine.predict(found.parameters, votes))
-        found = learn_weights(found, votes) if len(votes.models) and found.models is None else found
-    if are_assumed(found, votes):
+        if earlier and votes.policy.engine in (None, *engine.names[:1]):  # a baseline stays as it was published
+            earlier, worse = still_believed(votes, earlier, engine.fit)
+            both = with_earlier(votes, earlier)
+        found = engine.fit(both)
+        verdicts = found.verdicts or engine.predict(found.parameters, both)
+        found = replace(found, verdicts=verdicts, earlier=list(both.earlier.values()), worse_than_earlier=worse)
+        found = without_earlier(found, votes) if both.earlier else found
+        if len(votes.models) and found.models is None:
+            found = learn_weights(found, votes, (verdicts, both))
+    if are_assumed(found, both):
         return replace(found, parameters=replace(found.parameters, lone_votes_assumed=True))
     return found
 

@@ -18,7 +18,18 @@ def are_assumed(fit: Fit, votes: Votes) -> bool:
         return False
     counts, gold = fit.verdicts.tasks["votes"], votes.answers.loc[votes.answers["gold"], "task"]
     checked = (counts > 1) | ((counts > 0) & counts.index.isin(gold))
-    return bool(checked.sum() < min(FEWEST_CHECKED, (counts > 0).sum() / 2))
+    return bool(checked.sum() + _checked_earlier(votes) < min(FEWEST_CHECKED, (counts > 0).sum() / 2))
+
+
+def _checked_earlier(votes: Votes) -> int:
+    """The earlier tasks that checked this project's voters. None count if most of its votes are by strangers."""
+    if not votes.earlier:
+        return 0
+    answers, is_earlier = votes.answers, votes.answers["task"].isin(votes.earlier)
+    checked = answers[is_earlier & answers["task"].duplicated(keep=False)]
+    voters = answers.loc[~is_earlier & ~answers["gold"], "worker"]
+    are_known = voters.isin(checked["worker"]).mean() > 1 / 2
+    return checked.loc[checked["worker"].isin(voters), "task"].nunique() if are_known else 0
 
 
 def assumed(tasks: pd.DataFrame) -> pd.Series:

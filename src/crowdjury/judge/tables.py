@@ -7,6 +7,7 @@ import pandas as pd
 
 from crowdjury.judge.by_model import with_means
 from crowdjury.judge.calibration import Calibrated
+from crowdjury.judge.earlier.keeping import to_hand_on
 from crowdjury.judge.findings import find, finding_warnings
 from crowdjury.judge.fitting import Predicted, stack
 from crowdjury.judge.lone_votes import without_assumed_accuracy
@@ -77,6 +78,8 @@ def tabulate(
     checks, target_met = leak_checks(predicted.scored_models), calibrated.review.target_met
     fitted = FittedState(predicted.parameters, evidence.facts, checks, calibrated.calibrator, target_met)
     boards = tuple(with_means(fit.leaderboard, judgement) for fit in fits.values() if fit.leaderboard)
+    later = {} if ballots.anonymous else {name: to_hand_on(evidence.votes[name], fit) for name, fit in fits.items()}
+    judgement = replace(judgement, to_hand_on=later)
     return replace(judgement, warnings=warnings, models=scores, findings=findings, leaderboards=boards, fitted=fitted)
 
 

@@ -2,17 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from crowdjury.model.earlier import EarlierTask
 from crowdjury.model.fields import Data
 from crowdjury.model.leaderboard import Leaderboard
 from crowdjury.model.parameters import Parameters
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
+from crowdjury.model.tasks import Id
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,18 @@ class Votes:
     models: pd.DataFrame  # the models' answers that may be weighed, each with its `value`
     data: Data  # of every task in hand, voted on or not
     repeats_count: bool = False  # as in `Ballots`
+    # The tasks in `answers` and `models` that come from an earlier project, or from practice. Their `data` is empty.
+    # An engine fits them like any other, and leaves them out only of what it says across tasks, such as a ranking.
+    earlier: Mapping[Id, EarlierTask] = field(default_factory=dict)
+
+    @property
+    def own(self) -> "Votes":
+        """Without the `earlier` tasks."""
+        if not self.earlier:
+            return self
+        answers, models = (table[~table["task"].isin(self.earlier)] for table in (self.answers, self.models))
+        data = {task: fields for task, fields in self.data.items() if task not in self.earlier}
+        return replace(self, answers=answers, models=models, data=data, earlier={})
 
     @property
     def time(self) -> pd.Series | None:
@@ -73,6 +87,9 @@ class Fit:
     # Where the engine finds them, as `LabelResult` describes.
     copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
     changes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # `judge` fills in these two: the earlier tasks that were fitted, and what `still_believed` says of their people.
+    earlier: Sequence[EarlierTask] = ()
+    worse_than_earlier: pd.DataFrame = field(default_factory=pd.DataFrame)
     # The models' scores, once they have been weighed. An engine gives them only if it must do the weighing itself,
     # as where an answer to one task moves others.
     models: pd.DataFrame | None = None

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from crowdjury.model.columns import with_types
+from crowdjury.model.earlier import EarlierTasks
 from crowdjury.model.history import History
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id
@@ -87,3 +88,4 @@ class Ballots:
     review: pd.DataFrame | None = None  # every task that a review has drawn: task, draw, done
     history: History = field(default_factory=dict)  # only a live project has one
     models: pd.DataFrame = field(default_factory=model_table)
+    earlier: EarlierTasks = field(default_factory=dict)  # what the project starts from

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from crowdjury.model.earlier import EarlierTasks
 from crowdjury.model.evaluation import Progress
 from crowdjury.model.leaderboard import Leaderboard
 from crowdjury.model.parameters import FittedState
@@ -130,3 +131,4 @@ class Judgement:
     leaderboards: tuple[Leaderboard, ...] = ()  # of the questions that compare models' answers to prompts
     evaluation: Progress | None = None  # of a live project that was made from models' answers
     fitted: FittedState = field(default_factory=FittedState)  # for judging a few tasks later
+    to_hand_on: EarlierTasks = field(default_factory=dict)  # for a later project to start from

@@ -78,7 +78,8 @@ def read_answers(models: pd.DataFrame, data: Comparisons) -> pd.DataFrame:
     if not data.per_task:  # a verdict rests on the votes of every task that shows its pair
         is_known, votes = answers["position"] >= 0, pd.DataFrame({"task": data.votes.contest, "time": data.time})
         known = answers[is_known]
-        answers.loc[is_known, "fair"] &= are_fair(known.assign(task=data.tasks.contest[known["position"]]), votes)
+        came_before = are_fair(known.assign(task=data.tasks.contest[known["position"]]), votes)
+        answers.loc[is_known, "fair"] &= came_before | known.get("earlier", False)  # its own project has checked that
     return answers
 
 
@@ -105,6 +106,8 @@ def came_first(answers: pd.DataFrame, data: Comparisons, weights: pd.Series) -> 
     """Whether the models that have weight gave every answer before the first vote on any task."""
     used = answers[answers["model"].isin(weights.index[weights > 0])]
     votes = pd.DataFrame({"task": np.zeros(len(data.votes.contest), int), "time": data.time})
+    if "earlier" in used:  # an earlier project's answers and votes have no times
+        used, votes = used[~used["earlier"]], votes.dropna()
     return bool((used["fair"] & are_fair(used.assign(task=0), votes)).all())
 
 
@@ -155,6 +158,9 @@ def _evidence(
 
 def score_models(answers: pd.DataFrame, data: Comparisons, weights: pd.Series | None) -> pd.DataFrame:
     people, _ = task_votes(data)
+    if "earlier" in answers:  # a model is scored on this project, and has no weight unless it is trusted here
+        answers = answers[~answers["earlier"]]
+        weights = None if weights is None else weights[weights.index.isin(answers.loc[are_trusted(answers), "model"])]
     given = encode_models(answers, people)
     known = None if weights is None else weights.reindex(given.models, fill_value=0).to_numpy()
     return tabulate_models(people, given, known)

@@ -40,12 +40,16 @@ class Weights:
     check: checking.Check | None = None
 
 
-def learn_weights(fit: Fit, votes: Votes) -> Fit:
-    """The fit with the models' weights, and its verdicts moved by them. A baseline engine's stay as they are."""
+def learn_weights(fit: Fit, votes: Votes, with_earlier: tuple[Verdicts, Votes] | None = None) -> Fit:
+    """The fit with the models' weights, and its verdicts moved by them. A baseline engine's stay as they are.
+
+    Weights are learnt from the earlier tasks too. Models are checked on the project's own, where a leak would be.
+    """
     assert fit.verdicts
+    with_earlier = with_earlier or (fit.verdicts, votes)
     if fit.verdicts.probabilities is not None:
-        return _learn_classes(fit, fit.verdicts, votes)
-    return fit if fit.parameters.whole_only else _learn_agreement(fit, fit.verdicts, votes)
+        return _learn_classes(fit, fit.verdicts, votes, with_earlier)
+    return fit if fit.parameters.whole_only else _learn_agreement(fit, fit.verdicts, votes, with_earlier[1])
 
 
 def weigh(parameters: Parameters, verdicts: Verdicts, votes: Votes) -> Verdicts:
@@ -73,13 +77,20 @@ def _with_weights(fit: Fit, learnt: Weights, verdicts: Verdicts, means: pd.Serie
     return replace(fit, parameters=replace(fit.parameters, models=learnt, model_weights=by_name), verdicts=verdicts)
 
 
-def _learn_classes(fit: Fit, verdicts: Verdicts, votes: Votes) -> Fit:
+def _learn_classes(fit: Fit, verdicts: Verdicts, votes: Votes, with_earlier: tuple[Verdicts, Votes]) -> Fit:
     people, answers = _as_classes(verdicts, votes)
     if fit.parameters.whole_only or not len(answers.task):
         return replace(fit, models=maths.tabulate_models(people, answers, None))
     _, probabilities, temperature = _by_class(verdicts, people)
     check = checking.learn_check(votes, people, answers, probabilities)
-    learnt = maths.fit_models(probabilities, people, answers, temperature, doubt=not (check and check.decides))
+    doubt = not (check and check.decides)
+    if with_earlier[1].earlier:
+        all_people, all_answers = _as_classes(*with_earlier)
+        _, probabilities, temperature = _by_class(with_earlier[0], all_people)
+        learnt = maths.fit_models(probabilities, all_people, all_answers, temperature, doubt)
+        answers = maths.with_known_ranks(answers, learnt.trusted)
+    else:
+        learnt = maths.fit_models(probabilities, people, answers, temperature, doubt)
     weights = Weights(of_classes=learnt, check=check)
     verdicts, means = _weigh_classes(weights, verdicts, people, answers)
     fit = _with_weights(fit, weights, verdicts, pd.Series(means, answers.models))
@@ -127,8 +138,8 @@ def _weigh_classes(
     return replace(verdicts, tasks=tasks, probabilities=probabilities, checked=checked), means
 
 
-def _learn_agreement(fit: Fit, verdicts: Verdicts, votes: Votes) -> Fit:
-    question, checks = verdicts.question, _repeating_verdicts(verdicts, votes.models)
+def _learn_agreement(fit: Fit, verdicts: Verdicts, own: Votes, votes: Votes) -> Fit:
+    question, checks = verdicts.question, _repeating_verdicts(verdicts, own.models)
     models = votes.models.assign(check=votes.models["model"].map(checks).astype(object).fillna(votes.models["check"]))
     # Whether a task gets a third vote depends on its second, so later votes would not be a fair test.
     given = votes.answers[votes.answers["task"].isin(models["task"])].drop_duplicates(["task", "worker"])
@@ -141,7 +152,7 @@ def _learn_agreement(fit: Fit, verdicts: Verdicts, votes: Votes) -> Fit:
 
     said = _beside(question, first.loc[tests["task"]], models[are_trusted(models)])
     answers = maths.encode_models(said, people)
-    useful = [name for name, own in said.groupby("model") if _beats_shuffling(question, own, first)]
+    useful = [name for name, rows in said.groupby("model") if _beats_shuffling(question, rows, first)]
     chosen = answers.models.isin(useful)[answers.model]
     learnt = maths.fit_weights(np.ones((people.n_tasks, 2)), people, answers, chosen)
     verdicts, means = _weigh_agreement(learnt, verdicts, models)

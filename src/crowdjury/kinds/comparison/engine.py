@@ -8,6 +8,7 @@ import pandas as pd
 
 from crowdjury.engines import pairs
 from crowdjury.kinds.choices import classes
+from crowdjury.kinds.comparison.earlier import earlier_sides, without_earlier
 from crowdjury.kinds.comparison.layout import Layout, lay_out, lay_out_as_before
 from crowdjury.kinds.comparison.leaderboard import as_leaderboard, is_leaderboard
 from crowdjury.kinds.engine import Engine, Fit, Verdicts, Votes
@@ -35,6 +36,7 @@ class ComparisonEngine(Engine):
     names = pairs.ENGINES
 
     def fit(self, votes: Votes) -> Fit:
+        both, votes = votes, votes.own
         layout, engine = lay_out(votes.question, votes.policy, votes.data), votes.policy.engine or "cgem"
         answers = votes.answers[votes.answers["task"].isin(layout.sides.index)]
         # There is nothing to weigh models by until somebody votes.
@@ -42,13 +44,17 @@ class ComparisonEngine(Engine):
             _as_seen(answers, votes.time, layout),
             _models(votes.models, layout, answers) if len(answers) else None,
         )
+        is_gold = answers["gold"]
+        if both.earlier and len(answers):
+            seen, is_gold, models = _with_earlier(both, layout, seen, is_gold, models)
         if votes.repeats_count:
-            result, shared, context = _rank_every_row(seen, answers["gold"], engine, models), None, None
+            result, shared, context = _rank_every_row(seen, is_gold, engine, models), None, None
         else:
-            cast, gold = _split_gold(seen, answers["gold"])
+            cast, gold = _split_gold(seen, is_gold)
             fitted = pairs.fit(cast, engine, gold, layout.per_task, models)
             result, context = fitted.result, fitted.context
             shared = fitted.parameters and ComparisonParameters(fitted.parameters, layout.ranked, layout.prompt)
+        result = without_earlier(result, both.earlier, "group" in layout.sides) if both.earlier else result
         result, board = _with_ranks_without_models(result), None
         if engine == "cgem" and is_leaderboard(votes.policy, layout) and len(answers):
             result, board = as_leaderboard(votes, layout, result)
@@ -104,6 +110,17 @@ def _as_seen(answers: pd.DataFrame, time: pd.Series | None, layout: Layout) -> p
         turned["side"] = frame["side"].map({"left": "right", "right": "left"})
         frame = pd.concat([frame[~answers["mirrored"]], turned[answers["mirrored"]]]).loc[frame.index]
     return frame if time is None else frame.assign(time=time[frame.index])
+
+
+def _with_earlier(
+    votes: Votes, layout: Layout, seen: pd.DataFrame, is_gold: pd.Series, models: pd.DataFrame | None
+) -> tuple[pd.DataFrame, pd.Series, pd.DataFrame | None]:
+    answers = votes.answers[votes.answers["task"].isin(votes.earlier)]
+    layout = replace(layout, sides=earlier_sides(votes.earlier, layout))
+    if models is not None:
+        models = pd.concat([models, _models(votes.models, layout, answers)])
+        models["earlier"] = models["task"].isin(votes.earlier)
+    return pd.concat([seen, _as_seen(answers, None, layout)]), pd.concat([is_gold, answers["gold"]]), models
 
 
 def _split_gold(frame: pd.DataFrame, is_gold: pd.Series) -> tuple[pd.DataFrame, pd.DataFrame | None]:

@@ -1,5 +1,6 @@
 """Run the order engine on one question's votes, and rank the items that recur."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -40,7 +41,7 @@ class OrderEngine(Engine):
         if lists.buckets and not lists.ordered_buckets:
             ranking, pairs, notes = pd.DataFrame(), pd.DataFrame(), _unordered_notes(votes.question, votes.policy)
         else:
-            ranking, pairs, notes = _rank(votes.question, found, listed, set(gold.index))
+            ranking, pairs, notes = _rank(votes.question, found, listed, set(gold.index), votes.earlier)
         fitted = FittedOrders(shared, ranked=not ranking.empty, any_as_shown=_any_as_shown(found))
         parameters = Parameters(fitted, whole_only=cast.empty or bool(lists.buckets and not shared.bucket_votes))
         verdicts = _verdicts(votes.question, lists, found, fitted.ranked)
@@ -117,11 +118,15 @@ def _with_unplaced(order: Any, ids: set[Any]) -> str | None:
 
 
 def _rank(
-    question: Question, found: orders.OrderResult, listed: dict[Any, dict[str, items.Item]], gold: set[Any]
+    question: Question,
+    found: orders.OrderResult,
+    listed: dict[Any, dict[str, items.Item]],
+    gold: set[Any],
+    earlier: Collection[Any],
 ) -> tuple[pd.DataFrame, pd.DataFrame, tuple[str, ...]]:
     """The ranking, its pairs and any note. A task whose every vote is probably untouched is left out."""
     meant = gold | set(found.weights.loc[found.weights["untouched"] < 0.5, "task"])
-    rows = found.items[found.items["task"].isin(meant)]
+    rows = found.items[found.items["task"].isin(meant.difference(earlier))]
     names = [items.name(listed[task].get(item, {"id": item})) for task, item in rows[["task", "item"]].to_numpy(object)]
     level = np.arange(len(rows))
     if "bucket" in rows:

@@ -1,0 +1,91 @@
+"""Let a project's votes overrule what it started from.
+
+A trial fit takes each person's earlier self for somebody else, and so gives them two accuracies. Where those differ,
+the two stay apart. It takes little to part them: wrongly trusting somebody costs more than wrongly forgetting them.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from msgspec import structs
+
+from crowdjury import kinds
+from crowdjury.judge.earlier.joining import with_earlier
+from crowdjury.kinds.engine import Fit, Votes
+from crowdjury.model.earlier import EarlierTask, earlier_selves, renamed, voters
+from crowdjury.model.judgement import Z_90
+from crowdjury.model.tasks import Id
+
+# In standard errors. Somebody with few votes here looks average, so the poor seem to have improved.
+FELL, ROSE = 1.3, 2.5
+CLEARLY_FELL = 3.0  # the lead is told
+LATEST_TASKS = 600  # of the project's own, for the trial
+
+
+def still_believed(
+    votes: Votes, tasks: Sequence[EarlierTask], fit: Callable[[Votes], Fit]
+) -> tuple[list[EarlierTask], pd.DataFrame]:
+    """The earlier tasks, with other names for the people who have changed, and without the models that have got worse.
+
+    The table has the people who have clearly got worse: index worker; their accuracy `before` and `now`.
+    """
+    cast = votes.answers[~votes.answers["gold"]]
+    selves = earlier_selves(voters(tasks).intersection(cast["worker"].unique().tolist()), tasks)
+    trial = with_earlier(_latest(votes), renamed(tasks, selves))
+    found = _compare(fit(replace(trial, models=trial.models[:0])).workers if selves else pd.DataFrame(), selves)
+    changed = {*found.index[(found["change"] < -FELL) | (found["change"] > ROSE)]}
+    worse = found.loc[found["change"] < -CLEARLY_FELL, ["before", "now"]]
+    if cast["worker"].isin(changed).mean() > 1 / 2:  # the tasks or the rules are no longer the same
+        return [], worse
+    if "imported" in cast:  # whoever imports labels need not have made them
+        changed |= {*cast.loc[cast["imported"], "worker"].unique().tolist()}
+    tasks = renamed(tasks, {worker: name for worker, name in selves.items() if worker in changed})
+    return _without_models(tasks, _worse_models(trial)), worse
+
+
+def _latest(votes: Votes) -> Votes:
+    """Without their times, by which an engine would look for changes of its own."""
+    tasks = votes.answers["task"].drop_duplicates(keep="last").iloc[-LATEST_TASKS:].tolist()
+    answers, models = (table[table["task"].isin(tasks)] for table in (votes.answers, votes.models))
+    answers = answers.drop(columns="time", errors="ignore").assign(stamp="")
+    return replace(votes, answers=answers, models=models, data={task: votes.data[task] for task in tasks})
+
+
+def _compare(workers: pd.DataFrame, selves: dict[Id, str]) -> pd.DataFrame:
+    """By worker: their accuracy `before` and `now`, and the `change` in standard errors."""
+    workers = workers.reindex(columns=["accuracy", "accuracy_low", "accuracy_high"]).astype(float)
+    now = workers.reindex(pd.Index(list(selves), dtype=object))
+    before = workers.reindex(pd.Index(list(selves.values()), dtype=object)).set_axis(now.index)
+    # Each interval counts on the side that faces the other.
+    if_fell, if_rose = (
+        np.hypot(lower["accuracy_high"] - lower["accuracy"], higher["accuracy"] - higher["accuracy_low"])
+        for lower, higher in ((now, before), (before, now))
+    )
+    gap = now["accuracy"] - before["accuracy"]
+    change = gap * Z_90 / np.where(gap < 0, if_fell, if_rose)
+    return pd.DataFrame({"before": before["accuracy"], "now": now["accuracy"], "change": change})
+
+
+def _worse_models(votes: Votes) -> set[str]:
+    """By how far they are from each task's first vote. Whether a task gets a second may depend on the model."""
+    first = votes.answers[~votes.answers["gold"]].drop_duplicates("task").set_index("task")["value"]
+    if (said := votes.models[votes.models["task"].isin(first.index)]).empty:
+        return set()
+    apart = kinds.of(votes.question).distance(votes.question, said["value"], first.loc[said["task"]])
+    is_earlier, worse = said["task"].isin(votes.earlier).to_numpy(), set()
+    for name, rows in said.groupby("model").indices.items():
+        before, now = apart[rows][is_earlier[rows]], apart[rows][~is_earlier[rows]]
+        if len(before) and len(now):
+            error = apart[rows].std() * np.sqrt(1 / len(before) + 1 / len(now))
+            worse |= {str(name)} if now.mean() - before.mean() > FELL * error else set()
+    return worse
+
+
+def _without_models(tasks: list[EarlierTask], models: Collection[str]) -> list[EarlierTask]:
+    if not models:
+        return tasks
+    return [
+        structs.replace(task, models=tuple(said for said in task.models if said.model not in models)) for task in tasks
+    ]
