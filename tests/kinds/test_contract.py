@@ -1,6 +1,7 @@
 """What every kind of question must do. A kind's examples are in tests/kinds/NAME/example.py."""
 
 import csv
+import dataclasses
 import html
 import io
 import json
@@ -21,6 +22,7 @@ from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots, read_answer
 from crowdjury.judge.pipeline import judge
+from crowdjury.kinds.media import Media
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import Change, Verdict, compare, metas, new_prediction, result_items
 from crowdjury.labelstudio.tasks import read_prediction, read_task
@@ -30,6 +32,8 @@ from crowdjury.live.stored import results
 from crowdjury.live.stored.store import Store
 from crowdjury.model.ballots import ACCEPTED, MISFIT
 from crowdjury.model.policy import make_policy
+from crowdjury.readmodel.result import build
+from crowdjury.report.feedback import Feedback
 from crowdjury.report.offline import render_report
 from crowdjury.settings import Settings
 from crowdjury.sheets.options import InputOptions
@@ -407,3 +411,12 @@ def test_its_label_studio_export_is_judged_as_the_live_project_is(case, with_con
     ours, theirs = (each.tasks.dropna(subset="verdict") for each in (case.judgement, judgement))
     assert theirs["task"].tolist() == ours["task"].tolist()
     assert case.agree(ours["verdict"], theirs["verdict"]).all()
+
+
+def test_feedback_sets_a_persons_own_answer_beside_the_right_one_and_shows_nobody_elses(case):
+    names = {worker: f"person-{worker}" for worker in range(1, WORKERS + 1)}
+    result, _ = build(dataclasses.replace(case.judgement, names=names))
+    page = html.unescape(Feedback(result, "").page(2, Media()).decode())
+    assert re.findall(r"<h3>Task (\d+)</h3>", page) == ["23"] and set(re.findall(r"person-\d", page)) == {"person-2"}
+    said = case.kind.view.text(case.question, case.values[case.wrong(23)])
+    assert said in page.partition("Your answer")[2].partition(">Consensus<")[0]

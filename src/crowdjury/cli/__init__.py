@@ -39,6 +39,7 @@ COMMANDS = (
     "infer",
     "replay",
     "export",
+    "feedback",
 )
 TABLE_COMMANDS = ("disconnect", "send", "vote", "expert", "set-aside", "restore")
 SERVICES = ("up", "serve", "worker")  # they run for weeks

@@ -1,13 +1,13 @@
-"""The files that tasks point at: what they are called on disk, an image's size, and a text's words."""
+"""The files that tasks point at: what they are called on disk, an image's size and look, and a text's words."""
 
 import io
 import re
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
-from urllib.parse import parse_qs, unquote, unquote_to_bytes
+from urllib.parse import parse_qs, quote, unquote, unquote_to_bytes
 
 T = TypeVar("T")
 
@@ -15,6 +15,7 @@ _ADDRESS = re.compile(r"[a-z][a-z\d+.-]*://\S|/(?:\w+/)*?(?:storage-)?data/\S|da
 _UPLOAD = re.compile(r"(?:^|/data/)upload/(\d+)/([^/]+)$")
 _IN_QUERY = {"/data/local-files": "d", "/storage-data/uploaded": "filepath"}
 _ORIENTATION, _ON_ITS_SIDE = 0x0112, (5, 6, 7, 8)  # in EXIF
+PICTURE_SIDE = 900  # pixels, of an image that goes into a page
 
 
 class StoredFile(NamedTuple):
@@ -22,6 +23,12 @@ class StoredFile(NamedTuple):
 
     path: str  # of an upload, its name; of a local file, its path under LOCAL_FILES_DOCUMENT_ROOT
     project: str = ""  # of an upload, which is in media/upload/PROJECT under Label Studio's data folder
+
+    @property
+    def address(self) -> str:
+        """On Label Studio."""
+        path = quote(self.path)
+        return f"/data/upload/{self.project}/{path}" if self.project else f"/data/local-files/?d={path}"
 
 
 def is_address(value: Any) -> bool:
@@ -62,6 +69,7 @@ class Media:
         self.read = read
         self._sizes: dict[str, tuple[int, int] | None] = {}
         self._texts: dict[str, str | None] = {}
+        self._pictures: dict[str, str | None] = {}
 
     @classmethod
     def in_folder(cls, folder: Path) -> Self:
@@ -74,6 +82,10 @@ class Media:
     def text(self, address: str) -> str | None:
         """Decoded as a browser does, so that the editor's offsets fit."""
         return self._opened(address, self._texts, lambda content: content.decode("utf-8-sig", "replace"))
+
+    def picture(self, address: str) -> str | None:
+        """A small copy of the image, as a data: URI."""
+        return self._opened(address, self._pictures, _shrink)
 
     def _opened(self, address: str, known: dict[str, T | None], convert: Callable[[bytes], T | None]) -> T | None:
         """A training file's rows are chosen several times, to measure its error, but each file is read once."""
@@ -101,6 +113,19 @@ def _measure(content: bytes) -> tuple[int, int] | None:
             return (height, width) if image.getexif().get(_ORIENTATION) in _ON_ITS_SIDE else (width, height)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None
+
+
+def _shrink(content: bytes) -> str | None:
+    from PIL import Image, ImageOps
+
+    try:
+        with Image.open(io.BytesIO(content)) as image:
+            image.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
+            upright = ImageOps.exif_transpose(image).convert("RGBA")
+            upright.save(small := io.BytesIO(), "WEBP", exif=b"")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return None
+    return f"data:image/webp;base64,{b64encode(small.getvalue()).decode()}"
 
 
 def _read_from(folder: Path, address: str) -> bytes | None:

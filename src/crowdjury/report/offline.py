@@ -1,7 +1,5 @@
 """The dashboard's views in one file that opens offline and is small enough to mail."""
 
-import base64
-import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, zip_longest
@@ -24,7 +22,7 @@ from crowdjury.report.models import models
 from crowdjury.report.overview import overview, tabs
 from crowdjury.report.progress import progress, starts
 from crowdjury.report.ranking import LEADERS, ranked_questions, ranking
-from crowdjury.report.rendering import asset, render
+from crowdjury.report.rendering import asset, render, source_hash
 from crowdjury.report.review import review_page, training_files
 from crowdjury.report.site import LONGEST_TEXT, Page, Site
 from crowdjury.report.suspects import has_suspects, suspects, worst_tasks
@@ -73,8 +71,8 @@ def render_report(
             style=Markup(style),
             script=Markup(script),
             icon=f"data:image/svg+xml,{quote(asset('icon.svg'))}",
-            policy=f"default-src 'none'; img-src data: http: https:; style-src {_hash(style)}; "
-            f"script-src {_hash(script)}; base-uri 'none'; form-action 'none'",
+            policy=f"default-src 'none'; img-src data: http: https:; style-src {source_hash(style)}; "
+            f"script-src {source_hash(script)}; base-uri 'none'; form-action 'none'",
         )
     )
 
@@ -182,7 +180,3 @@ def _pages(result: Result, site: Site, contents: _Contents) -> Iterator[tuple[st
 def _in_turn(lists: Iterable[list[Row]], key: str) -> list[Row]:
     """One from each list in turn, so that a long one does not crowd out the others. No key comes twice."""
     return list({row[key]: row for row in chain(*zip_longest(*lists)) if row}.values())
-
-
-def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

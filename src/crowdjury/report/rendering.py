@@ -1,5 +1,7 @@
 """Fill in the templates."""
 
+import base64
+import hashlib
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -42,6 +44,11 @@ def kind_part(question: Question, name: str, **context: Any) -> Markup:
 def asset(name: str) -> str:
     sources = [files(__package__) / "assets" / name, *(folder / name for folder in _kind_folders().values())]
     return "".join(source.read_text("utf-8") for source in sources if source.is_file())
+
+
+def source_hash(source: str) -> str:
+    """What lets a style or a script in a file through its Content-Security-Policy."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 def _kind_folders() -> dict[str, Any]:

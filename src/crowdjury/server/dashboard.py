@@ -32,6 +32,7 @@ ROUTES = {
     "task": "/projects/<int:project>/tasks/<path:task>",
     "annotators": "/projects/<int:project>/annotators",
     "annotator": "/projects/<int:project>/annotators/<path:worker>",
+    "feedback": "/projects/<int:project>/feedback/<path:worker>",
     "ranking": "/projects/<int:project>/ranking",
     "models": "/projects/<int:project>/models",
     "suspects": "/projects/<int:project>/suspects",
@@ -57,7 +58,7 @@ blueprint = Blueprint("dashboard", __name__)
 def _serve(module: str, view: str, **arguments: Any) -> Any:
     # The pages need pandas, which the server starts without.
     serve = getattr(import_module(f"crowdjury.server.{module}"), view)
-    with command_links(None if view == "download" else command_link):  # a report is read without us
+    with command_links(None if view in ("download", "feedback") else command_link):  # a report is read without us
         return serve(**arguments)
 
 

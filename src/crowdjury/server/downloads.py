@@ -9,29 +9,30 @@ import multiprocessing
 import tempfile
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import chain
 from typing import IO, Any, NamedTuple
 
 import pandas as pd
 from redis import Redis
-from werkzeug.exceptions import TooManyRequests
+from werkzeug.exceptions import NotFound, TooManyRequests
 from werkzeug.wsgi import ClosingIterator
 
 from crowdjury.errors import UserError
 from crowdjury.exporters import tables
 from crowdjury.exporters.exports import EXPORTS, MANIFEST, TABLES, ExportOptions, export_bytes
 from crowdjury.exporters.folder import REPORT
+from crowdjury.kinds.media import Media
 from crowdjury.live.jobs.queue import live_workers, queue_media
 from crowdjury.live.stored.media import SharedMedia, still_wanted, want
 from crowdjury.live.stored.results import load, read, snapshot
 from crowdjury.live.stored.store import Store
-from crowdjury.model.judgement import Judgement
 from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import Summary
+from crowdjury.report.feedback import Feedback
 from crowdjury.report.offline import render_report
 
 DOWNLOADS = (*EXPORTS, REPORT)
@@ -99,11 +100,26 @@ def described(store: Store, options: ExportOptions) -> tuple[dict[str, Any] | No
     return manifest, 0
 
 
+def feedback_file(store: Store, title: str, worker: str) -> tuple[str, bytes]:
+    """One annotator's feedback: the file's name, and its content."""
+    with _place(), closing((result := snapshot(store)).database):
+        feedback = Feedback(result, title)
+        if (person := next((each for each in feedback.people if str(each) == worker), None)) is None:
+            raise NotFound(f"Annotator {worker[:40]} has neither voted nor practised here, so they have no feedback.")
+        return feedback.file_name(person), _with_media(store, "feedback", lambda media: feedback.page(person, media))
+
+
 def _pieces(store: Store, redis_address: str, download: Download) -> Generator[bytes, None, None]:
+    with _place():
+        yield from _table(store, download.name) if download.name in TABLES else [_whole(store, redis_address, download)]
+
+
+@contextmanager
+def _place() -> Iterator[None]:
     if not _places.acquire(blocking=False):
         raise TooManyRequests("Other downloads are under way. Try again when they have finished.")
     try:
-        yield from _table(store, download.name) if download.name in TABLES else [_whole(store, redis_address, download)]
+        yield
     finally:
         _places.release()
 
@@ -158,18 +174,19 @@ def _build_apart(redis_address: str, project: int, download: Download) -> bytes:
 def _build(store: Store, download: Download) -> bytes:
     if (judgement := load(store)) is None:
         raise UserError(NOT_JUDGED)
-    content = _with_media(store, judgement, MANIFEST if download.name == REPORT else download.name, download.options)
+    name, options = MANIFEST if download.name == REPORT else download.name, download.options
+    content = _with_media(store, "export", lambda media: export_bytes(judgement, name, replace(options, media=media)))
     if download.name == REPORT:
         return render_report(judgement, download.title, lambda task: f"{download.task_address}{task}", content).encode()
     return content
 
 
-def _with_media(store: Store, judgement: Judgement, name: str, options: ExportOptions) -> bytes:
+def _with_media(store: Store, command: str, build: Callable[[Media], bytes]) -> bytes:
     """A file is whole or refused. Only building it shows which of Label Studio's files it takes."""
     deadline = time.monotonic() + PATIENCE
     while True:
         media = SharedMedia(store)
-        content = export_bytes(judgement, name, replace(options, media=media))
+        content = build(media)
         if not media.missing:
             return content
         _ask_for(store, media.missing)
@@ -178,7 +195,7 @@ def _with_media(store: Store, judgement: Judgement, name: str, options: ExportOp
                 then = "Try again in a minute." if running else "No worker is running: start `crowdjury worker`."
                 raise UserError(
                     f"This download needs texts or images from Label Studio, and {left:,} are not read yet. {then} "
-                    f"`crowdjury export {store.project} --out DIR` reads them itself."
+                    f"`crowdjury {command} {store.project} --out DIR` reads them itself."
                 )
             time.sleep(0.2)
 

@@ -22,6 +22,7 @@ from crowdjury.server.routes import backend
 
 # A project that no job has touched for this many of the timer's intervals, and seconds, is being passed over.
 SILENT_INTERVALS, SILENT_SECONDS = 5, 300
+_DOWNLOADS = ("dashboard.download", "dashboard.feedback")
 
 
 def site_of(project: int, state: State) -> Site:
@@ -81,7 +82,7 @@ def framed(
         token=acts and generate_csrf(),
         reloads=reloads,
         # A download's error page would build the file again and again.
-        refreshes=refreshes and request.method == "GET" and request.endpoint != "dashboard.download",
+        refreshes=refreshes and request.method == "GET" and request.endpoint not in _DOWNLOADS,
         link=partial(link, project),
         home=url_for("dashboard.projects"),
         asset=lambda name: url_for("dashboard.assets", name=name),

@@ -37,7 +37,7 @@ from crowdjury.report.site import Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 from crowdjury.server.api import TABLES
-from crowdjury.server.downloads import DOWNLOADS, Download, described, gathered, send
+from crowdjury.server.downloads import DOWNLOADS, Download, described, feedback_file, gathered, send
 from crowdjury.server.frame import framed, link, no_worker, silence, site_of, studio_address, studio_link, title_of
 from crowdjury.server.guards import why_read_only
 from crowdjury.server.projects import choice, find_project, number, served_projects
@@ -139,6 +139,12 @@ def annotator(project: int, worker: str) -> str:
         return annotator_views.annotator(result, site, _row(result, "people", worker, "annotator"))
 
     return _show(project, view)
+
+
+def feedback(project: int, worker: str) -> Response:
+    store, state = find_project(project)
+    name, page = feedback_file(store, title_of(project, state), worker)
+    return Response(page, mimetype="text/html", headers={"Content-Disposition": f"attachment; filename={name}"})
 
 
 def ranking(project: int) -> str:

@@ -1,4 +1,4 @@
-"""The texts and image sizes that downloads need from files in Label Studio.
+"""The texts, images and image sizes that downloads need from files in Label Studio.
 
 The server never calls Label Studio. So it notes the files that a download lacks, and a worker reads them.
 """
@@ -32,6 +32,9 @@ class SharedMedia(Media):
     def text(self, address: str) -> str | None:
         return self._look_up(f"text {address}") if stored_file(address) else super().text(address)
 
+    def picture(self, address: str) -> str | None:
+        return self._look_up(f"picture {address}") if stored_file(address) else super().picture(address)
+
     def _look_up(self, wanted: str) -> Any:
         if (found := self._known.get(wanted.encode())) is None:
             self.missing.add(wanted)
@@ -55,7 +58,7 @@ def read_wanted(store: Store, media: Media, seconds: float) -> None:
     deadline, known = time.monotonic() + seconds, store.key(KNOWN)
     while time.monotonic() < deadline and (wanted := store.redis.srandmember(store.key(WANTED))):
         what, _, address = wanted.decode().partition(" ")
-        found = media.size(address) if what == "size" else media.text(address)
+        found = {"size": media.size, "text": media.text, "picture": media.picture}[what](address)
         pipeline = store.redis.pipeline().hset(known, wanted, msgspec.json.encode(found))
         if store.redis.ttl(known) < 0:
             pipeline.expire(known, KEPT_SECONDS)
