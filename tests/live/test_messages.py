@@ -169,6 +169,12 @@ def test_a_fall_is_told_once_though_it_comes_and_goes_and_a_later_one_is_told_to
     assert text.endswith("/projects/7/annotators/2")
 
 
+def test_a_fall_since_an_earlier_project_has_no_day(lead):
+    results.save(lead.store, changed(results.load(lead.store), findings=(Finding(DECLINED, "", (2,), ""),)))
+    assert (lead.news(), lead.news()) == (["has an annotator whose accuracy fell"], [])
+    assert "annotator 2 is lower than in the project" in lead.hook.taken[0]["message"]
+
+
 def test_a_refused_message_is_tried_later_only_where_it_was_refused_and_the_address_is_never_shown(lead, caplog):
     caplog.set_level(1)
     with receiving() as other:

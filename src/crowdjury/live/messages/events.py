@@ -64,8 +64,10 @@ def judged(project: int, state: State, summary: Summary, names: dict[str, str]) 
         if finding.sort == DECLINED:
             worker = str(finding.workers[0])
             name = as_text(names.get(worker) or f"annotator {worker}")
-            text = f"The accuracy of {name} fell on {finding.since}. Set aside only their votes from that day on."
-            began = _start_of(date.fromisoformat(finding.since))
+            text, began = f"The accuracy of {name} is lower than in the project that this one started from.", 0.0
+            if finding.since:
+                text = f"The accuracy of {name} fell on {finding.since}. Set aside only their votes from that day on."
+                began = _start_of(date.fromisoformat(finding.since))
             yield Event(f"{FELL} {worker}", "has an annotator whose accuracy fell", text, f"annotators/{worker}", began)
 
 
