@@ -136,13 +136,11 @@ def test_an_alias_stands_for_its_choice():
 @pytest.mark.parametrize(
     ("control", "why"),
     [
-        ('<Choices name="c" toName="t" choice="multiple" value="$options"/>', "differ from task to task"),
         ('<Taxonomy name="c" toName="t" labeling="true"/>', "labels regions"),
         (f'<Choices name="c" toName="t" perRegion="true">{YES_NO}</Choices>', "not all of its regions are judged"),
         (f'<Choices name="c" toName="t" perItem="true">{YES_NO}</Choices>', "no valueList"),
         (f'<Choices name="c" toName="t" perRegion="true" choice="multiple">{YES_NO}</Choices>', "only a single choice"),
         ('<Number name="c" toName="t" perRegion="true" defaultValue="3"/>', "starts with an answer"),
-        ('<Choices name="c" toName="t" value="$options"/>', "differ from task to task"),
         ('<Choices name="c" toName="t"><Choice value="Flag"/></Choices>', "fewer than two"),
         ('<DateTime name="c" toName="t"/>', "does not judge DateTime"),
         ('<Pairwise name="c" toName="t"/>', "two objects"),

@@ -31,7 +31,7 @@ def _rows_by_class(judgement: Judgement, question: Question, verdicts: pd.Series
     if (probabilities := judgement.probabilities.get(question.name)) is not None:
         return Counter(dict.fromkeys(map(str, probabilities.columns), 0) | Counter(map(str, verdicts)))
     counts, view = Counter[str](), kinds.of(question).view
-    for verdict, number in Counter(verdicts).items():
+    for verdict, number in Counter(() if question.task_choices else verdicts).items():
         counts.update(dict.fromkeys(view.parts(verdict), number))
     joined = judgement.policy.question(question.name).label_map
     if counts and counts.keys() <= {*question.choices}:  # or else the form lists them otherwise, as a taxonomy does

@@ -12,7 +12,19 @@ from crowdjury.model.questions import Form, Question
 if TYPE_CHECKING:
     from crowdjury.kinds.kind import Kind
 
-NAMES = ("label", "comparison", "rating", "multilabel", "taxonomy", "order", "spans", "boxes", "segments", "text")
+NAMES = (
+    "label",
+    "comparison",
+    "rating",
+    "multilabel",
+    "taxonomy",
+    "pick",
+    "order",
+    "spans",
+    "boxes",
+    "segments",
+    "text",
+)
 PARTS = "parts"  # one of those, asked of each region or item. Only a labeling config can say so
 
 NO_QUESTION = "Add a control that crowdjury judges, such as Choices or Pairwise."

@@ -15,12 +15,16 @@ from crowdjury.sheets.sheet import as_text, decoded
 from crowdjury.sheets.spelling import join_spellings
 
 
+def choices_vary(control: Control) -> bool:
+    """Whether what results store for its choices differs from task to task."""
+    from_fields = (VARIABLE.search(option.stored) for option in control.options if not option.get("alias"))
+    return "$" in control.get("value") or any(from_fields)
+
+
 def fixed_choices(control: Control) -> tuple[str, ...] | str:
     """A control's choices as results store them, or why they cannot be compared from task to task."""
-    if "$" in control.get("value"):
+    if choices_vary(control):
         return "its choices differ from task to task"
-    if any(VARIABLE.search(option.stored) for option in control.options if not option.get("alias")):
-        return "its choices differ from task to task, and have no alias"
     return tuple(dict.fromkeys(filter(None, (option.stored for option in control.options))))
 
 

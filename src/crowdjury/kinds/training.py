@@ -79,7 +79,13 @@ def file_of(kind: str, missing: str, records: Callable[[Judgement, ExportOptions
 
 
 def file_of_pieces(kind: str, missing: str, records: Callable[[Judgement, ExportOptions], Selection]) -> TrainingFile:
-    """Like `file_of`, where a record is a piece of a verdict with its own `confidence`, such as a pair of an order.
+    return file_of(kind, missing, claiming_quality(records))
+
+
+def claiming_quality(
+    records: Callable[[Judgement, ExportOptions], Selection],
+) -> Callable[[Judgement, ExportOptions], Selection]:
+    """For a file in which a record is a piece of a verdict with its own `confidence`, such as a pair of an order.
 
     Its quality is what those claim. The verdicts' own figure would count the pieces that are left out, the worst ones.
     """
@@ -92,7 +98,7 @@ def file_of_pieces(kind: str, missing: str, records: Callable[[Judgement, Export
         claimed = fmean(1 - piece["confidence"] for piece in pieces)
         return replace(chosen, quality=(Quality("error", questions, claimed, rows=len(pieces)),))
 
-    return file_of(kind, missing, with_quality)
+    return with_quality
 
 
 def row_per_verdict(

@@ -74,6 +74,7 @@ class Question:
     options: tuple[str, ...] = ()  # every Choice or Label in it, however nested; empty if they come from elsewhere
     default: str = ""  # the answer that the editor submits if nobody touches the control
     per_part: PerPart | None = None
+    task_choices: str = ""  # if its choices differ from task to task: the config's own Choice tags, as a JSON list
 
     # Known once it has been judged.
     classes: tuple[str, ...] = ()  # the choices after `label_map`, or else those seen in the votes

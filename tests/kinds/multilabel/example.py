@@ -1,4 +1,5 @@
 from kit.examples import Example
+from kit.task_choices import SEVERAL, answers_data, picked
 
 CONFIG = """<View><Text name="text" value="$text"/><Choices name="parts" toName="text" choice="multiple">
 <Choice value="wing"/><Choice value="beak"/><Choice value="tail"/><Choice value="a claw" alias="claw"/>
@@ -18,3 +19,4 @@ def ticked(*choices):
 EXAMPLES = {
     "several": Example(CONFIG, data, [ticked("beak", "wing"), ticked("tail"), ticked(), ticked("claw", "tail")])
 }
+EXAMPLES["a list in each task"] = Example(SEVERAL, answers_data, [picked("Lyon", "Paris"), picked("Nice"), picked()])

@@ -33,7 +33,7 @@ def find_first_asked(
     codes, texts = pd.factorize(own["answer"])
     ticked = [set(kind.codec.chosen(text)) for text in texts]
     # Options that take a removed one's place do not bear on the tasks that did not have it.
-    options = () if facts.removed else question.options or sorted(set().union(*ticked))
+    options = () if facts.removed or question.task_choices else question.options or sorted(set().union(*ticked))
     seen = {name: _time(text) for name, text in history.get(question.name, {}).items()}
     watched_from = min((_time(text) for times in history.values() for text in times.values()), default=inf)
     tasks, asked_from, by_dates = pd.factorize(own["task"])[0], dict[str, float](), False

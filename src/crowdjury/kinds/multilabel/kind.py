@@ -10,6 +10,7 @@ from crowdjury.kinds.option_sets.codec import DISTANCE, OptionSetCodec
 from crowdjury.kinds.option_sets.engine import OptionSetEngine
 from crowdjury.kinds.option_sets.tables import OptionSetTables
 from crowdjury.kinds.option_sets.view import OptionSetView, training_keys
+from crowdjury.kinds.task_choices import with_task_choices
 from crowdjury.kinds.training import row_per_verdict
 from crowdjury.model.questions import Question
 
@@ -22,7 +23,7 @@ class MultilabelCodec(OptionSetCodec):
         if control.get("choice").lower() != "multiple" or control.is_on("allownested"):
             return "it is no plain list of several choices"
         if isinstance(choices := fixed_choices(control), str):
-            return choices
+            return with_task_choices(control, question)
         return replace(question, choices=choices) if choices else "it has no choices"
 
 

@@ -13,7 +13,9 @@ from crowdjury import kinds
 from crowdjury.engines.sets.votes import Path
 from crowdjury.kinds.option_sets.codec import as_answer, paths
 from crowdjury.kinds.tables import Seen, Tables, result_values
-from crowdjury.model.policy import QuestionPolicy
+from crowdjury.kinds.task_choices import with_lists_found
+from crowdjury.model.ballots import Ballots
+from crowdjury.model.policy import Policy, QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.sheets.known import Known
 from crowdjury.sheets.options import InputOptions
@@ -65,7 +67,13 @@ class OptionSetTables(Tables):
         misfits = sum(count for (answer, _), count in seen.items() if answer is None)
         return question if misfits <= MISFITS * seen.total() else "its answers are no lists of choices"
 
+    def complete(self, ballots: Ballots, policy: Policy, options: InputOptions) -> tuple[Ballots, Policy]:
+        own = [each for each in ballots.form.questions if kinds.of(each).codec.tables is self]
+        return with_lists_found(ballots, own, paths), policy
+
     def respell(self, question: Question, policy: QuestionPolicy, answers: pd.Series, notes: list[str]) -> pd.Series:
+        if question.task_choices:  # two of them may differ in a hyphen alone
+            return answers
         given = {answer: paths(answer) for answer in answers.unique()}
         if not self.nested:
             given = _split_lists(given, question)

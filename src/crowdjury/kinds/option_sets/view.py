@@ -6,9 +6,11 @@ from typing import Any
 import msgspec
 
 from crowdjury.kinds.option_sets.codec import nodes, paths, words
+from crowdjury.kinds.pick.preferences import rated_choices
+from crowdjury.kinds.task_choices import fields_shown
 from crowdjury.kinds.view import View
 from crowdjury.model.judgement import Judgement
-from crowdjury.model.questions import Question
+from crowdjury.model.questions import Question, Shown
 
 
 class OptionSetView(View):
@@ -24,7 +26,14 @@ class OptionSetView(View):
     def parts(self, value: str) -> set[str]:
         return set(map(words, paths(value)))
 
+    def draws(self, question: Question) -> tuple[Shown, ...]:
+        return fields_shown(question)
+
+    task_choices = staticmethod(rated_choices)
+
     def headline(self, judgement: Judgement, question: Question, listing: Callable[..., str]) -> str:
+        if question.task_choices:
+            return "any of each task's own choices"
         verdicts = judgement.tasks.loc[judgement.tasks["question"] == question.name, "verdict"].dropna().unique()
         options = sorted({words(path) for verdict in verdicts for path in paths(verdict)})
         return f"any of {listing(options, 8) or 'several options'}"

@@ -48,16 +48,16 @@ def preferences(judgement: Judgement, options: ExportOptions) -> Selection:
     least = max(options.min_confidence, 0 if options.include_unsettled else judgement.policy.settles_at)
     questions = questions_of(judgement, "order")
     tasks, left_out = select(judgement, questions, options)
-    prompts = {name: _prompt_fields(question, judgement) for name, question in questions.items()}
+    prompts = {name: shown_prompt(question, judgement) for name, question in questions.items()}
     records, rows = [], []
     for at, row in tasks.to_dict("index").items():
         question, data, fields = questions[row["question"]], judgement.data[row["task"]], prompts[row["question"]]
-        prompt = "\n\n".join(filter(None, (item_name(field_value(data, field)) for field in fields or ())))
+        prompt = prompt_of(fields, data)
         if why := _flaw(question, data, fields, prompt):
             left_out[why] += 1
             continue
         for pair in _pairs(question, row, data, left_out):
-            if why := _pair_flaw(pair, least):
+            if why := pair_flaw(pair, least):
                 left_out[why] += 1
                 continue
             about = {key: row[key] for key in ("votes", "status", "task", "question")} | {"expert_checked": row["gold"]}
@@ -77,7 +77,7 @@ def _flaw(question: Question, data: Mapping[str, Any], fields: list[str] | None,
     return BLANK_PROMPT if fields and not prompt else None
 
 
-def _pair_flaw(pair: Mapping[str, Any], least: float) -> str | None:
+def pair_flaw(pair: Mapping[str, Any], least: float) -> str | None:
     if not (pair["chosen"] and pair["rejected"]):
         return BLANK_SIDE
     if pair["chosen"] == pair["rejected"]:
@@ -106,7 +106,11 @@ def _pairs(
         }
 
 
-def _prompt_fields(question: Question, judgement: Judgement) -> list[str] | None:
+def prompt_of(fields: list[str] | None, data: Mapping[str, Any]) -> str:
+    return "\n\n".join(filter(None, (item_name(field_value(data, field)) for field in fields or ())))
+
+
+def shown_prompt(question: Question, judgement: Judgement) -> list[str] | None:
     """Without a labeling config, the prompt is the only field of text that is named as one."""
     context = tuple(shown for shown in question.context if shown.tag != "list")
     if not question.from_config:

@@ -8,13 +8,14 @@ import pandas as pd
 
 from crowdjury.engines.sets import AnswerRules
 from crowdjury.engines.sets.votes import Path
-from crowdjury.kinds.choices import fixed_choices
+from crowdjury.kinds.choices import choices_vary
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.kind import Kind
 from crowdjury.kinds.option_sets.codec import DISTANCE, OptionSetCodec, paths
 from crowdjury.kinds.option_sets.engine import OptionSetEngine
 from crowdjury.kinds.option_sets.tables import OptionSetTables
 from crowdjury.kinds.option_sets.view import OptionSetView, training_keys
+from crowdjury.kinds.task_choices import with_task_choices
 from crowdjury.kinds.training import row_per_verdict
 from crowdjury.model.ballots import MISFIT
 from crowdjury.model.policy import QuestionPolicy
@@ -36,7 +37,7 @@ class TaxonomyCodec(OptionSetCodec):
             return replace(question, attributes=question.attributes | (branches if control.is_on("leafsonly") else {}))
         if not control.is_on("allownested"):
             return "its choices are not nested"
-        return choices if isinstance(choices := fixed_choices(control), str) else question
+        return with_task_choices(control, question) if choices_vary(control) else question
 
     def blank_is_none(self, question: Question) -> bool:
         """Where one choice is asked for, a blank is no answer, as for a label."""
