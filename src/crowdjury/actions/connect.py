@@ -179,12 +179,11 @@ def _changes(details: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
 
 
 def _wanted_settings(judgement: "Judgement") -> dict[str, Any]:
-    policy, tasks, wanted = judgement.policy, judgement.tasks, dict(_BLIND)
-    # More than one would reopen every label that a model has checked, for the worker to close one by one.
-    mostly_checked = "doubt" in tasks and (tasks["doubt"].notna() & (tasks["least"] == 1)).mean() > 0.5
+    policy, wanted = judgement.policy, dict(_BLIND)
     if policy.reopen:
         wanted |= {
-            "maximum_annotations": 1 if mostly_checked else policy.min_votes,
+            # More than one would reopen every label that a model has checked, for the worker to close one by one.
+            "maximum_annotations": 1 if judgement.mostly_checked else policy.min_votes,
             "overlap_cohort_percentage": 100,
             "skip_queue": "REQUEUE_FOR_OTHERS",  # the others hold the slot, or close the task a vote short
         }

@@ -76,8 +76,7 @@ def describe_models(judgement: "Judgement") -> Iterator[str]:
     used = dict.fromkeys(score.model for score in models if score.used)
     if unused := dict.fromkeys(score.model for score in models if score.model not in used):
         yield f"Scores, but does not use: {', '.join(unused)}."
-    tasks = judgement.tasks
-    if used and "doubt" in tasks and (tasks["doubt"].notna() & (tasks["least"] == 1)).mean() > 0.5:
+    if used and judgement.mostly_checked:
         yield (
             f"Checks the imported labels against: {', '.join(used)}. Only the suspects among them open for votes, and "
             "the other tasks close with their label. To use no model, write [] under `models` in the policy."

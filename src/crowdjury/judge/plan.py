@@ -8,6 +8,7 @@ from crowdjury.judge.calibration import Calibrated
 from crowdjury.judge.context import Context
 from crowdjury.judge.fitting import Predicted
 from crowdjury.judge.models.evidence import backing
+from crowdjury.judge.models.weighing import checks_labels
 from crowdjury.judge.people import find_people
 from crowdjury.judge.review import without_answers
 from crowdjury.judge.standing import Evidence
@@ -28,7 +29,8 @@ def plan(evidence: Evidence, predicted: Predicted, calibrated: Calibrated, conte
     ballots, policy, answers, questions = evidence.ballots, evidence.policy, predicted.answers, predicted.questions
     unpaid = [*NO_PERSON, *find_people(ballots, policy.model_annotators)]
     # Labels that were imported to be checked are not what a budget is for.
-    is_free = answers["worker"].isin(unpaid) | (answers["imported"] & ("doubt" in calibrated.tasks))
+    are_checked = any(map(checks_labels, predicted.parameters.values()))
+    is_free = answers["worker"].isin(unpaid) | (answers["imported"] & are_checked)
     paid = answers.loc[(answers["reason"] != SKIPPED) & ~is_free, ["task", "annotation"]]
     spent_on = paid["task"][~paid["annotation"].duplicated()].value_counts(sort=False)
     spent, review = int(spent_on.sum()) + context.spent_elsewhere, calibrated.review

@@ -48,7 +48,7 @@ def _quality(
     quality = Quality(measure.name, names, claimed, estimate, low, high, len(own), error.sampled, error.all_checked)
     if not assumed(own).any():
         return quality
-    doubt = own.reindex(columns=["doubt"])["doubt"].mask(own["gold"], 0.0)
+    doubt = own["doubt"].mask(own["gold"], 0.0)
     is_checked = doubt[assumed(own)].notna().mean() > 0.5
     return replace(quality, claimed=None, found_by_models=float(doubt.mean()) if is_checked else None)
 

@@ -93,7 +93,7 @@ def with_task_confidence(pairs: pd.DataFrame, tasks: pd.DataFrame) -> pd.DataFra
 
 
 def _checked_questions(tasks: pd.DataFrame) -> set[str]:
-    return set(tasks.loc[tasks["doubt"].notna(), "question"]) if "doubt" in tasks else set()
+    return set(tasks.loc[tasks["doubt"].notna(), "question"])
 
 
 def _keyed(table: pd.DataFrame, key: str, question: str) -> pd.DataFrame:

@@ -38,14 +38,20 @@ TASK_TYPES: dict[str, Any] = {
     "mirrored": bool,  # it shows the sides of its unit's first task the other way round
     "least": int,  # the fewest votes that it can settle on: min_votes, or fewer with trusted models behind it
     "model_labelled": bool,  # the verdict is the models', and no person chose it
+    "doubt": float,  # where models have checked its labels: the chance that the likeliest of those is wrong
     "unasked": object,  # what its voters were not asked, in words: the question or some options. Else missing
     "outdated": bool,  # it was answered with a class that is gone, and has no verdict until it is asked again
     # For the review, as judge/review.py explains.
     "blind_verdict": object,
     "blind_confidence": float,  # before the review corrected it
+    "blind_loss": float,
+    "blind_size": float,
     "blind_status": object,
     "blind_in_doubt": bool,
     "wrong": float,  # 1 if an expert's answer contradicts the blind verdict, 0 if it agrees; else missing
+    "real_loss": float,  # these two are the blind verdict's, against that answer
+    "real_size": float,
+    "refit_confidence": float,  # the mean over the blind fits
     "unstable": float,  # the share of the blind fits that gave another verdict
     "arrived": float,  # when the task got its first answer; 0 until there is a review
     # Where a question sets items against each other.
@@ -132,3 +138,8 @@ class Judgement:
     evaluation: Progress | None = None  # of a live project that was made from models' answers
     fitted: FittedState = field(default_factory=FittedState)  # for judging a few tasks later
     to_hand_on: EarlierTasks = field(default_factory=dict)  # for a later project to start from
+
+    @property
+    def mostly_checked(self) -> bool:
+        """Whether most tasks have an imported label that a model has checked, and so may need no vote."""
+        return bool((self.tasks["doubt"].notna() & (self.tasks["least"] == 1)).mean() > 0.5)

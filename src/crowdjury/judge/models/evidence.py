@@ -136,7 +136,7 @@ def backing(
         confirmed = np.where(voted, chosen & (support >= enough), heard >= enough)
         least[rows[confirmed]] = np.minimum(1 + is_measured(own["task"][confirmed].tolist()), policy.min_votes)
         least[rows[by_models[rows] & ~voted & (own["confidence"] >= policy.settles_at)]] = 0
-    if "doubt" in tasks:  # an import that models have checked gets a second vote only where that is worth its price
+    if tasks["doubt"].notna().any():  # a checked import gets a second vote only where that is worth its price
         imported = tasks["task"].isin(cast.loc[cast["imported"], "task"])
         least[(imported & tasks["doubt"].notna()).to_numpy()] = 1
     return pd.DataFrame({"least": least, "model_labelled": by_models}, tasks.index)

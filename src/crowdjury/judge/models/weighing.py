@@ -62,6 +62,12 @@ def weigh(parameters: Parameters, verdicts: Verdicts, votes: Votes) -> Verdicts:
     return _weigh_agreement(learnt.of_agreement, verdicts, votes.models)[0] if learnt.of_agreement else verdicts
 
 
+def checks_labels(parameters: Parameters) -> bool:
+    """Whether models check lone labels, and so decide which of them get another vote."""
+    check = _learnt(parameters).check
+    return bool(check and check.decides)
+
+
 def only_confirms(parameters: Parameters) -> bool:
     """Whether models moved confidences alone, so that every verdict is people's."""
     return _learnt(parameters).of_agreement is not None
