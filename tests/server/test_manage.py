@@ -375,7 +375,7 @@ def test_a_person_is_on_one_list_at_most_however_they_were_listed(dashboard):
     assert dashboard.studio.policy == {"exclude_annotators": ["4"], "exclude_since": {"p5@example.com": "2026-01-15"}}
     page = dashboard.read("/projects/7/annotators/5")
     assert "Restore" in page
-    assert "Partly set aside. Their accuracy and their votes below leave out the last 6 answers" in page
+    assert "Set aside from" in page and "The figures below leave out the last 6 answers" in page
     dashboard.confirm(dashboard.preview("expert", worker="4"))
     dashboard.confirm(dashboard.preview("restore", worker="5"))
     assert dashboard.studio.policy == {"experts": ["p4@example.com"]}

@@ -68,6 +68,7 @@ def _lines(found: Mapping[str, Any]) -> Iterator[str]:
     for each in found["quality"]:
         named = f" of {', '.join(each['questions'])}" if len(found["quality"]) > 1 else ""
         yield f"  Quality{named}: {each['text']}."
+    yield from (f"  Changed: {text}" for text in found["changes"])
     yield f"  Next: {step['title']}. {step['why']}"
     if step["command"]:
         yield f"    {step['command']}"

@@ -35,7 +35,8 @@ def find(fits: Mapping[str, Fit], names: Mapping[Id, str]) -> Iterator[Finding]:
                 worker, day = change["worker"], f"{change['since']:%Y-%m-%d}"
                 text = (
                     f"The accuracy of {names.get(worker, worker)}{where} fell from {change['accuracy_before']:.0%} to "
-                    f"{change['accuracy_since']:.0%} on {day}. Their {change['votes']:,} votes since then weigh less."
+                    f"{change['accuracy_since']:.0%} on {day}. Their {change['votes']:,} votes since then weigh less. "
+                    "Set aside only those, and keep the earlier ones."
                 )
                 yield Finding(DECLINED, name, (worker,), text, day)
 
@@ -50,5 +51,5 @@ def finding_warnings(findings: Sequence[Finding]) -> Iterator[str]:
 
 def _advice(finding: Finding) -> str:
     entry = f'"{finding.workers[0]}" = {finding.since}'
-    advice = f" To set them aside, use their page on the dashboard, or add exclude_since = {{{entry}}} to the policy."
+    advice = f" To do so, use their page on the dashboard, or add exclude_since = {{{entry}}} to the policy."
     return advice if finding.since else ""

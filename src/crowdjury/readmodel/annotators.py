@@ -1,6 +1,7 @@
 """Describe each annotator's work on one question: accuracy, confusion, skips and pace."""
 
 from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,8 @@ def pace_and_skips(answers: Table, size: int) -> Table:
     timed = ~skipped & (seconds > 0)
     medians = _medians(person[timed], seconds[timed], size)
     rushed = timed & (seconds < HASTE * (_median(medians) or 0))
+    late = answers["reason"] == LATE
+    late_from = pd.Series(answers["day"][late]).groupby(answers["person"][late]).min()
     return {
         "seen": np.bincount(person, minlength=size),
         "skips": np.bincount(person[skipped], minlength=size),
@@ -32,6 +35,7 @@ def pace_and_skips(answers: Table, size: int) -> Table:
         "rushed": np.bincount(person[rushed], minlength=size),
         "excluded": np.bincount(answers["person"][answers["reason"] == EXCLUDED], minlength=size) > 0,
         "late": np.bincount(person[answers["reason"][once] == LATE], minlength=size),
+        "late_from": late_from.reindex(range(size), fill_value=0).to_numpy(int),
     }
 
 
@@ -109,6 +113,13 @@ def add_findings(people: Table, findings: Sequence[Finding]) -> None:
         for person in places(people["worker"], objects(finding.workers)).tolist():
             people["flags"][person].append(Flag(finding.sort.capitalize(), finding.text))
             people["flagged"][person] = people[finding.sort.replace(" ", "_")][person] = True
+
+
+def falls(workers: np.ndarray, findings: Sequence[Finding]) -> np.ndarray:
+    """The day from which each annotator's votes are best set aside, or 0."""
+    latest_first = sorted((each for each in findings if each.since), key=lambda each: each.since, reverse=True)
+    days = {each.workers[0]: date.fromisoformat(each.since).toordinal() for each in latest_first}
+    return np.array([days.get(worker, 0) for worker in workers], int)
 
 
 def _modes(owner: np.ndarray, value: np.ndarray, width: int, size: int) -> np.ndarray:

@@ -15,6 +15,7 @@ from crowdjury.model.judgement import Judgement
 from crowdjury.model.statuses import NEEDS_EXPERT, STATUSES
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel.database import Changes
+from crowdjury.readmodel.days import days_of
 from crowdjury.readmodel.result import Head, Result, shorten
 from crowdjury.readmodel.summary import TRAITS, Summary
 from crowdjury.readmodel.tables import shares_of, sort_keys
@@ -78,6 +79,7 @@ def update_of(judgement: Judgement, head: Head, listing: Listing, before: Mappin
     )
     answers["annotation"] = answers["annotation"] + listing.next_answer
     answers = {name: cells for name, cells in answers.items() if name in head.types["answers"]}
+    answers["day"] = days_of(answers["stamp"])
     answers["person"] = places(objects(listing.workers), answers["worker"])
     answers = take(answers, answers["person"] >= 0)  # a newcomer has no page yet
 

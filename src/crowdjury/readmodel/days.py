@@ -26,7 +26,7 @@ def by_day(
 
     `compared` has each question's votes beside their verdicts. `people` marks those whose answers are work.
     """
-    days, day = np.unique(_days(answers["stamp"]), return_inverse=True)
+    days, day = np.unique(answers["day"], return_inverse=True)
     size, person, counts = len(days), answers["person"], answers["reason"] == ""
     once = np.flatnonzero(~pd.Index(answers["annotation"]).duplicated())
     spent = once[(answers["reason"][once] != SKIPPED) & people[person[once]]]
@@ -67,7 +67,7 @@ def by_day(
     }
 
 
-def _days(stamps: np.ndarray) -> np.ndarray:
+def days_of(stamps: np.ndarray) -> np.ndarray:
     codes, distinct = pd.factorize(stamps, use_na_sentinel=False)
     days = pd.to_datetime(seconds(pd.Series(distinct, dtype=object)), unit="s").to_numpy("datetime64[D]")
     return np.where(np.isnat(days), UNDATED, days.astype(int) + _EPOCH)[codes]

@@ -56,12 +56,13 @@ def people(result: Result, query: Query, places: range) -> list[Row]:
 
 
 def busiest(result: Result, most: int) -> list[Row]:
-    """The `row`, `worker` and `label` of the annotators with the most votes."""
-    found = result.sql(
-        "SELECT person, worker, label FROM busiest JOIN people ON people.row = person ORDER BY busiest.row LIMIT ?",
-        most,
-    )
-    return [dict(zip(("row", "worker", "label"), cells, strict=True)) for cells in found]
+    """Enough to name and mark the annotators with the most votes."""
+    if not result.summary.questions:  # `people` then has no columns
+        return []
+    names = ("worker", "label", "excluded", "fell_on", "late_from")
+    joined = "busiest JOIN people ON people.row = person"
+    found = result.sql(f"SELECT person, {', '.join(names)} FROM {joined} ORDER BY busiest.row LIMIT ?", most)
+    return [dict(zip(("row", *names), cells, strict=True)) for cells in found]
 
 
 def mixup(result: Result, query: Query) -> int:
@@ -85,7 +86,7 @@ def find(result: Result, table: str, column: str, text: str) -> Row | None:
 def _page(result: Result, table: str, filters: dict[str, Any], keys: list[str], order: str, places: range) -> list[Row]:
     way = "DESC" if order == "desc" else "ASC"
     by = ", ".join([f"{keys[0]} {way} NULLS LAST", *(f"{key} {way}" for key in (*keys[1:], "row"))])
-    chosen = f"SELECT row FROM {table} WHERE {' AND '.join(filters)} ORDER BY {by} LIMIT ? OFFSET ?"
+    chosen = f"SELECT row FROM {result.table(table)} WHERE {' AND '.join(filters)} ORDER BY {by} LIMIT ? OFFSET ?"
     return result.rows(table, [row for (row,) in result.sql(chosen, *filters.values(), len(places), places.start)])
 
 
@@ -95,11 +96,15 @@ def _searches(result: Result, query: Query) -> Iterator[tuple[str, Any]]:
         yield f"task IN (SELECT task FROM tasks WHERE number = {query.question:d} AND verdict = ?)", query.verdict
         yield f"task NOT {AMONG}", list(result.summary.withheld)  # their verdicts are withheld
     if query.one:
-        mixed = f"SELECT task_row FROM mixups WHERE number = {query.question:d} AND pair = ?"
+        mixed = f"SELECT task_row FROM {result.table('mixups')} WHERE number = {query.question:d} AND pair = ?"
         yield f"row IN ({mixed})", mixup(result, query)
+    start = result.since.toordinal() if result.since else 0
     if query.worker != "":
         person = find(result, "people", "worker", str(query.worker))
-        yield "task IN (SELECT task FROM answers WHERE person = ?)", person["row"] if person else -1
+        theirs = f"SELECT task FROM answers WHERE person = ? AND day >= {start:d}"
+        yield f"task IN ({theirs})", person["row"] if person else -1
+    elif start:
+        yield "task IN (SELECT task FROM answers WHERE day >= ?)", start
     if text := query.text.casefold():
         if text not in result.searched:
             data = result.data(task for (task,) in result.sql("SELECT task FROM statuses"))

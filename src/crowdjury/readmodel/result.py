@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from operator import itemgetter
 from typing import Any
 
@@ -30,6 +31,7 @@ SUMMED_UP = ["created", "imported", "expert"]  # of the answers, in their `stand
 ITEM_COLUMNS, LONG = {"item", "group", "left", "right", "winner", "loser", "higher", "lower"}, 80
 CHANGED = "(changed since it was judged)"
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes a list
+BY_PERIOD = ("people", "disputes", "mixups", "notes", "common_notes")  # the tables that period.py works out again
 
 
 class Head(msgspec.Struct, frozen=True):
@@ -46,16 +48,22 @@ class Result:
     data: Callable[[Iterable[Id]], Mapping[Id, Mapping[str, Any]]]  # the fields of some tasks
     items: Callable[[Sequence[bytes]], Sequence[str | None]]  # long items, by their hashes
     searched: dict[str, list[Id]] = field(default_factory=dict)  # the last text looked for, and the tasks that have it
+    since: date | None = None  # it is being read from this day on
+    period_kept: date | None = None  # the day from which the last such tables count
 
     @property
     def summary(self) -> Summary:
         return self.head.summary
 
+    def table(self, name: str) -> str:
+        """For SQL of one's own, on one of BY_PERIOD."""
+        return f"{name}_since" if self.since and name in BY_PERIOD else name
+
     def sql(self, query: str, *arguments: Any) -> sqlite3.Cursor:
         return self.database.execute(query, [_as_json(each) if isinstance(each, list) else each for each in arguments])
 
     def select(self, table: str, clauses: str, *arguments: Any, without: str = "") -> list[Row]:
-        columns = self._columns(table, clauses, arguments, CHANGED, without)
+        columns = self._columns(self.table(table), clauses, arguments, CHANGED, without)
         return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
     def rows(self, table: str, numbers: Iterable[int], without: str = "") -> list[Row]:
@@ -65,7 +73,7 @@ class Result:
         return [found[number] for number in numbers if number in found]
 
     def size(self, table: str) -> int:
-        return self.sql(f"SELECT ifnull(max(row) + 1, 0) FROM {table}").fetchone()[0]
+        return self.sql(f"SELECT ifnull(max(row) + 1, 0) FROM {self.table(table)}").fetchone()[0]
 
     def judgement(self, only: str = "", rows: Sequence[int] = ()) -> Judgement:
         """The whole judgement, or one that has `only` these rows of one table and what they refer to."""

@@ -1,5 +1,7 @@
 """A project's progress as plain data: what `crowdjury status --json` prints and the API serves."""
 
+from collections.abc import Iterator
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -26,7 +28,22 @@ def progress_of(summary: Summary, record: "Record | None" = None, project: int |
         "review": {"answered": review.answered, "skipped": review.skipped, "answers_left": review.answers_left},
         "quality": msgspec.to_builtins(done.quality),
         "next_step": {key: getattr(done.next_step, key) for key in ("name", "title", "why", "command")},
+        "changes": list(_changes(summary, project)),
     } | ({"evaluation": msgspec.to_builtins(summary.evaluation)} if summary.evaluation else {})
+
+
+def _changes(summary: Summary, project: int | None) -> Iterator[str]:
+    for each in summary.grown:
+        yield (
+            f"{each.one!r} and {each.other!r} are mixed up more than before: {each.share:.0%} of the {each.wrong:,} "
+            f"votes against a verdict since {each.day}, up from {each.share_before:.0%}."
+        )
+    for found in summary.findings:
+        if found.since:
+            command = f" Run `crowdjury set-aside {project} {found.workers[0]} --since {found.since}`."
+            yield found.text + (command if project else "")
+    for _, name, day in summary.cut_off:
+        yield f"The votes of {name} from {date.fromordinal(day)} on are set aside."
 
 
 def project_status(project: int, title: str, record: "Record", summary: Summary | None) -> dict[str, Any]:

@@ -22,10 +22,12 @@ from crowdjury.model.review import Review
 from crowdjury.model.statuses import CLOSED, NEEDS_EXPERT, SETTLED, STATUSES
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel.flags import Usual
+from crowdjury.readmodel.growth import Grown
 
 CONFIDENCE_BINS = 20
 COMMONEST = 8  # verdicts that are counted by name
 TRAITS = ("unsure", "hard", "overturned", "noted")  # of a task
+_CUT_OFF = ("worker", "label", "late_from")
 
 TaskCounts = list[tuple[str, bool, bool, bool, bool, int]]  # a status, TRAITS, and how many tasks have just those
 
@@ -92,6 +94,8 @@ class Summary(Struct, frozen=True):
     by_votes: list[tuple[int, int]]  # a number of votes, and the tasks that have it
     evaluation: Progress | None = None
     last_day: int = 0  # of any answer, as its ordinal; 0 if none has a date
+    grown: tuple[Grown, ...] = ()  # mix-ups, at most one for each question
+    cut_off: tuple[tuple[Id, str, int], ...] = ()  # whose later votes are set aside, their name, and the first's day
 
     @property
     def withheld(self) -> tuple[Id, ...]:
@@ -156,6 +160,7 @@ def summarise(
         expected_right_settled=_mean(confidence[tasks["status"][judged] == SETTLED]),
         by_confidence=np.histogram(confidence.clip(0, 1), CONFIDENCE_BINS, (0, 1))[0].tolist(),
         by_votes=_tally(statuses["votes"]),
+        cut_off=tuple(zip(*(people[name][people["late"] > 0].tolist() for name in _CUT_OFF), strict=True)),
     )
 
 

@@ -17,6 +17,7 @@ from crowdjury.model.judgement import Z_90, Judgement
 from crowdjury.model.statuses import COLLECTING, DOUBTFUL, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel import annotators, days, disputes
+from crowdjury.readmodel.growth import grown_mixup
 from crowdjury.readmodel.summary import TRAITS, Summary, summarise, summarise_question
 
 BY_NEED = (NEEDS_EXPERT, DOUBTFUL, NEEDS_VOTES, COLLECTING, SETTLED)
@@ -45,6 +46,7 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
     tasks, statuses, ids = tables["tasks"], tables["statuses"], tables["statuses"]["task"]
     names = objects([question.name for question in judgement.questions])
     tables["answers"]["person"], workers = pd.factorize(tables["answers"]["worker"].astype(object))
+    tables["answers"]["day"] = days.days_of(tables["answers"]["stamp"])
     answers = tables["answers"] | {"task_row": places(ids, tables["answers"]["task"])}  # these are not saved
     answers["verdict_row"] = places(names, answers["question"]) * len(ids) + answers["task_row"]
     answers["row"] = np.arange(length(answers))
@@ -59,7 +61,8 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
     is_person = np.array([worker not in NO_PERSON for worker in workers], bool)
     is_person[answers["person"][answers["reason"] == BY_MODEL]] = False  # they are on the page of models
     everyone["listed"] &= is_person
-    cast = {column: answers[column] for column in ("person", "task_row", "value", "gold", "row", "reason", "mirrored")}
+    everyone["fell_on"] = annotators.falls(workers, judgement.findings)
+    cast = {name: answers[name] for name in ("person", "task_row", "value", "gold", "row", "reason", "mirrored", "day")}
     usable = (answers["reason"] == "") | (answers["reason"] == EXCLUDED)
     summaries, described, compared = [], [], []
     for number, question in enumerate(judgement.questions):
@@ -93,7 +96,8 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
         "place": natural_places(ids),
     }
     summary = summarise(judgement, summaries, tasks, statuses, answers, everyone)
-    return replace(summary, last_day=int(tables["days"]["day"].max(initial=0))), tables
+    grown = (grown_mixup(at, question, compared[at], shown) for at, question in enumerate(judgement.questions))
+    return replace(summary, grown=(*filter(None, grown),), last_day=int(answers["day"].max(initial=0))), tables
 
 
 def sort_keys(statuses: Table, tasks: Table, judgement: Judgement) -> Table:

@@ -1,6 +1,7 @@
 """The list of annotators, and one annotator's work."""
 
 from collections import Counter
+from datetime import date
 from typing import Any
 
 from crowdjury import kinds
@@ -43,6 +44,7 @@ def annotator_list(result: Result, site: Site, query: Query, page: int = 1, only
         number=question,
         about=about,
         query=query,
+        since=result.since,
         window=shown,
         people=people,
         flagged=queries.people(result, Query("accuracy", trait="flagged", question=question), range(MOST_FLAGGED)),
@@ -60,6 +62,7 @@ def annotator(result: Result, site: Site, row: int) -> Page:
         site=site,
         summary=summary,
         person=rows[0],
+        fell_on=rows[0]["fell_on"] and date.fromordinal(rows[0]["fell_on"]),
         questions=questions,
         by_day=person_charts(result, row),
     )

@@ -66,7 +66,9 @@ def money(amount: float) -> str:
     return f"{amount:,.{2 if amount < 100 else 0}f}"
 
 
-def day(moment: date) -> str:
+def day(moment: date | int) -> str:
+    """A date, or its ordinal."""
+    moment = date.fromordinal(moment) if isinstance(moment, int) else moment
     return f"{moment:%a} {moment.day} {moment:%b %Y}"
 
 

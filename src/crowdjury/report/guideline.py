@@ -30,6 +30,7 @@ def guideline(result: Result, site: Site, question: int = 0) -> Page:
         number=question,
         question=questions[question],
         found=found,
+        since=result.since,
         tasks=tasks,
         notes=result.select("common_notes", "ORDER BY row"),
         all_notes=result.size("notes"),
@@ -52,6 +53,7 @@ def unclear(result: Result) -> dict[str, Any]:
         (row["row"], *row["pairs"][0][:3], row["wrong"])
         for row in result.select("disputes", "ORDER BY row")
         if len(row["pairs"]) > 1
+        and (result.since or row["row"] not in [each.question for each in result.summary.grown])  # which is the news
         and row["pairs"][0][2] >= max(TELLING_VOTES, TELLING_SHARE * row["wrong"])
         and not _are_sides(result.summary.questions[row["row"]].question, *row["pairs"][0][:2])
     ]

@@ -6,9 +6,6 @@ from crowdjury.report.paging import window
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 
-# The expert must not see the votes on a task that waits in the review.
-_LISTED = f"WHERE suggested IS NOT NULL AND task NOT {AMONG}"
-
 
 def has_suspects(result: Result) -> bool:
     return "suggested" in result.head.types["answers"] and bool(
@@ -19,7 +16,7 @@ def has_suspects(result: Result) -> bool:
 def suspects(result: Result, site: Site, page: int = 1) -> Page:
     summary, total, likely, expected = result.summary, 0, 0, 0.0
     if has_suspects(result):
-        counts = f"SELECT count(*), total(p_wrong > 0.5), total(p_wrong) FROM answers {_LISTED}"
+        counts = f"SELECT count(*), total(p_wrong > 0.5), total(p_wrong) FROM answers {_listed(result)}"
         total, likely, expected = result.sql(counts, list(summary.review.waiting)).fetchone()
     shown = window(total, page, site.page_size)
     rows, questions = (
@@ -51,8 +48,14 @@ def worst_tasks(result: Result, most: int) -> list[Row]:
     return [found[task] for task in ids]
 
 
+def _listed(result: Result) -> str:
+    """The expert must not see the votes on a task that waits in the review."""
+    since = f" AND day >= {result.since.toordinal()}" if result.since else ""
+    return f"WHERE suggested IS NOT NULL AND task NOT {AMONG}{since}"
+
+
 def _worst(result: Result, positions: range) -> list[Row]:
     if not has_suspects(result):
         return []
-    clauses = f"{_LISTED} ORDER BY p_wrong DESC LIMIT ? OFFSET ?"
+    clauses = f"{_listed(result)} ORDER BY p_wrong DESC LIMIT ? OFFSET ?"
     return result.select("answers", clauses, list(result.summary.review.waiting), len(positions), positions.start)

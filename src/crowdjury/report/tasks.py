@@ -45,6 +45,7 @@ def task_list(result: Result, site: Site, query: Query, page: int = 1, only: lis
         site=site,
         summary=result.summary,
         query=query,
+        since=result.since,
         window=listed,
         tasks=tasks,
         classes=[_classes(result, number, query) for number in range(len(questions))],

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Mapping
+from datetime import date
 from functools import partial
-from typing import Any
-from urllib.parse import urljoin, urlsplit
+from typing import Any, NamedTuple
+from urllib.parse import urlencode, urljoin, urlsplit
 
 from flask import Response, request, url_for
 from flask_wtf.csrf import generate_csrf
@@ -23,6 +24,21 @@ from crowdjury.server.routes import backend
 # A project that no job has touched for this many of the timer's intervals, and seconds, is being passed over.
 SILENT_INTERVALS, SILENT_SECONDS = 5, 300
 _DOWNLOADS = ("dashboard.download", "dashboard.feedback")
+_ACTIONS = ("dashboard.act", "dashboard.run", "dashboard.undo")  # whose `since` is their own
+
+
+class Period(NamedTuple):
+    """For the form that picks the day from which pages start."""
+
+    since: date | None
+    covers: str  # what the page counts from that day; "" if it is of the whole project
+    kept: dict[str, str]  # the page's other arguments
+    all_time: str  # its address with no day
+
+
+def period_of(since: date | None, covers: str) -> Period:
+    kept = {name: value for name, value in request.args.items() if name not in ("since", "page")}
+    return Period(since, covers, kept, f"?{urlencode(kept)}")
 
 
 def site_of(project: int, state: State) -> Site:
@@ -35,6 +51,9 @@ def site_of(project: int, state: State) -> Site:
 
 
 def link(project: int, view: str, **arguments: Any) -> str:
+    """The day that the reader picked goes with them from page to page."""
+    if _keeps_day(request.endpoint) and _keeps_day(f"dashboard.{view}"):
+        arguments.setdefault("since", request.args.get("since", ""))
     given = {name: value for name, value in arguments.items() if value != ""}
     return url_for(f"dashboard.{view}", project=project, **given)
 
@@ -67,6 +86,7 @@ def framed(
     *,
     refreshes: bool = True,
     reloads: bool = False,
+    period: "Period | None" = None,
 ) -> str:
     """A page `refreshes` in place, by script. One that `reloads` does so as a whole, and needs no script."""
     acts = bool(state) and not why_read_only(backend().settings)
@@ -81,6 +101,7 @@ def framed(
         offers=offers(project, state, studio_address()) if state and acts else [],
         token=acts and generate_csrf(),
         reloads=reloads,
+        period=period,
         # A download's error page would build the file again and again.
         refreshes=refreshes and request.method == "GET" and request.endpoint not in _DOWNLOADS,
         link=partial(link, project),
@@ -99,6 +120,10 @@ def error_page(error: HTTPException) -> Response:
 
 def studio_address() -> str:
     return backend().settings.label_studio_link_from(urlsplit(request.host_url).hostname)
+
+
+def _keeps_day(endpoint: str | None) -> bool:
+    return endpoint not in (*_DOWNLOADS, *_ACTIONS)
 
 
 def _image(value: str) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Answer each route of the dashboard from the saved result."""
 
 from collections.abc import Callable, Collection
-from datetime import date
 from functools import partial
 from typing import Any
 
@@ -19,6 +18,7 @@ from crowdjury.live.stored.store import DISCOVERY_ERROR
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel import queries
 from crowdjury.readmodel.completion import completion
+from crowdjury.readmodel.period import starting
 from crowdjury.readmodel.queries import Query
 from crowdjury.readmodel.result import Result
 from crowdjury.report import annotators as annotator_views
@@ -38,9 +38,19 @@ from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
 from crowdjury.server.api import TABLES
 from crowdjury.server.downloads import DOWNLOADS, Download, described, feedback_file, gathered, send
-from crowdjury.server.frame import framed, link, no_worker, silence, site_of, studio_address, studio_link, title_of
+from crowdjury.server.frame import (
+    framed,
+    link,
+    no_worker,
+    period_of,
+    silence,
+    site_of,
+    studio_address,
+    studio_link,
+    title_of,
+)
 from crowdjury.server.guards import why_read_only
-from crowdjury.server.projects import choice, find_project, number, served_projects
+from crowdjury.server.projects import choice, find_project, number, picked_day, served_projects
 from crowdjury.server.routes import backend
 from crowdjury.server.task_filters import task_query
 
@@ -51,6 +61,8 @@ MEDIA_TYPES = {
     "jsonl": "application/jsonl",
     "html": "text/html",
 }
+_OF_VOTES = "Only answers from that day on count, against today's verdicts."
+_OF_PEOPLE = "Votes, matches, skips and times count from that day. Accuracy, flags and charts are of all time."
 
 
 def projects() -> str:
@@ -92,7 +104,9 @@ def _first_run(known: Collection[int]) -> Markup:
 
 
 def overview(project: int) -> str:
-    return _show(project, overview_views.overview)
+    return _show(
+        project, overview_views.overview, "Mix-ups and notes count from that day. The rest is of the whole project."
+    )
 
 
 def review(project: int) -> str:
@@ -106,14 +120,17 @@ def details(project: int) -> str:
 def tasks(project: int) -> Any:
     if wanted := request.args.get("task", "").strip().removeprefix("#"):
         return redirect(link(project, "task", task=wanted))
-    query = _task_query()
-    return _show(project, lambda result, site: task_list(result, site, query, number("page", 1)))
+    query, covers = _task_query(), "These are the tasks with an answer from that day on."
+    return _show(project, lambda result, site: task_list(result, site, query, number("page", 1)), covers)
 
 
 def filtered_tasks(project: int, most: int) -> list[Id]:
     """The first tasks of the list that the request's filters select."""
     with read(find_project(project)[0]) as result:
-        return [row["task"] for row in queries.tasks(result, _task_query(), range(most))] if result else []
+        if not result:
+            return []
+        with starting(result, picked_day()):
+            return [row["task"] for row in queries.tasks(result, _task_query(), range(most))]
 
 
 def _task_query() -> Query:
@@ -131,14 +148,14 @@ def annotators(project: int) -> str:
         query = _query(queries.PEOPLE_SORTS, "desc", question=question, trait=choice("trait", ["flagged"]))
         return annotator_views.annotator_list(result, site, query, number("page", 1))
 
-    return _show(project, view)
+    return _show(project, view, _OF_PEOPLE)
 
 
 def annotator(project: int, worker: str) -> str:
     def view(result: Result, site: Site) -> Page:
         return annotator_views.annotator(result, site, _row(result, "people", worker, "annotator"))
 
-    return _show(project, view)
+    return _show(project, view, _OF_PEOPLE)
 
 
 def feedback(project: int, worker: str) -> Response:
@@ -164,15 +181,12 @@ def models(project: int) -> str:
 
 
 def suspects(project: int) -> str:
-    return _show(project, lambda result, site: suspect_views.suspects(result, site, number("page", 1)))
+    return _show(project, lambda result, site: suspect_views.suspects(result, site, number("page", 1)), _OF_VOTES)
 
 
 def progress(project: int) -> str:
-    try:
-        since = date.fromisoformat(request.args["since"].strip()) if request.args.get("since") else None
-    except ValueError:
-        raise BadRequest("`since` must be a day, such as 2026-03-01.") from None
-    return _show(project, lambda result, site: progress_views.progress(result, site, since))
+    covers = "The figures count from that day. The charts show every day."
+    return _show(project, lambda result, site: progress_views.progress(result, site, picked_day()), covers)
 
 
 def guideline(project: int) -> str:
@@ -180,7 +194,7 @@ def guideline(project: int) -> str:
         question = _question(list(range(len(result.summary.questions))), "question to judge")
         return guideline_views.guideline(result, site, question)
 
-    return _show(project, view)
+    return _show(project, view, _OF_VOTES)
 
 
 def downloads(project: int) -> str:
@@ -205,12 +219,16 @@ def download(project: int, name: str) -> Response:
     return Response(wrap_file(request.environ, file), mimetype=media_type, headers=headers)
 
 
-def _show(project: int, view: Callable[[Result, Site], Page]) -> str:
-    store, state = find_project(project)
+def _show(project: int, view: Callable[[Result, Site], Page], covers: str = "") -> str:
+    """A view starts from the picked day if it says what that `covers`."""
+    (store, state), since = find_project(project), picked_day()
     with read(store) as result:
         if result is None:
             return framed(Page("", "Overview", render("waiting.html", project=project, state=state)), project, state)
-        return framed(view(result, site_of(project, state)), project, state, tabs(result) | {"downloads": "Downloads"})
+        with starting(result, since if covers else None):
+            page = view(result, site_of(project, state))
+        period = period_of(since, covers) if since or (covers and result.summary.last_day) else None
+        return framed(page, project, state, tabs(result) | {"downloads": "Downloads"}, period=period)
 
 
 def _query(sorts: Collection[str], order: str, **filters: Any) -> Query:

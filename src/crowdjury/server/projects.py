@@ -1,6 +1,7 @@
 """Find the project that a request names, and read its arguments."""
 
 from collections.abc import Collection, Iterator
+from datetime import date
 
 from flask import request
 from werkzeug.exceptions import BadRequest, NotFound
@@ -33,6 +34,14 @@ def number(name: str, default: int, lowest: int = 1, highest: int = 10**9) -> in
     if not (given.isascii() and given.isdigit() and len(given) < 12 and lowest <= int(given) <= highest):
         raise BadRequest(f"`{name}` must be a whole number from {lowest:,} to {highest:,}.")
     return int(given)
+
+
+def picked_day() -> date | None:
+    """The day from which the reader wants the pages to start."""
+    try:
+        return date.fromisoformat(given) if (given := request.args.get("since", "").strip()) else None
+    except ValueError:
+        raise BadRequest("`since` must be a day, such as 2026-03-01.") from None
 
 
 def choice(name: str, allowed: Collection[str], default: str = "") -> str:
