@@ -5,7 +5,7 @@ from scipy.optimize import approx_fprime
 
 from crowdjury.engines.regions import infer_boxes, infer_regions, infer_spans
 from crowdjury.engines.regions.answers import chance_within
-from crowdjury.engines.regions.existence import Likelihood
+from crowdjury.engines.regions.existence import Likelihood, Priors
 from crowdjury.engines.regions.geometry import BOX, SPAN, distance
 from crowdjury.engines.regions.matching import match
 from crowdjury.engines.regions.votes import encode
@@ -102,6 +102,14 @@ def test_it_does_not_lose_to_the_majority_whichever_way_the_crowd_errs(shape, na
     assert found["tasks: confidence"] <= found["tasks: right"] + 0.05
 
 
+@pytest.mark.parametrize(("miss", "kept"), [(0.15, False), (0.5, True)])
+def test_where_most_tasks_are_empty_a_lone_mark_stands_only_if_the_crowd_misses_much(miss, kept):
+    votes = simulate(BOX, Habits(objects=0.4, votes=3, miss=miss), seed=1).votes
+    lone = votes.groupby("task")["answer"].sum().map(len) == 1
+    share = infer_regions(votes, BOX).tasks.loc[lone, "answer"].map(len).mean()
+    assert share > 0.8 if kept else share == 0
+
+
 @both_shapes
 def test_tasks_with_30_objects_settle_and_are_then_right(shape):
     found = score(simulate(shape, SCENARIOS["careful, 30 objects"], seed=7))
@@ -134,7 +142,7 @@ def test_the_gradient_matches_finite_differences():
     crowd = simulate(SPAN, Habits(tasks=5, workers=5, votes=3, stray=0.3))
     votes = encode(crowd.votes, {0: crowd.truth[0]}, SPAN)
     candidates = match(votes)
-    model = Likelihood(votes, candidates, np.arange(len(candidates.task)) % 2)
+    model = Likelihood(votes, candidates, np.arange(len(candidates.task)) % 2, Priors(0.7, 0.5))
     point = np.random.default_rng(0).normal(size=len(model.step))
     assert model.loss(point)[1] == pytest.approx(approx_fprime(point, lambda x: model.loss(x)[0]), abs=1e-4)
 

@@ -4,6 +4,10 @@ A candidate is an object or a decoy. A vote marks an object with log-odds `hit +
 `false_alarm`. Visibility is the object's own. The other two are each a sum of effects: of the crowd, the label, the
 worker, that worker on that label, the task and the vote. What nobody marked is never seen, so the likelihood is
 conditional on at least one mark, as in capture-recapture (Huggins, 1989; Coull and Agresti, 1999).
+
+With few votes, a lone mark may as well be a faint object as a decoy, and the priors decide. The mode of the posterior
+spends any spread that they allow on faint objects. That suits most real crowds, but not one that misses little and
+evenly, so we count that first.
 """
 
 from dataclasses import dataclass
@@ -27,6 +31,13 @@ FALSE_ALARM_SPREAD = (0.0, 0.0, 0.7, 0.0, 0.0, 0.2)
 COINCIDENCE_SPREAD = (1.0, 0.3)
 """Of the crowd and the label: more false alarms and fewer decoys, so that false marks are as many but coincide more."""
 FALSE_MARKS_SPREAD = (1.0, 0.7)
+FEW_MISSES, EVEN_MISSES = (0.22, 0.3), (0.4, 0.9)
+"""A crowd is careful below the first of each pair, and not at all above the second: its share of misses, and the
+variance of their log-odds from one worker or vote to another."""
+CAREFUL_SPREAD = 0.25
+"""The share of the prior spread of hits that a careful crowd has."""
+LEAST_OBJECTS = 2
+"""False marks do not dwindle with the objects. A careful crowd's vote has at least those that this many bring."""
 OVERLOOKED = 2.5
 """Real crowds overlook more than the model expects. For each object found, at least this many times the cube of the
 task's share of misses are taken to be unseen."""
@@ -46,6 +57,16 @@ class Existence:
 
 
 @dataclass(frozen=True)
+class Priors:
+    """How far this crowd's priors are from the usual ones."""
+
+    spread: float = 1
+    """Multiplies the spread of hits between workers, tasks, votes and objects."""
+    strays: float = 0
+    """Is added to `FALSE_MARKS`. These marks are scattered, so no more of them coincide."""
+
+
+@dataclass(frozen=True)
 class Detection:
     """What a fit learns about which objects get marked."""
 
@@ -55,6 +76,7 @@ class Detection:
     """For the tasks with each number of votes: their unseen objects, and their candidates."""
     with_objects: float
     """The share of tasks in which something was marked."""
+    priors: Priors = Priors()
 
 
 class Likelihood:
@@ -63,7 +85,8 @@ class Likelihood:
     Arrays have a column for each level of visibility, and a last one for decoys.
     """
 
-    def __init__(self, votes: RegionVotes, candidates: Candidates, label: np.ndarray) -> None:
+    def __init__(self, votes: RegionVotes, candidates: Candidates, label: np.ndarray, priors: Priors) -> None:
+        self.strays, self.most_visible = priors.strays, priors.spread * MAX_VISIBILITY
         self.group = joint_codes(candidates.task, label)
         self.members, self.count = _one_hot(self.group).T, np.bincount(self.group)
         first = np.unique(self.group, return_index=True)[1]
@@ -87,7 +110,7 @@ class Likelihood:
         of_row = [np.zeros_like(vote), row_label, worker, worker_on_label, votes.task[vote], vote]
         of_group = [np.zeros_like(group_label), group_label]
         factors = (
-            (of_row, HIT_SPREAD),
+            (of_row, (*HIT_SPREAD[:2], *(priors.spread * each for each in HIT_SPREAD[2:]))),
             (of_row, FALSE_ALARM_SPREAD),
             (of_group, FALSE_MARKS_SPREAD),
             (of_group, COINCIDENCE_SPREAD),
@@ -115,10 +138,10 @@ class Likelihood:
         """By row, the log-odds of a mark; by group, the log of how common each column is; and the visibilities."""
         rows = len(self.row_group)
         hit, false_alarm, decoys, spread = np.split(self.design @ (point * self.step), [rows, 2 * rows, -1])
-        visibility = MAX_VISIBILITY * expit(spread) * _LEVELS
-        odds = np.column_stack([HIT + hit[:, None] + visibility, FALSE_ALARM + false_alarm])
+        visibility = self.most_visible * expit(spread) * _LEVELS
+        odds = np.column_stack([HIT + hit[:, None] + visibility, FALSE_ALARM - self.strays + false_alarm])
         objects = np.tile(np.log(_SHARES / _SHARES.sum()), (len(decoys), 1))
-        return odds, np.column_stack([objects, FALSE_MARKS - FALSE_ALARM + decoys]), visibility
+        return odds, np.column_stack([objects, FALSE_MARKS - FALSE_ALARM + 2 * self.strays + decoys]), visibility
 
     def posterior(self, odds: np.ndarray, common: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
         """Each candidate's column; by group, a column's seen and unseen for each candidate; and the log-likelihood."""
@@ -140,33 +163,52 @@ class Likelihood:
         found = self.members @ column
         surprise = self.marks.T @ column - expit(odds) * (found + self.count[:, None] * unseen)[self.row_group]
         decoys, objects = found[:, -1] - self.count * seen[:, -1], surprise[:, :-1]
-        spread = objects.sum(axis=0) @ visibility * (1 - visibility[-1] / _LEVELS[-1] / MAX_VISIBILITY)
+        spread = objects.sum(axis=0) @ visibility * (1 - visibility[-1] / _LEVELS[-1] / self.most_visible)
         slope = np.concatenate([objects.sum(axis=1), surprise[:, -1], decoys, [spread]])
         effects = point * self.step
         return effects @ effects / 2 - fit, (effects - self.design.T @ slope) * self.step
 
 
 def fit_existence(votes: RegionVotes, candidates: Candidates, label: np.ndarray) -> tuple[Detection, Existence]:
-    effects, found = _search(votes, candidates, label)
+    effects, found = _search(votes, candidates, label, priors := _priors(votes, candidates))
     count, voters = _sizes(votes, candidates)
     sums = np.array([np.bincount(voters, found.unseen), np.bincount(voters, count)])
     with_objects = (np.count_nonzero(count) + 1) / (len(count) + 2)
-    detection = Detection(effects, Lookup.of(np.arange(sums.shape[1]), sums), with_objects)
+    detection = Detection(effects, Lookup.of(np.arange(sums.shape[1]), sums), with_objects, priors)
     return detection, _completed(detection, votes, candidates, found)
 
 
 def predict_existence(detection: Detection, votes: RegionVotes, candidates: Candidates, label: np.ndarray) -> Existence:
-    return _completed(detection, votes, candidates, _search(votes, candidates, label, detection.effects)[1])
+    _, found = _search(votes, candidates, label, detection.priors, detection.effects)
+    return _completed(detection, votes, candidates, found)
+
+
+def _priors(votes: RegionVotes, candidates: Candidates) -> Priors:
+    """From how often and how evenly people miss what two others marked."""
+    look = candidates.look_candidate
+    counted = np.bincount(look, candidates.marked)[look] - candidates.marked >= 2
+    missed, vote = ~candidates.marked[counted], candidates.look_vote[counted]
+    misses = (missed.sum() + 5) / (len(missed) + 10)
+    # The covariance of two looks by one worker, or in one vote. A large group counts for little more than a small one.
+    surprise, unit, covariance, pairs = missed - misses, misses * (1 - misses), EVEN_MISSES[1], 1.0
+    for group in (votes.worker[vote], vote):
+        count = np.bincount(group)
+        weight = (1 + unit * count) ** -2.0
+        covariance += weight @ (np.bincount(group, surprise) ** 2 - np.bincount(group, surprise**2))
+        pairs += weight @ (count * (count - 1)) * unit**2
+    care = float(np.interp(misses, FEW_MISSES, (1, 0)) * np.interp(covariance / pairs, EVEN_MISSES, (1, 0)))
+    scarcity = np.log(LEAST_OBJECTS * len(votes.tasks) / max(len(candidates.task), 1)) if care else 0
+    return Priors(1 - care * (1 - CAREFUL_SPREAD), care * max(float(scarcity), 0))
 
 
 def _search(
-    votes: RegionVotes, candidates: Candidates, label: np.ndarray, fixed: Lookup | None = None
+    votes: RegionVotes, candidates: Candidates, label: np.ndarray, priors: Priors, fixed: Lookup | None = None
 ) -> tuple[Lookup, Existence]:
     """The mode of the posterior. With the project's effects `fixed`, only those of tasks and votes are free."""
     if not len(candidates.look_vote):
         nothing = Lookup.of(np.zeros(0, int), np.zeros(0))
         return nothing, Existence(np.ones(len(label)), np.zeros(len(votes.tasks)), True)
-    model = Likelihood(votes, candidates, label)
+    model = Likelihood(votes, candidates, label, priors)
     is_shared, start, bounds = model.keys != _OWN, np.zeros(len(model.step)), None
     if fixed:
         start[is_shared] = fixed[model.keys[is_shared]] / model.step[is_shared]

@@ -17,7 +17,7 @@ from crowdjury.engines.regions.votes import GOLD, RegionVotes
 ROUNDS = 15
 PRIOR_RIGHT = 0.9
 """The share of marks that propose the right option, until votes show it."""
-PRIOR_MARKS = (10, 20)
+PRIOR_MARKS = (50, 20)
 """How many marks the level above counts for: in the crowd's confusion, and in a worker's."""
 TASK_PRIOR = 10
 """How many objects the project's mix of labels counts for, in a task's mix."""
