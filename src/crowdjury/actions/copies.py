@@ -28,11 +28,11 @@ def open_copies(project: Project, purpose: Purpose, tasks: dict[str, int]) -> Co
     From then on every job records the answers to their copies, which `copies.add_copies` makes. Needs the lock.
     """
     found = set_up(project, purpose, project.read_copies(purpose))
+    copies.copy_config(project.client, project.details, found)
 
     def opened(record: Record) -> Record:
         kept = record.copies.get(purpose.name, Copies())
         return record.with_copies(purpose.name, replace(kept, project=found.id, tasks=kept.tasks | tasks))
 
     project.change(opened)
-    copies.copy_config(project.client, project.details, found)
     return found

@@ -4,7 +4,7 @@ To add one, write a function that previews it and one that does it, and list the
 name it in `cli.TABLE_COMMANDS`.
 """
 
-from crowdjury.actions import connect, disconnect, evaluate, people, policy, review, suggest, tasks, withdraw
+from crowdjury.actions import again, connect, disconnect, evaluate, people, policy, review, suggest, tasks, withdraw
 from crowdjury.actions.action import Action, Field, Outcome, Preview
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
@@ -102,6 +102,21 @@ ACTIONS = {
         tasks.do_vote,
         (_TASKS,),
     ),
+    "again": Action(
+        again.TITLE,
+        "After a class is split or the guideline changes, have the same people answer tasks afresh. A task must fit "
+        "all that you give. With nothing given, it takes those that were answered with a class that is gone.",
+        again.preview_again,
+        again.do_again,
+        (
+            Field("verdict", "Verdict", "text", "A class or a label that the task's verdict has."),
+            Field("mixed_with", "Mixed up with", "text", "A second class: the tasks where votes mix the two up."),
+            Field("before", "Answered before", "text", "A day or a time in UTC, such as 2026-03-01 14:30."),
+            Field("since", "Answered since", "text", "The same, from that day or time on."),
+            Field("tasks", "Tasks", "text", "Task numbers, with commas between."),
+            Field("question", "Question", "text", "The control's name, where several have that class."),
+        ),
+    ),
     "suggest": Action(
         "Add suggested comparisons",
         "Add the tasks that would tell most about the ranking.",
@@ -150,6 +165,7 @@ UNDOS = {
     "withdraw": Action("Undo", "", tasks.preview_delete_added, tasks.do_delete_added, reads_mirror=False),
     "reinstate": Action("Undo", "", withdraw.preview_reinstate, withdraw.do_reinstate),
     "unvote": Action("Undo", "", tasks.preview_unvote, tasks.do_unvote),
+    "unask": Action("Undo", "", again.preview_unask, again.do_unask),
 }
 EVERY = ACTIONS | UNDOS
 

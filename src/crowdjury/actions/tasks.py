@@ -21,6 +21,7 @@ def preview_vote(project: Project, given: Given) -> Preview:
 
     record, tasks = project.connected_record("Asking for a vote"), project.read_tasks()
     chosen, judgement = chosen_tasks(given, tasks), project.judge(tasks)
+    renewed = _renewed(project, tasks)
     if not controls_overlap(parse_config(project.details["label_config"]), judgement.policy, record):
         raise UserError("crowdjury does not open this project's tasks. Set `reopen` to true in the policy.")
     team = set(judgement.answers.loc[(judgement.answers["reason"] == "") & ~judgement.answers["gold"], "worker"])
@@ -28,7 +29,7 @@ def preview_vote(project: Project, given: Given) -> Preview:
         "already open": {task for task, slots in slots_wanted(judgement).items() if slots},
         "answered by an expert": set(judgement.tasks.loc[judgement.tasks["gold"], "task"]),
         "seen by everybody who votes here": {
-            task.id for task in tasks if team <= {row.worker for row in task.annotations}
+            task.id for task in renewed if team <= {row.worker for row in task.annotations if not row.replaced}
         },
     }
     chosen, lines = without(chosen, left_out)
@@ -46,7 +47,7 @@ def preview_vote(project: Project, given: Given) -> Preview:
         f"{counted(len(chosen), 'finished task')} will reopen for one vote, even past max_votes.",
         "Until that vote comes, the project is not finished.",
     ]
-    targets = [(task.id, len(task.submitted) + 1) for task in tasks if task.id in chosen]
+    targets = [(task.id, len(task.submitted) + 1) for task in renewed if task.id in chosen]
     return Preview(f"Ask for one more vote on {named(chosen)}", lines, targets)
 
 
@@ -54,7 +55,7 @@ def do_vote(project: Project, targets: list[tuple[int, int]]) -> Outcome:
     from crowdjury.live.judgement.judging import still_asked
 
     record = project.connected_record("Asking for a vote")
-    asked = still_asked(record.asked | dict(targets), project.read_tasks())
+    asked = still_asked(record.asked | dict(targets), _renewed(project, project.read_tasks()))
     project.save(asked=asked)
     undo = Call("unvote", {"tasks": [task for task, _ in targets]})
     return Outcome([f"The worker is reopening {counted(len(targets), 'task')}."], undo)
@@ -63,7 +64,7 @@ def do_vote(project: Project, targets: list[tuple[int, int]]) -> Outcome:
 def preview_unvote(project: Project, given: Given) -> Preview:
     from crowdjury.live.judgement.judging import still_asked
 
-    asked = still_asked(project.connected_record("Undoing").asked, project.read_tasks())
+    asked = still_asked(project.connected_record("Undoing").asked, _renewed(project, project.read_tasks()))
     if not (waiting := [task for task in given["tasks"] if task in asked]):
         return Preview("Undo", ["None of these tasks still waits for its vote. There is nothing to undo."])
     said = f"{counted(len(waiting), 'task')} will close again, unless the policy wants more votes."
@@ -75,6 +76,12 @@ def do_unvote(project: Project, tasks: list[int]) -> Outcome:
     asked = {task: rows for task, rows in record.asked.items() if task not in tasks}
     project.save(asked=asked)
     return Outcome(["The votes are no longer asked for."])
+
+
+def _renewed(project: Project, tasks: list[Task]) -> Sequence[Task]:
+    from crowdjury.live.judgement.again import with_new_answers
+
+    return with_new_answers(tasks, project.record)
 
 
 def undo_adding(project: int, tasks: Sequence[Id], earlier_size: int | None = None) -> Call | None:

@@ -31,6 +31,7 @@ COMMANDS = (
     "audit",
     "send",
     "vote",
+    "again",
     "expert",
     "set-aside",
     "restore",
@@ -41,7 +42,7 @@ COMMANDS = (
     "export",
     "feedback",
 )
-TABLE_COMMANDS = ("disconnect", "send", "vote", "expert", "set-aside", "restore")
+TABLE_COMMANDS = ("disconnect", "send", "vote", "again", "expert", "set-aside", "restore")
 SERVICES = ("up", "serve", "worker")  # they run for weeks
 
 

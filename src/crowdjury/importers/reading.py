@@ -18,13 +18,14 @@ from crowdjury.importers.merge import merge, with_names
 from crowdjury.importers.models import add_models
 from crowdjury.importers.paths import short_names, without_folders
 from crowdjury.importers.proposals import propose
+from crowdjury.importers.saved_votes import is_saved_votes, read_saved_votes
 from crowdjury.importers.studio_forms import as_tasks, own_id
 from crowdjury.importers.studio_json import read_export
 from crowdjury.importers.studio_rows import is_export, read_rows
 from crowdjury.importers.tables import read_table
 from crowdjury.labelstudio.config import MAX_XML_BYTES, parse_config
 from crowdjury.model.ballots import UNKNOWN_CONTROL, Ballots
-from crowdjury.model.policy import Policy, engine_name
+from crowdjury.model.policy import Policy, engine_name, make_policy
 from crowdjury.model.questions import Form
 from crowdjury.settings import load_policy
 from crowdjury.sheets.limits import check_questions
@@ -75,14 +76,22 @@ def _read(paths: Sequence[Path], options: InputOptions, progress: Progress, load
         given.add(path.resolve())
 
     inputs = _inputs(paths, options)
-    sources, names = _sources(inputs, form, policy, options, progress, loaded)
+    if saved := next(filter(is_saved_votes, paths), None):
+        if paths[1:] or form or options.key:
+            raise UserError(f"{saved} holds a whole project, so it takes no other file, --label-config or --key.")
+        votes = read_saved_votes(saved)
+        policy = policy if options.config else make_policy(votes.policy)
+        sources, names = [votes.source(str(saved), policy)], [saved.name]
+        form = sources[0].ballots.form
+    else:
+        sources, names = _sources(inputs, form, policy, options, progress, loaded)
     # One person may never have chosen the steps that show a scale to have seven, and not five.
     scales = {(each.name, each.attributes.get(SCALE)) for source in sources for each in source.ballots.form.questions}
     if len(worded := [each for each in scales if each[1]]) > len(dict(worded)) and not options.choices:
         longest = max((scale or "" for _, scale in worded), key=lambda scale: (scale.count(";"), scale))
         sources, names = _sources(inputs, form, policy, replace(options, choices=longest), progress, loaded)
     notes = []
-    if len(sources) == 1 and sources[0].from_studio:
+    if len(sources) == 1 and sources[0].from_studio and not saved:
         named = _EXPORT_NAME.match(paths[0].name)
         project = sources[0].project or (int(named[1]) if named else None)
         if (own := load_policy(project, config=options.config)) != policy:

@@ -45,6 +45,8 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
             unanswered = (
                 reasons.SKIPPED if annotation.skipped else reasons.UNJUDGED if annotation.items else reasons.EMPTY
             )
+            whole = reasons.ASKED_AGAIN if annotation.replaced else ""
+            whole = whole or (reasons.REJECTED if annotation.rejected and answers else "")
             for question, answer, reason in answers or [("", "", unanswered)]:
                 prefilled, untouched = annotation.prefilled, ""
                 if prefilled and answer:
@@ -56,7 +58,7 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
                     number,
                     question,
                     answer,
-                    reasons.REJECTED if annotation.rejected and answers else reason,
+                    whole or reason,
                     annotation.flagged,
                     annotation.seconds,
                     annotation.stamp,

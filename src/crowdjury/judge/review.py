@@ -9,6 +9,7 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.engines import review as maths
+from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.people import seconds
 from crowdjury.judge.quality import as_error, qualities
 from crowdjury.model.ballots import REVIEW_WORKER, Ballots
@@ -17,6 +18,7 @@ from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.model.review import Draw, Error, Outlook, Quality, Review
 from crowdjury.model.statuses import SETTLED
+from crowdjury.model.tasks import Id, Task
 
 OUTLOOK_POINTS = 40
 MOST_CLASSES = 30  # whose error is measured apart
@@ -34,6 +36,14 @@ def add_review(ballots: Ballots, draws: pd.DataFrame, answers: pd.DataFrame) -> 
     added = added.sort_values("annotation").drop_duplicates(["task", "question"], keep="last")
     every = pd.concat([ballots.answers, added.astype(ballots.answers.dtypes)], ignore_index=True)
     return replace(ballots, answers=every, review=draws[["task", "draw", "done"]])
+
+
+def add_copied_review(ballots: Ballots, draws: Sequence[tuple[Id, str, bool]], answered: Sequence[Task]) -> Ballots:
+    """`add_review`, where the expert answered copies: `answered` has a task for each answer, the oldest first."""
+    if not draws:
+        return ballots
+    table = pd.DataFrame(draws, columns=["task", "draw", "done"], dtype=object).astype({"done": bool})
+    return add_review(ballots, table, collect_ballots(answered, ballots.form).answers)
 
 
 def next_reviews(

@@ -9,7 +9,7 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.judge.context import Context, Earlier
 from crowdjury.judge.people import non_voters
-from crowdjury.model.ballots import BESIDE_REMOVED, DEFAULT, REMOVED, SAME_PREFILL, Ballots
+from crowdjury.model.ballots import ASKED_AGAIN, BESIDE_REMOVED, DEFAULT, REMOVED, SAME_PREFILL, Ballots
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Question
 from crowdjury.model.statuses import DOUBTFUL, NEEDS_EXPERT, SETTLED
@@ -41,8 +41,8 @@ def assign_statuses(
     pool = set(everyone) - non_voters(ballots, policy)
     # Until the first person turns up we cannot know that nobody will.
     team = len(pool) or policy.max_votes
-    # Label Studio serves nobody a task twice. The people of a file can be asked again.
-    asked_already = answers["worker"].isin(pool)
+    # Label Studio serves nobody a task twice, unless as a copy. The people of a file can be asked again.
+    asked_already = answers["worker"].isin(pool) & (answers["reason"] != ASKED_AGAIN)
     if context.pool is None:
         asked_already &= ~answers["reason"].isin([REMOVED, BESIDE_REMOVED, SAME_PREFILL])
     seen = answers.loc[asked_already, ["task", "worker"]].drop_duplicates()["task"].value_counts()

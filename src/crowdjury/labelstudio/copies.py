@@ -4,7 +4,7 @@ Label Studio serves nobody a task twice, and shows a task's votes to whoever ope
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -40,6 +40,8 @@ _LOOK = frozenset([
 # The model version of the verdict on a copy. Under our usual one, an answer that left it unchanged would not count.
 TO_CORRECT = "consensus to correct"
 
+Reader = Callable[[Mapping[str, Any]], Iterable[Task]]  # of a project's tasks, each with its `meta` as its data
+
 
 class Purpose(NamedTuple):
     name: str  # its key in the record
@@ -54,7 +56,9 @@ class Purpose(NamedTuple):
 
 REVIEW = Purpose("review", "Review", "blind review", "Only an expert's answers count. Skip what you cannot tell.")
 PRACTICE = Purpose("practice", "Practice", "practice copy", "These answers change no verdict.")
-AGAIN = Purpose("again", "Again", "second asking", "Answer afresh, by today's instructions.")
+AGAIN = Purpose(
+    "again", "Again", "second asking", "Answer afresh, by today's instructions.", {"maximum_annotations": 1}
+)
 PURPOSES = {each.name: each for each in (REVIEW, PRACTICE, AGAIN)}
 
 
@@ -140,13 +144,16 @@ def check_not_copies(details: Mapping[str, Any]) -> None:
         raise UserError(f"Project {details['id']} {what} project {original}. Give this command {original}.")
 
 
-def read_copies(client: LabelStudio, purpose: Purpose, project: int, number: int | None) -> CopyProject | None:
+def read_copies(
+    client: LabelStudio, purpose: Purpose, project: int, number: int | None, read: Reader | None = None
+) -> CopyProject | None:
     """The project with this `number`. None if there is none, or it has been deleted."""
     details = client.find(f"/api/projects/{number}/") if number else None
     if not details or copied_from(details) not in (None, (purpose, project)):
         return None
     copies, strays = [], 0
-    for task in (task for page in client.pages(details["id"], meta_as_data=True) for task in page.tasks):
+    pages = client.pages(details["id"], meta_as_data=True)
+    for task in read(details) if read else (task for page in pages for task in page.tasks):
         original, code = task.data.get("task"), task.data.get("draw")
         if isinstance(original, int) and (purpose != REVIEW or is_chosen(original, code) or _is_draw(code)):
             copies.append(Copy(task, original, str(code)))
@@ -215,7 +222,7 @@ def copy_config(client: LabelStudio, original: Mapping[str, Any], beside: CopyPr
         raise UserError(
             f"The {name} (project {beside.id}) asks other questions than project {original['id']}, so it gets no new "
             f"tasks. Paste the project's labeling config into the {name}'s settings: Label Studio says which answers "
-            "are in the way."
+            "are in the way. Or delete that project and start it again: its answers are kept."
         ) from None
 
 
@@ -225,11 +232,18 @@ def add_copies(
     beside: CopyProject,
     tasks: Iterable[tuple[Id, str]],
     prefills: Mapping[Id, dict[str, Any] | None] | None = None,
+    skipped_by: Mapping[Id, Iterable[Id]] | None = None,
 ) -> int:
-    """Copy these tasks, each with its code, in one request. Returns how many. `prefills` are predictions, by task."""
+    """Copy these tasks, each with its code, in one request. Returns how many.
+
+    `prefills` are predictions, by task. A copy is not served to the people that it is `skipped_by`.
+    """
     tasks = list(tasks)
     data = client.shown_data(project, [task for task, _ in tasks])
     filled = {task: {"predictions": [prediction]} for task, prediction in (prefills or {}).items() if prediction}
+    skip = {"result": [], "was_cancelled": True, "ground_truth": False}
+    for task, people in (skipped_by or {}).items():
+        filled.setdefault(task, {})["annotations"] = [skip | {"completed_by": person} for person in people]
     copies = [
         {"data": data[task], "meta": {"task": task, "draw": code}} | filled.get(task, {})
         for task, code in tasks

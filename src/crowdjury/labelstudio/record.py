@@ -37,6 +37,13 @@ class Copies(Struct, frozen=True, omit_defaults=True):
     answers: dict[str, list[Annotation]] = {}  # by code, with skips, as their authors last left them
 
 
+class Round(Struct, frozen=True):
+    """Tasks that a lead has asked again."""
+
+    up_to: str  # the stamp of the project's latest answer at the time. Theirs up to it no longer count
+    tasks: list[int]
+
+
 class Record(Struct, frozen=True):
     """To extend it, add a field whose default is right for the records that lack it."""
 
@@ -65,6 +72,9 @@ class Record(Struct, frozen=True):
     draws: dict[str, int] = {}  # each draw's code -> its task, in order
     sent: dict[str, int] = {}  # the same for the copies of tasks that a lead has sent there
     copies: dict[str, Copies] = {}  # by purpose, for all but the review: see copies.py
+    rounds: list[Round] = []  # of asking again, in order
+    instructions: str | None = None  # a digest of those that annotators are shown
+    changed: tuple[str, str] | None = None  # when and how they or the classes changed since the last round
 
     evaluation: Evaluation | None = None  # where we make the project's tasks from models' answers
 
@@ -90,10 +100,13 @@ class Record(Struct, frozen=True):
     @property
     def counted(self) -> list[ExpertAnswer]:
         """The experts' answers that stand."""
+        up_to = {task: each.up_to for each in self.rounds for task in each.tasks}
         return [
             each
             for each in self.answers
-            if not each.withdrawn and (not each.only_while_listed or each.annotation.worker in self.experts)
+            if (each.task not in up_to or each.annotation.stamp > up_to[each.task])
+            and not each.withdrawn
+            and (not each.only_while_listed or each.annotation.worker in self.experts)
         ]
 
     def without_audit(self) -> "Record":
@@ -101,7 +114,8 @@ class Record(Struct, frozen=True):
 
     def brief(self) -> "Record":
         """What pages need. It lacks the fields that grow with the project."""
-        short = replace(self, copies={purpose: Copies(each.project) for purpose, each in self.copies.items()})
+        copies = {purpose: Copies(each.project) for purpose, each in self.copies.items()}
+        short = replace(self, copies=copies, rounds=[])
         return replace(
             short, overlaps=None, forms={}, config={}, people={}, answers=[], draws={}, sent={}, borderline=[]
         )

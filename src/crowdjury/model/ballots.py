@@ -28,6 +28,7 @@ REJECTED = "rejected in review"
 NOT_ASKED = "not asked"
 REMOVED = "for a removed class"
 BESIDE_REMOVED = "beside a vote for a removed class"
+ASKED_AGAIN = "from before it was asked again"
 SAME_PREFILL = "untouched pre-fill"
 DEFAULT = "untouched default"
 

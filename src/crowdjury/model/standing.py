@@ -14,7 +14,7 @@ MEANINGS = {
     EXPERT: "Given on purpose by an expert: it is the verdict.",
     MODEL: "By a model, which is weighed apart from people.",
     NOT_ASKED: "From before the question or one of its options was added, so its silence says nothing.",
-    OUTDATED: "From when the task was answered with a class that is gone.",
+    OUTDATED: "From when the task was answered with a class that is gone, or from before it was asked again.",
     VOID: "It counts for nothing.",
 }
 

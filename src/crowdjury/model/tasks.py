@@ -33,6 +33,7 @@ class Annotation(Struct, array_like=True, frozen=True, gc=False):
     created: str = ""  # when it was first submitted, if it has been changed since
     imported: bool = False  # it was there before anybody opened the task
     expert: bool = False  # the record says that it was given as an expert's, whatever the policy lists now
+    replaced: bool = False  # its task has been asked again since
 
 
 class Prediction(Struct, array_like=True, frozen=True, gc=False, eq=False):

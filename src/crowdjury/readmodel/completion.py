@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from crowdjury.labelstudio.record import Record
 
 OPEN_REVIEW = "Open the review"
-StepName = Literal["config", "import", "connect", "policy", "votes", "evaluate", "send", "review", "download"]
+StepName = Literal["config", "import", "connect", "policy", "votes", "again", "evaluate", "send", "review", "download"]
 
 
 class Step(Struct, frozen=True):
@@ -29,6 +29,7 @@ class Step(Struct, frozen=True):
     command: str = ""  # does the same, where a command can
     changes: dict[str, Any] = {}  # to the policy, if `name` is "policy". None takes a key out
     instead: "Step | None" = None  # a way to finish for a lead who cannot take this step
+    beside: int | None = None  # the project of copies that the votes are given in, if not in the project itself
 
 
 class FileQuality(Struct, frozen=True):
@@ -72,8 +73,8 @@ def _steps(summary: Summary, record: "Record | None", project: str) -> Iterator[
     if summary.evaluation:
         steps = list(_for_evaluation(summary, summary.evaluation, project))
     else:
-        steps = [*_for_votes(summary, record, project), *_for_review(summary, record, project)]
-        steps += _for_sent(summary, record, project)
+        parts = (_for_outdated, _for_votes, _for_review, _for_sent)
+        steps = [step for part in parts for step in part(summary, record, project)]
     for step in steps:
         if record and not record.connected:
             why = "crowdjury only watches this project. Once connected, it asks for the answers that are missing."
@@ -97,12 +98,26 @@ def _for_evaluation(summary: Summary, progress: Progress, project: str) -> Itera
         yield Step("evaluate", "Add prompts or a margin", why, f"crowdjury evaluate FILE --project {project}")
     votes = max(progress.votes_needed, progress.waiting, 1)
     needs = f"The closest pair takes about {_counted(votes, 'more vote')}, if its lead holds." * bool(progress.headline)
-    if (budget := summary.policy["budget"]) is not None and summary.spent >= budget:
-        why, more = f"The budget of {budget:,} is spent. {needs}".strip(), summary.spent + votes
-        command = f"crowdjury connect {project} --budget {more}"
-        yield Step("policy", f"Raise the budget by {more - budget:,}", why, command, {"budget": more})
+    yield from _for_budget(summary, votes, needs, project)
     how = "Annotators vote in Label All Tasks. When it runs out, they should try once more."
     yield Step("votes", "Ask your annotators", f"{needs} {how}".strip())
+
+
+def _for_budget(summary: Summary, votes: int, needs: str, project: str, instead: Step | None = None) -> Iterator[Step]:
+    """`needs` says what these further votes are for. Votes from a file have no `project`."""
+    if (budget := summary.policy["budget"]) is not None and summary.spent >= budget:
+        why, more = f"The budget of {budget:,} is spent. {needs}".strip(), summary.spent + votes
+        command = f"crowdjury connect {project} --budget {more}" if project else ""
+        yield Step("policy", f"Raise the budget by {more - budget:,}", why, command, {"budget": more}, instead)
+
+
+def _for_outdated(summary: Summary, record: "Record | None", project: str) -> Iterator[Step]:
+    if record and summary.outdated and summary.policy["reopen"]:
+        why = (
+            f"{_counted(summary.outdated, 'task was', 'tasks were')} answered with a class that is gone. Label Studio "
+            "serves nobody a task twice, so the same people answer copies."
+        )
+        yield Step("again", f"Ask {_counted(summary.outdated, 'task')} again", why, f"crowdjury again {project}")
 
 
 def _for_votes(summary: Summary, record: "Record | None", project: str) -> Iterator[Step]:
@@ -115,16 +130,7 @@ def _for_votes(summary: Summary, record: "Record | None", project: str) -> Itera
     enough = {"min_votes": min(fewest, policy["min_votes"]), "max_votes": fewest}
     stop = Step("policy", "Finish with the votes that are in", "Are no more votes coming?", changes=enough)
     instead = stop if fewest else None
-    if policy["budget"] is not None and summary.spent >= policy["budget"]:
-        budget = summary.spent + votes
-        yield Step(
-            "policy",
-            f"Raise the budget by {budget - policy['budget']:,}",
-            f"The budget of {policy['budget']:,} is spent. {needs}",
-            f"crowdjury connect {project} --budget {budget}" if record else "",
-            {"budget": budget},
-            instead,
-        )
+    yield from _for_budget(summary, votes, needs, project if record else "", instead)
     if not record:
         yield Step("votes", "Collect more votes", needs)
         return
@@ -140,6 +146,14 @@ def _for_votes(summary: Summary, record: "Record | None", project: str) -> Itera
             f"crowdjury connect {project} --min-votes {team} --max-votes {team}",
             {"min_votes": team, "max_votes": team},
         )
+    if summary.again:
+        again = _counted(summary.again, "task is", "tasks are")
+        if beside := record.copy_projects.get("again"):
+            where = f"Annotators give them in project {beside}, where {again} asked again"
+            why = f"{needs} {where}{', and in the project itself' * (tasks > summary.again)}."
+            yield Step("votes", "Ask your annotators", why, instead=instead, beside=beside)
+        why = f"{again} asked again, but the project of their copies has been deleted. Its answers are kept."
+        yield Step("again", "Go on asking again", why, f"crowdjury again {project}")
     why = f"{needs} Annotators give them in Label All Tasks."
     yield Step("votes", "Ask your annotators", why, instead=instead)
 

@@ -93,6 +93,8 @@ class Summary(Struct, frozen=True):
     by_confidence: list[int]  # verdicts, in equal bins from 0 to 1
     by_votes: list[tuple[int, int]]  # a number of votes, and the tasks that have it
     evaluation: Progress | None = None
+    outdated: int = 0  # tasks that have lost a verdict to a class that is gone
+    again: int = 0  # tasks that are asked again, and still want votes
     last_day: int = 0  # of any answer, as its ordinal; 0 if none has a date
     grown: tuple[Grown, ...] = ()  # mix-ups, at most one for each question
     cut_off: tuple[tuple[Id, str, int], ...] = ()  # whose later votes are set aside, their name, and the first's day
@@ -149,6 +151,8 @@ def summarise(
         exhausted=int((statuses["exhausted"] & (statuses["status"] == NEEDS_EXPERT)).sum()),
         expert_asked=len(for_expert & waiting),
         expert_skipped=len(for_expert.intersection(draw.task for draw in judgement.review.draws) - waiting),
+        outdated=len(pd.unique(tasks["task"][tasks["outdated"].astype(bool)])),
+        again=int((statuses.get("again", False) & ~np.isin(statuses["status"], CLOSED)).sum()),
         people=length(people),
         annotators=int(people["listed"].sum()),
         gold=int((answers["worker"] == GOLD_WORKER).sum()),

@@ -1,5 +1,9 @@
 """The first page: whether the project is finished, how good its file is, and the one next step."""
 
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import urlencode
+
 from crowdjury import kinds
 from crowdjury.exporters.exports import applicable
 from crowdjury.model.statuses import NEEDS_EXPERT
@@ -12,6 +16,8 @@ from crowdjury.report.ranking import ranked_questions, title
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Offer, Page, Site
 from crowdjury.report.suspects import has_suspects
+
+RECENT = timedelta(days=14)  # for so long a change to the config is worth a look
 
 
 def overview(result: Result, site: Site, from_files: bool = False) -> Page:
@@ -35,8 +41,19 @@ def overview(result: Result, site: Site, from_files: bool = False) -> Page:
         ranking=ranked and title(result, ranked[0]),
         forecast=outlook(result, site)["forecast"],
         unclear=unclear(result),
+        changed=_recent_change(site) if step.name != "again" else None,
     )
     return Page("overview", "Overview", body)
+
+
+def _recent_change(site: Site) -> dict[str, Any] | None:
+    """A change to the classes or the instructions, and the form that asks the tasks from before it again."""
+    record, address = site.state and site.state.project.record, site.act("again")
+    if not (record and record.connected and record.changed and address):
+        return None
+    at, what = datetime.fromisoformat(record.changed[0]), record.changed[1]
+    address += "?" + urlencode({"before": f"{at:%Y-%m-%d %H:%M:%S}"})
+    return {"at": at, "what": what, "address": address} if datetime.now(UTC) - at < RECENT else None
 
 
 def tabs(result: Result) -> dict[str, str]:

@@ -33,7 +33,9 @@ def offers(project: int, state: State, studio: str) -> list[Offer]:
             return [Offer("Add suggested comparisons", act(action="suggest"))]
         case "tasks":
             address = _address("send_list", project) + f"?{request.query_string.decode('latin-1')}".rstrip("?")
-            return [Offer("Send this list to the review", address, True)]
+            return [Offer("Send this list to the review", address, True), *_again(project)]
+        case "guideline":
+            return _again(project)
         case "task" if arguments["task"] in map(str, state.project.expert_tasks):
             return [
                 Offer("Withdraw the expert's answer", act(action="withdraw-answers", tasks=arguments["task"]), True)
@@ -55,7 +57,7 @@ def button(project: int, state: State, studio: str, step: "Step", tasks: Sequenc
     from crowdjury.readmodel.completion import OPEN_REVIEW
 
     act, record = partial(_address, "act", project), state.project.record
-    pages = f"{studio}/projects/{project}"
+    pages = f"{studio}/projects/{step.beside or project}"
     if step.name == "votes":  # a lead who opened the stream would hold a slot of its first task
         return Offer("Copy their link", f"{pages}/data", copies=f"{pages}/data?labeling=1")
     if page := {"config": "settings/labeling", "import": "data"}.get(step.name):
@@ -67,11 +69,20 @@ def button(project: int, state: State, studio: str, step: "Step", tasks: Sequenc
             return _review(project, state, studio, step.title == OPEN_REVIEW)
         case "evaluate":
             return Offer(step.title, act(action="evaluate"))
+        case "again":
+            return Offer(step.title, act(action="again"), True)
         case "send":
             return Offer(step.title, act(action="send", tasks=",".join(map(str, tasks[:MOST_TASKS]))), True)
         case "policy":
             return Offer(step.title, act(action="policy", **as_form(step.changes, record.policy)), bool(step.changes))
     return Offer(step.title, act(action="connect"))
+
+
+def _again(project: int) -> list[Offer]:
+    """Its form, filled in with the verdict or the mix-up that the page is about."""
+    given = {"verdict": request.args.get("one") or request.args.get("verdict"), "mixed_with": request.args.get("other")}
+    given = {name: text for name, text in given.items() if text}
+    return [Offer("Ask tasks again", _address("act", project, action="again", **given))]
 
 
 def _review(project: int, state: State, studio: str, under_way: bool) -> Offer:

@@ -24,6 +24,7 @@ _STANDING_OF_REASON = {
     reasons.NOT_ASKED: standing.NOT_ASKED,
     reasons.REMOVED: standing.OUTDATED,
     reasons.BESIDE_REMOVED: standing.OUTDATED,
+    reasons.ASKED_AGAIN: standing.OUTDATED,
     reasons.SAME_PREFILL: standing.ASSISTED,
 }
 
@@ -52,7 +53,9 @@ def sort_answers(ballots: Ballots, policy: Policy, known: Mapping[str, QuestionF
         for column in ("answer", "value", "reason"):
             answers.loc[own.index, column] = read[column].to_numpy(object)
     if unjudged := dict(ballots.form.unjudged):
-        left_alone = answers["question"].isin(unjudged) & (answers["reason"] != reasons.SKIPPED)
+        left_alone = answers["question"].isin(unjudged) & ~answers["reason"].isin(
+            [reasons.SKIPPED, reasons.ASKED_AGAIN]
+        )
         answers.loc[left_alone, ["question", "reason"]] = ["", reasons.UNJUDGED]
     _by_author(answers, ballots, policy)
     _experts_past_limits(answers, questions, policy)
@@ -62,7 +65,7 @@ def sort_answers(ballots: Ballots, policy: Policy, known: Mapping[str, QuestionF
         name = question.name
         found = known.get(name, QuestionFacts()) if known else QuestionFacts()
         if known is None:
-            found = outdated.find_removed(answers, question, ballots.history)
+            found = outdated.find_removed(answers, question, ballots.history, policy.question(name))
             if not policy.question(name).silence_is_none:
                 found = asked.find_first_asked(answers, question, ballots.history, found)
         outdated.set_aside(answers, question, found)

@@ -37,8 +37,8 @@ def standing_notes(
         if len(tasks := own.loc[own["reason"] == reasons.REMOVED, "task"].unique()):
             yield (
                 f"{name!r} no longer has {listing(facts.removed, NAMED)}. Tasks where it was chosen: {len(tasks):,} "
-                f"({listing(tasks.tolist(), NAMED)}). Their votes from that time do not count, so they need new "
-                f"ones, or an expert. If it was only renamed, set questions.{name}.label_map {_WHERE}."
+                f"({listing(tasks.tolist(), NAMED)}). Their votes from that time do not count, so ask them "
+                f"again, or ask an expert. If it was only renamed, set questions.{name}.label_map {_WHERE}."
             )
         if unasked[name] or (own["reason"] == reasons.NOT_ASKED).any():
             yield _not_asked(name, facts, len(unasked[name]))

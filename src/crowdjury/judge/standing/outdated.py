@@ -9,8 +9,9 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.judge.people import seconds
 from crowdjury.judge.standing.imports import is_untouched_import
-from crowdjury.model.ballots import BESIDE_REMOVED, MISFIT, REMOVED
+from crowdjury.model.ballots import ASKED_AGAIN, BESIDE_REMOVED, MISFIT, REMOVED
 from crowdjury.model.history import History
+from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 from crowdjury.model.standing import QuestionFacts
 from crowdjury.model.tasks import Id
@@ -19,8 +20,12 @@ from crowdjury.model.tasks import Id
 FRESH_VOTES = 2
 
 
-def find_removed(answers: pd.DataFrame, question: Question, history: History) -> QuestionFacts:
+def find_removed(answers: pd.DataFrame, question: Question, history: History, policy: QuestionPolicy) -> QuestionFacts:
     """A class that the config lacks was once in it if we saw it there, or an expert or two answers chose it."""
+    replaced = answers[answers["reason"] == ASKED_AGAIN]
+    if len(replaced := replaced[(replaced["question"] == question.name) & (replaced["answer"] != "")]):
+        # They may be all that shows that the form's new options take the place of an old one.
+        answers = pd.concat([answers, kinds.of(question).codec.interpret(question, policy, replaced.assign(reason=""))])
     own, unknown = _with_unknown_classes(answers, question)
     uses = Counter(name for names in unknown for name in names)
     vouched = {*history.get(question.name, ()), *(name for names in unknown[own["expert"]] for name in names)}
@@ -34,7 +39,7 @@ def set_aside(answers: pd.DataFrame, question: Question, facts: QuestionFacts) -
     if not facts.removed:
         return
     own, unknown = _with_unknown_classes(answers, question)
-    gone = own[[not names.isdisjoint(facts.removed) for names in unknown]]
+    gone = own.loc[[not names.isdisjoint(facts.removed) for names in unknown]]
     answers.loc[gone.index, "reason"] = REMOVED
     rest = answers[(answers["question"] == question.name) & (answers["reason"] == "")]
     rest = rest[rest["task"].isin(gone["task"])]

@@ -13,6 +13,7 @@ from crowdjury.kinds import judged_form, with_requested
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.record import Record
+from crowdjury.live.judgement.again import asked_again, with_new_answers
 from crowdjury.live.judgement.recording import with_expert_answers
 from crowdjury.live.judgement.review import with_review
 from crowdjury.live.judgement.team import Team
@@ -39,6 +40,7 @@ def judge_tasks(
     last_fit: Context | None = None,
 ) -> Judgement:
     """With a `last_fit`, these are only some of the tasks, and none that the review has an answer to."""
+    tasks = with_new_answers(tasks, record)
     ballots = replace(
         collect_ballots(with_expert_answers(tasks, record), with_requested(form, policy)),
         names={person.id: person.name for person in people},
@@ -53,7 +55,7 @@ def judge_tasks(
     earlier |= {(task.id, name): last for task in tasks if task.ours for name, last in read(task.ours[0].text)}
     context = replace(last_fit or Context(), pool=team.pool(waited), earlier=earlier, stalled=stalled)
     judgement = judge(ballots, policy, context)
-    statuses = judgement.statuses
+    statuses = judgement.statuses.assign(again=judgement.statuses.index.isin(asked_again(record)))
     if team.bystanders:  # they may yet start, and can only do so on an open task
         rows = judgement.tasks
         gold, least = rows.loc[rows["gold"], "task"], rows.groupby("task", sort=False)["least"].max()

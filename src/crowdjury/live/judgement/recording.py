@@ -3,6 +3,7 @@
 Whether an answer is an expert's is decided when it is first seen. From then on it is read from the record.
 """
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -14,11 +15,13 @@ from msgspec.structs import replace
 from crowdjury.judge.people import Match, match_people
 from crowdjury.labelstudio.client import LabelStudio, Person
 from crowdjury.labelstudio.config import parse_config
-from crowdjury.labelstudio.copies import PURPOSES, Copy, CopyProject, read_copies
+from crowdjury.labelstudio.copies import PURPOSES, Copy, CopyProject, Reader, read_copies
 from crowdjury.labelstudio.record import Copies, ExpertAnswer, Record
+from crowdjury.live.judgement.again import new_answers
 from crowdjury.live.judgement.team import MASKED
 from crowdjury.model.history import with_form
 from crowdjury.model.policy import Policy
+from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Annotation, Id, Task
 
 
@@ -47,17 +50,19 @@ class Observation(NamedTuple):
     config: dict[str, Any] | None = None  # a worker's, as `Record.config`
 
 
-def read_others(client: LabelStudio, project: int, record: Record) -> dict[int, CopyProject | None]:
+def read_others(
+    client: LabelStudio, project: int, record: Record, read: Reader | None = None
+) -> dict[int, CopyProject | None]:
     """The projects of copies that the record names, but for the review, by number. None for a deleted one."""
     named = {each.project: PURPOSES[name] for name, each in record.copies.items() if each.project and name in PURPOSES}
-    return {number: read_copies(client, purpose, project, number) for number, purpose in named.items()}
+    return {number: read_copies(client, purpose, project, number, read) for number, purpose in named.items()}
 
 
 def note(record: Record, seen: Observation) -> Record:
     now = datetime.fromtimestamp(seen.at, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # as Label Studio's stamps
     form, has_votes = parse_config(seen.details["label_config"]), seen.details["total_annotations_number"]
     record = replace(
-        record,
+        _note_change(record, form, seen.details.get("expert_instruction") or "", now if has_votes else ""),
         first_asked=with_form(record.first_asked, form, now if has_votes else ""),
         people=record.people | {each.id: (each.name, each.email) for each in seen.people if each.email != MASKED},
         config=record.config if seen.config is None else seen.config,
@@ -68,7 +73,19 @@ def note(record: Record, seen: Observation) -> Record:
     for purpose, kept in record.copies.items():
         if kept.project and kept.project in seen.others:
             record = record.with_copies(purpose, note_copies(kept, seen.others[kept.project]))
-    return note_answers(record, seen.tasks)
+    return note_answers(record, [*seen.tasks, *new_answers(record)])
+
+
+def _note_change(record: Record, form: Form, instructions: str, now: str) -> Record:
+    """What may have made earlier answers stale. `now` is "" while there are none."""
+    digest = hashlib.sha256(" ".join(instructions.split()).encode(errors="replace")).hexdigest()[:16]
+    known = [(each, record.first_asked[each.name]) for each in form.questions if each.name in record.first_asked]
+    added = [repr(option) for question, seen in known for option in question.options if option not in seen]
+    if now and added:
+        record = replace(record, changed=(now, f"The labeling config gained {', '.join(added)[:100]}"))
+    elif now and record.instructions not in (None, digest):
+        record = replace(record, changed=(now, "The instructions changed"))
+    return replace(record, instructions=digest)
 
 
 def note_copies(kept: Copies, found: CopyProject | None) -> Copies:

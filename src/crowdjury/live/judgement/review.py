@@ -5,10 +5,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-import pandas as pd
-
-from crowdjury.judge.ballots import collect_ballots
-from crowdjury.judge.review import add_review, next_reviews
+from crowdjury.judge.review import add_copied_review, next_reviews
 from crowdjury.labelstudio.client import LabelStudio, Person
 from crowdjury.labelstudio.copies import CopyProject, copy_config
 from crowdjury.labelstudio.record import ExpertAnswer, Record
@@ -24,13 +21,14 @@ from crowdjury.model.tasks import Id, Task
 
 def with_review(ballots: Ballots, record: Record, policy: Policy) -> Ballots:
     """The review comes from the record alone, so nothing that is done to its project changes a verdict."""
+    return add_copied_review(ballots, *recorded_review(record, policy))
+
+
+def recorded_review(record: Record, policy: Policy) -> tuple[list[tuple[Id, str, bool]], list[Task]]:
+    """Its draws and its answers, for `add_copied_review`."""
     given = _answers(record, policy)
-    if not (asked := record.draws | {each.draw: each.task for each in given} | record.sent):
-        return ballots
-    done = {each.draw for each in given}
-    rows = [(task, draw, draw in done) for draw, task in asked.items()]
-    draws = pd.DataFrame(rows, columns=["task", "draw", "done"], dtype=object).astype({"done": bool})
-    return add_review(ballots, draws, collect_ballots(_as_tasks(given), ballots.form).answers)
+    asked, done = record.draws | {each.draw: each.task for each in given} | record.sent, {each.draw for each in given}
+    return [(task, draw, draw in done) for draw, task in asked.items()], _as_tasks(given)
 
 
 def _answers(record: Record, policy: Policy) -> list[ExpertAnswer]:

@@ -68,6 +68,9 @@ class JudgingState(Struct):
     inputs: str = ""  # its `JobInputs.digest`
     joined_at: float = 0  # when the newest annotator began
     waiting: dict[int, tuple[int, float]] = {}  # of the last open tasks: their annotation count, and since when
+    # By code, for the open copies of tasks that are asked again: how many answers the last full fit saw, and the slots
+    # that it wants. None before the first, or where we open no tasks.
+    copy_slots: dict[str, tuple[int, int]] | None = None
     fit_seconds: float = 0  # of the last full fit
     behind_since: float = 0  # of a large project: the first change that its last full fit has not seen, or 0
     refit_error: str = ""  # why a large project's last full fit failed

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from crowdjury.live.judgement.again import with_new_answers
 from crowdjury.live.judgement.team import Team, find_team
 from crowdjury.live.stored import last_fit, results
 from crowdjury.live.stored.last_fit import Entry, LastFit
@@ -46,7 +47,9 @@ def judge_changes(inputs: JobInputs, writer: Writer, may_go_on: Callable[[Edit],
     policy = make_policy(last.policy)  # a new policy comes into force with its full fit
     team = _with_newcomers(last.team, find_team(tasks, [], inputs.record.leads, policy.people_wanted))
     waiting = inputs.state.judging.waiting
-    inputs.state.judging.waiting = abandoned.still_waiting(waiting, store.tasks(waiting))
+    inputs.state.judging.waiting = abandoned.still_waiting(
+        waiting, with_new_answers(store.tasks(waiting), inputs.record)
+    )
 
     edits: list[Edit] = []
     updates, judged = [], set[Id]()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.client import LabelStudio
+from crowdjury.live.judgement.again import with_new_answers
 from crowdjury.live.judgement.evaluation import evaluate
 from crowdjury.live.judgement.judging import borderline
 from crowdjury.live.judgement.recording import expert_warnings
@@ -19,8 +20,9 @@ from crowdjury.live.stored.locks import action_lock
 from crowdjury.live.stored.state import State
 from crowdjury.live.stored.store import Store
 from crowdjury.live.syncing import abandoned
+from crowdjury.live.syncing.copies import copy_slots
 from crowdjury.live.syncing.inputs import JobInputs, digest, last_good_policy
-from crowdjury.live.syncing.plan import Edit, plan, runs_past_budget, slots_wanted
+from crowdjury.live.syncing.plan import Edit, affordable_spare, plan, runs_past_budget, slots_wanted
 from crowdjury.live.syncing.writer import Writer
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Task
@@ -46,12 +48,13 @@ class FullFit:
         people, judging = inputs.state.project.people, inputs.state.judging
         tasks = store.tasks()
         self.team = find_team(tasks, people, inputs.record.leads, inputs.policy.people_wanted)
-        judging.waiting, judging.joined_at = abandoned.still_waiting(judging.waiting, tasks), self.team.joined_at
+        renewed = with_new_answers(tasks, inputs.record)
+        judging.waiting, judging.joined_at = abandoned.still_waiting(judging.waiting, renewed), self.team.joined_at
         spare, waited = inputs.spare_slots, inputs.waited
         judgement, self.top_up = evaluate(self._judge(tasks), tasks, inputs.record, inputs.prompts, self.team)
         self.judgement = judgement
         self.borderline = borderline(judgement)
-        self.warnings = list(expert_warnings(inputs.record, store.project, people, tasks, inputs.review))
+        self.warnings = list(expert_warnings(inputs.record, store.project, people, renewed, inputs.review))
         # The result and the digest allow for our own refill of the review, so that it calls for no second fit.
         self.queue = plan_queue(inputs.record, inputs.review, judgement) if inputs.review else NO_REFILL
         self.digest = digest(inputs.after(self.queue).read_digest, spare, waited)
@@ -62,11 +65,15 @@ class FullFit:
             inputs.details["maximum_annotations"] == 0 or runs_past_budget(tasks, judgement)
         )
         self.close_all_with = tasks[0] if closing and tasks else None  # see `Writer.close_every_task`
+        judging.copy_slots = None
         if mode.controls_overlap:
-            judging.waiting = abandoned.start_waiting(judging.waiting, tasks, slots_wanted(judgement), time.time())
+            wanted = slots_wanted(judgement)
+            judging.waiting = abandoned.start_waiting(judging.waiting, renewed, wanted, time.time())
+            wanted |= {task: wanted[task] + more for task, more in affordable_spare(spare, judgement, wanted).items()}
+            judging.copy_slots = copy_slots(inputs.record, wanted)
         self.edits = [] if closing else plan(tasks, judgement, mode, spare)
         self.wrote, self.saved, self.refill = bool(self.edits), False, Refill()
-        del tasks
+        del tasks, renewed
         self._save = self._prepare_save() if large else None  # a small project's writes come first
         self.seconds = time.monotonic() - began
 

@@ -76,7 +76,16 @@ class JobInputs:
         review, record = self.review, self.record
         copies = review and [(c.original, c.code, c.task.annotations, Slots.of(c.task)) for c in review.copies]
         asked = review and (copies, review.strays, review.details["label_config"])
-        return digest(self.rules_digest, people, asked, record.answers, record.draws, record.copies, len(self.prompts))
+        return digest(
+            self.rules_digest,
+            people,
+            asked,
+            record.answers,
+            record.draws,
+            record.copies,
+            record.rounds,
+            len(self.prompts),
+        )
 
     def after(self, plan: QueuePlan) -> Self:
         """As the next job will find them once this plan is written, unless something else changes too."""

@@ -57,7 +57,9 @@ def plan(tasks: Sequence[Task], judgement: Judgement, mode: Mode, spare: Mapping
     verdicts, questions = _verdicts(judgement), {question.name: question for question in judgement.questions}
     wanted = slots_wanted(judgement)
     status = dict(zip(wanted, judgement.statuses["status"].tolist(), strict=True))
-    spare = _affordable(spare, judgement, wanted)
+    spare = affordable_spare(spare, judgement, wanted)
+    if "again" in judgement.statuses:  # their votes are asked for through their copies
+        wanted |= dict.fromkeys(judgement.statuses.index[judgement.statuses["again"]], 0)
     by_models = set(judgement.tasks.loc[judgement.tasks["model_labelled"], "task"])
 
     # In a small team, many tasks have the same votes, and so the same prediction.
@@ -111,7 +113,7 @@ def slots_wanted(judgement: Judgement) -> dict[Id, int]:
     return dict(zip(statuses.index.tolist(), slots.tolist(), strict=True))
 
 
-def _affordable(spare: Mapping[Id, int], judgement: Judgement, wanted: Mapping[Id, int]) -> dict[Id, int]:
+def affordable_spare(spare: Mapping[Id, int], judgement: Judgement, wanted: Mapping[Id, int]) -> dict[Id, int]:
     """Cut spare slots down to the budget and to max_votes. A task at max_votes gets one, or it could never finish."""
     policy, granted = judgement.policy, {}
     left = sum(spare.values()) if policy.budget is None else policy.budget - judgement.spent - sum(wanted.values())

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -12,6 +13,7 @@ from crowdjury.labelstudio import registration, tabs
 from crowdjury.labelstudio.answer_store import load_answers
 from crowdjury.labelstudio.client import Counts, LabelStudio, counts_of
 from crowdjury.labelstudio.copies import REVIEW, CopyProject, copied_from, read_copies, save_webhook
+from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.labelstudio.params import is_outdated, take_edits
 from crowdjury.labelstudio.predictions import Change
 from crowdjury.labelstudio.record import Record
@@ -26,6 +28,7 @@ from crowdjury.live.stored.shared_config import local_tables, project_tables
 from crowdjury.live.stored.state import ProjectState, State
 from crowdjury.live.stored.store import Store
 from crowdjury.live.syncing.changes import Outcome, judge_changes
+from crowdjury.live.syncing.copies import read_changed, steer_copies
 from crowdjury.live.syncing.full_fit import FullFit
 from crowdjury.live.syncing.inputs import JobInputs, digest, last_good_policy
 from crowdjury.live.syncing.mirror import Mirror
@@ -38,6 +41,7 @@ from crowdjury.settings import Settings, load_policy
 # A large project is refitted after a quiet period: QUIET_SECONDS, or QUIET_FITS times a full fit if that is longer.
 QUIET_SECONDS, QUIET_FITS = 30, 5
 MOST_QUIET_PERIODS = 10  # force a refit this many after the first change, even if the votes never pause
+COPIES_BEHIND = "The tasks that are asked again are not kept up to date."
 
 RefitStep = Callable[["Sync", JobInputs], None]
 
@@ -85,7 +89,9 @@ class Sync:
 
         policy = self._policy()
         review = read_copies(self.client, REVIEW, self.store.project, self.record.review)
-        others = read_others(self.client, self.store.project, self.record)
+        others = read_others(
+            self.client, self.store.project, self.record, partial(read_changed, self.client, self.store)
+        )
         self._note(project, policy, review, others)
         prompts, lost = self._prompts()
         inputs = JobInputs(project, policy, self.record, review, state, self.settings.abandoned_after, prompts, others)
@@ -94,6 +100,7 @@ class Sync:
         state.mirror.stale |= inputs.digest != self.state.judging.inputs
         changed_at = state.mirror.changed_at
         in_step = self._judge_large(inputs, step) if is_large(state, self.settings) else self._judge_small(inputs)
+        in_step &= self._steer_copies(inputs)
         for warning in {self.records.warning, lost} - {"", *state.health.warnings}:
             state.health.warnings += (warning,)
         # The routine read of a large project takes minutes, so it comes last and gives way to new votes.
@@ -238,6 +245,18 @@ class Sync:
         topped_up = self._top_up(fit, inputs)
         # A write can collide with a Submit, so the project is only in step once a pass has nothing to write.
         return not (fit.wrote or topped_up)
+
+    def _steer_copies(self, inputs: JobInputs) -> bool:
+        """A lasting fault in the project of copies is a warning, so that it never stops the votes in this one."""
+        health, deadline = self.state.health, time.monotonic() + self.settings.slice_seconds
+        health.warnings = tuple(each for each in health.warnings if not each.startswith(COPIES_BEHIND))
+        try:
+            return steer_copies(self.client, self.store, inputs, lambda: time.monotonic() < deadline)
+        except UserError as error:
+            if isinstance(error, LabelStudioError) and error.status != 400:
+                raise
+            health.warnings += (f"{COPIES_BEHIND} {error}",)
+            return True
 
     def _top_up(self, fit: FullFit, inputs: JobInputs) -> bool:
         """Add to an evaluation's queue. True if that changed anything."""
