@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import requests
+import yaml
 
 from kit.processes import ROOT, free_port, running, wait_until_healthy
 
@@ -89,6 +90,20 @@ class Studio:
     def tasks(self, project: int, **params: str) -> list[dict[str, Any]]:
         reply = self.lead.call("GET", "/api/tasks/", project=project, fields="all", page_size=100_000, **params)
         return sorted(reply["tasks"], key=lambda task: task["id"])
+
+
+def stock_configs(pattern: str = "*/*/config.yml") -> Iterator[tuple[str, str]]:
+    """The name and the labeling config of each template that comes with Label Studio."""
+    for path in PROGRAM.parent.parent.glob(f"lib/*/site-packages/label_studio/annotation_templates/{pattern}"):
+        yield (
+            path.parent.name,
+            yaml.safe_load(path.read_text())["config"] if path.suffix == ".yml" else path.read_text(),
+        )
+
+
+def stock_config(name: str) -> str:
+    ((_, xml),) = stock_configs(f"*/{name}/config.yml")
+    return xml
 
 
 def choice(control: str, target: str, value: str) -> list[dict[str, Any]]:

@@ -2,27 +2,17 @@ import re
 from pathlib import Path
 
 import pytest
-import yaml
 
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.config import MAX_XML_BYTES, parse_config
 from crowdjury.model.questions import Condition, Shown
-from kit.studio import PROGRAM
+from kit.studio import stock_config, stock_configs
 
 YES_NO = '<Choice value="Yes"/><Choice value="No"/>'
 
 
-def stock_configs(pattern):
-    for path in PROGRAM.parent.parent.glob(f"lib/*/site-packages/label_studio/annotation_templates/{pattern}"):
-        yield (
-            path.parent.name,
-            yaml.safe_load(path.read_text())["config"] if path.suffix == ".yml" else path.read_text(),
-        )
-
-
 def stock_template(name):
-    ((_, xml),) = stock_configs(f"*/{name}/config.yml")
-    return parse_config(xml)
+    return parse_config(stock_config(name))
 
 
 def only_question(body):
@@ -139,7 +129,7 @@ def test_an_alias_stands_for_its_choice():
         ('<Taxonomy name="c" toName="t" labeling="true"/>', "labels regions"),
         (f'<Choices name="c" toName="t" perRegion="true">{YES_NO}</Choices>', "not all of its regions are judged"),
         (f'<Choices name="c" toName="t" perItem="true">{YES_NO}</Choices>', "no valueList"),
-        (f'<Choices name="c" toName="t" perRegion="true" choice="multiple">{YES_NO}</Choices>', "only a single choice"),
+        ('<Ranker name="c" toName="t" perRegion="true"/>', "such a control per region"),
         ('<Number name="c" toName="t" perRegion="true" defaultValue="3"/>', "starts with an answer"),
         ('<Choices name="c" toName="t"><Choice value="Flag"/></Choices>', "fewer than two"),
         ('<DateTime name="c" toName="t"/>', "does not judge DateTime"),

@@ -1,4 +1,4 @@
-"""A choice or a rating that is asked of each region, or of each item of a list."""
+"""A question that is asked of each region, or of each item of a list."""
 
 import json
 import random

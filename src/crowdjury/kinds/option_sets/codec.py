@@ -50,6 +50,7 @@ def words(path: Iterable[Any]) -> str:
 
 class OptionSetCodec(Codec):
     nested: ClassVar[bool]
+    per_part = True
 
     def read(self, question: Question, values: Sequence[Value]) -> str | None:
         if not values:

@@ -10,7 +10,15 @@ from msgspec import json
 
 from crowdjury import kinds
 from crowdjury.kinds.codec import Codec, Value
-from crowdjury.kinds.parts.places import INDEX, inner_question, is_asked_of, per_part, places_question, same_places
+from crowdjury.kinds.parts.places import (
+    INDEX,
+    inner_question,
+    is_asked_of,
+    per_part,
+    places_question,
+    same_places,
+    silent_answer,
+)
 from crowdjury.kinds.regions.codec import RegionsCodec
 from crowdjury.kinds.tables import Tables, result_values
 from crowdjury.model.ballots import Ballots
@@ -29,7 +37,7 @@ class PartsTables(Tables):
         codec = kinds.of(inner).codec
         for value in (each for each in values if "label" in each):
             answer = codec.tables.read(inner, as_text(value["label"]))
-            if answer is None or not (written := codec.write(inner, answer)):
+            if answer is None or (written := codec.write(inner, answer) or codec.write(inner, "")) is None:
                 return None
             value |= written[0]
         return kinds.of(question).codec.read(question, values)
@@ -41,18 +49,22 @@ class PartsCodec(Codec):
     def __init__(self, inner: Codec, places: RegionsCodec) -> None:
         self.inner, self.places = inner, places
         self.limits = (*places.limits, *inner.limits)  # type: ignore[misc]
+        self.prefill_review = inner.prefill_review  # type: ignore[misc]
+
+    def why_optional(self, question: Question, controls: Mapping[str, str]) -> str:
+        return self.inner.why_optional(inner_question(question), controls)
 
     def read(self, question: Question, values: Sequence[Value]) -> str | None:
         """Whoever draws no region answers about none, and that is a vote. A list's items are there in any case."""
-        inner, parts = inner_question(question), {}
+        inner, silent, parts = inner_question(question), silent_answer(question), {}
         for value in values:
-            if (answer := self.inner.read(inner, [value])) == "":
+            if (answer := self.inner.read(inner, [value])) in ("", silent):
                 continue
             if answer is None or (place := self.places.place(value)) is None:
                 return None
             if self.places.shape.has_size(place):
                 parts[self.places.shape.numbers(place)] = place | {"label": answer}
-        if not parts and (question.conditional or not per_part(question).regions):
+        if not parts and (question.conditional or not (per_part(question).regions or silent)):
             return ""
         return self.places.as_text(list(parts.values()))
 

@@ -1,6 +1,7 @@
 """Find each task's parts, let the inner kind judge each part as a task of its own, and put the verdicts together.
 
-The engine for regions says which regions have an answer. Every item of a list that somebody answered has one.
+The engine for regions says which regions have an answer. Every item of a list that somebody answered has one; with several
+choices, every item has, since no tick says that none applies.
 """
 
 from dataclasses import dataclass, replace
@@ -13,7 +14,15 @@ from msgspec import json
 from crowdjury.engines.regions.answers import chance_within
 from crowdjury.engines.regions.infer import TOLERANCE
 from crowdjury.kinds.engine import Engine, Fit, Verdicts, Votes
-from crowdjury.kinds.parts.places import inner_question, per_part, places_question, same_places, unlabelled
+from crowdjury.kinds.parts.places import (
+    inner_question,
+    listed_items,
+    per_part,
+    places_question,
+    same_places,
+    silent_answer,
+    unlabelled,
+)
 from crowdjury.kinds.regions.codec import RegionsCodec
 from crowdjury.model.parameters import Parameters
 from crowdjury.model.policy import QuestionPolicy
@@ -42,7 +51,10 @@ class ItemsEngine(Engine):
         items: dict[Any, list[Any]] = {}
         for task, answer in zip(cast["task"], cast["answer"], strict=True):
             items.setdefault(task, []).extend(answer)
-        verdicts = {task: self.codec.as_text(each) for task, each in (items | gold.to_dict()).items()}
+        items |= gold.to_dict()
+        for task, own in items.items():
+            own += unlabelled(listed_items(votes.question, votes.data.get(task, {})))
+        verdicts = {task: self.codec.as_text(each) for task, each in items.items()}
         tasks = pd.DataFrame({"verdict": pd.Series(verdicts, dtype=object)})
         tasks = tasks.assign(
             region_confidence=[[1.0] * len(json.decode(text)) for text in verdicts.values()],
@@ -99,11 +111,14 @@ class PartsEngine(Engine):
         """The votes on each part. An answer about a region that is not in the verdict is left out."""
         parts = {task: json.decode(text) for task, text in places.tasks["verdict"].items()}
         rows, keys, values = [], [], []
+        # Who says nothing of a region may not have seen it, which the engine for regions has weighed already.
+        silent = "" if per_part(votes.question).regions else silent_answer(votes.question)
         for row, (task, text) in enumerate(zip(votes.answers["task"], votes.answers["value"], strict=True)):
-            for at, number in same_places(self.codec.shape, answer := json.decode(text), parts[task]).items():
-                rows.append(row)
-                keys.append(_key(task, number))
-                values.append(answer[at]["label"])
+            answer, said = json.decode(text), dict.fromkeys(range(len(parts[task])) if silent else (), silent)
+            said |= {to: answer[at]["label"] for at, to in same_places(self.codec.shape, answer, parts[task]).items()}
+            rows += [row] * len(said)
+            keys += [_key(task, number) for number in said]
+            values += said.values()
         own = pd.DataFrame({"task": keys, "answer": values, "value": values}, dtype=object)
         answers = votes.answers.iloc[rows].reset_index(drop=True).assign(**own)
         data = {_key(task, at): votes.data.get(task, {}) for task, each in parts.items() for at in range(len(each))}
@@ -114,16 +129,20 @@ class PartsEngine(Engine):
         """A part is right if both its place and its answer are. Like regions, a tenth of them may be wrong."""
         said = judged.tasks.dropna(subset="verdict").to_dict("index")
         gold = set(votes.answers.loc[votes.answers["gold"], "task"])
-        rows, chances, task_of = [], [], {}
+        silent, rows, chances, task_of = silent_answer(votes.question), [], [], {}
         for code, (task, row) in enumerate(places.tasks.to_dict("index").items()):
             own = []
             for number, (place, real) in enumerate(
                 zip(json.decode(row["verdict"]), row["region_confidence"], strict=True)
             ):
-                if part := said.get(key := _key(task, number)):
+                if not (part := said.get(key := _key(task, number))):
+                    continue
+                task_of[key] = task
+                if part["verdict"] == silent:  # it is left out, which is wrong if something applies after all
+                    chances.append((code, False, 1 - part["confidence"], 0))
+                else:
                     own.append((place, part))
-                    chances.append((code, real, real * part["confidence"]))
-                    task_of[key] = task
+                    chances.append((code, True, real, real * part["confidence"]))
             texts = (
                 self.codec.as_text([at | {"label": part[name]} for at, part in own]) for name in ("verdict", "label")
             )
@@ -133,18 +152,17 @@ class PartsEngine(Engine):
             rows.append((*texts, max(row["difficulty"], np.mean(known or 0)), hard, row["votes"], sure))
         columns = ["verdict", "label", "difficulty", "hard", "votes", "part_confidence"]
         tasks = pd.DataFrame(rows, places.tasks.index, columns)
-        codes, real, right = np.array(chances, float).reshape(-1, 3).T
-        missing = places.tasks["missing"].to_numpy(float)
-        tasks["confidence"] = chance_within(
-            codes.astype(int), np.ones(len(codes), bool), real, right, missing, TOLERANCE
-        )
-        hits, found = (np.bincount(codes.astype(int), each, len(tasks)) for each in (right, real))
-        tasks["size"] = np.bincount(codes.astype(int), minlength=len(tasks)) + found + missing
+        codes, kept, real, right = np.array(chances, float).reshape(-1, 4).T
+        codes, missing = codes.astype(int), places.tasks["missing"].to_numpy(float)
+        tasks["confidence"] = chance_within(codes, kept > 0, real, right, missing, TOLERANCE)
+        hits, count, found = (np.bincount(codes, each, len(tasks)) for each in (right, kept, real))
+        tasks["size"] = count + found + missing
         tasks["loss"] = tasks["size"] - 2 * hits
         weights = judged.weights.assign(task=judged.weights["task"].map(task_of).astype(object))
         weights = weights.groupby(["task", "worker"], sort=False, as_index=False, observed=True)["weight"].mean()
         asked = replace(per_part(votes.question), tolerance=judged.question.tolerance)
-        return Verdicts(replace(votes.question, tolerance=TOLERANCE, per_part=asked), tasks, weights)
+        question = replace(votes.question, tolerance=TOLERANCE, per_part=asked, open_ended=judged.question.open_ended)
+        return Verdicts(question, tasks, weights)
 
 
 def _key(task: Id, number: int) -> Id:

@@ -11,7 +11,7 @@ from crowdjury.model.questions import VARIABLE, PerPart, Question, Shown
 def asked_of_parts(control: Control, question: Question, others: Sequence[Question]) -> Question | str:
     """`question` is what the control would ask of a whole task. A text says why it cannot be judged."""
     if not kinds.of(question).codec.per_part:
-        return "per region or per item, crowdjury judges only a single choice or a rating"
+        return "crowdjury does not judge such a control per region or per item"
     if question.default:
         return "it is asked per region or per item, and starts with an answer filled in"
     if control.is_on("perregion"):
@@ -19,7 +19,11 @@ def asked_of_parts(control: Control, question: Question, others: Sequence[Questi
         regions = [each for each in others if each.name in tools]
         if not regions or tools - {name for each in regions for name in (each.name, *each.parts)}:
             return "it is asked per region, and not all of its regions are judged"
-        per_part = PerPart(question.kind, regions[0].kind, tuple(each.name for each in regions))
+        drawn = {each.kind for each in regions}
+        drawn -= {"boxes"} if "polygons" in drawn else set()  # whose codec reads a box too
+        if len(drawn) > 1:
+            return "it is asked of regions of different shapes"
+        per_part = PerPart(question.kind, drawn.pop(), tuple(each.name for each in regions))
     else:
         target = control.named.get(question.to_name)
         if not (target and (field := VARIABLE.fullmatch(target.get("valuelist")))):

@@ -1,15 +1,18 @@
 """Where a part is, and which parts of two answers are the same one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from scipy.optimize import linear_sum_assignment
 
+from crowdjury import kinds
 from crowdjury.engines.regions.geometry import Region, Shape
 from crowdjury.engines.regions.matching import MIN_OVERLAP
+from crowdjury.engines.regions.votes import MAX_REGIONS
 from crowdjury.kinds.codec import Value
 from crowdjury.kinds.regions.codec import NO_LABEL, RegionsCodec, is_number
-from crowdjury.model.questions import PerPart, Question
+from crowdjury.model.questions import PerPart, Question, shown_value
 
 INDEX = "item_index"
 
@@ -37,9 +40,23 @@ def inner_question(question: Question) -> Question:
     return replace(question, kind=per_part(question).kind, tolerance=per_part(question).tolerance, per_part=None)
 
 
+def silent_answer(question: Question) -> str:
+    """What it says of a part to leave it unanswered: with several choices that none applies, and otherwise ""."""
+    inner = inner_question(question)
+    return kinds.of(inner).codec.read(inner, []) or ""
+
+
 def places_question(question: Question) -> Question:
-    """Where the parts are, whatever is said of them."""
-    return Question(question.name, per_part(question).regions_kind, question.type)
+    """Where the parts are, whatever is said of them. It has a `target` if every item of that list has an answer."""
+    asked = per_part(question)
+    target = question.target if not asked.regions and silent_answer(question) else None
+    return Question(question.name, asked.regions_kind, question.type, target=target)
+
+
+def listed_items(places: Question, data: Mapping[str, Any]) -> list[Region]:
+    """Those of a task's list, for a `places_question` that has a `target`."""
+    listed = shown_value(data, places.target) if places.target else None
+    return [{INDEX: at} for at in range(len(listed[:MAX_REGIONS]))] if isinstance(listed, list) else []
 
 
 def unlabelled(parts: Sequence[Region]) -> list[Region]:

@@ -9,7 +9,15 @@ from msgspec import json
 from crowdjury import kinds
 from crowdjury.engines.regions.geometry import Region
 from crowdjury.kinds.parts.kind import places_of
-from crowdjury.kinds.parts.places import is_asked_of, per_part, same_places
+from crowdjury.kinds.parts.places import (
+    INDEX,
+    is_asked_of,
+    listed_items,
+    per_part,
+    places_question,
+    same_places,
+    silent_answer,
+)
 from crowdjury.kinds.training import ExportOptions, Selection, file_of, questions_of, record, select
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
@@ -31,26 +39,32 @@ def _records(judgement: Judgement, options: ExportOptions) -> Selection:
         kept = passed[~passed["task"].isin(without_regions)]
         left_out += reasons + Counter({NO_REGIONS: len(passed) - len(kept)})
         records += [
-            record(judgement, row, parts=_parts(question, row, regions[row["task"]])) for row in kept.to_dict("records")
+            record(judgement, row, parts=_parts(question, row, regions[row["task"]], judgement.data[row["task"]]))
+            for row in kept.to_dict("records")
         ]
         rows += list(kept.index)
     return Selection(records, left_out, tasks.loc[rows].index)
 
 
-def _parts(question: Question, row: Mapping[Any, Any], regions: list[Region]) -> list[dict[str, Any]]:
+def _parts(
+    question: Question, row: Mapping[Any, Any], regions: list[Region], data: Mapping[str, Any]
+) -> list[dict[str, Any]]:
     asked, parts = per_part(question), json.decode(row["verdict"])
-    decode = json.decode if kinds.named(asked.kind).codec.json_answers else str
+    decode, silent = json.decode if kinds.named(asked.kind).codec.json_answers else str, silent_answer(question)
     said = [
         {"answer": decode(part.pop("label")), "confidence": float(chance)}
         for part, chance in zip(parts, row["part_confidence"], strict=True)
     ]
+    unanswered = {"answer": decode(silent) if silent else None, "confidence": None}
     if not asked.regions:
-        return [part | answer for part, answer in zip(parts, said, strict=True)]
+        items = {each[INDEX]: each | unanswered for each in listed_items(places_question(question), data)}
+        items |= {part[INDEX]: part | answer for part, answer in zip(parts, said, strict=True)}
+        return [items[at] for at in sorted(items)]
     # A region with several labels is listed once for each.
     shape = places_of(asked.regions_kind)[0].shape
     distinct = list({shape.numbers(each): each for each in regions}.values())
     found = {shape.numbers(distinct[at]): said[to] for at, to in same_places(shape, distinct, parts).items()}
-    return [each | found.get(shape.numbers(each), {"answer": None, "confidence": None}) for each in regions]
+    return [each | found.get(shape.numbers(each), unanswered) for each in regions]
 
 
 FILES = {"parts.jsonl": file_of(kinds.PARTS, "no question is asked per region or per item", _records)}

@@ -7,7 +7,7 @@ from msgspec import json
 
 from crowdjury.engines.regions.geometry import Region, Shape
 from crowdjury.kinds.kind import Kind
-from crowdjury.kinds.parts.places import INDEX, inner_question, per_part, same_places
+from crowdjury.kinds.parts.places import INDEX, inner_question, per_part, same_places, silent_answer
 from crowdjury.kinds.view import View
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, Shown
@@ -35,7 +35,9 @@ class PartsView(View):
         return ", ".join(self.inner.view.text(inner, part["label"]) for part in json.decode(value)) or "No answers"
 
     def parts(self, value: str) -> set[str]:
-        return set() if self.inner.codec.json_answers else {part["label"] for part in json.decode(value)}
+        is_class = not (self.inner.codec.json_answers or self.inner.codec.typed_answers)
+        given = {part["label"] for part in json.decode(value)}
+        return given if is_class else set().union(*map(self.inner.view.parts, given))
 
     def chance_of_guess(self, question: Question, said: Any, verdicts: Any) -> float:
         """On one part, as the annotators' accuracy is."""
@@ -44,12 +46,13 @@ class PartsView(View):
         return self.inner.view.chance_of_guess(inner_question(question), one[:size], other[:size]) if size else 0.0
 
     def headline(self, judgement: Judgement, question: Question, listing: Callable[..., str]) -> str:
-        return f"a {per_part(question).kind} for each {self.shape.name}"
+        return f"an answer about each {self.shape.name} ({per_part(question).kind})"
 
     def rows(self, question: Question, verdict: Mapping[str, Any], votes: list[Any]) -> list[Row]:
         inner, parts = inner_question(question), json.decode(verdict["verdict"] or "[]")
         answers = [json.decode(vote["value"]) for vote, _ in votes]
         given = [{to: each[at]["label"] for at, to in same_places(self.shape, each, parts).items()} for each in answers]
+        silent = "" if per_part(question).regions else silent_answer(question)
 
         def cell(said: str, agreed: str) -> tuple[str, bool]:
             return self.inner.view.text(inner, said), bool(self.inner.agree(inner, [said], [agreed])[0])
@@ -62,7 +65,7 @@ class PartsView(View):
                 else None,
                 self.inner.view.text(inner, part["label"]),
                 verdict["part_confidence"][at],
-                [cell(each[at], part["label"]) if at in each else None for each in given],
+                [cell(said, part["label"]) if (said := each.get(at, silent)) else None for each in given],
             )
             for at, part in enumerate(parts)
         ]
