@@ -1,7 +1,7 @@
 """Find each task's parts, let the inner kind judge each part as a task of its own, and put the verdicts together.
 
-The engine for regions says which regions have an answer. Every item of a list that somebody answered has one; with several
-choices, every item has, since no tick says that none applies.
+The engine for regions says which regions have an answer. Every item of a list that somebody answered has one. With
+several choices every item has, since no tick says that none applies.
 """
 
 from dataclasses import dataclass, replace
