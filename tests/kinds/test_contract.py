@@ -22,6 +22,7 @@ from crowdjury.exporters.exports import ExportOptions, export_all
 from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots, read_answer
 from crowdjury.judge.pipeline import judge
+from crowdjury.judge.practice.choosing import choose
 from crowdjury.kinds.media import Media
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import Change, Verdict, compare, metas, new_prediction, result_items
@@ -32,6 +33,7 @@ from crowdjury.live.stored import results
 from crowdjury.live.stored.store import Store
 from crowdjury.model.ballots import ACCEPTED, MISFIT
 from crowdjury.model.policy import make_policy
+from crowdjury.model.practice import PracticeBallots
 from crowdjury.readmodel.result import build
 from crowdjury.report.feedback import Feedback
 from crowdjury.report.offline import render_report
@@ -420,3 +422,25 @@ def test_feedback_sets_a_persons_own_answer_beside_the_right_one_and_shows_nobod
     assert re.findall(r"<h3>Task (\d+)</h3>", page) == ["23"] and set(re.findall(r"person-\d", page)) == {"person-2"}
     said = case.kind.view.text(case.question, case.values[case.wrong(23)])
     assert said in page.partition("Your answer")[2].partition(">Consensus<")[0]
+
+
+def test_practice_is_chosen_marked_and_shown_to_the_newcomer(case):
+    expert, newcomer, first = 8, 9, UNANIMOUS[:10]
+    votes = [*case.votes(), *((task, expert, case.results[case.truth(task)]) for task in first)]
+    votes.append((12, newcomer, case.results[case.truth(12)]))
+    ballots = collect_ballots(map(read_task, case.export(votes)), case.form)
+    policy = case.policy.model_copy(update={"experts": (str(expert),)})
+
+    def practised(wrong):
+        given = [(task, newcomer, case.results[(case.wrong if task in wrong else case.truth)(task)]) for task in first]
+        answers = collect_ballots(map(read_task, case.export(given)), case.form).answers
+        return judge(dataclasses.replace(ballots, practice=PracticeBallots(tuple(first), answers, {})), policy)
+
+    good, poor = practised(()), practised(first[:8])
+    assert choose([good]) and set(choose([good])) <= set(first)
+    assert [(each.right, each.finding) for each in (*good.practice.scores, *poor.practice.scores)] == [
+        (10, "level"),
+        (2, "behind"),
+    ]
+    page = Feedback(build(poor)[0], "").page(newcomer, Media()).decode()
+    assert {*map(int, re.findall(r"<h3>Task (\d+)</h3>", page))} == {*first[:8]}

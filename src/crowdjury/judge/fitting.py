@@ -15,6 +15,7 @@ from crowdjury.judge.lone_votes import are_assumed
 from crowdjury.judge.models.evidence import without_model_verdicts
 from crowdjury.judge.models.origins import with_checks
 from crowdjury.judge.models.weighing import learn_weights, weigh
+from crowdjury.judge.practice.marking import starting_skill
 from crowdjury.judge.standing import Evidence
 from crowdjury.kinds.engine import Fit, Verdicts, Votes
 from crowdjury.model.earlier import EarlierTask
@@ -37,7 +38,10 @@ class Predicted:
 
 def fit(evidence: Evidence) -> dict[str, Fit]:
     earlier = evidence.ballots.earlier
-    return {name: fit_question(votes, earlier.get(name, ())) for name, votes in evidence.votes.items()}
+    return {
+        name: fit_question(votes, [*starting_skill(evidence, votes.question), *earlier.get(name, ())])
+        for name, votes in evidence.votes.items()
+    }
 
 
 def fit_question(votes: Votes, earlier: Sequence[EarlierTask] = ()) -> Fit:

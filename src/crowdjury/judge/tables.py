@@ -16,6 +16,7 @@ from crowdjury.judge.models.origins import leak_checks
 from crowdjury.judge.models.scores import score_models
 from crowdjury.judge.models.words import leak_warnings
 from crowdjury.judge.plan import Plan
+from crowdjury.judge.practice.marking import mark
 from crowdjury.judge.standing import Evidence
 from crowdjury.judge.standing.notes import standing_notes
 from crowdjury.judge.suspects import with_doubts
@@ -66,6 +67,8 @@ def tabulate(
     )
     if not whole:
         return judgement
+    practice, marked = mark(evidence, questions, plan.tasks)
+    judgement = replace(judgement, practice=practice, practice_answers=tuple(marked))
     findings = () if ballots.anonymous else tuple(find(fits, ballots.names))
     scores = tuple(score_models(predicted.scored_models, answers, questions, predicted.parameters))
     warnings = (

@@ -55,7 +55,10 @@ class Purpose(NamedTuple):
 
 
 REVIEW = Purpose("review", "Review", "blind review", "Only an expert's answers count. Skip what you cannot tell.")
-PRACTICE = Purpose("practice", "Practice", "practice copy", "These answers change no verdict.")
+# Every newcomer is served every copy.
+PRACTICE = Purpose(
+    "practice", "Practice", "practice copy", "These answers change no verdict.", {"maximum_annotations": 1000}
+)
 AGAIN = Purpose(
     "again", "Again", "second asking", "Answer afresh, by today's instructions.", {"maximum_annotations": 1}
 )

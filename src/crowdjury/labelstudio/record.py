@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from crowdjury.labelstudio.log import Entry
 from crowdjury.labelstudio.overlaps import Overlaps
 from crowdjury.model.evaluation import Evaluation
+from crowdjury.model.practice import Key
 from crowdjury.model.tasks import Annotation
 
 AUDIT_TAB = "Audit"  # earlier releases made it
@@ -72,6 +73,7 @@ class Record(Struct, frozen=True):
     draws: dict[str, int] = {}  # each draw's code -> its task, in order
     sent: dict[str, int] = {}  # the same for the copies of tasks that a lead has sent there
     copies: dict[str, Copies] = {}  # by purpose, for all but the review: see copies.py
+    borrowed_keys: dict[int, dict[str, Key]] = {}  # of the practice's tasks from the project that this one started from
     rounds: list[Round] = []  # of asking again, in order
     instructions: str | None = None  # a digest of those that annotators are shown
     changed: tuple[str, str] | None = None  # when and how they or the classes changed since the last round
@@ -115,7 +117,7 @@ class Record(Struct, frozen=True):
     def brief(self) -> "Record":
         """What pages need. It lacks the fields that grow with the project."""
         copies = {purpose: Copies(each.project) for purpose, each in self.copies.items()}
-        short = replace(self, copies=copies, rounds=[])
+        short = replace(self, borrowed_keys={}, copies=copies, rounds=[])
         return replace(
             short, overlaps=None, forms={}, config={}, people={}, answers=[], draws={}, sent={}, borderline=[]
         )

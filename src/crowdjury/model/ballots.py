@@ -9,6 +9,7 @@ import pandas as pd
 from crowdjury.model.columns import with_types
 from crowdjury.model.earlier import EarlierTasks
 from crowdjury.model.history import History
+from crowdjury.model.practice import PracticeBallots
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id
 
@@ -90,3 +91,4 @@ class Ballots:
     history: History = field(default_factory=dict)  # only a live project has one
     models: pd.DataFrame = field(default_factory=model_table)
     earlier: EarlierTasks = field(default_factory=dict)  # what the project starts from
+    practice: PracticeBallots | None = None

@@ -11,6 +11,7 @@ from crowdjury.model.evaluation import Progress
 from crowdjury.model.leaderboard import Leaderboard
 from crowdjury.model.parameters import FittedState
 from crowdjury.model.policy import Policy
+from crowdjury.model.practice import Marked, Practice
 from crowdjury.model.questions import Question
 from crowdjury.model.review import Review
 from crowdjury.model.tasks import Id
@@ -135,6 +136,8 @@ class Judgement:
     findings: tuple[Finding, ...] = ()
     model_answers: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=MODEL_ANSWER_COLUMNS))
     leaderboards: tuple[Leaderboard, ...] = ()  # of the questions that compare models' answers to prompts
+    practice: Practice = field(default_factory=Practice)
+    practice_answers: tuple[Marked, ...] = ()
     evaluation: Progress | None = None  # of a live project that was made from models' answers
     fitted: FittedState = field(default_factory=FittedState)  # for judging a few tasks later
     to_hand_on: EarlierTasks = field(default_factory=dict)  # for a later project to start from

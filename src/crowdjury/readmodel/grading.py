@@ -70,6 +70,14 @@ def grades(result: Result, question: Question, finished: set[Id], worker: Id | N
     return [grade for task in tasks for grade in found.get(task, ())]
 
 
+def practice_grades(result: Result, question: Question, worker: Id) -> list[Grade]:
+    found = "SELECT task, said, answer, same FROM practice WHERE question = ? AND worker = ? ORDER BY row"
+    return [
+        Grade(task, worker, said, same, True, None if same else answer)
+        for task, said, answer, same in result.sql(found, question.name, worker)
+    ]
+
+
 def _on_task(
     question: Question, task: Id, votes: Sequence[_Vote], verdict: str, by_expert: bool, settled: bool
 ) -> Iterator[Grade]:

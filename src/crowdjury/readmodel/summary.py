@@ -17,6 +17,7 @@ from crowdjury.model.columns import Table, length
 from crowdjury.model.evaluation import Progress
 from crowdjury.model.judgement import Finding, Judgement, ModelScore
 from crowdjury.model.leaderboard import Leaderboard
+from crowdjury.model.practice import Practice
 from crowdjury.model.questions import Question
 from crowdjury.model.review import Review
 from crowdjury.model.statuses import CLOSED, NEEDS_EXPERT, SETTLED, STATUSES
@@ -60,6 +61,7 @@ class Summary(Struct, frozen=True):
         "findings",
         "leaderboards",
         "evaluation",
+        "practice",
     )
 
     policy: dict[str, Any]
@@ -93,6 +95,7 @@ class Summary(Struct, frozen=True):
     by_confidence: list[int]  # verdicts, in equal bins from 0 to 1
     by_votes: list[tuple[int, int]]  # a number of votes, and the tasks that have it
     evaluation: Progress | None = None
+    practice: Practice = Practice()
     outdated: int = 0  # tasks that have lost a verdict to a class that is gone
     again: int = 0  # tasks that are asked again, and still want votes
     last_day: int = 0  # of any answer, as its ordinal; 0 if none has a date

@@ -14,6 +14,7 @@ from crowdjury import kinds
 from crowdjury.model.ballots import BY_MODEL, EXCLUDED, GOLD_WORKER, NO_PERSON, REVIEW_WORKER
 from crowdjury.model.columns import Table, length, natural_places, objects, pick, places, table_of, take
 from crowdjury.model.judgement import Z_90, Judgement
+from crowdjury.model.practice import Marked
 from crowdjury.model.statuses import COLLECTING, DOUBTFUL, NEEDS_EXPERT, NEEDS_VOTES, SETTLED
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel import annotators, days, disputes
@@ -86,6 +87,7 @@ def lay_out(judgement: Judgement, frames: Mapping[str, pd.DataFrame]) -> tuple[S
         for column in dict.fromkeys(column for people in described for column in people)
     }
     tables["names"] = {"worker": objects([*judgement.names]), "name": objects([*judgement.names.values()])}
+    tables["practice"] = table_of(pd.DataFrame(judgement.practice_answers, columns=list(Marked._fields)))
     shown = ~pd.Index(ids, dtype=object).isin(judgement.review.waiting)
     tables |= days.by_day(judgement.questions, answers, compared, statuses, is_person)
     tables |= disputes.disputes(judgement.questions, compared, ids, shown) | disputes.notes(answers, ids, shown)

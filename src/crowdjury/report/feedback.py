@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -19,7 +19,7 @@ from crowdjury import kinds
 from crowdjury.kinds.media import Media, is_address, stored_file
 from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Id
-from crowdjury.readmodel.grading import MOST_TASKS, Grade, finished_tasks, grades
+from crowdjury.readmodel.grading import MOST_TASKS, Grade, finished_tasks, grades, practice_grades
 from crowdjury.readmodel.result import Result
 from crowdjury.report import content
 from crowdjury.report.rendering import asset, kind_part, render, source_hash
@@ -41,15 +41,17 @@ class Tally(NamedTuple):
 class Feedback:
     """A project's pages. What they have in common is worked out once."""
 
-    def __init__(self, result: Result, title: str) -> None:
-        self.result, self.title = result, title
+    def __init__(self, result: Result, title: str, earlier: Result | None = None) -> None:
+        """`earlier` is of the project that lent tasks to this one's practice."""
+        self.result, self.title, self.earlier = result, title, earlier and Feedback(earlier, title)
         self.questions = [about.question for about in result.summary.questions]
 
     @cached_property
     def people(self) -> dict[Id, str]:
         """The names of those who get a page."""
         voters = "SELECT worker, name FROM people WHERE listed AND votes ORDER BY place"
-        return dict(self.result.sql(voters)) if self.questions else {}
+        newcomers = {score.worker: score.name for score in self.result.summary.practice.scores}
+        return dict(self.result.sql(voters)) | newcomers if self.questions else {}
 
     def file_name(self, worker: Id) -> str:
         """Safe on any disk and in any header. The id tells namesakes apart."""
@@ -89,21 +91,34 @@ class Feedback:
         question = self.questions[number]
         own = grades(self.result, question, self._finished, worker)
         team = [each for each in self._team[number] if each.worker != worker]
-        missed = [each for each in own if each.answer is not None]
-        chosen = _varied(question, missed)[: MOST_EXAMPLES // len(self.questions) or 1]
+        practice = practice_grades(self.result, question, worker)
+        missed = [*{each.task: each for each in (*own, *practice) if each.answer is not None}.values()]
+        sources = [each for each in (self, self.earlier) if each]
+        examples = (
+            source._example(question.name, grade, site) for grade in _varied(question, missed) for source in sources
+        )
         return {
             "question": question,
+            "practice": _tally(practice, 1),
+            "graded": bool(own),
             "expert": _tally([each for each in own if each.by_expert], 1),
             "others": _tally([each for each in own if not each.by_expert], FEWEST_COMPARED),
             "team": len({each.worker for each in team}) >= FEWEST_COLLEAGUES and _tally(team, FEWEST_COMPARED),
             "missed": len(missed),
             "mix_ups": Counter(chain(*(_mix_ups(question, each) for each in missed))).most_common(MOST_MIX_UPS),
-            "examples": [self._example(number, each, site) for each in chosen],
+            "examples": [*islice(filter(None, examples), MOST_EXAMPLES // len(self.questions) or 1)],
         }
 
-    def _example(self, number: int, grade: Grade, site: Site) -> dict[str, Any]:
-        question, result = self.questions[number], self.result
-        [verdict] = result.select("tasks", "WHERE number = ? AND task = ?", number, grade.task)
+    def _example(self, name: str, grade: Grade, site: Site) -> dict[str, Any] | None:
+        """None unless it is a finished task of this project, and still has that answer."""
+        result = self.result
+        clauses = "WHERE question = ? AND task = ? AND verdict = ?"
+        if grade.task not in self._finished or not (
+            found := result.select("tasks", clauses, name, grade.task, grade.answer)
+        ):
+            return None
+        [verdict] = found
+        question = self.questions[verdict["number"]]
         # Annotators are not told whose answers they compare, nor how the items rank.
         verdict |= dict.fromkeys(["left", "right", "left_rank", "right_rank", "overturned"])
         data = _without_keys(result.data([grade.task])[grade.task])

@@ -31,6 +31,7 @@ class Site:
     project: int | None = None
     # The button for a next step, given the tasks that it is about, if the reader can take it from here.
     button: Callable[["Step", Sequence[Id]], Offer | None] = lambda *_: None
+    studio_address: str = ""  # of Label Studio, for the reader
     page_size: int = 50
     groups_per_page: int = 10
     longest_text: int = LONGEST_TEXT

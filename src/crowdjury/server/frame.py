@@ -47,7 +47,8 @@ def site_of(project: int, state: State) -> Site:
         return link(project, "act", action=action) if may_act else None
 
     take_step = partial(button, project, state, studio_address())
-    return Site(partial(link, project), partial(studio_link, project), _image, state, act, project, take_step)
+    links = partial(link, project), partial(studio_link, project)
+    return Site(*links, _image, state, act, project, take_step, studio_address())
 
 
 def link(project: int, view: str, **arguments: Any) -> str:

@@ -14,6 +14,7 @@ from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.labelstudio.record import Record
 from crowdjury.live.judgement.again import asked_again, with_new_answers
+from crowdjury.live.judgement.practice import with_practice
 from crowdjury.live.judgement.recording import with_expert_answers
 from crowdjury.live.judgement.review import with_review
 from crowdjury.live.judgement.team import Team
@@ -49,6 +50,7 @@ def judge_tasks(
     )
     if not last_fit:
         ballots = with_review(ballots, record, policy)
+        ballots = with_practice(ballots, record)
     read = lru_cache(CACHED_PREDICTIONS)(_read_earlier)
     earlier: dict[tuple[Id, str], Earlier]
     earlier = {(task, name): Earlier(status, votes, None) for task, name, status, votes in record.borderline}

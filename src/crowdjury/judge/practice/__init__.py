@@ -1,0 +1,1 @@
+"""Practice for newcomers: which tasks they get, and what their answers show."""
