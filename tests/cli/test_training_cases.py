@@ -98,7 +98,7 @@ def test_an_address_is_never_tagged_as_the_text(flags):
 
 
 def test_a_run_that_judges_nothing_fails():
-    done = CliRunner().invoke(app, ["infer", str(CASES / "nothing-judged-exit-0/poly.json"), "--out", "out"])
+    done = CliRunner().invoke(app, ["infer", str(CASES / "nothing-judged-exit-0/ellipses.json"), "--out", "out"])
     assert (done.exit_code, "No task has a verdict" in done.output) == (1, True)
 
 

@@ -14,7 +14,7 @@ from crowdjury.model import ballots as reasons
 from crowdjury.model.ballots import ANSWER_TYPES, Ballots, model_table
 from crowdjury.model.others import write_others
 from crowdjury.model.questions import Form, Question
-from crowdjury.model.tasks import Item, Task
+from crowdjury.model.tasks import TOO_LARGE, TOO_LARGE_VALUE, Item, Task
 
 
 def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
@@ -36,7 +36,7 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
             predicted += [
                 (task.id, prediction.model, question, answer or None, *known, chances.get(question))
                 for question, answer, reason in answers_in(prediction.items)
-                if question and reason in ("", reasons.MISFIT)
+                if question and reason in ("", reasons.MISFIT, TOO_LARGE)
             ]
             answering.update((prediction.model, item.control) for item in prediction.items)
         for annotation in task.annotations:
@@ -83,7 +83,8 @@ def collect_ballots(tasks: Iterable[Task], form: Form) -> Ballots:
 
 def read_answer(question: Question, items: Iterable[Item]) -> str | None:
     """The answer that one control's items give: "" if they choose nothing, and None if they do not fit."""
-    values: list[Any] = [msgspec.json.decode(item.value) if item.type == question.type else None for item in items]
+    fitting = (each.value if each.type == question.type or each.control in question.parts else "null" for each in items)
+    values = list(map(msgspec.json.decode, fitting))
     return kinds.of(question).codec.read(question, values) if all(isinstance(each, dict) for each in values) else None
 
 
@@ -132,8 +133,12 @@ def _answers(items: tuple[Item, ...], form: Form) -> Iterator[tuple[str, str, st
         if control not in questions:
             if control not in unjudged and control not in parts:
                 yield control, "", reasons.UNKNOWN_CONTROL if control else reasons.MISFIT
-        elif (answer := read_answer(questions[control], own)) is None:
-            yield control, "", reasons.MISFIT
+            continue
+        # A region that was given no label has only its drawing tool's item.
+        given = own + [item for item in items if item.control in questions[control].parts]
+        if (answer := read_answer(questions[control], given)) is None:
+            too_large = any(item.value == TOO_LARGE_VALUE for item in given)
+            yield control, "", TOO_LARGE if too_large else reasons.MISFIT
         elif answer:
             question, suggested = questions[control], {item.suggested for item in own} - {None}
             unchanged = any(kinds.of(question).codec.same(question, str(each), answer) for each in suggested)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 from crowdjury.errors import UserError
 from crowdjury.model.policy import Policy, QuestionPolicy
 from crowdjury.model.questions import Form, Question
+from crowdjury.model.tasks import TOO_LARGE
 
 if TYPE_CHECKING:
     from crowdjury.kinds.kind import Kind
 
+# Polygons come before boxes, which would take a form that has both tools for theirs.
 NAMES = (
     "label",
     "comparison",
@@ -21,7 +23,9 @@ NAMES = (
     "pick",
     "order",
     "spans",
+    "polygons",
     "boxes",
+    "masks",
     "segments",
     "text",
 )
@@ -47,7 +51,7 @@ def of(question: Question) -> "Kind":
 
 def limits(questions: Iterable[Question]) -> list[str]:
     """The reasons for which a sound answer to one of these is set aside."""
-    return [reason for question in questions for reason in of(question).codec.limits]
+    return [TOO_LARGE, *(reason for question in questions for reason in of(question).codec.limits)]
 
 
 def with_optional_aside(form: Form, controls: Mapping[str, str]) -> Form:

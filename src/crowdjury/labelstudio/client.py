@@ -17,6 +17,8 @@ from crowdjury.labelstudio.tasks import read_task
 from crowdjury.model.tasks import Id, Task
 
 PAGE_SIZE = 1000
+# A task with masks has hundreds of kilobytes. So the first page is short, and shows how long the next may be.
+FIRST_PAGE, PAGE_BYTES = 100, 30_000_000
 IDS_PER_QUERY = 20  # more would make an address too long for some proxies
 CLOCK_MARGIN = 60  # how far our clock may be ahead of a Label Studio that does not tell its time
 # `include` trims the fields of annotations and predictions too, so theirs are named as well.
@@ -139,6 +141,7 @@ class LabelStudio(Connection):
     ) -> Iterator[TaskBatch]:
         """Tasks in order of id. Paging by id misses nothing when tasks are deleted meanwhile."""
         fields = _TASK_FIELDS.replace("data,", "meta,", 1) if meta_as_data else _TASK_FIELDS
+        size = FIRST_PAGE
         while True:
             filters = [task_filter("id", "greater", "Number", after)]
             if since is not None:
@@ -149,7 +152,7 @@ class LabelStudio(Connection):
                 "GET",
                 "/api/tasks/",
                 project=project,
-                page_size=PAGE_SIZE * (10 if ids_only else 1),
+                page_size=10 * PAGE_SIZE if ids_only else min(size, PAGE_SIZE),
                 resolve_uri="false",
                 query=json.dumps({"filters": {"conjunction": "and", "items": filters}, "ordering": ["tasks:id"]}),
                 **({"include": "id"} if ids_only else {"fields": "all", "include": fields}),
@@ -161,7 +164,7 @@ class LabelStudio(Connection):
             yield TaskBatch(list(map(read_task, rows)), remaining, asked_at)
             if remaining <= 0:
                 return
-            after = reply["tasks"][-1]["id"]
+            after, size = reply["tasks"][-1]["id"], max(PAGE_BYTES * len(rows) // len(response.content), 1)
 
     def shown_data(self, project: int, tasks: Sequence[Id]) -> dict[Id, dict[str, Any]]:
         """Tasks' data as the editor gets it.

@@ -8,7 +8,16 @@ from typing import Any
 
 import msgspec
 
-from crowdjury.model.tasks import Annotation, Id, Item, ModelPrediction, Prediction, Task
+from crowdjury.model.tasks import (
+    LARGEST_VALUE,
+    TOO_LARGE_VALUE,
+    Annotation,
+    Id,
+    Item,
+    ModelPrediction,
+    Prediction,
+    Task,
+)
 
 MODEL_VERSION = "crowdjury"
 UNNAMED_MODEL = "unnamed model"
@@ -16,7 +25,6 @@ UNNAMED_MODEL = "unnamed model"
 SAME_SAVE = 0.05  # seconds
 # Seconds from a task to its imported annotations: too few for a submission; on a busy server; in any import.
 WITH_ITS_TASK, SLOW_IMPORT, LONGEST_IMPORT = 0.1, 0.25, 600
-LARGEST_VALUE = 50_000  # bytes of one result item. Only masks and the like are larger, and the mirror would hold them.
 
 
 def read_task(raw: Mapping[str, Any]) -> Task:
@@ -158,12 +166,25 @@ def _item(raw: Any, from_ours: bool) -> Item:
         given = given | {key: raw.get(key) for key in ("original_width", "original_height")}
     elif isinstance(given, dict) and raw.get("item_index") is not None:  # of an answer about one item of a list
         given = given | {"item_index": raw["item_index"]}
-    value, origin, meta = msgspec.json.encode(given), raw.get("origin"), our_meta(raw)
+    origin, meta = raw.get("origin"), our_meta(raw)
     return Item(
         control=str(raw.get("from_name", "")),
         type=str(raw.get("type", "")).lower(),
-        value=value.decode() if len(value) <= LARGEST_VALUE else "null",
+        value=_as_kept(given),
         accepted=not meta and from_ours and origin in (None, "prediction"),
         suggested=str(meta["verdict"]) if "verdict" in meta and origin != "manual" else None,
         origin=origin if isinstance(origin, str) and not (meta or from_ours) else "",
     )
+
+
+def _as_kept(value: Any) -> str:
+    """A mask is unpacked once, here, and not each time that its task is judged."""
+    if isinstance(value, dict) and "rle" in value:
+        from crowdjury.kinds.masks.rle import packed  # it needs NumPy, which the server does without
+
+        try:
+            value = packed(value)
+        except OverflowError:
+            return TOO_LARGE_VALUE
+    text = msgspec.json.encode(value)
+    return text.decode() if len(text) <= LARGEST_VALUE else TOO_LARGE_VALUE

@@ -6,6 +6,10 @@ from msgspec import Struct, json
 
 Id = int | str
 
+LARGEST_VALUE = 2_000_000  # bytes of one result item, which the mirror has to hold
+TOO_LARGE = f"with a value of over {LARGEST_VALUE // 10**6} MB"  # why an answer is not a vote
+TOO_LARGE_VALUE = json.encode(f"(a value of over {LARGEST_VALUE // 10**6} MB)").decode()  # is kept in place of one
+
 
 class Item(Struct, array_like=True, frozen=True, gc=False):
     """One item of an annotation's result."""

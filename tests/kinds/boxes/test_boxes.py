@@ -31,7 +31,7 @@ def coco(judgement):
     [
         (BOXES.replace('value="$image"', 'valueList="$pages"'), ["label"]),
         (
-            SPLIT_BOXES.replace("</View>", '<Polygon name="outline" toName="image"/></View>'),
+            SPLIT_BOXES.replace("</View>", '<Ellipse name="outline" toName="image"/></View>'),
             ["label", "rect", "outline"],
         ),
     ],

@@ -298,8 +298,8 @@ def test_it_is_left_alone_if_the_policy_says_so_of_it_or_of_its_regions(name, le
 
 
 def test_it_is_not_judged_beside_a_tool_whose_regions_are_not():
-    polygons = '<PolygonLabels name="outline" toName="image"><Label value="cat"/></PolygonLabels></View>'
-    assert "not all of its regions" in dict(parse_config(POSED_BOXES.replace("</View>", polygons)).unjudged)["about"]
+    ellipses = '<EllipseLabels name="outline" toName="image"><Label value="cat"/></EllipseLabels></View>'
+    assert "not all of its regions" in dict(parse_config(POSED_BOXES.replace("</View>", ellipses)).unjudged)["about"]
 
 
 def test_a_control_that_shows_when_a_region_is_selected_is_no_follow_up():

@@ -61,6 +61,10 @@ class Shape:
         corners, axes = self._row(region), self.axes
         return all(low < high for low, high in zip(corners[:axes], corners[axes:], strict=False))
 
+    def bounds(self, region: Mapping[str, Any]) -> tuple[float, ...]:
+        """The lowest along each axis, and then the highest."""
+        return self._row(region)[: 2 * self.axes]
+
     def row(self, region: Mapping[str, Any]) -> tuple[Any, ...]:
         return *self._row(region), *self._plane(region)
 

@@ -113,7 +113,7 @@ def _by_author(answers: pd.DataFrame, ballots: Ballots, policy: Policy) -> None:
 
 def _experts_past_limits(answers: pd.DataFrame, questions: tuple[Question, ...], policy: Policy) -> None:
     """Where a task's answers are together too large to judge, the expert's counts if it is within the limits alone."""
-    refused = answers[answers["expert"] & answers["reason"].isin(kinds.limits(questions))]
+    refused = answers[answers["expert"] & answers["reason"].isin(kinds.limits(questions)) & (answers["answer"] != "")]
     for question in questions:
         if len(own := refused[refused["question"] == question.name].drop_duplicates("task", keep="last")):
             alone = kinds.of(question).codec.interpret(question, policy.question(question.name), own.assign(reason=""))

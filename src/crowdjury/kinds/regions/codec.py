@@ -15,7 +15,7 @@ from crowdjury.engines.regions.geometry import SPAN, Region, Shape, distances
 from crowdjury.engines.regions.votes import MAX_REGIONS
 from crowdjury.kinds.choices import without_unknown_options
 from crowdjury.kinds.codec import Codec, Value
-from crowdjury.kinds.control import Control, blank_value
+from crowdjury.kinds.control import TOOLS, Control, blank_value
 from crowdjury.kinds.kind import Distance
 from crowdjury.kinds.measure import F1
 from crowdjury.kinds.tables import Seen, Tables, result_values
@@ -45,8 +45,8 @@ class RegionTables(Tables):
         return kinds.of(question).codec.read(question, values)
 
     def claim(self, question: Question, seen: Seen) -> Question | str:
-        if question.type == "rectangle":
-            return "its boxes have no labels of their own, so it is judged only with --label-config"
+        if question.type in TOOLS:
+            return "its regions have no labels of their own, so it is judged only with --label-config"
         misfits = sum(count for (answer, _), count in seen.items() if answer is None)
         return (
             question
@@ -60,6 +60,7 @@ class RegionsCodec(Codec):
     meta_columns = ("region_confidence",)
     limits: ClassVar[tuple[str, ...]] = (CROWDED,)
     shape: ClassVar[Shape]
+    nowhere: ClassVar[Value | None] = None  # a place that Label Studio takes for valid, if zeros will not do
 
     @abstractmethod
     def place(self, value: Value) -> Region | None:
@@ -98,13 +99,17 @@ class RegionsCodec(Codec):
                 return None
             if self.shape.has_size(place):  # a stray click marks nothing
                 regions += [place | {"label": label} for label in labels or [NO_LABEL]]
+        if question.parts:  # a drawing tool's item has no label, and counts only for a region that was given none
+            labelled = {self.shape.numbers(region) for region in regions if region["label"] != NO_LABEL}
+            regions = [at for at in regions if at["label"] != NO_LABEL or self.shape.numbers(at) not in labelled]
         return self.as_text(regions)
 
     def write(self, question: Question, answer: str) -> list[Value]:
         has_labels = question.type.endswith("labels")
         if not answer:
             # Label Studio's validation takes a Labels item that comes alone for a span, even on an image.
-            nowhere: Value = dict.fromkeys((SPAN if question.type == "labels" else self.shape).fields, 0)
+            own = self.nowhere or dict.fromkeys(self.shape.fields, 0)
+            nowhere: Value = dict.fromkeys(SPAN.fields, 0) if question.type == "labels" else own
             return [blank_value(question, nowhere | ({question.type: []} if has_labels else {}))]
         values = []
         for regions in self._grouped(question, json.decode(answer)):
@@ -150,7 +155,8 @@ class RegionsCodec(Codec):
         """One spelling for each answer, in which no region comes twice."""
         by_key = {self.key(region): region for region in regions}
         order = (*self.shape.fields, "label")
-        spelt = [{key: by_key[at][key] for key in order} | dict(sorted(by_key[at].items())) for at in sorted(by_key)]
+        ordered = (by_key[at] for at in sorted(by_key))
+        spelt = [{key: each[key] for key in order if key in each} | dict(sorted(each.items())) for each in ordered]
         return json.encode(spelt).decode()
 
     def key(self, region: Region) -> tuple[Any, ...]:

@@ -7,22 +7,23 @@ of the Labels control says all that the other does. So that control is the quest
 import re
 import zlib
 from abc import abstractmethod
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from statistics import mode
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import shapely
 from msgspec import json
 
-from crowdjury.engines.regions.geometry import SIZE, Region
+from crowdjury.engines.regions.geometry import SIZE, Region, Shape
 from crowdjury.engines.regions.rings import pieces_of, ring_of
 from crowdjury.kinds.codec import Value
 from crowdjury.kinds.control import TOOLS, Control
 from crowdjury.kinds.engine import Fit, Votes
-from crowdjury.kinds.regions.codec import RegionsCodec, is_number, with_question
+from crowdjury.kinds.kind import Distance
+from crowdjury.kinds.regions.codec import RegionsCodec, f1_distance, is_number, with_question
 from crowdjury.kinds.regions.engine import RegionsEngine
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.fields import fields_of
@@ -32,6 +33,7 @@ from crowdjury.sheets.sheet import listing
 
 OUTSIDE = "whose regions all lie outside the image"  # why an answer is not a vote
 WHOLE = 100  # percent
+UNMOVED = 0.98  # an outline with this IoU with our prediction is not worth writing that again
 
 _IMAGE = re.compile(r"^data:image/|\.(jpe?g|png|gif|bmp|webp|svg|tiff?|avif)($|[?#&])", re.IGNORECASE)
 _PICTURE = shapely.box(0, 0, WHOLE, WHOLE)
@@ -123,6 +125,25 @@ class ImageEngine(RegionsEngine):
             return fit
         note = f"On {votes.question.name!r}, {codec.many} that lie outside their image are left out."
         return replace(fit, notes=(*fit.notes, f"{note} See these tasks: {tasks}."))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutlineDistance(Distance):
+    shape: Shape
+
+    @classmethod
+    def of(cls, shape: Shape, between: Callable[[Question, np.ndarray, np.ndarray], np.ndarray]) -> Self:
+        return cls(**vars(f1_distance(between)), shape=shape)
+
+    def barely_moved(self, question: Question, old: str, new: str) -> bool:
+        """Every vote in a project changes the weights a little, and with them every merged edge."""
+        try:
+            ours, theirs = json.decode(old), json.decode(new)
+            same_label = np.array([[one["label"] == other["label"] for other in theirs] for one in ours], bool)
+            alike = same_label & (self.shape.overlaps(ours, theirs) >= UNMOVED)
+        except (ValueError, TypeError, KeyError):  # `old` is from a prediction's `meta`, which may hold anything
+            return False
+        return old == new or bool(alike.size and alike.any(axis=0).all() and alike.any(axis=1).all())
 
 
 def read_size(value: Value) -> dict[str, int]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from msgspec import json
 from msgspec.structs import replace
 
 from crowdjury.labelstudio.http import LabelStudioError
@@ -15,7 +16,7 @@ from crowdjury.model.tasks import Task
 
 # A bulk import recounts the whole project, which costs as much as one single write for this many tasks.
 TASKS_PER_WRITE = 80
-BULK_SIZE = 20_000
+BULK_SIZE, BULK_BYTES = 20_000, 30_000_000
 IMPORT_PAUSE = 1.0  # seconds before asking how a queued import is doing
 
 
@@ -81,9 +82,10 @@ class Writer:
     def _import(self, bodies: list[dict[str, Any]]) -> None:
         path = f"/api/projects/{self.store.project}/import/predictions"
         try:
-            for start in range(0, len(bodies), BULK_SIZE):
+            size = min(BULK_SIZE, 1 + BULK_BYTES * len(bodies) // sum(len(json.encode(body)) for body in bodies))
+            for start in range(0, len(bodies), size):
                 self.store.check_lock()
-                reply = self.client.call("POST", path, bodies[start : start + BULK_SIZE])
+                reply = self.client.call("POST", path, bodies[start : start + size])
                 if "import" in reply:  # it is only queued, and the next job must not send it again
                     self.mirror.position.importing = reply["import"]
                     self.store.save(self.mirror.state)

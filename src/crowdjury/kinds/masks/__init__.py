@@ -1,0 +1,1 @@
+"""Masks that are painted on an image with a brush."""
