@@ -27,6 +27,8 @@ NAMES = (
     "boxes",
     "masks",
     "segments",
+    "html",
+    "dialogue",
     "text",
 )
 PARTS = "parts"  # one of those, asked of each region or item. Only a labeling config can say so
