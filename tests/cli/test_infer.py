@@ -23,6 +23,7 @@ def _written():
 def test_an_export_becomes_tables_training_files_and_a_report():
     printed = _infer(export(samples.reviews()))
     assert sorted(_written()) == [
+        "carry-over.json",
         "label-studio-import.json",
         "labels.jsonl",
         "manifest.json",

@@ -34,7 +34,7 @@ def test_a_saved_judgement_comes_back_whole_and_gives_the_same_exports(redis, na
             before = before.drop(columns=SUMMED_UP if field.name == "answers" else [])
             before, after = (table.where(table.notna(), None) for table in (before, after))
             pd.testing.assert_frame_equal(after, before, check_index_type=False, check_column_type=False)
-        elif field.name not in ("probabilities", "fitted"):
+        elif field.name not in ("probabilities", "fitted", "to_hand_on"):
             assert after == before, field.name
     assert export_all(loaded) == export_all(original)
 

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from crowdjury.exporters.carry_over import carry_over_bytes, is_carry_over
 from crowdjury.exporters.exports import EXPORTS, MANIFEST, ExportOptions, export_all
 from crowdjury.exporters.folder import REPORT, check_folder, write_folder
 from crowdjury.importers import saved_votes
+from crowdjury.model.earlier import CARRY_OVER
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel.result import build
@@ -77,7 +79,8 @@ def write_files(
     files = (
         {REPORT: render_report(judgement, title, task_link, files[MANIFEST], result).encode(errors="replace")}
         | files
-        | dict(votes or {})
+        | {CARRY_OVER: carry_over_bytes(judgement), **(votes or {})}
     )
-    write_folder(out, files, replaceable=[name for name in votes or () if saved_votes.is_saved_votes(out / name)])
+    ours = [name for name in votes or () if saved_votes.is_saved_votes(out / name)]
+    write_folder(out, files, replaceable=[*ours, CARRY_OVER] if is_carry_over(out / CARRY_OVER) else ours)
     return Written(judgement, result.summary, title, out, files)

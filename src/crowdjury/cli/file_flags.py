@@ -37,6 +37,9 @@ MediaFolder = Annotated[
         "--media", metavar="DIR", exists=True, file_okay=False, help="Where the tasks' images and text files are."
     ),
 ]
+Earlier = Annotated[
+    Path | None, _policy(metavar="DIR", help="An earlier run's --out. Start from what it learnt of people and models.")
+]
 MinVotes = Annotated[int | None, _policy(metavar="N", help="The fewest votes that settle a task.")]
 MaxVotes = Annotated[int | None, _policy(metavar="N", help="The most votes that a task gets.")]
 Confidence = Annotated[float | None, _policy(metavar="P", help="How sure a verdict must be to settle, as in 0.9.")]

@@ -21,6 +21,7 @@ def infer(
     draw_review: flags.DrawReview = None,
     show: flags.Show = None,
     review: flags.Reviews = None,
+    earlier: flags.Earlier = None,
     min_votes: flags.MinVotes = None,
     max_votes: flags.MaxVotes = None,
     confidence: flags.Confidence = None,
@@ -33,6 +34,7 @@ def infer(
     from crowdjury.cli.outputs import sum_up
     from crowdjury.cli.sheets import check_shown, unread_sheets, write_sheet
     from crowdjury.exporters.exports import ExportOptions
+    from crowdjury.importers.earlier import read_carry_over, start_from
     from crowdjury.importers.reading import read_votes
     from crowdjury.importers.review_sheet import add_sheets
     from crowdjury.judge.pipeline import judge
@@ -43,6 +45,7 @@ def infer(
     with_flags(make_policy({}), stated)  # refuses a wrong flag before the long read
     wanted = ExportOptions(min_confidence, include_unsettled, Media.in_folder(media or files[0].parent))
     check_out(out, [*files, *sheets, *filter(None, (gold, options.models, options.config, options.label_config))])
+    carried = read_carry_over(earlier) if earlier else None
     with progress() as bar:
         step = bar.add_task("Reading", total=None)
         ballots, policy = read_votes(
@@ -52,6 +55,8 @@ def infer(
         check_shown(ballots, show or ())
         if sheets:
             ballots = add_sheets(ballots, policy, sheets)
+        if earlier and carried:
+            ballots = start_from(ballots, policy, carried, earlier)
         bar.remove_task(step)
         bar.add_task("Judging", total=None)
         judgement = judge(ballots, policy)

@@ -53,7 +53,7 @@ def fit_question(votes: Votes, earlier: Sequence[EarlierTask] = ()) -> Fit:
             both = with_earlier(votes, earlier)
         found = engine.fit(both)
         verdicts = found.verdicts or engine.predict(found.parameters, both)
-        found = replace(found, verdicts=verdicts, earlier=list(both.earlier.values()), worse_than_earlier=worse)
+        found = replace(found, verdicts=verdicts, earlier=earlier, worse_than_earlier=worse)
         found = without_earlier(found, votes) if both.earlier else found
         if len(votes.models) and found.models is None:
             found = learn_weights(found, votes, (verdicts, both))

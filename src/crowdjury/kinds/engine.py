@@ -87,7 +87,7 @@ class Fit:
     # Where the engine finds them, as `LabelResult` describes.
     copiers: pd.DataFrame = field(default_factory=pd.DataFrame)
     changes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    # `judge` fills in these two: the earlier tasks that were fitted, and what `still_believed` says of their people.
+    # `judge` fills in these two: the earlier tasks and the table that `still_believed` gives.
     earlier: Sequence[EarlierTask] = ()
     worse_than_earlier: pd.DataFrame = field(default_factory=pd.DataFrame)
     # The models' scores, once they have been weighed. An engine gives them only if it must do the weighing itself,

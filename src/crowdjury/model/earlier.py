@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from crowdjury.model.tasks import Id
 
+CARRY_OVER, CARRY_OVER_FORMAT = "carry-over.json", 1
 _BEFORE = " (before)"
 
 
@@ -26,6 +27,8 @@ class EarlierTask(Struct, frozen=True, omit_defaults=True):
     votes: tuple[tuple[Id, str], ...]  # worker and answer, the earliest first
     gold: str = ""
     models: tuple[EarlierPrediction, ...] = ()
+    id: Id = ""  # in its own project
+    age: int = 0  # how many projects lie between that one and this
     # Where a question sets items against each other:
     items: tuple[int, ...] = ()  # numbers for the left and the right one
     shares_verdict: bool = False  # with the other tasks that have those items
@@ -33,6 +36,35 @@ class EarlierTask(Struct, frozen=True, omit_defaults=True):
 
 
 EarlierTasks = Mapping[str, Sequence[EarlierTask]]  # by question, the latest first
+
+
+class CarryOver(Struct, frozen=True):
+    """The file that `infer --earlier` reads."""
+
+    carry_over_format: int
+    questions: dict[str, tuple[str, list[EarlierTask]]]  # each one's kind and tasks
+    names: list[tuple[Id, str]]
+
+
+class Accuracy(Struct, frozen=True, array_like=True):
+    """One person's, on one question of a project."""
+
+    worker: Id
+    name: str
+    question: str
+    votes: int
+    accuracy: float | None
+    low: float | None
+    high: float | None
+
+
+class EarlierProject(Struct, frozen=True):
+    """A project as it was when another started from it. It may since have been deleted."""
+
+    id: int
+    created_at: str
+    title: str
+    people: list[Accuracy]
 
 
 def joined(one: EarlierTasks, other: EarlierTasks) -> EarlierTasks:

@@ -13,13 +13,16 @@ from crowdjury.engines import alt_test
 from crowdjury.engines.ids import refuse_text_matches
 from crowdjury.engines.models import check_models
 from crowdjury.engines.tables import check_table
+from crowdjury.judge.earlier.matching import check_question, same_people
 from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.model.ballots import GOLD_WORKER, REPEATED, REVIEW_WORKER, Ballots, model_table
+from crowdjury.model.earlier import renamed
 from crowdjury.model.judgement import Judgement, ModelScore
 from crowdjury.model.policy import make_policy
 from crowdjury.model.questions import Form, Question
 from crowdjury.model.review import Quality
+from crowdjury.public.earlier import check_result, refusing
 from crowdjury.public.review import Reviewable, read_sheet
 from crowdjury.public.stages import value_errors
 from crowdjury.sheets.source import answer_table
@@ -59,6 +62,7 @@ def infer_answers(
     tolerance: float | None = None,
     models: pd.DataFrame | None = None,
     review: pd.DataFrame | None = None,
+    earlier: AnswerResult | None = None,
 ) -> AnswerResult:
     """Infer each task's answer, for a kind of question other than labels and comparisons.
 
@@ -70,6 +74,7 @@ def infer_answers(
         models: Models' answers: `task`, `model`, `answer` and, if there is one, `score`. Each is scored against people.
             One that the votes show to be useful, and not to have seen them, raises or lowers verdicts' confidence.
         review: As for `infer_labels`, with `answer` filled in.
+        earlier: As for `infer_labels`: an earlier result of this function, of the same kind.
 
     Raises:
         ValueError: The kind is unknown, a column or a value is missing, or an answer is not of this kind.
@@ -93,6 +98,13 @@ def infer_answers(
         given = draws.dropna(subset="answer")
         rows = [(task, REVIEW_WORKER, answer) for task, answer in zip(given["task"], given["answer"], strict=True)]
         ballots = add_review(ballots, draws, _answers(question, rows, typed=True))
+    if earlier is not None:
+        check_result(earlier, AnswerResult, "infer_answers")
+        before = earlier._judgement.to_hand_on[_NAME]
+        with refusing():
+            check_question(question, earlier._judgement.questions[0].kind, before, answers["answer"].unique())
+            same = same_people(before, votes["worker"].unique().tolist())
+        ballots = replace(ballots, earlier={_NAME: renamed(before, same)})
     with value_errors():
         judgement = judge(ballots, make_policy({"questions": {_NAME: {"tolerance": tolerance}}}))
     if len(unused := judgement.answers[~judgement.answers["reason"].isin(["", REPEATED])]):

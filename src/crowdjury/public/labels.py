@@ -1,8 +1,9 @@
 """`infer_labels`. The stages see tasks, workers and classes as numbers, so the caller's may be of any type."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from crowdjury.engines.tables import GoldByTask
 from crowdjury.judge.suspects import COLUMNS, suspects_of, with_doubts
 from crowdjury.model.fields import Data
 from crowdjury.model.questions import Question
+from crowdjury.public.earlier import Ids, check_result, starting_from
 from crowdjury.public.review import Reviewable, read_sheet
 from crowdjury.public.stages import Run, as_evidence, numbered_answers
 
@@ -56,6 +58,7 @@ class LabelResult(Reviewable, labels.LabelResult):
     _run: Run = field(kw_only=True, repr=False)
     _task_ids: pd.Index = field(kw_only=True, repr=False)
     _worker_ids: pd.Index = field(kw_only=True, repr=False)
+    _all_workers: Sequence[Any] = field(default=(), kw_only=True, repr=False)  # as `Ids`, if it had an `earlier`
     _answer = "label"
 
     @cached_property
@@ -83,6 +86,7 @@ def infer_labels(
     *,
     models: pd.DataFrame | None = None,
     review: pd.DataFrame | None = None,
+    earlier: LabelResult | None = None,
 ) -> LabelResult:
     """Infer each task's label, and how far each worker can be trusted.
 
@@ -100,6 +104,8 @@ def infer_labels(
             `time` is before that of its task's votes, or if the votes show that the model has not seen them.
         review: The sheets from `draw_review`, concatenated, with `label` filled in from the top; "?" is "cannot tell".
             Its answers are gold. They also correct the other confidences, and give the result its `error`.
+        earlier: An earlier result of this function, with the same people. What it learnt of them and of the models is
+            where this one starts, and these votes can overrule it.
 
     Raises:
         ValueError: A column or a value is missing, the engine is unknown or cannot take this many classes, a gold
@@ -120,7 +126,16 @@ def infer_labels(
     answers = numbered_answers((rows.task, rows.worker, rows.label), rows.time, rows.gold, draws, question.choices)
     nothing = np.empty(0, int)
     rows = rows._replace(task=nothing, worker=nothing, label=nothing)  # `answers` has them: free them for the fit
-    return _result(Run(as_evidence(question, {"engine": engine}, data, answers, said, draws)), rows)
+    evidence = as_evidence(question, {"engine": engine}, data, answers, said, draws)
+    if earlier is None:
+        return _result(Run(evidence), rows)
+    check_result(earlier, LabelResult, "infer_labels")
+    before = Ids(
+        earlier._task_ids.tolist(), earlier._all_workers or earlier._worker_ids.tolist(), [*earlier.probabilities]
+    )
+    now = Ids(rows.tasks.tolist(), rows.workers.tolist(), rows.classes.tolist())
+    evidence, now = starting_from(earlier._run, before, evidence, now)
+    return replace(_result(Run(evidence), rows), _all_workers=now.workers)
 
 
 def _numbered(cells: pd.Series, classes: pd.Index) -> list[Chances | None]:

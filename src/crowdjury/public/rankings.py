@@ -18,6 +18,7 @@ from crowdjury.judge.tables import with_task_confidence
 from crowdjury.model.judgement import RANKING_COLUMNS
 from crowdjury.model.leaderboard import CONTROLLED_COLUMNS, CategoryScore, Leaderboard, Reversal
 from crowdjury.model.questions import Question
+from crowdjury.public.earlier import Ids, check_result, starting_from
 from crowdjury.public.review import Reviewable, read_sheet
 from crowdjury.public.stages import Run, as_evidence, numbered_answers
 
@@ -47,6 +48,7 @@ class RankingResult(Reviewable):
     categories: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     reversals: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     _run: Run | None = field(default=None, kw_only=True, repr=False)  # None if the votes have no tasks
+    _ids: Ids = field(default=Ids((), ()), kw_only=True, repr=False)
     _answer = "winner"
 
     def _plan(self, size: int, seed: int) -> pd.DataFrame:
@@ -64,6 +66,7 @@ def infer_ranking(
     *,
     models: pd.DataFrame | None = None,
     review: pd.DataFrame | None = None,
+    earlier: RankingResult | None = None,
 ) -> RankingResult:
     """Turn pairwise votes into verdicts, a ranking and an account of each annotator.
 
@@ -81,11 +84,18 @@ def infer_ranking(
         models: Models' answers, as for `infer_labels`, with `winner` or `side` in place of `label`.
         review: As for `infer_labels`, with `winner` filled in: the item, or "left", "right" or "tie". It needs a
             `task` column in the votes.
+        earlier: As for `infer_labels`. It tells of the people and the models, and nothing of the items. Both calls
+            need a `task` column.
 
     Raises:
         ValueError: The engine is unknown, a column or an id is missing, or a winner is neither side.
     """
-    if not isinstance(votes, pd.DataFrame) or "task" not in votes:
+    has_tasks = isinstance(votes, pd.DataFrame) and "task" in votes
+    if earlier is not None:
+        check_result(earlier, RankingResult, "infer_ranking")
+        if not (has_tasks and earlier._run):
+            raise ValueError("earlier needs a 'task' column in the votes of both calls: number the rows to give one")
+    if not has_tasks:
         # The stages are about tasks. Without any, there is only the engine's ranking.
         if review is not None:
             raise ValueError(_NEEDS_TASKS)
@@ -111,10 +121,14 @@ def infer_ranking(
     rows = zip(*columns.values(), strict=True)
     task_data: dict[Any, Any] = {task: dict(zip(columns, row, strict=True)) for task, row in enumerate(rows)}
     said = None if models is None else _models(models, data, shown)
-    run = Run(as_evidence(_QUESTION, policy, task_data, _answers(data, known, draws), said, draws))
+    evidence = as_evidence(_QUESTION, policy, task_data, _answers(data, known, draws), said, draws)
+    ids = Ids(task_ids.tolist(), list(data.worker_ids))
+    if earlier and earlier._run:
+        evidence, ids = starting_from(earlier._run, earlier._ids, evidence, ids)
+    run = Run(evidence)
     reviewed = None if review is None else review[review["task"].isin(votes["task"])]
-    alone = None if models is None else infer_ranking(votes, engine, gold, per_task, review=reviewed)
-    return replace(_result(run, data, shown, models), without_models=alone)
+    alone = None if models is None else infer_ranking(votes, engine, gold, per_task, review=reviewed, earlier=earlier)
+    return replace(_result(run, data, shown, models), without_models=alone, _ids=ids)
 
 
 def _tasks(data: Comparisons) -> tuple[np.ndarray, np.ndarray]:

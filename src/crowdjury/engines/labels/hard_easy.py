@@ -11,6 +11,7 @@ We depart from their algorithm in four ways:
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -43,6 +44,8 @@ CLEARLY_BETTER = 5.0
 """How much log-likelihood two types must gain over one before any task is called hard."""
 LIKELY_HARD = 0.55
 """A task is called hard when that is clearly likelier than not."""
+SHARE_TASKS, SHARE_ROUNDS = 30, 4
+"""For `with_shares_of`: how many tasks the fitted shares count for, and the rounds of expectation-maximisation."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +131,23 @@ def predict(parameters: LabelParameters, votes: LabelVotes) -> LabelFit:
     temperature = parameters.tempering.temperature(voiced.votes)
     posterior = _posterior(crowd, voiced.votes, temperature, parameters.tempering.independence)
     return _verdicts(crowd, posterior, voiced.place, temperature, parameters.tempering.independence)
+
+
+def with_shares_of(parameters: LabelParameters, votes: LabelVotes) -> LabelParameters:
+    """With the classes as common as they are in these tasks, which may be only some of those that were fitted.
+
+    This is the adjustment of Saerens, Latinne and Decaestecker (2002), with the fitted shares as a prior.
+    """
+    crowd = parameters.crowd
+    model = crowd.few_classes or crowd.many_classes
+    assert model
+    fitted = model.shares.reshape(-1, votes.n_classes).sum(axis=0)
+    for _ in range(SHARE_ROUNDS):
+        seen = votes.with_gold(predict(parameters, votes).probabilities).sum(axis=0) + SHARE_TASKS * fitted
+        field = "few_classes" if crowd.few_classes else "many_classes"
+        moved: dict[str, Any] = {field: replace(model, shares=model.shares * seen / seen.sum() / fitted)}
+        parameters = replace(parameters, crowd=replace(crowd, **moved))
+    return parameters
 
 
 def _verdicts(

@@ -65,6 +65,11 @@ def predict(
     return tabulate_verdicts(encoded, hard_easy.predict(parameters, encoded))
 
 
+def with_shares_of(parameters: LabelParameters, votes: pd.DataFrame, gold: GoldByTask | None) -> LabelParameters:
+    """With the classes as common as they are in these tasks. The votes are as for `predict`."""
+    return hard_easy.with_shares_of(parameters, encode(votes, gold))
+
+
 def infer_labels(votes: pd.DataFrame, engine: str = "hard-easy", gold: GoldByTask | None = None) -> LabelResult:
     """`fit`, for a caller who has no use for the parameters."""
     return fit(votes, engine, gold)[1]

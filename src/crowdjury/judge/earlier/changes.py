@@ -4,6 +4,7 @@ A trial fit takes each person's earlier self for somebody else, and so gives the
 the two stay apart. It takes little to part them: wrongly trusting somebody costs more than wrongly forgetting them.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
@@ -13,14 +14,18 @@ from msgspec import structs
 
 from crowdjury import kinds
 from crowdjury.judge.earlier.joining import with_earlier
+from crowdjury.judge.earlier.keeping import as_given
 from crowdjury.kinds.engine import Fit, Votes
 from crowdjury.model.earlier import EarlierTask, earlier_selves, renamed, voters
 from crowdjury.model.judgement import Z_90
 from crowdjury.model.tasks import Id
 
-# In standard errors. Somebody with few votes here looks average, so the poor seem to have improved.
-FELL, ROSE = 1.3, 2.5
-CLEARLY_FELL = 3.0  # the lead is told
+# These three lines are in standard errors.
+FELL, ROSE, MODEL_FELL = 1.0, 1.6, 1.5
+TEAM_FELL = 1.5  # for most votes. The tasks or the rules are then no longer the same, and nothing is kept
+CLEARLY_FELL, BEYOND_TEAM = 3.0, 2.0  # the lead is told, unless the whole team has fallen nearly as far
+PRIOR_VOTES = 5  # an engine draws a person's accuracy toward the team's, by about this many votes
+SAME_TASKS = 0.95  # so many equal answers show that tasks with the same ids are the same tasks
 LATEST_TASKS = 600  # of the project's own, for the trial
 
 
@@ -32,17 +37,34 @@ def still_believed(
     The table has the people who have clearly got worse: index worker; their accuracy `before` and `now`.
     """
     cast = votes.answers[~votes.answers["gold"]]
+    tasks = _without_repeats(votes, cast, tasks)
     selves = earlier_selves(voters(tasks).intersection(cast["worker"].unique().tolist()), tasks)
     trial = with_earlier(_latest(votes), renamed(tasks, selves))
-    found = _compare(fit(replace(trial, models=trial.models[:0])).workers if selves else pd.DataFrame(), selves)
+    found = pd.DataFrame(columns=["before", "now", "change"], dtype=float)
+    if selves and trial.earlier:
+        found = _compare(fit(replace(trial, models=trial.models[:0])), trial.answers, selves)
     changed = {*found.index[(found["change"] < -FELL) | (found["change"] > ROSE)]}
-    worse = found.loc[found["change"] < -CLEARLY_FELL, ["before", "now"]]
-    if cast["worker"].isin(changed).mean() > 1 / 2:  # the tasks or the rules are no longer the same
+    others = (found["change"].sum() - found["change"]) / max(found["change"].count() - 1, 1)
+    worse = found.loc[found["change"] < np.minimum(-CLEARLY_FELL, others - BEYOND_TEAM), ["before", "now"]]
+    if cast["worker"].astype(object).map(found["change"]).fillna(0).median() < -TEAM_FELL:
         return [], worse
     if "imported" in cast:  # whoever imports labels need not have made them
         changed |= {*cast.loc[cast["imported"], "worker"].unique().tolist()}
     tasks = renamed(tasks, {worker: name for worker, name in selves.items() if worker in changed})
     return _without_models(tasks, _worse_models(trial)), worse
+
+
+def _without_repeats(votes: Votes, cast: pd.DataFrame, tasks: Sequence[EarlierTask]) -> Sequence[EarlierTask]:
+    """A file may still hold last week's tasks, whose votes must not count twice. Or it may only use their ids again."""
+    cast = cast[cast["task"].isin([task.id for task in tasks])]
+    if cast.empty:
+        return tasks
+    here = dict(zip(zip(cast["task"], cast["worker"], strict=True), as_given(votes, cast), strict=True))
+    alike = defaultdict[int, list[bool]](list)
+    for task in tasks:
+        alike[task.age] += [here[task.id, who] == answer for who, answer in task.votes if (task.id, who) in here]
+    repeated, ids = {age for age, own in alike.items() if own and np.mean(own) >= SAME_TASKS}, set(cast["task"])
+    return [task for task in tasks if not (task.age in repeated and task.id in ids)]
 
 
 def _latest(votes: Votes) -> Votes:
@@ -53,9 +75,9 @@ def _latest(votes: Votes) -> Votes:
     return replace(votes, answers=answers, models=models, data={task: votes.data[task] for task in tasks})
 
 
-def _compare(workers: pd.DataFrame, selves: dict[Id, str]) -> pd.DataFrame:
+def _compare(trial: Fit, answers: pd.DataFrame, selves: dict[Id, str]) -> pd.DataFrame:
     """By worker: their accuracy `before` and `now`, and the `change` in standard errors."""
-    workers = workers.reindex(columns=["accuracy", "accuracy_low", "accuracy_high"]).astype(float)
+    workers = trial.workers.reindex(columns=["accuracy", "accuracy_low", "accuracy_high"]).astype(float)
     now = workers.reindex(pd.Index(list(selves), dtype=object))
     before = workers.reindex(pd.Index(list(selves.values()), dtype=object)).set_axis(now.index)
     # Each interval counts on the side that faces the other.
@@ -63,8 +85,12 @@ def _compare(workers: pd.DataFrame, selves: dict[Id, str]) -> pd.DataFrame:
         np.hypot(lower["accuracy_high"] - lower["accuracy"], higher["accuracy"] - higher["accuracy_low"])
         for lower, higher in ((now, before), (before, now))
     )
-    gap = now["accuracy"] - before["accuracy"]
-    change = gap * Z_90 / np.where(gap < 0, if_fell, if_rose)
+    # Nothing contradicts a lone vote, so somebody who has cast little else looks average, however good they still are.
+    is_checked = answers["task"].duplicated(keep=False) | bool(trial.verdicts and not trial.verdicts.question.per_task)
+    checked = answers.loc[is_checked, "worker"].astype(object).value_counts().reindex(now.index, fill_value=0)
+    usual = answers["worker"].astype(object).map(workers["accuracy"]).astype(float).mean()
+    gap = now["accuracy"] - (checked * before["accuracy"] + PRIOR_VOTES * usual) / (checked + PRIOR_VOTES)
+    change = (gap * Z_90 / np.where(gap < 0, if_fell, if_rose)).where(checked > 0, 0)
     return pd.DataFrame({"before": before["accuracy"], "now": now["accuracy"], "change": change})
 
 
@@ -79,7 +105,7 @@ def _worse_models(votes: Votes) -> set[str]:
         before, now = apart[rows][is_earlier[rows]], apart[rows][~is_earlier[rows]]
         if len(before) and len(now):
             error = apart[rows].std() * np.sqrt(1 / len(before) + 1 / len(now))
-            worse |= {str(name)} if now.mean() - before.mean() > FELL * error else set()
+            worse |= {str(name)} if now.mean() - before.mean() > MODEL_FELL * error else set()
     return worse
 
 

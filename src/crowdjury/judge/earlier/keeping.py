@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from crowdjury import kinds
 from crowdjury.engines.chances import Chances
@@ -42,7 +43,8 @@ def to_hand_on(votes: Votes, fit: Fit) -> list[EarlierTask]:
         for worker, name in selves.items():
             answers.loc[(answers["worker"] == worker) & ~(time >= since[worker]), "worker"] = name
     own = _as_tasks(votes, fit, answers, tasks.tolist())
-    return list(_within_limits(chain(own, renamed(fit.earlier, selves))))
+    older = (structs.replace(task, age=task.age + 1) for task in renamed(fit.earlier, selves))
+    return list(_within_limits(chain(own, older)))
 
 
 def _within_limits(tasks: Iterable[EarlierTask]) -> Iterator[EarlierTask]:
@@ -61,7 +63,7 @@ def _as_tasks(votes: Votes, fit: Fit, answers: pd.DataFrame, tasks: list[Id]) ->
     assert fit.verdicts
     cast, mirrored, gold = defaultdict(list), defaultdict(list), {}
     turned = answers["mirrored"].tolist() if "mirrored" in answers else [False] * len(answers)
-    columns = answers["task"].tolist(), answers["worker"].tolist(), _as_given(votes, answers), answers["gold"].tolist()
+    columns = answers["task"].tolist(), answers["worker"].tolist(), as_given(votes, answers), answers["gold"].tolist()
     for task, worker, answer, is_gold, is_mirrored in zip(*columns, turned, strict=True):
         if is_gold:
             gold[task] = answer
@@ -72,11 +74,11 @@ def _as_tasks(votes: Votes, fit: Fit, answers: pd.DataFrame, tasks: list[Id]) ->
     said, items = _predictions(votes, fit, tasks), _items(fit.verdicts, tasks, fit.earlier)
     shares = not fit.verdicts.question.per_task
     for task in tasks:
-        known = tuple(cast[task]), gold.get(task, ""), tuple(said[task])
+        known = tuple(cast[task]), gold.get(task, ""), tuple(said[task]), task, 0
         yield EarlierTask(*known, items.get(task, ()), shares, tuple(mirrored[task]))
 
 
-def _as_given(votes: Votes, table: pd.DataFrame) -> list[str]:
+def as_given(votes: Votes, table: pd.DataFrame) -> list[str]:
     """The answers as they were before `interpret`, which the next project runs again under its own policy."""
     value = table["value"].to_numpy(object)
     answer = table["answer"].to_numpy(object) if "answer" in table else value

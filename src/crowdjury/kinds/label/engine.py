@@ -21,13 +21,18 @@ class LabelEngine(Engine):
         known = _classes(votes)
         people, gold = votes.as_labels(known)
         learnt, result = labels.fit(people, votes.policy.engine or "hard-easy", gold, votes.models["task"].unique())
+        found: labels.LabelVerdicts = result
+        # What people can do carries over from earlier tasks. How common each class is may not.
+        if learnt and votes.earlier and len((own := votes.own).answers):
+            learnt = labels.with_shares_of(learnt, *own.as_labels(known))
+            found = labels.predict(learnt, people, gold, votes.models["task"].unique())
         return Fit(
             Parameters(_Shared(known, learnt), whole_only=learnt is None),
             result.workers,
             result.converged,
             copiers=result.copiers,
             changes=result.changes,
-            verdicts=_verdicts(votes, known, result),
+            verdicts=_verdicts(votes, known, found),
         )
 
     def predict(self, parameters: Parameters, votes: Votes) -> Verdicts:
