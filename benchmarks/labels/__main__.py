@@ -6,6 +6,7 @@ from benchmarks.labels import (
     dependence,
     drift,
     many_classes,
+    mixups,
     models,
     public,
     simulations,
@@ -30,4 +31,5 @@ if __name__ == "__main__":
         copiers.main,
         dependence.main,
         drift.main,
+        mixups.main,
     )

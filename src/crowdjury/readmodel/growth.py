@@ -2,7 +2,7 @@
 
 For each pair and each recent day, two binomial tests ask whether too many of the pair's mix-ups fall on or after that
 day: too many for the work done since, and too many for all the mix-ups since. So a pair is not named because another
-was mended, nor because somebody began to guess. A task counts once, as its voters err together.
+was mended, nor because all have grown. A task counts once, as its voters err together.
 """
 
 from datetime import date
@@ -16,10 +16,10 @@ from crowdjury import kinds
 from crowdjury.model.columns import Table, take
 from crowdjury.model.questions import Question
 from crowdjury.readmodel.days import UNDATED
-from crowdjury.readmodel.flags import FALSE_ALARM
 
 RECENT_DAYS = 14  # up to the last vote
-FEWEST_TASKS = 8  # that have the mix-up, since the day
+FALSE_ALARM = 0.05  # shared among the pairs and the days. The tests overlap, so the real chance is far lower
+FEWEST_TASKS, LEAST_SHARE = 8, 0.2  # since the day: tasks that have the mix-up, and its share of all
 GROWTH = 2  # times its earlier rate: with enough votes, any wobble is significant
 
 
@@ -59,7 +59,8 @@ def grown_mixup(number: int, question: Question, compared: Table, shown: np.ndar
     for start in starts.tolist():
         after, worked = np.bincount(pair[once][day[once] >= start], minlength=len(pairs)), np.mean(work >= start)
         chance = bdtrc(after - 1, total, max(worked, after.sum() / total.sum()))
-        chance[(after < FEWEST_TASKS) | (after * (1 - worked) < GROWTH * (total - after) * worked)] = 1
+        few = after < max(FEWEST_TASKS, LEAST_SHARE * after.sum())
+        chance[few | (after * (1 - worked) < GROWTH * (total - after) * worked)] = 1
         if chance.min() < best:
             best, found = chance.min(), (start, chance.argmin())
     if not found:

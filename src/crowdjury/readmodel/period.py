@@ -61,7 +61,7 @@ def _tables(result: Result, start: int) -> dict[str, Table]:
         for name in counted.keys() - {"listed", *known, *_OF_THE_WHOLE}:
             for row, cell in zip(rows, counted[name].tolist(), strict=True):
                 row[name] = cell
-    names = [name for name in saved[0] if name != "row"] if saved else ["worker"]
+    names = [name for name, *_ in result.sql("SELECT * FROM people LIMIT 0").description if name != "row"]
     shown = places(objects(summary.withheld), ids) < 0
     return (
         {"people": {name: objects([row[name] for row in saved]) for name in names}}
