@@ -42,7 +42,9 @@ def measure(seed: int, made: dict[str, Any]) -> dict[str, float]:
 
 
 def over_seeds(seeds: int, made: dict[str, Any]) -> pd.Series:
-    return pd.DataFrame(measure(seed, made) for seed in range(FIRST_SEED, FIRST_SEED + seeds)).assign(seeds=seeds).mean()
+    return (
+        pd.DataFrame(measure(seed, made) for seed in range(FIRST_SEED, FIRST_SEED + seeds)).assign(seeds=seeds).mean()
+    )
 
 
 def main(_data: Path | None, out: Output) -> None:

@@ -210,7 +210,7 @@ def test_a_lead_sets_a_budget_and_sets_aside_somebody_whose_accuracy_fell(page, 
 
     press(page, "Overview")
     see(page, f"The accuracy of {TEAM[3]}@example.com fell")
-    press(page, "See their work, or set them aside")
+    press(page, "See their work")
     press(page, f"Set aside from {TURNED}")
     see(page, f"Not counted as votes: {TASKS // 2} ")
     confirm(page)

@@ -11,7 +11,6 @@ from crowdjury import kinds
 from crowdjury.judge.agreement import Agreement, agreement
 from crowdjury.judge.forecast import votes_to_come
 from crowdjury.judge.tie_break import tie_break_votes
-from crowdjury.kinds.training import ExportOptions, select, thin_classes
 from crowdjury.model.ballots import GOLD_WORKER, SKIPPED
 from crowdjury.model.columns import Table, length
 from crowdjury.model.evaluation import Progress
@@ -70,7 +69,6 @@ class Summary(Struct, frozen=True):
     warnings: tuple[str, ...]
     set_aside: dict[str, int]
     review: Review
-    thin: list[str]  # warnings of classes that the settled verdicts under-represent
     settles_at: float  # the confidence that the policy asks for
     models: tuple[ModelScore, ...]
     findings: tuple[Finding, ...]
@@ -140,13 +138,11 @@ def summarise(
     finished, finished_spent, finished_by_rule = _finished(judgement, tasks, statuses, answers, people)
     judged = ~np.isnan(tasks["confidence"])
     confidence = tasks["confidence"][judged]
-    settled, _ = select(judgement, [question.name for question in judgement.questions], ExportOptions())
     for_expert, waiting = set(statuses["task"][statuses["status"] == NEEDS_EXPERT]), set(judgement.review.waiting)
     return Summary(
         policy=judgement.policy.model_dump(mode="json"),
         questions=questions,
         **{name: getattr(judgement, name) for name in Summary.COPIED},
-        thin=list(thin_classes(judgement, settled.index)),
         settles_at=judgement.policy.settles_at,
         tasks=len(judgement.data),
         statuses={status: sum(n for key, n in counts.items() if key[0] == status) for status in STATUSES},

@@ -26,7 +26,7 @@ def why(result: Result, site: Site, row: int, page: int = 1) -> Page:
     clauses = "WHERE task = ? ORDER BY gold DESC, row LIMIT ? OFFSET ?"
     answers = result.select("answers", clauses, task["task"], len(shown.positions), shown.positions.start)
     for answer, person in zip(answers, _people(result, (a["person"] for a in answers)), strict=True):
-        answer["label"] = person["label"]
+        answer |= {name: person[name] for name in ("label", "late_from")}
     asked = {about.question.name: about.question for about in summary.questions}
     for answer in answers:
         question, text = asked.get(answer["question"]), answer["answer"]

@@ -117,8 +117,12 @@ def _for_annotator(project: int, state: State, worker: str) -> list[Offer]:
     )
     judged = summary(Store(backend().redis, project))
     days = [each.since for each in (judged.findings if judged else ()) if each.since and person.id in each.workers]
-    found = [] if wholly else [Offer("Set aside", act(action="set-aside"))]
-    if days and not (wholly or partly):
+    found = (
+        []
+        if wholly
+        else [Offer("Set aside all their votes" if days or partly else "Set aside", act(action="set-aside"))]
+    )
+    if days and not wholly:
         found.insert(0, Offer(f"Set aside from {min(days)}", act(action="set-aside", since=min(days)), True))
     if expert or wholly or partly:
         return [*found, Offer("Count as votes again" if expert else "Restore", act(action="restore"), True)]

@@ -22,7 +22,7 @@ from crowdjury.readmodel.result import Head, Result, build
 from crowdjury.readmodel.summary import Summary
 
 KEY, ITEMS, LOG = "result", "result:items", "result:log"
-FORMAT = 18  # raise this with any change to what is saved: every project is then judged again
+FORMAT = 19  # raise this with any change to what is saved: every project is then judged again
 PART = 2**22  # bytes of the database in one field. Sent in parts, it needs no large buffer at either end.
 DRAFT_SECONDS = 60  # the parts of a save that broke off are kept no longer
 BATCH = 1000  # decoding holds the interpreter's lock, and webhooks share the process, so tasks are read in steps
