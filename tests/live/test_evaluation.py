@@ -6,7 +6,8 @@ from msgspec.structs import replace
 from crowdjury.actions.open_points import open_points, with_answers
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.evaluation_form import POLICY, QUESTION, label_config, task_data
-from crowdjury.labelstudio.record import Record
+from crowdjury.labelstudio.record import Copies, Record
+from crowdjury.live.judgement.again import with_round
 from crowdjury.live.judgement.evaluation import evaluate
 from crowdjury.live.judgement.judging import judge_tasks
 from crowdjury.live.judgement.team import Team
@@ -42,9 +43,11 @@ def made(offered, *votes):
     return tasks
 
 
-def look(offered, tasks, asked=None, policy=None, **question):
+def look(offered, tasks, asked=None, policy=None, again=(), **question):
     """The overview's answers, the evaluation's progress, and the top-up."""
     record = Record(connected=True, evaluation=Evaluation("", **question), asked=asked or {})
+    if again:
+        record = with_round(record.with_copies("again", Copies(8)), again, tasks)
     form, policy = parse_config(label_config(offered[0])), make_policy(POLICY | (policy or {}))
     judgement = judge_tasks(tasks, form, policy, record=record, people=(), team=TEAM)
     judgement, top_up = evaluate(judgement, tasks, record, offered, TEAM)
@@ -139,3 +142,11 @@ def test_the_votes_to_come_are_those_that_the_question_needs_and_not_only_the_qu
     judgement = judge_tasks(tasks, form, make_policy(POLICY), record=record, people=(), team=TEAM)
     judgement = evaluate(judgement, tasks, record, offered, TEAM)[0]
     assert build(judgement)[0].summary.to_come == judgement.evaluation.votes_needed > 10
+
+
+def test_an_answered_evaluation_waits_for_a_task_that_is_asked_again_and_leads_to_its_copy():
+    offered = prompts(60)
+    tasks = made(offered, *"O" * 30)
+    assert look(offered, tasks)[0].finished
+    done, progress, _ = look(offered, tasks, again=[1])
+    assert (done.finished, done.next_step.beside, progress.waiting) == (False, 8, 1)

@@ -540,3 +540,21 @@ def test_an_upload_that_is_faulty_or_too_large_is_refused_and_its_name_stays_tex
     refused = dashboard.post("/evaluate", form, answers=(io.BytesIO(b"x" * 20_000), "a.csv"))
     assert refused.status_code == 413 and "over the limit of 1,000 bytes" in refused.text
     assert dashboard.runs() == []
+
+
+def test_new_instructions_lead_to_asking_the_earlier_tasks_again(dashboard):
+    assert "ask their tasks again" not in dashboard.read("/projects/7/")
+    dashboard.studio.details["expert_instruction"] = "Sarcasm counts as No."
+    dashboard.studio.put(dashboard.studio.tasks[1])
+    dashboard.sync()
+    page = dashboard.client.get("/projects/7/").text
+    address = html.unescape(re.search(r'The instructions changed.*?href="([^"]+)">ask their tasks again', page)[1])
+    form = dashboard.form(address)
+    assert form["before"].startswith("20")
+    preview = dashboard.read(dashboard.preview("again", form, before="2026-02-01", verdict="No"))
+    assert "Ask 6 tasks again" in preview and "Their 24 answers so far stop counting" in preview
+
+
+def test_tasks_are_not_asked_again_if_the_budget_cannot_give_them_a_new_verdict(dashboard):
+    dashboard.confirm(dashboard.preview("policy", budget="50"))
+    assert "Raise it to 57 at the least" in dashboard.read(dashboard.preview("again", verdict="No"))

@@ -51,8 +51,9 @@ def _status_of(project: Project) -> dict[str, Any]:
     from crowdjury.readmodel.result import build
     from crowdjury.readmodel.status import project_status
 
-    result, _ = build(project.judge(project.read_tasks()))
-    return project_status(project.id, project.details["title"], project.record, result.summary)
+    seen = project.look(project.read_tasks(), project.policy(), project.read_review())
+    result, _ = build(project.judge_by(record := project.note(seen), seen))
+    return project_status(project.id, project.details["title"], record, result.summary)
 
 
 def _lines(found: Mapping[str, Any]) -> Iterator[str]:

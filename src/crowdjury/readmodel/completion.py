@@ -71,7 +71,8 @@ def _steps(summary: Summary, record: "Record | None", project: str) -> Iterator[
     if not (summary.tasks or summary.evaluation):
         yield Step("import", "Import tasks", "Import tasks in Label Studio. Verdicts appear as votes come in.")
     if summary.evaluation:
-        steps = list(_for_evaluation(summary, summary.evaluation, project))
+        steps = list(_for_votes(summary, record, project)) if summary.again else []
+        steps += _for_evaluation(summary, summary.evaluation, project)
     else:
         parts = (_for_outdated, _for_votes, _for_review, _for_sent)
         steps = [step for part in parts for step in part(summary, record, project)]

@@ -17,12 +17,13 @@ from crowdjury.labelstudio.client import LabelStudio
 from crowdjury.labelstudio.evaluation_form import MODELS, PROMPT, QUESTION, task_data
 from crowdjury.labelstudio.record import Record
 from crowdjury.labelstudio.registration import delete
+from crowdjury.live.judgement.again import with_new_answers
 from crowdjury.live.judgement.judging import spare_votes, still_asked
 from crowdjury.live.judgement.team import Team
 from crowdjury.model.evaluation import Evaluation, Progress, Prompt, models_of
 from crowdjury.model.fields import item_name
 from crowdjury.model.judgement import Judgement
-from crowdjury.model.tasks import Id, Task
+from crowdjury.model.tasks import Annotation, Id, Task
 
 # Everybody holds one task and finds the next one waiting. A longer queue would be chosen on older votes.
 SHORTEST_QUEUE, QUEUE_PER_PERSON = 10, 2
@@ -54,6 +55,7 @@ def evaluate(
         stopped = f"The evaluation has stopped: the form or the policy has lost its question {QUESTION!r}. Put it back."
         return replace(judgement, warnings=(*judgement.warnings, stopped)), None
 
+    tasks = with_new_answers(tasks, record)
     made, twins = _made(judgement, tasks, prompts)
     # A task that somebody has skipped may wait long for the others, so it takes no place in the queue.
     waiting = int(made.loc[~made["skipped"], "pending"].sum())
@@ -67,7 +69,7 @@ def evaluate(
     earlier = still_asked(record.asked, tasks)
     asked = {int(task): len(by_id[task].submitted) + 1 for task in plan.tasks["task"].dropna()} | earlier
     asked = {
-        task: rows for task, rows in asked.items() if team.annotators - {row.worker for row in by_id[task].annotations}
+        task: rows for task, rows in asked.items() if team.annotators - {row.worker for row in _standing(by_id[task])}
     }
     margins = (step / 100 for step in range(1, 50) if plan.exhausted)
     models = models_of(prompts)
@@ -136,10 +138,14 @@ def _made(judgement: Judgement, tasks: Sequence[Task], prompts: list[Prompt]) ->
         seen.add(key)
         skipped = len(task.submitted) < len(task.annotations)
         # Whoever skipped a task, or whose answer to it does not count, cannot be asked for its second vote.
-        cast = votes[task.id] if votes[task.id] == len(task.annotations) or wanted[task.id] else 0
+        cast = votes[task.id] if votes[task.id] == len(_standing(task)) or wanted[task.id] else 0
         rows[task.id] = (number[prompt], left, right, cast, wanted[task.id], skipped)
     made = pd.DataFrame(list(rows.values()), list(rows), [*_COLUMNS, "skipped"])
     return made.astype({"votes": int, "pending": int, "skipped": bool}), twins
+
+
+def _standing(task: Task) -> list[Annotation]:
+    return [row for row in task.annotations if not row.replaced]
 
 
 def _how_far(answer: Answer, goal: Goal, exhausted: bool) -> str:
