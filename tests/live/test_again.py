@@ -184,6 +184,20 @@ def test_an_experts_old_answer_is_stale_too_and_the_review_asks_for_it_again():
     assert live.state(2) == ("No", 0, "settled") and live.rows.at[2, "gold"]
 
 
+def test_infer_gives_the_live_figures_with_a_review_a_practice_and_a_policy(tmp_path):
+    live = Live(answered(1, *"YYY"), answered(2, *"YNY"), answered(3, *"NYN"), exclude_annotators=["3@example.com"])
+    reviewed = ExpertAnswer(2, task(0, [annotation(EXPERT, "N")]).annotations[0], "chosen-2")
+    practice = Copies(None, {"one": 2}, {"one": list(task(0, [annotation(5, "Y")]).annotations)})
+    live.record = replace(live.record.with_copies("practice", practice), answers=[reviewed])
+    live.ask(1)
+    live.answer(1, "N", "Y", people=[1, 5])
+    (tmp_path / "votes.json").write_bytes(votes_file(live.record, live.seen))
+    inferred, columns = judge(*read_votes([tmp_path / "votes.json"], InputOptions())), ["label", "confidence", "gold"]
+    assert inferred.tasks[columns].equals(live.judgement.tasks[columns])
+    assert inferred.review.corrected == live.judgement.review.corrected and inferred.review.answered == 1
+    assert inferred.practice == live.judgement.practice and inferred.practice.scores
+
+
 def test_options_that_replace_a_class_still_leave_the_other_tasks_in_the_file():
     config = BINARY.replace("<Choices ", '<Choices choice="multiple" ')
     tasks = [answered(number, *[MAYBE if number == 1 else "Y"] * 3) for number in range(1, 6)]

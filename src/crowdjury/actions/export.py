@@ -46,6 +46,7 @@ def export(project: "Project", out: Path, options: ExportOptions) -> Written:
 
 def votes_file(record: "Record", seen: "Observation") -> bytes:
     from crowdjury.live.judgement.again import with_new_answers
+    from crowdjury.live.judgement.practice import practice_tasks
     from crowdjury.live.judgement.recording import with_expert_answers
     from crowdjury.live.judgement.review import recorded_review
 
@@ -58,6 +59,8 @@ def votes_file(record: "Record", seen: "Observation") -> bytes:
         record.first_asked,
         [msgspec.structs.replace(task, ours=()) for task in tasks],
         *recorded_review(record, seen.policy),
+        practice=practice_tasks(record),
+        borrowed_keys=record.borrowed_keys,
     )
     return msgspec.json.encode(votes)
 

@@ -12,7 +12,9 @@ from crowdjury.importers.formats import read_bytes
 from crowdjury.judge.ballots import collect_ballots
 from crowdjury.judge.review import add_copied_review
 from crowdjury.labelstudio.config import parse_config
+from crowdjury.model.earlier import EarlierTask
 from crowdjury.model.policy import Policy
+from crowdjury.model.practice import Key, PracticeBallots
 from crowdjury.model.tasks import Id, Task
 from crowdjury.sheets.limits import MAX_FILE_BYTES
 from crowdjury.sheets.source import Source
@@ -30,6 +32,10 @@ class SavedVotes(msgspec.Struct):
     tasks: list[Task]
     draws: list[tuple[Id, str, bool]]  # these two are the review, as `add_copied_review` takes it
     reviewed: list[Task]
+    # What sets the annotators' starting skill:
+    practice: list[Task] = []  # each with the answers to its copy
+    borrowed_keys: dict[int, dict[str, Key]] = {}
+    earlier: dict[str, list[EarlierTask]] = {}
 
     def source(self, where: str, policy: Policy) -> Source:
         ballots = replace(
@@ -37,7 +43,14 @@ class SavedVotes(msgspec.Struct):
             names={number: name for number, (name, _) in self.people.items()},
             emails={number: email for number, (_, email) in self.people.items()},
             history=self.history,
+            earlier=self.earlier,
         )
+        if self.practice:
+            tasks, answers = (
+                tuple(task.id for task in self.practice),
+                collect_ballots(self.practice, ballots.form).answers,
+            )
+            ballots = replace(ballots, practice=PracticeBallots(tasks, answers, dict(self.borrowed_keys.items())))
         return Source(where, add_copied_review(ballots, self.draws, self.reviewed), from_studio=True)
 
 
