@@ -16,11 +16,12 @@ from crowdjury.engines.tables import check_table
 from crowdjury.judge.earlier.matching import check_question, same_people
 from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
+from crowdjury.kinds.regions.codec import RegionsCodec
 from crowdjury.model.ballots import GOLD_WORKER, REPEATED, REVIEW_WORKER, Ballots, model_table
 from crowdjury.model.earlier import renamed
 from crowdjury.model.judgement import Judgement, ModelScore
 from crowdjury.model.policy import make_policy
-from crowdjury.model.questions import Form, Question
+from crowdjury.model.questions import Form, PerPart, Question
 from crowdjury.model.review import Quality
 from crowdjury.public.earlier import check_result, refusing
 from crowdjury.public.review import Reviewable, read_sheet
@@ -59,6 +60,7 @@ def infer_answers(
     kind: str,
     gold: Mapping[Hashable, Any] | pd.Series | None = None,
     *,
+    per: str | None = None,
     tolerance: float | None = None,
     models: pd.DataFrame | None = None,
     review: pd.DataFrame | None = None,
@@ -70,6 +72,8 @@ def infer_answers(
         votes: Columns `task`, `worker` and `answer`. A worker's last answer to a task counts.
         kind: What the answers are, such as "rating". docs/python.md gives each kind's form.
         gold: Known answers, by task. Such a task gets that answer with confidence 1.
+        per: "items", or a kind of regions such as "boxes", if `kind` is asked of each. An answer is then a list of
+            places, and each one's `label` is the answer about it. `kind` may then be "label" too.
         tolerance: How far from the truth an answer may be and still count as right. Each kind has a default.
         models: Models' answers: `task`, `model`, `answer` and, if there is one, `score`. Each is scored against people.
             One that the votes show to be useful, and not to have seen them, raises or lowers verdicts' confidence.
@@ -79,14 +83,11 @@ def infer_answers(
     Raises:
         ValueError: The kind is unknown, a column or a value is missing, or an answer is not of this kind.
     """
-    known = [each.name for each in kinds.every() if each.codec.json_answers or each.codec.typed_answers]
-    if kind not in known:
-        raise ValueError(f"unknown kind {kind!r}: choose from {', '.join(known)}")
+    question = _question(kind, per)
     check_table(votes, "votes", ["task", "worker", "answer"], "task, worker and answer")
     if any(isinstance(task, tuple) for task in votes["task"].tolist()):
         raise ValueError("a task's id cannot be a tuple here: use a number, or join its parts into one text")
-    own = kinds.named(kind)
-    question = Question(_NAME, kind, own.codec.types[0])
+    own = kinds.of(question)
     known_rows = [(task, GOLD_WORKER, answer) for task, answer in (() if gold is None else gold.items())]
     rows = [*zip(*(votes[name].tolist() for name in ("task", "worker", "answer")), strict=True), *known_rows]
     answers = _answers(question, rows)
@@ -116,6 +117,8 @@ def infer_answers(
     verdicts = tasks["verdict"]
     if own.codec.json_answers:
         verdicts = pd.Series(list(map(msgspec.json.decode, verdicts)), tasks.index)
+    if per and kinds.named(kind).codec.json_answers:
+        verdicts = verdicts.map(lambda parts: [each | {"label": msgspec.json.decode(each["label"])} for each in parts])
     tasks = tasks.assign(answer=verdicts).reindex(
         columns=["answer", "confidence", "difficulty", "hard", "votes", *own.engine.task_columns]
     )
@@ -126,6 +129,19 @@ def infer_answers(
     scores = scores[list(_MODEL_COLUMNS)].astype(_MODEL_COLUMNS)
     quality, error = next(iter(judgement.review.quality), None), None if review is None else judgement.review.error
     return AnswerResult(tasks, workers, scores, quality, judgement, error=error)
+
+
+def _question(kind: str, per: str | None) -> Question:
+    codecs = {each.name: each.codec for each in kinds.every()}
+    known = [name for name, it in codecs.items() if (it.per_part if per else it.json_answers or it.typed_answers)]
+    if kind not in known:
+        raise ValueError(f"unknown kind {kind!r}: choose from {', '.join(known)}")
+    question = Question(_NAME, kind, codecs[kind].types[0])
+    if not per:
+        return question
+    if per not in (places := ["items", *(name for name, it in codecs.items() if isinstance(it, RegionsCodec))]):
+        raise ValueError(f"unknown per {per!r}: choose from {', '.join(places)}")
+    return replace(question, kind=kinds.PARTS, per_part=PerPart(kind) if per == "items" else PerPart(kind, per, (per,)))
 
 
 def _models(question: Question, models: pd.DataFrame, ballots: Ballots) -> pd.DataFrame:

@@ -27,6 +27,13 @@ def test_spans_on_the_same_words_agree_whatever_spaces_the_mouse_took_along(kind
     assert span.items() >= (place | {"text": "Paris", "label": "LOC"}).items()
 
 
+def test_the_nodes_by_which_the_editor_draws_a_span_lose_its_spaces_too():
+    config, data, (_, spaced, _) = CASES["html"]
+    judgement = judged([read_task({"id": 1, "data": data(1), "annotations": [annotation(1, [spaced])]})], config)
+    (span,) = json.loads(judgement.tasks["verdict"][0])
+    assert span["nodes"].items() <= PARIS["value"].items()
+
+
 def test_the_same_offsets_in_another_turn_are_another_span():
     given = [[in_turn(0, 6, "Ada", "PER")]] * 3 + [[in_turn(1, 6, "Par", "PER")]]
     task = {"id": 1, "data": quotes.talk_data(1), "annotations": [annotation(*each) for each in enumerate(given, 1)]}

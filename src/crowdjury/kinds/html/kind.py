@@ -24,10 +24,15 @@ class HtmlCodec(QuotesCodec):
         if not ends or ends[0] > ends[1]:
             return None
         span: Region = {"start": ends[0], "end": ends[1]}
-        if isinstance(nodes, dict) and all(type(nodes.get(key)) is type(each) for key, each in _NODES.items()):
-            span["nodes"] = {key: nodes[key] for key in _NODES}
         span |= {"text": value["text"]} if isinstance(value.get("text"), str) else {}
-        return trimmed(span, own_words(span))
+        span = trimmed(span, own_words(span))
+        if not isinstance(nodes, dict) or any(type(nodes.get(key)) is not type(each) for key, each in _NODES.items()):
+            return span
+        nodes = {key: nodes[key] for key in _NODES}
+        if nodes["start"] == nodes["end"]:  # the editor draws by these, and within one node we can trim them too
+            nodes["startOffset"] += span["start"] - ends[0]
+            nodes["endOffset"] += span["end"] - ends[1]
+        return span | {"nodes": nodes}
 
     def write(self, question: Question, answer: str) -> list[Value]:
         if not answer:
