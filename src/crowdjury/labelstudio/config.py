@@ -41,8 +41,9 @@ def parse_config(xml: str) -> Form:
             questions.append(found)
             warnings += _warnings(control, found)
     unjudged = [(name, why) for name, why in unjudged if not any(name in each.parts for each in questions)]
-    form = Form(tuple(questions), tuple(unjudged), tuple(warnings))
-    return kinds.with_optional_aside(form, {control.get("name"): control.tag for control, _ in asking})
+    tags = {control.get("name"): control.tag for control, _ in asking}
+    form = kinds.with_optional_aside(Form(tuple(questions), tuple(unjudged), tuple(warnings)), tags)
+    return replace(form, unjudged=tuple(sorted(form.unjudged, key=lambda each: [*tags].index(each[0]))))
 
 
 def _parse(xml: str) -> Element:

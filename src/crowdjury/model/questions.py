@@ -81,6 +81,7 @@ class Question:
     tolerance: float = 0  # an answer at most this far from another agrees with it
     per_task: bool = True  # a task's verdict comes from its own votes alone
     ranked: bool = False  # its items are in `Judgement.ranking`
+    usual_error: float = 0  # of one annotator, where a kind prices its votes by that
     open_ended: bool = False  # many answers are right, as for a caption, so more votes would bring no agreement
 
 

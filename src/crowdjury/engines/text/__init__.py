@@ -1,5 +1,5 @@
 """One text for each task, from several people's: a vote on each word, or the most central answer."""
 
-from crowdjury.engines.text.infer import TextParameters, TextVerdicts, fit, predict
+from crowdjury.engines.text.infer import METHODS, TextParameters, TextVerdicts, fit, predict
 
-__all__ = ["TextParameters", "TextVerdicts", "fit", "predict"]
+__all__ = ["METHODS", "TextParameters", "TextVerdicts", "fit", "predict"]

@@ -1,5 +1,6 @@
 """Texts are compared word by word. Case and punctuation are kept, but are no part of the comparison."""
 
+from collections import defaultdict
 from functools import cache
 from typing import Any
 
@@ -10,8 +11,14 @@ from crowdjury.kinds.kind import Distance, Kind
 from crowdjury.kinds.measure import WORD_ERROR
 from crowdjury.kinds.text.codec import TextCodec
 from crowdjury.kinds.text.engine import TextEngine
-from crowdjury.kinds.training import row_per_verdict
+from crowdjury.kinds.text.view import TextView
+from crowdjury.kinds.training import ExportOptions, Selection, file_of, questions_of, record, select
+from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
+
+# For the price of a vote, a text is wholly wrong at this many times the error of one annotator, or the tolerance. So
+# votes go to a project's harder clips, and noisy recordings do not get every vote that there is.
+WHOLLY_WRONG = 1.8
 
 
 def _between(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -25,11 +32,31 @@ class WordDistance(Distance):
         size = np.array([len(truth) for _, truth in pairs], float)
         return np.minimum([edits(*pair) for pair in pairs], size), size
 
+    def stake(self, question: Question, loss: np.ndarray, size: np.ndarray, doubt: np.ndarray) -> np.ndarray:
+        whole = WHOLLY_WRONG * max(question.usual_error, question.tolerance, 0.01)
+        return np.minimum(loss / np.maximum(size, 1) / whole, doubt)
+
+
+def _texts(judgement: Judgement, options: ExportOptions) -> Selection:
+    """Where people write freely, each of their answers is as good a reference as the verdict."""
+    questions, answers = questions_of(judgement, "text"), judgement.answers
+    free = answers[answers["question"].isin([name for name, each in questions.items() if each.open_ended])]
+    references = defaultdict(list)
+    for task, name, text in free.loc[free["reason"] == "", ["task", "question", "value"]].itertuples(index=False):
+        references[task, name].append(text)
+    tasks, left_out = select(judgement, questions, options)
+    rows = []
+    for row in tasks.to_dict("records"):
+        text = row["verdict"]
+        rows.append(record(judgement, row, text=text, references=references[row["task"], row["question"]] or [text]))
+    return Selection(rows, left_out, tasks.index)
+
 
 KIND = Kind(
     "text",
     TextCodec(),
     WordDistance(_between, most_compared=60, nudge=0, measure=WORD_ERROR),
     TextEngine(),
-    training={"texts.jsonl": row_per_verdict("text", "no question is a text", lambda _, row: {"text": row["verdict"]})},
+    TextView(),
+    {"texts.jsonl": file_of("text", "no question is a text", _texts)},
 )
