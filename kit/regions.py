@@ -1,5 +1,6 @@
-"""Labeling configs for spans, boxes and segments, and their results as the editor submits them."""
+"""Labeling configs for the kinds that mark regions, and their results as the editor submits them."""
 
+from datetime import date, timedelta
 from typing import Any
 
 from kit.crowd import Result
@@ -55,3 +56,52 @@ def box(x: float, label: str, **more: Any) -> Result:
 
 def split_box(x: float, label: str) -> Result:
     return [box_item("rect", "rectangle", x), box_item("label", "labels", x, labels=[label])]
+
+
+_MOVES = '<Label value="Run"/><Label value="Walk"/>'
+SERIES = f"""<View><TimeSeriesLabels name="label" toName="ts">{_MOVES}</TimeSeriesLabels>
+<TimeSeries name="ts" valueType="json" value="$series" timeColumn="time"><Channel column="speed"/></TimeSeries>
+</View>"""
+DATED_SERIES = SERIES.replace('timeColumn="time"', 'timeColumn="day" timeFormat="%d/%m/%Y"')
+FRAMES = f"""<View><TimelineLabels name="label" toName="video">{_MOVES}</TimelineLabels>
+<Video name="video" value="$video"/></View>"""
+KEYPOINTS = f"""<View><KeyPointLabels name="points" toName="image"><Label value="nose"/><Label value="tail"/>
+</KeyPointLabels>{IMAGE}</View>"""
+PAGES = BOXES.replace('value="$image"', 'valueList="$pages"')
+
+
+def day(number: int) -> str:
+    return f"{date(2024, 1, 1) + timedelta(number):%d/%m/%Y}"
+
+
+def series_data(number: int) -> dict[str, Any]:
+    times = range(100)
+    return {"series": {"time": [*times], "day": [*map(day, times)], "speed": [number + at % 7 for at in times]}}
+
+
+def stretch(start: float | str, end: float | str, label: str) -> dict[str, Any]:
+    value = {"start": start, "end": end, "instant": start == end, "timeserieslabels": [label]}
+    return {"from_name": "label", "to_name": "ts", "type": "timeserieslabels", "value": value}
+
+
+def video_data(number: int) -> dict[str, str]:
+    """A video that comes with Label Studio."""
+    return {"video": f"/static/samples/opossum_snow.mp4?{number}"}
+
+
+def frames(first: int, last: int, label: str) -> dict[str, Any]:
+    value = {"ranges": [{"start": first, "end": last}], "timelinelabels": [label]}
+    return {"from_name": "label", "to_name": "video", "type": "timelinelabels", "value": value}
+
+
+def point(x: float, y: float, label: str) -> dict[str, Any]:
+    value = {"x": x, "y": y, "width": 0.5, "keypointlabels": [label]}
+    return box_item("points", "keypointlabels", x) | {"value": value}
+
+
+def pages_data(number: int) -> dict[str, list[str]]:
+    return {"pages": [f"s3://pets/{number}-{page}.png" for page in range(3)]}
+
+
+def box_on(page: int, x: float, label: str, size: tuple[int, int] = (400, 200)) -> dict[str, Any]:
+    return box(x, label, size=size)[0] | {"item_index": page, "id": f"at{x * 100:.0f}on{page}"}

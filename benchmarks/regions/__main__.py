@@ -10,7 +10,7 @@ from benchmarks.command import run
 from benchmarks.timing import costs
 from crowdjury.engines.regions import infer_regions
 from crowdjury.engines.regions.geometry import BOX, SEGMENT, SPAN, Shape
-from kit.crowds import regions
+from kit.crowds import points, regions
 from kit.crowds.regions import PUBLIC, SCENARIOS, Habits, adaptive, first_votes, majority, score, simulate
 from kit.output import Output
 from kit.parts import saved
@@ -59,6 +59,17 @@ def simulated(_data: Path | None, out: Output) -> None:
     out.publish("regions-simulated", pd.DataFrame(rows).T.rename(columns=FIELDS), COLUMNS)
 
 
+def clicked(_data: Path | None, out: Output) -> None:
+    rows = {
+        name: pd.DataFrame([points.score(points.simulate(clicks, seed)) for seed in range(2, SEEDS + 2)]).mean()
+        for name, clicks in points.SCENARIOS.items()
+    }
+    columns = {"Crowd": "{index}", "F1": "{F1:.3f}", "Clustering": "{peer:.3f}", "Reach": "{reach:.0f}"}
+    columns |= {"F1 at the reach: claimed, real": "{F1_claimed:.3f}, {F1_at_reach:.3f}"}
+    columns |= {name: COLUMNS[name] for name in list(COLUMNS)[3:-1]}
+    out.publish("regions-points", pd.DataFrame(rows).T, columns)
+
+
 def cost(shape: Shape, habits: Habits) -> dict[str, float]:
     crowd = simulate(shape, habits)
     ours = costs({"ours": partial(infer_regions, crowd.votes, shape)}, rounds=1).loc["ours"]
@@ -89,4 +100,4 @@ def speed(_data: Path | None, out: Output) -> None:
 
 
 if __name__ == "__main__":
-    run(public, simulated, speed)
+    run(public, simulated, clicked, speed)

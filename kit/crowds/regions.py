@@ -49,6 +49,7 @@ SCENARIOS = {
     "over-marks the same decoys, three votes": Habits(miss=0.1, lure=0.25, votes=3),
     "careful, 30 objects": Habits(miss=0.05, mislabel=0.03, slip=0.04, stray=0.02, objects=30, votes=3, tasks=60),
     "mostly empty": Habits(objects=0.4, votes=3),
+    "mostly empty, 2,000 tasks": Habits(objects=0.4, votes=3, tasks=2000),
 }
 
 

@@ -164,7 +164,7 @@ def _item(raw: Any, from_ours: bool) -> Item:
     given = raw.get("value")
     if isinstance(given, dict) and "original_width" in raw:  # Label Studio's tables put these in the value too
         given = given | {key: raw.get(key) for key in ("original_width", "original_height")}
-    elif isinstance(given, dict) and raw.get("item_index") is not None:  # of an answer about one item of a list
+    if isinstance(given, dict) and raw.get("item_index") is not None:  # a page, or the item that an answer is about
         given = given | {"item_index": raw["item_index"]}
     origin, meta = raw.get("origin"), our_meta(raw)
     return Item(

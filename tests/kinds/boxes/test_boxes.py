@@ -26,19 +26,9 @@ def coco(judgement):
     return export_all(judgement, ExportOptions(include_unsettled=True))["coco.json"]
 
 
-@pytest.mark.parametrize(
-    ("config", "names"),
-    [
-        (BOXES.replace('value="$image"', 'valueList="$pages"'), ["label"]),
-        (
-            SPLIT_BOXES.replace("</View>", '<Ellipse name="outline" toName="image"/></View>'),
-            ["label", "rect", "outline"],
-        ),
-    ],
-)
-def test_boxes_on_several_pages_or_beside_other_shapes_are_named(config, names):
-    form = parse_config(config)
-    assert (form.questions, [name for name, _ in form.unjudged]) == ((), names)
+def test_boxes_that_share_their_labels_with_another_shape_are_named():
+    form = parse_config(SPLIT_BOXES.replace("</View>", '<Ellipse name="outline" toName="image"/></View>'))
+    assert (form.questions, [name for name, _ in form.unjudged]) == ((), ["label", "rect", "outline"])
 
 
 def test_a_rectangle_without_labels_is_judged():

@@ -37,6 +37,8 @@ class Shape:
     """The key of a whole number, such as a page, that is 0 where it is left out. It is the last of a row, and regions
     on different planes never overlap."""
     dtype: ClassVar[type] = float
+    other_label: ClassVar[float] = 1e-3
+    """What it takes from two marks' overlap, in matching, that their labels differ. So little only settles ties."""
 
     @property
     def width(self) -> int:

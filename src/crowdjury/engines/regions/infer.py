@@ -1,7 +1,7 @@
 """The entry points, and the tables that callers get."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from crowdjury.engines.regions.geometry import BOX, SPAN, Region, Shape
 from crowdjury.engines.regions.matching import Candidates, match
 from crowdjury.engines.regions.options import Choice, Confusions, LabelOptions
 from crowdjury.engines.regions.places import Places, Precision, fit_places, predict_places
+from crowdjury.engines.regions.points import learn_reach, with_reach
 from crowdjury.engines.regions.votes import GOLD, RegionVotes, encode
 from crowdjury.engines.tables import GoldByTask
 
@@ -38,6 +39,7 @@ class RegionParameters:
     cut: float  # a region must be likelier than this to be in an answer
     usual_f1: float
     usual_difficulty: float
+    reach: float = 0
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,13 @@ class RegionVerdicts:
         weights: A row per vote: `task`, `worker` and `weight`, its share of the marks behind the answer. It is 0 on a
             gold task.
         tolerance: The one given, or else the default.
+        reach: How far a point or an instant may be from the true one. It is 0 for other shapes.
     """
 
     tasks: pd.DataFrame
     weights: pd.DataFrame
     tolerance: float
+    reach: float
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ def fit(
     Args:
         votes: Columns `task`, `worker` and `answer`, a list of regions, which may be empty. Of a worker's repeated
             answers, the last counts.
-        shape: `SPAN`, `BOX` or `SEGMENT`.
+        shape: Such as `SPAN`, `BOX` or `POINT`.
         gold: Known answers, by task. Such a task gets that answer with confidence 1, even if it has no votes.
         tolerance: How far below 1 an answer's F1 may be and still count as right. The default is 0.1.
         most: By label, how many regions an answer may have. The likeliest stand.
@@ -116,6 +120,7 @@ def fit(
     if not 0 <= tolerance < 1:
         raise ValueError(f"tolerance is a share of an answer's regions, from 0 to below 1, not {tolerance!r}")
     coded = encode(votes, gold, shape)
+    coded = replace(coded, shape=with_reach(shape, reach := learn_reach(coded)))
     candidates = match(coded)
     options = LabelOptions(coded, candidates)
     first_labels, labels = options.fit(np.ones(len(candidates.task)))
@@ -135,6 +140,7 @@ def fit(
         cut=best_cut(scores.right[scores.distinct], scores.objects.sum()),
         usual_f1=usual_f1,
         usual_difficulty=float(pd.Series(scores.difficulty(usual_f1)).median()),
+        reach=reach,
     )
     verdicts, workers = _verdicts(parameters, scores, most), _workers(scores, usual_f1)
     return parameters, RegionResult(**vars(verdicts), workers=workers, converged=existence.converged)
@@ -148,7 +154,8 @@ def predict(
     most: Mapping[Hashable, int] | None = None,
 ) -> RegionVerdicts:
     """Judge any tasks by an earlier fit, which must know all of their labels."""
-    coded = encode(votes, gold, shape).numbered_as(parameters.labels, parameters.worker_codes)
+    coded = encode(votes, gold, with_reach(shape, parameters.reach))
+    coded = coded.numbered_as(parameters.labels, parameters.worker_codes)
     candidates = match(coded)
     options = LabelOptions(coded, candidates)
     labels = options.predict(parameters.first_labels, np.ones(len(candidates.task)))
@@ -214,7 +221,7 @@ def _verdicts(parameters: RegionParameters, scores: _Scores, most: Mapping[Hasha
         "missing": np.maximum(scores.objects - np.bincount(task, real * kept, n_tasks), 0),
     }
     weights = _weights(votes, _by_vote(votes, kept[group]))
-    return RegionVerdicts(pd.DataFrame(tasks, index=votes.tasks), weights, tolerance)
+    return RegionVerdicts(pd.DataFrame(tasks, index=votes.tasks), weights, tolerance, parameters.reach)
 
 
 def _by_vote(votes: RegionVotes, by_mark: np.ndarray) -> np.ndarray:

@@ -12,8 +12,6 @@ from crowdjury.engines.regions.votes import GOLD, RegionVotes
 MIN_OVERLAP = 0.3
 """Two groups are joined while the mean IoU of their marks is at least this."""
 _NEVER = 1e9
-_OTHER_LABEL = 1e-3
-"""Added to the distance of marks with different labels. It settles ties, as when one place has two labels."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def _cluster(shape: Shape, corners: np.ndarray, vote: np.ndarray, label: np.ndar
     order = np.lexsort((label, *corners.T[::-1]))
     corners, vote, label = corners[order], vote[order], label[order]
     apart = 1 - shape.overlap(corners[:, None], corners[None])
-    apart[label[:, None] != label] += _OTHER_LABEL
+    apart[label[:, None] != label] += shape.other_label
     apart[vote[:, None] == vote] = _NEVER
     tree = linkage(squareform(apart, checks=False), "average")
     return fcluster(tree, 1 - MIN_OVERLAP, "distance")[np.argsort(order)] - 1

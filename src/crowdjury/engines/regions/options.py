@@ -21,6 +21,8 @@ PRIOR_MARKS = (50, 20)
 """How many marks the level above counts for: in the crowd's confusion, and in a worker's."""
 TASK_PRIOR = 10
 """How many objects the project's mix of labels counts for, in a task's mix."""
+FEW_REPEATS = 0.5
+"""Where a label comes twice in a task less than this often, against chance, it is taken to name one part of a whole."""
 SAME_SLIP = 0.1
 """The chance that a span that is too short, or too long, has one particular pair of ends."""
 MIN_CORRELATION = 0.02
@@ -49,6 +51,8 @@ class Confusions:
     """The share of marks that propose a wrong option."""
     together: float
     """The chance that a mark is wrong, if another of its candidate is."""
+    repeats: float = 1
+    """How often two objects of a task have one label, against chance. It is near 0 for the joints of one body."""
 
 
 class Options(ABC):
@@ -82,6 +86,7 @@ class Options(ABC):
         worker_row = votes.worker_codes[votes.worker[votes.mark_vote[self.pair_mark]]] * side + crowd_row
         keys = crowd_row, crowd_row * side + given, worker_row, worker_row * side + given
         self.keys, self.codes = zip(*(np.unique(each, return_inverse=True) for each in keys), strict=True)
+        self.task = candidates.task
         self.task_and_true = np.unique(candidates.task[self.owner] * side + self.true, return_inverse=True)[1]
 
     @abstractmethod
@@ -95,14 +100,14 @@ class Options(ABC):
             found, weight = self._shares(support, real)
             counts = [np.bincount(code, weight[self.pair_option]) for code in self.codes]
             common = (np.bincount(self.true, found, self.side) + 1) / (found.sum() + self.true.max(initial=0) + 1)
-            support, likely = self._support(found, weight, counts, common)
+            support, likely = self._support(found, weight, counts, common, repeats := self._repeats(found, real))
 
         own = weight[self.pair_option]
         error = (own @ ~self.is_right + PRIOR_MARKS[0] * (1 - PRIOR_RIGHT)) / (own.sum() + PRIOR_MARKS[0])
         # Errors that gather on the same candidates are a sign of errors that all workers share.
         wrong, drawn = np.bincount(self.pair_option, ~self.is_right, len(self.owner)), self.size[self.owner]
         together = (weight @ (wrong * (wrong - 1)) + 1) / (error * weight @ (drawn * (drawn - 1)) + 5)
-        confusions = Confusions([*map(Lookup.of, self.keys, counts)], common, float(error), float(together))
+        confusions = Confusions([*map(Lookup.of, self.keys, counts)], common, float(error), float(together), repeats)
         return confusions, self._choose(confusions, support, likely)
 
     def predict(self, confusions: Confusions, real: np.ndarray) -> Choice:
@@ -110,7 +115,7 @@ class Options(ABC):
         counts = [lookup[keys] for lookup, keys in zip(confusions.counts, self.keys, strict=True)]
         support = np.bincount(self.of_mark) * 2.0
         for _ in range(self.rounds):
-            support, likely = self._support(*self._shares(support, real), counts, confusions.common)
+            support, likely = self._support(*self._shares(support, real), counts, confusions.common, confusions.repeats)
         return self._choose(confusions, support, likely)
 
     def _shares(self, support: np.ndarray, real: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,8 +124,14 @@ class Options(ABC):
         # A lone mark always agrees with itself, and so tells nothing about its worker.
         return found, found * (self.size > 1)[self.owner]
 
+    def _repeats(self, found: np.ndarray, real: np.ndarray) -> float:
+        same = (np.bincount(self.task_and_true, found) ** 2).sum() - found @ found
+        pairs = (np.bincount(self.task, real) ** 2).sum() - real @ real
+        by_chance = ((np.bincount(self.true, found) / max(found.sum(), 1)) ** 2).sum()
+        return float((same + 10) / (pairs * by_chance + 10))
+
     def _support(
-        self, found: np.ndarray, weight: np.ndarray, counts: list[np.ndarray], common: np.ndarray
+        self, found: np.ndarray, weight: np.ndarray, counts: list[np.ndarray], common: np.ndarray, repeats: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """By option, its log-posterior up to a constant; by pair, the chance of the mark's column."""
         own = weight[self.pair_option]
@@ -130,7 +141,10 @@ class Options(ABC):
             likely = (cell + prior * likely) / (row + prior)
         in_task = np.maximum(np.bincount(self.task_and_true, found)[self.task_and_true] - found, 0)
         by_mark = np.log(np.where(self.is_right, likely, likely * self.rarity))
-        support = np.log(in_task + TASK_PRIOR * common[self.true])
+        if repeats < FEW_REPEATS:
+            support = np.log(common[self.true]) + in_task * np.log(repeats)
+        else:
+            support = np.log(in_task + TASK_PRIOR * common[self.true])
         return support + np.bincount(self.pair_option, by_mark, len(self.owner)), likely
 
     def _choose(self, confusions: Confusions, support: np.ndarray, likely: np.ndarray) -> Choice:

@@ -18,8 +18,8 @@ class BoxesCodec(ImageCodec):
     types, shape = ("rectanglelabels", "labels", "rectangle"), ROTATED_BOX
     many, tools = "boxes", ("rectangle",)
 
-    def place(self, value: Value) -> Region | None:
-        return None if value.get("item_index") else read_box(value)
+    def on_image(self, value: Value) -> Region | None:
+        return read_box(value)
 
     def write(self, question: Question, answer: str) -> list[Value]:
         values = super().write(question, answer)

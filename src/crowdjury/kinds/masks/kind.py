@@ -14,11 +14,12 @@ from crowdjury.engines.regions.geometry import Region, distance
 from crowdjury.engines.regions.masks import MASK, Mask, regrouped
 from crowdjury.engines.regions.rings import pieces_of
 from crowdjury.kinds.codec import Value
+from crowdjury.kinds.control import Control
 from crowdjury.kinds.engine import Fit, Verdicts, Votes
 from crowdjury.kinds.kind import Kind
 from crowdjury.kinds.masks.rle import as_rle, packed
 from crowdjury.kinds.regions import coco
-from crowdjury.kinds.regions.image import WHOLE, ImageCodec, ImageEngine, OutlineDistance, read_size, size_of
+from crowdjury.kinds.regions.image import PAGE, WHOLE, ImageCodec, ImageEngine, OutlineDistance, read_size, size_of
 from crowdjury.kinds.regions.image_view import ImageView
 from crowdjury.model.parameters import Parameters
 from crowdjury.model.policy import QuestionPolicy
@@ -34,10 +35,15 @@ class MasksCodec(ImageCodec):
     limits = (*ImageCodec.limits, OTHER_SIZE)
     nowhere = {"format": "rle", "rle": [0]}  # noqa: RUF012
 
-    def place(self, value: Value) -> Region | None:
+    def configure(self, control: Control, question: Question) -> Question | str:
+        if (target := control.named.get(question.to_name)) and target.get("valuelist"):
+            return "crowdjury judges masks only on a single Image"
+        return super().configure(control, question)
+
+    def on_image(self, value: Value) -> Region | None:
         try:
             text = packed(value | (size := read_size(value))).get("mask")
-            if not (size and isinstance(text, str)):
+            if not (size and isinstance(text, str)) or value.get(PAGE):
                 return None
             return Mask.of(MASK.outline(size | {"mask": text}).edges, *size.values()).place()
         except (ValueError, OverflowError):

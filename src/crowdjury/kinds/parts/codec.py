@@ -20,6 +20,7 @@ from crowdjury.kinds.parts.places import (
     silent_answer,
 )
 from crowdjury.kinds.regions.codec import RegionsCodec
+from crowdjury.kinds.regions.scale import shape_for
 from crowdjury.kinds.tables import Tables, result_values
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
@@ -96,7 +97,7 @@ class PartsCodec(Codec):
         # The editor gives all of a region's items the `meta` of its first, so ours goes on an item of its own.
         (blank,) = self.write(question, "") or [{}]
         linked = [item | {"value": blank} for item in own if "meta" in item]
-        for at, to in same_places(self.places.shape, places, drawn).items():
+        for at, to in same_places(shape_for(self.places.shape, question), places, drawn).items():
             answer, region = answers[at], regions[to]
             region.setdefault("id", f"cj{zlib.crc32(json.encode([region['from_name'], region['value']])):x}")
             value = {key: each for key, each in region["value"].items() if key != region["type"]}
@@ -109,7 +110,7 @@ class PartsCodec(Codec):
         """Our answers come back at their regions' places, and without those that had no region."""
         try:
             ours, theirs = json.decode(written), json.decode(submitted)
-            pairs = same_places(self.places.shape, theirs, ours)
+            pairs = same_places(shape_for(self.places.shape, question), theirs, ours)
             kept = sum(theirs[at]["label"] == ours[to]["label"] for at, to in pairs.items())
         except (ValueError, TypeError, KeyError):  # `written` is from an annotation's `meta`, which may hold anything
             return False
@@ -144,5 +145,6 @@ class PartsCodec(Codec):
 
     def _placed(self, items: list[Value]) -> tuple[list[Value], list[Value]]:
         """The items that are not blank, and their places."""
-        found = [(item, place) for item in items if (place := self.places.place(item["value"]))]
+        pages = ({INDEX: item.get(INDEX, 0)} | item["value"] for item in items)
+        found = [(item, place) for item, value in zip(items, pages, strict=True) if (place := self.places.place(value))]
         return [item for item, _ in found], [place for _, place in found]

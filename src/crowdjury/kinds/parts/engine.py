@@ -24,6 +24,7 @@ from crowdjury.kinds.parts.places import (
     unlabelled,
 )
 from crowdjury.kinds.regions.codec import RegionsCodec
+from crowdjury.kinds.regions.scale import shape_for, with_scale_of
 from crowdjury.model.parameters import Parameters
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.tasks import Id
@@ -110,12 +111,12 @@ class PartsEngine(Engine):
     def _by_part(self, votes: Votes, places: Verdicts) -> Votes:
         """The votes on each part. An answer about a region that is not in the verdict is left out."""
         parts = {task: json.decode(text) for task, text in places.tasks["verdict"].items()}
-        rows, keys, values = [], [], []
+        rows, keys, values, shape = [], [], list[str](), shape_for(self.codec.shape, places.question)
         # Who says nothing of a region may not have seen it, which the engine for regions has weighed already.
         silent = "" if per_part(votes.question).regions else silent_answer(votes.question)
         for row, (task, text) in enumerate(zip(votes.answers["task"], votes.answers["value"], strict=True)):
             answer, said = json.decode(text), dict.fromkeys(range(len(parts[task])) if silent else (), silent)
-            said |= {to: answer[at]["label"] for at, to in same_places(self.codec.shape, answer, parts[task]).items()}
+            said |= {to: answer[at]["label"] for at, to in same_places(shape, answer, parts[task]).items()}
             rows += [row] * len(said)
             keys += [_key(task, number) for number in said]
             values += said.values()
@@ -162,7 +163,7 @@ class PartsEngine(Engine):
         weights = weights.groupby(["task", "worker"], sort=False, as_index=False, observed=True)["weight"].mean()
         asked = replace(per_part(votes.question), tolerance=judged.question.tolerance)
         question = replace(votes.question, tolerance=TOLERANCE, per_part=asked, open_ended=judged.question.open_ended)
-        return Verdicts(question, tasks, weights)
+        return Verdicts(with_scale_of(question, places.question), tasks, weights)
 
 
 def _key(task: Id, number: int) -> Id:

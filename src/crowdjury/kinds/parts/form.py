@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from crowdjury import kinds
 from crowdjury.kinds.control import Control
+from crowdjury.kinds.regions.scale import with_scale_of
 from crowdjury.model.questions import VARIABLE, PerPart, Question, Shown
 
 
@@ -24,6 +25,7 @@ def asked_of_parts(control: Control, question: Question, others: Sequence[Questi
         if len(drawn) > 1:
             return "it is asked of regions of different shapes"
         per_part = PerPart(question.kind, drawn.pop(), tuple(each.name for each in regions))
+        question = with_scale_of(question, regions[0])
     else:
         target = control.named.get(question.to_name)
         if not (target and (field := VARIABLE.fullmatch(target.get("valuelist")))):

@@ -14,6 +14,7 @@ from crowdjury.kinds.parts.engine import ItemsEngine, PartsEngine
 from crowdjury.kinds.parts.places import ItemsCodec, inner_question, unlabelled
 from crowdjury.kinds.parts.view import PartsView
 from crowdjury.kinds.regions.codec import RegionsCodec, f1_distance
+from crowdjury.kinds.regions.scale import shape_for
 from crowdjury.model.questions import Question
 
 
@@ -46,7 +47,7 @@ def _distance(inner: Kind, shape: Shape, question: Question, one: np.ndarray, ot
     for texts, number in numbers.items():
         left, right = map(json.decode, texts)
         sizes[number] = len(left) + len(right)
-        for at, to in partners(shape, unlabelled(left), unlabelled(right)).items():
+        for at, to in partners(shape_for(shape, question), unlabelled(left), unlabelled(right)).items():
             owners.append(number)
             ours.append(left[at]["label"])
             theirs.append(right[to]["label"])

@@ -12,6 +12,7 @@ from crowdjury.engines.regions.matching import MIN_OVERLAP
 from crowdjury.engines.regions.votes import MAX_REGIONS
 from crowdjury.kinds.codec import Value
 from crowdjury.kinds.regions.codec import NO_LABEL, RegionsCodec, is_number
+from crowdjury.kinds.regions.scale import with_scale_of
 from crowdjury.model.questions import PerPart, Question, shown_value
 
 INDEX = "item_index"
@@ -50,7 +51,7 @@ def places_question(question: Question) -> Question:
     """Where the parts are, whatever is said of them. It has a `target` if every item of that list has an answer."""
     asked = per_part(question)
     target = question.target if not asked.regions and silent_answer(question) else None
-    return Question(question.name, asked.regions_kind, question.type, target=target)
+    return with_scale_of(Question(question.name, asked.regions_kind, question.type, target=target), question)
 
 
 def listed_items(places: Question, data: Mapping[str, Any]) -> list[Region]:

@@ -18,6 +18,7 @@ from crowdjury.kinds.parts.places import (
     same_places,
     silent_answer,
 )
+from crowdjury.kinds.regions.scale import shape_for
 from crowdjury.kinds.training import ExportOptions, Selection, file_of, questions_of, record, select
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
@@ -61,7 +62,7 @@ def _parts(
         items |= {part[INDEX]: part | answer for part, answer in zip(parts, said, strict=True)}
         return [items[at] for at in sorted(items)]
     # A region with several labels is listed once for each.
-    shape = places_of(asked.regions_kind)[0].shape
+    shape = shape_for(places_of(asked.regions_kind)[0].shape, question)
     distinct = list({shape.numbers(each): each for each in regions}.values())
     found = {shape.numbers(distinct[at]): said[to] for at, to in same_places(shape, distinct, parts).items()}
     return [each | found.get(shape.numbers(each), unanswered) for each in regions]

@@ -8,6 +8,7 @@ from msgspec import json
 from crowdjury.engines.regions.geometry import Region, Shape
 from crowdjury.kinds.kind import Kind
 from crowdjury.kinds.parts.places import INDEX, inner_question, per_part, same_places, silent_answer
+from crowdjury.kinds.regions.scale import shape_for
 from crowdjury.kinds.view import View
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, Shown
@@ -50,8 +51,8 @@ class PartsView(View):
 
     def rows(self, question: Question, verdict: Mapping[str, Any], votes: list[Any]) -> list[Row]:
         inner, parts = inner_question(question), json.decode(verdict["verdict"] or "[]")
-        answers = [json.decode(vote["value"]) for vote, _ in votes]
-        given = [{to: each[at]["label"] for at, to in same_places(self.shape, each, parts).items()} for each in answers]
+        answers, shape = [json.decode(vote["value"]) for vote, _ in votes], shape_for(self.shape, question)
+        given = [{to: each[at]["label"] for at, to in same_places(shape, each, parts).items()} for each in answers]
         silent = "" if per_part(question).regions else silent_answer(question)
 
         def cell(said: str, agreed: str) -> tuple[str, bool]:
@@ -61,7 +62,7 @@ class PartsView(View):
             Row(
                 self._in_words(part),
                 Shown(f"{shown.field}[{part[INDEX]}]", shown.tag)
-                if INDEX in part and (shown := question.target)
+                if INDEX in self.shape.fields and (shown := question.target)
                 else None,
                 self.inner.view.text(inner, part["label"]),
                 verdict["part_confidence"][at],
@@ -71,6 +72,15 @@ class PartsView(View):
         ]
 
     def _in_words(self, part: Region) -> str:
-        if INDEX in part:
+        if INDEX in self.shape.fields:
             return f"Item {part[INDEX] + 1}"
-        return part.get("text") or ", ".join(f"{name} {round(part[name], 1):.12g}" for name in self.shape.fields)
+        page = [f"page {part[INDEX] + 1}"] if INDEX in part else []
+        place = {name: part[name] for name in self.shape.fields if name in part}
+        if len(self.shape.fields) == 1:  # an outline
+            place = dict(zip("xy", self.shape.bounds(part), strict=False))
+        return part.get("text") or ", ".join([*page, *(f"{name} {_short(each)}" for name, each in place.items())])
+
+
+def _short(place: float | str) -> str:
+    """A date stays as it is."""
+    return place if isinstance(place, str) else f"{round(place, 1):.15g}"

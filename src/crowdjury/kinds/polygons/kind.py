@@ -51,7 +51,7 @@ class PolygonsCodec(ImageCodec):
     limits = (*ImageCodec.limits, INTRICATE)
     nowhere = {"points": []}  # noqa: RUF012
 
-    def place(self, value: Value) -> Region | None:
+    def on_image(self, value: Value) -> Region | None:
         """A polygon that was left open is closed. One that comes with its image's size is clipped to it."""
         if "points" not in value:
             return read_box(value)

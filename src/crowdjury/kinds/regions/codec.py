@@ -18,6 +18,7 @@ from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.control import TOOLS, Control, blank_value
 from crowdjury.kinds.kind import Distance
 from crowdjury.kinds.measure import F1
+from crowdjury.kinds.regions.scale import shape_for
 from crowdjury.kinds.tables import Seen, Tables, result_values
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.policy import QuestionPolicy
@@ -48,11 +49,7 @@ class RegionTables(Tables):
         if question.type in TOOLS:
             return "its regions have no labels of their own, so it is judged only with --label-config"
         misfits = sum(count for (answer, _), count in seen.items() if answer is None)
-        return (
-            question
-            if 2 * misfits < seen.total()
-            else "its regions are no spans of a text, boxes or segments of a recording"
-        )
+        return question if 2 * misfits < seen.total() else "its regions are of no kind that crowdjury judges"
 
 
 class RegionsCodec(Codec):
@@ -186,7 +183,7 @@ def rounded(number: float) -> float:
 def distance_of(shape: Shape) -> Distance:
     def between(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         codes, texts = pd.factorize(np.concatenate([one, other]))
-        return distances(shape, [*map(json.decode, texts)], codes[: len(one)], codes[len(one) :])
+        return distances(shape_for(shape, question), [*map(json.decode, texts)], codes[: len(one)], codes[len(one) :])
 
     return f1_distance(between)
 

@@ -7,6 +7,7 @@ of the Labels control says all that the other does. So that control is the quest
 import re
 import zlib
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from statistics import mode
@@ -28,11 +29,12 @@ from crowdjury.kinds.regions.engine import RegionsEngine
 from crowdjury.model.ballots import Ballots
 from crowdjury.model.fields import fields_of
 from crowdjury.model.policy import QuestionPolicy
-from crowdjury.model.questions import Question, Shown
+from crowdjury.model.questions import VARIABLE, Question, Shown
 from crowdjury.sheets.sheet import listing
 
 OUTSIDE = "whose regions all lie outside the image"  # why an answer is not a vote
 WHOLE = 100  # percent
+PAGE = "item_index"  # in an Image's list of pages, from 0. A region on the first has none.
 UNMOVED = 0.98  # an outline with this IoU with our prediction is not worth writing that again
 
 _IMAGE = re.compile(r"^data:image/|\.(jpe?g|png|gif|bmp|webp|svg|tiff?|avif)($|[?#&])", re.IGNORECASE)
@@ -43,6 +45,11 @@ class ImageCodec(RegionsCodec):
     limits = (*RegionsCodec.limits, OUTSIDE)
     many: ClassVar[str]  # its regions, in a sentence
     tools: ClassVar[tuple[str, ...]]  # the tags that may share a Labels control. It needs the first.
+    has_area: ClassVar[bool] = True
+
+    @abstractmethod
+    def on_image(self, value: Value) -> Region | None:
+        """`place`, but for the page."""
 
     @abstractmethod
     def is_outside(self, region: Region) -> bool:
@@ -52,14 +59,22 @@ class ImageCodec(RegionsCodec):
     def in_coco(self, region: Region, size: tuple[int, int]) -> dict[str, Any]:
         """Its `bbox`, its `area` and any keys of its own, in pixels."""
 
+    def place(self, value: Value) -> Region | None:
+        page, region = value.get(PAGE) or 0, self.on_image(value)
+        if region is None or not is_number(page) or page < 0 or page % 1:
+            return None
+        return region | ({PAGE: int(page)} if page else {})
+
     def tool_of(self, value: Value) -> str:
         """Which of `tools` draws this value."""
         return self.tools[0]
 
     def configure(self, control: Control, question: Question) -> Question | str:
         target = control.named.get(question.to_name)
-        if target is None or target.tag != "image" or target.get("valuelist"):
-            return f"crowdjury judges {self.many} only on a single Image"
+        if target is None or target.tag != "image":
+            return f"crowdjury judges {self.many} only on an Image"
+        if pages := VARIABLE.fullmatch(target.get("valuelist")):
+            question = replace(question, target=Shown(pages[1], target.tag))
         others = [each for each in control.named.values() if each.targets[0] == question.to_name]
         if control.tag in TOOLS and any(each.tag == "labels" for each in others):
             return f"its {self.many} share their Labels with another drawing tool"  # or it is a part of that question
@@ -85,9 +100,12 @@ class ImageCodec(RegionsCodec):
 
     def with_extras(self, answer: list[Region], marks: list[Region]) -> list[Region]:
         """Each region is spelt as it will be when the editor hands it back."""
-        sizes = sorted(filter(None, map(size_of, marks)))
-        size = dict(zip(SIZE, mode(sizes), strict=True)) if sizes else {}
-        return [(self.place(size | region) or region) | {"label": region["label"]} for region in answer]
+        given = defaultdict(list)
+        for mark in marks:
+            if size := size_of(mark):
+                given[mark.get(PAGE, 0)].append(size)
+        sizes = {page: dict(zip(SIZE, mode(sorted(own)), strict=True)) for page, own in given.items()}
+        return [(self.place(sizes.get(at.get(PAGE, 0), {}) | at) or at) | {"label": at["label"]} for at in answer]
 
     def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
         """A region outside the image marks nothing. But an answer of only such does not say that there is nothing."""
@@ -105,7 +123,7 @@ class ImageCodec(RegionsCodec):
         for number, item in enumerate(super().finish(question, items, details)):
             if not (value := item["value"]).keys() - {question.name}:  # a blank
                 return items
-            size = {key: value.pop(key) for key in SIZE if key in value}
+            size = {key: value.pop(key) for key in (*SIZE, PAGE) if key in value}
             # Items with one id are one region to the editor.
             regions.append(item | size | {"id": f"cj{zlib.crc32(question.name.encode()):x}-{number}"})
             if (tool := self.tool_of(value)) in names:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from msgspec import json
 
 from crowdjury.engines.regions.geometry import Shape, partners
+from crowdjury.kinds.regions.scale import shape_for
 from crowdjury.kinds.view import View
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question, Shown
@@ -60,7 +61,7 @@ class RegionView(View):
         colours = {label: at % COLOURS for at, label in enumerate(labels)}
         layers = []
         for person, answer in answers:
-            paired, regions = partners(self.shape, answer, agreed), []
+            paired, regions = partners(shape_for(self.shape, question), answer, agreed), []
             for at, region in enumerate(answer):
                 label = str(region["label"])
                 title = label if person else f"{label} {verdict['region_confidence'][at]:.0%}".strip()

@@ -3,25 +3,14 @@
 No two people hit the same time, so overlap decides.
 """
 
-from collections.abc import Mapping
-from typing import Any
-
-from msgspec import json
-
 from crowdjury.engines.regions.geometry import SEGMENT, Region
 from crowdjury.kinds.codec import Value
 from crowdjury.kinds.control import Control
 from crowdjury.kinds.kind import Kind
 from crowdjury.kinds.regions.codec import RegionsCodec, distance_of, is_number, rounded
 from crowdjury.kinds.regions.engine import RegionsEngine
-from crowdjury.kinds.regions.view import RegionView
-from crowdjury.kinds.training import row_per_verdict
-from crowdjury.model.questions import Question, Shown
-
-
-class SegmentView(RegionView):
-    def draws(self, question: Question) -> tuple[Shown, ...]:
-        return ()
+from crowdjury.kinds.regions.timeline import TimelineView, file_of_stretches
+from crowdjury.model.questions import Question
 
 
 class SegmentsCodec(RegionsCodec):
@@ -46,20 +35,16 @@ class SegmentsCodec(RegionsCodec):
         return [{"channel": 0} | value if answer else value for value in super().write(question, answer)]
 
 
-def _training_keys(question: Question, row: Mapping[str, Any]) -> dict[str, Any]:
-    segments = [
-        each | {"label": str(each["label"]), "channel": each.get("channel", 0), "confidence": float(chance)}
-        for each, chance in zip(json.decode(row["verdict"]), row["region_confidence"], strict=True)
-    ]
-    return {"segments": segments}
-
-
 _CODEC = SegmentsCodec()
 KIND = Kind(
     "segments",
     _CODEC,
     distance_of(SEGMENT),
     RegionsEngine(_CODEC),
-    SegmentView(SEGMENT, "segments"),
-    {"segments.jsonl": row_per_verdict("segments", "no question marks segments of a recording", _training_keys)},
+    TimelineView(SEGMENT, "segments", "{:.2f} s"),
+    {
+        "segments.jsonl": file_of_stretches(
+            "segments", "segments", "no question marks segments of a recording", channel=0
+        )
+    },
 )

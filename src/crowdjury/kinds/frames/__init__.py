@@ -1,0 +1,1 @@
+"""Stretches of a video, by frame, each with a label: TimelineLabels."""

@@ -1,0 +1,1 @@
+"""Stretches and instants of a time series, each with a label: TimeSeriesLabels."""
