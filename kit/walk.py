@@ -44,7 +44,7 @@ def walk_every_page(browser, login_link):
     try:
         while queue:
             visited.append(url := queue.popleft())
-            is_file = "/downloads/" in url or "/api/" in url
+            is_file = any(part in url for part in ("/downloads/", "/feedback/", "/api/"))
             response = context.request.get(url) if is_file else page.goto(url)
             assert response.status == 200, f"{url} answers {response.status}"
             if is_file:

@@ -42,9 +42,11 @@ def test_the_tie_break_rule_takes_a_third_vote_only_where_the_first_two_differ()
 
 
 def test_connect_offers_three_ways_to_spend_unless_the_price_decides_nothing():
-    offered = offers(judgement := begun(SPLIT, 3, spending="thrifty"))
+    offered = offers(begun(SPLIT, 4, spending="thrifty"))
     assert [(offer["spending"], offer["chosen"]) for offer in offered] == [(name, name == "thrifty") for name in PRICES]
     assert "a task; error about" in offered[0]["text"]
+    judgement = begun(SPLIT, 3)
+    assert [offer["spending"] for offer in offers(judgement)] == ["usual"]
     rule, basis = describe_forecast(judgement)
     assert "would take about 256 more votes, for 2.4 a task" in rule
     assert "at most 3 a task. They rest on 40 tasks" in basis

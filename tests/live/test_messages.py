@@ -14,6 +14,7 @@ from redis import Redis
 from crowdjury.labelstudio.client import Person
 from crowdjury.labelstudio.http import LabelStudioError
 from crowdjury.live.jobs.job import run_job
+from crowdjury.live.jobs.refit import refit
 from crowdjury.live.messages import outbox
 from crowdjury.live.messages.checks import check_messages
 from crowdjury.live.messages.outbox import Outbox
@@ -94,6 +95,14 @@ def test_a_finished_project_is_told_once_even_if_redis_is_emptied_and_again_when
     lead.studio.put(task(12, ""))
     assert lead.news() == []
     lead.finish(12)
+    assert lead.news() == ["is finished"]
+
+
+def test_a_large_project_is_finished_only_once_a_full_fit_says_so(lead):
+    lead.settings = lead.settings.model_copy(update={"small_project": 5, "interval": 1e-9})
+    lead.finish()
+    assert lead.news() == []
+    refit(lead.settings, lead.redis, 7)
     assert lead.news() == ["is finished"]
 
 

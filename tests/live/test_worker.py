@@ -10,6 +10,7 @@ from redis import Redis, RedisError
 from crowdjury.errors import UserError
 from crowdjury.live.jobs.queue import open_queue
 from crowdjury.live.stored.redis_faults import check_redis, explain
+from crowdjury.live.stored.shared_config import with_workers_port
 from crowdjury.live.stored.store import connect_redis
 from crowdjury.settings import Settings
 from kit.dashboard import logged_in
@@ -109,6 +110,8 @@ def test_a_worker_with_the_advised_rules_takes_jobs_and_is_healthy_after_a_flush
     url, admin = user_with(ADVISED), Redis.from_url(redis_url)
     variables = {"REDIS_URL": url, "LABEL_STUDIO_API_KEY": "x", "LABEL_STUDIO_URL": f"http://127.0.0.1:{free_port()}"}
 
+    variables["CROWDJURY_PORT"] = "9191"
+
     def healthy():
         command = [sys.executable, ROOT / "worker" / "health.py"]
         return subprocess.run(command, env=plain_environment() | variables, check=False).returncode == 0
@@ -123,6 +126,8 @@ def test_a_worker_with_the_advised_rules_takes_jobs_and_is_healthy_after_a_flush
         admin.flushall()
         wait_for(healthy, "the worker to be healthy again", 30)
         takes_a_job()
+        assert with_workers_port(Settings(redis_url=url)).own_url == "http://127.0.0.1:9191"
+        assert with_workers_port(Settings(redis_url=url, port=9090)).port == 9090
         assert {refused["object"] for refused in admin.acl_log()} <= {"client|list"}  # which RQ does without
     assert not healthy()
 

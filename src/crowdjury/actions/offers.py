@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from crowdjury.model.judgement import Judgement
 
 FEW = 30  # tasks with two votes, under which a forecast is mostly a typical crowd's
+SMALL_TEAM, ALIKE = 3, 1.05  # so few people can do little but break ties, whatever the price
 
 
 class Offer(TypedDict):
@@ -19,13 +20,13 @@ class Offer(TypedDict):
 
 
 def offers(judgement: "Judgement") -> list[Offer]:
-    """There are none where the price of a vote decides nothing."""
+    """There are none where the price of a vote decides nothing, and only the chosen one where it decides little."""
     from crowdjury.judge.forecast import forecast
 
     policy, tasks = judgement.policy, len(judgement.statuses)
     if not (policy.reopen and tasks and policy.confidence is None and policy.min_votes < policy.max_votes):
         return []
-    found = []
+    found, totals = [], []
     for spending in PRICES:
         votes, figures = forecast(judgement, spending)
         text = f"{spending}: {_more(votes, judgement)}"
@@ -34,7 +35,9 @@ def offers(judgement: "Judgement") -> list[Offer]:
             of = f" of {question.name}" * (len(judgement.questions) > 1)
             text += f"; {measure.name}{of} about {measure.text(figures[question.name])}"
         found.append(Offer(spending=spending, text=text, chosen=spending == policy.spending))
-    return found
+        totals.append(judgement.statuses["votes"].sum() + votes)
+    small_team = (judgement.statuses["votes"] + judgement.statuses["room"]).max() <= SMALL_TEAM
+    return [offer for offer in found if offer["chosen"]] if small_team and max(totals) <= ALIKE * min(totals) else found
 
 
 def describe_forecast(judgement: "Judgement") -> Iterator[str]:

@@ -7,10 +7,9 @@ import typer
 
 from crowdjury.actions import evaluate as action
 from crowdjury.actions.table import MARGIN, QUESTION
-from crowdjury.cli.project import Yes, confirm, log_command, open_project
+from crowdjury.cli.project import Yes, command_settings, confirm, log_command, open_project
 from crowdjury.cli.terminal import printable, printable_errors
 from crowdjury.live.stored.uploads import Upload
-from crowdjury.settings import load_settings
 from crowdjury.sheets.limits import MAX_ANSWER_BYTES
 
 
@@ -28,7 +27,8 @@ def evaluate(
     """Make and connect a project that compares models' answers, and asks only for the votes that decide it."""
     from crowdjury.importers.formats import read_bytes
 
-    settings, given = load_settings(), {"question": question, "margin": margin, "title": title, "encoding": encoding}
+    settings = command_settings()
+    given = {"question": question, "margin": margin, "title": title, "encoding": encoding}
     with printable_errors():
         file = Upload(answers_file.name, read_bytes(answers_file, MAX_ANSWER_BYTES)) if answers_file else None
         found = open_project(project) if project else None

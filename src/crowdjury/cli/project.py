@@ -10,7 +10,7 @@ from crowdjury.actions.project import Item, Observer, Project
 from crowdjury.actions.table import EVERY, perform
 from crowdjury.cli.terminal import printable, printable_errors, progress
 from crowdjury.labelstudio.log import Call
-from crowdjury.settings import load_settings
+from crowdjury.settings import Settings, load_settings
 
 ProjectId = Annotated[int, typer.Argument(min=1, help="The number in the project's address: /projects/7/data.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
@@ -25,8 +25,14 @@ class Terminal(Observer):
         print(text, file=sys.stderr)
 
 
+def command_settings() -> Settings:
+    from crowdjury.live.stored.shared_config import with_workers_port
+
+    return with_workers_port(load_settings())
+
+
 def open_project(project: int) -> Project:
-    return Project.read(load_settings(), project, Terminal())
+    return Project.read(command_settings(), project, Terminal())
 
 
 def print_plan(project: Project, lines: list[str], title: str = "") -> None:

@@ -22,7 +22,7 @@ from crowdjury.live.messages.outbox import Outbox
 from crowdjury.live.messages.sending import run_sender
 from crowdjury.live.stored.locks import repeating
 from crowdjury.live.stored.redis_faults import check_redis, explain
-from crowdjury.live.stored.shared_config import publish
+from crowdjury.live.stored.shared_config import publish, publish_port
 from crowdjury.live.stored.store import connect_redis, known_projects
 
 log = logging.getLogger(__name__)
@@ -71,6 +71,7 @@ class Worker(_Base):
         while True:
             self._register_again()
             publish(self.connection)
+            publish_port(self.connection, self.settings)
             tick(self.connection, self.settings)
             self.poller.poll()
             if self.stopping:  # RQ's signal handler raises an exception, which a probe takes for a fault of its own

@@ -1,4 +1,4 @@
-"""Let commands use the policy that the workers use, from whatever folder they are run."""
+"""Let commands use the policy and the port that the workers use, from whatever folder they are run."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,16 +8,30 @@ import msgspec
 from redis import Redis, RedisError
 
 from crowdjury.errors import UserError
+from crowdjury.live.stored.store import connect_redis
 from crowdjury.model.policy import Policy
-from crowdjury.settings import policy_from, read_config
+from crowdjury.settings import Settings, policy_from, read_config
 
-_KEY = "crowdjury:config"
+_KEY, _PORT = "crowdjury:config", "crowdjury:port"
 _POLICY_TABLES = ("defaults", "projects")  # the rest of the file may hold secrets
 
 
 def publish(redis: Redis) -> None:
     with suppress(UserError):  # each project's job shows what is wrong with the file
         redis.set(_KEY, msgspec.json.encode(local_tables()), ex=86400)
+
+
+def publish_port(redis: Redis, settings: Settings) -> None:
+    redis.set(_PORT, settings.port, ex=86400)
+
+
+def with_workers_port(settings: Settings) -> Settings:
+    """`up --port` is no setting that another terminal can see. A port that is set here stands."""
+    if "port" not in settings.model_fields_set:
+        with suppress(RedisError):
+            port: Any = connect_redis(settings, timeout=2).get(_PORT)
+            return settings.model_copy(update={"port": int(port or settings.port)})
+    return settings
 
 
 def local_tables() -> dict[str, Any]:
