@@ -1,5 +1,6 @@
 """A large project: votes are judged with the last fit's parameters, and full fits run beside them."""
 
+import dataclasses
 import random
 import sqlite3
 import time
@@ -11,7 +12,10 @@ from redis import Redis
 from rq import Worker
 
 from crowdjury.errors import UserError
+from crowdjury.judge.ballots import collect_ballots
+from crowdjury.judge.pipeline import judge
 from crowdjury.labelstudio.client import Person
+from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.copies import Copy, CopyProject
 from crowdjury.labelstudio.predictions import metas
 from crowdjury.live.jobs.job import run_job
@@ -24,6 +28,7 @@ from crowdjury.live.stored.locks import action_lock
 from crowdjury.live.stored.store import Store
 from crowdjury.live.syncing import full_fit, inputs
 from crowdjury.live.syncing.plan import MOST_EXCESS_SLOTS
+from crowdjury.model.policy import make_policy
 from crowdjury.model.tasks import Task
 from crowdjury.settings import Settings
 from kit.builders import annotation, judged, task
@@ -442,3 +447,23 @@ def test_pages_say_when_their_summaries_are_behind_the_votes(project):
     assert "summaries await the next full fit" in header()
     project.settle()
     assert "In step with Label Studio" in header() and "full fit" not in header()
+
+
+def test_a_project_that_started_from_another_judges_a_vote_as_its_refit_and_infer_do(project):
+    """Annotators 6 and 7 are known only from the earlier project, where 7 was wrong half the time."""
+    rows = [{1: right, 6: right, 7: said} for right, said in ["YY", "NN", "YN", "NY"] * 15]
+    earlier = judged([task(-n, [annotation(*vote) for vote in row.items()]) for n, row in enumerate(rows, 1)])
+    project.studio.record = replace(project.studio.record, earlier=dict(earlier.to_hand_on))
+    project.studio.put(task(SIZE + 1, [], overlap=3))
+    project.settle()
+    project.vote(SIZE + 1, 6, "N")
+    project.vote(SIZE + 1, 7, "Y")
+    project.job()
+    assert project.judged == [[SIZE + 1]]
+    at_once, refitted = project.meta(SIZE + 1), project.settle().meta(SIZE + 1)
+
+    ballots = collect_ballots(project.studio.tasks.values(), parse_config(project.studio.details["label_config"]))
+    inferred = judge(dataclasses.replace(ballots, earlier=earlier.to_hand_on), make_policy(THREE_VOTES)).tasks.iloc[-1]
+    assert at_once["verdict"] == refitted["verdict"] == inferred["verdict"] == "No"
+    assert [at_once["confidence"], refitted["confidence"]] == pytest.approx([inferred["confidence"]] * 2, abs=0.05)
+    assert inferred["confidence"] > 0.7

@@ -5,9 +5,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msgspec import structs
+
 from crowdjury import kinds
 from crowdjury.actions.action import Given, Outcome, Preview, whole_number
 from crowdjury.actions.effects import describe_models, describe_policy
+from crowdjury.actions.like import Takeover, take_over
 from crowdjury.actions.offers import Offer, describe_forecast, offers
 from crowdjury.actions.open_points import OpenPoint, open_points, with_answers
 from crowdjury.actions.policy import Changes, changed_keys, check_unchanged, stored, typed
@@ -39,6 +42,7 @@ class ConnectPlan(NamedTuple):
     lines: list[str]  # what will change, for people
     points: list[OpenPoint]  # what to ask the lead
     offers: list[Offer]
+    earlier: dict[str, Any]  # the record's fields, where it starts from another project
 
     @property
     def title(self) -> str:
@@ -50,30 +54,36 @@ class ConnectPlan(NamedTuple):
         return None if self.project.record.connected else Call("disconnect")
 
 
-def plan_connect(project: Project, backend_url: str | None = None, changes: Changes | None = None) -> ConnectPlan:
-    """Changes nothing. `changes` are to the policy."""
-    changes = changes or {}
-    support = check_version(project.client)
-    policy, url = project.policy(changed_keys(project, changes)), _backend_url(project, backend_url)
+def plan_connect(
+    project: Project, backend_url: str | None = None, changes: Changes | None = None, like: int | None = None
+) -> ConnectPlan:
+    """Changes nothing. `changes` are to the policy, and `like` is an earlier project to start from."""
+    support, url = check_version(project.client), _backend_url(project, backend_url)
     refusal = registration.refusal(project.client, url)
     form = parse_config(project.details["label_config"])
     if not form.questions:
         reasons = "".join(f" {name}: {why}." for name, why in form.unjudged)
         raise UserError(f"Project {project.id} has no question. {kinds.NO_QUESTION}{reasons}")
 
-    judgement = project.judge(tasks := project.read_tasks(), policy)
+    taken = Takeover({}, {}, []) if like is None else take_over(project, like)
+    changes = taken.policy | dict(changes or {})
+    policy = project.policy(changed_keys(project, changes))
+    started = replace(project, stored=structs.replace(project.record, **taken.record)) if taken.record else project
+    judgement = started.judge(tasks := project.read_tasks(), policy)
     wanted = _wanted_settings(judgement)
     offered = offers(judgement)
     lines = [
         *([] if support.tested else [support.text]),
         *_describe(project, url, refusal, _changes(project.details, wanted), judgement),
+        *taken.lines,
         *describe_policy(changes, tasks, judgement),
         *describe_models(judgement),
         *(warning for warning in form.warnings if warning not in judgement.warnings),
         *_redis_fault(project),
         *(describe_forecast(judgement) if offered else ()),
     ]
-    return ConnectPlan(project, tasks, url, refusal, wanted, changes, lines, open_points(judgement), offered)
+    points = open_points(judgement)
+    return ConnectPlan(project, tasks, url, refusal, wanted, changes, lines, points, offered, taken.record)
 
 
 def connect(plan: ConnectPlan) -> str:
@@ -119,6 +129,7 @@ def _beginning(plan: ConnectPlan, project: Project) -> dict[str, Any]:
         "policy": changed_keys(project, plan.policy_changes),
         "replaced": own | record.replaced,
         "leaving": False,
+        **plan.earlier,
     }
     if not record.replaced:
         fields["overlaps"] = note_overlaps(_untouched_tasks(plan, project), project.details)
@@ -241,17 +252,19 @@ def preview_connect(project: Project, given: Given) -> Preview:
         changes["budget"] = budget
     if experts := given.get("experts", "").strip():
         changes["experts"] = experts
-    return _preview(project, given.get("backend_url", "").strip(), typed(project, changes))
+    like = whole_number({"earlier project's number": given.get("like", "")}, "earlier project's number", 1, 10**10)
+    return _preview(project, given.get("backend_url", "").strip(), typed(project, changes), like)
 
 
 def preview_reconnect(project: Project, given: Given) -> Preview:
     return _preview(project, given["url"], given["policy"])
 
 
-def _preview(project: Project, url: str, changes: Changes) -> Preview:
-    plan = plan_connect(project, url, changes)
+def _preview(project: Project, url: str, changes: Changes, like: int | None = None) -> Preview:
+    plan = plan_connect(project, url, changes, like)
+    changes = plan.policy_changes
     later = {"url": plan.url, "changes": changes, "before": stored(project, changes), "points": plan.points}
-    return Preview(plan.title, plan.lines, later | {"offers": plan.offers})
+    return Preview(plan.title, plan.lines, later | {"offers": plan.offers, "like": like})
 
 
 def do_connect(project: Project, plan: Mapping[str, Any]) -> Outcome:
@@ -259,7 +272,7 @@ def do_connect(project: Project, plan: Mapping[str, Any]) -> Outcome:
     changes = with_answers(plan["changes"], project.record.policy, plan.get("points", []))
     if spending := plan.get("spending"):  # the lead chose another offer
         changes["spending"] = spending
-    now = plan_connect(project, plan["url"], changes)
+    now = plan_connect(project, plan["url"], changes, plan.get("like"))
     noticing = connect(now)
     said = "The project is connected. Ask annotators to work through Label All Tasks, which is blind."
     return Outcome([said, noticing], now.undo)

@@ -59,6 +59,7 @@ def votes_file(record: "Record", seen: "Observation") -> bytes:
         record.first_asked,
         [msgspec.structs.replace(task, ours=()) for task in tasks],
         *recorded_review(record, seen.policy),
+        earlier=record.earlier,
         practice=practice_tasks(record),
         borrowed_keys=record.borrowed_keys,
     )

@@ -39,6 +39,13 @@ ACTIONS = {
             Field("team", "Team", "number", "How many people annotate. No task is asked of more."),
             Field("budget", "Budget", "number", "The most votes that the whole project may take. Empty for no limit."),
             Field("experts", "Expert", "person", "The email of somebody whose answer settles a task."),
+            Field(
+                "like",
+                "Start from",
+                "number",
+                "The number of an earlier project with the same form. "
+                "This one takes over its policy, and what is known of each annotator and model.",
+            ),
             Field("backend_url", "Backend URL", "text", "Where Label Studio reaches crowdjury. Usually left empty."),
         ),
         reads_mirror=False,

@@ -15,6 +15,9 @@ _ANSWERS = {"y": True, "yes": True, "n": False, "no": False, "": None}
 
 def connect(
     project_id: ProjectId,
+    like: Annotated[
+        int | None, typer.Option(metavar="ID", min=1, help="An earlier project: start from its policy and its people.")
+    ] = None,
     backend_url: Annotated[str | None, typer.Option(help="Where Label Studio reaches crowdjury.")] = None,
     spending: Annotated[str | None, typer.Option(help="thrifty, usual or careful. Each gets its forecast.")] = None,
     min_votes: Annotated[int | None, typer.Option(help="The fewest votes that a task gets.")] = None,
@@ -34,7 +37,8 @@ def connect(
     flags: dict[str, Any] = {"spending": spending, "min_votes": min_votes, "max_votes": max_votes}
     flags |= {"confidence": confidence, "target_error": target_error}
     flags |= {"budget": budget, "experts": as_list(",".join(expert)) if expert else None}
-    plan = action.plan_connect(project, backend_url, {key: value for key, value in flags.items() if value is not None})
+    changes = {key: value for key, value in flags.items() if value is not None}
+    plan = action.plan_connect(project, backend_url, changes, like)
     print_plan(project, plan.lines)
     if plan.offers:
         print("Choose how much to spend with --spending:")

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from crowdjury.labelstudio.log import Entry
 from crowdjury.labelstudio.overlaps import Overlaps
+from crowdjury.model.earlier import EarlierProject, EarlierTask
 from crowdjury.model.evaluation import Evaluation
 from crowdjury.model.practice import Key
 from crowdjury.model.tasks import Annotation
@@ -78,6 +79,9 @@ class Record(Struct, frozen=True):
     instructions: str | None = None  # a digest of those that annotators are shown
     changed: tuple[str, str] | None = None  # when and how they or the classes changed since the last round
 
+    earlier: dict[str, list[EarlierTask]] = {}  # by question: what `connect --like` took over
+    earlier_projects: list[EarlierProject] = []  # where from, and then what that one had started from
+
     evaluation: Evaluation | None = None  # where we make the project's tasks from models' answers
 
     audit: list[Any] = []  # what an earlier release's audit drew, until the worker has removed its tab
@@ -117,7 +121,7 @@ class Record(Struct, frozen=True):
     def brief(self) -> "Record":
         """What pages need. It lacks the fields that grow with the project."""
         copies = {purpose: Copies(each.project) for purpose, each in self.copies.items()}
-        short = replace(self, borrowed_keys={}, copies=copies, rounds=[])
+        short = replace(self, borrowed_keys={}, copies=copies, rounds=[], earlier={})
         return replace(
             short, overlaps=None, forms={}, config={}, people={}, answers=[], draws={}, sent={}, borderline=[]
         )

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Id
 
 CARRY_OVER, CARRY_OVER_FORMAT = "carry-over.json", 1
@@ -64,7 +65,13 @@ class EarlierProject(Struct, frozen=True):
     id: int
     created_at: str
     title: str
+    taken_at: float
     people: list[Accuracy]
+
+
+def scale_of(question: Question) -> list[str | None]:
+    """Four stars of five are not four of ten."""
+    return [question.attributes.get(name) for name in ("maxrating", "min", "max")]
 
 
 def joined(one: EarlierTasks, other: EarlierTasks) -> EarlierTasks:

@@ -68,6 +68,7 @@ for _view, _rule in MANAGE_ROUTES.items():
     blueprint.add_url_rule(
         _rule, _view, partial(_serve, "manage", _view), methods=["GET"] if _view == "manage" else ["GET", "POST"]
     )
+blueprint.add_url_rule("/people", "people", partial(_serve, "across", "people"))
 # An evaluation has no project until its run has made one.
 blueprint.add_url_rule(
     "/evaluate", "act", defaults={"project": NEW_PROJECT, "action": "evaluate"}, methods=["GET", "POST"]

@@ -26,6 +26,7 @@ from crowdjury.report.overview import tabs
 from crowdjury.report.rendering import render
 from crowdjury.report.site import Page
 from crowdjury.server import pages
+from crowdjury.server.across import earlier_projects
 from crowdjury.server.frame import framed, link, no_worker, studio_address
 from crowdjury.server.guards import check_may_act, why_read_only
 from crowdjury.server.offers import can_suggest
@@ -180,6 +181,7 @@ def _form(project: int, name: str, given: Mapping[str, Any], problem: str = "") 
         address=link(project, "act", action=name),
         fields=[(field, edited.get(field.name, field.value or "")) for field in fields],
         emails=[person.email for person in state.project.people] if state else survey.emails if survey else [],
+        earlier=earlier_projects().get(project) if name == "connect" and not given.get("like") else None,
         problem=problem,
         back=_back(project),
         token=generate_csrf(),

@@ -36,6 +36,7 @@ from crowdjury.report.rendering import render
 from crowdjury.report.site import Page, Site
 from crowdjury.report.tasks import task_list
 from crowdjury.report.why import why
+from crowdjury.server.across import earlier_projects
 from crowdjury.server.api import TABLES
 from crowdjury.server.downloads import DOWNLOADS, Download, described, feedback_file, gathered, send
 from crowdjury.server.frame import (
@@ -73,6 +74,7 @@ def projects() -> str:
     body = render(
         "projects.html",
         projects=listed,
+        people=url_for(".people"),
         silence=silence,
         completion=completion,
         evaluate=not (no_worker() or why_read_only(backend().settings)) and link(NEW_PROJECT, "act", action="evaluate"),
@@ -95,6 +97,7 @@ def _first_run(known: Collection[int]) -> Markup:
         no_worker=idle,
         survey=survey,
         others=[each for each in survey.projects if each.id not in known] if survey else [],
+        earlier=earlier_projects(),
         first=not known,
         studio=studio_address(),
         studio_url=settings.label_studio_url,

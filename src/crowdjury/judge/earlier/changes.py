@@ -24,6 +24,7 @@ from crowdjury.model.tasks import Id
 FELL, ROSE, MODEL_FELL = 1.0, 1.6, 1.5
 TEAM_FELL = 1.5  # for most votes. The tasks or the rules are then no longer the same, and nothing is kept
 CLEARLY_FELL, BEYOND_TEAM = 3.0, 2.0  # the lead is told, unless the whole team has fallen nearly as far
+FEWEST_VOTES = 8  # that another answer has checked. With fewer, nobody has changed
 PRIOR_VOTES = 5  # an engine draws a person's accuracy toward the team's, by about this many votes
 SAME_TASKS = 0.95  # so many equal answers show that tasks with the same ids are the same tasks
 LATEST_TASKS = 600  # of the project's own, for the trial
@@ -90,7 +91,7 @@ def _compare(trial: Fit, answers: pd.DataFrame, selves: dict[Id, str]) -> pd.Dat
     checked = answers.loc[is_checked, "worker"].astype(object).value_counts().reindex(now.index, fill_value=0)
     usual = answers["worker"].astype(object).map(workers["accuracy"]).astype(float).mean()
     gap = now["accuracy"] - (checked * before["accuracy"] + PRIOR_VOTES * usual) / (checked + PRIOR_VOTES)
-    change = (gap * Z_90 / np.where(gap < 0, if_fell, if_rose)).where(checked > 0, 0)
+    change = (gap * Z_90 / np.where(gap < 0, if_fell, if_rose)).where(checked >= FEWEST_VOTES, 0)
     return pd.DataFrame({"before": before["accuracy"], "now": now["accuracy"], "change": change})
 
 

@@ -1,5 +1,6 @@
 """What the dashboard's first page needs from Label Studio: its projects, its people, and whether the link works."""
 
+from hashlib import sha256
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from crowdjury.labelstudio.copies import copied_from
 from crowdjury.live.jobs.checks import Finding, first_checks
 from crowdjury.live.jobs.queue import open_queue
 from crowdjury.live.stored.store import connect_redis
+from crowdjury.model.earlier import scale_of
 from crowdjury.settings import Settings
 
 _KEY, _FRESH = "crowdjury:survey", "crowdjury:survey_is_fresh"
@@ -24,6 +26,7 @@ class Candidate(Struct, frozen=True):
     tasks: int
     judged: list[tuple[str, str]]  # each control that we could judge, and its kind
     unjudged: list[tuple[str, str]]  # each other control, and why not
+    form: str = ""  # the same for projects that ask the same questions
 
 
 class Survey(Struct, frozen=True):
@@ -73,7 +76,9 @@ def _candidate(details: dict[str, Any]) -> Candidate:
     try:
         form = parse_config(details["label_config"])
         judged, unjudged = [(question.name, question.kind) for question in form.questions], list(form.unjudged)
+        asked = sorted(repr((each.name, each.kind, sorted(each.options), scale_of(each))) for each in form.questions)
     except UserError as error:
-        judged, unjudged = [], [("its labeling config", str(error).rstrip("."))]
+        judged, asked, unjudged = [], [], [("its labeling config", str(error).rstrip("."))]
     title = details["title"] or f"Project {details['id']}"
-    return Candidate(details["id"], title, details.get("task_number") or 0, judged, unjudged)
+    digest = sha256(repr(asked).encode()).hexdigest()[:16] if asked else ""
+    return Candidate(details["id"], title, details.get("task_number") or 0, judged, unjudged, digest)

@@ -47,6 +47,7 @@ def judge_tasks(
         names={person.id: person.name for person in people},
         emails={person.id: person.email for person in people},
         history=record.first_asked,
+        earlier=record.earlier,
     )
     if not last_fit:
         ballots = with_review(ballots, record, policy)
