@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kit.crowd import Result
 from kit.regions import BOXES, SPLIT_BOXES, box_item
@@ -52,18 +53,21 @@ def rle_of(pixels: np.ndarray) -> list[int]:
     """As the editor writes it, with each pixel's opacity in all four of its values."""
     flat = pixels.ravel()
     starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
-    return rle_of_runs(np.diff(starts, append=len(flat)).tolist(), flat[starts].tolist())
+    return rle_of_runs(np.diff(starts, append=len(flat)), flat[starts])
 
 
-def rle_of_runs(lengths: Sequence[int], opacities: Sequence[int]) -> list[int]:
-    bits = [f"{4 * sum(lengths):032b}", "00111", "0010", "0011", "0111", "1111"]
-    for length, opacity in zip(lengths, opacities, strict=True):
-        for left in range(4 * length, 0, -(2**16)):
-            count = min(left, 2**16) - 1
-            which, size = (0, 3) if count < 8 else (1, 4) if count < 16 else (2, 8) if count < 256 else (3, 16)
-            bits.append(f"1{which:02b}{count:0{size}b}{opacity:08b}")
-    text = "".join(bits)
-    return list(int(text + "0" * (-len(text) % 8), 2).to_bytes(-(-len(text) // 8)))
+def rle_of_runs(lengths: ArrayLike, opacities: ArrayLike) -> list[int]:
+    """`lengths` are in pixels. A run holds up to 2**16 values, and gives their count in the least of four sizes."""
+    values = 4 * np.asarray(lengths)
+    pieces = -(-values // 2**16)
+    count = np.full(pieces.sum(), 2**16 - 1)
+    count[np.cumsum(pieces) - 1] = (values - 1) % 2**16
+    which = np.searchsorted([8, 16, 256], count, side="right")
+    size = np.array([3, 4, 8, 16])[which]
+    runs = (((4 + which) << size | count) << 8 | np.repeat(opacities, pieces)).astype(">u4")
+    bits = np.unpackbits(runs.view(np.uint8)).reshape(-1, 32)[np.arange(32) >= 21 - size[:, None]]
+    header = f"{values.sum():032b}" + "00111" + "0010" + "0011" + "0111" + "1111"
+    return np.packbits(np.append(np.array([*header], np.uint8), bits)).tolist()
 
 
 def _item(control: str, tag: str, value: dict[str, Any], size: tuple[int, ...] = (400, 200)) -> dict[str, Any]:

@@ -135,3 +135,11 @@ def test_infer_answers_takes_the_counts_of_pycocotools():
     assert crowdjury.infer_answers(votes, "masks").tasks.at[1, "answer"] == [region(10)]
     with pytest.raises(ValueError, match="not of the kind 'masks'"):
         crowdjury.infer_answers(votes.assign(answer=[[region(8) | {"original_width": 40}]] * 3), "masks")
+
+
+def test_masks_on_several_pages_keep_their_pages_and_sizes():
+    result = [*mask(painted(CARS[0])), mask(painted(CARS[0], size=(200, 300)))[0] | {"item_index": 1}]
+    votes = [annotation(worker, result) for worker in (1, 2, 3)]
+    config = MASKS.replace('value="$image"', 'valueList="$pages"')
+    found = exported(judged([task(1, votes, {"pages": ["a.png", "b.png"]})], config))
+    assert [each.shape for each in found] == [(200, 400), (300, 200)]

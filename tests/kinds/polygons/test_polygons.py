@@ -134,3 +134,25 @@ def test_infer_answers_takes_polygons_in_pixels_and_gives_whole_pixels():
     (found,) = crowdjury.infer_answers(votes, "polygons").tasks.at[1, "answer"]
     assert iou(area_of(found["points"]), shapely.box(1000, 700, 1300, 900)) > 0.98
     assert not (np.array(found["points"]) % 1).any()
+
+
+def one_object_each(*odd):
+    """Forty images of one object, and one more with these answers. The first annotator is the most precise."""
+    answers = [[square(300 + shake * (number % 5 - 2), 300, 200, 200) for shake in (0, 9, -11)] for number in range(40)]
+    rows = [
+        (number, worker, [{"points": points, "label": "lamp"}] if points else [])
+        for number, own in enumerate([*answers, odd])
+        for worker, points in enumerate(own)
+    ]
+    return crowdjury.infer_answers(pd.DataFrame(rows, columns=["task", "worker", "answer"]), "polygons").tasks.loc[40]
+
+
+def test_an_outline_of_a_part_is_a_vote_on_the_whole():
+    found = one_object_each(square(300, 300, 200, 200), square(300, 300, 200, 40), None)
+    assert [area_of(each["points"]).area for each in found["answer"]] == [pytest.approx(40_000, rel=0.1)]
+
+
+def test_an_image_on_which_all_outline_different_things_is_in_doubt_and_does_not_pass_for_background():
+    found = one_object_each(*(square(x, 0, 100, 100) for x in (0, 200, 400)))
+    assert (len(found["answer"]), found["confidence"] < 0.5) == (1, True)
+    assert one_object_each(square(0, 0, 100, 100), None, None)["answer"] == []

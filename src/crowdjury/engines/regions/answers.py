@@ -9,6 +9,7 @@ from crowdjury.engines.regions.matching import Candidates, runs
 from crowdjury.engines.regions.votes import MAX_REGIONS, RegionVotes
 
 DRAWS = 500
+FAR_RARER = 2
 TASK_CORRELATION = 0.15
 """Of the errors in one task's regions. A confusing text or image misleads about several at once."""
 
@@ -30,6 +31,25 @@ def find_rivals(votes: RegionVotes, candidates: Candidates, corners: np.ndarray,
             if not lost[span]:
                 lost |= overlap[span]
     return is_rival
+
+
+def rarity_of_empty(task: np.ndarray, real: np.ndarray, n_tasks: int) -> float:
+    """How much rarer tasks without an object are than if objects fell on tasks at random; 1 unless they are far rarer.
+
+    Where each image shows one thing, three people who outline three different things have not all imagined it.
+    """
+    found = (_chance_of_none(task, real, n_tasks).sum() + 1) / (n_tasks + 2)
+    at_random = np.exp(-(real.sum() + 1) / (n_tasks + 1))
+    return float(found / max(at_random / FAR_RARER, found))
+
+
+def given_rarity(task: np.ndarray, real: np.ndarray, rarity: float) -> np.ndarray:
+    """Each candidate's chance of being real, by Bayes' rule, if tasks without an object are this much rarer."""
+    return (real / (1 - (1 - rarity) * _chance_of_none(task, real, 0)[task])).clip(0, 1)
+
+
+def _chance_of_none(task: np.ndarray, real: np.ndarray, n_tasks: int) -> np.ndarray:
+    return np.exp(np.bincount(task, np.log(np.maximum(1 - real, 1e-12)), n_tasks))
 
 
 def best_cut(confidence: np.ndarray, objects: float) -> float:

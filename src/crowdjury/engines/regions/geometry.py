@@ -90,6 +90,10 @@ class Shape:
             return np.zeros((len(one), len(other)))
         return self.overlap(self.rows(one)[:, None], self.rows(other)[None])
 
+    def likeness(self, rows: np.ndarray, label: np.ndarray) -> np.ndarray:
+        """For matching a task's marks: how much each two seem to be of one object, on the scale of `overlap`."""
+        return self.overlap(rows[:, None], rows[None])
+
     def merge(self, rows: np.ndarray, group: np.ndarray, weight: np.ndarray) -> np.ndarray:
         """By group, the row that its regions agree on."""
         return self._average(rows, group, weight, weighted_median)

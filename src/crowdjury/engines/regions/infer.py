@@ -9,7 +9,7 @@ import pandas as pd
 
 from crowdjury.engines.intervals import beta_interval
 from crowdjury.engines.lookup import Lookup
-from crowdjury.engines.regions.answers import best_cut, chance_within, find_rivals
+from crowdjury.engines.regions.answers import best_cut, chance_within, find_rivals, given_rarity, rarity_of_empty
 from crowdjury.engines.regions.existence import Detection, Existence, fit_existence, predict_existence
 from crowdjury.engines.regions.geometry import BOX, SPAN, Region, Shape
 from crowdjury.engines.regions.matching import Candidates, match
@@ -40,6 +40,7 @@ class RegionParameters:
     usual_f1: float
     usual_difficulty: float
     reach: float = 0
+    empty_rarity: float = 1  # of tasks without an object, beside objects that fall on tasks at random
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,8 @@ def fit(
     options = LabelOptions(coded, candidates)
     first_labels, labels = options.fit(np.ones(len(candidates.task)))
     detection, existence = fit_existence(coded, candidates, coded.mark_label[labels.mark])
+    rarity = 1 if shape.exact else rarity_of_empty(candidates.task, existence.real, len(coded.tasks))
+    existence = replace(existence, real=given_rarity(candidates.task, existence.real, rarity))
     final_labels, labels = options.fit(existence.real)
     precision, places = fit_places(coded, candidates, existence.real)
     scores = _Scores(coded, candidates, existence, labels, places)
@@ -141,6 +144,7 @@ def fit(
         usual_f1=usual_f1,
         usual_difficulty=float(pd.Series(scores.difficulty(usual_f1)).median()),
         reach=reach,
+        empty_rarity=rarity,
     )
     verdicts, workers = _verdicts(parameters, scores, most), _workers(scores, usual_f1)
     return parameters, RegionResult(**vars(verdicts), workers=workers, converged=existence.converged)
@@ -160,6 +164,7 @@ def predict(
     options = LabelOptions(coded, candidates)
     labels = options.predict(parameters.first_labels, np.ones(len(candidates.task)))
     existence = predict_existence(parameters.detection, coded, candidates, coded.mark_label[labels.mark])
+    existence = replace(existence, real=given_rarity(candidates.task, existence.real, parameters.empty_rarity))
     labels = options.predict(parameters.final_labels, existence.real)
     places = predict_places(parameters.precision, coded, candidates, existence.real)
     return _verdicts(parameters, _Scores(coded, candidates, existence, labels, places), most)
@@ -196,6 +201,11 @@ def _verdicts(parameters: RegionParameters, scores: _Scores, most: Mapping[Hasha
     names, n_tasks, tolerance = parameters.labels, len(votes.tasks), parameters.tolerance
     unanimous = ~votes.is_gold[task] & (np.bincount(group) == scores.voters[task])
     kept = distinct & (unanimous | (right > parameters.cut))
+    if parameters.empty_rarity < 1:  # where everybody marked something, the likeliest beats calling it all background
+        is_bare = np.bincount(task, kept, n_tasks) + np.bincount(votes.task, scores.marks == 0, n_tasks) == 0
+        order = np.lexsort((label, *scores.corners.T[::-1], -right.round(9), task))
+        likeliest = order[np.unique(task[order], return_index=True)[1]]
+        kept[likeliest] |= (is_bare & ~votes.is_gold)[task[likeliest]]
     if most:
         place_in_label = pd.Series(np.where(kept, right, -1)).groupby([task, label]).rank("first", ascending=False)
         allowed = np.array([most.get(name, np.inf) for name in names])[label]

@@ -5,7 +5,7 @@ mask of twelve million pixels has a few thousand. Its text is COCO's compressed 
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from crowdjury.engines.regions.outlines import Outline, Outlines
 
 MAX_PIXELS = 2**30 - 1  # all that the editor's own format can hold
 _DIGITS = 7  # of five bits, in the largest count
+_REMEMBERED = 128  # masks. Agreement compares each of some fifty answers with every other.
 
 
 class Mask(Outline):
@@ -40,10 +41,7 @@ class Mask(Outline):
     @cached_property
     def box(self) -> tuple[int, int, int, int]:
         """Its `bounds` in pixels."""
-        height = self.key[1]
-        (first, top), (last, bottom) = np.divmod(self.edges[::2], height), np.divmod(self.edges[1::2] - 1, height)
-        rows = (0, height) if (first != last).any() else (int(top.min()), int(bottom.max()) + 1)
-        return int(first[0]), rows[0], int(last[-1]) + 1, rows[1]
+        return _box(self.key)
 
     def bounds(self) -> tuple[float, ...]:
         return tuple(100 * each / side for each, side in zip(self.box, 2 * self.key[:2], strict=True))
@@ -121,6 +119,14 @@ def unpaired(edges: np.ndarray) -> np.ndarray:
     return places[count % 2 == 1]
 
 
+@lru_cache(maxsize=_REMEMBERED)
+def _box(key: tuple[int, int, str]) -> tuple[int, int, int, int]:
+    edges, height = Mask(key).edges, key[1]
+    (first, top), (last, bottom) = np.divmod(edges[::2], height), np.divmod(edges[1::2] - 1, height)
+    rows = (0, height) if (first != last).any() else (int(top.min()), int(bottom.max()) + 1)
+    return int(first[0]), rows[0], int(last[-1]) + 1, rows[1]
+
+
 def _area(edges: np.ndarray) -> int:
     return int((edges[1::2] - edges[::2]).sum())
 
@@ -145,6 +151,7 @@ def _as_text(edges: np.ndarray, pixels: int) -> str:
     return (48 + (counts[:, None] >> shift & 31) + 32 * more)[used].astype(np.uint8).tobytes().decode()
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def _from_text(text: str, pixels: int) -> np.ndarray:
     digits = np.frombuffer(text.encode(), np.uint8).astype(np.int64) - 48
     if not len(digits) or digits.min() < 0 or digits.max() > 63 or digits[-1] > 31 or pixels > MAX_PIXELS:

@@ -61,7 +61,7 @@ def _cluster(shape: Shape, corners: np.ndarray, vote: np.ndarray, label: np.ndar
     # Ties go by position, so the marks are put in an order that does not depend on the workers' names.
     order = np.lexsort((label, *corners.T[::-1]))
     corners, vote, label = corners[order], vote[order], label[order]
-    apart = 1 - shape.overlap(corners[:, None], corners[None])
+    apart = 1 - shape.likeness(corners, label)
     apart[label[:, None] != label] += shape.other_label
     apart[vote[:, None] == vote] = _NEVER
     tree = linkage(squareform(apart, checks=False), "average")

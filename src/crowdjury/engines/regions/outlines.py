@@ -13,6 +13,8 @@ import numpy as np
 
 from crowdjury.engines.regions.geometry import Region, Shape, iou
 
+NESTED, LEAST_PART = 0.4, 0.1
+"""In matching, an outline inside another of its label is as good as an IoU of the first, if it fills the second."""
 _OUTLINE = 4  # its place in a row
 
 
@@ -84,6 +86,12 @@ class Outlines(Shape):
 
     def has_size(self, region: Mapping[str, Any]) -> bool:
         return bool(self.outline(region).size() > 0)
+
+    def likeness(self, rows: np.ndarray, label: np.ndarray) -> np.ndarray:
+        """People differ on where an object ends: one outlines the lamp, and another only its shade."""
+        overlap, size = super().likeness(rows, label), np.array([each.size() for each in rows[:, _OUTLINE]], float)
+        inside = overlap / (1 + overlap) * (size[:, None] + size) / np.minimum(size[:, None], size)
+        return np.maximum(overlap, NESTED * inside * (overlap >= LEAST_PART) * (label[:, None] == label))
 
     def merge(self, rows: np.ndarray, group: np.ndarray, weight: np.ndarray) -> np.ndarray:
         """`weight` is one over a worker's error, and an area is weighed by one over its square, the variance."""

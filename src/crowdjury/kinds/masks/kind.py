@@ -5,16 +5,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import contourpy
 import numpy as np
 import pandas as pd
-import shapely
 from msgspec import json
 
 from crowdjury.engines.regions.geometry import Region, distance
 from crowdjury.engines.regions.masks import MASK, Mask, regrouped
-from crowdjury.engines.regions.rings import pieces_of
 from crowdjury.kinds.codec import Value
-from crowdjury.kinds.control import Control
 from crowdjury.kinds.engine import Fit, Verdicts, Votes
 from crowdjury.kinds.kind import Kind
 from crowdjury.kinds.masks.rle import as_rle, packed
@@ -26,7 +24,7 @@ from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.questions import Question
 
 OTHER_SIZE = "with a mask of another size than most on its image"  # why an answer is not a vote
-DRAWN_COLUMNS = 200  # of a mask, on a page
+DRAWN_CELLS = 120  # along each side of a mask, on a page
 
 
 class MasksCodec(ImageCodec):
@@ -35,15 +33,10 @@ class MasksCodec(ImageCodec):
     limits = (*ImageCodec.limits, OTHER_SIZE)
     nowhere = {"format": "rle", "rle": [0]}  # noqa: RUF012
 
-    def configure(self, control: Control, question: Question) -> Question | str:
-        if (target := control.named.get(question.to_name)) and target.get("valuelist"):
-            return "crowdjury judges masks only on a single Image"
-        return super().configure(control, question)
-
     def on_image(self, value: Value) -> Region | None:
         try:
             text = packed(value | (size := read_size(value))).get("mask")
-            if not (size and isinstance(text, str)) or value.get(PAGE):
+            if not (size and isinstance(text, str)):
                 return None
             return Mask.of(MASK.outline(size | {"mask": text}).edges, *size.values()).place()
         except (ValueError, OverflowError):
@@ -59,10 +52,13 @@ class MasksCodec(ImageCodec):
     def interpret(self, question: Question, policy: QuestionPolicy, answers: pd.DataFrame) -> pd.DataFrame:
         """Pixels can be compared only on one grid, which they are not if the image was replaced between votes."""
         answers = super().interpret(question, policy, answers)
-        sizes = [{*map(size_of, json.decode(text))} for text in answers["answer"]]
-        counts = Counter((task, size) for task, own in zip(answers["task"], sizes, strict=True) for size in own)
+        sizes = [
+            {((task, each.get(PAGE, 0)), size_of(each)) for each in json.decode(text)}
+            for task, text in zip(answers["task"], answers["answer"], strict=True)
+        ]
+        counts = Counter(each for own in sizes for each in own)
         usual = dict(sorted(counts, key=lambda each: (counts[each], each[1])))
-        odd = [bool(own - {usual.get(task)}) for task, own in zip(answers["task"], sizes, strict=True)]
+        odd = [any(size != usual[image] for image, size in own) for own in sizes]
         return answers.assign(reason=answers["reason"].mask(np.array(odd, bool), OTHER_SIZE))
 
     def is_outside(self, region: Region) -> bool:
@@ -93,19 +89,20 @@ class MasksEngine(ImageEngine):
 
 class MasksView(ImageView):
     def rings(self, region: Region) -> Iterable[np.ndarray]:
-        """A mask is drawn from some of its columns, which stand for their neighbours."""
+        """A mask is traced on a coarse grid. A cell is painted if any pixel in its first column is."""
         mask = MASK.outline(region)
-        (left, _, right, _), (width, height, _) = mask.box, mask.key
-        step = -(-(right - left) // DRAWN_COLUMNS)
-        strips = []
-        for column in range(left, right, step):
-            ends = column * height, (column + 1) * height
-            first, last = np.searchsorted(mask.edges, ends, side="right")
-            runs = mask.edges[first - first % 2 : last + last % 2].clip(*ends).reshape(-1, 2) - ends[0]
-            strips += [(column, top, min(column + step, right), end) for top, end in runs[:DRAWN_COLUMNS].tolist()]
-        area = shapely.union_all(shapely.box(*np.array(strips).T)).simplify(step)
-        rings = shapely.get_rings(shapely.orient_polygons(pieces_of(area)))
-        return [shapely.get_coordinates(ring)[:-1] * WHOLE / (width, height) for ring in rings]
+        (left, top, right, bottom), (width, height, _) = mask.box, mask.key
+        step = -(-np.array([right - left, bottom - top]) // DRAWN_CELLS)
+        columns, rows = np.arange(left, right, step[0]) * height, np.arange(top, bottom, step[1])[:, None]
+        first, last = (
+            np.searchsorted(mask.edges, columns + row, side="right")
+            for row in (rows, np.minimum(rows + step[1], bottom) - 1)
+        )
+        cells = np.pad((first % 2 == 1) | (last > first), 1)
+        lines: Any = contourpy.contour_generator(z=cells.astype(float)).lines(0.5)
+        # Of a straight stretch, only the ends are kept.
+        corners = (line[1:][np.diff(line, 2, axis=0, append=line[1:2]).any(axis=1)] for line in lines)
+        return [((left, top) + (ring - 0.5) * step) * WHOLE / (width, height) for ring in corners]
 
 
 def _between(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
