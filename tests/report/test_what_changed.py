@@ -79,12 +79,12 @@ def test_no_pair_is_named_because_another_was_mended_or_somebody_guesses(made):
     assert build(weeks.weeks(**made).judge())[0].summary.grown == ()
 
 
-def test_the_day_goes_from_page_to_page_but_into_no_action_or_download(redis_url):
+def test_the_day_goes_from_page_to_page_but_sets_nobody_aside_and_cuts_no_download(redis_url):
     get = dashboard(redis_url, "fall")
     for page in ("", "tasks", "tasks/1", "annotators", "annotators/5", "guideline", "suspects", "review", "manage"):
         text = get(f"{page}?since={SATURDAY}").text
         links = set(map(html.unescape, re.findall(r'(?:href|formaction)="(/projects/1/[^"]*)"', text)))
-        others = {link for link in links if re.search("/(do|downloads|feedback)/", link)}
+        others = {link for link in links if re.search("/(do/(?!again)|downloads/|feedback/)", link)}
         assert len(links) > 8 and not any(SATURDAY in link for link in others)
         assert [link for link in links - others if "since=" not in link] == []
     assert "This page is of the whole project" in words(get(f"review?since={SATURDAY}"))

@@ -79,8 +79,9 @@ def button(project: int, state: State, studio: str, step: "Step", tasks: Sequenc
 
 
 def _again(project: int) -> list[Offer]:
-    """Its form, filled in with the verdict or the mix-up that the page is about."""
+    """Its form, filled in with the verdict, the mix-up and the day that the page is about."""
     given = {"verdict": request.args.get("one") or request.args.get("verdict"), "mixed_with": request.args.get("other")}
+    given["since"] = request.args.get("since")
     given = {name: text for name, text in given.items() if text}
     return [Offer("Ask tasks again", _address("act", project, action="again", **given))]
 
