@@ -41,7 +41,7 @@ def connect(
     plan = action.plan_connect(project, backend_url, changes, like)
     print_plan(project, plan.lines)
     if plan.offers:
-        print("Choose how much to spend with --spending:")
+        print("Choose how much to spend with --spending:" if len(plan.offers) > 1 else "The forecast:")
     for offer in plan.offers:
         print(f"  {'*' if offer['chosen'] else ' '} {printable(offer['text'])}")
     offered = [point for point in plan.points if point["key"] == LEADERBOARD]
