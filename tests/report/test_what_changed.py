@@ -84,9 +84,10 @@ def test_the_day_goes_from_page_to_page_but_sets_nobody_aside_and_cuts_no_downlo
     for page in ("", "tasks", "tasks/1", "annotators", "annotators/5", "guideline", "suspects", "review", "manage"):
         text = get(f"{page}?since={SATURDAY}").text
         links = set(map(html.unescape, re.findall(r'(?:href|formaction)="(/projects/1/[^"]*)"', text)))
-        others = {link for link in links if re.search("/(do/(?!again)|downloads/|feedback/)", link)}
-        assert len(links) > 8 and not any(SATURDAY in link for link in others)
+        others = {link for link in links if re.search("/(do|downloads|feedback)/", link)}
+        assert len(links) > 8 and not any(SATURDAY in link for link in others if "/do/again" not in link)
         assert [link for link in links - others if "since=" not in link] == []
+    assert f"/do/again?since={SATURDAY}" in get(f"tasks?since={SATURDAY}").text
     assert "This page is of the whole project" in words(get(f"review?since={SATURDAY}"))
     assert "must be a day" in words(get("tasks?since=saturday"), 400)
 
