@@ -1,18 +1,25 @@
+import re
 from collections import Counter
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from redis import Redis
 
 from crowdjury.engines.practice import is_level
 from crowdjury.judge.practice.choosing import choose
 from crowdjury.judge.practice.keys import keys_of
 from crowdjury.kinds.media import Media
 from crowdjury.labelstudio.record import Record
+from crowdjury.live.judgement.again import with_round
 from crowdjury.model.practice import BEHIND, LEVEL, NO_TEAM, TOO_FEW, UNCLEAR
 from crowdjury.readmodel.result import build
 from crowdjury.report.feedback import Feedback
+from crowdjury.settings import Settings
+from kit.dashboard import logged_in
+from kit.page_cases import words
 from kit.practice import EXPERT, config, judged, practised, task
+from kit.projects import Project
 
 CONFIG, NEWCOMER = config("ABCD"), 9
 
@@ -135,3 +142,31 @@ def test_a_newcomers_page_shows_their_misses_and_no_task_that_they_have_yet_to_p
     assert feedback.file_name(NEWCOMER) == "feedback-9-person-9.html" and "4 of 6" in page
     assert [task for task in CHOSEN if f">text {task}<" in page] == CHOSEN[4:6]
     assert page.count("person-") == page.count("person-9") and "Too few to say" not in page
+
+
+def test_the_lead_sees_each_finding_the_link_and_a_page_for_somebody_who_has_only_practised(redis_url):
+    record = Record(connected=True, copies=practised(CHOSEN, {5: answers(23), 6: answers(3, 4)}))
+    Project("Pets", CONFIG, TASKS, {}).publish(
+        Redis.from_url(redis_url), 1, judged(TASKS, CONFIG, record), record=record
+    )
+    client = logged_in(Settings(redis_url=redis_url))
+    said = words(client.get("/projects/1/annotators"))
+    assert re.search(r"person-5 92% \S+ 25 of 25 90% In line with the team", said)
+    assert re.search(r"person-6 75% \S+ 4 of 25 90% Too few answers to tell", said)
+    assert "/projects/2/data?labeling=1" in said
+    assert "In practice 75% 3 of 4" in words(client.get("/projects/1/feedback/6"))
+    assert "In line with the team" in client.get("/projects/1/downloads/report.html").text
+
+
+def test_a_task_that_is_asked_again_leaves_the_practice_and_everybodys_feedback():
+    record, disputed = Record(copies=practised(CHOSEN, {NEWCOMER: answers(0, 3)})), 91
+    first_voter = TASKS[disputed].annotations[0].worker
+
+    def shown(record):
+        feedback = Feedback(build(judged(TASKS, CONFIG, record))[0], "")
+        return "".join(feedback.page(who, Media()).decode() for who in (NEWCOMER, first_voter))
+
+    asked = [CHOSEN[0], disputed]
+    before, after = shown(record), shown(with_round(record, asked, TASKS))
+    assert all(f">text {task}<" in before and f">text {task}<" not in after for task in asked)
+    assert "0 of 3" in before and "0 of 2" in after

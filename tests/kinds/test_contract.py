@@ -424,7 +424,7 @@ def test_feedback_sets_a_persons_own_answer_beside_the_right_one_and_shows_nobod
     assert said in page.partition("Your answer")[2].partition(">Consensus<")[0]
 
 
-def test_practice_is_chosen_marked_and_shown_to_the_newcomer(case):
+def test_practice_is_chosen_marked_and_shown_to_the_newcomer_and_sets_their_skill(case):
     expert, newcomer, first = 8, 9, UNANIMOUS[:10]
     votes = [*case.votes(), *((task, expert, case.results[case.truth(task)]) for task in first)]
     votes.append((12, newcomer, case.results[case.truth(12)]))
@@ -444,3 +444,5 @@ def test_practice_is_chosen_marked_and_shown_to_the_newcomer(case):
     ]
     page = Feedback(build(poor)[0], "").page(newcomer, Media()).decode()
     assert {*map(int, re.findall(r"<h3>Task (\d+)</h3>", page))} == {*first[:8]}
+    better, worse = (each.workers.set_index("worker").loc[newcomer, "accuracy"] for each in (good, poor))
+    assert better > worse

@@ -6,6 +6,7 @@ name it in `cli.TABLE_COMMANDS`.
 
 from crowdjury.actions import again, connect, disconnect, evaluate, people, policy, review, suggest, tasks, withdraw
 from crowdjury.actions.action import Action, Field, Outcome, Preview
+from crowdjury.actions.practice import do_practice, preview_practice
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.log import Call
@@ -123,6 +124,12 @@ ACTIONS = {
             Field("tasks", "Tasks", "text", "Task numbers, with commas between."),
             Field("question", "Question", "text", "The control's name, where several have that class."),
         ),
+    ),
+    "practice": Action(
+        "Practice for newcomers",
+        "Make a link to tasks that the expert has answered, and see how each newcomer compares with the team.",
+        preview_practice,
+        do_practice,
     ),
     "suggest": Action(
         "Add suggested comparisons",

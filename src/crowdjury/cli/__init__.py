@@ -32,6 +32,7 @@ COMMANDS = (
     "send",
     "vote",
     "again",
+    "practice",
     "expert",
     "set-aside",
     "restore",
@@ -42,7 +43,7 @@ COMMANDS = (
     "export",
     "feedback",
 )
-TABLE_COMMANDS = ("disconnect", "send", "vote", "again", "expert", "set-aside", "restore")
+TABLE_COMMANDS = ("disconnect", "send", "vote", "practice", "again", "expert", "set-aside", "restore")
 SERVICES = ("up", "serve", "worker")  # they run for weeks
 
 

@@ -28,7 +28,7 @@ from crowdjury.exporters.folder import REPORT
 from crowdjury.kinds.media import Media
 from crowdjury.live.jobs.queue import live_workers, queue_media
 from crowdjury.live.stored.media import SharedMedia, still_wanted, want
-from crowdjury.live.stored.results import load, read, snapshot
+from crowdjury.live.stored.results import head, load, read, snapshot
 from crowdjury.live.stored.store import Store
 from crowdjury.readmodel.result import Result
 from crowdjury.readmodel.summary import Summary
@@ -102,11 +102,22 @@ def described(store: Store, options: ExportOptions) -> tuple[dict[str, Any] | No
 
 def feedback_file(store: Store, title: str, worker: str) -> tuple[str, bytes]:
     """One annotator's feedback: the file's name, and its content."""
-    with _place(), closing((result := snapshot(store)).database):
-        feedback = Feedback(result, title)
+    with _place(), ExitStack() as copies:
+        copies.enter_context(closing((result := snapshot(store)).database))
+        if earlier := _lender(store) if result.summary.practice.scores else None:
+            copies.enter_context(closing(earlier.database))
+        feedback = Feedback(result, title, earlier)
         if (person := next((each for each in feedback.people if str(each) == worker), None)) is None:
             raise NotFound(f"Annotator {worker[:40]} has neither voted nor practised here, so they have no feedback.")
         return feedback.file_name(person), _with_media(store, "feedback", lambda media: feedback.page(person, media))
+
+
+def _lender(store: Store) -> Result | None:
+    """The project that may have lent tasks to this one's practice, while it is still judged."""
+    if not ((state := store.state()) and (known := state.project.record.earlier_projects)):
+        return None
+    theirs = (earlier := Store(store.redis, known[0].id)).state()
+    return snapshot(earlier) if theirs and theirs.project.origin == known[0].created_at and head(earlier) else None
 
 
 def _pieces(store: Store, redis_address: str, download: Download) -> Generator[bytes, None, None]:

@@ -45,6 +45,9 @@ def offers(project: int, state: State, studio: str) -> list[Offer]:
                 Offer("Send to the review", act(action="send", tasks=arguments["task"]), True),
                 Offer("Ask for one more vote", act(action="vote", tasks=arguments["task"]), True),
             ]
+        case "annotators":
+            title = "Add to the practice" if "practice" in record.copy_projects else "Start a practice for newcomers"
+            return [Offer(title, act(action="practice"), True)]
         case "annotator":
             return _for_annotator(project, state, arguments["worker"])
     return []

@@ -1,4 +1,4 @@
-"""Read the projects of copies, and open and close the copies of tasks that are asked again."""
+"""Read the projects of copies, keep them up to date, and open and close the copies of tasks that are asked again."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from crowdjury.labelstudio.client import LabelStudio
-from crowdjury.labelstudio.copies import AGAIN, CopyProject, add_copies, copy_config, mend_settings
+from crowdjury.labelstudio.copies import AGAIN, PRACTICE, CopyProject, add_copies, copy_config, mend_settings
 from crowdjury.labelstudio.record import Copies, Record
 from crowdjury.live.judgement.again import asked_again, with_new_answers
 from crowdjury.live.stored.store import Store
@@ -77,6 +77,16 @@ def steer_copies(client: LabelStudio, store: Store, inputs: JobInputs, may_go_on
         client.call("PATCH", f"/api/tasks/{copy}/", change._asdict())
         if not may_go_on():
             break
+    return client.writes == writes
+
+
+def mend_practice(client: LabelStudio, store: Store, inputs: JobInputs) -> bool:
+    """Newcomers must learn today's config and instructions. True if there was nothing to write."""
+    writes = client.writes
+    if beside := inputs.others.get(inputs.record.copy_projects.get(PRACTICE.name, 0)):
+        store.check_lock()
+        mend_settings(client, inputs.details, beside)
+        copy_config(client, inputs.details, beside)
     return client.writes == writes
 
 

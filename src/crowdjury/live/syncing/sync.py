@@ -28,7 +28,7 @@ from crowdjury.live.stored.shared_config import local_tables, project_tables
 from crowdjury.live.stored.state import ProjectState, State
 from crowdjury.live.stored.store import Store
 from crowdjury.live.syncing.changes import Outcome, judge_changes
-from crowdjury.live.syncing.copies import read_changed, steer_copies
+from crowdjury.live.syncing.copies import mend_practice, read_changed, steer_copies
 from crowdjury.live.syncing.full_fit import FullFit
 from crowdjury.live.syncing.inputs import JobInputs, digest, last_good_policy
 from crowdjury.live.syncing.mirror import Mirror
@@ -42,6 +42,7 @@ from crowdjury.settings import Settings, load_policy
 QUIET_SECONDS, QUIET_FITS = 30, 5
 MOST_QUIET_PERIODS = 10  # force a refit this many after the first change, even if the votes never pause
 COPIES_BEHIND = "The tasks that are asked again are not kept up to date."
+PRACTICE_BEHIND = "The practice is not kept up to date."
 
 RefitStep = Callable[["Sync", JobInputs], None]
 
@@ -247,16 +248,21 @@ class Sync:
         return not (fit.wrote or topped_up)
 
     def _steer_copies(self, inputs: JobInputs) -> bool:
-        """A lasting fault in the project of copies is a warning, so that it never stops the votes in this one."""
-        health, deadline = self.state.health, time.monotonic() + self.settings.slice_seconds
-        health.warnings = tuple(each for each in health.warnings if not each.startswith(COPIES_BEHIND))
-        try:
-            return steer_copies(self.client, self.store, inputs, lambda: time.monotonic() < deadline)
-        except UserError as error:
-            if isinstance(error, LabelStudioError) and error.status != 400:
-                raise
-            health.warnings += (f"{COPIES_BEHIND} {error}",)
-            return True
+        """A lasting fault in a project of copies is a warning, so that it never stops the votes in this one."""
+        health, deadline, in_step = self.state.health, time.monotonic() + self.settings.slice_seconds, True
+        steps: dict[str, Callable[[], bool]] = {
+            COPIES_BEHIND: lambda: steer_copies(self.client, self.store, inputs, lambda: time.monotonic() < deadline),
+            PRACTICE_BEHIND: lambda: mend_practice(self.client, self.store, inputs),
+        }
+        health.warnings = tuple(each for each in health.warnings if not each.startswith(tuple(steps)))
+        for warning, step in steps.items():
+            try:
+                in_step &= step()
+            except UserError as error:
+                if isinstance(error, LabelStudioError) and error.status != 400:
+                    raise
+                health.warnings += (f"{warning} {error}",)
+        return in_step
 
     def _top_up(self, fit: FullFit, inputs: JobInputs) -> bool:
         """Add to an evaluation's queue. True if that changed anything."""
