@@ -128,7 +128,7 @@ def options_for(sheet: Sheet, options: InputOptions, own: Sequence[str], shared:
 def _expert_export(content: Sheet | Export, ballots: Ballots, options: InputOptions) -> Sheet:
     """Each task's last answer in an export, as a table with a column for each question."""
     if isinstance(content, Sheet):
-        source = read_rows(content, ballots.form, options)
+        source = read_rows(content, ballots.form, make_policy({}), options)
     else:
         source = read_export(content, ballots.form, lambda *_: None, options.renamed(), make_policy({}))
     answers = source.ballots.answers.sort_values("annotation")

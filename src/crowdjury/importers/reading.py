@@ -232,7 +232,7 @@ def _read_source(
             )
         return read_export(content, form, progress, options.renamed(), policy)
     if is_export(content) and not own_roles:
-        return read_rows(content, form, options)
+        return read_rows(content, form, policy, options)
     return read_table(content, form, policy, options, author)
 
 

@@ -10,9 +10,11 @@ import pandas as pd
 
 from crowdjury import kinds
 from crowdjury.importers.cells import FREE_TEXT, form_of, plain_question, read_cells, type_of
+from crowdjury.importers.checks import is_free_text
 from crowdjury.kinds.regions.codec import RegionsCodec
 from crowdjury.model.ballots import EMPTY, UNJUDGED, Ballots
 from crowdjury.model.fields import plain
+from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id
 from crowdjury.sheets.options import InputOptions
@@ -40,7 +42,7 @@ def is_export(sheet: Sheet) -> bool:
     return all(map(sheet.column, ("id", "annotator", "annotation_id")))
 
 
-def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
+def read_rows(sheet: Sheet, form: Form | None, policy: Policy, options: InputOptions) -> Source:
     own = {name: column for name in _OWN if (column := sheet.column(name))}
     sheet = replace(sheet, cells=sheet.cells.rename(columns=_free_names(sheet, options))).without_remarks()
     workers = sheet.text(own["annotator"])
@@ -64,6 +66,7 @@ def read_rows(sheet: Sheet, form: Form | None, options: InputOptions) -> Source:
     cells = {name: _typed(rows, column, choices.get(name)) for name, column in controls.items()}
     if not form:
         form = _without_per_region(form_of(cells, bool(options.named("label")), sheet.where), cells)
+        form = kinds.with_requested(_with_texts(form, cells, ids[annotated], policy, options), policy)
         # A note that few people left looks like edited data, and only its name tells.
         spare = [column for column in rest if column not in controls and plain(column) in NOTE_COLUMNS]
         notes = rows.varying(spare, ids[annotated])
@@ -151,6 +154,21 @@ def _without_per_region(form: Form, cells: dict[str, pd.Series]) -> Form:
             each_region.append((name, "it is asked of each region, which takes a JSON export and --label-config"))
     questions = tuple(each for each in form.questions if each.name not in dict(each_region))
     return replace(form, questions=questions, unjudged=(*form.unjudged, *each_region))
+
+
+def _with_texts(
+    form: Form, cells: dict[str, pd.Series], tasks: pd.Series, policy: Policy, options: InputOptions
+) -> Form:
+    """The export writes a TextArea's answer as it does a choice, so only the cells or the user can tell."""
+    texts = {name: plain_question(name, "text") for name, why in form.unjudged if why == FREE_TEXT}
+    for name in (each.name for each in form.questions if each.kind == "label"):
+        stated = options.kind or policy.question(name).kind
+        if stated == "text" or (not stated and not options.choices and is_free_text(cells[name], tasks)):
+            texts[name] = plain_question(name, "text")
+    questions = {each.name: each for each in (*form.questions, *form.optional)} | texts
+    unjudged = tuple(each for each in form.unjudged if each[0] not in questions)
+    tags = dict.fromkeys(cells, "") | {name: each.type for name, each in questions.items()}
+    return kinds.with_optional_aside(Form((*questions.values(),), unjudged), tags) if texts else form
 
 
 def _typed(rows: Sheet, column: str, choices: tuple[str, ...] | None) -> pd.Series:

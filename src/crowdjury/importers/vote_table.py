@@ -154,7 +154,7 @@ def _form(
         cells = given[typed[0]]
         rows.fail(
             f"the answers to {typed[0]!r} are free text, such as {listing(cells[cells != ''].unique(), 2)}, and no set "
-            "of classes. crowdjury does not judge free text. If the classes are in another column, pass --column "
+            "of classes. To judge them as texts, pass --kind text. If the classes are in another column, pass --column "
             "label=NAME. If these are classes, list them with --choices 'A;B;C'."
         )
     unjudged = (*guessed.unjudged, *((name, FREE_TEXT) for name in typed))

@@ -236,6 +236,7 @@ def add_copies(
     tasks: Iterable[tuple[Id, str]],
     prefills: Mapping[Id, dict[str, Any] | None] | None = None,
     skipped_by: Mapping[Id, Iterable[Id]] | None = None,
+    more_data: Mapping[Id, dict[str, str]] | None = None,
 ) -> int:
     """Copy these tasks, each with its code, in one request. Returns how many.
 
@@ -248,7 +249,8 @@ def add_copies(
     for task, people in (skipped_by or {}).items():
         filled.setdefault(task, {})["annotations"] = [skip | {"completed_by": person} for person in people]
     copies = [
-        {"data": data[task], "meta": {"task": task, "draw": code}} | filled.get(task, {})
+        {"data": data[task] | (more_data or {}).get(task, {}), "meta": {"task": task, "draw": code}}
+        | filled.get(task, {})
         for task, code in tasks
         if task in data
     ]

@@ -17,6 +17,7 @@ SCORE_TOLERANCE = 0.05
 HARD = "cj_hard"
 # The Data Manager's cell shows three lines. These fill what the verdict leaves, and so keep the JSON out of sight.
 RULES = f" {'_' * 60}" * 2
+LONGEST_HEADLINE = 60  # characters of a typed text, so that its confidence still fits the cell
 
 
 class Verdict(NamedTuple):
@@ -132,6 +133,8 @@ def _headline(verdicts: Sequence[Verdict], withhold: bool) -> str:
 
 def _in_words(verdict: Verdict) -> str:
     kind = kinds.of(verdict.question)
+    if kind.codec.typed_answers and len(verdict.label) > LONGEST_HEADLINE:
+        return f"{verdict.label[:LONGEST_HEADLINE]}…"
     return kind.view.text(verdict.question, verdict.label) if kind.codec.json_answers else verdict.label
 
 

@@ -1,5 +1,6 @@
 """The copies in a review: their codes, and which of them open on our verdict."""
 
+import re
 from collections.abc import Container, Iterable
 from itertools import count
 from typing import Any
@@ -11,6 +12,8 @@ from crowdjury.labelstudio.predictions import metas
 from crowdjury.model.review import SENT
 from crowdjury.model.statuses import SETTLED
 from crowdjury.model.tasks import Id
+
+DOUBTS = "crowdjury_doubts"  # a field of a copy's data, which names the doubtful words of the text that it opens on
 
 
 def chosen_code(task: Id, taken: Container[str] = ()) -> str:
@@ -28,7 +31,24 @@ def add_draws(client: LabelStudio, project: int, review: CopyProject, draws: Ite
     draws = list(draws)
     picks = [task for task, draw in draws if not _is_random(task, draw)] if review.prefills else []
     results = client.our_results(project, picks)
-    return add_copies(client, project, review, draws, {task: _to_correct(review, results[task]) for task in results})
+    prefills = {task: _to_correct(review, results[task]) for task in results}
+    doubts = {task: {DOUBTS: named} for task in results if prefills[task] and (named := _doubts(results[task]))}
+    if doubts and DOUBTS not in review.details["label_config"]:
+        client.call(
+            "PATCH", f"/api/projects/{review.id}/", {"label_config": _with_doubts(review.details["label_config"])}
+        )
+    return add_copies(client, project, review, draws, prefills, more_data=doubts)
+
+
+def _doubts(result: Any) -> str:
+    named = [str(each) for meta in metas(result).values() for each in meta.get("doubtful_words") or ()]
+    return f"Check these words: {'; '.join(named)}" if named else ""
+
+
+def _with_doubts(config: str) -> str:
+    """The editor has no other place for a remark on a task. Where a task lacks the field, it shows nothing."""
+    form = re.sub(r"^\s*<\?xml.*?\?>", "", config)
+    return f'<View>\n<Header value="${DOUBTS}" size="5"/>\n{form}\n</View>'
 
 
 def _is_random(task: Id, draw: str) -> bool:

@@ -99,7 +99,9 @@ def test_the_better_record_decides_between_two_and_the_doubt_is_named():
         result = infer_answers(pd.concat([table(*earlier), last]), "text")
         assert result.tasks.loc["last", "answer"] == f"all were {careful}"
         assert result.workers.index[-1] == 2
-    assert infer_answers(table(["all were merry", "all were sad"]), "text").tasks["doubtful"][0] == ["merry / sad"]
+    assert infer_answers(table(["all were merry", "all were sad"]), "text").tasks["doubtful_words"][0] == [
+        "merry / sad"
+    ]
 
 
 @pytest.mark.parametrize("name", ["usual", "one of three types anything", "very noisy", "one or two words"])
@@ -185,3 +187,16 @@ def test_in_an_export_a_comment_box_is_a_note_until_the_policy_asks_for_it(secti
     done = CliRunner().invoke(app, ["infer", "export.json", "--config", "c.toml", "--out", "out"])
     assert (done.exit_code, "not judged" in done.output) == (0, False)
     assert "too quiet" in (tmp_path / "out" / ("texts.jsonl" if section else "other_answers.csv")).read_text()
+
+
+@pytest.mark.parametrize(
+    ("header", "flags"), [("task,worker,label,row", ["--kind", "text"]), ("id,annotator,words,annotation_id", [])]
+)
+def test_a_table_of_transcripts_is_judged(header, flags, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    crowd = simulate(Team(tasks=30))
+    crowd.votes.assign(row=crowd.votes.index + 1).to_csv("votes.csv", index=False, header=header.split(","))
+    done = CliRunner().invoke(app, ["infer", "votes.csv", "--out", "out", *flags])
+    assert done.exit_code == 0, done.output
+    written = pd.read_json("out/texts.jsonl", lines=True).set_index("task")["text"]
+    assert written.to_dict() == infer_answers(crowd.votes, "text").tasks["answer"].to_dict()

@@ -77,7 +77,7 @@ def judge(votes: TextVotes, compared: pd.DataFrame, record: np.ndarray, agreemen
     tasks = pd.DataFrame(
         {
             "answer": pd.Series([votes.texts[at] for at in best], dtype=object),
-            "doubtful": pd.Series([[] for _ in best], dtype=object),
+            "doubtful_words": pd.Series([[] for _ in best], dtype=object),
             "confidence": (own["agrees"] + PRIOR_VOTES * agreement) / count,
             "loss": own["size"] * (own["error"] + PRIOR_VOTES * record[best]) / count,
             "size": own["size"],

@@ -41,7 +41,7 @@ class TextVerdicts:
     """
     Attributes:
         tasks: By task: `answer`; `confidence` that it is within the tolerance; `loss`, its expected wrong words, of
-            `size`; its `doubtful` words; `difficulty`; `hard`; and `votes`.
+            `size`; its `doubtful_words`; `difficulty`; `hard`; and `votes`.
         weights: `task`, `worker` and `weight`.
         workers: By worker, most accurate first: `votes`, and `accuracy`, the share of their words that are right.
     """
@@ -113,7 +113,7 @@ def _verdicts(parameters: TextParameters, votes: TextVotes, judged: Judged, gold
         voted = tasks[["difficulty", "hard", "votes"]].astype(float).reindex(gold.index, fill_value=0)
         voted = voted.astype({"hard": bool, "votes": int})
         size, none = [len(split(text).keys) for text in gold], [list[str]() for _ in gold]
-        known = voted.assign(answer=gold, confidence=1.0, loss=0.0, size=size, doubtful=none)
+        known = voted.assign(answer=gold, confidence=1.0, loss=0.0, size=size, doubtful_words=none)
         tasks = pd.concat([each for each in (tasks[~tasks.index.isin(gold.index)], known) if len(each)])
     weights = {"task": votes.tasks[votes.task], "worker": votes.workers[votes.worker], "weight": judged.weight}
     return TextVerdicts(tasks, pd.DataFrame(weights), _workers(votes, right, parameters.accuracy))

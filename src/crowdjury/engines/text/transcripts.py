@@ -146,7 +146,7 @@ def judge(votes: TextVotes, places: Places, record: np.ndarray, tolerance: float
         backing = np.where(options == best[:, None], positions, NO_WORD)[places.is_word[best]]
         doubts = _doubts(texts, positions, chance[options], options == best[:, None])
         rows.append((_write(texts, backing.tolist(), weight[own].round(9).tolist()), doubts))
-    found = pd.DataFrame(rows, columns=["answer", "doubtful"], dtype=object)
+    found = pd.DataFrame(rows, columns=["answer", "doubtful_words"], dtype=object)
     found = found.assign(confidence=confidence, loss=np.minimum(loss, size), size=size)
     return Judged(found, _errors(places, chance), weight)
 

@@ -38,7 +38,7 @@ class TextVotes:
 class Judged(NamedTuple):
     """What either method finds."""
 
-    tasks: pd.DataFrame  # answer, confidence, loss, size, doubtful
+    tasks: pd.DataFrame  # answer, confidence, loss, size, doubtful_words
     error: np.ndarray  # of each vote, as a share of its words
     weight: np.ndarray
 

@@ -44,6 +44,7 @@ class TextTables(Tables):
 class TextCodec(Codec):
     types, tables, limits = ("textarea",), TextTables(), (TOO_LONG,)
     json_answers, typed_answers, per_part, prefill_review = False, True, True, True
+    meta_columns = ("doubtful_words",)
 
     def configure(self, control: Control, question: Question) -> Question:
         context = (*filter(None, (question.left, question.right)), *question.context)

@@ -8,7 +8,7 @@ from crowdjury.model.parameters import Parameters
 
 
 class TextEngine(Engine):
-    names, task_columns = text.METHODS, ("doubtful",)
+    names, task_columns = text.METHODS, ("doubtful_words",)
 
     def fit(self, votes: Votes) -> Fit:
         if votes.policy.label_map:
