@@ -1,12 +1,12 @@
 """A stretch is `label`, and `start` and `end`, its first frame and its last. The editor counts frames from 1."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from crowdjury.engines.regions.geometry import Region
 from crowdjury.engines.regions.points import FRAMES
 from crowdjury.kinds.codec import Value
-from crowdjury.kinds.control import Control, blank_value
+from crowdjury.kinds.control import Control
 from crowdjury.kinds.kind import Kind
 from crowdjury.kinds.regions.codec import RegionsCodec, distance_of, is_number
 from crowdjury.kinds.regions.engine import RegionsEngine
@@ -16,6 +16,7 @@ from crowdjury.model.questions import Question
 
 class FramesCodec(RegionsCodec):
     types, shape = ("timelinelabels",), FRAMES
+    nowhere: ClassVar = {"ranges": [{"start": 0, "end": 0}]}
 
     def configure(self, control: Control, question: Question) -> Question | str:
         target = control.named.get(question.to_name)
@@ -41,7 +42,7 @@ class FramesCodec(RegionsCodec):
 
     def write(self, question: Question, answer: str) -> list[Value]:
         if not answer:
-            return [blank_value(question, {"ranges": [], question.type: []})]
+            return super().write(question, answer)
         return [
             {"ranges": [{key: value[key] for key in FRAMES.fields}], question.type: value[question.type]}
             for value in super().write(question, answer)

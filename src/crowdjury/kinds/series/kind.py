@@ -4,7 +4,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,7 @@ class SeriesTables(RegionTables):
 class SeriesCodec(RegionsCodec):
     types, shape, tables = ("timeserieslabels",), STRETCH, SeriesTables()
     limits = (*RegionsCodec.limits, BAD_TIME)
+    nowhere: ClassVar = {"start": 0, "end": 0, "instant": True}
 
     def configure(self, control: Control, question: Question) -> Question | str:
         target = control.named.get(question.to_name)
