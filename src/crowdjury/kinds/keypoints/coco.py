@@ -55,7 +55,8 @@ def dataset(judgement: Judgement, options: ExportOptions) -> Selection:
             )
     categories = [{"id": at, "name": name, "keypoints": names, "skeleton": []} for at, name in enumerate(classes, 1)]
     info = {"description": "Consensus keypoints from crowdjury"}
-    return replace(chosen, document=document | {"info": info, "annotations": annotations, "categories": categories})
+    document |= {"info": info, "annotations": annotations, "categories": categories}
+    return replace(chosen, notes=tuple(note.replace("coco.json", "keypoints.json") for note in chosen.notes))
 
 
 def _objects(drawn: list[Annotation]) -> list[tuple[Annotation | None, list[Annotation]]]:
