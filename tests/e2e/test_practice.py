@@ -38,12 +38,18 @@ def test_newcomers_practise_on_the_earlier_projects_tasks_and_each_gets_a_page(p
 
     project = projects.binary("", "")
     project.command("connect", "--like", last_week.id, "--yes")
-    said = project.command("practice", "--yes")
+    project.settle()
+    annotators = stack.link(f"/projects/{project.id}/annotators")
+    page = projects.enter_context(browser.new_context()).new_page()
+    page.set_default_timeout(120_000)
+    page.goto(annotators)
+    page.get_by_role("button", name="Start a practice for newcomers").click()
+    page.get_by_role("button", name="Confirm").click()
+    said = page.get_by_text("Send each newcomer this link").inner_text()
     beside = int(re.search(r"/projects/(\d+)/data\?labeling=1", said)[1])
     try:
         first, served = practise(good, beside, wrong=0), practise(poor, beside, wrong=6)
         assert len(set(first)) == len(TRUTH) and sorted(first) == sorted(served)
-        annotators = stack.link(f"/projects/{project.id}/annotators")
         wait_for(lambda: stack.http.get(annotators).text.count("12 of 12") == 2, "the webhook to bring the answers", 60)
         project.lead.call("PATCH", f"/api/projects/{project.id}/", {"expert_instruction": "Sarcasm is No."})
         project.settle()
@@ -55,15 +61,13 @@ def test_newcomers_practise_on_the_earlier_projects_tasks_and_each_gets_a_page(p
     project.settle()
     assert not any(task["annotations"] or task["is_labeled"] for task in project.tasks())
 
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.goto(annotators)
-        rows = page.locator("#practice tbody tr")
-        assert "In line with the team" in rows.nth(0).inner_text()
-        assert "Well behind the team" in rows.nth(1).inner_text()
-        with page.expect_download() as download:
-            rows.nth(1).get_by_text("Their feedback").click()
-        sent = download.value.path().read_text()
+    page.goto(annotators)
+    rows = page.locator("#practice tbody tr")
+    assert "In line with the team" in rows.nth(0).inner_text()
+    assert "Well behind the team" in rows.nth(1).inner_text()
+    with page.expect_download() as download:
+        rows.nth(1).get_by_text("Their feedback").click()
+    sent = download.value.path().read_text()
     assert "6 of 12" in sent and sorted(re.findall(r"private text \d+", sent)) == sorted(served[:6])
     assert set(re.findall(r"annotator-\d", sent)) == {TEAM[4]}
 
