@@ -29,7 +29,7 @@ def about(region: Result, answer: Answer) -> Result:
     """A region's items, and one with an answer about it."""
     item = region[0]
     place = {key: value for key, value in item["value"].items() if not key.endswith("labels")}
-    region = [each | {"id": str(hash(str(place)))} for each in region]
+    region = [each | {"id": str(hash(str([place, item.get("item_index")])))} for each in region]
     return [*region, region[0] | _answer(answer, place)]
 
 

@@ -43,13 +43,15 @@ def test_in_every_stock_template_each_control_is_accounted_for_and_each_variable
 
 
 @pytest.mark.slow  # it reads the installed Label Studio
-def test_the_docs_count_the_stock_templates_that_are_judged():
-    forms = [parse_config(xml) for _, xml in stock_configs("*/*/config.yml")]
-    some = [form for form in forms if form.questions]
+def test_the_docs_count_the_stock_templates_that_are_judged_and_name_the_rest():
+    forms = [(name, parse_config(xml)) for name, xml in stock_configs()]
+    some = [form for _, form in forms if form.questions]
     whole = [form for form in some if not form.unjudged]
     page = " ".join((Path(__file__).parents[2] / "docs" / "projects.md").read_text().split())
     assert f"Of the {len(forms)} templates that come with Label Studio, " in page
     assert f"crowdjury judges something in {len(some)}, and every control in {len(whole)}." in page
+    named = re.findall(r"`(.*?)`", re.search(r"It judges nothing in (.*?)\. ", page)[1])
+    assert sorted(named) == sorted(name for name, form in forms if not form.questions)
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def summarise_question(
     verdicts = Counter(tasks["verdict"].tolist())
     del verdicts[None]
     parts = Counter[str]()
-    for verdict, number in verdicts.items():
+    for verdict, number in () if question.task_choices else verdicts.items():
         for part in sorted(kinds.of(question).view.parts(verdict)):
             parts[part] += number
     return QuestionSummary(

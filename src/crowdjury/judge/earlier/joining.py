@@ -28,8 +28,8 @@ def with_earlier(votes: Votes, tasks: Sequence[EarlierTask]) -> Votes:
         for worker, answer in (*task.votes, *([(GOLD_WORKER, task.gold)] if task.gold else []))
     ]
     answers = _interpreted(votes, pd.DataFrame(rows, columns=["task", "worker", "answer", "mirrored", "gold"]))
-    misfits = answers["reason"] != ""
-    if not (votes.question.from_config or votes.question.choices or kinds.of(votes.question).codec.json_answers):
+    misfits, codec = answers["reason"] != "", kinds.of(votes.question).codec
+    if not (votes.question.from_config or votes.question.choices or codec.json_answers or codec.typed_answers):
         # Only the votes say which classes there are.
         misfits |= ~answers["value"].isin(votes.answers["value"].unique())
     answers = answers[~answers["task"].isin(answers.loc[misfits, "task"])]

@@ -9,6 +9,7 @@ import pandas as pd
 from msgspec import json
 
 from crowdjury import kinds
+from crowdjury.engines.regions.geometry import SIZE
 from crowdjury.kinds.codec import Codec, Value
 from crowdjury.kinds.parts.places import (
     INDEX,
@@ -50,7 +51,7 @@ class PartsCodec(Codec):
     def __init__(self, inner: Codec, places: RegionsCodec) -> None:
         self.inner, self.places = inner, places
         self.limits = (*places.limits, *inner.limits)  # type: ignore[misc]
-        self.prefill_review = inner.prefill_review  # type: ignore[misc]
+        self.prefill_review, self.meta_columns = inner.prefill_review, inner.meta_columns  # type: ignore[misc]
 
     def why_optional(self, question: Question, controls: Mapping[str, str]) -> str:
         return self.inner.why_optional(inner_question(question), controls)
@@ -145,6 +146,6 @@ class PartsCodec(Codec):
 
     def _placed(self, items: list[Value]) -> tuple[list[Value], list[Value]]:
         """The items that are not blank, and their places."""
-        pages = ({INDEX: item.get(INDEX, 0)} | item["value"] for item in items)
-        found = [(item, place) for item, value in zip(items, pages, strict=True) if (place := self.places.place(value))]
+        whole = ({key: item[key] for key in (INDEX, *SIZE) if key in item} | item["value"] for item in items)
+        found = [(item, place) for item, value in zip(items, whole, strict=True) if (place := self.places.place(value))]
         return [item for item, _ in found], [place for _, place in found]

@@ -29,6 +29,8 @@ from crowdjury.model.parameters import Parameters
 from crowdjury.model.policy import QuestionPolicy
 from crowdjury.model.tasks import Id
 
+MOST_JOINED = 20
+
 
 @dataclass(frozen=True)
 class _Shared:
@@ -68,10 +70,10 @@ class ItemsEngine(Engine):
 
 
 class PartsEngine(Engine):
-    task_columns = ("part_confidence",)
-
-    def __init__(self, inner: Engine, places: Engine, codec: RegionsCodec) -> None:
-        self.inner, self.places, self.codec = inner, places, codec
+    def __init__(self, inner: Engine, places: Engine, codec: RegionsCodec, joined: tuple[str, ...]) -> None:
+        """`joined` are the inner engine's columns of lists, such as doubtful words. A task has all of its parts'."""
+        self.inner, self.places, self.codec, self.joined = inner, places, codec, joined
+        self.task_columns = ("part_confidence", *joined)  # type: ignore[misc]
         self.worker_columns = inner.worker_columns  # type: ignore[misc]
 
     def fit(self, votes: Votes) -> Fit:
@@ -82,6 +84,7 @@ class PartsEngine(Engine):
         parameters = Parameters(
             _Shared(located.parameters.shared, fit.parameters.shared),
             whole_only=located.parameters.whole_only or fit.parameters.whole_only or not fit.parameters.by_task.empty,
+            lone_votes_assumed=fit.parameters.lone_votes_assumed,
         )
         # Accuracy is of one part's answer, but a vote is a whole task's.
         cast = votes.answers.loc[~votes.answers["gold"], "worker"].value_counts()
@@ -150,8 +153,9 @@ class PartsEngine(Engine):
             known = [part["difficulty"] for _, part in own if pd.notna(part["difficulty"])]
             hard = any(pd.notna(each["hard"]) and each["hard"] for each in (row, *(part for _, part in own)))
             sure = [1.0 if task in gold else round(part["confidence"], 3) for _, part in own]
-            rows.append((*texts, max(row["difficulty"], np.mean(known or 0)), hard, row["votes"], sure))
-        columns = ["verdict", "label", "difficulty", "hard", "votes", "part_confidence"]
+            joined = ([each for _, part in own for each in part[name]][:MOST_JOINED] for name in self.joined)
+            rows.append((*texts, max(row["difficulty"], np.mean(known or 0)), hard, row["votes"], sure, *joined))
+        columns = ["verdict", "label", "difficulty", "hard", "votes", *self.task_columns]
         tasks = pd.DataFrame(rows, places.tasks.index, columns)
         codes, kept, real, right = np.array(chances, float).reshape(-1, 4).T
         codes, missing = codes.astype(int), places.tasks["missing"].to_numpy(float)

@@ -25,7 +25,7 @@ def for_each_part(inner: Kind, regions_kind: str) -> Kind:
         kinds.PARTS,
         PartsCodec(inner.codec, codec),
         f1_distance(partial(_distance, inner, codec.shape)),
-        PartsEngine(inner.engine, engine, codec),
+        PartsEngine(inner.engine, engine, codec, inner.codec.meta_columns),
         PartsView(inner, codec.shape),
     )
 
