@@ -74,13 +74,14 @@ def test_votes_that_are_in_both_files_count_once(last_week):
     pd.testing.assert_frame_equal(infer_labels(same, earlier=last_week).tasks, last_week.tasks)
 
 
-def test_how_common_a_class_was_does_not_decide_a_tie_in_a_week_where_it_is_rare():
+@pytest.mark.parametrize("before", [(0.5, 0.5), (0.8, 0.2)])
+def test_how_common_a_class_was_does_not_decide_a_tie_in_a_week_where_it_is_rare(before):
     def votes(seed, tasks, shares):
         return simulate(seed, rates(2, np.full(3, 0.85)), tasks, 2, 0, shares).votes
 
     now = votes(1, 100, (0.2, 0.8))
     ties = now.groupby("task")["label"].nunique() > 1
-    found = infer_labels(now, earlier=infer_labels(votes(0, 600, (0.6, 0.4))))
+    found = infer_labels(now, earlier=infer_labels(votes(0, 600, before)))
     assert found.tasks["label"][ties].mean() > 0.8
 
 

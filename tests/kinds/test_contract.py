@@ -12,6 +12,7 @@ from importlib import import_module
 from itertools import product
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -32,6 +33,7 @@ from crowdjury.live.jobs.refit import refit
 from crowdjury.live.stored import results
 from crowdjury.live.stored.store import Store
 from crowdjury.model.ballots import ACCEPTED, MISFIT
+from crowdjury.model.earlier import EarlierTask
 from crowdjury.model.policy import make_policy
 from crowdjury.model.practice import PracticeBallots
 from crowdjury.readmodel.result import build
@@ -446,3 +448,36 @@ def test_practice_is_chosen_marked_and_shown_to_the_newcomer_and_sets_their_skil
     assert {*map(int, re.findall(r"<h3>Task (\d+)</h3>", page))} == {*first[:8]}
     better, worse = (each.workers.set_index("worker").loc[newcomer, "accuracy"] for each in (good, poor))
     assert better > worse
+
+
+def after(case, earlier, votes):
+    """A project with these votes, which starts from `earlier` as the record would hold it."""
+    project = case.project(votes)
+    earlier = msgspec.json.decode(msgspec.json.encode(earlier), type=dict[str, list[EarlierTask]])
+    return Project(dataclasses.replace(project.ballots, earlier=earlier), project.policy)
+
+
+def test_a_project_that_starts_from_another_sides_with_who_was_right_there_and_shows_none_of_its_tasks(case):
+    """Worker 1 was wrong half the time. Here they dissent from worker 5 on a task, and then the other way round."""
+    last_week = [
+        (task, worker, case.results[case.wrong(task) if worker == 1 and task % 4 < 2 else case.truth(task)])
+        for task, worker, _ in case.votes()
+    ]
+    earlier = case.judge(case.export(last_week)).to_hand_on
+    votes = [(task, 5, case.results[case.truth(task)]) for task in (1, 2)]
+    votes += [(task, 1, case.results[case.wrong(task)]) for task in (1, 2)]
+    project, afresh = after(case, earlier, votes), case.judge(case.export(votes))
+    found = judge(project.ballots, project.policy)
+
+    for table, key in (("tasks", "task"), ("workers", "worker"), ("ranking", "item")):
+        assert sorted(getattr(found, table)[key]) == sorted(getattr(afresh, table)[key])
+    assert found.workers["votes"].tolist() == [2, 2] and found.spent == afresh.spent
+    assert found.workers["worker"].tolist() == [5, 1]
+    right, wrong = (case.values[[place(1), place(2)]] for place in (case.truth, case.wrong))
+    to_right, to_wrong = (
+        case.kind.distance(case.question, found.tasks["verdict"][:2], each) for each in (right, wrong)
+    )
+    assert (to_right <= to_wrong).all()  # numbers are averaged, until many votes show that weights help
+    assert (to_right < to_wrong).all() or case.kind.name == "rating"
+    full = project.fit()
+    assert_alike(project.judge([1], full), full)

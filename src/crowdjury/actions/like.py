@@ -8,7 +8,7 @@ from crowdjury.actions.action import counted
 from crowdjury.actions.project import Project
 from crowdjury.errors import UserError
 from crowdjury.labelstudio.config import parse_config
-from crowdjury.model.earlier import Accuracy, EarlierProject, EarlierTask, is_earlier_self, scale_of, voters
+from crowdjury.model.earlier import Accuracy, EarlierProject, EarlierTask, is_earlier_self, kind_of, scale_of, voters
 from crowdjury.model.policy import plain_keys
 from crowdjury.model.questions import Form
 
@@ -53,10 +53,11 @@ def _shared_questions(source: Project, judgement: "Judgement", form: Form) -> di
         raise ValueError(f"its questions ({theirs}) are none of these ({ours}). The controls must have the same names")
     for question in shared:
         earlier = before[question.name]
-        if (earlier.kind, earlier.type) != (question.kind, question.type):
-            raise ValueError(f"{question.name!r} is of the kind {earlier.kind!r} there, and {question.kind!r} here")
-        if scale_of(earlier) != scale_of(question):
-            raise ValueError(f"{question.name!r} has another scale there")
+        if kind_of(earlier) != kind_of(question):
+            there, here = kind_of(earlier), kind_of(question)
+            raise ValueError(f"{question.name!r} is of the kind {there!r} there, and {here!r} here")
+        if (earlier.type, scale_of(earlier)) != (question.type, scale_of(question)):
+            raise ValueError(f"{question.name!r} has another control or another scale there")
         check_classes(earlier.options, question.options)
     return {question.name: list(judgement.to_hand_on.get(question.name, ())) for question in shared}
 

@@ -69,6 +69,11 @@ class EarlierProject(Struct, frozen=True):
     people: list[Accuracy]
 
 
+def kind_of(question: Question) -> str:
+    """In full, as two questions must share it."""
+    return f"{each.kind} per {each.regions_kind or 'item'}" if (each := question.per_part) else question.kind
+
+
 def scale_of(question: Question) -> list[str | None]:
     """Four stars of five are not four of ten."""
     return [question.attributes.get(name) for name in ("maxrating", "min", "max")]

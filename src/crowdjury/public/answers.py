@@ -18,7 +18,7 @@ from crowdjury.judge.pipeline import judge
 from crowdjury.judge.review import add_review, next_reviews
 from crowdjury.kinds.regions.codec import RegionsCodec
 from crowdjury.model.ballots import GOLD_WORKER, REPEATED, REVIEW_WORKER, Ballots, model_table
-from crowdjury.model.earlier import renamed
+from crowdjury.model.earlier import kind_of, renamed
 from crowdjury.model.judgement import Judgement, ModelScore
 from crowdjury.model.policy import make_policy
 from crowdjury.model.questions import Form, PerPart, Question
@@ -103,7 +103,7 @@ def infer_answers(
         check_result(earlier, AnswerResult, "infer_answers")
         before = earlier._judgement.to_hand_on[_NAME]
         with refusing():
-            check_question(question, earlier._judgement.questions[0].kind, before, answers["answer"].unique())
+            check_question(question, kind_of(earlier._judgement.questions[0]), before, answers["answer"].unique())
             same = same_people(before, votes["worker"].unique().tolist())
         ballots = replace(ballots, earlier={_NAME: renamed(before, same)})
     with value_errors():

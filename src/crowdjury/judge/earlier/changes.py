@@ -14,7 +14,7 @@ from msgspec import structs
 
 from crowdjury import kinds
 from crowdjury.judge.earlier.joining import with_earlier
-from crowdjury.judge.earlier.keeping import as_given
+from crowdjury.judge.earlier.keeping import as_given, latest_tasks
 from crowdjury.kinds.engine import Fit, Votes
 from crowdjury.model.earlier import EarlierTask, earlier_selves, renamed, voters
 from crowdjury.model.judgement import Z_90
@@ -26,8 +26,8 @@ TEAM_FELL = 1.5  # for most votes. The tasks or the rules are then no longer the
 CLEARLY_FELL, BEYOND_TEAM = 3.0, 2.0  # the lead is told, unless the whole team has fallen nearly as far
 FEWEST_VOTES = 8  # that another answer has checked. With fewer, nobody has changed
 PRIOR_VOTES = 5  # an engine draws a person's accuracy toward the team's, by about this many votes
+SHARE_MOVED, SHARE_TASKS = 0.25, 30  # one answer's share of the votes has clearly moved, with so many tasks here
 SAME_TASKS = 0.95  # so many equal answers show that tasks with the same ids are the same tasks
-LATEST_TASKS = 600  # of the project's own, for the trial
 
 
 def still_believed(
@@ -38,7 +38,7 @@ def still_believed(
     The table has the people who have clearly got worse: index worker; their accuracy `before` and `now`.
     """
     cast = votes.answers[~votes.answers["gold"]]
-    tasks = _without_repeats(votes, cast, tasks)
+    tasks = _fewer_if_shares_moved(votes, cast, _without_repeats(votes, cast, tasks))
     selves = earlier_selves(voters(tasks).intersection(cast["worker"].unique().tolist()), tasks)
     trial = with_earlier(_latest(votes), renamed(tasks, selves))
     found = pd.DataFrame(columns=["before", "now", "change"], dtype=float)
@@ -68,9 +68,20 @@ def _without_repeats(votes: Votes, cast: pd.DataFrame, tasks: Sequence[EarlierTa
     return [task for task in tasks if not (task.age in repeated and task.id in ids)]
 
 
+def _fewer_if_shares_moved(votes: Votes, cast: pd.DataFrame, tasks: Sequence[EarlierTask]) -> Sequence[EarlierTask]:
+    """Beside many tasks where a class was rare, those who now choose it often would be taken for biased."""
+    before = pd.Series([answer for task in tasks if not task.gold for _, answer in task.votes], dtype=object)
+    if before.empty or (size := cast["task"].nunique()) < SHARE_TASKS:
+        return tasks
+    now = pd.Series(as_given(votes, cast), dtype=object).value_counts(normalize=True)
+    if now.sub(before.value_counts(normalize=True), fill_value=0).abs().max() < SHARE_MOVED:
+        return tasks
+    return [task for at, task in enumerate(tasks) if at < size / 2 or task.gold]
+
+
 def _latest(votes: Votes) -> Votes:
     """Without their times, by which an engine would look for changes of its own."""
-    tasks = votes.answers["task"].drop_duplicates(keep="last").iloc[-LATEST_TASKS:].tolist()
+    tasks = latest_tasks(votes.answers)
     answers, models = (table[table["task"].isin(tasks)] for table in (votes.answers, votes.models))
     answers = answers.drop(columns="time", errors="ignore").assign(stamp="")
     return replace(votes, answers=answers, models=models, data={task: votes.data[task] for task in tasks})

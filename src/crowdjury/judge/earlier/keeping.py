@@ -29,10 +29,8 @@ def to_hand_on(votes: Votes, fit: Fit) -> list[EarlierTask]:
     assert fit.verdicts
     answers = votes.answers
     not_blind = answers.filter(["imported", "prefilled"]).any(axis=1) & ~answers["gold"]
-    cast = answers[~answers["gold"] & ~answers["task"].isin(answers.loc[not_blind, "task"])][::-1]
-    tasks = cast["task"].drop_duplicates().iloc[:LATEST_TASKS]
-    tasks = pd.concat([tasks, cast.groupby("worker", observed=True).head(EACH_PERSON)["task"]]).drop_duplicates()
-    tasks = tasks.iloc[:MOST_TASKS]
+    cast = answers[~answers["gold"] & ~answers["task"].isin(answers.loc[not_blind, "task"])]
+    tasks = latest_tasks(cast)
     answers = answers[answers["task"].isin(tasks)].astype({"worker": object})
 
     # Somebody whose accuracy has changed is known by their votes since.
@@ -42,9 +40,17 @@ def to_hand_on(votes: Votes, fit: Fit) -> list[EarlierTask]:
         time = read_times(time[answers.index])
         for worker, name in selves.items():
             answers.loc[(answers["worker"] == worker) & ~(time >= since[worker]), "worker"] = name
-    own = _as_tasks(votes, fit, answers, tasks.tolist())
+    own = _as_tasks(votes, fit, answers, tasks)
     older = (structs.replace(task, age=task.age + 1) for task in renamed(fit.earlier, selves))
     return list(_within_limits(chain(own, older)))
+
+
+def latest_tasks(answers: pd.DataFrame) -> list[Id]:
+    """The latest first, and then each person's own latest."""
+    backwards = answers[["task", "worker"]][::-1]
+    everyones = backwards["task"].drop_duplicates().iloc[:LATEST_TASKS]
+    each_persons = backwards.groupby("worker", observed=True, sort=False).head(EACH_PERSON)["task"]
+    return pd.concat([everyones, each_persons]).drop_duplicates().iloc[:MOST_TASKS].tolist()
 
 
 def _within_limits(tasks: Iterable[EarlierTask]) -> Iterator[EarlierTask]:

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from crowdjury import kinds
-from crowdjury.model.earlier import EarlierTask, is_earlier_self, voters
+from crowdjury.model.earlier import EarlierTask, is_earlier_self, kind_of, voters
 from crowdjury.model.questions import Question
 
 
 def check_question(question: Question, kind: str, tasks: Sequence[EarlierTask], answers: Iterable[str]) -> None:
     """`answers` are those given here, which show the classes where no labeling config does."""
-    if kind != question.kind:
-        raise ValueError(f"its answers are of the kind {kind!r}, and these of the kind {question.kind!r}")
+    if kind != kind_of(question):
+        raise ValueError(f"its answers are of the kind {kind!r}, and these of the kind {kind_of(question)!r}")
     if not tasks:
         raise ValueError("it has no blind votes by named annotators")
     before = _classes(question, {answer for task in tasks for _, answer in task.votes})
@@ -50,8 +50,9 @@ def _by_name(workers: Iterable[Any], names: Mapping[Any, str]) -> dict[str, Any]
 
 
 def _classes(question: Question, answers: Iterable[str]) -> set[str]:
-    """A number, an order or a text is no class."""
-    codec = kinds.of(question).codec
+    """A number, an order, a text or one of a task's own choices is no class."""
+    if (codec := kinds.of(question).codec).typed_answers or question.task_choices or question.per_part:
+        return set()
     return {name for answer in answers for name in codec.chosen(answer) if name != answer or not codec.json_answers}
 
 
