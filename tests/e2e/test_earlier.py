@@ -57,6 +57,7 @@ def test_a_chain_of_projects_keeps_its_policy_and_people_through_a_deletion_and_
     page.get_by_role("listitem").filter(has_text=f"Week 2 #{second.id} ").get_by_text("Start from Week 1").click()
     page.get_by_role("button", name="Preview").click()
     expect(page.locator("main")).to_contain_text(f"policy of 'Week 1' (project {first.id})", timeout=PATIENCE)
+    expect(page.locator("main")).to_contain_text(f"what 24 tasks show of {TEAM[0]}@example.com, {TEAM[1]}@example.com")
     page.get_by_role("button", name="Confirm").click()
     expect(page.locator("main")).to_contain_text("The project is connected", timeout=PATIENCE)
     cast(second, TIES)

@@ -188,3 +188,15 @@ def test_what_does_not_match_is_refused(last_week):
     compared = pd.DataFrame({"worker": "ann", "left": ["a"], "right": "b", "winner": "a"})
     with pytest.raises(ValueError, match="needs a 'task' column"):
         infer_ranking(compared, earlier=infer_ranking(compared))
+
+
+@pytest.mark.parametrize("kind", ["text", "pick"])
+def test_answers_that_no_other_task_has_are_no_classes_and_still_tell_who_is_right(kind):
+    def answers(tasks, said):
+        rows = [(task, worker, f"{word} {task}") for task in tasks for worker, word in said.items()]
+        return pd.DataFrame(rows, columns=["task", "worker", "answer"])
+
+    earlier = infer_answers(answers(range(30), {"ann": "right", "bo": "right", "di": "wrong"}), kind)
+    for hers, theirs in (("this", "that"), ("that", "this")):
+        found = infer_answers(answers([99], {"ann": hers, "di": theirs}), kind, earlier=earlier)
+        assert found.tasks["answer"].to_dict() == {99: f"{hers} 99"}
