@@ -19,11 +19,22 @@ from crowdjury.model.questions import Question
 # For the price of a vote, a text is wholly wrong at this many times the error of one annotator, or the tolerance. So
 # votes go to a project's harder clips, and noisy recordings do not get every vote that there is.
 WHOLLY_WRONG = 1.8
+LONG = 1000  # words
 
 
 def _between(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Agreement by chance takes thousands of pairs, so long texts that share few phrases go by their start."""
     words = cache(lambda text: split(text).keys)
-    return np.array([0 if a == b else apart(words(a), words(b)) for a, b in zip(one, other, strict=True)], float)
+    triples = cache(lambda text: {*map(hash, zip(own := words(text), own[1:], own[2:], strict=False))})
+
+    @cache
+    def distance(a: str, b: str) -> float:
+        is_long = min(len(words(a)), len(words(b))) > LONG
+        if is_long and 10 * len(triples(a) & triples(b)) < len(triples(a)) + len(triples(b)):
+            return max(apart(words(a)[: LONG // 2], words(b)[: LONG // 2]), 0.5)
+        return apart(words(a), words(b))
+
+    return np.array([0 if a == b else distance(a, b) for a, b in zip(one, other, strict=True)], float)
 
 
 class WordDistance(Distance):
