@@ -16,9 +16,6 @@ from crowdjury.kinds.training import ExportOptions, Selection, file_of, question
 from crowdjury.model.judgement import Judgement
 from crowdjury.model.questions import Question
 
-# For the price of a vote, a text is wholly wrong at this many times the error of one annotator, or the tolerance. So
-# votes go to a project's harder clips, and noisy recordings do not get every vote that there is.
-WHOLLY_WRONG = 1.8
 LONG = 1000  # words
 
 
@@ -44,7 +41,12 @@ class WordDistance(Distance):
         return np.minimum([edits(*pair) for pair in pairs], size), size
 
     def stake(self, question: Question, loss: np.ndarray, size: np.ndarray, doubt: np.ndarray) -> np.ndarray:
-        whole = WHOLLY_WRONG * max(question.usual_error, question.tolerance, 0.01)
+        """A text is wholly wrong at twice its tolerance, or at more where one annotator usually errs that much.
+
+        So votes go to a project's harder clips, and noisy recordings do not get every vote that there is. The curve
+        is set to spend a little under 4.5 votes on each public set of speech.
+        """
+        whole = max(2 * question.tolerance, 3.5 * question.usual_error**1.5, 0.01)
         return np.minimum(loss / np.maximum(size, 1) / whole, doubt)
 
 
