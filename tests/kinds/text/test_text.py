@@ -18,7 +18,7 @@ from crowdjury.labelstudio.config import parse_config
 from crowdjury.model.policy import make_policy
 from crowdjury.report.offline import render_report
 from kit.builders import annotation, judged, task
-from kit.crowds.texts import SCENARIOS, Team, simulate, spend, word_error
+from kit.crowds.texts import QUESTION, SCENARIOS, Team, simulate, spend, word_error
 
 AUDIO = '<View><Audio name="audio" value="$audio"/>{}</View>'
 ALONE = AUDIO.format('<TextArea name="words" toName="audio" rows="3"/>')
@@ -200,3 +200,19 @@ def test_a_table_of_transcripts_is_judged(header, flags, tmp_path, monkeypatch):
     assert done.exit_code == 0, done.output
     written = pd.read_json("out/texts.jsonl", lines=True).set_index("task")["text"]
     assert written.to_dict() == infer_answers(crowd.votes, "text").tasks["answer"].to_dict()
+
+
+def test_a_model_that_hears_well_confirms_the_right_verdicts():
+    crowd = simulate(Team(errors=(0.1, 0.1), votes=2, tasks=150, length=5))
+    models = pd.DataFrame({"task": crowd.truth.index, "model": "asr", "answer": crowd.truth})
+    alone, both = (infer_answers(crowd.votes, "text", models=each).tasks for each in (None, models))
+    right, change = both["answer"] == crowd.truth[both.index], both["confidence"] - alone["confidence"]
+    assert change[right].mean() > 0 > change[~right].mean()
+
+
+def test_long_texts_that_share_their_phrases_are_compared_whole_and_unrelated_ones_never_agree():
+    words = [f"w{number}" for number in range(2000)]
+    late_start, same_start = words[100:], [*words[:100], *words[:99:-1]]
+    apart = kinds.named("text").distance(QUESTION, [" ".join(words)] * 2, [*map(" ".join, (late_start, same_start))])
+    assert apart[0] == 0.05
+    assert apart[1] >= 0.5
