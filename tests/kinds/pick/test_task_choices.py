@@ -129,3 +129,11 @@ def test_from_python_the_answers_are_the_choices_texts():
     right = tasks["answer"] == pd.Series(crowd.truth)
     assert right.mean() > 0.88
     assert right.mean() - 0.15 < tasks["confidence"].mean() < right.mean() + 0.02
+
+
+def test_last_week_s_picks_show_whom_to_trust():
+    last_week = infer_answers(picks.simulate(picks.Habits(tasks=200), 0).votes, "pick")
+    best, *_, worst = last_week.workers.index
+    for answers in (["x", "y"], ["y", "x"]):
+        votes = pd.DataFrame({"task": 1000, "worker": [best, worst], "answer": answers})
+        assert infer_answers(votes, "pick", earlier=last_week).tasks.at[1000, "answer"] == answers[0]
