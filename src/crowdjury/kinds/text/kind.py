@@ -47,7 +47,8 @@ class WordDistance(Distance):
         is set to spend a little under 4.5 votes on each public set of speech.
         """
         whole = max(2 * question.tolerance, 3.5 * question.usual_error**1.5, 0.01)
-        return np.minimum(loss / np.maximum(size, 1) / whole, doubt)
+        # One word is priced as a label is. In a longer text, votes also mend words that the tolerance allows.
+        return np.minimum(loss / np.maximum(size, 1) / whole, np.where(size > 1, 1, doubt))
 
 
 def _texts(judgement: Judgement, options: ExportOptions) -> Selection:
