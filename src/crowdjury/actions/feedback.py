@@ -13,7 +13,7 @@ from crowdjury.report.feedback import MARK, Feedback
 
 
 def write_feedback(project: Project, out: Path) -> dict[str, str]:
-    """Returns whom each file is for, by its name."""
+    """Returns the annotator's name for each file name."""
     check_folder(out, [])
     feedback = Feedback(build(project.judge(project.read_tasks()))[0], project.details["title"], _lender(project))
     if not feedback.people:

@@ -15,7 +15,7 @@ from crowdjury.model.questions import Form
 if TYPE_CHECKING:
     from crowdjury.model.judgement import Judgement
 
-MOST_PROJECTS, MOST_PEOPLE = 12, 50  # of a chain, and of each of its projects, whose accuracies the record keeps
+MOST_PROJECTS, MOST_PEOPLE = 12, 50  # the earlier projects that a record keeps, and the people's accuracies in each
 
 
 class Takeover(NamedTuple):
@@ -69,7 +69,7 @@ def _still_here(project: Project, tasks: dict[str, list[EarlierTask]]) -> list[s
     known = {worker for own in tasks.values() for worker in voters(own) if not is_earlier_self(worker)}
     names = sorted(person.name for person in project.client.people() if person.id in known and person.email != MASKED)
     if known and not names:
-        raise ValueError("all of its annotators have left Label Studio. Connect this one without it")
+        raise ValueError("all of its annotators have left Label Studio. Connect this project without an earlier one")
     return names
 
 

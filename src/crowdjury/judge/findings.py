@@ -27,7 +27,7 @@ def find(fits: Mapping[str, Fit], names: Mapping[Id, str]) -> Iterator[Finding]:
             if worker not in fit.changes.get("worker", pd.Series()).tolist():
                 text = (
                     f"The accuracy of {names.get(worker, worker)}{where} is {now:.0%} here, and was {before:.0%} "
-                    "before this project. Their votes weigh by how they do now."
+                    "before this project. Their votes are weighted by their accuracy here."
                 )
                 yield Finding(DECLINED, name, (worker,), text)
         for change in fit.changes.to_dict("records"):

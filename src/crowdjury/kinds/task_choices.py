@@ -26,7 +26,8 @@ from crowdjury.sheets.sheet import decoded
 NOT_OFFERED = "with a choice that its task does not offer"  # why an answer is not a vote
 MOST_CHOICES = 1000  # a longer list is judged as if it were unknown
 DEEPEST = 20
-SAMPLE, LISTED = 500, 0.9  # without a labeling config, a field is the list if it has this share of so many answers
+# Without a labeling config, a field is taken for the list of choices if it holds LISTED of SAMPLE sampled answers.
+SAMPLE, LISTED = 500, 0.9
 
 _FIELD = re.compile(r"\$[\w\[\].{}]+", re.ASCII)  # as the editor finds one, even in the text of a task's own choice
 _IMAGE = re.compile(r"""\s*<img\s[^<>]*?(?<![\w-])src=(["'])(.*?)\1[^<>]*>\s*""", re.IGNORECASE)

@@ -49,7 +49,7 @@ class Worker(_Base):
 
     stopping = False
     refitting: Process | None = None  # RQ runs one job at a time, and votes must not wait for this one
-    sending: Process | None = None  # nor for this
+    sending: Process | None = None  # votes must not wait for a message's receiver either
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs.update(serializer=JSONSerializer, log_job_description=False)

@@ -17,7 +17,7 @@ from crowdjury.model.columns import Table, take
 from crowdjury.model.questions import Question
 from crowdjury.readmodel.days import UNDATED
 
-RECENT_DAYS = 14  # up to the last vote
+RECENT_DAYS = 14  # counted back from the last vote
 FALSE_ALARM = 0.05  # shared among the pairs and the days. The tests overlap, so the real chance is far lower
 FEWEST_TASKS, LEAST_SHARE = 8, 0.2  # since the day: tasks that have the mix-up, and its share of all
 GROWTH = 2  # times its earlier rate: with enough votes, any wobble is significant

@@ -53,7 +53,7 @@ def unclear(result: Result) -> dict[str, Any]:
         (row["row"], *row["pairs"][0][:3], row["wrong"])
         for row in result.select("disputes", "ORDER BY row")
         if len(row["pairs"]) > 1
-        and (result.since or row["row"] not in [each.question for each in result.summary.grown])  # which is the news
+        and (result.since or row["row"] not in [each.question for each in result.summary.grown])  # shown as grown
         and row["pairs"][0][2] >= max(TELLING_VOTES, TELLING_SHARE * row["wrong"])
         and not _are_sides(result.summary.questions[row["row"]].question, *row["pairs"][0][:2])
     ]

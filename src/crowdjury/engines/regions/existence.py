@@ -32,12 +32,12 @@ COINCIDENCE_SPREAD = (1.0, 0.3)
 """Of the crowd and the label: more false alarms and fewer decoys, so that false marks are as many but coincide more."""
 FALSE_MARKS_SPREAD = (1.0, 0.7)
 FEW_MISSES, EVEN_MISSES = (0.22, 0.3), (0.4, 0.9)
-"""A crowd is careful below the first of each pair, and not at all above the second: its share of misses, and the
-variance of their log-odds from one worker or vote to another."""
+"""Ranges over which a crowd goes from careful to not careful. The first is of its share of misses; the second, of the
+variance of their log-odds between workers or votes."""
 CAREFUL_SPREAD = 0.25
 """The share of the prior spread of hits that a careful crowd has."""
 LEAST_OBJECTS = 2
-"""False marks do not dwindle with the objects. A careful crowd's vote has at least those that this many bring."""
+"""Few objects do not mean few false marks. For a careful crowd, their prior assumes this many a task or more."""
 OVERLOOKED = 2.5
 """Real crowds overlook more than the model expects. For each object found, at least this many times the cube of the
 task's share of misses are taken to be unseen."""

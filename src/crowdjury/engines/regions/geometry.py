@@ -38,7 +38,7 @@ class Shape:
     on different planes never overlap."""
     dtype: ClassVar[type] = float
     other_label: ClassVar[float] = 1e-3
-    """What it takes from two marks' overlap, in matching, that their labels differ. So little only settles ties."""
+    """The penalty in matching for two marks whose labels differ. One as small as this only settles ties."""
 
     @property
     def width(self) -> int:

@@ -40,7 +40,7 @@ class RegionParameters:
     usual_f1: float
     usual_difficulty: float
     reach: float = 0
-    empty_rarity: float = 1  # of tasks without an object, beside objects that fall on tasks at random
+    empty_rarity: float = 1  # from `rarity_of_empty`: under 1 where nearly every task has an object
 
 
 @dataclass(frozen=True)

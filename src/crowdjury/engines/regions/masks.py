@@ -15,8 +15,8 @@ from crowdjury.engines.regions.geometry import BOX_MATCH, SIZE, Region
 from crowdjury.engines.regions.outlines import Outline, Outlines
 
 MAX_PIXELS = 2**30 - 1  # all that the editor's own format can hold
-_DIGITS = 7  # of five bits, in the largest count
-_REMEMBERED = 128  # masks. Agreement compares each of some fifty answers with every other.
+_DIGITS = 7  # the five-bit digits that the largest count needs
+_REMEMBERED = 128  # masks to cache. Agreement compares each of some fifty answers with every other.
 
 
 class Mask(Outline):

@@ -14,14 +14,14 @@ import numpy as np
 from crowdjury.engines.regions.geometry import Region, Shape, iou
 
 NESTED, LEAST_PART = 0.4, 0.1
-"""In matching, an outline inside another of its label is as good as an IoU of the first, if it fills the second."""
+"""An outline inside another of its label is matched as if their IoU were NESTED, if it fills LEAST_PART of it."""
 _OUTLINE = 4  # its place in a row
 
 
 @dataclass(order=True, unsafe_hash=True)
 class Outline(ABC):
     key: tuple[Any, ...]
-    """All that there is to know of it."""
+    """Describes the outline in full, so outlines with equal keys are equal."""
     _overlaps: dict[tuple[Any, ...], float] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod

@@ -15,8 +15,8 @@ from crowdjury.engines.regions.rings import area_of, pieces_of, ring_of
 
 MAX_POINTS = 10_000
 MAX_WINDING = 50
-"""A polygon that crosses itself may be this many times as long as its bounds are around. A scribble that is longer
-can have millions of crossings."""
+"""The longest that a self-crossing polygon may be, in perimeters of its bounding box. A longer scribble can have
+millions of crossings."""
 PULL = 0.12
 """How far an edge may draw the merged one toward itself. This and the next are shares of an outline's thickness."""
 DETAIL = 0.01

@@ -8,8 +8,8 @@ from rapidfuzz.distance import Indel
 from crowdjury.engines.text.words import edits
 
 NO_WORD = -1
-MOST_COMPARED = 40  # texts, each with every other, to find the central one
-LONGEST_STRETCH = 12  # of differing words that are paired by their spelling
+MOST_COMPARED = 40  # the central text is sought among at most this many
+LONGEST_STRETCH = 12  # a longer run of differing words is not paired by spelling
 
 Text = Sequence[str]
 

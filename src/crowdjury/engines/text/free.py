@@ -12,7 +12,8 @@ from crowdjury.engines.skill import PRIOR_VOTES
 from crowdjury.engines.text.votes import Judged, TextVotes
 from crowdjury.engines.text.words import apart, edits, split
 
-FEWEST_TASKS, MOST_TASKS, MOST_ANSWERS, START = 5, 300, 12, 250  # to tell the two apart by; START is in characters
+# The sample that tells free writing from transcripts: its tasks, the answers to each, and the characters of each.
+FEWEST_TASKS, MOST_TASKS, MOST_ANSWERS, START = 5, 300, 12, 250
 FAR, MOVED = 0.25, 0.03
 """Writing is free if even the closest quarter of the pairs of answers differ in this share of their characters; or if,
 in similar answers, this share of the words that both have is in another order. Listeners seldom change the order."""

@@ -20,7 +20,7 @@ from crowdjury.engines.text.words import split
 
 TOLERANCE = 0.1  # of a transcript: the share of its words that may be wrong
 FIRST_ERROR = 0.15  # a team's word error, until its votes show another
-PRIOR_ANSWERS = 2  # of 20 words, in which an annotator is taken to have been like the rest
+PRIOR_ANSWERS = 2  # each annotator starts with this many 20-word answers at the team's error
 LEAST_ERROR, MOST_ERROR = 0.002, 0.95
 ROUNDS = 6
 WORDS, CENTRAL = METHODS = ("words", "central")

@@ -88,7 +88,7 @@ def evidence(votes: TextVotes, places: Places, weight: np.ndarray) -> tuple[np.n
     has more often given up than heard nothing.
     """
     total = np.bincount(votes.task, weight)[places.task]
-    voices = total**2 / np.bincount(votes.task, weight**2)[places.task]  # somebody who types anything is hardly one
+    voices = total**2 / np.bincount(votes.task, weight**2)[places.task]  # the effective number of voters
     support = np.bincount(places.option, weight[places.vote], len(places.words))
     share = support / total[places.place]
     spread, empty = (np.bincount(places.place, each, len(total)) for each in (entr(share), share * ~places.is_word))

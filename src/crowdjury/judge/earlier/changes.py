@@ -1,7 +1,7 @@
 """Let a project's votes overrule what it started from.
 
-A trial fit takes each person's earlier self for somebody else, and so gives them two accuracies. Where those differ,
-the two stay apart. It takes little to part them: wrongly trusting somebody costs more than wrongly forgetting them.
+A trial fit measures each person's accuracy twice: on their earlier votes, and on those here. If the two differ, the
+earlier votes count as a stranger's. A small difference is enough, as misplaced trust costs more than a fresh start.
 """
 
 from collections import defaultdict
@@ -22,12 +22,12 @@ from crowdjury.model.tasks import Id
 
 # These three lines are in standard errors.
 FELL, ROSE, MODEL_FELL = 1.0, 1.6, 1.5
-TEAM_FELL = 1.5  # for most votes. The tasks or the rules are then no longer the same, and nothing is kept
+TEAM_FELL = 1.5  # if the median vote's author fell this far, the work itself has changed, and nothing is kept
 CLEARLY_FELL, BEYOND_TEAM = 3.0, 2.0  # the lead is told, unless the whole team has fallen nearly as far
-FEWEST_VOTES = 8  # that another answer has checked. With fewer, nobody has changed
+FEWEST_VOTES = 8  # votes beside another answer that it takes to show a change
 PRIOR_VOTES = 5  # an engine draws a person's accuracy toward the team's, by about this many votes
-SHARE_MOVED, SHARE_TASKS = 0.25, 30  # one answer's share of the votes has clearly moved, with so many tasks here
-SAME_TASKS = 0.95  # so many equal answers show that tasks with the same ids are the same tasks
+SHARE_MOVED, SHARE_TASKS = 0.25, 30  # the shift in an answer's share that counts, and the tasks needed to see it
+SAME_TASKS = 0.95  # this share of equal answers shows that tasks with the same ids are the same tasks
 
 
 def still_believed(
@@ -80,7 +80,7 @@ def _fewer_if_shares_moved(votes: Votes, cast: pd.DataFrame, tasks: Sequence[Ear
 
 
 def _latest(votes: Votes) -> Votes:
-    """Without their times, by which an engine would look for changes of its own."""
+    """The latest tasks' votes, without times: with them, the engine would run its own search for changes."""
     tasks = latest_tasks(votes.answers)
     answers, models = (table[table["task"].isin(tasks)] for table in (votes.answers, votes.models))
     answers = answers.drop(columns="time", errors="ignore").assign(stamp="")
@@ -107,7 +107,7 @@ def _compare(trial: Fit, answers: pd.DataFrame, selves: dict[Id, str]) -> pd.Dat
 
 
 def _worse_models(votes: Votes) -> set[str]:
-    """By how far they are from each task's first vote. Whether a task gets a second may depend on the model."""
+    """Models are compared with first votes only, because whether a task gets a second may depend on the model."""
     first = votes.answers[~votes.answers["gold"]].drop_duplicates("task").set_index("task")["value"]
     if (said := votes.models[votes.models["task"].isin(first.index)]).empty:
         return set()

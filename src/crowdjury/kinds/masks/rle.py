@@ -14,7 +14,7 @@ import numpy as np
 from crowdjury.engines.regions.geometry import SIZE
 from crowdjury.engines.regions.masks import Mask, transposed, unpaired
 
-MAX_BYTES = MAX_EDGES = 2_000_000  # a mask that was painted on 12 megapixels has some 30,000 and 5,000
+MAX_BYTES = MAX_EDGES = 2_000_000  # a painted 12-megapixel mask has some 30,000 bytes and 5,000 edges
 PAINTED = 100  # of 255. Old editors paint at half opacity, and an eraser leaves a fringe of up to a quarter.
 _HEADER, _LONGEST = 53, 2**16
 

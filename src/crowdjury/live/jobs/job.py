@@ -129,7 +129,8 @@ def _run(settings: Settings, store: Store, queue: ProjectQueue, step: RefitStep 
             queue.add()
     store.save(state)
     Outbox(settings).note(store, state)
-    queue.start_probing(at_once=state.project.record.copy_projects != copies)  # somebody is about to begin
+    # A new project of copies is about to get answers, so it is probed at once.
+    queue.start_probing(at_once=state.project.record.copy_projects != copies)
     _log_and_count(store, sync, time.time() - began, failed=bool(state.health.failures))
 
 

@@ -77,7 +77,7 @@ def note(record: Record, seen: Observation) -> Record:
 
 
 def _note_change(record: Record, form: Form, instructions: str, now: str) -> Record:
-    """What may have made earlier answers stale. `now` is "" while there are none."""
+    """Record new classes or instructions, which may outdate answers. `now` is "" while there are no answers."""
     digest = hashlib.sha256(" ".join(instructions.split()).encode(errors="replace")).hexdigest()[:16]
     known = [(each, record.first_asked[each.name]) for each in form.questions if each.name in record.first_asked]
     added = [repr(option) for question, seen in known for option in question.options if option not in seen]

@@ -26,7 +26,7 @@ def _check(settings: Settings, with_test: bool) -> str:
     if with_test:
         body = f"You will be told here when a project is finished or needs you.\n{settings.dashboard_url}/"
         if refused := [str(each.service_name) for each in services if not send(each, "A test from crowdjury", body)]:
-            raise UserError(f"The test was not taken by {' or '.join(refused)}. Check CROWDJURY_NOTIFY_URL.")
+            raise UserError(f"The test could not be sent by {' or '.join(refused)}. Check CROWDJURY_NOTIFY_URL.")
         return f"a test was sent by {names}"
     if failed := Outbox(settings).failed():
         raise UserError(

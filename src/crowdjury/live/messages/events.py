@@ -27,7 +27,7 @@ class Event(NamedTuple):
     page: str = ""  # of the project's dashboard
     began: float = 0  # where that is known
     patience: float = 0  # seconds for which it must last before it is told
-    may_begin: bool = True  # or else it only says that a state which has begun goes on
+    may_begin: bool = True  # if false, it keeps a known state alive but starts no new message
 
 
 def failing(state: State) -> Iterator[Event]:
@@ -41,7 +41,7 @@ def judged(project: int, state: State, summary: Summary, names: dict[str, str]) 
     """`names` are the annotators', by id."""
     done = completion(summary, state.project.record, project)
     step, review, current = done.next_step, summary.review, not state.mirror.stale
-    progress = "" if summary.evaluation else f"{done.text} "  # an evaluation's names models, which tasks hold
+    progress = "" if summary.evaluation else f"{done.text} "  # an evaluation's text names models: task data
     reviews = step.name in ("review", "send")
     if done.finished:
         quality = "" if summary.evaluation else "".join(f"Quality: {each.text}. " for each in done.quality)
