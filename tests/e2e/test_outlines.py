@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from kit.outlines import MASKS, POLYGONS, mask, painted, polygon, square
 from tests.e2e.projects import TEAM
-from tests.e2e.test_browser import log_in, open_stream  # noqa: F401
-from tests.e2e.test_regions import drag, picture
+from tests.e2e.test_browser import log_in  # noqa: F401
+from tests.e2e.test_regions import cast_fifth_vote, drag, picture, regions_in_editor
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__:DeprecationWarning")  # of pycocotools
 
@@ -46,18 +46,10 @@ def test_an_outline_drawn_in_the_editor_decides_the_verdict_and_reaches_coco(kin
     project = projects.create(config, rows)
     project.connect(max_votes=5, confidence=0.95)
 
-    page = log_in(studio.user(TEAM[6]))
-    open_stream(page, project)
-    draw(page)
-    page.get_by_test_id("bottombar-submit-button").click()
-    project.wait_for_meta(0, votes=5)
-    chances = project.meta(0)["region_confidence"]
+    chances = cast_fifth_vote(project, log_in(studio.user(TEAM[6])), draw)["region_confidence"]
     assert (len(chances), min(chances) > 0.9) == (2, True)  # so the new outline was matched with the two others
 
-    page = log_in(studio.lead)
-    page.goto(f"/projects/{project.id}/data?task={project.task_ids[0]}")
-    page.get_by_text("crowdjury", exact=True).first.click()
-    regions = page.locator(".lsf-outliner-item")
+    regions = regions_in_editor(project, log_in(studio.lead))
     expect(regions.filter(has_text=f"{chances[0]:.2f}").first).to_be_visible()
     expect(regions).to_have_count(2)
 

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from kit import regions
 from kit.regions import box_on, day, frames, point, stretch
 from tests.e2e.projects import TEAM
-from tests.e2e.test_browser import log_in, open_stream  # noqa: F401
-from tests.e2e.test_regions import drag, picture
+from tests.e2e.test_browser import log_in  # noqa: F401
+from tests.e2e.test_regions import cast_fifth_vote, drag, picture, regions_in_editor
 
 CANVAS, PLOT = ".konvajs-content", ".htx-timeseries-channel .overlay"
 
@@ -94,16 +94,8 @@ def test_a_mark_made_in_the_editor_decides_the_verdict_which_the_editor_then_sho
     project = projects.create(config, [(data(0), [marks(0)] * 2 + [marks(0)[1:]] * 2), *rows])
     project.connect(max_votes=5, confidence=0.95)
 
-    page = log_in(studio.user(TEAM[6]))
-    open_stream(page, project)
-    draw(page)
-    page.get_by_test_id("bottombar-submit-button").click()
-    project.wait_for_meta(0, votes=5)
-    meta = project.meta(0)
+    meta = cast_fifth_vote(project, log_in(studio.user(TEAM[6])), draw)
     assert len(json.loads(meta["verdict"])) == 2
     assert min(meta["region_confidence"]) > 0.9  # so the new mark was matched with the two others
 
-    page = log_in(studio.lead)
-    page.goto(f"/projects/{project.id}/data?task={project.task_ids[0]}")
-    page.get_by_text("crowdjury", exact=True).first.click()
-    expect(page.locator(".lsf-outliner-item")).to_have_count(2)
+    expect(regions_in_editor(project, log_in(studio.lead))).to_have_count(2)

@@ -53,6 +53,22 @@ def picture(number):
     return {"image": f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"}
 
 
+def cast_fifth_vote(project, page, draw):
+    """Draw on the first task in the label stream, and return its prediction's `meta` once the vote is judged."""
+    open_stream(page, project)
+    draw(page)
+    page.get_by_test_id("bottombar-submit-button").click()
+    project.wait_for_meta(0, votes=5)
+    return project.meta(0)
+
+
+def regions_in_editor(project, page):
+    """Open our prediction on the first task, and find the editor's list of its regions."""
+    page.goto(f"/projects/{project.id}/data?task={project.task_ids[0]}")
+    page.get_by_text("crowdjury", exact=True).first.click()
+    return page.locator(".lsf-outliner-item")
+
+
 CASES = {
     "spans": (SPANS, text_data, [PARIS], [ADA], mark_paris),
     "boxes": (SPLIT_BOXES, picture, split_box(5, "cat"), split_box(60, "dog"), draw_cat),
@@ -66,19 +82,11 @@ def test_a_region_drawn_in_the_editor_decides_the_verdict_which_the_editor_then_
     project = projects.create(config, rows)
     project.connect(max_votes=5, confidence=0.95)
 
-    page = log_in(studio.user(TEAM[6]))
-    open_stream(page, project)
-    draw(page)
-    page.get_by_test_id("bottombar-submit-button").click()
-    project.wait_for_meta(0, votes=5)
-    meta = project.meta(0)
+    meta = cast_fifth_vote(project, log_in(studio.user(TEAM[6])), draw)
     assert len(json.loads(meta["verdict"])) == 2
     assert min(meta["region_confidence"]) > 0.9  # so the new region was matched with the two others
 
-    page = log_in(studio.lead)
-    page.goto(f"/projects/{project.id}/data?task={project.task_ids[0]}")
-    page.get_by_text("crowdjury", exact=True).first.click()
-    regions = page.locator(".lsf-outliner-item")
+    regions = regions_in_editor(project, log_in(studio.lead))
     expect(regions).to_have_count(2)
     for score in meta["region_confidence"]:
         expect(regions.filter(has_text=f"{score:.2f}").first).to_be_visible()
