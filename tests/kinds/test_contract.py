@@ -24,6 +24,7 @@ from crowdjury.importers.reading import read_votes
 from crowdjury.judge.ballots import collect_ballots, read_answer
 from crowdjury.judge.pipeline import judge
 from crowdjury.judge.practice.choosing import choose
+from crowdjury.judge.review import add_copied_review, next_reviews
 from crowdjury.kinds.media import Media
 from crowdjury.labelstudio.config import parse_config
 from crowdjury.labelstudio.predictions import Change, Verdict, compare, metas, new_prediction, result_items
@@ -400,6 +401,21 @@ def test_the_exports_hold_the_verdicts(case):
     imported = json.loads(files["label-studio-import.json"])
     assert [task["data"] for task in imported] == [case.example.data(task) for task in labels.index]
     assert [case.answer(task["annotations"][0]["result"]) for task in imported] == labels.tolist()
+
+
+def test_every_file_is_written_once_the_review_has_overruled_verdicts(case):
+    """The expert's answer may have more or fewer regions, parts or items than the verdict that it replaces."""
+    drawn = next_reviews(case.judgement, 4, random_only=True)
+    draws = [(task, draw, True) for task, draw in zip(drawn["task"], drawn["draw"], strict=True)]
+    answered = [
+        read_task({"id": task, "annotations": [annotation(WORKERS + 1, case.results[case.wrong(task)])]})
+        for task in drawn["task"]
+    ]
+    ballots = collect_ballots(map(read_task, case.export(case.votes())), case.form)
+    files = export_all(judge(add_copied_review(ballots, draws, answered), case.policy))
+    manifest = json.loads(files["manifest.json"])
+    assert (manifest["review"]["answered"], manifest["review"]["corrected"]) == (4, 4)
+    assert "label-studio-import.json" in manifest["error"].keys() & files.keys()
 
 
 @pytest.mark.parametrize("with_config", [True, False], ids=["with the config", "without it"])

@@ -151,6 +151,9 @@ def measure(judgement: Judgement, choose: Callable[[Judgement], pd.Index]) -> tu
     if reviewed.any():  # an answer settles its task, so ask which of them the set would have held anyway
         blind = without_answers(tasks, judgement.questions, judgement.review.draws)
         blind = blind.assign(status=blind["blind_status"], in_doubt=blind["blind_in_doubt"])
+        # Other columns have a figure for each piece of such a verdict, such as each region. They fit only the expert's.
+        in_pieces = [each.name for each in judgement.questions if kinds.of(each).codec.json_answers]
+        blind["verdict"] = blind["verdict"].mask(tasks["question"].isin(in_pieces), tasks["verdict"])
         by_task = blind.assign(settled=blind["status"] == SETTLED).groupby("task", sort=False)
         statuses = judgement.statuses.assign(
             status=by_task["settled"].all().map({True: SETTLED, False: ""}), confidence=by_task["confidence"].min()
