@@ -17,7 +17,12 @@ from benchmarks.live.soak.checks import table
 from benchmarks.live.soak.people import HISTORY, People, despite_faults
 from kit.processes import wait_for
 
-PAGES = ("", "tasks", "annotators", "ranking", "models", "progress", "guideline", "manage", "downloads/tasks.csv")
+# fmt: off
+PAGES = (
+    "", "tasks", "annotators", "ranking", "models", "suspects", "review", "details", "progress", "guideline", "manage",
+    "downloads", "downloads/tasks.csv",
+)
+# fmt: on
 PATIENCE = 300  # seconds for an action to get through the faults
 ALLOWANCE = 12  # votes that a budget leaves
 

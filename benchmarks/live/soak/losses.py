@@ -45,6 +45,7 @@ class Losses:
         if not _differences(untouched, set_aside := self._export()):
             yield "setting somebody aside changed no export, so the check cannot fail"
         self.leads_answer, *_ = [self._guess(user) for user in (self.owner, self.people.expert, self.member)]
+        self._settle()
         if not _differences(set_aside, latest := self._export()):
             yield "the experts' answers changed no export, so the check cannot fail"
 
@@ -103,14 +104,11 @@ class Losses:
 
     def _guess(self, user: User) -> dict:
         copy = wait_for(lambda: user.next_task(self.people.review), "a copy to review", PATIENCE, every=2)
-        answer = user.submit(copy["id"], work.answer(copy["data"]["number"], user.email, skill=0))
-        self._settle()
-        return answer
+        return user.submit(copy["id"], work.answer(copy["data"]["number"], user.email, skill=0))
 
     def _settle(self) -> None:
-        ProjectQueue(
-            self.stack.redis, self.project
-        ).backend_changed()  # so that the job reads the people and the form too
+        """With a job that reads the people and the form too."""
+        ProjectQueue(self.stack.redis, self.project).backend_changed()
         self.stack.settle(self.project, PATIENCE)
 
     def _export(self) -> dict[str, object]:

@@ -24,6 +24,7 @@ from kit.stack import Stack
 SETTINGS = {"CROWDJURY_SMALL_PROJECT": str(HISTORY // 2)}
 SAMPLE_SECONDS, RESTING_SECONDS = 5, 40
 FINISHING_SECONDS = 900  # a restart of Label Studio can leave a slot held, and its spare comes after ten minutes
+REVIEWS = 1000  # more than the expert gives. The usual review would end, and leave the losses no copy to answer
 MOST_RESTING_JOBS = 6  # the timer's, with room for one that confirms
 CRASH = r"^Traceback.*(?:\n .*)+\n.*|project \d+: \w+ at$"  # in a log
 
@@ -33,13 +34,15 @@ def soak(stack: Stack, minutes: float, out: Output) -> bool:
     run = Soak(stack)
     run.work(60 * minutes)
     found = run.check()
-    out.publish("live-soak", run.figures(found))
+    figures = run.figures(found, minutes)
     for name, faults in found.items():
         _tell(name, faults)
     run.spoil()
     blind = [name for name, faults in run.findings().items() if not faults]
     print(f"  FAILED to notice damage: {', '.join(blind)}" if blind else "  After deliberate damage, each check fails.")
     _tell("no loss changes an export or the dashboard's verdicts", lost := list(Losses(run.lead).findings()))
+    figures.loc["Changes to an export or the dashboard's verdicts, in the eight losses"] = ("0", len(lost))
+    out.publish("live-soak", figures)
     return not (blind or lost or any(found.values()))
 
 
@@ -54,6 +57,7 @@ class Soak:
         self.faults, self.samples = Faults(stack, self.project), list[gauges.Sample]()
         stack.run("connect", self.project, "--yes", "--expert", self.people.expert.email)
         stack.settle(self.project, 600)
+        self.lead.act("policy", reviews=str(REVIEWS))
         for _ in range(4):  # each of the server's processes loads what the pages need
             self.lead.read_pages()
 
@@ -162,12 +166,12 @@ class Soak:
         size = len(self.samples)
         self.samples = [each._replace(worker=each.worker * (1 + at / size / 4)) for at, each in enumerate(self.samples)]
 
-    def figures(self, found: dict[str, list[str]]) -> pd.DataFrame:
+    def figures(self, found: dict[str, list[str]], minutes: float) -> pd.DataFrame:
         print(f"faults: {dict(self.faults.done)}\nactions: {dict(self.lead.done)}, in {self.lead.orders} tries")
         fits, new = self.stack.log("worker").count("fitted in full"), len(self.people.confirmed) - self.people.imported
         size = (
-            f"{self.faults.done.total()} faults, {self.lead.done.total()} actions, {fits} full fits, "
-            f"{new:,} new annotations, {len(self.tasks):,} tasks"
+            f"{self.faults.done.total()} faults with `--minutes {minutes:g}`, {self.minutes:.0f} minutes of votes, "
+            f"{self.lead.done.total()} actions, {fits} full fits, {new:,} new annotations, {len(self.tasks):,} tasks"
         )
         differ = sum(len(faults) for name, faults in found.items() if "undisturbed verdicts" in name)
         memory = "; ".join(
