@@ -263,6 +263,30 @@ def test_copies_are_made_once_opened_as_wanted_and_left_alone_until_a_new_answer
     assert slots == {10: Slots(0, True, 0), 12: Slots(2, False, 0), 14: Slots(0, True, 0)}
 
 
+OURS = {"id": 7, "model_version": "crowdjury", "result": [{"meta": {"by": "crowdjury", "votes": 2}}]}
+
+
+@pytest.mark.parametrize(
+    ("copied", "listed", "warns"),
+    [
+        (OURS, [8], True),  # deleted, and made anew from the new answers
+        (OURS, [], True),  # no new answer yet
+        ({}, [OURS | {"result": [{"meta": {"by": "crowdjury", "votes": 3}}]}], True),
+        (OURS, [7], False),
+        (OURS, [OURS], False),
+        (OURS, None, False),
+        (OURS | {"model_version": "another"}, [8], False),
+    ],
+)
+def test_label_studios_own_export_is_called_outdated_where_our_predictions_show_it(tmp_path, copied, listed, warns):
+    said = [{"from_name": "label", "to_name": "text", "type": "choices", "value": {"choices": ["Pet"]}}]
+    votes = [{"id": who, "completed_by": who, "result": said, "prediction": copied} for who in (1, 2)]
+    exported = [{"id": 4, "project": 3, "data": {"text": "a"}, "annotations": votes, "predictions": listed}]
+    (tmp_path / "export.json").write_bytes(msgspec.json.encode(exported))
+    notes = " ".join(read_votes([tmp_path / "export.json"], InputOptions())[0].notes)
+    assert ("asked again, such as task 4" in notes and "`crowdjury export 3`" in notes) == warns
+
+
 def test_a_votes_file_of_the_first_format_opens_and_a_damaged_or_later_one_is_refused(tmp_path):
     said = [["label", "choices", '{"choices":["Yes"]}']]
     rows = [[number, number, "2026-01-31T12:00:00Z", said] for number in TEAM]

@@ -12,7 +12,8 @@ from crowdjury.errors import UserError
 from crowdjury.importers.cells import Given, guess_form
 from crowdjury.importers.formats import Export, not_text
 from crowdjury.judge.ballots import collect_ballots, read_answer
-from crowdjury.labelstudio.tasks import read_task
+from crowdjury.labelstudio.predictions import metas
+from crowdjury.labelstudio.tasks import MODEL_VERSION, read_task
 from crowdjury.model.policy import Policy
 from crowdjury.model.questions import Form
 from crowdjury.model.tasks import Id, Item, Task
@@ -78,6 +79,7 @@ def read_export(
     targets: dict[str, str] = {}
     people: dict[Id, _Person] = {}
     projects, unread, numbered = set(), 0, ""
+    outdated: list[Id] = []
     for number, entry in enumerate(export.tasks, 1):
         try:
             raw = decode(entry)
@@ -103,6 +105,8 @@ def read_export(
         listed = {each for each in raw.get("predictions") or () if isinstance(each, int)}
         copied = ((each.get("prediction") or {}).get("id") for each in raw.get("annotations") or ())
         unread += len(listed.difference(copied)) > 1  # one may be ours
+        if _seems_asked_again(raw, task):
+            outdated.append(task.id)
         projects.add(str(raw.get("project")))
         for annotation in raw.get("annotations") or ():
             if isinstance(person := annotation.get("completed_by"), dict):
@@ -136,10 +140,32 @@ def read_export(
             "Pass them with --models FILE, or run `crowdjury export` on the project."
         )
         ballots = replace(ballots, notes=(note,))
+    project = projects.pop() if len(projects) == 1 else ""
+    if outdated:
+        note = (
+            f"{export.where} seems to be of a project whose tasks were asked again, such as task {outdated[0]}. "
+            "Label Studio's export lacks the new answers, so the verdicts here come from the old ones. "
+            f"For the live verdicts, run `crowdjury export {project if project.isdecimal() else 'PROJECT_ID'}`."
+        )
+        ballots = replace(ballots, notes=(note, *ballots.notes))
     if len(ballots.answers) and ballots.answers["worker"].eq(UNKNOWN_WORKER).all():
         ballots = replace(ballots, anonymous=True)
-    project = projects.pop() if len(projects) == 1 else ""
     return Source(export.where, ballots, from_studio=True, project=int(project) if project.isdecimal() else None)
+
+
+def _seems_asked_again(raw: _Task, task: Task) -> bool:
+    """Whether a prediction of ours has been deleted, as asking again does, or counts more votes than the task has.
+
+    Most exports list predictions by id alone. But an annotation keeps a copy of the one that its task had then.
+    """
+    if (listed := raw.get("predictions")) is None:
+        return False
+    ids = {each if isinstance(each, int) else each.get("id") for each in listed}
+    copies = (each.get("prediction") or {} for each in raw.get("annotations") or ())
+    counted = (meta.get("votes") for each in task.ours for meta in metas(each.result).values())
+    return any(copy.get("model_version") == MODEL_VERSION and copy.get("id") not in ids for copy in copies) or any(
+        isinstance(votes, int) and votes > len(task.annotations) for votes in counted
+    )
 
 
 def _by_control(results: Counter[_Result]) -> Given:
