@@ -6,7 +6,9 @@ import pytest
 from msgspec.structs import replace
 from redis import Redis
 
+from crowdjury.actions.practice import fit_to_lend
 from crowdjury.engines.practice import is_level
+from crowdjury.errors import UserError
 from crowdjury.judge.practice.choosing import choose
 from crowdjury.judge.practice.keys import keys_of
 from crowdjury.kinds.media import Media
@@ -120,6 +122,28 @@ def test_a_task_is_no_longer_marked_once_its_experts_answer_or_its_class_is_gone
     withdrawn = [replace(each, annotations=each.annotations[:2]) if each.id == CHOSEN[0] else each for each in TASKS]
     assert practising({NEWCOMER: answers(25)}, withdrawn).practice.scores[0][3:5] == (24, 24)
     assert practising({NEWCOMER: answers(25)}, TASKS, config("ABCE")).practice.scores[0][3:5] == (24, 24)
+
+
+@pytest.mark.parametrize(
+    ("added", "borrowed", "marked"), [("2100", False, 20), ("2000", False, 25), ("2000", True, 20)]
+)
+def test_a_class_that_the_expert_could_not_choose_is_not_marked_wrong(added, borrowed, marked):
+    history = {"label": dict.fromkeys(["", *"ABCD"], "") | {"E": f"{added}-01-01T00:00:00+00:00"}}
+    dated = [
+        replace(each, annotations=tuple(replace(row, stamp="2026-03-01T09:00:00Z") for row in each.annotations))
+        for each in TASKS
+    ]
+    tasks, keys = ([task(1000, [])], keys_of(PLAIN.answers, PLAIN.questions, CHOSEN)) if borrowed else (dated, {})
+    given = {NEWCOMER: [*answers(20, 20), *"EEEEE"]}
+    [score] = practising(given, tasks, config("ABCDE"), first_asked=history, borrowed_keys=keys).practice.scores
+    assert (score.right, score.answered) == (20, marked)
+
+
+def test_a_project_from_before_a_class_was_added_lends_no_tasks():
+    for classes in ("ABCD", "ABC", "ABCEF"):
+        assert fit_to_lend(PLAIN, judged([task(1000, [])], config(classes))) is PLAIN
+    with pytest.raises(UserError, match="lacks the class 'E'"):
+        fit_to_lend(PLAIN, judged([task(1000, [])], config("ABCDE")))
 
 
 def borrowing(given):

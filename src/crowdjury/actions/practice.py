@@ -28,17 +28,17 @@ def preview_practice(project: Project, given: Given) -> Preview:
     lender = record.earlier_projects[0].id if record.earlier_projects else None
     if lender and (len(chosen) < TASKS or record.borrowed_keys):
         try:
-            earlier = judge_earlier(project)
+            earlier = fit_to_lend(judge_earlier(project), judgement)
             chosen = choose([judgement, earlier], kept)
         except UserError as error:
             lines.append(f"Project {lender}, which this one started from, cannot lend its tasks. {error}")
     more = _how_to_get_more(project, judgement, len(chosen))
     if len(chosen) < FEWEST_TASKS and not found:
-        raise UserError(" ".join([*lines, more]))
+        raise UserError(" ".join([*lines, more, "Then start the practice again."]))
 
     there = {copy.original for copy in found.copies} if found else set()
     new = [task for task in chosen if task not in there]
-    lines += [more] * (len(chosen) < TASKS)
+    lines += [f"{more} Then add to the practice."] * (len(chosen) < TASKS)
     if found and not new and _is_sound(project, found) and record.copy_projects.get(PRACTICE.name) == found.id:
         many = len(judgement.questions) > 1
         return Preview(
@@ -78,6 +78,16 @@ def judge_earlier(project: Project) -> "Judgement":
     return earlier.judge(earlier.read_tasks())
 
 
+def fit_to_lend(earlier: "Judgement", judgement: "Judgement") -> "Judgement":
+    """New classes beside all the old ones were split from some of those, and nothing says from which."""
+    before = {question.name: set(question.options) for question in earlier.questions}
+    for question in judgement.questions:
+        if (old := before.get(question.name)) and old < set(question.options):
+            new = min(set(question.options) - old)
+            raise UserError(f"It lacks the class {new[:60]!r}, so its expert's answers may be wrong here.")
+    return earlier
+
+
 def _is_sound(project: Project, found: CopyProject) -> bool:
     outdated = found.wrong_settings() or copies.stale_guideline(project.details, found)
     return not outdated and found.asks_the_same(project.details)
@@ -96,7 +106,7 @@ def _how_to_get_more(project: Project, judgement: "Judgement", suitable: int) ->
     else:
         size = 2 * (TASKS - suitable)
         how = f"Run `crowdjury audit {project.id} --size {size}`, and have the expert answer those tasks"
-    return f"{has}. {needs}. {how}. Then start the practice again."
+    return f"{has}. {needs}. {how}."
 
 
 def _sentence(score: Score, name_question: bool) -> str:

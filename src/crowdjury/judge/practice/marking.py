@@ -9,10 +9,12 @@ import pandas as pd
 from crowdjury import kinds
 from crowdjury.engines.intervals import beta_interval
 from crowdjury.engines.practice import LATE, is_level
+from crowdjury.judge.people import seconds
 from crowdjury.judge.practice.keys import FIRST_VOTES, keys_of, latest_pairs
 from crowdjury.judge.standing import Evidence
 from crowdjury.model import practice
 from crowdjury.model.earlier import EarlierTask
+from crowdjury.model.history import WHOLE
 from crowdjury.model.practice import Key, Marked, Practice, Score
 from crowdjury.model.questions import Question
 from crowdjury.model.tasks import Id
@@ -73,8 +75,24 @@ def _read(evidence: Evidence, question: Question) -> tuple[dict[Id, Key], pd.Dat
     data = {task: ballots.data[task] for task in keys if task in ballots.data}
     own = replace(ballots, data=data, answers=given.reset_index(drop=True), models=ballots.models[:0])
     given = usable(codec.match_data(question, own).answers).drop_duplicates(["task", "worker"])
+    given = given[~_uses_a_later_class(evidence, question, given)]
     given = given.assign(expert=given["task"].map(expert.set_index("task")["value"]))
     return {task: keys[task] for task in expert["task"]}, given
+
+
+def _uses_a_later_class(evidence: Evidence, question: Question, given: pd.DataFrame) -> np.ndarray:
+    """Such an answer may be right by now, as the expert could not choose it. A borrowed key counts as the oldest."""
+    history, answers = evidence.ballots.history.get(question.name, {}), evidence.answers
+    added = seconds(pd.Series({name: at for name, at in history.items() if at > history.get(WHOLE, "")}, dtype=object))
+    if added.empty:
+        return np.zeros(len(given), bool)
+    gold = answers[answers["gold"] & (answers["question"] == question.name)]
+    answered = dict(zip(gold["task"], seconds(gold["stamp"]).fillna(0), strict=True))
+    chosen = kinds.of(question).codec.chosen
+    rows = zip(given["task"], given["answer"], strict=True)
+    return np.array(
+        [any(added.get(name, 0) > answered.get(task, 0) for name in chosen(said)) for task, said in rows], bool
+    )
 
 
 def _usual_accuracy(evidence: Evidence, question: Question, verdicts: pd.DataFrame) -> float | None:
