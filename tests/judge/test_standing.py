@@ -14,6 +14,7 @@ from crowdjury.model.history import with_form
 from crowdjury.model.policy import make_policy
 from kit.builders import annotation, judged, task
 from kit.forms import BINARY, result
+from kit.per_part import GALLERY, MARKS, POSE, WORDS, Typed, about, about_item, asking, gallery_data
 from kit.regions import BOXES, box, image_data
 from kit.studio import choice
 
@@ -137,6 +138,43 @@ def test_a_file_that_never_uses_a_control_does_not_say_none_unless_the_lead_does
     assert set(judgement.statuses["status"]) == {"settled"}  # its other question stands, and no vote is bought
     told = judged(made, form(kind, "A"), {"questions": {"q": {"silence_is_none": True}}})
     assert set(verdicts(told)["verdict"]) == {"[]"}
+
+
+@pytest.mark.parametrize("recorded", [False, True])
+@pytest.mark.parametrize(
+    ("per", "control", "answer"),
+    [
+        ("perRegion", POSE, "lying"),
+        ("perRegion", WORDS, Typed("Tom")),
+        ("perRegion", MARKS, ["lying"]),
+        ("perItem", POSE, "lying"),
+        ("perItem", MARKS, ["lying"]),
+    ],
+    ids=["a choice", "a text", "ticks", "an item's choice", "an item's ticks"],
+)
+def test_a_question_about_each_part_was_not_asked_before_it_was_added(per, control, answer, recorded):
+    if per == "perRegion":
+        before, data, old = BOXES, image_data, box(5, "cat")
+        new = about(old, answer)
+    else:
+        whole = '<Choices name="q" toName="image"><Choice value="A"/><Choice value="B"/></Choices></View>'
+        before, data, old = GALLERY.replace("</View>", whole), gallery_data, choice("q", "image", "A")
+        new = old + about_item(0, answer)
+    rows = [(old, n) for n in range(5)] + [(new, DAY + n) for n in range(5)]
+    made = [task(n, [vote(worker, *row) for worker in (1, 2, 3)], data(n)) for n, row in enumerate(rows)]
+    after = asking(before, control, "image", per)
+    judgement = watched(made, {"": before, at(DAY): after}) if recorded else judged(made, after)
+    assert [json.loads(row)["task"] for row in export_all(judgement)["parts.jsonl"].splitlines()] == [5, 6, 7, 8, 9]
+    assert set(judgement.statuses.loc[range(5), "status"]) == {"settled"}
+
+
+@pytest.mark.parametrize(("control", "unasked"), [(POSE, 0), (MARKS, 3)], ids=["a choice", "ticks"])
+def test_only_ticks_about_a_region_deny_an_option_that_is_added_later(control, unasked):
+    after = asking(BOXES, control, "image")
+    before = after.replace('<Choice value="lying" hotkey="l"/>', "")
+    rows = [vote(worker, about(box(5, "cat"), "sitting"), worker) for worker in (1, 2, 3)]
+    judgement = watched([task(n, rows, image_data(n)) for n in range(3)], {"": before, at(DAY): after})
+    assert judgement.tasks["unasked"].count() == unasked
 
 
 def test_a_control_that_nobody_was_asked_keeps_no_image_out_of_the_files():

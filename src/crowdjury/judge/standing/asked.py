@@ -26,14 +26,15 @@ def find_first_asked(
     answers: pd.DataFrame, question: Question, history: History, facts: QuestionFacts
 ) -> QuestionFacts:
     kind = kinds.of(question)
-    if not kind.codec.lists_options(question):
+    if not _can_say_none(question):
         return facts
     own = answers[(answers["question"] == question.name) & (answers["answer"] != "")]
     time, said = seconds(own["stamp"]).to_numpy(), (own["answer"] != kind.codec.read(question, [])).to_numpy(bool)
     codes, texts = pd.factorize(own["answer"])
     ticked = [set(kind.codec.chosen(text)) for text in texts]
     # Options that take a removed one's place do not bear on the tasks that did not have it.
-    options = () if facts.removed or question.task_choices else question.options or sorted(set().union(*ticked))
+    denies = kind.codec.lists_options(question) and not facts.removed and not question.task_choices
+    options = (question.options or sorted(set().union(*ticked))) if denies else ()
     seen = {name: _time(text) for name, text in history.get(question.name, {}).items()}
     watched_from = min((_time(text) for times in history.values() for text in times.values()), default=inf)
     tasks, asked_from, by_dates = pd.factorize(own["task"])[0], dict[str, float](), False
@@ -84,10 +85,16 @@ def set_aside(answers: pd.DataFrame, question: Question, facts: QuestionFacts) -
 def set_aside_blank_forms(answers: pd.DataFrame, questions: Sequence[Question]) -> None:
     """Who left a whole form blank, though one of its questions needs an answer, has not said that none applies."""
     needed = {each.name for each in questions if not each.conditional and not kinds.of(each).codec.read(each, [])}
-    if names := [each.name for each in questions if kinds.of(each).codec.lists_options(each) and needed - {each.name}]:
+    if names := [each.name for each in questions if _can_say_none(each) and needed - {each.name}]:
         filled = answers.loc[~answers["answer"].isin(["", "[]"]), "annotation"]
         blank = answers["question"].isin(names) & ~answers["annotation"].isin(filled)
         answers.loc[blank & (answers["reason"] == "") & ~answers["gold"], "reason"] = EMPTY
+
+
+def _can_say_none(question: Question) -> bool:
+    """Whether leaving an option, or the whole control, alone is an answer."""
+    codec = kinds.of(question).codec
+    return codec.lists_options(question) or bool(codec.read(question, []))
 
 
 def _missing(late: Mapping[str, float], time: float) -> str:

@@ -144,6 +144,9 @@ class PartsCodec(Codec):
     def chosen(self, answer: str) -> list[str]:
         return [name for part in json.decode(answer) for name in self.inner.chosen(part["label"])]
 
+    def lists_options(self, question: Question) -> bool:
+        return self.inner.lists_options(inner_question(question))
+
     def _placed(self, items: list[Value]) -> tuple[list[Value], list[Value]]:
         """The items that are not blank, and their places."""
         whole = ({key: item[key] for key in (INDEX, *SIZE) if key in item} | item["value"] for item in items)
