@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from crowdjury import kinds
 from crowdjury.exporters.exports import applicable
+from crowdjury.kinds.parts import training as parts
 from crowdjury.model.statuses import NEEDS_EXPERT
 from crowdjury.model.tasks import Id
 from crowdjury.readmodel.completion import completion
@@ -71,7 +72,8 @@ def tabs(result: Result) -> dict[str, str]:
 def _main_files(result: Result) -> list[str]:
     """Each question's training file, or else the table of every verdict."""
     possible = applicable(result.judgement("tasks"))
-    own = (kinds.of(about.question).training for about in result.summary.questions)
+    questions = (about.question for about in result.summary.questions)
+    own = (parts.FILES if question.per_part else kinds.of(question).training for question in questions)
     return list(dict.fromkeys(next((name for name in names if name in possible), "tasks.csv") for names in own))
 
 

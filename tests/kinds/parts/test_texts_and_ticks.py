@@ -126,6 +126,13 @@ def test_in_the_ocr_template_a_text_on_a_region_without_a_label_is_kept():
     assert ["Total 12"] in [item["value"].get("text") for item in prediction(judgement, 0).result]
 
 
+def test_a_finished_ocr_project_names_the_file_that_has_its_texts():
+    result = ocr_box(5, "Text", "Total 12")
+    made = [read_task({"id": 1, "data": {"ocr": "1.png"}, "annotations": [annotation(1, result)]})]
+    judgement = judged(made, stock_config("optical-character-recognition"), {"experts": [1]})
+    assert "Use coco.json and parts.jsonl" in render_report(judgement, "")
+
+
 def test_the_doubtful_words_of_all_regions_are_named_for_the_review():
     def sign(*texts):
         return [item for at, text in enumerate(texts) for item in about(box(40 * at, "cat"), Typed(text))]

@@ -47,7 +47,7 @@ class RegionTables(Tables):
 
     def claim(self, question: Question, seen: Seen) -> Question | str:
         if question.type in TOOLS:
-            return "its regions have no labels of their own, so it is judged only with --label-config"
+            return "without --label-config, its regions count only as part of the control that labels them"
         misfits = sum(count for (answer, _), count in seen.items() if answer is None)
         return question if 2 * misfits < seen.total() else "its regions are of no kind that crowdjury judges"
 
