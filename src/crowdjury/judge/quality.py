@@ -24,7 +24,7 @@ def qualities(
     """
     groups: dict[tuple[Measure, str], list[Question]] = {}
     for question in questions:
-        measure = kinds.of(question).distance.measure
+        measure = kinds.of(question).distance.reported_as(question)
         groups.setdefault((measure, "" if measure is ERROR else question.name), []).append(question)
     found = []
     for (measure, _), group in groups.items():

@@ -32,6 +32,10 @@ class Distance:
     def __call__(self, question: Question, one: Any, other: Any) -> np.ndarray:
         return self.between(question, np.asarray(one, object), np.asarray(other, object))
 
+    def reported_as(self, question: Question) -> Measure:
+        """The `measure`, under the name that suits this question."""
+        return self.measure
+
     def losses(self, question: Question, verdicts: Any, truths: Any) -> tuple[np.ndarray, np.ndarray]:
         """Each verdict's real loss and size, in the `measure`. `Judgement.tasks` has the expected ones."""
         loss = self(question, verdicts, truths) ** self.measure.power

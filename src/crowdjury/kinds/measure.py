@@ -35,4 +35,5 @@ ERROR = Measure("error")
 F1 = Measure("F1", lambda ratio: 1 - ratio, "{:.2f}", higher_is_better=True)
 RMSE = Measure("RMSE", lambda ratio: ratio**0.5, "{:.3g}", power=2)
 WORD_ERROR = Measure("word error")
+WORDING = Measure("difference in wording")  # the same sum for free writing, where a good answer differs too
 MISORDERED = Measure("share out of order")

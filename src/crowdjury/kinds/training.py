@@ -171,11 +171,13 @@ def weights(judgement: Judgement) -> pd.Series:
     """For each row of `judgement.tasks`.
 
     A sentence with ten names is seldom right as a whole, so what counts is the share of it that is right. That is at
-    least its confidence, which is also all that can be said of an empty verdict, or of a number.
+    least its confidence, which is also all that can be said of an empty verdict, or of a number. Free writing counts
+    in full: it is somebody's whole answer, and is not wrong for being unlike the others.
     """
     tasks = judgement.tasks
     in_shares = [each.name for each in judgement.questions if kinds.of(each).distance.measure is not RMSE]
     share = (1 - tasks["loss"] / tasks["size"]).where(tasks["question"].isin(in_shares))
+    share = share.mask(tasks["question"].isin([each.name for each in judgement.questions if each.open_ended]), 1.0)
     return weight(pd.Series(np.fmax(share, tasks["confidence"]), tasks.index, float))
 
 

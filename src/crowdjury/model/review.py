@@ -10,7 +10,12 @@ from crowdjury.model.tasks import Id
 NEXT_TO_PERFECT = 0.1
 SENT = "chosen-"  # begins the code of a task that a lead sent to the review
 # The measures that are written as percentages.
-SHARES = {"error": "wrong", "share out of order": "of pairs out of order", "word error": "word error"}
+SHARES = {
+    "error": "wrong",
+    "share out of order": "of pairs out of order",
+    "word error": "word error",
+    "difference in wording": "of words unlike another person's",
+}
 
 
 @dataclass(frozen=True)

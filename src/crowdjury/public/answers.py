@@ -89,8 +89,10 @@ def infer_answers(
         raise ValueError("a task's id cannot be a tuple here: use a number, or join its parts into one text")
     own = kinds.of(question)
     known_rows = [(task, GOLD_WORKER, answer) for task, answer in (() if gold is None else gold.items())]
-    rows = [*zip(*(votes[name].tolist() for name in ("task", "worker", "answer")), strict=True), *known_rows]
-    answers = _answers(question, rows)
+    rows = [*zip(*(votes[name].tolist() for name in ("task", "worker", "answer")), strict=True)]
+    if own.codec.typed_answers:  # an empty box is no vote
+        rows = [row for row in rows if not isinstance(row[-1], str) or row[-1].strip()]
+    answers = _answers(question, rows + known_rows)
     ballots = Ballots(Form((question,)), {task: {} for task in answers["task"]}, answers)
     if models is not None:
         ballots = replace(ballots, models=_models(question, models, ballots))

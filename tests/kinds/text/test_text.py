@@ -134,8 +134,17 @@ def test_free_writing_gets_one_of_its_answers_no_more_votes_and_every_reference(
     rows = [*map(json.loads, export_all(judgement)["texts.jsonl"].splitlines())]
     assert [row["references"] for row in rows] == answers
     assert all(row["text"] in row["references"] for row in rows)
+    assert {row["weight"] for row in rows} == {1}
+    assert "of words unlike another person's" in str(judgement.review.quality[0])
+    assert "so a good answer differs too" in render_report(judgement, "")
     as_transcripts = judged(project(*answers), ALONE, {"questions": {"words": {"engine": "words"}}}, pool=range(1, 8))
     assert set(as_transcripts.statuses["status"]) == {"needs_votes"}
+
+
+def test_a_blank_text_is_no_vote():
+    found = infer_answers(table(["", "good morning", " \n"], ["", ""]), "text").tasks
+    assert found[["answer", "votes"]].to_numpy().tolist() == [["good morning", 1]]
+    assert infer_answers(table(["", ""]), "text").tasks.empty
 
 
 def test_a_text_past_the_limit_is_refused_by_name():

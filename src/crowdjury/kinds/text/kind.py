@@ -8,7 +8,7 @@ import numpy as np
 
 from crowdjury.engines.text.words import apart, edits, split
 from crowdjury.kinds.kind import Distance, Kind
-from crowdjury.kinds.measure import WORD_ERROR
+from crowdjury.kinds.measure import WORD_ERROR, WORDING, Measure
 from crowdjury.kinds.text.codec import TextCodec
 from crowdjury.kinds.text.engine import TextEngine
 from crowdjury.kinds.text.view import TextView
@@ -35,6 +35,9 @@ def _between(question: Question, one: np.ndarray, other: np.ndarray) -> np.ndarr
 
 
 class WordDistance(Distance):
+    def reported_as(self, question: Question) -> Measure:
+        return WORDING if question.open_ended else WORD_ERROR
+
     def losses(self, question: Question, verdicts: Any, truths: Any) -> tuple[np.ndarray, np.ndarray]:
         pairs = [(split(verdict).keys, split(truth).keys) for verdict, truth in zip(verdicts, truths, strict=True)]
         size = np.array([len(truth) for _, truth in pairs], float)
