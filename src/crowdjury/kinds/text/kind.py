@@ -44,12 +44,12 @@ class WordDistance(Distance):
         return np.minimum([edits(*pair) for pair in pairs], size), size
 
     def stake(self, question: Question, loss: np.ndarray, size: np.ndarray, doubt: np.ndarray) -> np.ndarray:
-        """A text is wholly wrong at nearly twice its tolerance, or at more where annotators usually err more.
+        """A text is wholly wrong at twice its tolerance, or at more where annotators usually err more.
 
         So votes go to a project's harder clips, and noisy recordings do not get every vote that there is. The curve
         is set to spend a little under 4.5 votes on each public set of speech.
         """
-        whole = np.clip(max(1.9 * question.tolerance, 6.6 * question.usual_error**2), 0.01, 1)
+        whole = np.clip(max(2 * question.tolerance, 6.6 * question.usual_error**2), 0.01, 1)
         # One word is priced as a label is. In a longer text, votes also mend words that the tolerance allows.
         return np.minimum(loss / np.maximum(size, 1) / whole, np.where(size > 1, 1, doubt))
 
