@@ -39,9 +39,12 @@ def click_nose(page):
 
 def draw_on_second_page(page):
     wait_for_picture(page)
+    shown = page.locator(".lsf-main-view img").first
+    first = shown.get_attribute("src")
     page.locator(".lsf-pagination__btn_arrow-right").first.click()
     expect(page.locator(".lsf-pagination__page-indicator")).to_contain_text("2 of 2")
-    wait_for_picture(page)
+    expect(shown).not_to_have_attribute("src", first)  # on a later page, the canvas need not take the picture's shape
+    expect(shown).to_have_js_property("naturalWidth", 400)
     page.keyboard.press("1")
     drag(page, *across(page, CANVAS, (0.05, 0.1), (0.255, 0.5)))
 
