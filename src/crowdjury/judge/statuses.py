@@ -114,7 +114,7 @@ def _stakes(tasks: pd.DataFrame, questions: Sequence[Question], disputed: pd.Ser
     stakes[disputed.to_numpy(bool)] = 1 - DISPUTED
     # Where models have checked the labels, what is wrong is mostly a slip. A second vote mends nearly all of that
     # doubt, and not the usual half.
-    checked = tasks.reindex(columns=["doubt"])["doubt"].to_numpy(float)
+    checked = tasks["doubt"].to_numpy(float)
     return np.where(np.isnan(checked), stakes, 2 * checked)
 
 
