@@ -215,7 +215,7 @@ HINTS = [
     ),
 ]
 # These are named where a file is refused, or is read well enough, and other tests pass them.
-ELSEWHERE = {"--label-config", "--models", "--gold", "--engine", "--draw-review"}
+ELSEWHERE = {"--label-config", "--models", "--gold", "--engine", "--draw-review", "--earlier"}
 
 
 @pytest.mark.parametrize("hint", HINTS, ids=lambda hint: hint.words)

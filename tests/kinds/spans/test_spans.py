@@ -35,10 +35,14 @@ def with_value(item, **changes):
     return item | {"value": item["value"] | changes}
 
 
-@pytest.mark.parametrize("tag", ["HyperText", "Image", "Video"])
-def test_labels_on_anything_but_a_text_are_named(tag):
+@pytest.mark.parametrize("tag", ["Image", "Video"])
+def test_labels_on_a_picture_with_no_tool_to_draw_are_named(tag):
     ((name, why),) = parse_config(SPANS.replace("<Text", f"<{tag}")).unjudged
     assert (name, "only on a Text" in why) == ("label", True)
+
+
+def test_labels_on_html_are_judged_as_html():
+    assert [question.kind for question in parse_config(SPANS.replace("<Text", "<HyperText")).questions] == ["html"]
 
 
 def test_a_form_with_a_choice_spans_and_free_text_is_judged_as_a_whole():

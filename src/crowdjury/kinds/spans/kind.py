@@ -28,7 +28,8 @@ class SpansCodec(RegionsCodec):
         target = control.named.get(question.to_name)
         if target is None or target.tag != "text":
             return (
-                "crowdjury judges Labels only on a Text, an Audio, or an Image whose only drawing tool is one Rectangle"
+                "crowdjury judges Labels only on a Text, a HyperText, an Audio, "
+                "or an Image with a Rectangle, Polygon, Brush or KeyPoint"
             )
         return self.with_labels(control, replace(question, attributes=question.attributes | source.form_of(target)))
 
