@@ -37,9 +37,6 @@ class FramesCodec(RegionsCodec):
             return None
         return {"start": int(start), "end": int(end)}
 
-    def with_extras(self, answer: list[Region], marks: list[Region]) -> list[Region]:
-        return answer
-
     def write(self, question: Question, answer: str) -> list[Value]:
         if not answer:
             return super().write(question, answer)

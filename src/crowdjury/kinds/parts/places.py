@@ -27,9 +27,6 @@ class ItemsCodec(RegionsCodec):
     def place(self, value: Value) -> Region | None:
         return {INDEX: int(at)} if is_number(at := value.get(INDEX)) and at >= 0 and not at % 1 else None
 
-    def with_extras(self, answer: list[Region], marks: list[Region]) -> list[Region]:
-        return answer
-
 
 def per_part(question: Question) -> PerPart:
     assert question.per_part

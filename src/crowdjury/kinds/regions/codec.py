@@ -63,9 +63,9 @@ class RegionsCodec(Codec):
     def place(self, value: Value) -> Region | None:
         """A result value's place in one spelling, with what the editor adds to it; or None for a misfit."""
 
-    @abstractmethod
     def with_extras(self, answer: list[Region], marks: list[Region]) -> list[Region]:
         """A verdict's regions, with what the editor added to the marks on its task."""
+        return answer
 
     def with_labels(self, control: Control, question: Question) -> Question:
         """Labels that come from the task's data may be anything."""

@@ -59,9 +59,6 @@ class SeriesCodec(RegionsCodec):
             return None
         return dict(zip(STRETCH.fields, ends, strict=True))
 
-    def with_extras(self, answer: list[Region], marks: list[Region]) -> list[Region]:
-        return answer
-
     def write(self, question: Question, answer: str) -> list[Value]:
         values = super().write(question, answer)
         return [value | {"instant": value["start"] == value["end"]} for value in values] if answer else values
